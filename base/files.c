@@ -1,0 +1,39 @@
+#include "base/files.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+GBytes *file_read(const char *path, size_t max_size, Error *error)
+{
+    struct stat status;
+    g_autoptr(GError) cause = NULL;
+    char *bytes = NULL;
+    gsize size = 0;
+    if (stat(path, &status) != 0)
+        error_set(error, ERROR_FAILURE, "%s: %s", path, g_strerror(errno));
+    else if (!S_ISREG(status.st_mode))
+        error_set(error, ERROR_FAILURE, "%s: not a regular file", path);
+    else if ((size_t)status.st_size > max_size)
+        error_set(error, ERROR_FAILURE, "%s: larger than the limit of %zu MB", path,
+                  max_size >> 20);
+    else if (!g_file_get_contents(path, &bytes, &size, &cause))
+        error_set(error, ERROR_FAILURE, "%s", cause->message);
+    return bytes ? g_bytes_new_take(bytes, size) : NULL;
+}
+
+bool file_write(const char *path, const void *bytes, size_t size, Error *error)
+{
+    g_autoptr(GError) cause = NULL;
+    const GFileSetContentsFlags flags =
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
+    if (!g_file_set_contents_full(path, bytes, (gssize)size, flags, 0666, &cause))
+        return fail(error, "%s: %s", path, cause->message);
+    return true;
+}
+
+bool folder_make(const char *path, Error *error)
+{
+    if (g_mkdir_with_parents(path, 0777) != 0)
+        return fail(error, "%s: cannot make this folder: %s", path, g_strerror(errno));
+    return true;
+}

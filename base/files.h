@@ -1,0 +1,13 @@
+// Whole files in and out, with errors that name the file.
+#pragma once
+
+#include "base/error.h"
+
+// Refuses anything but a regular file of at most `max_size` bytes. The caller unrefs the result.
+GBytes *file_read(const char *path, size_t max_size, Error *error);
+
+// Replaces the file atomically and durably: a reader, or a crash, sees the old bytes or the new.
+bool file_write(const char *path, const void *bytes, size_t size, Error *error);
+
+// Makes the folder and its parents.
+bool folder_make(const char *path, Error *error);

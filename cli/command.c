@@ -1,0 +1,99 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+enum { KEY_DB = 1000, KEY_JSON, KEY_STRICT };
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse_common(int key, char *value, struct argp_state *state)
+{
+    CommonOptions *common = state->input;
+    switch (key) {
+    case KEY_DB:
+        common->db = value;
+        return 0;
+    case KEY_JSON:
+        common->json = true;
+        return 0;
+    case KEY_STRICT:
+        common->strict = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t hand_out_inputs(int key, char *value, struct argp_state *state)
+{
+    (void)value;
+    if (key != ARGP_KEY_INIT)
+        return ARGP_ERR_UNKNOWN;
+    void **inputs = state->input;
+    state->child_inputs[0] = inputs[0];
+    state->child_inputs[1] = inputs[1];
+    return 0;
+}
+
+CommonOptions command_parse(const struct argp *parser, int takes, int argc, char **argv,
+                            void *input)
+{
+    // In the order of the TAKES_ bits.
+    static const struct argp_option all[] = {
+        {"db", KEY_DB, "FILE", 0, "The dataset (default: $CIT_DB, else cit.db)", 0},
+        {"json", KEY_JSON, NULL, 0, "Print the results as JSON", 0},
+        {"strict", KEY_STRICT, NULL, 0, "Exit with 1 if any file was set aside", 0},
+    };
+    struct argp_option taken[G_N_ELEMENTS(all) + 1] = {0};
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(all); i++)
+        if (takes & (1 << i))
+            taken[count++] = all[i];
+
+    const char *db = getenv("CIT_DB");
+    CommonOptions common = {.db = db && *db ? db : "cit.db"};
+    const struct argp common_parser = {.options = taken, .parser = parse_common};
+    const struct argp_child children[] = {{.argp = parser}, {.argp = &common_parser}, {0}};
+    const struct argp both = {.parser = hand_out_inputs, .children = children};
+    void *inputs[] = {input, &common};
+    argp_err_exit_status = EXIT_USAGE;
+    argp_parse(&both, argc, argv, 0, NULL, inputs);
+    return common;
+}
+
+long option_integer(const struct argp_state *state, const char *option, const char *text, long low,
+                    long high)
+{
+    gint64 value = low;
+    if (!g_ascii_string_to_signed(text, 10, low, high, &value, NULL))
+        argp_error(state, "%s takes a whole number from %ld to %ld, not '%s'", option, low, high,
+                   text);
+    return value;
+}
+
+double option_number(const struct argp_state *state, const char *option, const char *text,
+                     double low, double high)
+{
+    char *end = NULL;
+    const double value = g_ascii_strtod(text, &end);
+    if (end == text || *end || !(value >= low && value <= high))
+        argp_error(state, "%s takes a number from %g to %g, not '%s'", option, low, high, text);
+    return value;
+}
+
+int option_choice(const struct argp_state *state, const char *option, const char *text,
+                  const char *const *choices)
+{
+    for (int i = 0; choices[i]; i++)
+        if (g_ascii_strcasecmp(text, choices[i]) == 0)
+            return i;
+    g_autofree char *all = g_strjoinv(", ", (char **)choices);
+    argp_error(state, "%s takes one of %s, not '%s'", option, all, text);
+    return 0;
+}
+
+int command_failed(const Error *error)
+{
+    progress_note(terminal_progress(), "%s: %s", program_invocation_short_name, error->message);
+    return error->kind == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+}

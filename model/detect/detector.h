@@ -1,0 +1,39 @@
+// Runs a model on photo files.
+#pragma once
+
+#include "model/device.h"
+#include "model/model.h"
+#include "model/sample.h"
+
+typedef struct Detector Detector;
+
+typedef enum {
+    // Every box down to a score of 0.001, under each class that it may be: what AP needs.
+    DETECT_FOR_SCORING,
+    // Boxes from `threshold` up, each fruit once, under its best class.
+    DETECT_FOR_COUNTING,
+} DetectPurpose;
+
+typedef struct {
+    DetectPurpose purpose;
+    double threshold;
+} DetectOptions;
+
+typedef struct {
+    bool ok;     // false: the photo could not be read
+    Error error; // why
+    int width, height;
+    Detections found; // best first
+} PhotoResult;
+
+// Receives each photo's result, in order, on the caller's thread. It takes `result->found`.
+typedef void (*PhotoResultSink)(int index, PhotoResult *result, void *context);
+
+// The detector borrows the device and copies what it needs of the model.
+Detector *detector_new(Device *device, const Model *model, Error *error);
+void detector_free(Detector *detector);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Detector, detector_free)
+
+// Fails only if the device does; an unreadable photo goes to `sink` like any other.
+bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,
+                  PhotoResultSink sink, void *context, Error *error);

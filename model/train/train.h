@@ -1,0 +1,60 @@
+// Trains a detector on samples.
+#pragma once
+
+#include "model/device.h"
+#include "model/sample.h"
+
+#include <signal.h>
+
+// In the run's folder. Both load as models; the second also holds the state to resume from.
+#define TRAIN_BEST_FILE "best.safetensors"
+#define TRAIN_LAST_FILE "last.safetensors"
+
+// What the user chose. Zero and NULL mean "choose for me", and training says what it chose.
+typedef struct {
+    const char *model;   // "n" or "s"
+    const char *recipe;  // "default" or "paper"
+    const char *weights; // a cit model or timm's Next-ViT to start from; NULL starts from scratch
+    double minutes;      // of wall time; with `epochs`, whichever ends first
+    int epochs;
+    int size;  // the longer side of a photo as the network sees it
+    int batch; // photos a step
+    uint64_t seed;
+} TrainSettings;
+
+typedef struct {
+    int epoch; // whole epochs done
+    double seconds;
+    double box_loss, object_loss, class_loss; // means since the previous point
+    double map50, map50_95;                   // on val; NaN where there is none
+} TrainPoint;
+
+typedef struct {
+    TrainSettings settings;
+    const char *const *classes; // NULL-terminated
+    const Sample *train, *val;
+    int train_count, val_count; // val may be empty
+    const char *folder;         // exists; receives the two files
+    // Carries on from the folder's last checkpoint, or from the start if there is none yet. The
+    // settings, classes and samples must be those that the run began with.
+    bool resume;
+    const volatile sig_atomic_t *interrupt; // once set, training saves and returns; may be NULL
+    Progress *progress;
+    // Called after each validation; may be NULL. A resumed run may repeat an epoch.
+    void (*record)(const TrainPoint *point, void *context);
+    void *record_context;
+} TrainJob;
+
+typedef struct {
+    bool finished;         // false: interrupted, and it can be resumed
+    TrainSettings settled; // with the choices filled in; its strings are static or the job's
+    TrainPoint best;
+    int epochs; // done
+    double photos_per_second;
+} TrainResult;
+
+// Checks the settings alone, before anything is stored. Wrong ones are ERROR_USAGE.
+bool train_check_settings(const TrainSettings *settings, Error *error);
+
+// A loss that is not finite is a failure, which leaves the last good files in place.
+bool train(Device *device, const TrainJob *job, TrainResult *result, Error *error);

@@ -1,0 +1,28 @@
+#include "tests/support/sandbox.h"
+
+TestSuite(cli, .init = sandbox_enter, .fini = sandbox_leave);
+
+Test(cli, wrong_usage_exits_with_2)
+{
+    cr_assert_eq(shell("cit").status, 2);
+    const Outcome unknown = shell("cit frobnicate");
+    cr_assert_eq(unknown.status, 2);
+    assert_contains(unknown.err, "'frobnicate' is not a command");
+}
+
+Test(cli, every_command_has_help_with_an_example_under_both_names)
+{
+    g_autoptr(GDir) links = g_dir_open(g_getenv("CIT_BIN"), 0, NULL);
+    for (const char *link; (link = g_dir_read_name(links));) {
+        const char *help = shell_ok("%s --help", link).out;
+        assert_contains(help, "Example");
+        cr_assert_eq(shell("%s --no-such-option", link).status, 2);
+        if (g_str_has_prefix(link, "cit-"))
+            cr_assert_str_eq(shell_ok("cit %s --help", link + strlen("cit-")).out, help);
+    }
+}
+
+Test(cli, results_that_cannot_be_written_are_a_failure)
+{
+    cr_assert_eq(shell("cit --help >/dev/full").status, 1);
+}

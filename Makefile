@@ -32,7 +32,7 @@ LINKS := $(patsubst cli/commands/%.c,$(BUILD)/bin/cit-%,$(wildcard cli/commands/
 all: $(BUILD)/bin/cit $(LINKS)
 
 # Each part with build rules of its own keeps them beside its code.
-include $(wildcard */rules.mk)
+include bench/rules.mk $(filter-out bench/rules.mk,$(wildcard */rules.mk))
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

@@ -1,0 +1,73 @@
+// The table of functions that a back end implements.
+//
+// A device works through one queue: run() and update() add to it and may return at once, while
+// the host prepares the next batch. Only fetch() and read() wait for it, and an error in queued
+// work may first show there. One thread drives a device.
+#pragma once
+
+#include "model/device.h"
+#include "model/graph/passes.h"
+#include "model/maths/update.h"
+
+typedef struct Backend Backend;
+
+// A back end's own device, weights and plan begin with these three.
+struct Device {
+    const Backend *backend;
+    TensorType activation_type;
+    size_t memory_bytes; // that a plan may reasonably take
+    bool is_accelerator; // it wants large batches, and leaves the host's cores free
+    char description[128];
+};
+
+// One network's flat buffers on a device. Any number of plans may share them.
+typedef struct {
+    Device *device;
+    Layout layout;
+} Weights;
+
+typedef struct {
+    Weights *weights;
+    const Graph *graph;
+} Plan;
+
+// Each has layout_floats() floats and starts as zeros. Detection has only the first.
+typedef enum {
+    BUFFER_VALUES,
+    BUFFER_AVERAGE, // the values' moving average
+    BUFFER_MOMENTUM,
+    BUFFER_VARIANCE,
+    BUFFER_GRADIENTS,
+    BUFFER_COUNT,
+} WeightBuffer;
+
+// Running out of memory is ERROR_MEMORY, and leaves the device usable.
+struct Backend {
+    Device *(*open)(int index, Precision precision, Error *error);
+    void (*close)(Device *device);
+    AcceptsFusion accepts;
+
+    Weights *(*weights_new)(Device *device, const Layout *layout, bool training, Error *error);
+    void (*weights_free)(Weights *weights);
+    bool (*write)(Weights *weights, WeightBuffer buffer, const float *from, Error *error);
+    bool (*read)(Weights *weights, WeightBuffer buffer, float *to, Error *error);
+    // Clips the gradients by their joint norm, steps every kind but PARAM_STATISTIC, moves the
+    // average of all kinds, and zeroes the gradients. If their norm is not finite, it does only
+    // the last.
+    bool (*update)(Weights *weights, const UpdateStep *step, Error *error);
+
+    // The plan borrows the weights and the graph, which graph_prepare() has been through.
+    Plan *(*compile)(Weights *weights, const Graph *graph, Error *error);
+    void (*plan_free)(Plan *plan);
+    // Host memory to fill with an input tensor for the next run. Ask again before each run, and
+    // fill all of it that matters: it need not hold what the last run was given.
+    void *(*stage)(Plan *plan, int tensor, Error *error);
+    // Runs every node once, with the weights as they are at that point of the queue.
+    bool (*run)(Plan *plan, Error *error);
+    // An output tensor of the plan's latest run, valid until its next run().
+    const void *(*fetch)(Plan *plan, int tensor, Error *error);
+    // Runs once, node by node, and adds each node's time to `seconds`.
+    bool (*profile)(Plan *plan, double *seconds, Error *error);
+};
+
+extern const Backend cpu_backend;

@@ -1,0 +1,75 @@
+// What the detection head's channels mean. Lengths are pixels of the network's input.
+#pragma once
+
+#include "model/maths/shared.h"
+
+enum { HEAD_LEVELS = 3, HEAD_ANCHORS = 3 };
+
+// A level's channel is anchor * head_fields() + field.
+enum { FIELD_X, FIELD_Y, FIELD_WIDTH, FIELD_HEIGHT, FIELD_OBJECT, FIELD_CLASSES };
+
+// A decoded prediction is this row, with a score for each class at its end.
+enum { DECODED_XMIN, DECODED_YMIN, DECODED_XMAX, DECODED_YMAX, DECODED_SCORES };
+
+// No lower score is ever reported, so decoding skips what cannot reach it.
+#define SCORE_FLOOR 0.001F
+#define SCORE_FLOOR_LOGIT (-6.91F)
+
+typedef struct {
+    float width, height;
+} Anchor;
+
+typedef struct {
+    int classes;
+    Anchor anchors[HEAD_LEVELS][HEAD_ANCHORS];
+    float box_gain, object_gain, class_gain; // of the loss's terms
+} Head;
+
+typedef struct {
+    float x, y, width, height; // x and y are the centre
+} CentredBox;
+
+SHARED int head_stride(int level)
+{
+    return 8 << level;
+}
+
+SHARED int head_fields(int classes)
+{
+    return FIELD_CLASSES + classes;
+}
+
+// `squashed` holds the sigmoids of the four box fields.
+SHARED CentredBox head_box(const float squashed[4], int column, int row, int level, Anchor anchor)
+{
+    const float stride = (float)head_stride(level);
+    CentredBox box;
+    box.x = (2 * squashed[FIELD_X] - 0.5F + (float)column) * stride;
+    box.y = (2 * squashed[FIELD_Y] - 0.5F + (float)row) * stride;
+    box.width = 4 * squashed[FIELD_WIDTH] * squashed[FIELD_WIDTH] * anchor.width;
+    box.height = 4 * squashed[FIELD_HEIGHT] * squashed[FIELD_HEIGHT] * anchor.height;
+    return box;
+}
+
+// Writes one anchor's row: all zeros below the score floor. A lone class is certain.
+SHARED void head_decode(const float *fields, int classes, int column, int row, int level,
+                        Anchor anchor, float *decoded)
+{
+    if (!(fields[FIELD_OBJECT] > SCORE_FLOOR_LOGIT)) {
+        for (int i = 0; i < DECODED_SCORES + classes; i++)
+            decoded[i] = 0;
+        return;
+    }
+    float squashed[4];
+    for (int i = 0; i < 4; i++)
+        squashed[i] = sigmoid(fields[i]);
+    const CentredBox box = head_box(squashed, column, row, level, anchor);
+    decoded[DECODED_XMIN] = box.x - box.width / 2;
+    decoded[DECODED_YMIN] = box.y - box.height / 2;
+    decoded[DECODED_XMAX] = box.x + box.width / 2;
+    decoded[DECODED_YMAX] = box.y + box.height / 2;
+    const float object = sigmoid(fields[FIELD_OBJECT]);
+    for (int i = 0; i < classes; i++)
+        decoded[DECODED_SCORES + i] =
+            classes > 1 ? object * sigmoid(fields[FIELD_CLASSES + i]) : object;
+}

@@ -1,0 +1,214 @@
+// Matches detections to fruit, photo by photo, and ranks them all by score.
+#include "model/score/matches.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    int truth;
+    double iou;
+} Candidate;
+
+// A fruit while its photo is being matched.
+typedef struct {
+    Cases target, taken;
+} Claim;
+
+typedef struct {
+    uint64_t key;
+    size_t index;
+} Rank;
+
+bool box_has_size(Box box, FruitSize size)
+{
+    static const double least[SIZE_COUNT] = {0, 0, 32 * 32, 96 * 96};
+    static const double most[SIZE_COUNT] = {1e10, 32 * 32, 96 * 96, 1e10};
+    return box_area(box) >= least[size] && box_area(box) <= most[size];
+}
+
+static Cases cases_that_fit(Box box)
+{
+    Cases cases = 0;
+    for (FruitSize size = 0; size < SIZE_COUNT; size++)
+        if (box_has_size(box, size))
+            cases |= (Cases)EVERY_IOU << (size * IOU_COUNT);
+    return cases;
+}
+
+static Cases cases_reached(double iou)
+{
+    // As numpy's linspace rounds them, which decides an IoU of exactly 0.9.
+    static const double thresholds[IOU_COUNT] = {
+        0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95};
+    Cases of_one_size = 0, cases = 0;
+    for (int i = 0; i < IOU_COUNT; i++)
+        of_one_size |= (Cases)(iou >= thresholds[i]) << i;
+    for (FruitSize size = 0; size < SIZE_COUNT; size++)
+        cases |= of_one_size << (size * IOU_COUNT);
+    return cases;
+}
+
+// The fruit that the detection could match, best first; of equals, COCO takes the later.
+static int find_candidates(const Sample *sample, const Detection *detection, Candidate *candidates)
+{
+    int count = 0;
+    const Box box = detection->box;
+    for (int i = 0; i < sample->truth_count; i++) {
+        const Truth *truth = &sample->truths[i];
+        // One branch that is nearly always taken is much faster than four that are a toss-up.
+        if ((truth->box.xmin >= box.xmax) | (truth->box.xmax <= box.xmin) |
+            (truth->box.ymin >= box.ymax) | (truth->box.ymax <= box.ymin))
+            continue;
+        const double iou = box_iou(box, truth->box);
+        if (truth->class_index != detection->class_index || iou < 0.5)
+            continue;
+        int at = count++;
+        for (; at > 0 && candidates[at - 1].iou <= iou; at--)
+            candidates[at] = candidates[at - 1];
+        candidates[at] = (Candidate){i, iou};
+    }
+    return count;
+}
+
+// Takes, in each of the `open` cases, the best free candidate that is (or is not) a target.
+static Cases take_best(const Candidate *candidates, int count, Claim *claims, Cases open,
+                       bool targets)
+{
+    Cases matched = 0;
+    for (int i = 0; i < count; i++) {
+        Claim *claim = &claims[candidates[i].truth];
+        const Cases taken = open & ~matched & ~claim->taken & cases_reached(candidates[i].iou) &
+                            (targets ? claim->target : ~claim->target);
+        claim->taken |= taken;
+        matched |= taken;
+    }
+    return matched;
+}
+
+static int by_falling_score(const void *a, const void *b)
+{
+    const Detection *first = *(const Detection *const *)a, *second = *(const Detection *const *)b;
+    if (first->score != second->score)
+        return first->score > second->score ? -1 : 1;
+    return (first > second) - (first < second);
+}
+
+static const Detection **best_first(Detections found)
+{
+    const Detection **order = g_new(const Detection *, found.count);
+    bool sorted = true;
+    for (int i = 0; i < found.count; i++) {
+        order[i] = &found.items[i];
+        sorted &= i == 0 || found.items[i - 1].score >= found.items[i].score;
+    }
+    if (!sorted)
+        qsort(order, found.count, sizeof(const Detection *), by_falling_score);
+    return order;
+}
+
+// Writes a verdict for each detection. Those past the cap count in no case.
+static void match_photo(Matches *matches, int photo, Detections found, Verdict *verdicts)
+{
+    const Sample *sample = &matches->samples[photo];
+    double *found_at = matches->found_at + matches->first_truth[photo];
+    g_autofree const Detection **order = best_first(found);
+    g_autofree Candidate *candidates = g_new(Candidate, sample->truth_count);
+    g_autofree Claim *claims = g_new0(Claim, sample->truth_count);
+    g_autofree int *seen_of_class = g_new0(int, matches->class_count);
+    for (int i = 0; i < sample->truth_count; i++) {
+        claims[i].target = sample->truths[i].difficult ? 0 : cases_that_fit(sample->truths[i].box);
+        found_at[i] = -INFINITY;
+    }
+    for (int i = 0; i < found.count; i++) {
+        const Detection *detection = order[i];
+        Verdict *verdict = &verdicts[i];
+        *verdict = (Verdict){detection->score, 0, 0, photo, detection->class_index};
+        if (seen_of_class[detection->class_index]++ >= MAX_DETECTIONS)
+            continue;
+        const int count = find_candidates(sample, detection, candidates);
+        verdict->hit = take_best(candidates, count, claims, ~(Cases)0, true);
+        const Cases excused = take_best(candidates, count, claims, ~verdict->hit, false);
+        verdict->counted = verdict->hit | (cases_that_fit(detection->box) & ~excused);
+        for (int j = 0; j < count; j++) {
+            const int truth = candidates[j].truth;
+            if (claims[truth].taken & 1)
+                found_at[truth] = fmax(found_at[truth], detection->score);
+        }
+    }
+}
+
+// Rises as the score falls.
+static uint64_t rank_key(double score)
+{
+    uint64_t bits = 0;
+    score += 0.0; // -0 ties with 0
+    memcpy(&bits, &score, sizeof bits);
+    return bits >> 63 ? bits : ~bits & (UINT64_MAX >> 1);
+}
+
+// A stable radix sort: with qsort, ranking took longer than everything else together.
+static Verdict *ranked(const Verdict *verdicts, size_t count)
+{
+    enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+    g_autofree Rank *from = g_new(Rank, count);
+    g_autofree Rank *to = g_new(Rank, count);
+    uint64_t varying = 0;
+    for (size_t i = 0; i < count; i++) {
+        from[i] = (Rank){rank_key(verdicts[i].score), i};
+        varying |= from[i].key ^ from[0].key;
+    }
+    for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
+        if ((varying >> shift) % DIGITS == 0)
+            continue;
+        size_t next[DIGITS + 1] = {0};
+        for (size_t i = 0; i < count; i++)
+            next[(from[i].key >> shift) % DIGITS + 1]++;
+        for (int digit = 1; digit < DIGITS; digit++)
+            next[digit] += next[digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[next[(from[i].key >> shift) % DIGITS]++] = from[i];
+        Rank *const sorted = to;
+        to = from;
+        from = sorted;
+    }
+    Verdict *result = g_new(Verdict, count);
+#pragma omp parallel for
+    for (size_t i = 0; i < count; i++)
+        result[i] = verdicts[from[i].index];
+    return result;
+}
+
+Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count)
+{
+    Matches *matches = g_new(Matches, 1);
+    *matches = (Matches){.samples = samples,
+                         .photo_count = count,
+                         .class_count = class_count,
+                         .first_truth = g_new0(size_t, count + 1)};
+    g_autofree size_t *first_verdict = g_new0(size_t, count + 1);
+    for (int i = 0; i < count; i++) {
+        matches->first_truth[i + 1] = matches->first_truth[i] + samples[i].truth_count;
+        first_verdict[i + 1] = first_verdict[i] + found[i].count;
+    }
+    matches->verdict_count = first_verdict[count];
+    matches->found_at = g_new(double, matches->first_truth[count] + 1);
+    g_autofree Verdict *by_photo = g_new(Verdict, matches->verdict_count + 1);
+#pragma omp parallel for schedule(dynamic, 16)
+    for (int i = 0; i < count; i++)
+        match_photo(matches, i, found[i], by_photo + first_verdict[i]);
+    matches->verdicts = ranked(by_photo, matches->verdict_count);
+    return matches;
+}
+
+void matches_free(Matches *matches)
+{
+    g_free(matches->verdicts);
+    g_free(matches->first_truth);
+    g_free(matches->found_at);
+    g_free(matches);
+}
+
+bool matches_found(const Matches *matches, int photo, int truth, double threshold)
+{
+    return matches->found_at[matches->first_truth[photo] + truth] >= threshold;
+}

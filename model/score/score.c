@@ -1,0 +1,294 @@
+// Precision, recall and average precision, from matched detections.
+#include "model/score/matches.h"
+
+#include <math.h>
+
+// Weightings that one pass scores side by side, in vector registers.
+enum { LANES = 8 };
+typedef double Lanes[LANES];
+
+// A stretch of one class's ranking: some false alarms of one group, or a detection that matched.
+typedef struct {
+    int group;
+    int alarms;            // detections that are false at every IoU
+    uint16_t hit, counted; // by IoU, for one that is not
+} Step;
+
+// A slice's precision-recall curves, ready to be weighted.
+typedef struct {
+    int class_count, group_count;
+    GArray **steps; // by class, best first
+    int *fruit;     // [class][group]
+} Curves;
+
+bool slice_wants(Slice slice, const Truth *truth)
+{
+    return !truth->difficult && box_has_size(truth->box, slice.size) &&
+           (!slice.one_class || truth->class_index == slice.class_index);
+}
+
+static bool slice_has_photo(Slice slice, int photo)
+{
+    return !slice.photos || slice.photos[photo];
+}
+
+static bool slice_has_verdict(Slice slice, const Verdict *verdict)
+{
+    return slice_has_photo(slice, verdict->photo) &&
+           (!slice.one_class || verdict->class_index == slice.class_index);
+}
+
+static int count_fruit(const Matches *matches, Slice slice)
+{
+    int fruit = 0;
+    for (int photo = 0; photo < matches->photo_count; photo++)
+        for (int i = 0; slice_has_photo(slice, photo) && i < matches->samples[photo].truth_count;
+             i++)
+            fruit += slice_wants(slice, &matches->samples[photo].truths[i]);
+    return fruit;
+}
+
+static void add_step(GArray *steps, int group, unsigned hit, unsigned counted)
+{
+    const bool alarm = !hit && counted == EVERY_IOU;
+    Step *last = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
+    if (alarm && last && last->alarms && last->group == group) {
+        last->alarms++;
+    } else if (counted) {
+        const Step step = {group, alarm, hit, alarm ? 0 : counted};
+        g_array_append_val(steps, step);
+    }
+}
+
+// With no `group_of_photo`, all photos are one group.
+static Curves curves_new(const Matches *matches, Slice slice, const int *group_of_photo,
+                         int group_count)
+{
+    const int classes = matches->class_count;
+    const Curves curves = {classes, group_count, g_new(GArray *, classes),
+                           g_new0(int, (size_t)classes *group_count)};
+    for (int i = 0; i < classes; i++)
+        curves.steps[i] = g_array_new(FALSE, FALSE, sizeof(Step));
+    for (int photo = 0; photo < matches->photo_count; photo++) {
+        const Sample *sample = &matches->samples[photo];
+        for (int i = 0; slice_has_photo(slice, photo) && i < sample->truth_count; i++)
+            curves.fruit[sample->truths[i].class_index * group_count +
+                         (group_of_photo ? group_of_photo[photo] : 0)] +=
+                slice_wants(slice, &sample->truths[i]);
+    }
+    for (size_t i = 0; i < matches->verdict_count; i++) {
+        const Verdict *verdict = &matches->verdicts[i];
+        if (slice_has_verdict(slice, verdict))
+            add_step(curves.steps[verdict->class_index],
+                     group_of_photo ? group_of_photo[verdict->photo] : 0,
+                     cases_of_size(verdict->hit, slice.size),
+                     cases_of_size(verdict->counted, slice.size));
+    }
+    return curves;
+}
+
+static void curves_clear(Curves *curves)
+{
+    for (int i = 0; i < curves->class_count; i++)
+        g_array_unref(curves->steps[i]);
+    g_free(curves->steps);
+    g_free(curves->fruit);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Curves, curves_clear)
+
+// How many of COCO's recall points after 0 are reached. They are multiples of the double 0.01, so
+// a recall of 35/100 falls just short of the 35th.
+static inline double points_reached(double hits, double fruit)
+{
+    const double recall = hits / fruit, nearest = (int)(recall * 100 + 0.5);
+    return nearest - (nearest * 0.01 > recall ? 1.0 : 0.0);
+}
+
+// One IoU threshold's curve, at some place in the ranking.
+typedef struct {
+    Lanes hits, counted;  // up to here, the latter without the steps' `alarms`
+    Lanes points;         // recall points reached up to here
+    Lanes best, area_sum; // the best precision from here on, and its sum over the points passed
+} Walk;
+
+static inline void add_weighted(double *restrict sum, const double *restrict weight, double factor)
+{
+#pragma omp simd
+    for (int lane = 0; lane < LANES; lane++)
+        sum[lane] += factor * weight[lane];
+}
+
+static inline void walk_back_over_hit(Walk *restrict walk, const double *restrict weight,
+                                      const double *restrict alarms, const double *restrict fruit)
+{
+#pragma omp simd
+    for (int lane = 0; lane < LANES; lane++) {
+        const double shown = walk->counted[lane] + alarms[lane];
+        const double precision = walk->hits[lane] / (shown > 1 ? shown : 1);
+        const double best = precision > walk->best[lane] ? precision : walk->best[lane];
+        walk->hits[lane] -= weight[lane];
+        const double points = points_reached(walk->hits[lane], fruit[lane]);
+        walk->area_sum[lane] += best * (walk->points[lane] - points);
+        walk->best[lane] = best;
+        walk->points[lane] = points;
+    }
+}
+
+// Each recall point takes the best precision at or after it, so this goes to the end of the
+// ranking and walks back. `fruit` is at least 1.
+static void average_precisions(const GArray *ranking, const Lanes *weights, const Lanes fruit,
+                               Lanes ap[IOU_COUNT])
+{
+    const Step *steps = (const Step *)ranking->data;
+    Walk walks[IOU_COUNT] = {0};
+    Lanes alarms = {0};
+    for (guint i = 0; i < ranking->len; i++) {
+        const double *weight = weights[steps[i].group];
+        add_weighted(alarms, weight, steps[i].alarms);
+        for (unsigned left = steps[i].counted; left; left &= left - 1) {
+            const int iou = __builtin_ctz(left);
+            add_weighted(walks[iou].counted, weight, 1);
+            add_weighted(walks[iou].hits, weight, (steps[i].hit >> iou) & 1);
+        }
+    }
+    for (int iou = 0; iou < IOU_COUNT; iou++)
+        for (int lane = 0; lane < LANES; lane++)
+            walks[iou].points[lane] = points_reached(walks[iou].hits[lane], fruit[lane]);
+    for (guint i = ranking->len; i-- > 0;) {
+        const double *weight = weights[steps[i].group];
+        add_weighted(alarms, weight, -steps[i].alarms);
+        for (unsigned left = steps[i].hit; left; left &= left - 1)
+            walk_back_over_hit(&walks[__builtin_ctz(left)], weight, alarms, fruit);
+        for (unsigned left = steps[i].counted; left; left &= left - 1)
+            add_weighted(walks[__builtin_ctz(left)].counted, weight, -1);
+    }
+    for (int iou = 0; iou < IOU_COUNT; iou++)
+        for (int lane = 0; lane < LANES; lane++)
+            ap[iou][lane] = (walks[iou].area_sum[lane] + walks[iou].best[lane]) / 101;
+}
+
+// Means over the classes that have fruit. `weights` is by group.
+static void mean_average_precisions(const Curves *curves, const Lanes *weights, Lanes map50,
+                                    Lanes map50_95)
+{
+    Lanes classes = {0}, sum50 = {0}, sum = {0};
+    for (int class_index = 0; class_index < curves->class_count; class_index++) {
+        Lanes fruit = {0}, ap[IOU_COUNT];
+        for (int group = 0; group < curves->group_count; group++)
+            add_weighted(fruit, weights[group],
+                         curves->fruit[class_index * curves->group_count + group]);
+        for (int lane = 0; lane < LANES; lane++) {
+            classes[lane] += fruit[lane] > 0;
+            fruit[lane] = fmax(fruit[lane], 1); // with no fruit there are no hits, and AP adds 0
+        }
+        average_precisions(curves->steps[class_index], weights, fruit, ap);
+        add_weighted(sum50, ap[0], 1);
+        for (int iou = 0; iou < IOU_COUNT; iou++)
+            add_weighted(sum, ap[iou], 1);
+    }
+    for (int lane = 0; lane < LANES; lane++) {
+        map50[lane] = classes[lane] ? sum50[lane] / classes[lane] : NAN;
+        map50_95[lane] = classes[lane] ? sum[lane] / (IOU_COUNT * classes[lane]) : NAN;
+    }
+}
+
+static ScoreSummary unweighted(const Matches *matches, Slice slice)
+{
+    static const Lanes once[1] = {{1}};
+    g_auto(Curves) curves = curves_new(matches, slice, NULL, 1);
+    Lanes map50, map50_95;
+    mean_average_precisions(&curves, once, map50, map50_95);
+    return (ScoreSummary){.map50 = map50[0], .map50_95 = map50_95[0]};
+}
+
+Scores score_slice(const Matches *matches, Slice slice, double threshold)
+{
+    Scores scores = {.fruit = count_fruit(matches, slice)};
+    ScoreSummary by_size[SIZE_COUNT];
+#pragma omp parallel for schedule(dynamic)
+    for (int size = 0; size < SIZE_COUNT; size++) {
+        Slice part = slice;
+        part.size = size;
+        const bool inside = slice.size == SIZE_ANY || slice.size == part.size;
+        by_size[size] = inside ? unweighted(matches, part) : (ScoreSummary){NAN, NAN, NAN};
+        scores.ap_by_size[size] = by_size[size].map50_95;
+    }
+    scores.map50 = by_size[slice.size].map50;
+    scores.map50_95 = scores.ap_by_size[SIZE_ANY] = by_size[slice.size].map50_95;
+
+    double hits = 0, counted = 0;
+    for (size_t i = 0; i < matches->verdict_count && matches->verdicts[i].score >= threshold; i++) {
+        if (!slice_has_verdict(slice, &matches->verdicts[i]))
+            continue;
+        hits += cases_of_size(matches->verdicts[i].hit, slice.size) & 1;
+        counted += cases_of_size(matches->verdicts[i].counted, slice.size) & 1;
+    }
+    scores.precision = counted ? hits / counted : NAN;
+    scores.recall = scores.fruit ? hits / scores.fruit : NAN;
+    return scores;
+}
+
+void score_resamples(const Matches *matches, Slice slice, const Resamples *resamples, double *map50,
+                     double *map50_95)
+{
+    const int groups = resamples->group_count;
+    g_auto(Curves) curves = curves_new(matches, slice, resamples->group_of_photo, groups);
+#pragma omp parallel for schedule(dynamic)
+    for (int first = 0; first < resamples->count; first += LANES) {
+        const int lanes = MIN(LANES, resamples->count - first);
+        g_autofree int *times = g_new(int, groups);
+        g_autofree Lanes *weights = g_new0(Lanes, groups);
+        for (int lane = 0; lane < lanes; lane++) {
+            resamples->draw(first + lane, times, resamples->context);
+            for (int group = 0; group < groups; group++)
+                weights[group][lane] = times[group];
+        }
+        Lanes at50, over_all;
+        mean_average_precisions(&curves, (const Lanes *)weights, at50, over_all);
+        for (int lane = 0; lane < lanes; lane++) {
+            map50[first + lane] = at50[lane];
+            map50_95[first + lane] = over_all[lane];
+        }
+    }
+}
+
+// The number with the fewest decimals above `low` and at most `high`, so that the threshold as
+// printed is the threshold as used.
+static double shortest_between(double low, double high)
+{
+    for (int decimals = 2; decimals <= 12; decimals++) {
+        const double scale = pow(10, decimals), rounded = floor(high * scale) / scale;
+        if (rounded > low && rounded <= high)
+            return rounded;
+    }
+    return high;
+}
+
+double matches_best_threshold(const Matches *matches)
+{
+    const int fruit = count_fruit(matches, (Slice){0});
+    double hits = 0, counted = 0, best_f1 = 0, lowest_kept = 0, highest_dropped = 0;
+    for (size_t i = 0; fruit && i < matches->verdict_count; i++) {
+        const Verdict *verdict = &matches->verdicts[i];
+        hits += verdict->hit & 1;
+        counted += verdict->counted & 1;
+        const double next = i + 1 < matches->verdict_count ? verdict[1].score : -INFINITY;
+        const double f1 = 2 * hits / (counted + fruit);
+        if (next < verdict->score && f1 > best_f1) {
+            best_f1 = f1;
+            lowest_kept = verdict->score;
+            highest_dropped = next;
+        }
+    }
+    return best_f1 > 0 ? shortest_between(fmax(highest_dropped, 0), lowest_kept)
+                       : DEFAULT_THRESHOLD;
+}
+
+ScoreSummary score_summary(const Sample *samples, const Detections *found, int count,
+                           int class_count)
+{
+    g_autoptr(Matches) matches = matches_new(samples, found, count, class_count);
+    ScoreSummary summary = unweighted(matches, (Slice){0});
+    summary.threshold = matches_best_threshold(matches);
+    return summary;
+}

@@ -1,0 +1,141 @@
+#include "base/output_folder.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+// A line of the list is a hash in hexadecimal, a space and an escaped name.
+enum { HASH_DIGITS = 16 };
+
+struct OutputFolder {
+    char *path;
+    int list; // open for appending, and locked against a second cit
+};
+
+static bool exists(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
+static bool has_hash(const char *path, uint64_t hash)
+{
+    g_autoptr(GMappedFile) file =
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
+    return file &&
+           XXH3_64bits(g_mapped_file_get_contents(file), g_mapped_file_get_length(file)) == hash;
+}
+
+// Adds to `ours` the names on the list whose files are still there.
+static bool find_our_files(const char *path, const char *list_path, GHashTable *ours, Error *error)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(list_path, &text, NULL, NULL))
+        return true;
+    char *rest = text;
+    for (const char *line; (line = strsep(&rest, "\n"));) {
+        if (strlen(line) <= HASH_DIGITS + 1)
+            continue;
+        g_autofree char *name = g_strcompress(line + HASH_DIGITS + 1);
+        g_autofree char *file = g_build_filename(path, name, NULL);
+        if (g_str_has_prefix(name, "../") || strstr(name, "/../") || !exists(file))
+            continue;
+        if (!has_hash(file, g_ascii_strtoull(line, NULL, 16)))
+            return fail(error,
+                        "%s: changed since cit wrote it, and would be lost; move it away or "
+                        "choose another folder",
+                        file);
+        g_hash_table_add(ours, g_steal_pointer(&name));
+    }
+    return true;
+}
+
+static bool check_way_is_clear(const char *path, const GPtrArray *names, GHashTable *ours,
+                               Error *error)
+{
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *file = g_build_filename(path, names->pdata[i], NULL);
+        if (!g_hash_table_contains(ours, names->pdata[i]) && exists(file))
+            return fail(error,
+                        "%s: cit did not write this file and will not replace it; choose "
+                        "another folder",
+                        file);
+    }
+    return true;
+}
+
+static bool remove_files(const char *path, GHashTable *names, Error *error)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, names);
+    for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
+        g_autofree char *file = g_build_filename(path, name, NULL);
+        if (unlink(file) != 0)
+            return fail(error, "%s: cannot remove: %s", file, g_strerror(errno));
+        // Its folders go too, once they are empty.
+        for (char *slash; (slash = strrchr(file, '/')) && (size_t)(slash - file) > strlen(path);) {
+            *slash = '\0';
+            if (rmdir(file) != 0)
+                break;
+        }
+    }
+    return true;
+}
+
+OutputFolder *output_folder_open(const char *path, const char *list_name, const GPtrArray *names,
+                                 Error *error)
+{
+    g_autofree char *list_path = g_build_filename(path, list_name, NULL);
+    g_autoptr(GHashTable) ours = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (!find_our_files(path, list_path, ours, error) ||
+        !check_way_is_clear(path, names, ours, error) || !folder_make(path, error))
+        return NULL;
+    g_autoptr(OutputFolder) folder = g_new(OutputFolder, 1);
+    folder->path = g_strdup(path);
+    folder->list = open(list_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (folder->list >= 0 && flock(folder->list, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        error_set(error, ERROR_FAILURE, "%s: another cit is writing here; wait for it", path);
+        return NULL;
+    }
+    if (folder->list >= 0 && !remove_files(path, ours, error))
+        return NULL;
+    if (folder->list < 0 || ftruncate(folder->list, 0) != 0) {
+        error_set(error, ERROR_FAILURE, "%s: cannot write here: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    return g_steal_pointer(&folder);
+}
+
+bool output_folder_write(OutputFolder *folder, const char *name, const void *bytes, size_t size,
+                         Error *error)
+{
+    g_autofree char *file = g_build_filename(folder->path, name, NULL);
+    g_autofree char *parent = g_path_get_dirname(file);
+    g_autofree char *escaped = g_strescape(name, NULL);
+    g_autofree char *line = g_strdup_printf("%0*" G_GINT64_MODIFIER "x %s\n", HASH_DIGITS,
+                                            (guint64)XXH3_64bits(bytes, size), escaped);
+    // Listed first and written whole, so that a kill leaves nothing that looks like a stranger's.
+    if (write(folder->list, line, strlen(line)) != (ssize_t)strlen(line))
+        return fail(error, "%s: cannot write here: %s", folder->path, g_strerror(errno));
+    if (!g_file_test(parent, G_FILE_TEST_IS_DIR) && !folder_make(parent, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    const GFileSetContentsFlags unsynced =
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
+    if (!g_file_set_contents_full(file, bytes, (gssize)size, unsynced, 0666, &cause))
+        return fail(error, "%s: %s", file, cause->message);
+    return true;
+}
+
+void output_folder_close(OutputFolder *folder)
+{
+    if (folder->list >= 0)
+        close(folder->list);
+    g_free(folder->path);
+    g_free(folder);
+}

@@ -1,0 +1,48 @@
+#include "formats/write_labels.h"
+
+static void append_corner(GString *out, const char *name, double value)
+{
+    g_string_append_printf(out, "\t\t\t<%s>%.10g</%s>\n", name, value, name);
+}
+
+static void append_text(GString *out, const char *indent, const char *name, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    // XML has no way to write a control character.
+    for (char *c = valid; *c; c++)
+        if (g_ascii_iscntrl(*c))
+            *c = ' ';
+    g_autofree char *escaped = g_markup_escape_text(valid, -1);
+    g_string_append_printf(out, "%s<%s>%s</%s>\n", indent, name, escaped, name);
+}
+
+void write_voc(GString *out, const PhotoToWrite *photo, const char *const *classes)
+{
+    g_autofree char *parent = g_path_get_dirname(photo->path);
+    g_autofree char *folder = g_path_get_basename(parent);
+    g_autofree char *file_name = g_path_get_basename(photo->path);
+    g_string_append(out, "<annotation>\n");
+    append_text(out, "\t", "folder", folder);
+    append_text(out, "\t", "filename", file_name);
+    g_string_append_printf(out,
+                           "\t<size>\n\t\t<width>%d</width>\n\t\t<height>%d</height>\n"
+                           "\t\t<depth>3</depth>\n\t</size>\n\t<segmented>0</segmented>\n",
+                           photo->width, photo->height);
+    for (int i = 0; i < photo->box_count; i++) {
+        const Box box = photo->boxes[i].box;
+        const bool truncated =
+            box.xmin <= 1 || box.ymin <= 1 || box.xmax >= photo->width || box.ymax >= photo->height;
+        g_string_append(out, "\t<object>\n");
+        append_text(out, "\t\t", "name", classes[photo->boxes[i].class_index]);
+        g_string_append_printf(out,
+                               "\t\t<pose>Unspecified</pose>\n\t\t<truncated>%d</truncated>\n"
+                               "\t\t<difficult>%d</difficult>\n\t\t<bndbox>\n",
+                               truncated, photo->boxes[i].difficult);
+        append_corner(out, "xmin", box.xmin);
+        append_corner(out, "ymin", box.ymin);
+        append_corner(out, "xmax", box.xmax);
+        append_corner(out, "ymax", box.ymax);
+        g_string_append(out, "\t\t</bndbox>\n\t</object>\n");
+    }
+    g_string_append(out, "</annotation>\n");
+}

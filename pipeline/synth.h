@@ -1,0 +1,23 @@
+// A folder of rendered, labelled photos: demo and test data.
+#pragma once
+
+#include "base/error.h"
+#include "base/progress.h"
+
+#include <stdint.h>
+
+// In the folder: each fruit's hidden shares, in the form that cit-tag reads.
+#define SYNTH_SHARES_FILE "hidden-shares.csv"
+
+typedef struct {
+    int count, width, height;
+    uint64_t seed;
+} SynthSettings;
+
+typedef struct {
+    int ripe, unripe;
+} SynthSummary;
+
+// Replaces what an earlier call left in `folder`. Scene N depends on the size and seed alone.
+bool synth_write(const char *folder, SynthSettings settings, SynthSummary *summary,
+                 Progress *progress, Error *error);

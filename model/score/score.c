@@ -21,7 +21,7 @@ typedef struct {
     int *fruit;     // [class][group]
 } Curves;
 
-bool slice_wants(Slice slice, const Truth *truth)
+static bool slice_wants(Slice slice, const Truth *truth)
 {
     return !truth->difficult && box_has_size(truth->box, slice.size) &&
            (!slice.one_class || truth->class_index == slice.class_index);
@@ -38,13 +38,20 @@ static bool slice_has_verdict(Slice slice, const Verdict *verdict)
            (!slice.one_class || verdict->class_index == slice.class_index);
 }
 
+int slice_fruit_in(Slice slice, const Sample *sample)
+{
+    int fruit = 0;
+    for (int i = 0; i < sample->truth_count; i++)
+        fruit += slice_wants(slice, &sample->truths[i]);
+    return fruit;
+}
+
 static int count_fruit(const Matches *matches, Slice slice)
 {
     int fruit = 0;
     for (int photo = 0; photo < matches->photo_count; photo++)
-        for (int i = 0; slice_has_photo(slice, photo) && i < matches->samples[photo].truth_count;
-             i++)
-            fruit += slice_wants(slice, &matches->samples[photo].truths[i]);
+        if (slice_has_photo(slice, photo))
+            fruit += slice_fruit_in(slice, &matches->samples[photo]);
     return fruit;
 }
 

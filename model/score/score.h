@@ -47,8 +47,8 @@ typedef struct {
     FruitSize size;
 } Slice;
 
-// Whether the fruit is a target of the slice, given that its photo is in it.
-bool slice_wants(Slice slice, const Truth *truth);
+// How many of the photo's fruit are targets of the slice, given that the photo is in it.
+int slice_fruit_in(Slice slice, const Sample *sample);
 
 typedef struct {
     int fruit;

@@ -1,0 +1,137 @@
+#include "reports/interval.h"
+
+#include "base/random.h"
+
+#include <string.h>
+
+#define NORMAL_QUANTILE 1.959964 // of 97.5%
+
+// The groups that a slice touches, numbered from 0.
+typedef struct {
+    int *of_photo;
+    int count;
+    int with_fruit;
+    uint64_t seed;
+} Groups;
+
+static Groups groups_new(const Population *population, const bool *photos, const int *fruit)
+{
+    Groups groups = {g_new0(int, population->count), 0, 0, population->seed};
+    g_autofree int *number = g_new0(int, population->count); // from 1; 0 is not yet seen
+    g_autofree bool *has_fruit = g_new0(bool, population->count);
+    for (int photo = 0; photo < population->count; photo++) {
+        if (photos ? !photos[photo] : !fruit[photo])
+            continue;
+        const int group = population->groups[photo];
+        if (!number[group])
+            number[group] = ++groups.count;
+        groups.of_photo[photo] = number[group] - 1;
+        groups.with_fruit += fruit[photo] && !has_fruit[group];
+        has_fruit[group] |= fruit[photo] > 0;
+    }
+    return groups;
+}
+
+static void groups_clear(Groups *groups)
+{
+    g_free(groups->of_photo);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Groups, groups_clear)
+
+static void draw_groups(int index, int *times, const void *context)
+{
+    const Groups *groups = context;
+    Random random = random_stream(groups->seed, index);
+    memset(times, 0, groups->count * sizeof *times);
+    for (int i = 0; i < groups->count; i++)
+        times[random_below(&random, groups->count)]++;
+}
+
+// Student's t at 97.5%, by its series in 1/freedom; within 0.5% from 4 degrees up.
+static double student_quantile(double freedom)
+{
+    const double z = NORMAL_QUANTILE;
+    return z + (pow(z, 3) + z) / (4 * freedom) +
+           (5 * pow(z, 5) + 16 * pow(z, 3) + 3 * z) / (96 * pow(freedom, 2)) +
+           (3 * pow(z, 7) + 19 * pow(z, 5) + 17 * pow(z, 3) - 15 * z) / (384 * pow(freedom, 3));
+}
+
+static int by_value(const void *a, const void *b)
+{
+    const double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+// The expanded percentile interval: with few groups the plain one is too narrow, so the tails are
+// cut where Student's t would cut them. Reorders `values`.
+static Interval percentiles(double values[RESAMPLE_COUNT], int groups)
+{
+    int count = 0;
+    for (int i = 0; i < RESAMPLE_COUNT; i++)
+        if (!isnan(values[i]))
+            values[count++] = values[i];
+    qsort(values, count, sizeof *values, by_value);
+    const double reach = sqrt(groups / (groups - 1.0)) * student_quantile(groups - 1);
+    const int tail = (int)(count * erfc(reach / M_SQRT2) / 2);
+    return (Interval){values[tail], values[count - 1 - tail]};
+}
+
+void map_intervals(const Population *population, const Matches *matches, Slice slice,
+                   Interval *map50, Interval *map50_95)
+{
+    g_autofree int *fruit = g_new(int, population->count);
+    g_autofree bool *photos = g_new(bool, population->count);
+    for (int photo = 0; photo < population->count; photo++) {
+        photos[photo] = !slice.photos || slice.photos[photo];
+        fruit[photo] = slice_fruit_in(slice, &population->samples[photo]);
+    }
+    g_auto(Groups) groups = groups_new(population, photos, fruit);
+    *map50 = *map50_95 = (Interval){NAN, NAN};
+    if (groups.with_fruit < FEWEST_GROUPS)
+        return;
+    const Resamples resamples = {RESAMPLE_COUNT, groups.count, groups.of_photo, draw_groups,
+                                 &groups};
+    double at50[RESAMPLE_COUNT], over_all[RESAMPLE_COUNT];
+    score_resamples(matches, slice, &resamples, at50, over_all);
+    *map50 = percentiles(at50, groups.with_fruit);
+    *map50_95 = percentiles(over_all, groups.with_fruit);
+}
+
+// What the interval would be if every fruit were independent.
+static Interval wilson_interval(double found, double fruit)
+{
+    const double z = NORMAL_QUANTILE, centre = (found + z * z / 2) / (fruit + z * z);
+    const double reach = z * sqrt(found * (fruit - found) / fruit + z * z / 4) / (fruit + z * z);
+    return (Interval){fmax(centre - reach, 0), fmin(centre + reach, 1)};
+}
+
+Interval recall_interval(const Population *population, const int *found, const int *fruit)
+{
+    g_auto(Groups) groups = groups_new(population, NULL, fruit);
+    if (groups.count < FEWEST_GROUPS)
+        return (Interval){NAN, NAN};
+    g_autofree int *group_found = g_new0(int, groups.count);
+    g_autofree int *group_fruit = g_new0(int, groups.count);
+    double all_found = 0, all_fruit = 0, recalls[RESAMPLE_COUNT];
+    for (int photo = 0; photo < population->count; photo++) {
+        group_found[groups.of_photo[photo]] += found[photo];
+        group_fruit[groups.of_photo[photo]] += fruit[photo];
+        all_found += found[photo];
+        all_fruit += fruit[photo];
+    }
+#pragma omp parallel for
+    for (int index = 0; index < RESAMPLE_COUNT; index++) {
+        g_autofree int *times = g_new(int, groups.count);
+        int64_t drawn_found = 0, drawn_fruit = 0;
+        draw_groups(index, times, &groups);
+        for (int group = 0; group < groups.count; group++) {
+            drawn_found += (int64_t)times[group] * group_found[group];
+            drawn_fruit += (int64_t)times[group] * group_fruit[group];
+        }
+        recalls[index] = (double)drawn_found / (double)drawn_fruit;
+    }
+    // Where all or none were found, every resample agrees, which is no proof of certainty.
+    const Interval resampled = percentiles(recalls, groups.count);
+    const Interval least = wilson_interval(all_found, all_fruit);
+    return (Interval){fmin(resampled.low, least.low), fmax(resampled.high, least.high)};
+}

@@ -1,13 +1,28 @@
-// Photo files to upright pictures.
+// Photo files to upright pictures. The content picks the decoder, never the file's name.
+// Every function is safe to call from several threads.
 #pragma once
 
 #include "image/image.h"
 
+// Larger photos are refused before they are decoded.
+enum { MAX_PHOTO_MEGAPIXELS = 256, MAX_PHOTO_BYTES = 512 << 20 };
+
 typedef struct {
     int width, height; // of the upright photo, at full size
+    int orientation;   // EXIF's 1 to 8: how the stored pixels were turned to stand upright
+    int64_t taken_ms;  // the camera's clock, in milliseconds since 1970; 0 if unknown
 } PhotoInfo;
 
 // Decodes the photo upright and scales it so that its longer side is `long_side`; 0 keeps its
 // size. The decoder shrinks where it can, which is much faster. The caller clears `image`.
-// Safe to call from several threads.
 bool photo_load(const char *path, int long_side, Image *image, PhotoInfo *info, Error *error);
+
+// As photo_load, from a file's bytes. The error does not name the file.
+bool photo_decode(GBytes *file, int long_side, Image *image, PhotoInfo *info, Error *error);
+
+// The cheapest decoding that still reads every byte: the photo in grey, upright, at whichever size
+// from `long_side` up the decoder makes fastest. A smaller photo keeps its size.
+bool photo_decode_draft(GBytes *file, int long_side, Image *image, PhotoInfo *info, Error *error);
+
+// What identifies a file's content: in the dataset, and in the weights that were trained on it.
+uint64_t content_hash(GBytes *file);

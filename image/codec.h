@@ -1,0 +1,20 @@
+// What image/decode.c asks of each file format's decoder.
+#pragma once
+
+#include "image/decode.h"
+
+typedef struct {
+    const uint8_t *bytes;
+    size_t size;
+    int long_side; // the decoder may shrink the picture down to this; 0 forbids shrinking
+    bool grey;     // colour may be left out
+} DecodeRequest;
+
+// Each gives the picture as it is stored, and in `info` its full stored size and its EXIF values.
+// The caller clears `image`, also after a failure.
+bool decode_jpeg(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error);
+bool decode_png(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error);
+bool decode_heic(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error);
+
+// Refuses more than MAX_PHOTO_MEGAPIXELS, else puts the size in `info`.
+bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *error);

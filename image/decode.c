@@ -1,0 +1,100 @@
+#include "base/files.h"
+#include "image/codec.h"
+#include "image/exif.h"
+
+#include <math.h>
+#include <string.h>
+#include <xxhash.h>
+
+bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *error)
+{
+    if (width < 1 || height < 1)
+        return fail(error, "the picture has no pixels; copy it again from the camera");
+    if (width * height > MAX_PHOTO_MEGAPIXELS * 1000000L)
+        return fail(error, "%ld x %ld pixels is over the limit of %d megapixels; cut it into tiles",
+                    (long)width, (long)height, MAX_PHOTO_MEGAPIXELS);
+    info->width = (int)width;
+    info->height = (int)height;
+    return true;
+}
+
+static bool holds_at(const DecodeRequest *request, size_t offset, const char *magic)
+{
+    return request->size >= offset + strlen(magic) &&
+           memcmp(request->bytes + offset, magic, strlen(magic)) == 0;
+}
+
+static bool decode_stored(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
+{
+    if (holds_at(request, 0, "\xff\xd8\xff"))
+        return decode_jpeg(request, image, info, error);
+    if (holds_at(request, 0, "\x89PNG"))
+        return decode_png(request, image, info, error);
+    if (holds_at(request, 4, "ftyp"))
+        return decode_heic(request, image, info, error);
+    if (request->size == 0)
+        return fail(error, "the file is empty; copy it again from the camera");
+    return fail(error, "not a JPEG, PNG or HEIC picture; convert it to one of those");
+}
+
+static bool scale_to_long_side(Image *image, const PhotoInfo *info, int long_side, Error *error)
+{
+    const double scale = (double)long_side / MAX(info->width, info->height);
+    const int width = MAX(1, (int)lround(info->width * scale));
+    const int height = MAX(1, (int)lround(info->height * scale));
+    if (width == image->width && height == image->height)
+        return true;
+    Image scaled;
+    if (!image_new(&scaled, width, height, error))
+        return false;
+    image_scale(image, &scaled);
+    image_clear(image);
+    *image = scaled;
+    return true;
+}
+
+static bool decode(GBytes *file, int long_side, bool draft, Image *image, PhotoInfo *info,
+                   Error *error)
+{
+    const DecodeRequest request = {g_bytes_get_data(file, NULL), g_bytes_get_size(file), long_side,
+                                   draft};
+    *image = (Image){0};
+    *info = (PhotoInfo){.orientation = 1};
+    // Scaling comes before turning, which then has fewer pixels to move.
+    if (!decode_stored(&request, image, info, error) ||
+        (long_side && !draft && !scale_to_long_side(image, info, long_side, error)) ||
+        !orientation_turn_image(image, info->orientation, error)) {
+        image_clear(image);
+        return false;
+    }
+    if (orientation_swaps_sides(info->orientation))
+        *info = (PhotoInfo){info->height, info->width, info->orientation, info->taken_ms};
+    return true;
+}
+
+bool photo_decode(GBytes *file, int long_side, Image *image, PhotoInfo *info, Error *error)
+{
+    return decode(file, long_side, false, image, info, error);
+}
+
+bool photo_decode_draft(GBytes *file, int long_side, Image *image, PhotoInfo *info, Error *error)
+{
+    return decode(file, long_side, true, image, info, error);
+}
+
+bool photo_load(const char *path, int long_side, Image *image, PhotoInfo *info, Error *error)
+{
+    *image = (Image){0};
+    g_autoptr(GBytes) file = file_read(path, MAX_PHOTO_BYTES, error);
+    if (!file)
+        return false;
+    if (photo_decode(file, long_side, image, info, error))
+        return true;
+    error_prefix(error, path);
+    return false;
+}
+
+uint64_t content_hash(GBytes *file)
+{
+    return XXH3_64bits(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+}

@@ -1,0 +1,75 @@
+// PNG by libpng: any depth, palette or interlacing. Transparency is ignored, as training tools do.
+#include "image/codec.h"
+#include "image/exif.h"
+
+#include <png.h>
+#include <string.h>
+
+static void on_error(png_structp png, png_const_charp cause)
+{
+    error_set(png_get_error_ptr(png), ERROR_FAILURE,
+              "damaged PNG (%s); copy it again from its source", cause);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, png_const_charp message)
+{
+    (void)png, (void)message;
+}
+
+static void read_bytes(png_structp png, png_bytep to, size_t count)
+{
+    DecodeRequest *unread = png_get_io_ptr(png);
+    if (count > unread->size)
+        png_error(png, "its data ends early");
+    memcpy(to, unread->bytes, count);
+    unread->bytes += count;
+    unread->size -= count;
+}
+
+static bool read_picture(png_structp png, png_infop header, Image *image, PhotoInfo *info,
+                         Error *error)
+{
+    png_read_info(png, header);
+    if (!decode_accept_size(png_get_image_width(png, header), png_get_image_height(png, header),
+                            info, error) ||
+        !image_new(image, info->width, info->height, error))
+        return false;
+    png_bytep exif = NULL;
+    png_uint_32 exif_size = 0;
+    if (png_get_eXIf_1(png, header, &exif_size, &exif))
+        exif_read(exif, exif_size, info);
+
+    png_set_expand(png);
+    png_set_scale_16(png);
+    png_set_strip_alpha(png);
+    png_set_gray_to_rgb(png);
+    png_set_bgr(png);
+    png_set_filler(png, 255, PNG_FILLER_AFTER);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, header);
+    for (int pass = 0; pass < passes; pass++)
+        for (int y = 0; y < image->height; y++)
+            png_read_row(png, image->pixels + image_bytes(image->width, y), NULL);
+    return true;
+}
+
+static bool try_to_read(png_structp png, png_infop header, Image *image, PhotoInfo *info,
+                        Error *error)
+{
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    return read_picture(png, header, image, info, error);
+}
+
+bool decode_png(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
+{
+    DecodeRequest unread = *request;
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_infop header = png_create_info_struct(png);
+    png_set_read_fn(png, &unread, read_bytes);
+    const bool read = header ? try_to_read(png, header, image, info, error)
+                             : fail_as(error, ERROR_MEMORY, "no memory to read a PNG");
+    png_destroy_read_struct(&png, &header, NULL);
+    return read;
+}

@@ -1,0 +1,19 @@
+// The two things that cit takes from EXIF: which way up a photo is, and when it was taken.
+#pragma once
+
+#include "base/box.h"
+#include "image/decode.h"
+
+// `tiff` starts at the TIFF header. Sets the orientation and the time that it holds, if any.
+void exif_read(const uint8_t *tiff, size_t size, PhotoInfo *info);
+
+static inline bool orientation_swaps_sides(int orientation)
+{
+    return orientation >= 5;
+}
+
+// Turns a picture as stored into the upright one.
+bool orientation_turn_image(Image *image, int orientation, Error *error);
+
+// From a box on the stored picture to the same box on the upright photo that `info` describes.
+Box orientation_turn_box(Box box, const PhotoInfo *info);

@@ -1,0 +1,62 @@
+#include "base/paths.h"
+
+#include <glib.h>
+#include <string.h>
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_extension(const char *path)
+{
+    const char *dot = strrchr(path_name(path), '.');
+    return dot ? dot + 1 : "";
+}
+
+char *path_stem(const char *path)
+{
+    const char *name = path_name(path), *dot = strrchr(name, '.');
+    return dot ? g_strndup(name, (gsize)(dot - name)) : g_strdup(name);
+}
+
+char *path_join(const char *folder, const char *name)
+{
+    if (g_str_equal(folder, ".") || name[0] == '/')
+        return g_strdup(name);
+    if (g_str_equal(name, "."))
+        return g_strdup(folder);
+    return g_strconcat(folder, g_str_has_suffix(folder, "/") ? "" : "/", name, NULL);
+}
+
+static bool climbs(const char *path)
+{
+    return g_str_equal(path, "..") || g_str_has_prefix(path, "../");
+}
+
+bool path_is_within(const char *path, const char *folder)
+{
+    if (g_str_equal(folder, "."))
+        return path[0] != '/' && !climbs(path);
+    const size_t length = strlen(folder) - g_str_has_suffix(folder, "/");
+    if (strncmp(path, folder, length) != 0)
+        return false;
+    return path[length] == '\0' || (path[length] == '/' && !climbs(path + length + 1));
+}
+
+char *path_relative(const char *path, const char *folder)
+{
+    GString *way = g_string_new(NULL);
+    g_autofree char *common = g_strdup(folder);
+    while (!path_is_within(path, common)) {
+        char *slash = strrchr(common, '/');
+        slash[slash == common] = '\0';
+        g_string_append(way, way->len ? "/.." : "..");
+    }
+    const char *rest = path + strlen(common);
+    rest += *rest == '/';
+    if (*rest)
+        g_string_append_printf(way, "%s%s", way->len ? "/" : "", rest);
+    return g_string_free(way->len ? way : g_string_append(way, "."), FALSE);
+}

@@ -1,0 +1,132 @@
+// The whole dataset in memory, as it stood at one moment. The Dataset owns every pointer in it.
+#pragma once
+
+#include "base/box.h"
+#include "db/db.h"
+#include "image/quality.h"
+
+#include <math.h>
+
+// Each enum has its names, as users see them and as they are stored, in a NULL-terminated list.
+typedef enum {
+    STATE_LABELLED,
+    STATE_PRELABELLED,
+    STATE_UNLABELLED,
+    STATE_BROKEN,
+    STATE_EXCLUDED,
+    STATE_MISSING,
+    STATE_COUNT
+} PhotoState;
+extern const char *const STATE_NAMES[];
+
+typedef enum {
+    SUBSET_NONE = -1,
+    SUBSET_CLEAR,
+    SUBSET_OCCLUSION,
+    SUBSET_SEVERE_OCCLUSION,
+    SUBSET_OVERLAP,
+    SUBSET_SEVERE_OVERLAP,
+    SUBSET_UNKNOWN,
+    SUBSET_EMPTY,
+    SUBSET_COUNT
+} Subset;
+extern const char *const SUBSET_NAMES[];
+
+typedef enum { PART_NONE = -1, PART_TRAIN, PART_VAL, PART_TEST, PART_COUNT } Part;
+extern const char *const PART_NAMES[];
+
+typedef enum { SHARE_OCCLUSION, SHARE_OVERLAP, SHARE_BEHIND, SHARE_KINDS } ShareKind;
+extern const char *const SHARE_NAMES[];
+
+typedef enum { FLAG_UNSET, FLAG_NO, FLAG_YES } Flag;
+
+typedef struct {
+    int64_t id; // the same in every revision that holds this fruit
+    Box box;    // on the upright photo
+    int class_index;
+    bool difficult;
+    uint8_t flags[SHARE_KINDS];                        // a person's yes or no: a Flag
+    double given[SHARE_KINDS], estimated[SHARE_KINDS]; // 0 to 1, or NaN
+} Fruit;
+
+// A person's value, else the estimate, else NaN.
+static inline double fruit_share(const Fruit *fruit, ShareKind kind)
+{
+    return isnan(fruit->given[kind]) ? fruit->estimated[kind] : fruit->given[kind];
+}
+
+typedef struct {
+    const char *key, *value;
+} Tag;
+
+typedef struct {
+    int64_t id;       // stays through edits and moves
+    const char *path; // relative to the database: show and compare this
+    const char *file; // open this
+    PhotoState state;
+    const char *reason; // why it is broken or excluded, else NULL
+
+    // From the photo's content. All are 0 if it was never decoded.
+    uint64_t hash;
+    int width, height, orientation; // upright; EXIF's 1 to 8
+    int64_t taken_ms;               // 0 if unknown
+    Quality quality;
+    Signature signature;
+
+    int64_t revision;       // of the labels in force; 0 if there are none
+    const char *label_path; // relative to the database, or NULL
+    bool verified;
+    Fruit *fruit; // a fruit's index is its `position` in the revision
+    int fruit_count;
+    const char *estimators[SHARE_KINDS]; // what estimated this revision; NULL if nothing has
+
+    // Loading sets both to a person's choice. The computed subset is never stored, so that it
+    // cannot go stale: annotate/ fills `subset` in memory, and pipeline/refresh.h has it do so.
+    Subset given_subset, subset;
+
+    Part part;     // in the current split
+    int fold;      // from 1; 0 if it has none
+    int64_t group; // shared by the photos that the split keeps together; 0 if it has no part
+
+    Tag *tags; // people's, and `folder`, `date` and `hour` unless people gave those
+    int tag_count;
+} Photo;
+
+// The subset rule's thresholds, as shares. Their names in `settings` are these fields' names.
+typedef struct {
+    double hidden_from;     // a fruit is occluded, or overlapped, from this share
+    double severe_above;    // and severely so above this
+    double severe_fraction; // of a photo's occluded fruit
+} Settings;
+
+typedef struct {
+    Photo *photos; // in every state, ordered by path
+    int photo_count;
+    // The first `class_count` are those of labelled photos, in alphabetical order: a model's
+    // classes. The others, up to a NULL, occur only on other photos or in past revisions.
+    const char **classes;
+    int class_count;
+    Settings settings;
+    int64_t split; // the current split's id; 0 if there is none
+    struct DatasetStore *store;
+} Dataset;
+
+Dataset *dataset_load(Db *db, Error *error);
+
+// As dataset_load, but every photo comes without its fruit, which is several times faster.
+Dataset *dataset_load_photos(Db *db, Error *error);
+
+void dataset_free(Dataset *dataset);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dataset, dataset_free)
+
+// NULL if there is none.
+Photo *dataset_photo(const Dataset *dataset, int64_t id);
+
+// The class's index, whatever its letter case and outer spaces, or -1.
+int dataset_class(const Dataset *dataset, const char *name);
+
+// The tag's value, whatever the key's letter case, or NULL.
+const char *photo_tag(const Photo *photo, const char *key);
+
+// The Fruit of any revision older than the snapshot, with their shares. The caller unrefs them.
+GArray *dataset_load_revision(Db *db, const Dataset *dataset, int64_t revision, Error *error);

@@ -1,0 +1,314 @@
+// Opening the database, transactions and statements.
+#include "db/sql.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    APPLICATION_ID = 0x63697464, // "citd"
+    SCHEMA_VERSION = 1,
+    WAIT_MS = 10 * 60 * 1000,
+    // Just past the bytes that SQLite locks, on the page that it leaves unused for them.
+    TURN_BYTE = 0x40000000 + 512,
+};
+
+static const unsigned char SCHEMA[] = {
+#include "schema.inc"
+    0};
+
+struct Db {
+    sqlite3 *handle;
+    char *path, *folder;
+    GHashTable *statements; // by their text
+    int depth;              // of nested transactions
+    int turn_file;          // stays open: closing it would drop SQLite's locks too
+    bool failed;
+    Error failure;
+};
+
+static const char *remedy(int code)
+{
+    switch (code & 0xff) {
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+        return "; the unfinished change was undone. Check that the disk has room, then try again";
+    case SQLITE_BUSY:
+        return "; another program is using it. Close that, then try again";
+    case SQLITE_READONLY:
+    case SQLITE_CANTOPEN:
+        return "; check that the file and its folder exist and may be written";
+    case SQLITE_NOTADB:
+        return "; name a cit dataset with --db";
+    case SQLITE_CORRUPT:
+        return "; restore it from a backup, or move it away and ingest again";
+    default:
+        return "";
+    }
+}
+
+static void check(Db *db, int code)
+{
+    if (db->failed || code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
+        return;
+    db->failed = true;
+    error_set(&db->failure, ERROR_FAILURE, "%s: %s%s", db->path, sqlite3_errmsg(db->handle),
+              remedy(code));
+}
+
+static void run_script(Db *db, const char *sql)
+{
+    if (!db->failed)
+        check(db, sqlite3_exec(db->handle, sql, NULL, NULL, NULL));
+}
+
+bool db_ok(Db *db, Error *error)
+{
+    if (!db->failed)
+        return true;
+    *error = db->failure;
+    db->failed = db->depth > 0;
+    return false;
+}
+
+static int bind(Row *row, int index, SqlValue value)
+{
+    switch (value.type) {
+    case SQLITE_INTEGER:
+        return sqlite3_bind_int64(row, index, value.integer);
+    case SQLITE_FLOAT:
+        return sqlite3_bind_double(row, index, value.real);
+    case SQLITE_TEXT:
+        return sqlite3_bind_text(row, index, value.bytes, -1, SQLITE_STATIC);
+    case SQLITE_BLOB:
+        return sqlite3_bind_blob64(row, index, value.bytes ? value.bytes : "",
+                                   (sqlite3_uint64)value.integer, SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(row, index);
+    }
+}
+
+Row *db_query_values(Db *db, const char *sql, const SqlValue *values, int count)
+{
+    if (db->failed)
+        return NULL;
+    Row *row = g_hash_table_lookup(db->statements, sql);
+    if (!row) {
+        check(db, sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &row, NULL));
+        if (!row)
+            return NULL;
+        g_hash_table_insert(db->statements, g_strdup(sql), row);
+    }
+    g_assert(count == sqlite3_bind_parameter_count(row));
+    sqlite3_reset(row);
+    for (int i = 0; i < count; i++)
+        check(db, bind(row, i + 1, values[i]));
+    return row;
+}
+
+bool db_next(Db *db, Row *row)
+{
+    if (!db->failed) {
+        const int code = sqlite3_step(row);
+        if (code == SQLITE_ROW)
+            return true;
+        check(db, code);
+    }
+    db_finish(row);
+    return false;
+}
+
+void db_finish(Row *row)
+{
+    sqlite3_reset(row);
+}
+
+int64_t db_first_int(Db *db, Row *row)
+{
+    if (!db_next(db, row))
+        return 0;
+    const int64_t first = row_int(row, 0);
+    while (db_next(db, row))
+        continue;
+    return first;
+}
+
+int64_t db_inserted_id(Db *db, Row *row)
+{
+    db_first_int(db, row);
+    return sqlite3_last_insert_rowid(db->handle);
+}
+
+int row_choice(Row *row, int column, const char *const *names)
+{
+    const char *text = row_text(row, column);
+    for (int i = 0; text && names[i]; i++)
+        if (g_str_equal(text, names[i]))
+            return i;
+    return -1;
+}
+
+bool db_begin(Db *db, Error *error)
+{
+    if (db->depth == 0)
+        run_script(db, "BEGIN IMMEDIATE");
+    if (!db_ok(db, error))
+        return false;
+    db->depth++;
+    return true;
+}
+
+void db_begin_reading(Db *db)
+{
+    if (db->depth++ == 0)
+        run_script(db, "BEGIN");
+}
+
+bool db_commit(Db *db, Error *error)
+{
+    if (db->depth == 1)
+        run_script(db, "COMMIT");
+    db->depth = MAX(db->depth - 1, 0);
+    if (db_ok(db, error))
+        return true;
+    if (db->depth == 0)
+        db_rollback(db);
+    return false;
+}
+
+void db_rollback(Db *db)
+{
+    // This fails, harmlessly, where SQLite has already rolled back by itself.
+    sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
+    db->depth = 0;
+    db->failed = false;
+}
+
+static int lock_turn(const Db *db, int command, short type)
+{
+    struct flock range = {.l_type = type, .l_start = TURN_BYTE, .l_len = 1};
+    return fcntl(db->turn_file, command, &range);
+}
+
+bool db_take_turn(Db *db, Progress *progress, Error *error)
+{
+    if (db->turn_file < 0)
+        db->turn_file = open(db->path, O_RDWR | O_CLOEXEC);
+    if (db->turn_file >= 0 && lock_turn(db, F_OFD_SETLK, F_WRLCK) == 0)
+        return true;
+    if (db->turn_file >= 0 && (errno == EAGAIN || errno == EACCES)) {
+        progress_note(progress, "Waiting for another cit to finish with %s", db->path);
+        if (lock_turn(db, F_OFD_SETLKW, F_WRLCK) == 0)
+            return true;
+    }
+    return fail(error, "%s: cannot lock it for writing: %s", db->path, g_strerror(errno));
+}
+
+void db_end_turn(Db *db)
+{
+    if (db->turn_file >= 0)
+        lock_turn(db, F_OFD_SETLK, F_UNLCK);
+}
+
+static bool is_blank(Db *db)
+{
+    return db_run(db, "SELECT count(*) FROM sqlite_master") == 0 &&
+           db_run(db, "PRAGMA application_id") == 0;
+}
+
+static bool create_schema(Db *db, Error *error)
+{
+    if (!db_begin(db, error))
+        return false;
+    if (is_blank(db)) { // another process may have come first
+        g_autofree char *stamp = g_strdup_printf(
+            "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, SCHEMA_VERSION);
+        run_script(db, (const char *)SCHEMA);
+        run_script(db, stamp);
+    }
+    return db_commit(db, error);
+}
+
+static bool fail_without_dataset(const char *path, Error *error)
+{
+    return fail(error,
+                "%s: no dataset here; make one with `cit-ingest PHOTOS`, or name one with --db",
+                path);
+}
+
+static bool connect(Db *db, DbMode mode, Error *error)
+{
+    if (mode == DB_EXISTING && !g_file_test(db->path, G_FILE_TEST_EXISTS))
+        return fail_without_dataset(db->path, error);
+    // With a folder before it, no name is special to SQLite, as ":memory:" and "file:" are.
+    g_autofree char *name =
+        g_build_filename(g_path_is_absolute(db->path) ? "" : ".", db->path, NULL);
+    const int flags =
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (mode == DB_CREATE ? SQLITE_OPEN_CREATE : 0);
+    check(db, sqlite3_open_v2(name, &db->handle, flags, NULL));
+    if (!db_ok(db, error))
+        return false;
+    sqlite3_busy_timeout(db->handle, WAIT_MS);
+    // The rollback journal, not WAL: the dataset stays one file, which may sit on a network drive.
+    run_script(db, "PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;"
+                   "PRAGMA cache_size = -16384");
+
+    const bool blank = is_blank(db);
+    if (!db_ok(db, error))
+        return false;
+    if (blank && mode == DB_EXISTING)
+        return fail_without_dataset(db->path, error);
+    if (blank && !create_schema(db, error))
+        return false;
+    const int64_t application = db_run(db, "PRAGMA application_id");
+    const int64_t version = db_run(db, "PRAGMA user_version");
+    if (!db_ok(db, error))
+        return false;
+    if (application != APPLICATION_ID)
+        return fail(error,
+                    "%s: this database is another program's; name a different file with --db",
+                    db->path);
+    if (version > SCHEMA_VERSION)
+        return fail(error, "%s: this dataset was made by a newer cit; upgrade cit", db->path);
+    return true;
+}
+
+static void finalize(void *row)
+{
+    sqlite3_finalize(row);
+}
+
+Db *db_open(const char *path, DbMode mode, Error *error)
+{
+    g_autoptr(Db) db = g_new0(Db, 1);
+    db->path = g_strdup(path);
+    db->folder = g_path_get_dirname(path);
+    db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
+    db->turn_file = -1;
+    return connect(db, mode, error) ? g_steal_pointer(&db) : NULL;
+}
+
+void db_close(Db *db)
+{
+    if (!db)
+        return;
+    g_hash_table_unref(db->statements);
+    sqlite3_close(db->handle);
+    if (db->turn_file >= 0)
+        close(db->turn_file);
+    g_free(db->path);
+    g_free(db->folder);
+    g_free(db);
+}
+
+const char *db_folder(const Db *db)
+{
+    return db->folder;
+}
+
+void db_set_number(Db *db, const char *name, double value)
+{
+    db_run(db, "INSERT OR REPLACE INTO settings VALUES (?, ?)", sql_text(name), sql_real(value));
+}

@@ -1,0 +1,144 @@
+-- Photos and their labels. Paths are relative to the folder that holds this database. Times are
+-- seconds since 1970 unless they say otherwise. Hashes are XXH3's 64 bits, read as signed.
+
+CREATE TABLE settings (
+    name TEXT PRIMARY KEY,
+    value NOT NULL
+) WITHOUT ROWID;
+
+-- What cit-ingest was given. Every refresh scans all of these again.
+CREATE TABLE roots (
+    path TEXT NOT NULL,
+    holds TEXT NOT NULL CHECK (holds IN ('photos', 'labels')),
+    label_frame TEXT CHECK (label_frame IN ('stored', 'upright')),
+    PRIMARY KEY (path, holds)
+) WITHOUT ROWID;
+
+-- What one decoding of a file's bytes showed. Copies of a photo share a row.
+CREATE TABLE pictures (
+    hash INTEGER PRIMARY KEY,
+    width INTEGER NOT NULL, -- upright
+    height INTEGER NOT NULL,
+    orientation INTEGER NOT NULL CHECK (orientation BETWEEN 1 AND 8),
+    taken_ms INTEGER, -- the camera's clock
+    sharpness REAL NOT NULL,
+    brightness REAL NOT NULL,
+    dark REAL NOT NULL,
+    blown REAL NOT NULL,
+    signature BLOB NOT NULL
+);
+
+-- A photo keeps its id when its file is edited, moved or gone. No row is ever deleted.
+CREATE TABLE photos (
+    id INTEGER PRIMARY KEY,
+    path TEXT NOT NULL,
+    missing INTEGER NOT NULL DEFAULT 0,
+    picture_hash INTEGER REFERENCES pictures, -- the last content that could be decoded
+    photo_fault TEXT, -- why the file cannot be read now
+    label_fault TEXT, -- why its labels cannot be trusted
+    label_path TEXT,
+    revision_id INTEGER REFERENCES revisions, -- the labels in force
+    -- Digests of sizes, times and settings: while they hold, the files are not read again.
+    file_stamp INTEGER NOT NULL DEFAULT 0,
+    label_stamp INTEGER NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX photos_by_path ON photos (path) WHERE NOT missing;
+
+CREATE TABLE classes (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE, -- the name without case or extra spaces
+    name TEXT NOT NULL
+);
+
+-- Applied as label files are read, so that a revision never changes its meaning.
+CREATE TABLE class_renames (
+    old_key TEXT PRIMARY KEY,
+    new_name TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- Label files, byte for byte. One COCO file serves many revisions.
+CREATE TABLE originals (
+    hash INTEGER PRIMARY KEY,
+    bytes BLOB NOT NULL
+);
+
+-- One version of one photo's labels. Revisions and their boxes are only ever added.
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY,
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    picture_hash INTEGER NOT NULL REFERENCES pictures, -- the content that the boxes lie on
+    made_at INTEGER NOT NULL DEFAULT (strftime('%s')),
+    source TEXT NOT NULL CHECK (source IN ('voc', 'yolo', 'coco', 'prelabel', 'accept', 'review')),
+    path TEXT, -- the label file
+    original_hash INTEGER REFERENCES originals,
+    model TEXT, -- who drew the boxes, while no person has changed or accepted them
+    verified INTEGER NOT NULL DEFAULT 0,
+    digest INTEGER NOT NULL -- of all that the labels say: a re-save that says the same adds nothing
+);
+CREATE INDEX revisions_by_photo ON revisions (photo_id);
+
+-- A box's identity, which outlives revisions: what people say of a fruit hangs on it.
+CREATE TABLE fruit (
+    id INTEGER PRIMARY KEY,
+    photo_id INTEGER NOT NULL REFERENCES photos
+);
+
+-- Continuous coordinates on the upright photo.
+CREATE TABLE boxes (
+    revision_id INTEGER NOT NULL REFERENCES revisions,
+    position INTEGER NOT NULL, -- 0, 1, 2... in the order of the file
+    fruit_id INTEGER NOT NULL REFERENCES fruit,
+    class_id INTEGER NOT NULL REFERENCES classes,
+    xmin REAL NOT NULL,
+    ymin REAL NOT NULL,
+    xmax REAL NOT NULL CHECK (xmax > xmin),
+    ymax REAL NOT NULL CHECK (ymax > ymin),
+    difficult INTEGER NOT NULL,
+    PRIMARY KEY (revision_id, position)
+) WITHOUT ROWID;
+
+CREATE TRIGGER revisions_stay BEFORE UPDATE ON revisions
+BEGIN SELECT raise(ABORT, 'label revisions never change'); END;
+CREATE TRIGGER boxes_stay BEFORE UPDATE ON boxes
+BEGIN SELECT raise(ABORT, 'label revisions never change'); END;
+
+-- What was repaired or assumed while reading a file. A row without a photo is about a file that
+-- belongs to none.
+CREATE TABLE remarks (
+    photo_id INTEGER REFERENCES photos,
+    path TEXT NOT NULL,
+    message TEXT NOT NULL
+);
+CREATE INDEX remarks_by_photo ON remarks (photo_id);
+
+-- Photos set aside. Undoing fills lifted_at.
+CREATE TABLE exclusions (
+    id INTEGER PRIMARY KEY,
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    batch INTEGER NOT NULL, -- one for each use of cit-screen
+    kind TEXT NOT NULL CHECK (kind IN ('blur', 'exposure', 'duplicate', 'manual')),
+    reason TEXT NOT NULL,
+    even_if_labelled INTEGER NOT NULL, -- otherwise it lapses once a person labels the photo
+    made_at INTEGER NOT NULL DEFAULT (strftime('%s')),
+    lifted_at INTEGER
+);
+CREATE INDEX exclusions_in_force ON exclusions (photo_id) WHERE lifted_at IS NULL;
+
+-- The one place that decides a photo's state. It is never stored, so it is never stale.
+CREATE VIEW photo_states AS
+SELECT photos.id AS photo_id,
+    CASE
+        WHEN missing THEN 'missing'
+        WHEN exclusions.id NOT NULL THEN 'excluded'
+        WHEN photo_fault NOT NULL OR label_fault NOT NULL THEN 'broken'
+        WHEN revisions.id IS NULL THEN 'unlabelled'
+        WHEN model NOT NULL THEN 'prelabelled'
+        ELSE 'labelled'
+    END AS state,
+    CASE WHEN NOT missing THEN coalesce(reason, photo_fault, label_fault) END AS reason
+FROM photos
+LEFT JOIN revisions ON revisions.id = revision_id
+LEFT JOIN exclusions ON exclusions.id = (
+    SELECT max(id) FROM exclusions
+    WHERE photo_id = photos.id AND lifted_at IS NULL
+        AND (even_if_labelled OR revisions.id IS NULL OR model NOT NULL));

@@ -1,0 +1,8 @@
+// Class names as people type them. The caller frees each result.
+#pragma once
+
+// Without outer white space, with single spaces inside, and with accents composed.
+char *class_name_tidy(const char *name);
+
+// Equal for two names of one class: the tidy name, without letter case.
+char *class_name_key(const char *name);

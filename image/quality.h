@@ -1,0 +1,20 @@
+// What ingest measures in its one decoding of a photo.
+#pragma once
+
+#include "image/image.h"
+
+enum { QUALITY_LONG_SIDE = 320 }; // the size that photos are measured at
+
+typedef struct {
+    double sharpness;   // 0 is featureless; it does not depend on exposure
+    double brightness;  // the mean grey, 0 to 1
+    double dark, blown; // the shares of pixels that are nearly black, and nearly white
+} Quality;
+
+// A tiny grey copy of the upright photo, squeezed square: alike for near-duplicates.
+enum { SIGNATURE_SIDE = 16 };
+typedef struct {
+    uint8_t grey[SIGNATURE_SIDE * SIGNATURE_SIDE];
+} Signature;
+
+void quality_measure(const Image *image, Quality *quality, Signature *signature);

@@ -1,0 +1,15 @@
+// Copies and near-copies among a dataset's photos.
+#pragma once
+
+#include "db/dataset.h"
+
+// Each array has an entry for each of the dataset's photos: the lowest index in its group, which
+// is its own if it stands alone. Missing photos and those never decoded stand alone.
+typedef struct {
+    int *exact; // the same bytes
+    int *near;  // the same view, be it resized, recompressed or the next frame; includes `exact`
+} Duplicates;
+
+Duplicates duplicates_find(const Dataset *dataset);
+void duplicates_clear(Duplicates *duplicates);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Duplicates, duplicates_clear)

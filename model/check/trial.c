@@ -1,0 +1,280 @@
+#include "model/check/trial.h"
+
+#include "model/check/elements.h"
+#include "model/check/samples.h"
+
+typedef struct {
+    char *name;
+    float *values;
+    size_t count;
+    int channels, padded; // equal but in a padded tensor
+    bool is_parameter_gradient;
+} Result;
+
+Trial *trial_new(const Case *check, TensorType type, AcceptsFusion accepts)
+{
+    Graph *graph = graph_new(type, check->training);
+    check->describe(graph);
+    graph_finish(graph);
+    Trial *trial = g_new(Trial, 1);
+    *trial = (Trial){graph, sample_values(graph), (int)graph->tensors->len, .runs = 2};
+    if (accepts && !check->training)
+        graph_fold_norms(graph, trial->values);
+    if (accepts)
+        graph_prepare(graph, accepts);
+    return trial;
+}
+
+void trial_free(Trial *trial)
+{
+    if (!trial)
+        return;
+    graph_free(trial->graph);
+    g_free(trial->values);
+    g_free(trial);
+}
+
+void trial_fill_reference(const Trial *trial, int run, Reference *reference)
+{
+    for (int t = 0; t < trial->described; t++) {
+        if (graph_tensor(trial->graph, t)->role != ROLE_INPUT)
+            continue;
+        g_free(reference->tensors[t]);
+        reference->tensors[t] = sample_input(trial->graph, t, run);
+    }
+}
+
+static void clear_result(void *result)
+{
+    g_free(((Result *)result)->name);
+    g_free(((Result *)result)->values);
+}
+
+static Results *results_new(void)
+{
+    Results *results = g_array_new(FALSE, FALSE, sizeof(Result));
+    g_array_set_clear_func(results, clear_result);
+    return results;
+}
+
+void results_free(Results *results)
+{
+    g_array_unref(results);
+}
+
+// The tensor that a described one has among the results: itself, its gradient, or NO_TENSOR.
+static int result_tensor(const Graph *graph, int described)
+{
+    const Tensor *tensor = graph_tensor(graph, described);
+    if (tensor->wants_gradient)
+        return tensor->gradient;
+    for (int t = 0; t < described; t++)
+        if (graph_tensor(graph, t)->gradient == described)
+            return NO_TENSOR;
+    return tensor->role == ROLE_OUTPUT ? described : NO_TENSOR;
+}
+
+// Adds the result of a described tensor, for the caller to fill.
+static Result add_tensor(Results *results, const Graph *graph, int described)
+{
+    const Tensor *tensor = graph_tensor(graph, described);
+    const Result result = {g_strdup_printf("%s tensor %d",
+                                           tensor->wants_gradient ? "gradient at" : "output",
+                                           described),
+                           g_new(float, tensor_elements(tensor)), tensor_elements(tensor),
+                           tensor->channels, .padded = tensor->padded};
+    g_array_append_val(results, result);
+    return result;
+}
+
+static void add_params(Results *results, const Graph *graph, const float *values,
+                       const float *gradients)
+{
+    for (guint i = 0; i < graph->params->len; i++) {
+        const Param *param = graph_param(graph, (int)i);
+        const bool trained = param->kind != PARAM_STATISTIC;
+        const Result result = {g_strconcat(trained ? "gradient of " : "",
+                                           param->name ? param->name : "a spare bias", NULL),
+                               g_memdup2((trained ? gradients : values) + param->offset,
+                                         param_floats(param) * sizeof(float)),
+                               param_floats(param),
+                               pad_channels(param->out) * param->row_stride,
+                               pad_channels(param->out) * param->row_stride,
+                               trained};
+        g_array_append_val(results, result);
+    }
+}
+
+static float *narrow(float *floats, const double *doubles, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        floats[i] = (float)doubles[i];
+    return floats;
+}
+
+Results *trial_run_reference(const Trial *trial)
+{
+    const Graph *graph = trial->graph;
+    g_autoptr(Reference) reference = reference_new(graph, trial->values);
+    for (int run = 0; run < trial->runs; run++) {
+        trial_fill_reference(trial, run, reference);
+        reference_run(reference);
+    }
+    Results *results = results_new();
+    for (int t = 0; t < trial->described; t++) {
+        if (result_tensor(graph, t) == NO_TENSOR)
+            continue;
+        const Result result = add_tensor(results, graph, t);
+        narrow(result.values, reference->tensors[result_tensor(graph, t)], result.count);
+    }
+    const size_t floats = graph->training ? layout_floats(&graph->layout) : 0;
+    g_autofree float *values = narrow(g_new(float, floats), reference->values, floats);
+    g_autofree float *gradients = narrow(g_new(float, floats), reference->gradients, floats);
+    if (floats)
+        add_params(results, graph, values, gradients);
+    return results;
+}
+
+static bool run_plan(const Trial *trial, Plan *plan, int run, Error *error)
+{
+    const Backend *backend = plan->weights->device->backend;
+    for (int t = 0; t < trial->described; t++) {
+        const Tensor *tensor = graph_tensor(trial->graph, t);
+        if (tensor->role != ROLE_INPUT)
+            continue;
+        void *staged = backend->stage(plan, t, error);
+        if (!staged)
+            return false;
+        g_autofree double *elements = sample_input(trial->graph, t, run);
+        for (size_t i = 0; i < tensor_elements(tensor); i++)
+            element_set(tensor->type, staged, i, elements[i]);
+    }
+    return backend->run(plan, error);
+}
+
+static bool collect(const Trial *trial, Plan *plan, Results *results, Error *error)
+{
+    const Graph *graph = trial->graph;
+    const Backend *backend = plan->weights->device->backend;
+    for (int t = 0; t < trial->described; t++) {
+        if (result_tensor(graph, t) == NO_TENSOR)
+            continue;
+        const void *fetched = backend->fetch(plan, result_tensor(graph, t), error);
+        if (!fetched)
+            return false;
+        const Result result = add_tensor(results, graph, t);
+        for (size_t i = 0; i < result.count; i++)
+            result.values[i] = (float)element_get(graph_tensor(graph, t)->type, fetched, i);
+    }
+    const size_t floats = layout_floats(&graph->layout);
+    if (!graph->training || !floats)
+        return true;
+    g_autofree float *values = g_new(float, floats), *gradients = g_new(float, floats);
+    if (!backend->read(plan->weights, BUFFER_VALUES, values, error) ||
+        !backend->read(plan->weights, BUFFER_GRADIENTS, gradients, error))
+        return false;
+    add_params(results, graph, values, gradients);
+    return true;
+}
+
+Results *trial_run_device(const Trial *trial, Device *device, Error *error)
+{
+    const Backend *backend = device->backend;
+    const Graph *graph = trial->graph;
+    Weights *weights = backend->weights_new(device, &graph->layout, graph->training, error);
+    if (!weights)
+        return NULL;
+    g_autoptr(Results) results = results_new();
+    // Compiled first: a plan must see weights that are written after it was made.
+    Plan *plan = backend->compile(weights, graph, error);
+    bool ok =
+        plan && (!trial->values || backend->write(weights, BUFFER_VALUES, trial->values, error));
+    for (int run = 0; ok && run < trial->runs; run++)
+        ok = run_plan(trial, plan, run, error);
+    ok = ok && collect(trial, plan, results, error);
+    if (plan)
+        backend->plan_free(plan);
+    backend->weights_free(weights);
+    return ok ? g_steal_pointer(&results) : NULL;
+}
+
+static double sum_of_squares(const Result *result)
+{
+    double sum = 0;
+    for (size_t i = 0; i < result->count; i++)
+        sum += (double)result->values[i] * result->values[i];
+    return sum;
+}
+
+// Some parameters, such as a bias before a norm, have a gradient of zero but for rounding. Each
+// gradient is therefore measured against its own size and a little of the mean square of all.
+static double gradient_floor(const Results *results)
+{
+    double sum = 0, count = 1;
+    for (guint r = 0; r < results->len; r++) {
+        const Result *result = &g_array_index(results, Result, r);
+        sum += result->is_parameter_gradient ? sum_of_squares(result) : 0;
+        count += result->is_parameter_gradient ? (double)result->count : 0;
+    }
+    return 0.1 * sum / count;
+}
+
+static double relative_error(const Result *expected, const Result *found, double floor)
+{
+    double sum = 0;
+    for (size_t i = 0; i < expected->count; i++) {
+        const double difference = (double)found->values[i] - expected->values[i];
+        sum += difference * difference;
+    }
+    for (size_t first = 0; first < found->count; first += found->padded)
+        for (int c = found->channels; c < found->padded; c++)
+            if (found->values[first + c] != 0)
+                return INFINITY;
+    const double size = sum_of_squares(expected) + floor * (double)expected->count;
+    return sum == 0 ? 0 : isnan(sum) ? INFINITY : sqrt(sum / size);
+}
+
+Difference results_difference(const Results *expected, const Results *found)
+{
+    g_assert(expected->len == found->len && expected->len > 0);
+    const double floor = gradient_floor(expected);
+    Difference worst = {.error = -1};
+    for (guint r = 0; r < expected->len; r++) {
+        const Result *result = &g_array_index(expected, Result, r);
+        const double error = relative_error(result, &g_array_index(found, Result, r),
+                                            result->is_parameter_gradient ? floor : 0);
+        if (error > worst.error) {
+            worst.error = error;
+            g_strlcpy(worst.where, result->name, sizeof worst.where);
+        }
+    }
+    return worst;
+}
+
+static Results *run_standard(const Case *check, const Trial *trial, Device *standard, Error *error)
+{
+    if (!standard)
+        return trial_run_reference(trial);
+    g_autoptr(Trial) own = trial_new(check, standard->activation_type, standard->backend->accepts);
+    return trial_run_device(own, standard, error);
+}
+
+bool check_device(const Case *check, Device *device, Device *standard, Difference *difference,
+                  Error *error)
+{
+    g_autoptr(Trial) trial = trial_new(check, device->activation_type, device->backend->accepts);
+    g_autoptr(Results) found = trial_run_device(trial, device, error);
+    g_autoptr(Results) expected = found ? run_standard(check, trial, standard, error) : NULL;
+    if (!expected)
+        return false;
+    const Difference worst = results_difference(expected, found);
+    if (difference)
+        *difference = worst;
+    const double allowed =
+        device->activation_type == TYPE_F32 ? check->tolerance : check->half_tolerance;
+    if (worst.error > allowed)
+        return fail(error, "in \"%s\", the %s differs from the %s by %.2g, where %.2g is allowed",
+                    check->name, worst.where, standard ? "CPU's" : "reference", worst.error,
+                    allowed);
+    return true;
+}

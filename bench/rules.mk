@@ -9,3 +9,9 @@ build/peers/bin/python: bench/requirements.txt
 	python3 -m venv --copies build/peers
 	build/peers/bin/pip install --quiet -r $<
 	@touch $@
+
+# Each bench/NAME.c is a program, build/bench/NAME.
+.PRECIOUS: $(BUILD)/obj/bench/%.o
+$(BUILD)/bench/%: $(BUILD)/obj/bench/%.o $(BUILD)/libcit.a
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(LIBRARIES) -o $@

@@ -72,6 +72,14 @@ void graph_free(Graph *graph)
     g_free(graph);
 }
 
+const Param *graph_find_param(const Graph *graph, const char *name)
+{
+    for (guint i = 0; i < graph->params->len; i++)
+        if (g_strcmp0(graph_param(graph, (int)i)->name, name) == 0)
+            return graph_param(graph, (int)i);
+    return NULL;
+}
+
 int graph_add_plain(Graph *graph, TensorType type, TensorRole role, int batch, int height,
                     int width, int channels)
 {

@@ -44,6 +44,9 @@ static inline int graph_node_count(const Graph *graph)
     return (int)graph->nodes->len;
 }
 
+// NULL if there is none of this name.
+const Param *graph_find_param(const Graph *graph, const char *name);
+
 // A new activation tensor, padded.
 int graph_add_activation(Graph *graph, int batch, int height, int width, int channels);
 // A new activation tensor of another's shape.

@@ -1,0 +1,168 @@
+// Times a network on random input through the back-end table, and shows where the time goes.
+#include "model/maths/loss.h"
+#include "model/session.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+enum { CLASSES = 2, FRUIT = 40 };
+
+static struct {
+    char *model, *device;
+    int size, batch, repeats;
+    gboolean train, fp32, by_op, by_node;
+} options = {.size = 640, .batch = 1, .repeats = 5};
+
+static const GOptionEntry entries[] = {
+    {"model", 0, 0, G_OPTION_ARG_STRING, &options.model, "n or s (default)", "NAME"},
+    {"device", 0, 0, G_OPTION_ARG_STRING, &options.device, "As for cit-train", "NAME"},
+    {"size", 0, 0, G_OPTION_ARG_INT, &options.size, "Side of the input", "PX"},
+    {"batch", 0, 0, G_OPTION_ARG_INT, &options.batch, "Photos a step", "N"},
+    {"repeats", 0, 0, G_OPTION_ARG_INT, &options.repeats, "Timed steps", "N"},
+    {"train", 0, 0, G_OPTION_ARG_NONE, &options.train, "Loss, gradients and update too", NULL},
+    {"fp32", 0, 0, G_OPTION_ARG_NONE, &options.fp32, "Do not use bf16", NULL},
+    {"by-op", 0, 0, G_OPTION_ARG_NONE, &options.by_op, "Time by operation, on stderr", NULL},
+    {"by-node", 0, 0, G_OPTION_ARG_NONE, &options.by_node, "Time by node, on stderr", NULL},
+    {0},
+};
+
+// One step as training or detection takes it, with the inputs copied in afresh.
+static bool step(const Session *session, const uint8_t *pixels, double *seconds, Error *error)
+{
+    const Network *net = &session->net;
+    Plan *plan = session->plan;
+    const Backend *backend = plan->weights->device->backend;
+    void *photos = backend->stage(plan, net->photos, error);
+    if (!photos)
+        return false;
+    memcpy(photos, pixels, tensor_bytes(graph_tensor(net->graph, net->photos)));
+    if (net->graph->drop != NO_TENSOR) {
+        float *drop = backend->stage(plan, net->graph->drop, error);
+        for (size_t i = 0; drop && i < tensor_elements(graph_tensor(net->graph, net->graph->drop));
+             i++)
+            drop[i] = 1;
+    }
+    if (options.train) {
+        TruthRow *truths = backend->stage(plan, net->truths, error);
+        Random random = {1};
+        for (int i = 0; truths && i < options.batch * FRUIT; i++) {
+            const float x = random_uniform(&random, 0, options.size);
+            const float y = random_uniform(&random, 0, options.size);
+            const float side = random_uniform(&random, 0.03, 0.15) * options.size;
+            truths[i] = (TruthRow){{x, y, side, side}, i % CLASSES, TRUTH_TARGET};
+        }
+    }
+    const UpdateStep update = {.rate = 1e-4F, .momentum = 0.9F, .max_gradient_norm = 10};
+    return (seconds ? backend->profile(plan, seconds, error) : backend->run(plan, error)) &&
+           (!options.train || backend->update(plan->weights, &update, error)) &&
+           backend->fetch(plan, options.train ? net->loss : net->decoded, error);
+}
+
+static void print_cost(const char *what, double seconds, double multiply_adds)
+{
+    fprintf(stderr, "%-84s %9.3f ms", what, 1e3 * seconds);
+    if (multiply_adds > 0)
+        fprintf(stderr, " %7.0f GFLOP/s", 2e-9 * multiply_adds / seconds);
+    fputc('\n', stderr);
+}
+
+static bool profile(const Session *session, const uint8_t *pixels, Error *error)
+{
+    const Graph *graph = session->net.graph;
+    g_autofree double *seconds = g_new0(double, graph->nodes->len);
+    for (int i = 0; i < options.repeats; i++)
+        if (!step(session, pixels, seconds, error))
+            return false;
+    double op_seconds[OP_COUNT] = {0}, op_work[OP_COUNT] = {0};
+    for (int n = 0; n < graph_node_count(graph); n++) {
+        const Node *node = graph_node(graph, n);
+        op_seconds[node->op] += seconds[n] / options.repeats;
+        op_work[node->op] += node_multiply_adds(graph, node);
+        const Tensor *t = graph_tensor(graph, node->in[node->in[0] == NO_TENSOR ? IN_DY : 0]);
+        g_autofree char *what = g_strdup_printf(
+            "%-20s %3dx%-4d %4d %s", op_name(node->op), t->height, t->width, t->channels,
+            node->weight == NO_PARAM ? "" : graph_param(graph, node->weight)->name);
+        if (options.by_node)
+            print_cost(what, seconds[n] / options.repeats, node_multiply_adds(graph, node));
+    }
+    for (Op op = 0; op < OP_COUNT; op++)
+        if (op_seconds[op] > 0)
+            print_cost(op_name(op), op_seconds[op], op_work[op]);
+    return true;
+}
+
+static int by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static bool measure(const Session *session, Error *error)
+{
+    const Graph *graph = session->net.graph;
+    const size_t bytes = tensor_bytes(graph_tensor(graph, session->net.photos));
+    g_autofree uint8_t *pixels = g_malloc(bytes);
+    Random random = {2};
+    for (size_t i = 0; i < bytes; i++)
+        pixels[i] = random_below(&random, 256);
+
+    g_autofree double *seconds = g_new(double, options.repeats + 1);
+    for (int i = 0; i <= options.repeats; i++) {
+        const double start = seconds_now();
+        if (!step(session, pixels, NULL, error))
+            return false;
+        seconds[i] = seconds_now() - start;
+    }
+    qsort(seconds + 1, options.repeats, sizeof(double), by_value); // the first step warms up
+    const double median = seconds[1 + options.repeats / 2];
+    double multiply_adds = 0;
+    for (int n = 0; n < graph_node_count(graph); n++)
+        multiply_adds += node_multiply_adds(graph, graph_node(graph, n));
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("{\"device\": \"%s\", \"seconds\": %.6f, \"photos_per_second\": %.3f, "
+           "\"gflop_per_photo\": %.3f, \"peak_gb\": %.3f}\n",
+           device_description(session->plan->weights->device), median, options.batch / median,
+           2e-9 * multiply_adds / options.batch, (double)usage.ru_maxrss * 1024e-9);
+    return !(options.by_op || options.by_node) || profile(session, pixels, error);
+}
+
+static bool bench(Error *error)
+{
+    NetworkSpec spec = {architecture_named(options.model ? options.model : "s"),
+                        {CLASSES, .box_gain = 0.05F, .object_gain = 1, .class_gain = 0.0125F}};
+    if (!spec.architecture || options.size < 1 || options.size % SIDE_MULTIPLE ||
+        options.batch < 1 || options.repeats < 1)
+        return fail(error, "wrong options; see --help");
+    memcpy(spec.head.anchors, standard_anchors, sizeof standard_anchors);
+    g_autoptr(Device) device =
+        device_open(options.device, options.fp32 ? PRECISION_FP32 : PRECISION_AUTO, NULL, error);
+    if (!device)
+        return false;
+    g_autofree float *values = agyolo_initial_values(&spec, 0);
+    g_autoptr(Graph) params = agyolo_params(&spec);
+    g_autoptr(Weights) weights =
+        options.train ? device->backend->weights_new(device, &params->layout, true, error)
+                      : detection_weights_new(device, &spec, values, error);
+    if (!weights ||
+        (options.train && !device->backend->write(weights, BUFFER_VALUES, values, error)))
+        return false;
+    Session session;
+    const NetworkShape shape = {options.batch, options.size, options.size,
+                                options.train ? FRUIT : 0};
+    const bool ok =
+        session_open(&session, weights, &spec, shape, error) && measure(&session, error);
+    session_close(&session);
+    return ok;
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new("- time a network");
+    g_option_context_add_main_entries(context, entries, NULL);
+    Error error = {.message = "wrong options; see --help"};
+    if (g_option_context_parse(context, &argc, &argv, NULL) && bench(&error))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "%s\n", error.message);
+    return EXIT_FAILURE;
+}

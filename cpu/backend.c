@@ -1,0 +1,100 @@
+// The CPU back end's table, and its choice of instruction set.
+#include "base/memory.h"
+#include "cpu/device.h"
+
+typedef struct {
+    const char *name;
+    const Kernels *fp32, *bf16; // NULL where this CPU cannot run them
+} InstructionSet;
+
+// The best that the CPU has, or the one that CIT_CPU_KERNELS names.
+static bool choose_instructions(InstructionSet *chosen, Error *error)
+{
+    const InstructionSet sets[] = {
+#ifdef __x86_64__
+        {"avx512",
+         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                 __builtin_cpu_supports("avx512vl")
+             ? &kernels_avx512
+             : NULL,
+         // oneDNN may have been told to use less than the CPU has.
+         (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_bf16) ==
+                 dnnl_cpu_isa_avx512_core_bf16
+             ? &kernels_avx512_bf16
+             : NULL},
+        {"avx2",
+         __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &kernels_avx2 : NULL,
+         NULL},
+#endif
+        {"portable", &kernels_portable, NULL},
+    };
+    const char *wanted = g_getenv("CIT_CPU_KERNELS");
+    for (size_t i = 0; i < G_N_ELEMENTS(sets); i++) {
+        *chosen = sets[i];
+        if (chosen->fp32 && (!wanted || g_str_equal(wanted, chosen->name)))
+            return true;
+    }
+    return fail(error, "CIT_CPU_KERNELS is '%s', which this CPU does not have; unset it", wanted);
+}
+
+static void cpu_close(Device *base)
+{
+    CpuDevice *device = (CpuDevice *)base;
+    dnnl_stream_destroy(device->stream);
+    dnnl_engine_destroy(device->engine);
+    g_free(device);
+}
+
+static Device *cpu_open(int index, Precision precision, Error *error)
+{
+    (void)index;
+    InstructionSet set;
+    if (!choose_instructions(&set, error))
+        return NULL;
+    if (precision == PRECISION_BF16 && !set.bf16) {
+        error_set(error, ERROR_FAILURE, "this CPU has no bf16 instructions; use --precision fp32");
+        return NULL;
+    }
+    CpuDevice *device = g_new0(CpuDevice, 1);
+    device->kernels = set.bf16 && precision != PRECISION_FP32 ? set.bf16 : set.fp32;
+    device->threads = omp_get_max_threads();
+    device->base = (Device){.backend = &cpu_backend,
+                            .activation_type = device->kernels->type,
+                            .memory_bytes = memory_available() / 2};
+    g_snprintf(device->base.description, sizeof device->base.description,
+               "CPU, %d thread%s, %s, %s", device->threads, device->threads > 1 ? "s" : "",
+               set.name, device->kernels == set.bf16 ? "bf16" : "fp32");
+    if (dnnl_engine_create(&device->engine, dnnl_cpu, 0) == dnnl_success &&
+        dnnl_stream_create(&device->stream, device->engine, dnnl_stream_in_order) == dnnl_success)
+        return &device->base;
+    error_set(error, ERROR_FAILURE, "oneDNN cannot start on this CPU");
+    cpu_close(&device->base);
+    return NULL;
+}
+
+static bool cpu_accepts(const Graph *graph, const Node *node)
+{
+    (void)graph;
+    if (node->in[IN_DROP] != NO_TENSOR || node->op == OP_CONV_DATA_GRAD)
+        return false;
+    // oneDNN's fast convolutions cannot add after an activation.
+    return node->op != OP_CONV || node->activation == ACTIVATION_NONE ||
+           node->in[IN_ADDEND] == NO_TENSOR;
+}
+
+const Backend cpu_backend = {
+    .open = cpu_open,
+    .close = cpu_close,
+    .accepts = cpu_accepts,
+    .weights_new = cpu_weights_new,
+    .weights_free = cpu_weights_free,
+    .write = cpu_write,
+    .read = cpu_read,
+    .update = cpu_update,
+    .compile = cpu_compile,
+    .plan_free = cpu_plan_free,
+    .stage = cpu_stage,
+    .run = cpu_run,
+    .fetch = cpu_fetch,
+    .profile = cpu_profile,
+};

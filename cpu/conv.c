@@ -1,0 +1,276 @@
+#include "cpu/conv.h"
+
+#include "cpu/versions.h"
+
+#include <dnnl_debug.h>
+#include <string.h>
+
+enum { MAX_ARGUMENTS = 5 };
+
+// A primitive with its memory.
+typedef struct {
+    dnnl_primitive_desc_t description;
+    dnnl_primitive_t primitive;
+    dnnl_exec_arg_t arguments[MAX_ARGUMENTS];
+    int argument_count;
+} Call;
+
+struct Conv {
+    const CpuDevice *device;
+    const Task *task;
+    ConvShape shape;
+    Description *flat; // the weight as the flat buffers hold it
+    Call convolve;
+    Call reorder; // the weight from flat to packed, or its gradient from packed onto flat
+};
+
+// Chains calls with &&, keeping the first failure.
+static bool ok(dnnl_status_t *kept, dnnl_status_t status)
+{
+    *kept = status;
+    return status == dnnl_success;
+}
+
+static bool succeeded(const Conv *conv, dnnl_status_t status, Error *error)
+{
+    if (status == dnnl_success)
+        return true;
+    const Node *node = conv->task->node;
+    return fail_as(error, status == dnnl_out_of_memory ? ERROR_MEMORY : ERROR_FAILURE,
+                   "oneDNN cannot do the %s of %s: %s", op_name(node->op),
+                   graph_param(conv->task->graph, node->weight)->name, dnnl_status2str(status));
+}
+
+static dnnl_data_type_t element_type(const Task *task)
+{
+    return task->kernels->type == TYPE_BF16 ? dnnl_bf16 : dnnl_f32;
+}
+
+static dnnl_status_t describe_tensor(Description **description, const Task *task, const Tensor *t)
+{
+    const dnnl_dims_t dims = {t->batch, t->padded, t->height, t->width};
+    return describe(description, 4, dims, element_type(task), dnnl_nhwc);
+}
+
+static dnnl_status_t describe_weight(Description **description, const Node *node, const Tensor *x,
+                                     const Tensor *y, dnnl_data_type_t type, bool flat)
+{
+    const int groups = node->groups, k = node->kernel;
+    if (groups == 1)
+        return describe(description, 4, (dnnl_dims_t){y->padded, x->padded, k, k}, type,
+                        flat ? dnnl_ohwi : dnnl_format_tag_any);
+    const dnnl_dims_t dims = {groups, y->padded / groups, x->padded / groups, k, k};
+    return describe(description, 5, dims, type, flat ? dnnl_gohwi : dnnl_format_tag_any);
+}
+
+static dnnl_status_t new_attributes(dnnl_primitive_attr_t *attributes, Activation activation,
+                                    bool sum)
+{
+    dnnl_status_t status;
+    dnnl_post_ops_t post_ops = NULL;
+    const bool silu = activation == ACTIVATION_SILU;
+    if (ok(&status, dnnl_primitive_attr_create(attributes)) &&
+        ok(&status,
+           dnnl_primitive_attr_set_scratchpad_mode(*attributes, dnnl_scratchpad_mode_user)) &&
+        ok(&status, dnnl_post_ops_create(&post_ops)) &&
+        (activation == ACTIVATION_NONE ||
+         ok(&status,
+            append_eltwise(post_ops, silu ? dnnl_eltwise_swish : dnnl_eltwise_relu, silu))) &&
+        (!sum || ok(&status, append_sum(post_ops))))
+        status = dnnl_primitive_attr_set_post_ops(*attributes, post_ops);
+    dnnl_post_ops_destroy(post_ops);
+    return status;
+}
+
+static dnnl_status_t describe_convolution(Conv *conv)
+{
+    const Task *task = conv->task;
+    const Node *node = task->node;
+    const bool forward = node->op == OP_CONV, of_weight = node->op == OP_CONV_WEIGHT_GRAD;
+    const Tensor *x = node->op == OP_CONV_DATA_GRAD ? task_output(task, 0) : task_input(task, 0);
+    const Tensor *y = forward ? task_output(task, 0) : task_input(task, IN_DY);
+    ConvShape *shape = &conv->shape;
+    *shape = (ConvShape){.stride = {node->stride, node->stride},
+                         .padding = {node->padding, node->padding}};
+    dnnl_engine_t engine = conv->device->engine;
+    dnnl_primitive_attr_t attributes = NULL;
+    dnnl_primitive_desc_t hint = NULL;
+    dnnl_status_t status;
+    bool ready =
+        ok(&status, describe_tensor(&shape->x, task, x)) &&
+        ok(&status, describe_tensor(&shape->y, task, y)) &&
+        ok(&status, describe_weight(&conv->flat, node, x, y, dnnl_f32, true)) &&
+        ok(&status, describe_weight(&shape->weight, node, x, y, element_type(task), false)) &&
+        (!task->bias ||
+         ok(&status, describe(&shape->bias, 1, (dnnl_dims_t){y->padded}, dnnl_f32, dnnl_a))) &&
+        ok(&status, new_attributes(&attributes, node->activation, task->in[IN_ADDEND])) &&
+        (forward ||
+         ok(&status, convolution_create(&hint, engine, dnnl_forward_training, shape, NULL, NULL)));
+    if (ready && of_weight) {
+        g_clear_pointer(&shape->weight, description_free);
+        ready = ok(&status, describe_weight(&shape->weight, node, x, y, dnnl_f32, false));
+    }
+    const dnnl_prop_kind_t kind = forward     ? dnnl_forward_inference
+                                  : of_weight ? dnnl_backward_weights
+                                              : dnnl_backward_data;
+    if (ready)
+        status =
+            convolution_create(&conv->convolve.description, engine, kind, shape, hint, attributes);
+    dnnl_primitive_desc_destroy(hint);
+    dnnl_primitive_attr_destroy(attributes);
+    return status;
+}
+
+static const Description *packed_weight(const Conv *conv)
+{
+    const bool gradient = conv->task->node->op == OP_CONV_WEIGHT_GRAD;
+    return dnnl_primitive_desc_query_md(
+        conv->convolve.description, gradient ? dnnl_query_diff_weights_md : dnnl_query_weights_md,
+        0);
+}
+
+static dnnl_status_t describe_reorder(Conv *conv)
+{
+    const bool gradient = conv->task->node->op == OP_CONV_WEIGHT_GRAD;
+    const Description *packed = packed_weight(conv);
+    dnnl_engine_t engine = conv->device->engine;
+    dnnl_primitive_attr_t attributes = NULL;
+    dnnl_status_t status;
+    if (ok(&status, new_attributes(&attributes, ACTIVATION_NONE, gradient)))
+        status = dnnl_reorder_primitive_desc_create(
+            &conv->reorder.description, gradient ? packed : conv->flat, engine,
+            gradient ? conv->flat : packed, engine, attributes);
+    dnnl_primitive_attr_destroy(attributes);
+    return status;
+}
+
+static const Description *scratchpad_of(const Call *call)
+{
+    return dnnl_primitive_desc_query_md(call->description, dnnl_query_scratchpad_md, 0);
+}
+
+static size_t aligned_bytes(const Description *description)
+{
+    return (dnnl_memory_desc_get_size(description) + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT *
+           ARENA_ALIGNMENT;
+}
+
+Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Error *error)
+{
+    Conv *conv = g_new(Conv, 1);
+    *conv = (Conv){.device = device, .task = task};
+    dnnl_status_t status;
+    if (ok(&status, describe_convolution(conv)) && ok(&status, describe_reorder(conv)) &&
+        ok(&status, dnnl_primitive_create(&conv->convolve.primitive, conv->convolve.description)))
+        status = dnnl_primitive_create(&conv->reorder.primitive, conv->reorder.description);
+    if (!succeeded(conv, status, error)) {
+        conv_free(conv);
+        return NULL;
+    }
+    *needs = (ConvNeeds){.scratch = MAX(aligned_bytes(scratchpad_of(&conv->convolve)),
+                                        aligned_bytes(scratchpad_of(&conv->reorder)))};
+    *(task->node->op == OP_CONV_WEIGHT_GRAD ? &needs->scratch : &needs->kept) +=
+        aligned_bytes(packed_weight(conv));
+    return conv;
+}
+
+static void call_clear(Call *call)
+{
+    for (int i = 0; i < call->argument_count; i++)
+        dnnl_memory_destroy(call->arguments[i].memory);
+    dnnl_primitive_destroy(call->primitive);
+    dnnl_primitive_desc_destroy(call->description);
+}
+
+void conv_free(Conv *conv)
+{
+    call_clear(&conv->convolve);
+    call_clear(&conv->reorder);
+    description_free(conv->shape.x);
+    description_free(conv->shape.y);
+    description_free(conv->shape.weight);
+    description_free(conv->shape.bias);
+    description_free(conv->flat);
+    g_free(conv);
+}
+
+typedef struct {
+    int role;
+    const Description *description; // NULL leaves the argument out
+    const void *data;
+} Argument;
+
+static bool call_bind(const Conv *conv, Call *call, const Argument *arguments, int count,
+                      Error *error)
+{
+    for (const Argument *argument = arguments; argument < arguments + count; argument++) {
+        if (!argument->description)
+            continue;
+        dnnl_exec_arg_t *bound = &call->arguments[call->argument_count];
+        bound->arg = argument->role;
+        const dnnl_status_t status = dnnl_memory_create(
+            &bound->memory, argument->description, conv->device->engine, (void *)argument->data);
+        if (!succeeded(conv, status, error))
+            return false;
+        call->argument_count++;
+    }
+    return true;
+}
+
+bool conv_bind(Conv *conv, char *kept, char *scratch, Error *error)
+{
+    const Task *task = conv->task;
+    const ConvShape *shape = &conv->shape;
+    const Description *packed = packed_weight(conv);
+    Argument convolve[MAX_ARGUMENTS] = {
+        {DNNL_ARG_SRC, shape->x, task->in[0]},
+        {DNNL_ARG_DST, shape->y, task->out[0]},
+        {DNNL_ARG_WEIGHTS, packed, kept},
+        {DNNL_ARG_BIAS, shape->bias, task->bias},
+    };
+    Argument reorder[3] = {{DNNL_ARG_FROM, conv->flat, task->weight}, {DNNL_ARG_TO, packed, kept}};
+    if (task->node->op != OP_CONV)
+        convolve[1] = (Argument){DNNL_ARG_DIFF_DST, shape->y, task->in[IN_DY]};
+    if (task->node->op == OP_CONV_DATA_GRAD)
+        convolve[0] = (Argument){DNNL_ARG_DIFF_SRC, shape->x, task->out[0]};
+    if (task->node->op == OP_CONV_WEIGHT_GRAD) {
+        convolve[2] = (Argument){DNNL_ARG_DIFF_WEIGHTS, packed, scratch};
+        reorder[0] = (Argument){DNNL_ARG_FROM, packed, scratch};
+        reorder[1] = (Argument){DNNL_ARG_TO, conv->flat, task->weight_gradient};
+        scratch += aligned_bytes(packed);
+    }
+    convolve[4] = (Argument){DNNL_ARG_SCRATCHPAD, scratchpad_of(&conv->convolve), scratch};
+    reorder[2] = (Argument){DNNL_ARG_SCRATCHPAD, scratchpad_of(&conv->reorder), scratch};
+    return call_bind(conv, &conv->convolve, convolve, G_N_ELEMENTS(convolve), error) &&
+           call_bind(conv, &conv->reorder, reorder, G_N_ELEMENTS(reorder), error);
+}
+
+static bool execute(const Conv *conv, const Call *call, Error *error)
+{
+    return succeeded(conv,
+                     dnnl_primitive_execute(call->primitive, conv->device->stream,
+                                            call->argument_count, call->arguments),
+                     error);
+}
+
+// oneDNN adds a convolution onto what its output already holds.
+static void copy_addend(const Task *task)
+{
+#pragma omp parallel num_threads(task->threads)
+    {
+        const Range own = own_range(tensor_bytes(task_output(task, 0)));
+        memcpy((char *)task->out[0] + own.first, (const char *)task->in[IN_ADDEND] + own.first,
+               own.end - own.first);
+    }
+}
+
+bool conv_run(const Conv *conv, bool repack, Error *error)
+{
+    const Task *task = conv->task;
+    if (task->node->op == OP_CONV_WEIGHT_GRAD)
+        return execute(conv, &conv->convolve, error) && execute(conv, &conv->reorder, error);
+    if (task->in[IN_ADDEND] && task->in[IN_ADDEND] != task->out[0])
+        copy_addend(task);
+    return (!repack || execute(conv, &conv->reorder, error)) &&
+           execute(conv, &conv->convolve, error);
+}

@@ -1,0 +1,35 @@
+// What the files of the CPU back end share.
+#pragma once
+
+#include "cpu/pages.h"
+#include "cpu/task.h"
+
+#include <dnnl.h>
+
+typedef struct {
+    Device base;
+    const Kernels *kernels;
+    int threads;
+    dnnl_engine_t engine;
+    dnnl_stream_t stream;
+} CpuDevice;
+
+typedef struct {
+    Weights base;
+    Pages memory;
+    float *buffers[BUFFER_COUNT];
+    unsigned version; // rises when the values change, so that plans know to repack them
+} CpuWeights;
+
+Weights *cpu_weights_new(Device *device, const Layout *layout, bool training, Error *error);
+void cpu_weights_free(Weights *weights);
+bool cpu_write(Weights *weights, WeightBuffer buffer, const float *from, Error *error);
+bool cpu_read(Weights *weights, WeightBuffer buffer, float *to, Error *error);
+bool cpu_update(Weights *weights, const UpdateStep *step, Error *error);
+
+Plan *cpu_compile(Weights *weights, const Graph *graph, Error *error);
+void cpu_plan_free(Plan *plan);
+void *cpu_stage(Plan *plan, int tensor, Error *error);
+bool cpu_run(Plan *plan, Error *error);
+const void *cpu_fetch(Plan *plan, int tensor, Error *error);
+bool cpu_profile(Plan *plan, double *seconds, Error *error);

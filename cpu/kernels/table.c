@@ -1,0 +1,40 @@
+// cpu/rules.mk compiles this once for each instruction set, with KERNELS as the table's name.
+#include "cpu/kernels/attention.h"
+#include "cpu/kernels/context.h"
+#include "cpu/kernels/map.h"
+#include "cpu/kernels/norm.h"
+#include "cpu/kernels/optimise.h"
+#include "cpu/kernels/pool.h"
+#include "cpu/kernels/rearrange.h"
+
+#include "cpu/head.h"
+
+const Kernels KERNELS = {
+    .type = KERNELS_TYPE,
+    .run =
+        {
+            [OP_PATCHES] = patches,
+            [OP_NORM] = norm,
+            [OP_MAP] = map,
+            [OP_CONCAT] = concat,
+            [OP_SLICE] = slice,
+            [OP_POOL] = pool,
+            [OP_SPREAD] = spread,
+            [OP_MAX_POOL] = max_pool,
+            [OP_ATTENTION] = attention,
+            [OP_CONTEXT] = context,
+            [OP_GATE] = gate,
+            [OP_DECODE] = cpu_decode,
+            [OP_LOSS] = cpu_loss,
+            [OP_NORM_GRAD] = norm_gradient,
+            [OP_MAP_GRAD] = map_gradient,
+            [OP_MAX_POOL_GRAD] = max_pool_gradient,
+            [OP_ATTENTION_GRAD] = attention_gradient,
+            [OP_CONTEXT_GRAD] = context_gradient,
+            [OP_GATE_GRAD] = gate_gradient,
+        },
+    .to_floats = to_floats,
+    .from_floats = from_floats,
+    .sum_of_squares = sum_of_squares,
+    .update = update,
+};

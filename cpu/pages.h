@@ -1,0 +1,13 @@
+// Large blocks of zeroed memory, on huge pages where the system gives them.
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    char *start;
+    size_t bytes;
+} Pages;
+
+// Pages that are never touched cost nothing.
+bool pages_new(Pages *pages, size_t bytes, Error *error);
+void pages_free(Pages *pages);

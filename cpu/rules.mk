@@ -1,0 +1,17 @@
+# The kernels are built once for each instruction set; cpu/backend.c picks one at run time.
+KERNEL_FLAGS_portable :=
+KERNEL_FLAGS_avx2 := -mavx2 -mfma
+KERNEL_FLAGS_avx512 := -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512
+KERNEL_FLAGS_avx512_bf16 := $(KERNEL_FLAGS_avx512) -mavx512bf16 -DKERNELS_BF16
+KERNEL_SETS := portable \
+	$(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512 avx512_bf16)
+KERNEL_OBJECTS := $(KERNEL_SETS:%=$(BUILD)/obj/cpu/kernels/%.o)
+LIBRARY_OBJECTS += $(KERNEL_OBJECTS)
+kernel_flags = -ffp-contract=fast -DKERNELS=kernels_$(1) $(KERNEL_FLAGS_$(1))
+
+$(KERNEL_OBJECTS): $(BUILD)/obj/cpu/kernels/%.o: cpu/kernels/table.c
+	@mkdir -p $(@D)
+	@echo "  CC  $< ($*)"
+	@$(COMPILE) $(call kernel_flags,$*) -c $< -o $@
+
+$(BUILD)/tidy/cpu/kernels/table.ok: TIDY_FLAGS := $(call kernel_flags,$(lastword $(KERNEL_SETS)))

@@ -1,0 +1,49 @@
+#include "model/session.h"
+
+bool session_open(Session *session, Weights *weights, const NetworkSpec *spec, NetworkShape shape,
+                  Error *error)
+{
+    const Device *device = weights->device;
+    *session = (Session){.net = agyolo(spec, shape, device->activation_type)};
+    Graph *graph = session->net.graph;
+    if (!graph->training)
+        graph_fold_norms(graph, NULL);
+    graph_prepare(graph, device->backend->accepts);
+    session->plan = device->backend->compile(weights, graph, error);
+    if (!session->plan)
+        session_close(session);
+    return session->plan;
+}
+
+void session_close(Session *session)
+{
+    if (session->plan)
+        session->plan->weights->device->backend->plan_free(session->plan);
+    graph_free(session->net.graph);
+    *session = (Session){0};
+}
+
+Weights *detection_weights_new(Device *device, const NetworkSpec *spec, const float *values,
+                               Error *error)
+{
+    g_autoptr(Graph) graph = agyolo_params(spec);
+    g_autoptr(Weights) weights = device->backend->weights_new(device, &graph->layout, false, error);
+    if (!weights || !detection_weights_set(weights, spec, values, error))
+        return NULL;
+    return g_steal_pointer(&weights);
+}
+
+bool detection_weights_set(Weights *weights, const NetworkSpec *spec, const float *values,
+                           Error *error)
+{
+    g_autoptr(Graph) graph = agyolo_params(spec);
+    g_autofree float *folded = g_memdup2(values, layout_floats(&graph->layout) * sizeof(float));
+    graph_fold_norms(graph, folded);
+    return weights->device->backend->write(weights, BUFFER_VALUES, folded, error);
+}
+
+void weights_free(Weights *weights)
+{
+    if (weights)
+        weights->device->backend->weights_free(weights);
+}

@@ -1,0 +1,27 @@
+// A network made ready to run on a device.
+#pragma once
+
+#include "model/backend.h"
+#include "model/nets/agyolo.h"
+
+typedef struct {
+    Network net;
+    Plan *plan;
+} Session;
+
+// For detection the weights must hold folded values. The session borrows them.
+bool session_open(Session *session, Weights *weights, const NetworkSpec *spec, NetworkShape shape,
+                  Error *error);
+// Does nothing to a zeroed or closed session.
+void session_close(Session *session);
+
+// Weights for detection: a folded copy of `values` on the device.
+Weights *detection_weights_new(Device *device, const NetworkSpec *spec, const float *values,
+                               Error *error);
+// Replaces their values.
+bool detection_weights_set(Weights *weights, const NetworkSpec *spec, const float *values,
+                           Error *error);
+
+// Takes NULL too.
+void weights_free(Weights *weights);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Weights, weights_free)

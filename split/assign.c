@@ -22,7 +22,7 @@ typedef struct {
     Group *groups; // those that are free to move, largest first
     Trait *traits;
     int *next_item; // by item: another of its group, or -1
-    double *share; // by part
+    double *share;  // by part
     int *wanted, *size;
     double *trait_weight;
     double *excess; // [part][trait]: what the part has, less its share
@@ -158,12 +158,14 @@ static void find_best_parts(Search *search)
         for (Group *group = search->groups; group < search->groups + groups; group++)
             move(search, group, NO_PART);
         for (Group *group = search->groups; group < search->groups + groups; group++)
-            imbalance += move(search, group, start ? random_part(search) : neediest_part(search, group));
+            imbalance +=
+                move(search, group, start ? random_part(search) : neediest_part(search, group));
         for (int trial = 0; trial < trials; trial++)
             imbalance += try_exchange(search);
         for (int p = 0; p < search->part_count; p++)
             cost += size_cost(search, p, search->size[p]);
-        if (cost < best_size_cost || (cost == best_size_cost && imbalance < best_imbalance - 1e-9)) {
+        if (cost < best_size_cost ||
+            (cost == best_size_cost && imbalance < best_imbalance - 1e-9)) {
             best_size_cost = cost;
             best_imbalance = imbalance;
             for (int g = 0; g < groups; g++)
@@ -181,7 +183,8 @@ static void measure_items(Search *search, const SplitItem *items, int count)
             total[trait->id] += trait->amount;
             search->trait_weight[trait->id] += trait->amount * trait->amount;
             if (item->part != NO_PART)
-                search->excess[(size_t)item->part * search->trait_count + trait->id] += trait->amount;
+                search->excess[(size_t)item->part * search->trait_count + trait->id] +=
+                    trait->amount;
         }
         if (item->part != NO_PART)
             search->size[item->part]++;
@@ -206,7 +209,8 @@ static int by_id(const void *a, const void *b)
 }
 
 // Adds up the traits of the group's items at `traits`, and returns how many kinds there are.
-static int sum_traits(const Search *search, const Group *group, const SplitItem *items, Trait *traits)
+static int sum_traits(const Search *search, const Group *group, const SplitItem *items,
+                      Trait *traits)
 {
     int count = 0, kinds = 0;
     for (int i = group->first_item; i >= 0; i = search->next_item[i])
@@ -265,8 +269,9 @@ void assign_parts(SplitItem *items, int count, const double *weights, int part_c
     g_autofree double *share = g_new(double, part_count);
     g_autofree double *trait_weight = g_new0(double, trait_count);
     g_autofree double *excess = g_new0(double, (size_t)part_count *trait_count);
-    Search search = {part_count, trait_count, group_count,  groups, traits, next_item,
-                     share,      wanted,      size, trait_weight, excess, random_stream(seed, 0)};
+    Search search = {part_count, trait_count,  group_count, groups,
+                     traits,     next_item,    share,       wanted,
+                     size,       trait_weight, excess,      random_stream(seed, 0)};
     double sum = 0;
     for (int p = 0; p < part_count; p++)
         sum += weights[p];

@@ -25,4 +25,5 @@ void apportion(int total, const double *weights, int part_count, int *sizes);
 // Gives a part to each item that has none. A part of weight 0 gets nothing; any other stays empty
 // only if there are too few groups. The result depends on the seed and on how the groups are
 // numbered, not on the order of the items.
-void assign_parts(SplitItem *items, int count, const double *weights, int part_count, uint64_t seed);
+void assign_parts(SplitItem *items, int count, const double *weights, int part_count,
+                  uint64_t seed);

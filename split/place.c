@@ -1,0 +1,211 @@
+#include "split/place.h"
+
+#include "split/assign.h"
+
+// The part that takes what --counts leaves over.
+enum { PART_SPARE = PART_COUNT };
+
+// What a group's placed photos have: one part or fold, none yet, or several.
+enum { SEVERAL = -2 };
+
+typedef struct {
+    int part, fold; // folds count from 0 here
+    int64_t id;
+} Home;
+
+typedef struct {
+    Dataset *dataset;
+    const int *group;
+    const SplitSettings *settings;
+    Home *homes; // by group
+    GArray *items, *traits;
+    GPtrArray *photos; // by item
+} Placer;
+
+static int agreed(int so_far, int value)
+{
+    return so_far == NO_PART || so_far == value ? value : SEVERAL;
+}
+
+static void find_homes(const Placer *placer)
+{
+    for (int i = 0; i < placer->dataset->photo_count; i++)
+        placer->homes[i] = (Home){NO_PART, NO_PART, 0};
+    for (int i = 0; i < placer->dataset->photo_count; i++) {
+        const Photo *photo = &placer->dataset->photos[i];
+        Home *home = &placer->homes[placer->group[i]];
+        if (photo->part != PART_NONE)
+            home->part = agreed(home->part, photo->part);
+        if (photo->fold)
+            home->fold = agreed(home->fold, photo->fold - 1);
+        if (photo->group)
+            home->id = photo->group;
+    }
+}
+
+// Spreads photos by subset, photos by subset and class, and fruit by class.
+static void add_item(const Placer *placer, Photo *photo, int part, int *fruit_by_class)
+{
+    const guint first = placer->traits->len;
+    const int subset = photo->subset == SUBSET_NONE ? SUBSET_UNKNOWN : photo->subset;
+    g_array_append_vals(placer->traits, &(Trait){subset, 1}, 1);
+    for (int i = 0; i < photo->fruit_count; i++)
+        fruit_by_class[photo->fruit[i].class_index] += !photo->fruit[i].difficult;
+    for (int i = 0; i < photo->fruit_count; i++) {
+        const int class = photo->fruit[i].class_index;
+        const int base = (1 + class) * (SUBSET_COUNT + 1);
+        const Trait traits[] = {{base + subset, 1}, {base + SUBSET_COUNT, fruit_by_class[class]}};
+        if (fruit_by_class[class])
+            g_array_append_vals(placer->traits, traits, 2);
+        fruit_by_class[class] = 0;
+    }
+    const SplitItem item = {.group = placer->group[photo - placer->dataset->photos],
+                            .part = part,
+                            .trait_count = (int)(placer->traits->len - first)};
+    g_array_append_val(placer->items, item);
+    g_ptr_array_add(placer->photos, photo);
+}
+
+static void clear_items(const Placer *placer)
+{
+    g_array_set_size(placer->items, 0);
+    g_array_set_size(placer->traits, 0);
+    g_ptr_array_set_size(placer->photos, 0);
+}
+
+// Returns how many parts that should have photos got none.
+static int deal(const Placer *placer, const double *weights, int part_count)
+{
+    SplitItem *items = (SplitItem *)placer->items->data;
+    const Trait *next = (const Trait *)placer->traits->data;
+    const int count = (int)placer->items->len;
+    for (int i = 0; i < count; next += items[i++].trait_count)
+        items[i].traits = next;
+    assign_parts(items, count, weights, part_count, placer->settings->seed);
+    g_autofree bool *filled = g_new0(bool, part_count);
+    int empty = 0;
+    for (int i = 0; i < count; i++)
+        filled[items[i].part] = true;
+    for (int part = 0; part < part_count; part++)
+        empty += weights[part] > 0 && !filled[part];
+    return empty;
+}
+
+static bool fail_too_few(const Placer *placer, const char *what, Error *error)
+{
+    g_autoptr(GHashTable) groups = g_hash_table_new(g_int_hash, g_int_equal);
+    for (guint i = 0; i < placer->items->len; i++)
+        g_hash_table_add(groups, &g_array_index(placer->items, SplitItem, i).group);
+    const guint photos = placer->items->len, group_count = g_hash_table_size(groups);
+    if (group_count == photos)
+        return fail(error,
+                    "%u labelled photo%s cannot fill every %s; label more, or ask for fewer %ss",
+                    photos, photos == 1 ? "" : "s", what, what);
+    return fail(error,
+                "this grouping would leave a %s empty: the %u photos make only %u group%s, and a "
+                "group is never parted. Group more finely with --group-by, or add photos",
+                what, photos, group_count, group_count == 1 ? "" : "s");
+}
+
+static bool deal_parts(const Placer *placer, LeftOut *left_out, int *scratch, Error *error)
+{
+    const bool first_time = !placer->dataset->split && placer->settings->method != SPLIT_FROM_USER;
+    for (int i = 0; i < placer->dataset->photo_count; i++) {
+        Photo *photo = &placer->dataset->photos[i];
+        const Home home = placer->homes[placer->group[i]];
+        if (!photo_awaits_part(photo, left_out[i])) {
+            if (photo->state == STATE_LABELLED && photo->part != PART_NONE)
+                add_item(placer, photo, photo->part, scratch);
+        } else if (home.part == SEVERAL || home.fold == SEVERAL) {
+            left_out[i] = LEFT_BRIDGE;
+        } else {
+            add_item(placer, photo, home.part, scratch);
+        }
+    }
+    const double *sizes = placer->settings->sizes;
+    double weights[] = {sizes[PART_TRAIN], sizes[PART_VAL], sizes[PART_TEST], 0};
+    if (first_time && placer->settings->method == SPLIT_BY_COUNTS) {
+        const double asked = sizes[PART_TRAIN] + sizes[PART_VAL] + sizes[PART_TEST];
+        if (asked > placer->items->len)
+            return fail(error, "--counts asks for %.0f photos, but only %u are labelled", asked,
+                        placer->items->len);
+        weights[PART_SPARE] = placer->items->len - asked;
+    }
+    if (deal(placer, weights, G_N_ELEMENTS(weights)) && first_time)
+        return fail_too_few(placer, "part", error);
+    for (guint i = 0; i < placer->items->len; i++) {
+        Photo *photo = placer->photos->pdata[i];
+        const int part = g_array_index(placer->items, SplitItem, i).part;
+        if (part == PART_SPARE)
+            left_out[photo - placer->dataset->photos] = LEFT_SPARE;
+        else
+            photo->part = part;
+    }
+    return true;
+}
+
+static bool deal_folds(const Placer *placer, int *scratch, Error *error)
+{
+    const int folds = placer->settings->folds;
+    clear_items(placer);
+    for (int i = 0; i < placer->dataset->photo_count; i++) {
+        Photo *photo = &placer->dataset->photos[i];
+        const int home = placer->homes[placer->group[i]].fold;
+        if ((photo->part == PART_TRAIN || photo->part == PART_VAL) &&
+            (photo->state == STATE_LABELLED || !photo->group))
+            add_item(placer, photo, photo->fold ? photo->fold - 1 : MAX(home, NO_PART), scratch);
+    }
+    g_autofree double *weights = g_new(double, folds);
+    for (int fold = 0; fold < folds; fold++)
+        weights[fold] = 1;
+    if (deal(placer, weights, folds) && !placer->dataset->split)
+        return fail_too_few(placer, "fold", error);
+    for (guint i = 0; i < placer->items->len; i++)
+        ((Photo *)placer->photos->pdata[i])->fold =
+            g_array_index(placer->items, SplitItem, i).part + 1;
+    return true;
+}
+
+bool place_photos(Dataset *dataset, const Grouping *grouping, const SplitSettings *settings,
+                  LeftOut *left_out, Error *error)
+{
+    g_autofree Home *homes = g_new(Home, dataset->photo_count);
+    g_autofree int *scratch = g_new0(int, g_strv_length((char **)dataset->classes) + 1);
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(SplitItem));
+    g_autoptr(GArray) traits = g_array_new(FALSE, FALSE, sizeof(Trait));
+    g_autoptr(GPtrArray) photos = g_ptr_array_new();
+    const Placer placer = {dataset, grouping->group, settings, homes, items, traits, photos};
+    find_homes(&placer);
+    if (!deal_parts(&placer, left_out, scratch, error) ||
+        (settings->folds && !deal_folds(&placer, scratch, error)))
+        return false;
+    for (int i = 0; i < dataset->photo_count; i++) {
+        Photo *photo = &dataset->photos[i];
+        Home *home = &homes[grouping->group[i]];
+        if (photo->part != PART_NONE && !photo->group)
+            photo->group = home->id = home->id ? home->id : photo->id;
+    }
+    return true;
+}
+
+static bool is_in_use(const Photo *photo)
+{
+    return photo->state == STATE_LABELLED && photo->part != PART_NONE;
+}
+
+GArray *leaks_find(const Dataset *dataset, const Grouping *grouping)
+{
+    g_autofree const Photo **earliest = g_new0(const Photo *, dataset->photo_count);
+    for (int i = 0; i < dataset->photo_count; i++) {
+        const Photo *photo = &dataset->photos[i], **source = &earliest[grouping->group[i]];
+        if (is_in_use(photo) && (!*source || photo->part < (*source)->part))
+            *source = photo;
+    }
+    GArray *leaks = g_array_new(FALSE, FALSE, sizeof(Leak));
+    for (int i = 0; i < dataset->photo_count; i++) {
+        const Leak leak = {&dataset->photos[i], earliest[grouping->group[i]]};
+        if (is_in_use(leak.photo) && leak.source->part != leak.photo->part)
+            g_array_append_val(leaks, leak);
+    }
+    return leaks;
+}

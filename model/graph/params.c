@@ -2,6 +2,9 @@
 
 #include "model/graph/tensor.h"
 
+#include <float.h>
+#include <string.h>
+
 size_t param_floats(const Param *param)
 {
     return (size_t)pad_channels(param->out) * param->row_stride;
@@ -18,6 +21,37 @@ size_t param_locate(const Param *param, size_t index)
     const unsigned out = (unsigned)index / stored_row, within = (unsigned)index % stored_row;
     return param->offset + (size_t)out * param->row_stride + within % taps * param->tap_stride +
            within / taps;
+}
+
+// Floats that lie together in both orders: a whole row, unless there is a kernel to transpose.
+static size_t common_run(const Param *param)
+{
+    return param->kernel == 1 ? param->in : 1;
+}
+
+void param_from_stored(const Param *param, const void *stored, float *values)
+{
+    const size_t run = common_run(param), count = param_stored_floats(param);
+    for (size_t i = 0; i < count; i += run)
+        memcpy(values + param_locate(param, i), (const char *)stored + i * sizeof(float),
+               run * sizeof(float));
+}
+
+void param_to_stored(const Param *param, const float *values, void *stored)
+{
+    const size_t run = common_run(param), count = param_stored_floats(param);
+    for (size_t i = 0; i < count; i += run)
+        memcpy((char *)stored + i * sizeof(float), values + param_locate(param, i),
+               run * sizeof(float));
+}
+
+bool all_finite(const float *values, size_t count)
+{
+    int finite = 1;
+#pragma omp simd reduction(& : finite)
+    for (size_t i = 0; i < count; i++)
+        finite &= fabsf(values[i]) <= FLT_MAX;
+    return finite;
 }
 
 Layout params_lay_out(Param *params, int count)

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // The flat buffer holds the kinds one after another, in this order.
@@ -51,6 +52,12 @@ size_t param_stored_floats(const Param *param);
 
 // Where the file's `index`th float lies in the flat buffer.
 size_t param_locate(const Param *param, size_t index);
+
+// Between a file's order, in bytes that may be unaligned, and the flat buffer.
+void param_from_stored(const Param *param, const void *stored, float *values);
+void param_to_stored(const Param *param, const float *values, void *stored);
+
+bool all_finite(const float *values, size_t count);
 
 // Sets each offset.
 Layout params_lay_out(Param *params, int count);

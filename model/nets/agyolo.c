@@ -129,3 +129,8 @@ float *agyolo_initial_values(const NetworkSpec *spec, uint64_t seed)
     }
     return values;
 }
+
+bool is_head_param(const char *name)
+{
+    return g_str_has_prefix(name, "head.");
+}

@@ -32,5 +32,8 @@ Graph *agyolo_params(const NetworkSpec *spec);
 // A new flat buffer of first values, for g_free. The head starts by expecting few objects.
 float *agyolo_initial_values(const NetworkSpec *spec, uint64_t seed);
 
+// Whether the parameter of this name has a row for each of the head's channels.
+bool is_head_param(const char *name);
+
 // The anchors that YOLO networks customarily start from, at 640 px.
 extern const Anchor standard_anchors[HEAD_LEVELS][HEAD_ANCHORS];

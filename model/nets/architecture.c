@@ -28,3 +28,44 @@ const Architecture *architecture_named(const char *name)
             return &architectures[i];
     return NULL;
 }
+
+static bool within(int value, int low, int high)
+{
+    return value >= low && value <= high;
+}
+
+static bool is_width(int channels, int multiple)
+{
+    return within(channels, multiple, 4096) && channels % multiple == 0;
+}
+
+static bool stage_is_sound(const Stage *stage, int index)
+{
+    // A picture has a multiple of this many tokens at the stage's stride.
+    const int tokens = 1 << 2 * (STAGES - 1 - index);
+    if (!within(stage->repeats, 1, 16) || !within(stage->convolution_blocks, 1, 16) ||
+        !is_width(stage->convolution_channels, 32))
+        return false;
+    return stage->transformer_channels == 0 ||
+           (is_width(stage->transformer_channels, 128) && stage->key_pool > 0 &&
+            tokens % stage->key_pool == 0);
+}
+
+bool architecture_is_sound(const Architecture *architecture)
+{
+    int stride = 1;
+    for (int i = 0; i < STEM_LAYERS && architecture->stem[i].channels; i++) {
+        const StemLayer layer = architecture->stem[i];
+        if (!is_width(layer.channels, 16) || !within(layer.kernel, 1, 8) ||
+            !within(layer.stride, 1, 4) || (layer.kernel % 2 == 0 && layer.stride == 1))
+            return false;
+        stride *= layer.stride;
+    }
+    for (int i = 0; i < STAGES; i++)
+        if (!stage_is_sound(&architecture->stages[i], i))
+            return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(architecture->neck); i++)
+        if (!is_width(architecture->neck[i], 32))
+            return false;
+    return stride == 4 && within(architecture->expansion, 1, 8);
+}

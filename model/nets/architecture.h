@@ -29,3 +29,6 @@ typedef struct {
 
 // NULL if there is none of this name.
 const Architecture *architecture_named(const char *name);
+
+// Whether a network can be built from it, as one read from a file may not be.
+bool architecture_is_sound(const Architecture *architecture);

@@ -10,6 +10,8 @@
 #define TRAIN_BEST_FILE "best.safetensors"
 #define TRAIN_LAST_FILE "last.safetensors"
 
+enum { TRAIN_MAX_BATCH = 1024 };
+
 // What the user chose. Zero and NULL mean "choose for me", and training says what it chose.
 typedef struct {
     const char *model;   // "n" or "s"

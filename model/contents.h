@@ -1,0 +1,44 @@
+// Inside a Model, for the code in model/ that makes, stores and runs one.
+#pragma once
+
+#include "formats/safetensors.h"
+#include "model/model.h"
+#include "model/nets/agyolo.h"
+
+enum { MAX_CLASSES = 1000, MAX_SIZE = 8192, MAX_TILE = 2048 };
+
+// How photos are shown to the network.
+typedef struct {
+    int size; // a photo's longer side is scaled to this
+    int tile; // the network sees at most this much of each side at a time; at most `size`
+} PhotoScale;
+
+struct Model {
+    Architecture architecture;
+    NetworkSpec spec; // points at `architecture`
+    char **classes;
+    PhotoScale scale;
+    double threshold;
+    GArray *trained_on; // of uint64_t, sorted, each once
+    float *values;      // a flat buffer in the layout of agyolo_params()
+};
+
+// With standard anchors, no scale and no values yet.
+Model *model_new(const Architecture *architecture, const char *const *classes);
+
+void model_add_trained_on(Model *model, const uint64_t *hashes, size_t count);
+
+// Whether cit wrote this file.
+bool is_model_file(const Safetensors *file);
+Model *model_read(const Safetensors *file, const char *path, Error *error);
+// Adds the model to a writer that is still empty.
+void model_add_to(const Model *model, SafetensorsWriter *writer);
+
+// One parameter between a flat buffer and a file, in which its name follows `prefix`.
+bool param_read(const Safetensors *file, const char *prefix, const Param *param, float *values,
+                Error *error);
+// All of a network's.
+bool params_read(const Safetensors *file, const char *prefix, const Graph *graph, float *values,
+                 Error *error);
+void params_add_to(SafetensorsWriter *writer, const char *prefix, const Graph *graph,
+                   const float *values);

@@ -1,0 +1,62 @@
+#include "model/contents.h"
+
+#include "model/score/score.h"
+
+#include <string.h>
+
+Model *model_new(const Architecture *architecture, const char *const *classes)
+{
+    Model *model = g_new(Model, 1);
+    *model = (Model){
+        .architecture = *architecture,
+        .spec = {&model->architecture, {.classes = (int)g_strv_length((char **)classes)}},
+        .classes = g_strdupv((char **)classes),
+        .threshold = DEFAULT_THRESHOLD,
+        .trained_on = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), 1),
+    };
+    memcpy(model->spec.head.anchors, standard_anchors, sizeof standard_anchors);
+    return model;
+}
+
+void model_free(Model *model)
+{
+    if (!model)
+        return;
+    g_strfreev(model->classes);
+    g_array_unref(model->trained_on);
+    g_free(model->values);
+    g_free(model);
+}
+
+const char *const *model_classes(const Model *model)
+{
+    return (const char *const *)model->classes;
+}
+
+double model_threshold(const Model *model)
+{
+    return model->threshold;
+}
+
+static int by_hash(const void *a, const void *b)
+{
+    const uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}
+
+bool model_trained_on(const Model *model, uint64_t hash)
+{
+    return g_array_binary_search(model->trained_on, &hash, by_hash, NULL);
+}
+
+void model_add_trained_on(Model *model, const uint64_t *hashes, size_t count)
+{
+    GArray *all = g_array_append_vals(model->trained_on, hashes, count);
+    g_array_sort(all, by_hash);
+    uint64_t *sorted = &g_array_index(all, uint64_t, 0);
+    guint kept = 0;
+    for (guint i = 0; i < all->len; i++)
+        if (kept == 0 || sorted[i] != sorted[kept - 1])
+            sorted[kept++] = sorted[i];
+    g_array_set_size(all, kept);
+}

@@ -1,0 +1,134 @@
+#include "model/train/augment.h"
+
+#include "image/colour.h"
+#include "model/detect/views.h"
+
+#include <libyuv/scale_argb.h>
+#include <string.h>
+
+// A box that the picture's edge or a seam cuts is still a target if this much of it remains.
+#define MIN_AREA_SHARE 0.1
+enum { MIN_SIDE = 2, MAX_ASPECT = 100 };
+
+typedef struct {
+    Picture *picture;
+    int truth_count;
+    double zoom;
+    Box limit; // photos are drawn only inside this part of the canvas
+} Layer;
+
+static Box round_box(Box box)
+{
+    return (Box){round(box.xmin), round(box.ymin), round(box.xmax), round(box.ymax)};
+}
+
+// `from` is in pixels of the full-size photo, and was drawn at `to`.
+static void add_truths(Layer *layer, const Sample *sample, Box from, Box to)
+{
+    const double sx = box_width(to) / box_width(from), sy = box_height(to) / box_height(from);
+    for (const Truth *truth = sample->truths; truth < sample->truths + sample->truth_count;
+         truth++) {
+        const Box whole =
+            box_transform(truth->box, sx, sy, to.xmin - sx * from.xmin, to.ymin - sy * from.ymin);
+        const Box box = box_clip(whole, to);
+        const double width = box_width(box), height = box_height(box);
+        if (width <= MIN_SIDE || height <= MIN_SIDE || width >= MAX_ASPECT * height ||
+            height >= MAX_ASPECT * width || box_area(box) <= MIN_AREA_SHARE * box_area(whole))
+            continue;
+        layer->picture->truths[layer->truth_count++] = (TruthRow){
+            {(float)(box.xmin + width / 2), (float)(box.ymin + height / 2), (float)width,
+             (float)height},
+            (float)truth->class_index,
+            truth->difficult ? TRUTH_IGNORED : TRUTH_TARGET,
+        };
+    }
+}
+
+// Draws `window` of the image with its top left corner at (x, y), as far as it shows.
+static void draw(Layer *layer, const Sample *sample, const Image *image, Box window, double x,
+                 double y)
+{
+    const double zoom = layer->zoom;
+    const Box placed = {x, y, x + zoom * box_width(window), y + zoom * box_height(window)};
+    const Box to = round_box(box_clip(placed, layer->limit));
+    const Box from =
+        box_clip(round_box(box_transform(to, 1 / zoom, 1 / zoom, window.xmin - x / zoom,
+                                         window.ymin - y / zoom)),
+                 window);
+    if (MIN(box_width(to), box_height(to)) < 2 || MIN(box_width(from), box_height(from)) < 2)
+        return;
+    const Image *canvas = &layer->picture->canvas;
+    ARGBScale(
+        image->pixels + image_bytes(image->width, (int)from.ymin) + image_bytes((int)from.xmin, 1),
+        image->width * PIXEL_BYTES, (int)box_width(from), (int)box_height(from),
+        canvas->pixels + image_bytes(canvas->width, (int)to.ymin) + image_bytes((int)to.xmin, 1),
+        canvas->width * PIXEL_BYTES, (int)box_width(to), (int)box_height(to), kFilterBilinear);
+    add_truths(layer, sample,
+               box_transform(from, (double)sample->width / image->width,
+                             (double)sample->height / image->height, 0, 0),
+               to);
+}
+
+// All of the image, or a random crop where it is larger than the canvas.
+static Box random_window(const Image *image, int side, Random *random)
+{
+    const int width = MIN(image->width, side), height = MIN(image->height, side);
+    const int x = random_below(random, image->width - width + 1);
+    const int y = random_below(random, image->height - height + 1);
+    return (Box){x, y, x + width, y + height};
+}
+
+static float random_gain(Random *random, double range)
+{
+    return (float)random_uniform(random, 1 - range, 1 + range);
+}
+
+static void finish(Layer *layer, const Augmentation *settings, Random *random)
+{
+    Picture *picture = layer->picture;
+    const float hue = random_gain(random, settings->hue);
+    const float saturation = random_gain(random, settings->saturation);
+    image_scale_hsv(&picture->canvas, hue, saturation, random_gain(random, settings->value));
+    if (random_below(random, 2)) {
+        image_mirror(&picture->canvas);
+        for (int i = 0; i < layer->truth_count; i++)
+            picture->truths[i].box.x = (float)picture->canvas.width - picture->truths[i].box.x;
+    }
+    if (layer->truth_count < picture->truth_rows)
+        picture->truths[layer->truth_count] = (TruthRow){.kind = TRUTH_END};
+}
+
+bool augment(const PhotoCache *photos, int index, const Augmentation *settings, bool mosaic,
+             Random *random, Picture *picture, Error *error)
+{
+    const int side = picture->canvas.width;
+    memset(picture->canvas.pixels, BLANK_GREY, image_bytes(side, side));
+    Layer layer = {picture, .zoom = random_gain(random, settings->scale)};
+    // The photos lie on a sheet twice the canvas's side, whose middle lands here.
+    double x = side * (0.5 + random_uniform(random, -settings->shift, settings->shift));
+    double y = side * (0.5 + random_uniform(random, -settings->shift, settings->shift));
+    const double reach = layer.zoom * side;
+    layer.limit =
+        box_clip((Box){x - reach, y - reach, x + reach, y + reach}, (Box){0, 0, side, side});
+    if (mosaic) {
+        x += reach * random_uniform(random, -0.5, 0.5);
+        y += reach * random_uniform(random, -0.5, 0.5);
+    }
+
+    const int count = mosaic ? MOSAIC_PHOTOS : 1, own_corner = random_below(random, count);
+    for (int corner = 0; corner < count; corner++) {
+        const int photo = corner == own_corner ? index : random_below(random, photos->count);
+        g_auto(Image) spare = {0};
+        const Image *image = photo_cache_get(photos, photo, &spare, error);
+        if (!image)
+            return false;
+        const Box window = random_window(image, side, random);
+        // The four meet at (x, y); one alone is centred there.
+        const double left = mosaic ? corner % 2 == 0 : 0.5, above = mosaic ? corner < 2 : 0.5;
+        draw(&layer, &photos->samples[photo], image, window,
+             x - left * layer.zoom * box_width(window),
+             y - above * layer.zoom * box_height(window));
+    }
+    finish(&layer, settings, random);
+    return true;
+}

@@ -1,0 +1,29 @@
+// All that a run needs to carry on: the last model, with the optimiser's state beside it.
+#pragma once
+
+#include "model/backend.h"
+#include "model/contents.h"
+#include "model/maths/loss.h"
+#include "model/train/train.h"
+
+typedef struct {
+    TrainSettings settings; // settled
+    int micro_batch;        // photos that go through the network at once
+    int64_t steps, updates;
+    double seconds;
+    int validations;
+    double loss_sums[LOSS_TERMS]; // since the last validation
+    int64_t loss_count;
+    TrainPoint best; // valid once there has been a validation
+    bool finished;
+} TrainState;
+
+// `model` holds the moving average of the values; the other buffers are read from the device.
+bool checkpoint_save(const char *path, const Model *model, Weights *weights,
+                     const TrainState *state, Error *error);
+
+// Of `state->settings` it sets only those that training may have chosen.
+Model *checkpoint_load(const Safetensors *file, const char *path, TrainState *state, Error *error);
+// Gives the device the buffers that the model does not hold.
+bool checkpoint_restore(const Safetensors *file, const Model *model, Weights *weights,
+                        Error *error);

@@ -1,0 +1,110 @@
+#include "model/train/recipe.h"
+
+#include <glib.h>
+
+static const Recipe recipes[] = {
+    {
+        .name = "default",
+        .model = "n",
+        .batch = 8,
+        .optimiser = OPTIMISER_ADAMW,
+        .rate = 0.003,
+        .final_rate_share = 0.01,
+        .momentum = 0.9,
+        .weight_decay = 0.05,
+        .warm_up_steps = 200,
+        .warm_up_momentum = 0.9,
+        .average_decay = 0.998,
+        .average_ramp = 2000,
+        .box_gain = 0.05,
+        .object_gain = 1,
+        .class_gain = 0.5,
+        .augmentation = {.mosaic_until = 0.9,
+                         .scale = 0.4,
+                         .shift = 0.1,
+                         .hue = 0.015,
+                         .saturation = 0.5,
+                         .value = 0.4},
+        .validations = 10,
+    },
+    {
+        // What the paper states, and for the rest the settings of its baseline, YOLOv5s.
+        .name = "paper",
+        .model = "s",
+        .size = 640,
+        .epochs = 600,
+        .batch = 16,
+        .update_photos = 64,
+        .optimiser = OPTIMISER_NESTEROV,
+        .rate = 0.01,
+        .final_rate_share = 0.01,
+        .momentum = 0.937,
+        .weight_decay = 5e-4,
+        .warm_up_epochs = 3,
+        .warm_up_steps = 100,
+        .warm_up_bias_rate = 0.1,
+        .warm_up_momentum = 0.8,
+        .average_decay = 0.9999,
+        .average_ramp = 2000,
+        .box_gain = 0.05,
+        .object_gain = 1,
+        .class_gain = 0.5,
+        .augmentation = {.mosaic_until = 1,
+                         .scale = 0.5,
+                         .shift = 0.1,
+                         .hue = 0.015,
+                         .saturation = 0.7,
+                         .value = 0.4},
+    },
+};
+
+const Recipe *recipe_named(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(recipes); i++)
+        if (!name || g_ascii_strcasecmp(name, recipes[i].name) == 0)
+            return &recipes[i];
+    return NULL;
+}
+
+void recipe_set_gains(const Recipe *recipe, int side, Head *head)
+{
+    // The gains are stated for 640 px and 80 classes.
+    head->box_gain = (float)recipe->box_gain;
+    head->object_gain = (float)(recipe->object_gain * pow(side / 640.0, 2));
+    head->class_gain = (float)(recipe->class_gain * head->classes / 80);
+}
+
+static double blend(double from, double to, double share)
+{
+    return from + (to - from) * share;
+}
+
+int recipe_batches_per_update(const Recipe *recipe, Moment moment)
+{
+    const double warm = (double)recipe->update_photos / moment.batch;
+    return (int)MAX(1, lround(blend(1, warm, moment.warmth)));
+}
+
+UpdateStep recipe_update(const Recipe *recipe, Moment moment)
+{
+    const double variance_momentum = 0.99, count = (double)moment.updates + 1;
+    const double rate = recipe->rate * blend(1, recipe->final_rate_share, moment.done);
+    // Gradients are sums over photos, and SGD's decay is added to them.
+    const Moment warm = {.warmth = 1, .batch = moment.batch};
+    const double decay_scale =
+        recipe->update_photos
+            ? (double)moment.batch * recipe_batches_per_update(recipe, warm) / recipe->update_photos
+            : 1;
+    return (UpdateStep){
+        .optimiser = recipe->optimiser,
+        .rate = (float)blend(0, rate, moment.warmth),
+        .bias_rate = (float)blend(recipe->warm_up_bias_rate, rate, moment.warmth),
+        .weight_decay = (float)(recipe->weight_decay * decay_scale),
+        .momentum = (float)blend(recipe->warm_up_momentum, recipe->momentum, moment.warmth),
+        .variance_momentum = (float)variance_momentum,
+        .momentum_correction = (float)(1 - pow(recipe->momentum, count)),
+        .variance_correction = (float)(1 - pow(variance_momentum, count)),
+        .max_gradient_norm = 10,
+        .average_decay = (float)(recipe->average_decay * (1 - exp(-count / recipe->average_ramp))),
+    };
+}

@@ -1,0 +1,47 @@
+// How a network is trained: the paper's way, and the way that measures best.
+#pragma once
+
+#include "model/maths/head.h"
+#include "model/maths/update.h"
+
+#include <stdint.h>
+
+typedef struct {
+    double mosaic_until;           // share of the run with four photos a picture; one after that
+    double scale, shift;           // the zoom is 1 +- scale; the shift +- this share of the side
+    double hue, saturation, value; // each is multiplied by 1 +- this
+} Augmentation;
+
+typedef struct {
+    const char *name;
+    const char *model; // when the user names none
+    int size, epochs;  // 0: to suit the labels and the device
+    int batch;
+    int update_photos; // gradients are summed over about this many photos; 0 is one batch
+    Optimiser optimiser;
+    double rate, final_rate_share, momentum, weight_decay;
+    int warm_up_epochs, warm_up_steps;          // whichever is longer
+    double warm_up_bias_rate, warm_up_momentum; // where they start from
+    double average_decay, average_ramp;         // decay * (1 - exp(-updates / ramp))
+    double box_gain, object_gain, class_gain;
+    Augmentation augmentation;
+    int validations; // in a run; 0 is one an epoch
+} Recipe;
+
+// NULL if there is none of this name. A NULL name is the default.
+const Recipe *recipe_named(const char *name);
+
+// Sets the loss's gains, which follow the number of classes and the side of the input.
+void recipe_set_gains(const Recipe *recipe, int side, Head *head);
+
+// Where a run stands.
+typedef struct {
+    double done;   // share of the run
+    double warmth; // share of the warm-up
+    int64_t updates;
+    int batch;
+} Moment;
+
+// Batches whose gradients go into the next update.
+int recipe_batches_per_update(const Recipe *recipe, Moment moment);
+UpdateStep recipe_update(const Recipe *recipe, Moment moment);

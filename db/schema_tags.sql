@@ -38,6 +38,7 @@ CREATE TABLE given_tags (
     source TEXT NOT NULL,
     given_at INTEGER NOT NULL DEFAULT (strftime('%s'))
 );
+CREATE INDEX given_tags_by_photo ON given_tags (photo_id);
 
 -- Estimates belong to a revision, so new boxes or new pixels start with none. NULL is unknown.
 CREATE TABLE estimates (

@@ -30,10 +30,13 @@ void db_give_subset(Db *db, const Photo *photo, Subset subset, const char *sourc
            sql_text(source));
 }
 
-void db_give_tag(Db *db, const Photo *photo, Tag tag, const char *source)
+bool db_give_tag(Db *db, const Photo *photo, Tag tag, const char *source)
 {
-    db_run(db, "INSERT INTO given_tags (photo_id, key, value, source) VALUES (?, ?, ?, ?)",
-           sql_int(photo->id), sql_text(tag.key), sql_text(tag.value), sql_text(source));
+    return db_run(db,
+                  "INSERT INTO given_tags (photo_id, key, value, source) SELECT ?1, ?2, ?3, ?4"
+                  " WHERE ?3 IS NOT (SELECT value FROM given_tags WHERE photo_id = ?1"
+                  " AND key = ?2 COLLATE NOCASE ORDER BY id DESC LIMIT 1) RETURNING id",
+                  sql_int(photo->id), sql_text(tag.key), sql_text(tag.value), sql_text(source));
 }
 
 void db_store_settings(Db *db, Settings settings)

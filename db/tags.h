@@ -10,6 +10,7 @@ void db_store_estimates(Db *db, const Photo *photo, ShareKind kind, const char *
 // NaN, SUBSET_NONE and a NULL value withdraw what was given before.
 void db_give_share(Db *db, const Fruit *fruit, ShareKind kind, double share, const char *source);
 void db_give_subset(Db *db, const Photo *photo, Subset subset, const char *source);
-void db_give_tag(Db *db, const Photo *photo, Tag tag, const char *source);
+// False if the photo had that value already.
+bool db_give_tag(Db *db, const Photo *photo, Tag tag, const char *source);
 
 void db_store_settings(Db *db, Settings settings);

@@ -3,6 +3,7 @@
 #include "annotate/overlap.h"
 #include "annotate/subset.h"
 #include "base/parallel.h"
+#include "base/paths.h"
 #include "db/tags.h"
 
 // A new name makes every dataset compute its overlaps afresh.
@@ -48,4 +49,93 @@ bool tag_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
         if (photo->revision && photo->given_subset == SUBSET_NONE)
             photo->subset = subset_of(photo->fruit, photo->fruit_count, dataset->settings);
     return true;
+}
+
+// Marks the photos whose paths start as `stored` does, which are a run of the sorted photos.
+static bool mark_within(const Dataset *dataset, const char *stored, bool *marked)
+{
+    const char *prefix = g_str_equal(stored, ".") ? "" : stored;
+    int first = 0;
+    for (int end = dataset->photo_count; first < end;) {
+        const int middle = first + (end - first) / 2;
+        if (strcmp(dataset->photos[middle].path, prefix) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    bool found = false;
+    for (int i = first;
+         i < dataset->photo_count && g_str_has_prefix(dataset->photos[i].path, prefix); i++)
+        if (path_is_within(dataset->photos[i].path, stored))
+            found = marked[i] = true;
+    return found;
+}
+
+GPtrArray *tag_pick_photos(const Db *db, const Dataset *dataset, const GPtrArray *paths,
+                           const PhotoFilter *filter, Error *error)
+{
+    g_autoptr(GPtrArray) passed = photo_filter_apply(filter, dataset, error);
+    if (!passed || !paths)
+        return g_steal_pointer(&passed);
+    g_autofree bool *marked = g_new0(bool, dataset->photo_count);
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        g_autofree char *stored = db_stored_path(db, path);
+        // A shell's * names the label files too.
+        const bool is_label = g_ascii_strcasecmp(path_extension(path), "xml") == 0;
+        if (!mark_within(dataset, stored, marked) && !is_label) {
+            error_set(error, ERROR_FAILURE,
+                      "%s: no photo of the dataset is there; `cit-list` shows their paths", path);
+            return NULL;
+        }
+    }
+    GPtrArray *picked = g_ptr_array_new();
+    for (guint i = 0; i < passed->len; i++)
+        if (marked[(Photo *)passed->pdata[i] - dataset->photos])
+            g_ptr_array_add(picked, passed->pdata[i]);
+    return picked;
+}
+
+static bool store_thresholds(Db *db, Settings stored, const TagRequest *request, Error *error)
+{
+    if (!request->hidden_from && !request->severe_above && !request->severe_fraction)
+        return true;
+    const Settings settings = {
+        request->hidden_from ? request->hidden_from : stored.hidden_from,
+        request->severe_above ? request->severe_above : stored.severe_above,
+        request->severe_fraction ? request->severe_fraction : stored.severe_fraction,
+    };
+    if (settings.hidden_from > settings.severe_above)
+        return fail_usage(error,
+                          "a fruit would be hidden from %g%% but severely so above %g%%; "
+                          "--hidden-from must not be above --severe-above",
+                          100 * settings.hidden_from, 100 * settings.severe_above);
+    db_store_settings(db, settings);
+    return true;
+}
+
+static bool store_request(Db *db, Dataset *dataset, const TagRequest *request,
+                          const GPtrArray *picked, Changes *changes, Progress *progress,
+                          Error *error)
+{
+    for (guint i = 0; request->tables && i < request->tables->len; i++)
+        if (!given_read_table(db, dataset, request->tables->pdata[i], changes, progress, error))
+            return false;
+    if (request->assignments && picked->len == 0)
+        return fail(error, "no photo fits these paths and filters, so nothing was set");
+    for (guint i = 0; request->assignments && i < request->assignments->len; i++)
+        if (!given_assign(db, request->assignments->pdata[i], picked, changes, error))
+            return false;
+    return store_thresholds(db, dataset->settings, request, error);
+}
+
+bool tag_apply(Db *db, Dataset *dataset, const TagRequest *request, const GPtrArray *picked,
+               Changes *changes, Progress *progress, Error *error)
+{
+    if (!db_begin(db, error))
+        return false;
+    if (store_request(db, dataset, request, picked, changes, progress, error))
+        return db_commit(db, error);
+    db_rollback(db);
+    return false;
 }

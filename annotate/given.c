@@ -1,0 +1,148 @@
+#include "annotate/given.h"
+
+#include "db/tags.h"
+#include "formats/csv.h"
+
+// By ShareKind.
+static const char *const share_titles[][6] = {
+    {"occlusion", "behindleaves", "leafocclusion", "occlusionshare", "occlusionrate"},
+    {"overlap", "fruitoverlap", "overlapshare", "overlaprate"},
+    {"behind", "behindfruit"},
+};
+
+Field field_titled(const char *title)
+{
+    static const char *const reserved[] = {"split", "fold", "state", "class", NULL};
+    static const char *const units[] = {"percentage", "percent", "pct"};
+    g_autofree char *key = csv_key(title);
+    Field field = {.kind = FIELD_TAG, .title = title, .in_percent = strchr(title, '%')};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (g_str_has_suffix(key, units[i])) {
+            key[strlen(key) - strlen(units[i])] = '\0';
+            field.in_percent = true;
+        }
+    }
+    for (int share = 0; share < SHARE_KINDS; share++) {
+        if (g_strv_contains(share_titles[share], key)) {
+            field.kind = FIELD_SHARE;
+            field.share = share;
+        }
+    }
+    if (g_str_equal(key, "subset"))
+        field.kind = FIELD_SUBSET;
+    if (g_strv_contains(reserved, key))
+        field.kind = FIELD_RESERVED;
+    return field;
+}
+
+static bool parse_share(const Field *field, const char *text, double *share, Error *error)
+{
+    static const char *const blanks[] = {"", "na", "nan", "null", "unknown", NULL};
+    bool percent = false;
+    if (!csv_number(text, share, &percent)) {
+        g_autofree char *key = csv_key(text);
+        *share = NAN;
+        return g_strv_contains(blanks, key) || g_str_equal(key, "–") || g_str_equal(key, "—") ||
+               fail(error, "%s is '%s', which is not a share; write one such as 0.35 or 35%%",
+                    field->title, text);
+    }
+    *share /= percent || field->in_percent ? 100 : 1;
+    if (*share < 0 || *share > 1)
+        return fail(error, "%s is '%s', but a share goes from 0 to 1, or from 0%% to 100%%",
+                    field->title, text);
+    return true;
+}
+
+static bool parse_subset(const char *text, Subset *subset, Error *error)
+{
+    g_autofree char *key = csv_key(text);
+    if (!*key || g_str_equal(key, "na"))
+        return true;
+    for (*subset = 0; *subset < SUBSET_COUNT; ++*subset) {
+        g_autofree char *known = csv_key(SUBSET_NAMES[*subset]);
+        if (g_str_equal(key, known))
+            return true;
+    }
+    g_autofree char *all = g_strjoinv(", ", (char **)SUBSET_NAMES);
+    return fail(error, "'%s' is not a subset; they are %s", text, all);
+}
+
+bool value_parse(const Field *field, const char *text, Value *value, Error *error)
+{
+    *value = (Value){NAN, SUBSET_NONE, *text ? text : NULL};
+    if (field->kind == FIELD_SHARE)
+        return parse_share(field, text, &value->share, error);
+    return field->kind != FIELD_SUBSET || parse_subset(text, &value->subset, error);
+}
+
+bool values_agree(const Field *field, Value a, Value b)
+{
+    if (field->kind == FIELD_SHARE)
+        return fabs(a.share - b.share) < 1e-9 || (isnan(a.share) && isnan(b.share));
+    return field->kind == FIELD_SUBSET ? a.subset == b.subset : g_strcmp0(a.text, b.text) == 0;
+}
+
+bool value_is_none(const Field *field, Value value)
+{
+    return values_agree(field, value, (Value){NAN, SUBSET_NONE, NULL});
+}
+
+bool shares_are_percentages(const char *const *texts, int count)
+{
+    bool large = false;
+    for (int i = 0; i < count; i++) {
+        double value = 0;
+        bool marked = false;
+        if (!csv_number(texts[i], &value, &marked) || marked)
+            continue;
+        if (value > 0 && value < 1)
+            return false;
+        large |= value > 10;
+    }
+    return large;
+}
+
+void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fruit,
+                const char *source, Changes *changes)
+{
+    if (field->kind == FIELD_SHARE) {
+        for (int i = 0; i < (fruit ? 1 : photo->fruit_count); i++) {
+            Fruit *each = fruit ? fruit : &photo->fruit[i];
+            if (values_agree(field, value, (Value){.share = each->given[field->share]}))
+                continue;
+            each->given[field->share] = value.share;
+            db_give_share(db, each, field->share, value.share, source);
+            changes->shares++;
+        }
+    } else if (field->kind == FIELD_SUBSET) {
+        if (photo->given_subset == value.subset)
+            return;
+        photo->given_subset = value.subset;
+        db_give_subset(db, photo, value.subset, source);
+        changes->subsets++;
+    } else {
+        changes->tags += db_give_tag(db, photo, (Tag){field->title, value.text}, source);
+    }
+}
+
+bool given_assign(Db *db, const char *assignment, const GPtrArray *photos, Changes *changes,
+                  Error *error)
+{
+    g_autofree char *text = g_utf8_make_valid(assignment, -1);
+    g_auto(GStrv) sides = g_strsplit(text, "=", 2);
+    if (!sides[0] || !sides[1] || !*g_strstrip(sides[0]))
+        return fail_usage(error, "--set takes KEY=VALUE, not '%s'", text);
+    Field field = field_titled(sides[0]);
+    if (field.kind == FIELD_RESERVED)
+        return fail_usage(error, "a photo's %s is not a tag, and --set cannot change it", sides[0]);
+    g_strstrip(sides[1]);
+    field.in_percent |= shares_are_percentages((const char *const *)&sides[1], 1);
+    Value value;
+    if (!value_parse(&field, sides[1], &value, error)) {
+        error->kind = ERROR_USAGE;
+        return false;
+    }
+    for (guint i = 0; i < photos->len; i++)
+        value_give(db, &field, value, photos->pdata[i], NULL, "--set", changes);
+    return true;
+}

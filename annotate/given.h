@@ -1,0 +1,49 @@
+// What people say of photos and fruit: shares, subsets and tags, from text as they type it.
+#pragma once
+
+#include "db/dataset.h"
+
+// What a key, or a column's title, stands for.
+typedef struct {
+    enum { FIELD_SHARE, FIELD_SUBSET, FIELD_TAG, FIELD_RESERVED } kind;
+    ShareKind share;
+    const char *title; // borrowed
+    bool in_percent;   // so 35 is 35%
+} Field;
+
+Field field_titled(const char *title);
+
+// One value of a field. NaN, SUBSET_NONE or NULL, whichever the field uses, is no value.
+typedef struct {
+    double share;
+    Subset subset;
+    const char *text; // borrowed
+} Value;
+
+// An empty text is no value; for a share, so are "n/a", "?" and their like.
+bool value_parse(const Field *field, const char *text, Value *value, Error *error);
+bool value_is_none(const Field *field, Value value);
+bool values_agree(const Field *field, Value a, Value b);
+
+// Whether shares written as these texts can only be percentages: one is above 10, so they are not
+// grades, and none lies between 0 and 1.
+bool shares_are_percentages(const char *const *texts, int count);
+
+// How many values a call changed.
+typedef struct {
+    int shares, subsets, tags;
+    int skipped_rows; // of a table, that fit no photo or no box
+} Changes;
+
+// Stores the value where it is news, inside the caller's transaction; no value withdraws the old
+// one. A share goes to `fruit`, or if that is NULL to every fruit of the photo.
+void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fruit,
+                const char *source, Changes *changes);
+
+// Gives "KEY=VALUE" to each of `photos`, inside the caller's transaction.
+bool given_assign(Db *db, const char *assignment, const GPtrArray *photos, Changes *changes,
+                  Error *error);
+
+// Takes a table's values, inside the caller's transaction, which a failure should roll back.
+bool given_read_table(Db *db, Dataset *dataset, const char *path, Changes *changes,
+                      Progress *progress, Error *error);

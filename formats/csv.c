@@ -1,0 +1,252 @@
+#include "formats/csv.h"
+
+#include "base/files.h"
+
+#include <csv.h>
+#include <math.h>
+
+enum { HEADER_SEARCH_BYTES = 64 << 10 };
+
+typedef struct {
+    int number;
+    guint first, count; // in `cells`
+} CsvRow;
+
+typedef struct CsvStore {
+    GStringChunk *strings;
+    GPtrArray *cells;
+    GArray *rows; // from the header on
+    const char *const *known;
+    CsvRow next;
+} Store;
+
+// The file in UTF-8, with every line ended by a line feed.
+static char *text_read(const char *path, Error *error)
+{
+    g_autoptr(GBytes) file = file_read(path, MAX_TABLE_BYTES, error);
+    if (!file)
+        return NULL;
+    gsize size = 0, length = 0;
+    const char *bytes = g_bytes_get_data(file, &size);
+    const char *charset = size && (guchar)bytes[0] >= 0xfe ? "UTF-16" : "UTF-8";
+    char *text = g_convert(size ? bytes : "", (gssize)size, "UTF-8", charset, NULL, &length, NULL);
+    if (!text || strlen(text) != length) {
+        g_free(text);
+        error_set(error, ERROR_FAILURE,
+                  "%s: not Unicode text; save it as \"CSV UTF-8\", or in Notepad as UTF-8", path);
+        return NULL;
+    }
+    char *to = text;
+    for (const char *from = text + (g_str_has_prefix(text, "\ufeff") ? 3 : 0); *from; from++)
+        if (from[0] != '\r' || from[1] != '\n')
+            *to++ = *from == '\r' ? '\n' : *from;
+    *to = '\0';
+    return text;
+}
+
+// Also of no-break spaces, which come with text pasted from a page. Works in place.
+static char *trim(char *text)
+{
+    while (g_unichar_isspace(g_utf8_get_char(text)))
+        text = g_utf8_next_char(text);
+    char *end = text + strlen(text);
+    while (end > text && g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(end))))
+        end = g_utf8_prev_char(end);
+    *end = '\0';
+    return text;
+}
+
+char *csv_key(const char *text)
+{
+    char *key = g_ascii_strdown(text, -1), *to = key;
+    for (const char *from = key; *from; from++)
+        if (g_ascii_isalnum(*from) || (guchar)*from >= 0x80)
+            *to++ = *from;
+    *to = '\0';
+    return key;
+}
+
+static const char *cell_of(const Store *store, CsvRow row, int column)
+{
+    return column >= 0 && (guint)column < row.count ? store->cells->pdata[row.first + column] : "";
+}
+
+static bool is_header(const Store *store, CsvRow row)
+{
+    int filled = 0;
+    bool known = false;
+    for (guint column = 0; column < row.count; column++) {
+        g_autofree char *key = csv_key(cell_of(store, row, (int)column));
+        filled += *key != '\0';
+        known |= g_strv_contains(store->known, key);
+    }
+    return known && filled > 1;
+}
+
+static bool holds_data(const Store *store, CsvRow row)
+{
+    const CsvRow header = g_array_index(store->rows, CsvRow, 0);
+    bool filled = false, differs = false;
+    for (int column = 0; column < (int)row.count; column++) {
+        filled |= *cell_of(store, row, column) != '\0';
+        differs |= !g_str_equal(cell_of(store, row, column), cell_of(store, header, column));
+    }
+    return filled && differs;
+}
+
+static void add_cell(void *bytes, size_t size, void *context)
+{
+    Store *store = context;
+    // The search for the header may have cut a character in two.
+    const char *end = bytes;
+    g_utf8_validate_len(bytes, size, &end);
+    char *text = g_string_chunk_insert_len(store->strings, size ? bytes : "", end - (char *)bytes);
+    g_ptr_array_add(store->cells, trim(text));
+    store->next.count++;
+}
+
+static void end_row(int terminator, void *context)
+{
+    (void)terminator;
+    Store *store = context;
+    const CsvRow row = store->next;
+    if (store->rows->len ? holds_data(store, row) : is_header(store, row))
+        g_array_append_val(store->rows, row);
+    store->next = (CsvRow){.number = row.number + 1, .first = store->cells->len};
+}
+
+// False if a quote is never closed.
+static bool parse(Store *store, const char *text, size_t size, char separator)
+{
+    struct csv_parser parser;
+    g_ptr_array_set_size(store->cells, 0);
+    g_array_set_size(store->rows, 0);
+    store->next = (CsvRow){.number = 1};
+    csv_init(&parser, CSV_REPALL_NL);
+    csv_set_delim(&parser, separator);
+    csv_parse(&parser, text, size, add_cell, end_row, store);
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    const bool whole = csv_fini(&parser, add_cell, end_row, store) == 0;
+    csv_free(&parser);
+    return whole;
+}
+
+// The one that gives the widest header, or 0.
+static char find_separator(Store *store, const char *text)
+{
+    char best = 0;
+    guint widest = 0;
+    for (const char *separator = ",;\t|"; *separator; separator++) {
+        parse(store, text, strnlen(text, HEADER_SEARCH_BYTES), *separator);
+        if (store->rows->len && g_array_index(store->rows, CsvRow, 0).count > widest) {
+            widest = g_array_index(store->rows, CsvRow, 0).count;
+            best = *separator;
+        }
+    }
+    return best;
+}
+
+static bool read_rows(Csv *csv, const char *path, Error *error)
+{
+    Store *store = csv->store;
+    g_autofree char *text = text_read(path, error);
+    if (!text)
+        return false;
+    const char separator = find_separator(store, text);
+    if (!separator)
+        return fail(error, "%s: no header; start it with a row of column titles, one of them '%s'",
+                    path, store->known[0]);
+    if (!parse(store, text, strlen(text), separator))
+        return fail(error, "%s: row %d: a quotation mark is never closed", path,
+                    store->next.number);
+    const CsvRow header = g_array_index(store->rows, CsvRow, 0);
+    csv->titles = (const char **)store->cells->pdata + header.first;
+    csv->columns = (int)header.count;
+    csv->rows = (int)store->rows->len - 1;
+    // Surplus cells mean that the others have slid, as when 0,5 is typed between commas.
+    for (int row = 0; row < csv->rows; row++) {
+        const CsvRow cells = g_array_index(store->rows, CsvRow, row + 1);
+        for (int column = csv->columns; column < (int)cells.count; column++)
+            if (*cell_of(store, cells, column))
+                return fail(error,
+                            "%s: row %d has more cells than the header; put quotation marks "
+                            "around any value that holds a '%c'",
+                            path, cells.number, separator);
+    }
+    return true;
+}
+
+Csv *csv_read(const char *path, const char *const *known, Error *error)
+{
+    g_autoptr(Csv) csv = g_new0(Csv, 1);
+    csv->store = g_new(Store, 1);
+    *csv->store = (Store){.strings = g_string_chunk_new(1 << 16),
+                          .cells = g_ptr_array_new(),
+                          .rows = g_array_new(FALSE, FALSE, sizeof(CsvRow)),
+                          .known = known};
+    return read_rows(csv, path, error) ? g_steal_pointer(&csv) : NULL;
+}
+
+void csv_close(Csv *csv)
+{
+    g_string_chunk_free(csv->store->strings);
+    g_ptr_array_unref(csv->store->cells);
+    g_array_unref(csv->store->rows);
+    g_free(csv->store);
+    g_free(csv);
+}
+
+const char *csv_cell(const Csv *csv, int row, int column)
+{
+    return cell_of(csv->store, g_array_index(csv->store->rows, CsvRow, row + 1), column);
+}
+
+int csv_row_number(const Csv *csv, int row)
+{
+    return g_array_index(csv->store->rows, CsvRow, row + 1).number;
+}
+
+int csv_column(const Csv *csv, const char *const *keys)
+{
+    for (; *keys; keys++) {
+        for (int column = 0; column < csv->columns; column++) {
+            g_autofree char *key = csv_key(csv->titles[column]);
+            if (g_str_equal(key, *keys))
+                return column;
+        }
+    }
+    return -1;
+}
+
+bool csv_number(const char *text, double *value, bool *percent)
+{
+    char copy[64], *end = NULL;
+    if (g_strlcpy(copy, text, sizeof copy) >= sizeof copy)
+        return false;
+    *value = g_ascii_strtod(g_strdelimit(copy, ",", '.'), &end);
+    const char *rest = trim(end);
+    *percent = g_str_equal(rest, "%");
+    return end != copy && isfinite(*value) && (*percent || !*rest);
+}
+
+GPtrArray *list_read(const char *path, Error *error)
+{
+    g_autofree char *text = text_read(path, error);
+    if (!text)
+        return NULL;
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    char *rest = text;
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        line = trim(line);
+        if (line[strspn(line, ",;\t\" ")] && *line != '#')
+            g_ptr_array_add(lines, g_strdup(line));
+    }
+    return lines;
+}
+
+char *list_first_cell(const char *line)
+{
+    line += strspn(line, ",;\t ");
+    const bool quoted = *line == '"';
+    return g_strstrip(g_strndup(line + quoted, strcspn(line + quoted, quoted ? "\"" : ",;\t")));
+}

@@ -6,7 +6,7 @@
 
 #define NORMAL_QUANTILE 1.959964 // of 97.5%
 
-// The groups that a slice touches, numbered from 0.
+// The groups of a population, numbered from 0.
 typedef struct {
     int *of_photo;
     int count;
@@ -14,18 +14,15 @@ typedef struct {
     uint64_t seed;
 } Groups;
 
-static Groups groups_new(const Population *population, const bool *photos, const int *fruit)
+static Groups groups_new(Population population, const int *fruit)
 {
-    Groups groups = {g_new0(int, population->count), 0, 0, population->seed};
-    g_autofree int *number = g_new0(int, population->count); // from 1; 0 is not yet seen
-    g_autofree bool *has_fruit = g_new0(bool, population->count);
-    for (int photo = 0; photo < population->count; photo++) {
-        if (photos ? !photos[photo] : !fruit[photo])
-            continue;
-        const int group = population->groups[photo];
-        if (!number[group])
-            number[group] = ++groups.count;
-        groups.of_photo[photo] = number[group] - 1;
+    Groups groups = {g_new(int, population.count), 0, 0, population.seed};
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autofree bool *has_fruit = g_new0(bool, population.count);
+    for (int photo = 0; photo < population.count; photo++) {
+        const int *known = g_hash_table_lookup(numbers, &population.groups[photo]);
+        const int group = groups.of_photo[photo] = known ? *known : groups.count++;
+        g_hash_table_insert(numbers, (void *)&population.groups[photo], &groups.of_photo[photo]);
         groups.with_fruit += fruit[photo] && !has_fruit[group];
         has_fruit[group] |= fruit[photo] > 0;
     }
@@ -76,16 +73,13 @@ static Interval percentiles(double values[RESAMPLE_COUNT], int groups)
     return (Interval){values[tail], values[count - 1 - tail]};
 }
 
-void map_intervals(const Population *population, const Matches *matches, Slice slice,
-                   Interval *map50, Interval *map50_95)
+void map_intervals(Population population, const Matches *matches, Slice slice, Interval *map50,
+                   Interval *map50_95)
 {
-    g_autofree int *fruit = g_new(int, population->count);
-    g_autofree bool *photos = g_new(bool, population->count);
-    for (int photo = 0; photo < population->count; photo++) {
-        photos[photo] = !slice.photos || slice.photos[photo];
-        fruit[photo] = slice_fruit_in(slice, &population->samples[photo]);
-    }
-    g_auto(Groups) groups = groups_new(population, photos, fruit);
+    g_autofree int *fruit = g_new(int, population.count);
+    for (int photo = 0; photo < population.count; photo++)
+        fruit[photo] = matches_fruit_in(matches, photo, slice);
+    g_auto(Groups) groups = groups_new(population, fruit);
     *map50 = *map50_95 = (Interval){NAN, NAN};
     if (groups.with_fruit < FEWEST_GROUPS)
         return;
@@ -105,15 +99,15 @@ static Interval wilson_interval(double found, double fruit)
     return (Interval){fmax(centre - reach, 0), fmin(centre + reach, 1)};
 }
 
-Interval recall_interval(const Population *population, const int *found, const int *fruit)
+Interval recall_interval(Population population, const int *found, const int *fruit)
 {
-    g_auto(Groups) groups = groups_new(population, NULL, fruit);
-    if (groups.count < FEWEST_GROUPS)
+    g_auto(Groups) groups = groups_new(population, fruit);
+    if (groups.with_fruit < FEWEST_GROUPS)
         return (Interval){NAN, NAN};
     g_autofree int *group_found = g_new0(int, groups.count);
     g_autofree int *group_fruit = g_new0(int, groups.count);
     double all_found = 0, all_fruit = 0, recalls[RESAMPLE_COUNT];
-    for (int photo = 0; photo < population->count; photo++) {
+    for (int photo = 0; photo < population.count; photo++) {
         group_found[groups.of_photo[photo]] += found[photo];
         group_fruit[groups.of_photo[photo]] += fruit[photo];
         all_found += found[photo];
@@ -128,10 +122,10 @@ Interval recall_interval(const Population *population, const int *found, const i
             drawn_found += (int64_t)times[group] * group_found[group];
             drawn_fruit += (int64_t)times[group] * group_fruit[group];
         }
-        recalls[index] = (double)drawn_found / (double)drawn_fruit;
+        recalls[index] = drawn_fruit ? (double)drawn_found / (double)drawn_fruit : NAN;
     }
     // Where all or none were found, every resample agrees, which is no proof of certainty.
-    const Interval resampled = percentiles(recalls, groups.count);
+    const Interval resampled = percentiles(recalls, groups.with_fruit);
     const Interval least = wilson_interval(all_found, all_fruit);
     return (Interval){fmin(resampled.low, least.low), fmax(resampled.high, least.high)};
 }

@@ -11,16 +11,16 @@ typedef struct {
     double low, high;
 } Interval;
 
+// The photos to draw from.
 typedef struct {
-    const Sample *samples;
-    const int *groups; // by photo, from 0 and below `count`
+    const int64_t *groups; // by photo; any ids
     int count;
     uint64_t seed;
 } Population;
 
-// `matches` was made from the population's samples.
-void map_intervals(const Population *population, const Matches *matches, Slice slice,
-                   Interval *map50, Interval *map50_95);
+// `matches` holds the population's photos.
+void map_intervals(Population population, const Matches *matches, Slice slice, Interval *map50,
+                   Interval *map50_95);
 
 // Of the sum of `found` over the sum of `fruit`, both by photo.
-Interval recall_interval(const Population *population, const int *found, const int *fruit);
+Interval recall_interval(Population population, const int *found, const int *fruit);

@@ -178,20 +178,27 @@ static Verdict *ranked(const Verdict *verdicts, size_t count)
     return result;
 }
 
-Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count)
+// With room for the fruit's results, and no verdicts yet.
+static Matches *matches_for(const Sample *samples, int count, int class_count)
 {
     Matches *matches = g_new(Matches, 1);
-    *matches = (Matches){.samples = samples,
+    *matches = (Matches){.samples = g_memdup2(samples, count * sizeof *samples),
                          .photo_count = count,
                          .class_count = class_count,
                          .first_truth = g_new0(size_t, count + 1)};
-    g_autofree size_t *first_verdict = g_new0(size_t, count + 1);
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         matches->first_truth[i + 1] = matches->first_truth[i] + samples[i].truth_count;
-        first_verdict[i + 1] = first_verdict[i] + found[i].count;
-    }
-    matches->verdict_count = first_verdict[count];
     matches->found_at = g_new(double, matches->first_truth[count] + 1);
+    return matches;
+}
+
+Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count)
+{
+    Matches *matches = matches_for(samples, count, class_count);
+    g_autofree size_t *first_verdict = g_new0(size_t, count + 1);
+    for (int i = 0; i < count; i++)
+        first_verdict[i + 1] = first_verdict[i] + found[i].count;
+    matches->verdict_count = first_verdict[count];
     g_autofree Verdict *by_photo = g_new(Verdict, matches->verdict_count + 1);
 #pragma omp parallel for schedule(dynamic, 16)
     for (int i = 0; i < count; i++)
@@ -200,8 +207,53 @@ Matches *matches_new(const Sample *samples, const Detections *found, int count, 
     return matches;
 }
 
+GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int part_count)
+{
+    g_autofree struct {
+        GArray *samples;
+        size_t verdict_count;
+    } *shares = g_malloc0_n(part_count, sizeof *shares);
+    g_autofree int *new_number = g_new(int, matches->photo_count);
+    for (int i = 0; i < part_count; i++)
+        shares[i].samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+    for (int photo = 0; photo < matches->photo_count; photo++) {
+        new_number[photo] = (int)shares[part_of_photo[photo]].samples->len;
+        g_array_append_val(shares[part_of_photo[photo]].samples, matches->samples[photo]);
+    }
+    for (size_t i = 0; i < matches->verdict_count; i++)
+        shares[part_of_photo[matches->verdicts[i].photo]].verdict_count++;
+
+    GPtrArray *parts = g_ptr_array_new_with_free_func((GDestroyNotify)matches_free);
+    for (int i = 0; i < part_count; i++) {
+        g_autoptr(GArray) samples = shares[i].samples;
+        Matches *part =
+            matches_for((Sample *)samples->data, (int)samples->len, matches->class_count);
+        part->verdicts = g_new(Verdict, shares[i].verdict_count);
+        g_ptr_array_add(parts, part);
+    }
+    for (int photo = 0; photo < matches->photo_count; photo++) {
+        const Matches *part = parts->pdata[part_of_photo[photo]];
+        memcpy(part->found_at + part->first_truth[new_number[photo]],
+               matches->found_at + matches->first_truth[photo],
+               matches->samples[photo].truth_count * sizeof *part->found_at);
+    }
+    for (size_t i = 0; i < matches->verdict_count; i++) {
+        Verdict verdict = matches->verdicts[i];
+        Matches *part = parts->pdata[part_of_photo[verdict.photo]];
+        verdict.photo = new_number[verdict.photo];
+        part->verdicts[part->verdict_count++] = verdict;
+    }
+    return parts;
+}
+
+int matches_photo_count(const Matches *matches)
+{
+    return matches->photo_count;
+}
+
 void matches_free(Matches *matches)
 {
+    g_free(matches->samples);
     g_free(matches->verdicts);
     g_free(matches->first_truth);
     g_free(matches->found_at);

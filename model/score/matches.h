@@ -22,7 +22,7 @@ typedef struct {
 } Verdict;
 
 struct Matches {
-    const Sample *samples;
+    Sample *samples;
     int photo_count, class_count;
     Verdict *verdicts; // best first
     size_t verdict_count;

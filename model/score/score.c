@@ -27,22 +27,16 @@ static bool slice_wants(Slice slice, const Truth *truth)
            (!slice.one_class || truth->class_index == slice.class_index);
 }
 
-static bool slice_has_photo(Slice slice, int photo)
-{
-    return !slice.photos || slice.photos[photo];
-}
-
 static bool slice_has_verdict(Slice slice, const Verdict *verdict)
 {
-    return slice_has_photo(slice, verdict->photo) &&
-           (!slice.one_class || verdict->class_index == slice.class_index);
+    return !slice.one_class || verdict->class_index == slice.class_index;
 }
 
-int slice_fruit_in(Slice slice, const Sample *sample)
+int matches_fruit_in(const Matches *matches, int photo, Slice slice)
 {
     int fruit = 0;
-    for (int i = 0; i < sample->truth_count; i++)
-        fruit += slice_wants(slice, &sample->truths[i]);
+    for (int i = 0; i < matches->samples[photo].truth_count; i++)
+        fruit += slice_wants(slice, &matches->samples[photo].truths[i]);
     return fruit;
 }
 
@@ -50,8 +44,7 @@ static int count_fruit(const Matches *matches, Slice slice)
 {
     int fruit = 0;
     for (int photo = 0; photo < matches->photo_count; photo++)
-        if (slice_has_photo(slice, photo))
-            fruit += slice_fruit_in(slice, &matches->samples[photo]);
+        fruit += matches_fruit_in(matches, photo, slice);
     return fruit;
 }
 
@@ -78,7 +71,7 @@ static Curves curves_new(const Matches *matches, Slice slice, const int *group_o
         curves.steps[i] = g_array_new(FALSE, FALSE, sizeof(Step));
     for (int photo = 0; photo < matches->photo_count; photo++) {
         const Sample *sample = &matches->samples[photo];
-        for (int i = 0; slice_has_photo(slice, photo) && i < sample->truth_count; i++)
+        for (int i = 0; i < sample->truth_count; i++)
             curves.fruit[sample->truths[i].class_index * group_count +
                          (group_of_photo ? group_of_photo[photo] : 0)] +=
                 slice_wants(slice, &sample->truths[i]);

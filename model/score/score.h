@@ -27,10 +27,15 @@ ScoreSummary score_summary(const Sample *samples, const Detections *found, int c
 typedef struct Matches Matches;
 
 // Detections may come in any order. Equal scores rank by photo, then in the order given.
-// It borrows `samples`, whose class indices, like the detections', are below `class_count`.
+// It borrows the samples' truths, whose class indices, like the detections', are below
+// `class_count`.
 Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count);
 void matches_free(Matches *matches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matches, matches_free)
+
+// Deals the photos out to `part_count` new Matches, in which they keep their order and are numbered
+// from 0. The caller unrefs the array.
+GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int part_count);
 
 // The shortest decimal that gives the best F1, pooled over classes at IoU 0.5. DEFAULT_THRESHOLD
 // if no fruit was found at all.
@@ -39,16 +44,17 @@ double matches_best_threshold(const Matches *matches);
 // Whether a detection scoring at least `threshold` found this fruit, at IoU 0.5.
 bool matches_found(const Matches *matches, int photo, int truth, double threshold);
 
-// Zeroed, it is everything.
+// Which fruit to score. Zeroed, it is all of them.
 typedef struct {
-    const bool *photos; // which photos are in it; NULL is all
     bool one_class;
     int class_index;
     FruitSize size;
 } Slice;
 
-// How many of the photo's fruit are targets of the slice, given that the photo is in it.
-int slice_fruit_in(Slice slice, const Sample *sample);
+int matches_photo_count(const Matches *matches);
+
+// How many of the photo's fruit are targets in the slice.
+int matches_fruit_in(const Matches *matches, int photo, Slice slice);
 
 typedef struct {
     int fruit;
@@ -63,7 +69,7 @@ Scores score_slice(const Matches *matches, Slice slice, double threshold);
 typedef struct {
     int count;
     int group_count;
-    const int *group_of_photo; // read for the slice's photos only
+    const int *group_of_photo;
     // Fills in how many times resample number `index` takes each group. Any thread may call it.
     void (*draw)(int index, int *times, const void *context);
     const void *context;

@@ -22,7 +22,7 @@ static Estimate estimate(int trees, bool by_tree, uint64_t seed)
     g_autofree Sample *samples = g_new(Sample, count);
     g_autofree Detections *found = g_new(Detections, count);
     g_autofree Detection *items = g_new(Detection, count * FRUIT);
-    g_autofree int *groups = g_new(int, count);
+    g_autofree int64_t *groups = g_new(int64_t, count);
     double difficulty = 0;
     for (int photo = 0; photo < count; photo++) {
         if (photo % TILES == 0)
@@ -47,9 +47,9 @@ static Estimate estimate(int trees, bool by_tree, uint64_t seed)
         hits[i / FRUIT] += matches_found(matches, i / FRUIT, i % FRUIT, 0.25);
         fruit[i / FRUIT]++;
     }
-    const Population population = {samples, groups, count, seed};
-    map_intervals(&population, matches, (Slice){0}, &result.map50, &result.map50_95);
-    result.recall = recall_interval(&population, hits, fruit);
+    const Population population = {groups, count, seed};
+    map_intervals(population, matches, (Slice){0}, &result.map50, &result.map50_95);
+    result.recall = recall_interval(population, hits, fruit);
     return result;
 }
 
@@ -94,8 +94,9 @@ Test(interval, needs_five_groups_and_repeats_for_a_seed)
 
 Test(interval, finding_every_fruit_of_a_few_is_not_certainty)
 {
-    const int groups[] = {0, 1, 2, 3, 4}, fruit[] = {2, 2, 2, 2, 2};
-    const Interval recall = recall_interval(&(Population){NULL, groups, 5, 0}, fruit, fruit);
+    const int64_t groups[] = {0, 1, 2, 3, 4};
+    const int fruit[] = {2, 2, 2, 2, 2};
+    const Interval recall = recall_interval((Population){groups, 5, 0}, fruit, fruit);
     cr_assert_float_eq(recall.low, 0.7225, 1e-4);
     cr_assert_float_eq(recall.high, 1, 1e-12);
 }

@@ -1,0 +1,232 @@
+#include "db/runs.h"
+
+#include "db/sql.h"
+#include "formats/class_name.h"
+
+#include <string.h>
+
+enum { BOX_NUMBERS = sizeof(RunBox) / sizeof(double) };
+_Static_assert(BOX_NUMBERS == 6 && G_BYTE_ORDER == G_LITTLE_ENDIAN, "as run_detections holds them");
+
+int64_t run_add(Db *db, const Run *run)
+{
+    g_autofree char *source = run->source ? db_stored_path(db, run->source) : NULL;
+    g_autofree char *out = run->out ? db_stored_path(db, run->out) : NULL;
+    const int64_t id = db_insert(
+        db,
+        "INSERT INTO runs (name, imported, split_id, source, digest, subset, model, recipe,"
+        " minutes, epochs, size, batch, seed, out) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?)",
+        sql_text(run->name), sql_int(run->imported), sql_id(run->split), sql_text(source),
+        sql_id((int64_t)run->digest),
+        sql_text(run->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[run->subset]),
+        sql_text(run->model), sql_text(run->recipe), sql_real(run->minutes), sql_int(run->epochs),
+        sql_int(run->size), sql_int(run->batch), sql_int(run->seed), sql_text(out));
+    for (int i = 0; run->classes[i]; i++) {
+        g_autofree char *key = class_name_key(run->classes[i]);
+        db_run(db, "INSERT INTO run_classes VALUES (?, ?, ?, ?)", sql_int(id), sql_int(i),
+               sql_text(key), sql_text(run->classes[i]));
+    }
+    return id;
+}
+
+void run_finish(Db *db, int64_t run, const char *outcome)
+{
+    db_run(db,
+           "UPDATE runs SET outcome = ?,"
+           " finish_order = (SELECT coalesce(max(finish_order), 0) + 1 FROM runs) WHERE id = ?",
+           sql_text(outcome), sql_int(run));
+}
+
+void run_remove(Db *db, int64_t run)
+{
+    db_run(db, "DELETE FROM runs WHERE id = ?", sql_int(run));
+}
+
+static void *own(Run *run, void *memory)
+{
+    g_ptr_array_add(run->owned, memory);
+    return memory;
+}
+
+static const char *own_path(Db *db, Run *run, const char *stored)
+{
+    return stored ? own(run, db_file_path(db, stored)) : NULL;
+}
+
+static void load_classes(Db *db, Run *run)
+{
+    GPtrArray *names = g_ptr_array_new(), *names_now = g_ptr_array_new();
+    for (Row *row = db_query(db,
+                             "SELECT name, coalesce(new_name, name) FROM run_classes"
+                             " LEFT JOIN class_renames ON old_key = key"
+                             " WHERE run_id = ? ORDER BY position",
+                             sql_int(run->id));
+         db_next(db, row);) {
+        g_ptr_array_add(names, own(run, g_strdup(row_text(row, 0))));
+        g_ptr_array_add(names_now, own(run, g_strdup(row_text(row, 1))));
+    }
+    g_ptr_array_add(names, NULL);
+    g_ptr_array_add(names_now, NULL);
+    run->classes = own(run, g_ptr_array_free(names, FALSE));
+    run->classes_now = own(run, g_ptr_array_free(names_now, FALSE));
+}
+
+static Run *run_from_row(Db *db, Row *row)
+{
+    Run *run = g_new(Run, 1);
+    *run = (Run){.id = row_int(row, 0),
+                 .imported = row_int(row, 1),
+                 .finished = !row_is_null(row, 2),
+                 .split = row_int(row, 3),
+                 .digest = (uint64_t)row_int(row, 4),
+                 .subset = row_choice(row, 5, SUBSET_NAMES),
+                 .minutes = row_real(row, 6),
+                 .epochs = (int)row_int(row, 7),
+                 .size = (int)row_int(row, 8),
+                 .batch = (int)row_int(row, 9),
+                 .seed = (uint64_t)row_int(row, 10),
+                 .owned = g_ptr_array_new_with_free_func(g_free)};
+    run->name = own(run, g_strdup(row_text(row, 11)));
+    run->model = own(run, g_strdup(row_text(row, 12)));
+    run->recipe = own(run, g_strdup(row_text(row, 13)));
+    run->source = own_path(db, run, row_text(row, 14));
+    run->out = own_path(db, run, row_text(row, 15));
+    load_classes(db, run);
+    return run;
+}
+
+bool run_find(Db *db, RunChoice choice, const char *name, Run **run, Error *error)
+{
+    static const char *const conditions[] = {
+        [RUN_NAMED] = "name = wanted",
+        [RUN_CURRENT] = "finish_order AND subset IS NULL ORDER BY imported, finish_order DESC",
+        [RUN_UNFINISHED] = "finish_order IS NULL ORDER BY id DESC",
+        [RUN_TRAINED] = "NOT imported ORDER BY id DESC",
+    };
+    g_autofree char *sql =
+        g_strdup_printf("SELECT id, imported, finish_order, split_id, digest, subset, minutes,"
+                        " epochs, size, batch, seed, name, model, recipe, source, out"
+                        " FROM runs, (SELECT ? AS wanted) WHERE %s LIMIT 1",
+                        conditions[choice]);
+    *run = NULL;
+    for (Row *row = db_query(db, sql, sql_text(name)); db_next(db, row);)
+        *run = run_from_row(db, row);
+    return db_ok(db, error);
+}
+
+void run_free(Run *run)
+{
+    if (run)
+        g_ptr_array_unref(run->owned);
+    g_free(run);
+}
+
+char *run_names(Db *db, Error *error)
+{
+    GString *names = g_string_new(NULL);
+    for (Row *row = db_query(db, "SELECT name FROM runs ORDER BY id"); db_next(db, row);)
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", row_text(row, 0));
+    return g_string_free(names, !db_ok(db, error));
+}
+
+void run_add_sample(Db *db, int64_t run, int position, Part part, int64_t revision)
+{
+    db_run(db, "INSERT INTO run_samples VALUES (?, ?, ?, ?)", sql_int(run), sql_int(position),
+           sql_text(PART_NAMES[part]), sql_int(revision));
+}
+
+GArray *run_load_samples(Db *db, int64_t run, Error *error)
+{
+    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(RunSample));
+    for (Row *row = db_query(db,
+                             "SELECT part, revision_id, photo_id, picture_hash FROM run_samples"
+                             " JOIN revisions ON id = revision_id"
+                             " WHERE run_id = ? ORDER BY position",
+                             sql_int(run));
+         db_next(db, row);) {
+        const RunSample sample = {row_choice(row, 0, PART_NAMES), row_int(row, 1), row_int(row, 2),
+                                  (uint64_t)row_int(row, 3)};
+        g_array_append_val(samples, sample);
+    }
+    return db_ok(db, error) ? g_steal_pointer(&samples) : NULL;
+}
+
+void run_add_point(Db *db, int64_t run, RunPoint point)
+{
+    db_run(db, "INSERT OR REPLACE INTO run_points VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sql_int(run),
+           sql_int(point.epoch), sql_real(point.seconds), sql_real(point.box_loss),
+           sql_real(point.object_loss), sql_real(point.class_loss), sql_real(point.map50),
+           sql_real(point.map50_95));
+}
+
+void run_add_photo(Db *db, int64_t run, const RunPhoto *photo)
+{
+    const size_t count = (size_t)photo->box_count * BOX_NUMBERS;
+    const double *wide = (const double *)photo->boxes;
+    g_autofree float *narrow = g_new(float, count);
+    bool lossless = true;
+    for (size_t i = 0; i < count && lossless; i++) {
+        narrow[i] = (float)wide[i];
+        lossless = narrow[i] == wide[i];
+    }
+    const size_t number_bytes = lossless ? sizeof *narrow : sizeof *wide;
+    db_run(db, "INSERT OR REPLACE INTO run_detections VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+           sql_int(run), sql_int(photo->photo), sql_int(photo->hash), sql_id(photo->revision),
+           sql_int(photo->trained_on), sql_int(photo->tie_rank), sql_int(number_bytes),
+           sql_blob(lossless ? (const void *)narrow : wide, count * number_bytes));
+}
+
+// SQLite does not align blobs, hence the copies.
+static void unpack_boxes(const char *bytes, size_t size, bool narrow, GArray *boxes)
+{
+    g_array_set_size(boxes, size / (narrow ? sizeof(float) : sizeof(double)) / BOX_NUMBERS);
+    double *numbers = (double *)boxes->data;
+    for (size_t i = 0; i < (size_t)boxes->len * BOX_NUMBERS; i++) {
+        float number = 0;
+        if (narrow) {
+            memcpy(&number, bytes + i * sizeof number, sizeof number);
+            numbers[i] = number;
+        } else {
+            memcpy(&numbers[i], bytes + i * sizeof *numbers, sizeof *numbers);
+        }
+    }
+}
+
+bool run_visit_photos(Db *db, int64_t run, void (*visit)(const RunPhoto *photo, void *context),
+                      void *context, Error *error)
+{
+    g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(RunBox));
+    for (Row *row = db_query(db,
+                             "SELECT photo_id, picture_hash, revision_id, trained_on, tie_rank,"
+                             " number_bytes, boxes FROM run_detections WHERE run_id = ?",
+                             sql_int(run));
+         db_next(db, row);) {
+        const char *bytes = sqlite3_column_blob(row, 6);
+        unpack_boxes(bytes, sqlite3_column_bytes(row, 6), row_int(row, 5) == sizeof(float), boxes);
+        visit(&(RunPhoto){row_int(row, 0), (uint64_t)row_int(row, 1), row_int(row, 2),
+                          row_int(row, 3), (int)row_int(row, 4), (const RunBox *)boxes->data,
+                          (int)boxes->len},
+              context);
+    }
+    return db_ok(db, error);
+}
+
+bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error)
+{
+    dataset->split = split;
+    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+        photo->part = PART_NONE;
+        photo->group = photo->fold = 0;
+        for (Row *row = db_query(db,
+                                 "SELECT part, fold, group_id FROM placements"
+                                 " WHERE split_id = ? AND photo_id = ?",
+                                 sql_int(split), sql_int(photo->id));
+             db_next(db, row);) {
+            photo->part = row_choice(row, 0, PART_NAMES);
+            photo->fold = (int)row_int(row, 1);
+            photo->group = row_int(row, 2);
+        }
+    }
+    return db_ok(db, error);
+}

@@ -1,0 +1,90 @@
+// Runs: what each was asked to do, what it was shown and what it found. Functions that return
+// nothing write inside the caller's transaction, and db_commit reports their failure.
+#pragma once
+
+#include "db/dataset.h"
+
+// In training settings, NULL and 0 mean that the user left the choice to cit.
+typedef struct {
+    int64_t id;
+    const char *name;
+    bool imported, finished;
+    int64_t split;      // 0 if there was none
+    const char *source; // the weights it began from, or the imported file; opens from here
+    uint64_t digest;    // of imported detections
+    Subset subset;
+    const char *model, *recipe;
+    double minutes;
+    int epochs, size, batch;
+    uint64_t seed;
+    const char *out;                // where a copy of the best weights goes; opens from here
+    const char *const *classes;     // NULL-terminated
+    const char *const *classes_now; // the same after any --rename-class; filled by loading
+    GPtrArray *owned;               // what a loaded run's pointers lead to
+} Run;
+
+// Stores the run and its classes, and gives its id.
+int64_t run_add(Db *db, const Run *run);
+void run_finish(Db *db, int64_t run, const char *outcome);
+void run_remove(Db *db, int64_t run);
+
+typedef enum {
+    RUN_NAMED,
+    RUN_CURRENT,    // the last to finish training on all of train; failing that, the last imported
+    RUN_UNFINISHED, // the newest that can be resumed
+    RUN_TRAINED,    // the newest that was not imported
+} RunChoice;
+
+// Sets `*run` to NULL if there is no such run. `name` is for RUN_NAMED, in any letter case.
+bool run_find(Db *db, RunChoice choice, const char *name, Run **run, Error *error);
+void run_free(Run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
+
+// Every run's name, oldest first, joined by commas. The caller frees it.
+char *run_names(Db *db, Error *error);
+
+// Puts the snapshot's photos in the parts and groups of an earlier split.
+bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error);
+
+typedef struct {
+    Part part;
+    int64_t revision;
+    int64_t photo; // this and `hash` follow from the revision
+    uint64_t hash;
+} RunSample;
+
+void run_add_sample(Db *db, int64_t run, int position, Part part, int64_t revision);
+// The RunSample of each position, in order. The caller unrefs them.
+GArray *run_load_samples(Db *db, int64_t run, Error *error);
+
+typedef struct {
+    int epoch;
+    double seconds, box_loss, object_loss, class_loss, map50, map50_95;
+} RunPoint;
+
+// Replaces an earlier point of the same epoch.
+void run_add_point(Db *db, int64_t run, RunPoint point);
+
+typedef struct {
+    Box box; // on the upright photo
+    double score;
+    double class_index; // into the run's classes
+} RunBox;
+
+// What a run found in one photo.
+typedef struct {
+    int64_t photo;
+    uint64_t hash;    // of the content that it was shown
+    int64_t revision; // the labels in force at the time
+    bool trained_on;
+    int tie_rank; // photos' equal scores rank by this, then by path
+    const RunBox *boxes;
+    int box_count;
+} RunPhoto;
+
+// Replaces what the run found in an earlier version of the photo.
+void run_add_photo(Db *db, int64_t run, const RunPhoto *photo);
+
+// Calls `visit` for each photo that the run was shown. Its boxes last only for the call.
+bool run_visit_photos(Db *db, int64_t run, void (*visit)(const RunPhoto *photo, void *context),
+                      void *context, Error *error);

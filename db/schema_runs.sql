@@ -1,0 +1,68 @@
+-- A training run, or another detector's imported results. No score is stored: every figure is
+-- computed from a run's detections and the labels in force, so none can go stale.
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE COLLATE NOCASE, -- also its folder, runs/NAME
+    imported INTEGER NOT NULL,
+    made_at INTEGER NOT NULL DEFAULT (strftime('%s')),
+    split_id INTEGER REFERENCES splits,
+    source TEXT, -- the weights that it began from, or the file that was imported
+    digest INTEGER, -- of imported detections: importing the same ones again adds nothing
+    -- What the user chose, which a resumed run is given again. NULL and 0 left it to cit.
+    subset TEXT,
+    model TEXT,
+    recipe TEXT,
+    minutes REAL NOT NULL,
+    epochs INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    batch INTEGER NOT NULL,
+    seed INTEGER NOT NULL,
+    out TEXT,
+    finish_order INTEGER UNIQUE, -- NULL until it has finished
+    outcome TEXT -- the settings as cit settled them, the device and the best epoch
+);
+
+CREATE TABLE run_classes (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    key TEXT NOT NULL, -- as in `classes`
+    name TEXT NOT NULL,
+    PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
+
+-- What a run trains and validates on, in the order in which it is handed them.
+CREATE TABLE run_samples (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    part TEXT NOT NULL CHECK (part IN ('train', 'val')),
+    revision_id INTEGER NOT NULL REFERENCES revisions,
+    PRIMARY KEY (run_id, position)
+) WITHOUT ROWID;
+
+-- The training curve: a point for each validation.
+CREATE TABLE run_points (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    epoch INTEGER NOT NULL,
+    seconds REAL NOT NULL,
+    box_loss REAL,
+    object_loss REAL,
+    class_loss REAL,
+    map50 REAL,
+    map50_95 REAL,
+    PRIMARY KEY (run_id, epoch)
+) WITHOUT ROWID;
+
+-- All that a run found in one photo. A photo with no row was never shown to it.
+CREATE TABLE run_detections (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    picture_hash INTEGER NOT NULL REFERENCES pictures, -- the content that it was shown
+    revision_id INTEGER REFERENCES revisions, -- the labels in force at the time
+    trained_on INTEGER NOT NULL, -- the weights, or their ancestors, had seen this content
+    tie_rank INTEGER NOT NULL, -- equal scores rank by this, then by the photo's path
+    -- Six numbers a detection: xmin, ymin, xmax, ymax, score, position in run_classes. They are
+    -- little-endian floats of `number_bytes`: 4 where that loses nothing, else 8.
+    number_bytes INTEGER NOT NULL CHECK (number_bytes IN (4, 8)),
+    boxes BLOB NOT NULL,
+    UNIQUE (run_id, photo_id)
+);

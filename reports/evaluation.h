@@ -1,0 +1,26 @@
+// A run's detections matched to the labels in force: what every report is made from.
+#pragma once
+
+#include "db/runs.h"
+#include "model/score/score.h"
+
+typedef enum { THRESHOLD_FROM_VAL, THRESHOLD_GIVEN, THRESHOLD_DEFAULT } ThresholdSource;
+
+// It borrows its pointers. The arrays hold the scored photos, as `matches` numbers them.
+typedef struct {
+    const Dataset *dataset;
+    const Run *run;
+    Part part; // PART_NONE is every labelled photo
+    const Photo *const *photos;
+    const int64_t *groups;
+    int count;
+    const Matches *matches; // a truth's index is its fruit's; classes are the dataset's
+    double threshold;
+    ThresholdSource threshold_source;
+
+    // Photos of the part that are left out:
+    int leaked;     // the weights trained on them, or train holds a copy
+    int undetected; // the run has no detections for them as they are now
+    // Photos whose labels have changed since the run used them:
+    int relabelled, relabelled_in_training;
+} Evaluation;

@@ -1,0 +1,256 @@
+#include "reports/report.h"
+
+#include <string.h>
+
+#define UNTAGGED "(none)"
+
+enum { BAND_COUNT = 5 };
+
+// Some of the evaluation's photos and fruit, on the way to becoming a row.
+typedef struct {
+    const Matches *matches;
+    const Photo *const *photos;
+    const int64_t *groups;
+    Slice slice;
+} Selection;
+
+// A row in the making: its key, the keys still to be crossed with it, and its values so far.
+typedef struct {
+    Report *report;
+    uint64_t seed;
+    const char *by;
+    char *const *keys_left;
+    const char *name;
+} Breakdown;
+
+static GStrv crossed_keys(const char *by)
+{
+    GStrv keys = g_strsplit(by, ",", -1);
+    for (int i = 0; keys[i]; i++)
+        g_strstrip(keys[i]);
+    return keys;
+}
+
+static bool is_key(const char *key, const char *name)
+{
+    return g_ascii_strcasecmp(key, name) == 0;
+}
+
+static bool check_key(const Dataset *dataset, const char *key, Error *error)
+{
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    static const char *const built_in[] = {"subset", "class", "size"};
+    for (size_t i = 0; i < G_N_ELEMENTS(built_in); i++)
+        g_ptr_array_add(known, (char *)built_in[i]);
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++)
+        for (int i = 0; i < photo->tag_count; i++)
+            if (!g_ptr_array_find_with_equal_func(known, photo->tags[i].key, g_str_equal, NULL))
+                g_ptr_array_add(known, (char *)photo->tags[i].key);
+    for (guint i = 0; i < known->len; i++)
+        if (is_key(key, known->pdata[i]))
+            return true;
+    g_ptr_array_add(known, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
+    return fail_usage(error, "--by takes one of %s, not '%s'; cit-tag adds tags", list, key);
+}
+
+bool report_check_keys(const Dataset *dataset, const char *const *keys, Error *error)
+{
+    for (; keys && *keys; keys++) {
+        g_auto(GStrv) crossed = crossed_keys(**keys ? *keys : ",");
+        for (int i = 0; crossed[i]; i++) {
+            if (!check_key(dataset, crossed[i], error))
+                return false;
+            for (int j = 0; j < i; j++)
+                if (is_key(crossed[i], crossed[j]))
+                    return fail_usage(error, "--by cannot cross '%s' with itself", crossed[i]);
+        }
+    }
+    return true;
+}
+
+static void add_row(Breakdown breakdown, Selection selection)
+{
+    Report *report = breakdown.report;
+    const int count = matches_photo_count(selection.matches);
+    const bool some_fruit = selection.slice.one_class || selection.slice.size != SIZE_ANY;
+    ReportRow row = {
+        .by = g_strdup(breakdown.by),
+        .slice = g_strdup(breakdown.name),
+        .scores = score_slice(selection.matches, selection.slice, report->evaluation->threshold),
+        .map50_interval = {NAN, NAN},
+        .map50_95_interval = {NAN, NAN},
+    };
+    for (int photo = 0; photo < count; photo++)
+        row.photos += !some_fruit || matches_fruit_in(selection.matches, photo, selection.slice);
+    if (report->has_intervals)
+        map_intervals((Population){selection.groups, count, breakdown.seed}, selection.matches,
+                      selection.slice, &row.map50_interval, &row.map50_95_interval);
+    g_array_append_val(report->rows, row);
+}
+
+static void break_down(Breakdown breakdown, Selection selection);
+
+// Settles the next key at `value`, and goes on to the one after.
+static void descend(Breakdown breakdown, const char *value, Selection selection)
+{
+    g_autofree char *name =
+        breakdown.name ? g_strconcat(breakdown.name, ", ", value, NULL) : g_strdup(value);
+    breakdown.name = name;
+    breakdown.keys_left++;
+    break_down(breakdown, selection);
+}
+
+static const char *photo_value(const Photo *photo, const char *key)
+{
+    if (is_key(key, "subset"))
+        return SUBSET_NAMES[photo->subset == SUBSET_NONE ? SUBSET_UNKNOWN : photo->subset];
+    const char *value = photo_tag(photo, key);
+    return value ? value : UNTAGGED;
+}
+
+// Subsets in the paper's order; otherwise numbers by value, as in row-2 before row-10.
+static int by_value(const void *a, const void *b, void *key)
+{
+    for (int i = 0; is_key(key, "subset") && SUBSET_NAMES[i] && a != b; i++)
+        if (a == SUBSET_NAMES[i] || b == SUBSET_NAMES[i])
+            return a == SUBSET_NAMES[i] ? -1 : 1;
+    return strverscmp(a, b);
+}
+
+static void break_down_photos(Breakdown breakdown, Selection selection)
+{
+    char *key = *breakdown.keys_left;
+    const int count = matches_photo_count(selection.matches);
+    g_autoptr(GTree) members = g_tree_new_full(by_value, key, NULL, (GDestroyNotify)g_array_unref);
+    // The paper's five subsets have a row even when they are empty.
+    const bool alone = !breakdown.name && !breakdown.keys_left[1];
+    for (int i = 0; alone && is_key(key, "subset") && i < SUBSET_UNKNOWN; i++)
+        g_tree_insert(members, (char *)SUBSET_NAMES[i], g_array_new(FALSE, FALSE, sizeof(int)));
+    for (int photo = 0; photo < count; photo++) {
+        char *value = (char *)photo_value(selection.photos[photo], key);
+        if (!g_tree_lookup(members, value))
+            g_tree_insert(members, value, g_array_new(FALSE, FALSE, sizeof(int)));
+        g_array_append_val(g_tree_lookup(members, value), photo);
+    }
+
+    // The photos and their groups again, part after part.
+    g_autofree int *part_of_photo = g_new(int, count);
+    g_autofree const Photo **photos = g_new(const Photo *, count + 1);
+    g_autofree int64_t *groups = g_new(int64_t, count + 1);
+    int part = 0, at = 0;
+    for (GTreeNode *node = g_tree_node_first(members); node;
+         node = g_tree_node_next(node), part++) {
+        const GArray *indices = g_tree_node_value(node);
+        for (guint i = 0; i < indices->len; i++, at++) {
+            const int photo = g_array_index(indices, int, i);
+            part_of_photo[photo] = part;
+            photos[at] = selection.photos[photo];
+            groups[at] = selection.groups[photo];
+        }
+    }
+    g_autoptr(GPtrArray) parts = matches_divide(selection.matches, part_of_photo, part);
+    part = at = 0;
+    for (GTreeNode *node = g_tree_node_first(members); node; node = g_tree_node_next(node)) {
+        const Matches *matches = parts->pdata[part++];
+        descend(breakdown, g_tree_node_key(node),
+                (Selection){matches, photos + at, groups + at, selection.slice});
+        at += matches_photo_count(matches);
+    }
+}
+
+static void break_down(Breakdown breakdown, Selection selection)
+{
+    static const char *const size_names[SIZE_COUNT] = {NULL, "small", "medium", "large"};
+    const Dataset *dataset = breakdown.report->evaluation->dataset;
+    const char *key = *breakdown.keys_left;
+    if (!key) {
+        add_row(breakdown, selection);
+    } else if (is_key(key, "class")) {
+        selection.slice.one_class = true;
+        for (int i = 0; i < dataset->class_count; i++) {
+            selection.slice.class_index = i;
+            descend(breakdown, dataset->classes[i], selection);
+        }
+    } else if (is_key(key, "size")) {
+        for (FruitSize size = SIZE_SMALL; size < SIZE_COUNT; size++) {
+            selection.slice.size = size;
+            descend(breakdown, size_names[size], selection);
+        }
+    } else {
+        break_down_photos(breakdown, selection);
+    }
+}
+
+// The edges follow the subset rule's defaults: hidden from 10%, severely so above 60%.
+static int band_of(double share)
+{
+    return isnan(share) ? BAND_COUNT - 1 : (share >= 0.1) + (share >= 0.3) + (share > 0.6);
+}
+
+static ReportBand measure_band(const Evaluation *evaluation, ShareKind kind, int index,
+                               uint64_t seed)
+{
+    static const char *const names[BAND_COUNT] = {"0-10%", "10-30%", "30-60%", "over 60%",
+                                                  "unknown"};
+    ReportBand band = {.kind = kind, .name = names[index]};
+    g_autofree int *fruit = g_new0(int, evaluation->count);
+    g_autofree int *found = g_new0(int, evaluation->count);
+    for (int photo = 0; photo < evaluation->count; photo++) {
+        for (int i = 0; i < evaluation->photos[photo]->fruit_count; i++) {
+            const Fruit *one = &evaluation->photos[photo]->fruit[i];
+            if (one->difficult || band_of(fruit_share(one, kind)) != index)
+                continue;
+            fruit[photo]++;
+            found[photo] += matches_found(evaluation->matches, photo, i, evaluation->threshold);
+            band.given += !isnan(one->given[kind]);
+        }
+        band.photos += fruit[photo] > 0;
+        band.fruit += fruit[photo];
+        band.found += found[photo];
+    }
+    band.recall = band.fruit ? (double)band.found / band.fruit : NAN;
+    band.recall_interval =
+        recall_interval((Population){evaluation->groups, evaluation->count, seed}, found, fruit);
+    return band;
+}
+
+static void row_clear(void *row)
+{
+    g_free(((ReportRow *)row)->by);
+    g_free(((ReportRow *)row)->slice);
+}
+
+Report *report_new(const Evaluation *evaluation, ReportOptions options)
+{
+    Report *report = g_new(Report, 1);
+    *report = (Report){evaluation, g_array_new(FALSE, FALSE, sizeof(ReportRow)),
+                       g_array_new(FALSE, FALSE, sizeof(ReportBand)), options.intervals};
+    g_array_set_clear_func(report->rows, row_clear);
+    const Selection all = {evaluation->matches, evaluation->photos, evaluation->groups, {0}};
+    add_row((Breakdown){report, options.seed, "all", NULL, "all"}, all);
+    for (const char *const *by = options.keys; by && *by; by++) {
+        g_auto(GStrv) keys = crossed_keys(*by);
+        break_down((Breakdown){report, options.seed, *by, keys, NULL}, all);
+    }
+    for (ShareKind kind = SHARE_OCCLUSION; options.bands && kind <= SHARE_OVERLAP; kind++) {
+        for (int i = 0; i < BAND_COUNT; i++) {
+            const ReportBand band = measure_band(evaluation, kind, i, options.seed);
+            g_array_append_val(report->bands, band);
+        }
+    }
+    return report;
+}
+
+void report_free(Report *report)
+{
+    g_array_unref(report->rows);
+    g_array_unref(report->bands);
+    g_free(report);
+}
+
+const char *report_part_name(const Report *report)
+{
+    return report->evaluation->part == PART_NONE ? "all" : PART_NAMES[report->evaluation->part];
+}

@@ -1,0 +1,60 @@
+// An evaluation broken down into slices, and into bands of how hidden each fruit is.
+#pragma once
+
+#include "reports/evaluation.h"
+#include "reports/interval.h"
+
+#include <stdio.h>
+
+enum { FEWEST_PHOTOS = 10 }; // a row with fewer is too small to trust
+
+typedef struct {
+    // Each is subset, class, size, folder or a tag's key, or several of those joined by commas,
+    // which crosses them. NULL-terminated; may be NULL.
+    const char *const *keys;
+    bool bands, intervals;
+    uint64_t seed;
+} ReportOptions;
+
+typedef struct {
+    char *by, *slice; // the key and its value; both are "all" in the first row
+    int photos;       // for a class or size, those that hold such fruit
+    Scores scores;
+    Interval map50_interval, map50_95_interval;
+} ReportRow;
+
+typedef struct {
+    ShareKind kind;
+    const char *name; // such as "10-30%"
+    int photos, fruit, found;
+    int given; // fruit whose share is a person's, not an estimate
+    double recall;
+    Interval recall_interval;
+} ReportBand;
+
+typedef struct {
+    const Evaluation *evaluation; // borrowed
+    GArray *rows, *bands;
+    bool has_intervals;
+} Report;
+
+// A key that the dataset does not have is a usage error.
+bool report_check_keys(const Dataset *dataset, const char *const *keys, Error *error);
+
+// The keys have passed that check.
+Report *report_new(const Evaluation *evaluation, ReportOptions options);
+void report_free(Report *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
+
+static inline bool too_small(int photos)
+{
+    return photos < FEWEST_PHOTOS;
+}
+
+// "train", "val", "test" or "all".
+const char *report_part_name(const Report *report);
+
+// For a terminal 100 columns wide.
+void report_print(const Report *report, FILE *to);
+// One table of the rows and then the bands, on a 0 to 1 scale.
+void report_print_csv(const Report *report, FILE *to);

@@ -1,0 +1,120 @@
+#include "cli/scoring.h"
+
+#include "cli/command.h"
+#include "cli/device_option.h"
+#include "cli/json.h"
+
+enum { KEY_RUN = 700, KEY_SPLIT, KEY_CONF, KEY_DEVICE };
+enum { SCORE_DECIMALS = 9 };
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+    static const char *const parts[] = {"all", "train", "val", "test", NULL}; // from PART_NONE
+    EvalRequest *request = state->input;
+    switch (key) {
+    case KEY_RUN:
+        request->run = value;
+        return 0;
+    case KEY_SPLIT:
+        request->part = PART_NONE + option_choice(state, "--split", value, parts);
+        request->has_part = true;
+        return 0;
+    case KEY_CONF:
+        request->threshold = option_number(state, "--conf", value, 0, 1);
+        request->has_threshold = true;
+        return 0;
+    case KEY_DEVICE:
+        request->device = value;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"run", KEY_RUN, "NAME", 0, "The run to score (default: the current one)", 0},
+    {"split", KEY_SPLIT, "PART", 0, "test (the default), val, train or all", 0},
+    {"conf", KEY_CONF, "SCORE", 0,
+     "The threshold for precision and recall (default: the best F1 on val, else 0.25)", 0},
+    {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
+    {0},
+};
+static const struct argp parser = {.options = options, .parser = parse};
+const struct argp_child SCORING_OPTIONS[] = {{.argp = &parser}, {0}};
+
+static json_t *json_score(double value)
+{
+    return json_rounded(value, SCORE_DECIMALS);
+}
+
+static json_t *json_interval(Interval interval)
+{
+    return isnan(interval.low)
+               ? json_null()
+               : json_pack("[oo]", json_score(interval.low), json_score(interval.high));
+}
+
+static json_t *json_heading(const Report *report)
+{
+    static const char *const sources[] = {
+        [THRESHOLD_FROM_VAL] = "val", [THRESHOLD_GIVEN] = "given", [THRESHOLD_DEFAULT] = "default"};
+    const Evaluation *evaluation = report->evaluation;
+    return json_pack("{so sb ss sf ss si si si si}", "run", json_text(evaluation->run->name),
+                     "finished", evaluation->run->finished, "split", report_part_name(report),
+                     "threshold", evaluation->threshold, "threshold_from",
+                     sources[evaluation->threshold_source], "leaked", evaluation->leaked,
+                     "undetected", evaluation->undetected, "relabelled", evaluation->relabelled,
+                     "relabelled_in_training", evaluation->relabelled_in_training);
+}
+
+static json_t *add_scores(json_t *object, const Report *report, const ReportRow *row)
+{
+    const Scores *scores = &row->scores;
+    json_object_update_new(
+        object, json_pack("{si si sb so so sf so so so so so}", "photos", row->photos, "fruit",
+                          scores->fruit, "too_small", too_small(row->photos), "precision",
+                          json_score(scores->precision), "recall", json_score(scores->recall),
+                          "threshold", report->evaluation->threshold, "map50",
+                          json_score(scores->map50), "map50_95", json_score(scores->map50_95),
+                          "ap_small", json_score(scores->ap_by_size[SIZE_SMALL]), "ap_medium",
+                          json_score(scores->ap_by_size[SIZE_MEDIUM]), "ap_large",
+                          json_score(scores->ap_by_size[SIZE_LARGE])));
+    return object;
+}
+
+void print_scores_json(const Report *report)
+{
+    json_print_line(
+        add_scores(json_heading(report), report, &g_array_index(report->rows, ReportRow, 0)));
+}
+
+static json_t *json_row(const Report *report, const ReportRow *row)
+{
+    json_t *object = json_pack("{so so}", "by", json_text(row->by), "slice", json_text(row->slice));
+    add_scores(object, report, row);
+    json_object_set_new(object, "map50_interval", json_interval(row->map50_interval));
+    json_object_set_new(object, "map50_95_interval", json_interval(row->map50_95_interval));
+    return object;
+}
+
+static json_t *json_band(const ReportBand *band)
+{
+    return json_pack("{ss ss si si sb si si so so}", "by", SHARE_NAMES[band->kind], "band",
+                     band->name, "photos", band->photos, "fruit", band->fruit, "too_small",
+                     too_small(band->photos), "given", band->given, "found", band->found, "recall",
+                     json_score(band->recall), "recall_interval",
+                     json_interval(band->recall_interval));
+}
+
+void print_report_json(const Report *report)
+{
+    json_t *object = json_heading(report), *rows = json_array(), *bands = json_array();
+    for (guint i = 0; i < report->rows->len; i++)
+        json_array_append_new(rows, json_row(report, &g_array_index(report->rows, ReportRow, i)));
+    for (guint i = 0; i < report->bands->len; i++)
+        json_array_append_new(bands, json_band(&g_array_index(report->bands, ReportBand, i)));
+    json_object_set_new(object, "rows", rows);
+    json_object_set_new(object, "bands", bands);
+    json_print_line(object);
+}

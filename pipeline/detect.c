@@ -1,0 +1,125 @@
+#include "pipeline/detect.h"
+
+#include "base/files.h"
+#include "base/paths.h"
+#include "image/decode.h"
+#include "image/draw.h"
+#include "image/encode.h"
+#include "ingest/scan.h"
+
+enum { DRAWING_QUALITY = 90 };
+
+typedef struct {
+    const GPtrArray *files;
+    GArray *photos;
+    Progress *progress;
+} Collection;
+
+static void collect(int index, PhotoResult *result, void *context)
+{
+    Collection *collection = context;
+    const DetectedPhoto photo = {collection->files->pdata[index], result->ok, result->width,
+                                 result->height, result->found};
+    g_array_append_val(collection->photos, photo);
+    if (!result->ok)
+        progress_note(collection->progress, "Set aside %s", result->error.message);
+    progress_advance(collection->progress, "Detecting", (index + 1.0) / collection->files->len,
+                     NULL);
+}
+
+static void photo_clear(void *photo)
+{
+    g_free(((DetectedPhoto *)photo)->found.items);
+}
+
+GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
+                     DetectOptions options, Progress *progress, Error *error)
+{
+    g_autoptr(GArray) photos = g_array_new(FALSE, FALSE, sizeof(DetectedPhoto));
+    g_array_set_clear_func(photos, photo_clear);
+    g_autoptr(Detector) detector = detector_new(device, model, error);
+    const bool ok =
+        detector && detector_run(detector, (const char *const *)files->pdata, (int)files->len,
+                                 options, collect, &(Collection){files, photos, progress}, error);
+    return ok ? g_steal_pointer(&photos) : NULL;
+}
+
+bool drawings_prepare(const char *folder, const GPtrArray *files, Error *error)
+{
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    if (entries && g_dir_read_name(entries) && !scan_is_output(folder))
+        return fail(error, "%s: holds files that cit did not write; give --draw a new folder",
+                    folder);
+    g_autofree char *home = realpath(folder, NULL);
+    for (guint i = 0; home && i < files->len; i++) {
+        g_autofree char *file = realpath(files->pdata[i], NULL);
+        if (file && path_is_within(file, home))
+            return fail(error, "%s: a drawing could replace it; give --draw another folder",
+                        (char *)files->pdata[i]);
+    }
+    return scan_mark_output(folder, error);
+}
+
+// The deepest folder that holds every photo, as an absolute path.
+static char *common_folder(const GArray *photos)
+{
+    char *common = g_canonicalize_filename(g_array_index(photos, DetectedPhoto, 0).file, NULL);
+    for (guint i = 0; i < photos->len; i++) {
+        g_autofree char *file =
+            g_canonicalize_filename(g_array_index(photos, DetectedPhoto, i).file, NULL);
+        while (g_str_equal(file, common) || !path_is_within(file, common)) {
+            g_autofree char *deeper = common;
+            common = g_path_get_dirname(deeper);
+        }
+    }
+    return common;
+}
+
+static bool draw_photo(const DetectedPhoto *photo, const char *const *classes, const char *path,
+                       Error *error)
+{
+    g_auto(Image) image = {0};
+    PhotoInfo info;
+    if (!photo_load(photo->file, 0, &image, &info, error))
+        return false;
+    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+    g_autofree DrawnBox *boxes = g_new(DrawnBox, photo->found.count);
+    for (int i = 0; i < photo->found.count; i++) {
+        const Detection *one = &photo->found.items[i];
+        g_ptr_array_add(labels, g_strdup_printf("%s %.2f", classes[one->class_index], one->score));
+        boxes[i] = (DrawnBox){one->box, labels->pdata[i], one->class_index};
+    }
+    image_draw_boxes(&image, boxes, photo->found.count);
+    g_autoptr(GBytes) jpeg = image_encode_jpeg(&image, DRAWING_QUALITY, NULL, error);
+    g_autofree char *folder = g_path_get_dirname(path);
+    return jpeg && folder_make(folder, error) &&
+           file_write(path, g_bytes_get_data(jpeg, NULL), g_bytes_get_size(jpeg), error);
+}
+
+// a.png becomes a.png.jpg, which cannot clash with a.jpg beside it.
+static char *drawing_path(const char *folder, const char *common, const char *file)
+{
+    g_autofree char *whole = g_canonicalize_filename(file, NULL);
+    g_autofree char *relative = path_relative(whole, common);
+    const bool jpeg = g_ascii_strcasecmp(path_extension(file), "jpg") == 0;
+    return g_strconcat(folder, "/", relative, jpeg ? "" : ".jpg", NULL);
+}
+
+bool drawings_write(const char *folder, const GArray *photos, const char *const *classes,
+                    Progress *progress, Error *error)
+{
+    g_autofree char *common = common_folder(photos);
+    int failures = 0, done = 0;
+#pragma omp parallel for schedule(dynamic)
+    for (guint i = 0; i < photos->len; i++) {
+        const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
+        g_autofree char *path = drawing_path(folder, common, photo->file);
+        Error cause;
+        if (photo->ok && !g_atomic_int_get(&failures) &&
+            !draw_photo(photo, classes, path, &cause) && g_atomic_int_add(&failures, 1) == 0)
+            *error = cause;
+        progress_advance(progress, "Drawing", (g_atomic_int_add(&done, 1) + 1.0) / photos->len,
+                         NULL);
+    }
+    return failures == 0;
+}

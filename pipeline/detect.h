@@ -1,0 +1,22 @@
+// Runs a model on photo files, and draws what it found.
+#pragma once
+
+#include "model/detect/detector.h"
+
+typedef struct {
+    const char *file; // borrowed
+    bool ok;          // false: it could not be read, which was noted
+    int width, height;
+    Detections found;
+} DetectedPhoto;
+
+// A DetectedPhoto for each of `files`, in order. The caller unrefs the array.
+GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
+                     DetectOptions options, Progress *progress, Error *error);
+
+// Makes `folder` ready for drawings of `files`. Refuses one that holds anything not written by cit.
+bool drawings_prepare(const char *folder, const GPtrArray *files, Error *error);
+
+// Writes each photo with its boxes as a JPEG, in sub-folders like those that the photos are in.
+bool drawings_write(const char *folder, const GArray *photos, const char *const *classes,
+                    Progress *progress, Error *error);

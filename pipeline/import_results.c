@@ -1,0 +1,181 @@
+#include "pipeline/import_results.h"
+
+#include "db/photo_names.h"
+#include "formats/coco_results.h"
+#include "pipeline/runs.h"
+
+#include <xxhash.h>
+
+// How far two sizes' shapes may differ, as rounding makes them, and still be one picture.
+#define SHAPE_TOLERANCE 0.02
+
+// One of the annotation file's images.
+typedef struct {
+    const Photo *photo; // NULL if the dataset lacks it
+    double scale_x, scale_y;
+    GArray *boxes; // of RunBox
+} Imported;
+
+static void imported_clear(void *image)
+{
+    g_array_unref(((Imported *)image)->boxes);
+}
+
+// A detector that was run on a resized export gives boxes at that size.
+static bool set_scale(Imported *image, const CocoEntry *entry, const char *truth, Error *error)
+{
+    const Photo *photo = image->photo;
+    image->scale_x = entry->width ? photo->width / entry->width : 1;
+    image->scale_y = entry->height ? photo->height / entry->height : 1;
+    if (fabs(image->scale_x / image->scale_y - 1) > SHAPE_TOLERANCE)
+        return fail(error,
+                    "%s: '%s' is %gx%g, but %s is %dx%d upright; run the detector on photos of the "
+                    "same shape, such as cit-export writes",
+                    truth, entry->name, entry->width, entry->height, photo->path, photo->width,
+                    photo->height);
+    return true;
+}
+
+static bool find_photos(Db *db, const Dataset *dataset, const CocoNames *names, GArray *images,
+                        Progress *progress, Error *error)
+{
+    const CocoEntry *entries = (const CocoEntry *)names->images->data;
+    const int count = (int)names->images->len;
+    g_autofree PhotoName *found = g_new(PhotoName, count);
+    for (int i = 0; i < count; i++)
+        found[i].name = entries[i].name;
+    g_autofree char *stored = db_stored_path(db, names->path);
+    g_autofree char *home = g_path_get_dirname(stored);
+    photo_names_find(dataset, home, found, count);
+
+    g_autofree const char **named_by = g_new0(const char *, dataset->photo_count);
+    const char *stranger = NULL;
+    int strangers = 0, resized = 0;
+    for (int i = 0; i < count; i++) {
+        const Photo *photo = found[i].photo;
+        if (found[i].ambiguous)
+            return fail(error, "%s: '%s' %s", names->path, entries[i].name,
+                        photo_name_problem(&found[i]));
+        Imported image = {photo && photo->hash ? photo : NULL, 1, 1, NULL};
+        if (image.photo) {
+            const char **earlier = &named_by[photo - dataset->photos];
+            if (*earlier)
+                return fail(error, "%s: both '%s' and '%s' stand for %s", names->path, *earlier,
+                            entries[i].name, photo->path);
+            *earlier = entries[i].name;
+            if (!set_scale(&image, &entries[i], names->path, error))
+                return false;
+            resized += image.scale_x != 1;
+        } else if (strangers++ == 0) {
+            stranger = entries[i].name;
+        }
+        image.boxes = g_array_new(FALSE, FALSE, sizeof(RunBox));
+        g_array_append_val(images, image);
+    }
+    if (strangers == count)
+        return fail(error, "%s: none of its images, such as '%s', is a photo of this dataset",
+                    names->path, stranger);
+    if (strangers)
+        progress_note(progress, "Skipped %d of %s's images, such as '%s': not in the dataset.",
+                      strangers, names->path, stranger);
+    if (resized)
+        progress_note(progress, "Scaled the boxes of %d images to their photos' size.", resized);
+    return true;
+}
+
+static void add_box(const CocoResult *result, void *images)
+{
+    const Imported *image = &g_array_index((GArray *)images, Imported, result->image);
+    const RunBox box = {box_transform(result->box, image->scale_x, image->scale_y, 0, 0),
+                        result->score, result->category};
+    if (image->photo)
+        g_array_append_val(image->boxes, box);
+}
+
+static bool check_classes(const Run *run, const Dataset *dataset, const char *truth, Error *error)
+{
+    g_autofree int *classes = run_classes_in(run, dataset);
+    for (int i = 0; run->classes[i]; i++)
+        if (classes[i] >= 0)
+            return true;
+    if (dataset->class_count == 0)
+        return fail(error, "the dataset has no labelled fruit to score against; see `cit-status`");
+    return fail(
+        error,
+        "%s: none of its categories, such as '%s', is a class of this dataset, such as '%s'; "
+        "rename them there",
+        truth, run->classes[0], dataset->classes[0]);
+}
+
+static uint64_t digest_of(const GArray *images, const char *const *classes)
+{
+    uint64_t digest = 0;
+    for (; *classes; classes++)
+        digest = XXH3_64bits_withSeed(*classes, strlen(*classes), digest);
+    for (guint i = 0; i < images->len; i++) {
+        const Imported *image = &g_array_index(images, Imported, i);
+        if (image->photo)
+            digest = XXH3_64bits_withSeed(image->boxes->data, image->boxes->len * sizeof(RunBox),
+                                          digest ^ (image->photo->hash + image->photo->id));
+    }
+    return digest;
+}
+
+static bool store(Db *db, const Run *run, const GArray *images, Error *error)
+{
+    g_autoptr(Run) existing = NULL;
+    if (!run_find(db, RUN_NAMED, run->name, &existing, error))
+        return false;
+    if (existing)
+        return (existing->imported && existing->digest == run->digest) ||
+               fail(error,
+                    "there is already a run '%s', with other detections; choose another --name",
+                    existing->name);
+    const int64_t id = run_add(db, run);
+    for (guint i = 0; i < images->len; i++) {
+        const Imported *image = &g_array_index(images, Imported, i);
+        if (image->photo)
+            run_add_photo(db, id,
+                          &(RunPhoto){.photo = image->photo->id,
+                                      .hash = image->photo->hash,
+                                      .revision = image->photo->revision,
+                                      .tie_rank = (int)i,
+                                      .boxes = (const RunBox *)image->boxes->data,
+                                      .box_count = (int)image->boxes->len});
+    }
+    run_finish(db, id, NULL);
+    return true;
+}
+
+bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request,
+                    Progress *progress, Error *error)
+{
+    if (!run_check_name(request->name, error))
+        return false;
+    g_autoptr(CocoNames) names = coco_names_read(request->truth, error);
+    if (!names)
+        return false;
+    g_autofree const char **classes = g_new0(const char *, names->categories->len + 1);
+    for (guint i = 0; i < names->categories->len; i++)
+        classes[i] = g_array_index(names->categories, CocoEntry, i).name;
+    Run run = {.name = request->name,
+               .imported = true,
+               .split = dataset->split,
+               .source = request->results,
+               .subset = SUBSET_NONE,
+               .classes = classes,
+               .classes_now = classes};
+    g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(Imported));
+    g_array_set_clear_func(images, imported_clear);
+    if (!find_photos(db, dataset, names, images, progress, error) ||
+        !check_classes(&run, dataset, request->truth, error) ||
+        !coco_results_read(request->results, names, add_box, images, error))
+        return false;
+    run.digest = digest_of(images, classes);
+    if (!db_begin(db, error))
+        return false;
+    if (store(db, &run, images, error))
+        return db_commit(db, error);
+    db_rollback(db);
+    return false;
+}

@@ -1,0 +1,154 @@
+#include "pipeline/pinned_run.h"
+
+#include "base/files.h"
+#include "model/model.h"
+#include "pipeline/runs.h"
+#include "pipeline/samples.h"
+#include "pipeline/split.h"
+
+// Train, then val. Val leaves out what would flatter the choice of weights and threshold.
+static GPtrArray *choose_photos(const Dataset *dataset, const TrainRequest *request,
+                                Progress *progress, Error *error)
+{
+    g_autoptr(GPtrArray) photos = g_ptr_array_new();
+    const Photo *end = dataset->photos + dataset->photo_count;
+    int fruit = 0;
+    for (const Photo *photo = dataset->photos; photo < end; photo++) {
+        if (photo->state != STATE_LABELLED || photo->part != PART_TRAIN ||
+            (request->subset != SUBSET_NONE && photo->subset != request->subset))
+            continue;
+        g_ptr_array_add(photos, (Photo *)photo);
+        for (int i = 0; i < photo->fruit_count; i++)
+            fruit += !photo->fruit[i].difficult;
+    }
+    if (fruit == 0) {
+        error_set(error, ERROR_FAILURE, "train has no labelled fruit%s%s; see `cit-status`",
+                  request->subset == SUBSET_NONE ? "" : " in the subset ",
+                  request->subset == SUBSET_NONE ? "" : SUBSET_NAMES[request->subset]);
+        return NULL;
+    }
+
+    // A bare backbone does not load as a model, and has seen none of these photos.
+    const char *weights = request->settings.weights;
+    g_autoptr(Model) ancestor = weights ? model_load(weights, &(Error){0}) : NULL;
+    g_autofree bool *copied = copies_in_train(dataset, NULL);
+    int leaked = 0;
+    for (const Photo *photo = dataset->photos; photo < end; photo++) {
+        if (photo->state != STATE_LABELLED || photo->part != PART_VAL)
+            continue;
+        if (copied[photo - dataset->photos] ||
+            (ancestor && model_trained_on(ancestor, photo->hash)))
+            leaked++;
+        else
+            g_ptr_array_add(photos, (Photo *)photo);
+    }
+    if (leaked)
+        progress_note(progress,
+                      "Left out of val: %d with a copy in train, or that the weights trained on.",
+                      leaked);
+    return g_steal_pointer(&photos);
+}
+
+// Another dataset in the same folder, or a deleted one, may have left a folder of that name.
+static bool check_name_is_free(Db *db, const char *name, bool *is_free, Error *error)
+{
+    g_autoptr(Run) existing = NULL;
+    g_autofree char *folder = run_folder(db, name);
+    if (!run_find(db, RUN_NAMED, name, &existing, error))
+        return false;
+    *is_free = !existing && !g_file_test(folder, G_FILE_TEST_EXISTS);
+    if (existing)
+        error_set(error, ERROR_FAILURE, "there is already a run '%s'; choose another --name%s",
+                  existing->name, existing->finished ? "" : ", or add --resume");
+    else if (!*is_free)
+        error_set(error, ERROR_FAILURE, "%s: already exists; choose another --name", folder);
+    return true;
+}
+
+static char *free_name(Db *db, const char *wanted, Error *error)
+{
+    for (int number = 1;; number++) {
+        g_autofree char *name = wanted ? g_strdup(wanted) : g_strdup_printf("run-%d", number);
+        bool is_free = false;
+        if (!check_name_is_free(db, name, &is_free, error) || (wanted && !is_free))
+            return NULL;
+        if (is_free)
+            return g_steal_pointer(&name);
+    }
+}
+
+static void store(Db *db, const Dataset *dataset, const TrainRequest *request, const char *name,
+                  const GPtrArray *photos)
+{
+    const TrainSettings *settings = &request->settings;
+    g_autofree const char **classes = g_new0(const char *, dataset->class_count + 1);
+    memcpy(classes, dataset->classes, dataset->class_count * sizeof *classes);
+    const int64_t id = run_add(db, &(Run){.name = name,
+                                          .split = dataset->split,
+                                          .source = settings->weights,
+                                          .subset = request->subset,
+                                          .model = settings->model,
+                                          .recipe = settings->recipe,
+                                          .minutes = settings->minutes,
+                                          .epochs = settings->epochs,
+                                          .size = settings->size,
+                                          .batch = settings->batch,
+                                          .seed = settings->seed,
+                                          .out = request->out,
+                                          .classes = classes});
+    for (guint i = 0; i < photos->len; i++) {
+        const Photo *photo = photos->pdata[i];
+        run_add_sample(db, id, (int)i, photo->part, photo->revision);
+    }
+}
+
+Run *pinned_run_add(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
+                    Error *error)
+{
+    if (!split_update(db, dataset, progress, error))
+        return NULL;
+    g_autoptr(GPtrArray) photos = choose_photos(dataset, request, progress, error);
+    if (!photos || !db_begin(db, error))
+        return NULL;
+    g_autofree char *name = free_name(db, request->name, error);
+    g_autofree char *folder = name ? run_folder(db, name) : NULL;
+    if (!name || !folder_make(folder, error)) {
+        db_rollback(db);
+        return NULL;
+    }
+    store(db, dataset, request, name, photos);
+    return db_commit(db, error) ? run_choose(db, name, error) : NULL;
+}
+
+// The run's index for each of the dataset's classes. Every class of a pinned revision has one.
+static int *classes_of_run(const Dataset *dataset, const Run *run)
+{
+    int *classes = g_new0(int, g_strv_length((char **)dataset->classes));
+    for (int i = 0; run->classes[i]; i++)
+        classes[dataset_class(dataset, run->classes[i])] = i;
+    return classes;
+}
+
+bool pinned_run_samples(Db *db, const Dataset *dataset, const Run *run, GArray *train, GArray *val,
+                        Error *error)
+{
+    g_autoptr(GArray) pinned = run_load_samples(db, run->id, error);
+    g_autofree int *classes = classes_of_run(dataset, run);
+    for (guint i = 0; pinned && i < pinned->len; i++) {
+        const RunSample *sample = &g_array_index(pinned, RunSample, i);
+        const Photo *photo = dataset_photo(dataset, sample->photo);
+        GArray *samples = sample->part == PART_TRAIN ? train : val;
+        if (photo->state == STATE_MISSING || photo->hash != sample->hash)
+            return fail(error, "%s: has %s since run %s began; put it back, or start a new run",
+                        photo->file, photo->state == STATE_MISSING ? "gone" : "changed", run->name);
+        if (photo->revision == sample->revision) {
+            samples_add(samples, photo, photo->fruit, photo->fruit_count, classes);
+            continue;
+        }
+        g_autoptr(GArray) fruit = dataset_load_revision(db, dataset, sample->revision, error);
+        if (!fruit)
+            return false;
+        samples_add(samples, photo, (Fruit *)fruit->data, (int)fruit->len, classes);
+    }
+    return pinned != NULL;
+}

@@ -1,0 +1,14 @@
+// What a run trains on: chosen once, stored, and read back alike for its start and every resume.
+#pragma once
+
+#include "db/runs.h"
+#include "pipeline/training.h"
+
+// Chooses the samples and stores a new run with them, in one transaction. Its folder is made, and
+// is no other run's. The caller frees the run.
+Run *pinned_run_add(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
+                    Error *error);
+
+// Appends the run's samples, with the labels that it began with, to arrays from samples_new().
+bool pinned_run_samples(Db *db, const Dataset *dataset, const Run *run, GArray *train, GArray *val,
+                        Error *error);

@@ -1,0 +1,21 @@
+// Runs as users name them, and their folders beside the database.
+#pragma once
+
+#include "db/runs.h"
+
+// A name must also serve as a folder's; one that cannot is a usage error.
+bool run_check_name(const char *name, Error *error);
+
+// The run of that name, or the current one for NULL. If there is none, the error says what to do.
+Run *run_choose(Db *db, const char *name, Error *error);
+
+// The caller frees both. The weights are the best so far.
+char *run_folder(const Db *db, const char *name);
+char *run_weights(const Db *db, const char *name);
+
+// The weights of the named or current run of the dataset at `db_path`. The caller frees the path.
+char *run_weights_in(const char *db_path, const char *name, Error *error);
+
+// For each of the run's classes, its index among those that the labels use, or -1. The caller frees
+// it.
+int *run_classes_in(const Run *run, const Dataset *dataset);

@@ -1,0 +1,266 @@
+#include "pipeline/training.h"
+
+#include "base/files.h"
+#include "base/paths.h"
+#include "model/model.h"
+#include "pipeline/pinned_run.h"
+#include "pipeline/runs.h"
+#include "pipeline/samples.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#define LOCK_FILE ".lock"
+
+struct Training {
+    Db *db;
+    Progress *progress;
+    Device *device;
+    Run *run;
+    bool resume;
+    const char *out;
+    char *folder, *weights;
+    int lock; // the system lets go of it however the process ends
+    GArray *train, *val;
+};
+
+static bool check_out(const char *out, Error *error)
+{
+    if (!out)
+        return true;
+    if (!*path_name(out) || g_file_test(out, G_FILE_TEST_IS_DIR))
+        return fail_usage(error, "--out takes a file, such as model.safetensors, not '%s'", out);
+    const bool exists = g_file_test(out, G_FILE_TEST_EXISTS);
+    g_autoptr(Model) earlier = exists ? model_load(out, error) : NULL;
+    if (exists && !earlier)
+        return fail(error, "%s: exists, and is not a cit model; choose another --out", out);
+    return true;
+}
+
+bool training_check(const TrainRequest *request, Error *error)
+{
+    const char *weights = request->settings.weights;
+    if (!train_check_settings(&request->settings, error) ||
+        (request->name && !run_check_name(request->name, error)))
+        return false;
+    if (weights && !request->resume && access(weights, R_OK) != 0)
+        return fail(error, "%s: %s", weights, g_strerror(errno));
+    return check_out(request->out, error);
+}
+
+static bool differs(const char *given, const char *pinned)
+{
+    return given && (!pinned || g_ascii_strcasecmp(given, pinned) != 0);
+}
+
+static bool weights_differ(Db *db, const char *given, const char *pinned)
+{
+    g_autofree char *first = given ? db_stored_path(db, given) : NULL;
+    g_autofree char *second = pinned ? db_stored_path(db, pinned) : NULL;
+    return g_strcmp0(first, second) != 0;
+}
+
+// Repeating the first command with --resume added is fine; changing it is not.
+static bool check_same_settings(Db *db, const TrainRequest *request, const Run *run, Error *error)
+{
+    const TrainSettings *given = &request->settings;
+    const struct {
+        const char *option;
+        bool differs;
+    } options[] = {
+        {"--model", differs(given->model, run->model)},
+        {"--recipe", differs(given->recipe, run->recipe)},
+        {"--weights", request->has_weights && weights_differ(db, given->weights, run->source)},
+        {"--minutes", given->minutes && given->minutes != run->minutes},
+        {"--epochs", given->epochs && given->epochs != run->epochs},
+        {"--size", given->size && given->size != run->size},
+        {"--batch", given->batch && given->batch != run->batch},
+        {"--seed", request->has_seed && given->seed != run->seed},
+        {"--subset", request->subset != SUBSET_NONE && request->subset != run->subset},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        if (options[i].differs)
+            return fail_usage(error,
+                              "run %s did not begin with this %s, and keeps its settings; leave "
+                              "the option out, or start a new run from its --weights",
+                              run->name, options[i].option);
+    return true;
+}
+
+static Run *run_to_resume(Db *db, const TrainRequest *request, Error *error)
+{
+    g_autoptr(Run) run = request->name ? run_choose(db, request->name, error) : NULL;
+    if (request->name && !run)
+        return NULL;
+    if ((!run && !run_find(db, RUN_UNFINISHED, NULL, &run, error)) ||
+        (!run && !run_find(db, RUN_TRAINED, NULL, &run, error)))
+        return NULL;
+    if (!run)
+        error_set(error, ERROR_FAILURE, "there is no run to resume; start one without --resume");
+    else if (run->imported)
+        error_set(error, ERROR_FAILURE, "run %s was imported, and cannot be trained", run->name);
+    else if (check_same_settings(db, request, run, error))
+        return g_steal_pointer(&run);
+    return NULL;
+}
+
+static bool lock_run(Training *training, Error *error)
+{
+    g_autofree char *path = path_join(training->folder, LOCK_FILE);
+    if (!folder_make(training->folder, error))
+        return false;
+    training->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (training->lock < 0 || flock(training->lock, LOCK_EX | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK
+                   ? fail(error, "run %s is being trained by another cit", training->run->name)
+                   : fail(error, "%s: %s", path, g_strerror(errno));
+    // Whoever held the lock may have finished the run since it was read.
+    g_autoptr(Run) before = training->run;
+    training->run = run_choose(training->db, before->name, error);
+    return training->run != NULL;
+}
+
+Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
+                         Error *error)
+{
+    g_autoptr(Training) training = g_new(Training, 1);
+    *training = (Training){.db = db,
+                           .progress = progress,
+                           .device = device_open(request->device, PRECISION_AUTO, progress, error),
+                           .resume = request->resume,
+                           .lock = -1,
+                           .train = samples_new(),
+                           .val = samples_new()};
+    if (!training->device)
+        return NULL;
+    training->run = request->resume ? run_to_resume(db, request, error)
+                                    : pinned_run_add(db, dataset, request, progress, error);
+    if (!training->run)
+        return NULL;
+    training->folder = run_folder(db, training->run->name);
+    if (!lock_run(training, error))
+        return NULL;
+    training->out = request->out ? request->out : training->run->out;
+    const bool ok =
+        training->run->finished ||
+        pinned_run_samples(db, dataset, training->run, training->train, training->val, error);
+    return ok ? g_steal_pointer(&training) : NULL;
+}
+
+void training_free(Training *training)
+{
+    if (training->lock >= 0)
+        close(training->lock);
+    g_clear_pointer(&training->device, device_close);
+    run_free(training->run);
+    g_array_unref(training->train);
+    g_array_unref(training->val);
+    g_free(training->folder);
+    g_free(training->weights);
+    g_free(training);
+}
+
+// A point that cannot be stored is no reason to stop training.
+static void record_point(const TrainPoint *point, void *context)
+{
+    const Training *training = context;
+    Error error;
+    if (db_begin(training->db, &error)) {
+        run_add_point(training->db, training->run->id,
+                      (RunPoint){point->epoch, point->seconds, point->box_loss, point->object_loss,
+                                 point->class_loss, point->map50, point->map50_95});
+        if (db_commit(training->db, &error))
+            return;
+    }
+    progress_note(training->progress, "The training curve lacks epoch %d: %s", point->epoch,
+                  error.message);
+}
+
+static void remove_if_empty(const Training *training)
+{
+    g_autofree char *weights = run_weights(training->db, training->run->name);
+    g_autofree char *lock = path_join(training->folder, LOCK_FILE);
+    Error ignored; // the failure that led here is the one to report
+    if (g_file_test(weights, G_FILE_TEST_EXISTS) || !db_begin(training->db, &ignored))
+        return;
+    run_remove(training->db, training->run->id);
+    if (db_commit(training->db, &ignored) && unlink(lock) == 0)
+        rmdir(training->folder);
+}
+
+static bool finish(const Training *training, const TrainResult *result, Error *error)
+{
+    const TrainSettings *settled = &result->settled;
+    g_autofree char *outcome =
+        g_strdup_printf("model %s, recipe %s, %d px, batch %d, %d epochs, best at %d; %s",
+                        settled->model, settled->recipe, settled->size, settled->batch,
+                        result->epochs, result->best.epoch, device_description(training->device));
+    if (!db_begin(training->db, error))
+        return false;
+    run_finish(training->db, training->run->id, outcome);
+    return db_commit(training->db, error);
+}
+
+static bool train_run(Training *training, const volatile sig_atomic_t *interrupt,
+                      TrainResult *result, Error *error)
+{
+    const Run *run = training->run;
+    const TrainJob job = {
+        .settings = {.model = run->model,
+                     .recipe = run->recipe,
+                     .weights = run->source,
+                     .minutes = run->minutes,
+                     .epochs = run->epochs,
+                     .size = run->size,
+                     .batch = run->batch,
+                     .seed = run->seed},
+        .classes = run->classes,
+        .train = (Sample *)training->train->data,
+        .train_count = (int)training->train->len,
+        .val = (Sample *)training->val->data,
+        .val_count = (int)training->val->len,
+        .folder = training->folder,
+        .resume = training->resume,
+        .interrupt = interrupt,
+        .progress = training->progress,
+        .record = record_point,
+        .record_context = training,
+    };
+    progress_note(training->progress, "%s run %s, on %d photos with %d for validation.",
+                  job.resume ? "Resuming" : "Starting", run->name, job.train_count, job.val_count);
+    if (!train(training->device, &job, result, error)) {
+        remove_if_empty(training);
+        return false;
+    }
+    return !result->finished || finish(training, result, error);
+}
+
+static bool copy_out(const Training *training, Error *error)
+{
+    g_autofree char *folder = g_path_get_dirname(training->out);
+    g_autoptr(GBytes) weights = file_read(training->weights, G_MAXSSIZE, error);
+    // Checked again, since a file may have appeared there during the training.
+    if (weights && check_out(training->out, error) && folder_make(folder, error) &&
+        file_write(training->out, g_bytes_get_data(weights, NULL), g_bytes_get_size(weights),
+                   error))
+        return true;
+    progress_note(training->progress, "The run's weights are in %s.", training->weights);
+    return false;
+}
+
+bool training_run(Training *training, const volatile sig_atomic_t *interrupt,
+                  TrainingOutcome *outcome, Error *error)
+{
+    const Run *run = training->run;
+    *outcome = (TrainingOutcome){.run = run->name,
+                                 .train_photos = (int)training->train->len,
+                                 .val_photos = (int)training->val->len,
+                                 .finished_before = run->finished,
+                                 .result = {.finished = run->finished}};
+    if (!run->finished && !train_run(training, interrupt, &outcome->result, error))
+        return false;
+    outcome->weights = training->weights = run_weights(training->db, run->name);
+    return !outcome->result.finished || !training->out || copy_out(training, error);
+}

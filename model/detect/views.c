@@ -8,8 +8,8 @@
 // Tiles share at least this part of their side, which is the largest fruit that no seam cuts.
 enum { OVERLAP_DIVISOR = 4 };
 
-// Cores overlap by this many pixels each way, or two tiles could each leave a fruit to the other.
-enum { CORE_SLACK = 8 };
+// Cores overlap by this part of a tile, or two tiles could each leave a fruit to the other.
+enum { SLACK_DIVISOR = 32 };
 
 typedef struct {
     int start, length;
@@ -29,9 +29,9 @@ static Span span_at(int side, int tile, int index)
         return (Span){0, (side + SIDE_MULTIPLE - 1) / SIDE_MULTIPLE * SIDE_MULTIPLE, -INFINITY,
                       INFINITY};
     const double step = (double)(side - tile) / last, middle = index * step + tile / 2.0;
-    return (Span){(int)lround(index * step), tile,
-                  index == 0 ? -INFINITY : middle - step / 2 - CORE_SLACK,
-                  index == last ? INFINITY : middle + step / 2 + CORE_SLACK};
+    const double reach = (step + (double)tile / SLACK_DIVISOR) / 2;
+    return (Span){(int)lround(index * step), tile, index == 0 ? -INFINITY : middle - reach,
+                  index == last ? INFINITY : middle + reach};
 }
 
 int view_count(const Image *image, int tile)

@@ -293,6 +293,16 @@ static bool open_weights(Trainer *trainer, Error *error)
                        : backend->write(trainer->weights, BUFFER_VALUES, model->values, error));
 }
 
+// A third of the memory, less what the network takes of it. One large enough to leave nothing
+// spends too long on a photo for decoding to matter.
+static size_t cache_bytes(const Trainer *trainer)
+{
+    const size_t third = memory_available() / 3;
+    const size_t taken =
+        trainer->device->is_accelerator ? 0 : trainer->session.net.graph->arena_bytes;
+    return third - MIN(third, taken);
+}
+
 static bool prepare(Trainer *trainer, Error *error)
 {
     const TrainJob *job = trainer->job;
@@ -314,7 +324,7 @@ static bool prepare(Trainer *trainer, Error *error)
     trainer->photos = (PhotoCache){job->train, job->train_count, scale.size, job->interrupt, NULL};
     trainer->batches =
         (Batches){&trainer->photos, &trainer->recipe->augmentation, .seed = settings->seed};
-    return photo_cache_fill(&trainer->photos, memory_available() / 3, job->progress, error);
+    return photo_cache_fill(&trainer->photos, cache_bytes(trainer), job->progress, error);
 }
 
 bool train(Device *device, const TrainJob *job, TrainResult *result, Error *error)

@@ -1,0 +1,78 @@
+#include "model/detect/suppress.h"
+#include "model/detect/views.h"
+#include "model/score/score.h"
+
+#include <criterion/criterion.h>
+
+static Detections survivors(const Detection *guesses, int count, DetectPurpose purpose)
+{
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Detection));
+    return suppress(g_array_append_vals(candidates, guesses, count), 2, purpose);
+}
+
+Test(suppress, one_box_a_fruit_and_a_neighbour_stays)
+{
+    const Detection guesses[] = {
+        {{104, 100, 204, 200}, 0, 0.3},
+        {{150, 100, 250, 200}, 0, 0.5}, // a fruit behind
+        {{100, 100, 200, 200}, 0, 0.9},
+        {{100, 100, 200, 200}, 1, 0.4},
+    };
+    const Detections scored = survivors(guesses, 4, DETECT_FOR_SCORING);
+    cr_assert_eq(scored.count, 3);
+    cr_assert(scored.items[0].score == 0.9 && scored.items[1].score == 0.5);
+    cr_assert_eq(scored.items[2].class_index, 1);
+    cr_assert_float_eq(scored.items[0].box.xmin, 101, 1e-9, "the guesses vote by score");
+    g_free(scored.items);
+
+    const Detections counted = survivors(guesses, 4, DETECT_FOR_COUNTING);
+    cr_assert_eq(counted.count, 2, "no fruit counts under two classes");
+    cr_assert_eq(counted.items[0].class_index, 0);
+    g_free(counted.items);
+}
+
+Test(suppress, only_scoring_has_a_cap)
+{
+    enum { COUNT = 700 };
+    Detection guesses[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        guesses[i] = (Detection){{10 * i, 0, 10 * i + 9, 9}, i % 7 == 0, 0.5};
+    const Detections scored = survivors(guesses, COUNT, DETECT_FOR_SCORING);
+    const Detections counted = survivors(guesses, COUNT, DETECT_FOR_COUNTING);
+    cr_assert_eq(scored.count, MAX_DETECTIONS + COUNT / 7);
+    cr_assert_eq(counted.count, COUNT);
+    g_free(scored.items);
+    g_free(counted.items);
+}
+
+Test(views, a_photo_that_fits_is_one_view_padded_with_grey)
+{
+    g_auto(Image) image = {100, 40, g_malloc0(image_bytes(100, 40))};
+    cr_assert_eq(view_count(&image, 128), 1);
+    const View view = view_at(&image, 128, 0);
+    cr_assert(view.width == 128 && view.height == 64);
+    g_autofree uint8_t *pixels = g_malloc(image_bytes(128, 64));
+    view_copy(&image, view, pixels);
+    for (int i = 0; i < 128 * 64; i++)
+        cr_assert_eq(pixels[i * PIXEL_BYTES], i % 128 < 100 && i / 128 < 40 ? 0 : BLANK_GREY);
+}
+
+Test(views, some_tile_answers_for_every_fruit_and_sees_it_whole)
+{
+    enum { TILE = 640, RADIUS = 70 };
+    for (int width = TILE + 1; width < 4000; width += 317) {
+        const Image image = {width, 100, NULL};
+        for (int x = RADIUS; x < width - RADIUS; x += 7) {
+            int answering = 0;
+            for (int i = 0; i < view_count(&image, TILE); i++) {
+                const View view = view_at(&image, TILE, i);
+                if (x < view.core.xmin || x > view.core.xmax)
+                    continue;
+                answering++;
+                cr_assert(x - RADIUS >= view.left && x + RADIUS <= view.left + view.width);
+                cr_assert_leq(view.left + view.width, width);
+            }
+            cr_assert_geq(answering, 1);
+        }
+    }
+}

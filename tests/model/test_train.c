@@ -1,0 +1,281 @@
+#include "base/files.h"
+#include "model/backend.h"
+#include "model/contents.h"
+#include "model/detect/detector.h"
+#include "model/train/train.h"
+#include "tests/model/discs.h"
+#include "tests/support/sandbox.h"
+
+#include <omp.h>
+#include <stdio.h>
+
+static Device *device;
+static Discs training, validation;
+static Error error;
+
+// The CPU back end, with a hook after each update.
+static Backend hooked;
+static void (*after_update)(Weights *weights);
+static int updates;
+static volatile sig_atomic_t interrupt;
+
+static bool hooked_update(Weights *weights, const UpdateStep *step, Error *failure)
+{
+    const bool ok = cpu_backend.update(weights, step, failure);
+    updates++;
+    if (after_update)
+        after_update(weights);
+    return ok;
+}
+
+static void set_up(void)
+{
+    sandbox_enter();
+    // On a busy machine, threads would spend these tiny steps waiting for each other.
+    omp_set_num_threads(1);
+    device = device_open("cpu", PRECISION_AUTO, NULL, &error);
+    cr_assert(device, "%s", error.message);
+    hooked = cpu_backend;
+    hooked.update = hooked_update;
+    device->backend = &hooked;
+    training = discs_new(16, 64, 64, 16, 1);
+    validation = discs_new(6, 64, 64, 16, 2);
+}
+
+static void tear_down(void)
+{
+    discs_clear(&training);
+    discs_clear(&validation);
+    device_close(device);
+    sandbox_leave();
+}
+
+TestSuite(train, .init = set_up, .fini = tear_down);
+
+static TrainJob job_in(const char *folder, int epochs)
+{
+    cr_assert(folder_make(folder, &error));
+    return (TrainJob){{.epochs = epochs, .size = 64, .batch = 4},
+                      disc_classes,
+                      training.samples,
+                      validation.samples,
+                      training.count,
+                      validation.count,
+                      folder,
+                      .interrupt = &interrupt};
+}
+
+static TrainResult must_train(TrainJob job)
+{
+    TrainResult result;
+    cr_assert(train(device, &job, &result, &error), "%s", error.message);
+    return result;
+}
+
+static Model *must_load(const char *path)
+{
+    Model *model = model_load(path, &error);
+    cr_assert(model, "%s", error.message);
+    return model;
+}
+
+static void keep_result(int index, PhotoResult *result, void *context)
+{
+    cr_assert(result->ok);
+    ((Detections *)context)[index] = result->found;
+}
+
+// Each disc is found once, under its class.
+static void assert_finds(const Model *model, const Discs *discs)
+{
+    g_autoptr(Detector) detector = detector_new(device, model, &error);
+    g_autofree Detections *found = g_new(Detections, discs->count);
+    const DetectOptions options = {DETECT_FOR_COUNTING, 0.45};
+    cr_assert(detector_run(detector, (const char **)discs->paths->pdata, discs->count, options,
+                           keep_result, found, &error));
+    int exactly_once = 0, boxes = 0;
+    for (int i = 0; i < discs->count * DISCS_A_PHOTO; i++) {
+        const Detections in_photo = found[i / DISCS_A_PHOTO];
+        int hits = 0;
+        for (const Detection *d = in_photo.items; d < in_photo.items + in_photo.count; d++)
+            hits += d->class_index == discs->truths[i].class_index &&
+                    box_iou(d->box, discs->truths[i].box) > 0.5;
+        exactly_once += hits == 1;
+    }
+    for (int i = 0; i < discs->count; i++) {
+        boxes += found[i].count;
+        g_free(found[i].items);
+    }
+    cr_assert_geq(exactly_once, 0.75 * discs->count * DISCS_A_PHOTO, "%d found", exactly_once);
+    cr_assert_leq(boxes, 1.5 * discs->count * DISCS_A_PHOTO, "%d boxes", boxes);
+}
+
+Test(train, learns_and_finds_fruit_in_whole_scaled_and_tiled_photos)
+{
+    const TrainResult result = must_train(job_in("run", 120));
+    cr_assert(result.finished && result.epochs == 120);
+    cr_assert_gt(result.best.map50, 0.9, "mAP50 is %.3f", result.best.map50);
+    g_autoptr(Model) model = must_load("run/" TRAIN_BEST_FILE);
+    cr_assert(model_trained_on(model, training.samples[3].hash));
+    cr_assert_not(model_trained_on(model, validation.samples[3].hash));
+
+    g_auto(Discs) enlarged = discs_new(6, 256, 200, 64, 3);
+    assert_finds(model, &enlarged);
+    g_auto(Discs) wide = discs_new(6, 136, 100, 16, 4);
+    model->scale = (PhotoScale){136, 64};
+    assert_finds(model, &wide);
+}
+
+static void interrupt_mid_epoch(Weights *weights)
+{
+    (void)weights;
+    interrupt = updates % 5 == 0;
+}
+
+static void assert_resumes_exactly(const char *recipe)
+{
+    TrainJob job = job_in("whole", 4);
+    job.settings.recipe = recipe;
+    job.settings.model = "n";
+    job.settings.batch = recipe ? 16 : 3;
+    job.settings.epochs = recipe ? 20 : 4;
+    must_train(job);
+
+    after_update = interrupt_mid_epoch;
+    job.folder = job_in("broken", 0).folder;
+    int pauses = 0;
+    for (; !must_train(job).finished; pauses++) {
+        interrupt = 0;
+        job.resume = true;
+    }
+    cr_assert_gt(pauses, 0);
+    shell_ok("cmp whole/%s broken/%s", TRAIN_BEST_FILE, TRAIN_BEST_FILE);
+    g_autoptr(Model) whole = must_load("whole/" TRAIN_LAST_FILE);
+    g_autoptr(Model) broken = must_load("broken/" TRAIN_LAST_FILE);
+    g_autoptr(Graph) graph = agyolo_params(&whole->spec);
+    cr_assert_arr_eq(whole->values, broken->values, layout_floats(&graph->layout) * sizeof(float));
+}
+
+Test(train, resumes_bit_for_bit)
+{
+    assert_resumes_exactly(NULL);
+}
+
+Test(train, resumes_bit_for_bit_with_summed_batches_and_sgd)
+{
+    assert_resumes_exactly("paper");
+}
+
+static void poison_in_the_third_epoch(Weights *weights)
+{
+    if (updates != 10)
+        return;
+    const size_t count = layout_floats(&weights->layout);
+    g_autofree float *values = g_new(float, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = NAN;
+    cr_assert(cpu_backend.write(weights, BUFFER_VALUES, values, &error));
+}
+
+Test(train, a_loss_that_is_not_finite_stops_the_run_and_keeps_good_weights)
+{
+    after_update = poison_in_the_third_epoch;
+    const TrainJob job = job_in("run", 5);
+    TrainResult result;
+    cr_assert_not(train(device, &job, &result, &error));
+    assert_contains(error.message, "finite number in epoch 3");
+    assert_contains(error.message, "run/" TRAIN_LAST_FILE);
+    cr_assert_leq(updates, 11);
+    model_free(must_load("run/" TRAIN_BEST_FILE));
+    model_free(must_load("run/" TRAIN_LAST_FILE));
+}
+
+static int largest_batch;
+
+static Plan *compile_within_two(Weights *weights, const Graph *graph, Error *failure)
+{
+    const int batch = graph_tensor(graph, 0)->batch;
+    if (batch > 2) {
+        error_set(failure, ERROR_MEMORY, "no room");
+        return NULL;
+    }
+    largest_batch = MAX(largest_batch, batch);
+    return cpu_backend.compile(weights, graph, failure);
+}
+
+Test(train, a_batch_that_does_not_fit_goes_in_parts)
+{
+    hooked.compile = compile_within_two;
+    TrainJob job = job_in("run", 2);
+    job.settings.batch = 8;
+    cr_assert_eq(must_train(job).settled.batch, 8);
+    cr_assert_eq(largest_batch, 2);
+    cr_assert_eq(updates, 2 * 16 / 8);
+}
+
+Test(train, a_budget_in_minutes_ends_the_run_without_val_too)
+{
+    TrainJob job = job_in("run", 0);
+    job.settings.minutes = 0.005;
+    job.val_count = 0;
+    const TrainResult result = must_train(job);
+    cr_assert(result.finished && isnan(result.best.map50));
+    g_autoptr(Model) model = must_load("run/" TRAIN_BEST_FILE);
+    cr_assert_eq(model_threshold(model), 0.25);
+}
+
+Test(train, chooses_a_budget_and_a_size_when_given_none)
+{
+    TrainJob job = job_in("run", 0);
+    job.settings = (TrainSettings){0};
+    interrupt = 1;
+    const TrainResult result = must_train(job);
+    cr_assert_not(result.finished);
+    cr_assert(result.settled.minutes > 0 && result.settled.epochs > 0);
+    cr_assert_eq(result.settled.size, 256);
+    cr_assert_str_eq(result.settled.model, "n");
+}
+
+static float head_bias(const Model *model, int anchor, int field)
+{
+    g_autoptr(Graph) graph = agyolo_params(&model->spec);
+    return model->values[graph_find_param(graph, "head.1.bias")->offset +
+                         anchor * head_fields(model->spec.head.classes) + field];
+}
+
+Test(train, starts_from_a_model_with_other_classes)
+{
+    must_train(job_in("parent", 2));
+    TrainJob job = job_in("child", 1);
+    job.settings.weights = "parent/" TRAIN_BEST_FILE;
+    job.classes = (const char *[]){"green", "blue", "red", NULL};
+    job.train = validation.samples;
+    job.train_count = validation.count;
+    interrupt = 1;
+    must_train(job);
+    g_autoptr(Model) parent = must_load(job.settings.weights);
+    g_autoptr(Model) child = must_load("child/" TRAIN_LAST_FILE);
+    cr_assert_eq(child->values[100], parent->values[100]);
+    cr_assert_eq(head_bias(child, 2, FIELD_OBJECT), head_bias(parent, 2, FIELD_OBJECT));
+    cr_assert_eq(head_bias(child, 2, FIELD_CLASSES + 2), head_bias(parent, 2, FIELD_CLASSES));
+    cr_assert_float_eq(head_bias(child, 2, FIELD_CLASSES), log(0.3), 1e-4);
+    cr_assert(model_trained_on(child, training.samples[0].hash), "an ancestor's photos count");
+
+    job.settings.model = "s";
+    TrainResult result;
+    cr_assert_not(train(device, &job, &result, &error));
+    assert_contains(error.message, "holds weights for model n");
+}
+
+Test(train, refuses_labels_with_nothing_to_learn_and_photos_that_are_gone)
+{
+    TrainJob job = job_in("run", 1);
+    TrainResult result;
+    remove(training.samples[5].path);
+    cr_assert_not(train(device, &job, &result, &error));
+    assert_contains(error.message, training.samples[5].path);
+    for (int i = 0; i < training.count * DISCS_A_PHOTO; i++)
+        training.truths[i].difficult = true;
+    cr_assert_not(train(device, &job, &result, &error));
+    assert_contains(error.message, "no boxes");
+}

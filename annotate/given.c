@@ -103,7 +103,7 @@ bool shares_are_percentages(const char *const *texts, int count)
 }
 
 void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fruit,
-                const char *source, Changes *changes)
+                const char *source, TagChanges *changes)
 {
     if (field->kind == FIELD_SHARE) {
         for (int i = 0; i < (fruit ? 1 : photo->fruit_count); i++) {
@@ -125,7 +125,7 @@ void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fr
     }
 }
 
-bool given_assign(Db *db, const char *assignment, const GPtrArray *photos, Changes *changes,
+bool given_assign(Db *db, const char *assignment, const GPtrArray *photos, TagChanges *changes,
                   Error *error)
 {
     g_autofree char *text = g_utf8_make_valid(assignment, -1);

@@ -33,17 +33,17 @@ bool shares_are_percentages(const char *const *texts, int count);
 typedef struct {
     int shares, subsets, tags;
     int skipped_rows; // of a table, that fit no photo or no box
-} Changes;
+} TagChanges;
 
 // Stores the value where it is news, inside the caller's transaction; no value withdraws the old
 // one. A share goes to `fruit`, or if that is NULL to every fruit of the photo.
 void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fruit,
-                const char *source, Changes *changes);
+                const char *source, TagChanges *changes);
 
 // Gives "KEY=VALUE" to each of `photos`, inside the caller's transaction.
-bool given_assign(Db *db, const char *assignment, const GPtrArray *photos, Changes *changes,
+bool given_assign(Db *db, const char *assignment, const GPtrArray *photos, TagChanges *changes,
                   Error *error);
 
 // Takes a table's values, inside the caller's transaction, which a failure should roll back.
-bool given_read_table(Db *db, Dataset *dataset, const char *path, Changes *changes,
+bool given_read_table(Db *db, Dataset *dataset, const char *path, TagChanges *changes,
                       Progress *progress, Error *error);

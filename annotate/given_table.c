@@ -19,7 +19,7 @@ typedef struct {
     int photo_column, class_column, corner_columns[CORNERS];
     PhotoName *names; // by row; a row without a photo is skipped
     Fruit **fruit;    // by row; NULL where the row is about the whole photo
-    Changes *changes;
+    TagChanges *changes;
     Progress *progress;
 } Sheet;
 
@@ -240,7 +240,7 @@ static bool check_titles(const Sheet *sheet, Error *error)
                 sheet->path);
 }
 
-bool given_read_table(Db *db, Dataset *dataset, const char *path, Changes *changes,
+bool given_read_table(Db *db, Dataset *dataset, const char *path, TagChanges *changes,
                       Progress *progress, Error *error)
 {
     g_autoptr(Csv) csv = csv_read(path, PHOTO_COLUMN, error);

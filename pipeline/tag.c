@@ -115,7 +115,7 @@ static bool store_thresholds(Db *db, Settings stored, const TagRequest *request,
 }
 
 static bool store_request(Db *db, Dataset *dataset, const TagRequest *request,
-                          const GPtrArray *picked, Changes *changes, Progress *progress,
+                          const GPtrArray *picked, TagChanges *changes, Progress *progress,
                           Error *error)
 {
     for (guint i = 0; request->tables && i < request->tables->len; i++)
@@ -130,7 +130,7 @@ static bool store_request(Db *db, Dataset *dataset, const TagRequest *request,
 }
 
 bool tag_apply(Db *db, Dataset *dataset, const TagRequest *request, const GPtrArray *picked,
-               Changes *changes, Progress *progress, Error *error)
+               TagChanges *changes, Progress *progress, Error *error)
 {
     if (!db_begin(db, error))
         return false;

@@ -22,4 +22,4 @@ GPtrArray *tag_pick_photos(const Db *db, const Dataset *dataset, const GPtrArray
 
 // Stores all of the request or none of it. `dataset` is out of date afterwards.
 bool tag_apply(Db *db, Dataset *dataset, const TagRequest *request, const GPtrArray *picked,
-               Changes *changes, Progress *progress, Error *error);
+               TagChanges *changes, Progress *progress, Error *error);

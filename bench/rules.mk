@@ -11,7 +11,7 @@ build/peers/bin/python: bench/requirements.txt
 	@touch $@
 
 # Each bench/NAME.c is a program, build/bench/NAME.
-.PRECIOUS: $(BUILD)/obj/bench/%.o
+.SECONDARY: $(call objects,bench)
 $(BUILD)/bench/%: $(BUILD)/obj/bench/%.o $(BUILD)/libcit.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) -o $@

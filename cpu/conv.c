@@ -217,7 +217,7 @@ static bool call_bind(const Conv *conv, Call *call, const Argument *arguments, i
     return true;
 }
 
-bool conv_bind(Conv *conv, char *kept, char *scratch, Error *error)
+bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error)
 {
     const Task *task = conv->task;
     const ConvShape *shape = &conv->shape;
@@ -237,7 +237,7 @@ bool conv_bind(Conv *conv, char *kept, char *scratch, Error *error)
         convolve[2] = (Argument){DNNL_ARG_DIFF_WEIGHTS, packed, scratch};
         reorder[0] = (Argument){DNNL_ARG_FROM, packed, scratch};
         reorder[1] = (Argument){DNNL_ARG_TO, conv->flat, task->weight_gradient};
-        scratch += aligned_bytes(packed);
+        scratch = (char *)scratch + aligned_bytes(packed);
     }
     convolve[4] = (Argument){DNNL_ARG_SCRATCHPAD, scratchpad_of(&conv->convolve), scratch};
     reorder[2] = (Argument){DNNL_ARG_SCRATCHPAD, scratchpad_of(&conv->reorder), scratch};

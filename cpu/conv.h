@@ -20,7 +20,7 @@ typedef struct {
 Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Error *error);
 void conv_free(Conv *conv);
 
-bool conv_bind(Conv *conv, char *kept, char *scratch, Error *error);
+bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error);
 
 // `repack` says that the weights have changed since the last run.
 bool conv_run(const Conv *conv, bool repack, Error *error);

@@ -28,7 +28,7 @@ bool cpu_read(Weights *weights, WeightBuffer buffer, float *to, Error *error);
 bool cpu_update(Weights *weights, const UpdateStep *step, Error *error);
 
 Plan *cpu_compile(Weights *weights, const Graph *graph, Error *error);
-void cpu_plan_free(Plan *plan);
+void cpu_plan_free(Plan *base);
 void *cpu_stage(Plan *plan, int tensor, Error *error);
 bool cpu_run(Plan *plan, Error *error);
 const void *cpu_fetch(Plan *plan, int tensor, Error *error);

@@ -14,7 +14,7 @@ static float *floats_of(const Graph *graph, float *values, int param)
 static Affine *affine_of(const Graph *graph, const Node *norm, float *values)
 {
     const int channels = graph_param(graph, norm->weight)->out;
-    Affine *affine = g_new(Affine, channels);
+    Affine *affine = g_new0(Affine, channels);
     for (int c = 0; c < channels; c++) {
         affine[c].scale = floats_of(graph, values, norm->weight)[c] /
                           sqrtf(floats_of(graph, values, norm->variance)[c] + norm->epsilon);

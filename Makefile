@@ -5,9 +5,10 @@
 # SANITIZE=1 builds under ASan and UBSan, in build/sanitize.
 
 PACKAGES := gcc libc6-dev pkg-config libglib2.0-dev libsqlite3-dev libxml2-dev libjpeg-dev \
-	libpng-dev libheif-dev libexif-dev libyuv-dev libjansson-dev libyajl-dev libcsv-dev libxxhash-dev \
-	libcairo2-dev libdnnl-dev libcriterion-dev
-MODULES := glib-2.0 sqlite3 libxml-2.0 libjpeg libpng libheif libexif jansson yajl libxxhash cairo
+	libpng-dev libheif-dev libexif-dev libyuv-dev libjansson-dev libyajl-dev libyaml-dev \
+	libcsv-dev libxxhash-dev libcairo2-dev libdnnl-dev libcriterion-dev
+MODULES := glib-2.0 sqlite3 libxml-2.0 libjpeg libpng libheif libexif jansson yajl yaml-0.1 \
+	libxxhash cairo
 PLAIN_LIBRARIES := -ldnnl -lyuv -lcsv -lm
 
 BUILD ?= build$(if $(SANITIZE),/sanitize)

@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/progress.h"
 
+#include <stdint.h>
+
 typedef struct Db Db;
 
 typedef enum { DB_EXISTING, DB_CREATE } DbMode;

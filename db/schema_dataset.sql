@@ -107,7 +107,8 @@ BEGIN SELECT raise(ABORT, 'label revisions never change'); END;
 CREATE TABLE remarks (
     photo_id INTEGER REFERENCES photos,
     path TEXT NOT NULL,
-    message TEXT NOT NULL
+    message TEXT NOT NULL,
+    set_aside INTEGER NOT NULL -- the file could not be used at all
 );
 CREATE INDEX remarks_by_photo ON remarks (photo_id);
 

@@ -10,6 +10,7 @@ CREATE TABLE given_shares (
     source TEXT NOT NULL,
     given_at INTEGER NOT NULL DEFAULT (strftime('%s'))
 );
+CREATE INDEX given_shares_by_fruit ON given_shares (fruit_id);
 
 -- Yes or no, as VOC's <occluded>: it bounds an estimate, and is not a share.
 CREATE TABLE given_flags (
@@ -20,6 +21,7 @@ CREATE TABLE given_flags (
     source TEXT NOT NULL,
     given_at INTEGER NOT NULL DEFAULT (strftime('%s'))
 );
+CREATE INDEX given_flags_by_fruit ON given_flags (fruit_id);
 
 CREATE TABLE given_subsets (
     id INTEGER PRIMARY KEY,

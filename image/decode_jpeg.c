@@ -2,6 +2,7 @@
 #include "image/codec.h"
 #include "image/exif.h"
 
+#include <libyuv/convert_argb.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
@@ -96,13 +97,19 @@ static void inks_to_colours(Image *image, bool inverted)
 
 static void read_rows(struct jpeg_decompress_struct *jpeg, Image *image)
 {
+    JSAMPARRAY grey = jpeg->out_color_space == JCS_GRAYSCALE
+                          ? jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE,
+                                                    jpeg->output_width, ROWS_AT_ONCE)
+                          : NULL;
     while (jpeg->output_scanline < jpeg->output_height) {
         JSAMPROW rows[ROWS_AT_ONCE];
         const int first = (int)jpeg->output_scanline;
         const int count = MIN(ROWS_AT_ONCE, image->height - first);
         for (int i = 0; i < count; i++)
             rows[i] = image->pixels + image_bytes(image->width, first + i);
-        jpeg_read_scanlines(jpeg, rows, (JDIMENSION)count);
+        const int read = (int)jpeg_read_scanlines(jpeg, grey ? grey : rows, (JDIMENSION)count);
+        for (int i = 0; grey && i < MIN(read, count); i++)
+            J400ToARGB(grey[i], 0, rows[i], 0, image->width, 1);
     }
 }
 
@@ -122,7 +129,7 @@ static bool read_picture(Decoder *decoder, const DecodeRequest *request, Image *
 
     const bool inks = jpeg->out_color_space == JCS_CMYK;
     if (!inks)
-        jpeg->out_color_space = JCS_EXT_BGRA;
+        jpeg->out_color_space = request->grey ? JCS_GRAYSCALE : JCS_EXT_BGRA;
     jpeg->scale_num = 1;
     jpeg->scale_denom = shrink_factor(request, info);
     jpeg_start_decompress(jpeg);

@@ -3,8 +3,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
-
-#include <stdint.h>
+#include "db/photos.h"
 
 // The photo files under `paths`, which are files or folders, sorted and each once. A path that does
 // not exist is an error; a folder that cannot be read is noted. The caller unrefs the strings.
@@ -14,3 +13,35 @@ GPtrArray *scan_photos(const char *const *paths, int count, Progress *progress, 
 // skips. Naming the folder itself, or one inside it, still scans it.
 bool scan_mark_output(const char *folder, Error *error);
 bool scan_is_output(const char *folder);
+
+// By the file's name alone. Labels are listed in the order in which they win over each other.
+typedef enum {
+    FILE_VOC,
+    FILE_YOLO,
+    FILE_COCO,
+    FILE_CLASS_LIST,
+    FILE_YAML,
+    FILE_PHOTO,
+    FILE_OTHER_PICTURE, // of a format that cit does not read
+    FILE_IGNORED,
+} FileKind;
+
+typedef struct {
+    const char *path; // starts with its root's path
+    FileKind kind;
+    uint64_t stamp; // changes when the file does; 0 if it is too freshly written to be sure of that
+} ScannedFile;
+
+typedef struct {
+    GArray *files;   // of ScannedFile, by path
+    GArray *remarks; // of Remark: what could not be looked at
+    uint64_t stamp;  // of all the files; 0 if any one's is
+    GStringChunk *paths;
+} Scan;
+
+// `roots` holds Roots, whose paths are relative to the folder `base`.
+Scan scan_roots(const char *base, const GArray *roots);
+void scan_clear(Scan *scan);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
+
+FileKind file_kind(const char *path);

@@ -1,0 +1,102 @@
+#include "cli/ingesting.h"
+
+#include "cli/json.h"
+#include "db/census.h"
+
+#include <stdlib.h>
+
+enum { FILES_NAMED = 20 };
+
+char *describe_states(const int *counts)
+{
+    g_autoptr(GString) states = g_string_new(NULL);
+    int total = 0;
+    for (int state = 0; state < STATE_COUNT; state++) {
+        if (counts[state])
+            g_string_append_printf(states, "%s %d %s", total ? "," : ":", counts[state],
+                                   STATE_NAMES[state]);
+        total += counts[state];
+    }
+    return g_strdup_printf("%d %s%s", total, total == 1 ? "photo" : "photos", states->str);
+}
+
+void print_plainly(FILE *to, const char *text)
+{
+    g_autofree char *plain = g_strdup(text);
+    for (char *letter = plain; *letter; letter++)
+        if (g_ascii_iscntrl(*letter))
+            *letter = '?';
+    fputs(plain, to);
+}
+
+static bool check_paths(const char *const *paths, Error *error)
+{
+    for (; paths && *paths; paths++)
+        if (!g_file_test(*paths, G_FILE_TEST_EXISTS))
+            return fail(error,
+                        "%s: no such file or folder; check the name, and that its disk is mounted",
+                        *paths);
+    return true;
+}
+
+static void print_json(const IngestChanges *changes, const int *counts, const GPtrArray *unusable)
+{
+    json_t *states = json_object(), *files = json_array();
+    for (int state = 0; state < STATE_COUNT; state++)
+        json_object_set_new(states, STATE_NAMES[state], json_integer(counts[state]));
+    for (guint i = 0; i < unusable->len; i++)
+        json_array_append_new(files, json_text(unusable->pdata[i]));
+    json_print_line(json_pack("{si si si si si si so so}", "new", changes->added, "edited",
+                              changes->edited, "moved", changes->moved, "gone", changes->gone,
+                              "returned", changes->returned, "relabelled", changes->relabelled,
+                              "states", states, "set_aside", files));
+}
+
+static void name_files(const GPtrArray *unusable)
+{
+    for (guint i = 0; i < MIN(unusable->len, FILES_NAMED); i++) {
+        print_plainly(stderr, unusable->pdata[i]);
+        fputc('\n', stderr);
+    }
+    if (unusable->len > FILES_NAMED)
+        fprintf(stderr, "... and %u more, which `cit-check` lists\n", unusable->len - FILES_NAMED);
+}
+
+static void print_summary(const IngestChanges *changes, const int *counts, guint remarks)
+{
+    g_autofree char *what = ingest_describe(changes), *states = describe_states(counts);
+    printf("%s.\nThe dataset holds %s.\n", what ? what : "Nothing has changed", states);
+    if (remarks)
+        printf("`cit-check` has %u %s on label files that were repaired or not used.\n", remarks,
+               remarks == 1 ? "remark" : "remarks");
+    if (counts[STATE_UNLABELLED] && !counts[STATE_LABELLED] && !counts[STATE_PRELABELLED])
+        puts("If the labels are in another folder, name it with --labels.");
+}
+
+int ingest_and_report(const IngestRequest *request, CommonOptions common)
+{
+    Error error;
+    if (!check_paths(request->photos, &error) || !check_paths(request->labels, &error))
+        return command_failed(&error);
+    const bool has_photos = request->photos && *request->photos;
+    g_autoptr(Db) db = db_open(common.db, has_photos ? DB_CREATE : DB_EXISTING, &error);
+    IngestChanges changes;
+    int counts[STATE_COUNT];
+    if (!db || !ingest(db, request, &changes, terminal_progress(), &error) ||
+        !db_count_states(db, counts, &error))
+        return command_failed(&error);
+    g_autoptr(GPtrArray) unusable = db_unusable_files(db, &error);
+    g_autoptr(GArray) remarks = unusable ? db_remarks(db, &error) : NULL;
+    if (!remarks)
+        return command_failed(&error);
+
+    guint mild = 0;
+    for (guint i = 0; i < remarks->len; i++)
+        mild += !g_array_index(remarks, Remark, i).set_aside;
+    name_files(unusable);
+    if (common.json)
+        print_json(&changes, counts, unusable);
+    else
+        print_summary(&changes, counts, mild);
+    return common.strict && unusable->len ? EXIT_FAILURE : EXIT_SUCCESS;
+}

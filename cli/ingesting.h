@@ -1,0 +1,14 @@
+// The ingest step as the user sees it, for cit-ingest and cit-run.
+#pragma once
+
+#include "cli/command.h"
+#include "ingest/ingest.h"
+
+// Opens or makes the dataset, ingests and prints the summary. Returns the exit status.
+int ingest_and_report(const IngestRequest *request, CommonOptions common);
+
+// "957 photos: 950 labelled, 7 broken", from the number in each PhotoState. The caller frees it.
+char *describe_states(const int *counts);
+
+// Prints text that holds file names, with a question mark for each control character.
+void print_plainly(FILE *to, const char *text);

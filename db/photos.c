@@ -1,0 +1,161 @@
+#include "db/photos.h"
+
+#include "db/sql.h"
+
+const char *const FRAME_NAMES[] = {"stored", "upright", NULL};
+
+static void root_clear(void *root)
+{
+    g_free(((Root *)root)->path);
+}
+
+GArray *db_roots(Db *db, Error *error)
+{
+    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(Root));
+    g_array_set_clear_func(roots, root_clear);
+    for (Row *row = db_query(db, "SELECT path, holds = 'labels', label_frame FROM roots");
+         db_next(db, row);) {
+        const Root root = {g_strdup(row_text(row, 0)), row_int(row, 1),
+                           row_choice(row, 2, FRAME_NAMES)};
+        g_array_append_val(roots, root);
+    }
+    return db_ok(db, error) ? g_steal_pointer(&roots) : NULL;
+}
+
+void db_set_roots(Db *db, const GArray *roots)
+{
+    db_run(db, "DELETE FROM roots");
+    for (guint i = 0; i < roots->len; i++) {
+        const Root *root = &g_array_index(roots, Root, i);
+        db_run(db, "INSERT INTO roots VALUES (?, ?, ?)", sql_text(root->path),
+               sql_text(root->labels_only ? "labels" : "photos"),
+               sql_text(root->frame == FRAME_UNKNOWN ? NULL : FRAME_NAMES[root->frame]));
+    }
+}
+
+bool db_scan_stamp(Db *db, uint64_t *stamp, Error *error)
+{
+    *stamp = (uint64_t)db_run(db, "SELECT value FROM settings WHERE name = 'scan_stamp'");
+    return db_ok(db, error);
+}
+
+void db_set_scan_stamp(Db *db, uint64_t stamp)
+{
+    db_run(db, "INSERT OR REPLACE INTO settings VALUES ('scan_stamp', ?)", sql_int(stamp));
+}
+
+void db_add_picture(Db *db, const Picture *picture)
+{
+    const PhotoInfo *info = &picture->info;
+    const Quality *quality = &picture->quality;
+    db_run(db, "INSERT INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+           sql_int(picture->hash), sql_int(info->width), sql_int(info->height),
+           sql_int(info->orientation), sql_id(info->taken_ms), sql_real(quality->sharpness),
+           sql_real(quality->brightness), sql_real(quality->dark), sql_real(quality->blown),
+           sql_blob(&picture->signature, sizeof picture->signature));
+}
+
+GHashTable *db_pictures(Db *db, Error *error)
+{
+    g_autoptr(GHashTable) pictures =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+    for (Row *row = db_query(db, "SELECT hash, width, height, orientation, taken_ms FROM pictures");
+         db_next(db, row);) {
+        const int64_t hash = row_int(row, 0);
+        const PhotoInfo info = {(int)row_int(row, 1), (int)row_int(row, 2), (int)row_int(row, 3),
+                                row_int(row, 4)};
+        g_hash_table_insert(pictures, g_memdup2(&hash, sizeof hash), g_memdup2(&info, sizeof info));
+    }
+    return db_ok(db, error) ? g_steal_pointer(&pictures) : NULL;
+}
+
+static void record_free(void *pointer)
+{
+    PhotoRecord *photo = pointer;
+    g_free(photo->path);
+    g_free(photo->photo_fault);
+    g_free(photo->label_fault);
+    g_free(photo->label_path);
+    g_free(photo);
+}
+
+GPtrArray *db_photo_records(Db *db, Error *error)
+{
+    g_autoptr(GPtrArray) photos = g_ptr_array_new_with_free_func(record_free);
+    for (Row *row = db_query(db, "SELECT id, path, missing, picture_hash, photo_fault, label_fault,"
+                                 " label_path, revision_id, file_stamp, label_stamp FROM photos");
+         db_next(db, row);) {
+        const PhotoRecord photo = {
+            .id = row_int(row, 0),
+            .path = g_strdup(row_text(row, 1)),
+            .missing = row_int(row, 2),
+            .hash = (uint64_t)row_int(row, 3),
+            .photo_fault = g_strdup(row_text(row, 4)),
+            .label_fault = g_strdup(row_text(row, 5)),
+            .label_path = g_strdup(row_text(row, 6)),
+            .revision = row_int(row, 7),
+            .file_stamp = (uint64_t)row_int(row, 8),
+            .label_stamp = (uint64_t)row_int(row, 9),
+        };
+        g_ptr_array_add(photos, g_memdup2(&photo, sizeof photo));
+    }
+    return db_ok(db, error) ? g_steal_pointer(&photos) : NULL;
+}
+
+void db_save_photo(Db *db, PhotoRecord *photo)
+{
+    const char *sql =
+        photo->id ? "UPDATE photos SET (path, missing, picture_hash, photo_fault, label_fault,"
+                    " label_path, revision_id, file_stamp, label_stamp)"
+                    " = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) WHERE id = ?1"
+                  : "INSERT INTO photos VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    const int64_t new_id =
+        db_insert(db, sql, sql_id(photo->id), sql_text(photo->path), sql_int(photo->missing),
+                  sql_id((int64_t)photo->hash), sql_text(photo->photo_fault),
+                  sql_text(photo->label_fault), sql_text(photo->label_path),
+                  sql_id(photo->revision), sql_int(photo->file_stamp), sql_int(photo->label_stamp));
+    if (!photo->id)
+        photo->id = new_id;
+}
+
+void db_vacate_path(Db *db, int64_t photo_id)
+{
+    db_run(db, "UPDATE photos SET missing = 1 WHERE id = ?", sql_int(photo_id));
+}
+
+void db_clear_remarks(Db *db, int64_t photo_id)
+{
+    db_run(db, "DELETE FROM remarks WHERE photo_id IS ?", sql_id(photo_id));
+}
+
+void db_add_remark(Db *db, const Remark *remark)
+{
+    db_run(db, "INSERT INTO remarks VALUES (?, ?, ?, ?)", sql_id(remark->photo_id),
+           sql_text(remark->path), sql_text(remark->message), sql_int(remark->set_aside));
+}
+
+static void remark_clear(void *remark)
+{
+    g_free(((Remark *)remark)->path);
+    g_free(((Remark *)remark)->message);
+}
+
+GArray *remarks_new(void)
+{
+    GArray *remarks = g_array_new(FALSE, FALSE, sizeof(Remark));
+    g_array_set_clear_func(remarks, remark_clear);
+    return remarks;
+}
+
+GArray *db_remarks(Db *db, Error *error)
+{
+    g_autoptr(GArray) remarks = remarks_new();
+    for (Row *row = db_query(db, "SELECT photo_id, path, message, set_aside FROM remarks"
+                                 " ORDER BY path, rowid");
+         db_next(db, row);) {
+        const Remark remark = {row_int(row, 0), g_strdup(row_text(row, 1)),
+                               g_strdup(row_text(row, 2)), row_int(row, 3)};
+        g_array_append_val(remarks, remark);
+    }
+    return db_ok(db, error) ? g_steal_pointer(&remarks) : NULL;
+}

@@ -1,0 +1,210 @@
+#include "db/revisions.h"
+
+#include "base/box_pairs.h"
+#include "base/digest.h"
+#include "db/dataset.h"
+#include "db/sql.h"
+#include "formats/class_name.h"
+#include "image/decode.h"
+
+// A box that was nudged or tightened is still the same fruit. One that was deleted in an earlier
+// revision comes back only if it is restored, as from a backup.
+#define SAME_FRUIT_IOU 0.5
+#define RESTORED_FRUIT_IOU 0.9
+
+G_STATIC_ASSERT((int)LABEL_SHARES == (int)SHARE_KINDS);
+
+uint64_t db_keep_original(Db *db, GBytes *bytes)
+{
+    const uint64_t hash = content_hash(bytes);
+    db_run(db, "INSERT INTO originals VALUES (?, ?) ON CONFLICT DO NOTHING", sql_int(hash),
+           sql_blob(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)));
+    return hash;
+}
+
+static const LabelBox *boxes_of(const NewRevision *revision)
+{
+    return (const LabelBox *)revision->labels->boxes->data;
+}
+
+// Each box's class id. Classes that are new are added. The caller frees the array.
+static int64_t *class_ids(Db *db, const NewRevision *revision)
+{
+    const LabelBox *boxes = boxes_of(revision);
+    int64_t *ids = g_new0(int64_t, revision->labels->boxes->len + 1);
+    for (int i = 0; i < (int)revision->labels->boxes->len; i++) {
+        for (int earlier = MAX(i - 8, 0); earlier < i; earlier++)
+            if (boxes[earlier].class_name == boxes[i].class_name)
+                ids[i] = ids[earlier];
+        if (ids[i])
+            continue;
+        g_autofree char *key = class_name_key(boxes[i].class_name);
+        ids[i] = db_run(db, "SELECT id FROM classes WHERE key = ?", sql_text(key));
+        if (!ids[i])
+            ids[i] = db_insert(db, "INSERT INTO classes (key, name) VALUES (?, ?)", sql_text(key),
+                               sql_text(boxes[i].class_name));
+    }
+    return ids;
+}
+
+static uint64_t digest_of(const NewRevision *revision, const int64_t *classes)
+{
+    uint64_t digest = digest_number(revision->picture_hash, revision->labels->verified);
+    for (guint i = 0; i < revision->labels->boxes->len; i++) {
+        const LabelBox *box = &boxes_of(revision)[i];
+        const double values[] = {box->box.xmin,
+                                 box->box.ymin,
+                                 box->box.xmax,
+                                 box->box.ymax,
+                                 (double)classes[i],
+                                 box->difficult,
+                                 box->occluded,
+                                 fmax(box->shares[0], -1),
+                                 fmax(box->shares[1], -1),
+                                 fmax(box->shares[2], -1)};
+        digest = digest_bytes(digest, values, sizeof values);
+    }
+    return digest;
+}
+
+static int64_t latest_revision(Db *db, int64_t photo_id)
+{
+    return db_run(db, "SELECT max(id) FROM revisions WHERE photo_id = ?", sql_int(photo_id));
+}
+
+int64_t db_same_revision(Db *db, const NewRevision *revision)
+{
+    const int64_t latest = latest_revision(db, revision->photo_id);
+    if (!latest)
+        return 0;
+    g_autofree int64_t *classes = class_ids(db, revision);
+    return db_run(db, "SELECT id FROM revisions WHERE id = ? AND digest = ?", sql_int(latest),
+                  sql_int(digest_of(revision, classes)));
+}
+
+typedef struct {
+    int64_t id, class_id;
+    bool current; // in the latest revision
+} EarlierFruit;
+
+// Every fruit that the photo ever had, where it last was, scaled to the photo's present size.
+static void load_earlier_fruit(Db *db, const NewRevision *revision, int64_t latest, GArray *fruit,
+                               GArray *places)
+{
+    for (Row *row = db_query(
+             db,
+             "SELECT fruit_id, class_id, max(revision_id), xmin / width, ymin / height,"
+             " xmax / width, ymax / height FROM revisions JOIN pictures ON hash = picture_hash"
+             " JOIN boxes ON revision_id = id WHERE photo_id = ? GROUP BY fruit_id",
+             sql_int(revision->photo_id));
+         db_next(db, row);) {
+        const EarlierFruit earlier = {row_int(row, 0), row_int(row, 1), row_int(row, 2) == latest};
+        const Box shares = {row_real(row, 3), row_real(row, 4), row_real(row, 5), row_real(row, 6)};
+        const Box place = box_transform(shares, revision->width, revision->height, 0, 0);
+        g_array_append_val(fruit, earlier);
+        g_array_append_val(places, place);
+    }
+}
+
+// Sets the ids of the boxes that are earlier fruit.
+static void recognise_fruit(Db *db, const NewRevision *revision, int64_t latest,
+                            const int64_t *classes, int64_t *ids)
+{
+    g_autoptr(GArray) earlier = g_array_new(FALSE, FALSE, sizeof(EarlierFruit));
+    g_autoptr(GArray) earlier_places = g_array_new(FALSE, FALSE, sizeof(Box));
+    load_earlier_fruit(db, revision, latest, earlier, earlier_places);
+    const int count = (int)revision->labels->boxes->len;
+    g_autofree Box *places = g_new(Box, count + 1);
+    for (int i = 0; i < count; i++)
+        places[i] = boxes_of(revision)[i].box;
+
+    g_autoptr(GArray) pairs =
+        box_pairs(places, count, (Box *)earlier_places->data, (int)earlier->len, SAME_FRUIT_IOU);
+    for (guint i = pairs->len; i-- > 0;) {
+        BoxPair *pair = &g_array_index(pairs, BoxPair, i);
+        const EarlierFruit *fruit = &g_array_index(earlier, EarlierFruit, pair->b);
+        if (!fruit->current && pair->score < RESTORED_FRUIT_IOU)
+            g_array_remove_index_fast(pairs, i);
+        else // these only break ties
+            pair->score += 0.02 * fruit->current + 0.01 * (fruit->class_id == classes[pair->a]);
+    }
+    box_pairs_keep_best(pairs);
+    for (guint i = 0; i < pairs->len; i++) {
+        const BoxPair *pair = &g_array_index(pairs, BoxPair, i);
+        ids[pair->a] = g_array_index(earlier, EarlierFruit, pair->b).id;
+    }
+}
+
+// A value that the file gave before is not given again: it would override a later correction made
+// by another road. One that the file no longer has stands, since LabelImg drops them all.
+static void add_given_values(Db *db, int64_t fruit_id, const LabelBox *box)
+{
+    for (int kind = 0; kind < SHARE_KINDS; kind++)
+        if (!isnan(box->shares[kind]))
+            db_run(db,
+                   "INSERT INTO given_shares (fruit_id, kind, share, source)"
+                   " SELECT ?1, ?2, ?3, 'label file' WHERE ?3 IS NOT (SELECT share"
+                   " FROM given_shares WHERE fruit_id = ?1 AND kind = ?2"
+                   " AND source = 'label file' ORDER BY id DESC)",
+                   sql_int(fruit_id), sql_text(SHARE_NAMES[kind]), sql_real(box->shares[kind]));
+    if (box->occluded >= 0)
+        db_run(db,
+               "INSERT INTO given_flags (fruit_id, kind, yes, source)"
+               " SELECT ?1, 'occlusion', ?2, 'label file' WHERE ?2 IS NOT (SELECT yes"
+               " FROM given_flags WHERE fruit_id = ?1 AND kind = 'occlusion'"
+               " AND source = 'label file' ORDER BY id DESC)",
+               sql_int(fruit_id), sql_int(box->occluded));
+}
+
+int64_t db_add_revision(Db *db, const NewRevision *revision)
+{
+    const guint count = revision->labels->boxes->len;
+    g_autofree int64_t *classes = class_ids(db, revision);
+    g_autofree int64_t *fruit = g_new0(int64_t, count + 1);
+    const int64_t latest = latest_revision(db, revision->photo_id);
+    if (latest)
+        recognise_fruit(db, revision, latest, classes, fruit);
+
+    const int64_t id = db_insert(
+        db,
+        "INSERT INTO revisions (photo_id, picture_hash, source, path, original_hash, model,"
+        " verified, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        sql_int(revision->photo_id), sql_int(revision->picture_hash), sql_text(revision->source),
+        sql_text(revision->path), sql_id((int64_t)revision->original), sql_text(revision->model),
+        sql_int(revision->labels->verified), sql_int(digest_of(revision, classes)));
+    for (guint i = 0; i < count; i++) {
+        const LabelBox *box = &boxes_of(revision)[i];
+        if (!fruit[i])
+            fruit[i] =
+                db_insert(db, "INSERT INTO fruit VALUES (NULL, ?)", sql_int(revision->photo_id));
+        db_run(db, "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", sql_int(id), sql_int(i),
+               sql_int(fruit[i]), sql_int(classes[i]), sql_real(box->box.xmin),
+               sql_real(box->box.ymin), sql_real(box->box.xmax), sql_real(box->box.ymax),
+               sql_int(box->difficult));
+        add_given_values(db, fruit[i], box);
+    }
+    return id;
+}
+
+GHashTable *db_class_renames(Db *db, Error *error)
+{
+    g_autoptr(GHashTable) renames = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (Row *row = db_query(db, "SELECT old_key, new_name FROM class_renames"); db_next(db, row);)
+        g_hash_table_insert(renames, g_strdup(row_text(row, 0)), g_strdup(row_text(row, 1)));
+    return db_ok(db, error) ? g_steal_pointer(&renames) : NULL;
+}
+
+void db_set_class_renames(Db *db, GHashTable *renames)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, renames);
+    for (void *old_key, *name; g_hash_table_iter_next(&each, &old_key, &name);) {
+        g_autofree char *key = class_name_key(name);
+        db_run(db, "INSERT OR REPLACE INTO class_renames VALUES (?, ?)", sql_text(old_key),
+               sql_text(name));
+        db_run(db,
+               "INSERT INTO classes (key, name) VALUES (?1, ?2)"
+               " ON CONFLICT (key) DO UPDATE SET name = ?2",
+               sql_text(key), sql_text(name));
+    }
+}

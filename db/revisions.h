@@ -1,0 +1,31 @@
+// Adding to a photo's label history. Functions without an Error run inside the caller's
+// transaction, whose db_commit reports their failure.
+#pragma once
+
+#include "db/db.h"
+#include "formats/read_labels.h"
+
+// Keeps a label file's bytes, once however often it is called, and gives their hash.
+uint64_t db_keep_original(Db *db, GBytes *bytes);
+
+typedef struct {
+    int64_t photo_id;
+    uint64_t picture_hash;
+    int width, height;    // of the upright photo
+    const Labels *labels; // in its pixels, and inside it
+    const char *source;   // one that the schema lists
+    const char *path;     // of the label file, or NULL
+    uint64_t original;    // from db_keep_original, or 0
+    const char *model;    // NULL unless the boxes are pre-labels
+} NewRevision;
+
+// The photo's latest revision if it says all that `revision` does, else 0.
+int64_t db_same_revision(Db *db, const NewRevision *revision);
+
+// Gives the new revision's id; putting it in force is the caller's step. Each box takes over the
+// identity of the earlier box that it lies on, if there is one, and so all that people said of it.
+int64_t db_add_revision(Db *db, const NewRevision *revision);
+
+// From the class_name_key of a name in label files to the name to use. The caller unrefs it.
+GHashTable *db_class_renames(Db *db, Error *error);
+void db_set_class_renames(Db *db, GHashTable *renames);

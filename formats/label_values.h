@@ -1,0 +1,26 @@
+// What the label readers share.
+#pragma once
+
+#include "formats/read_labels.h"
+
+// NaN unless the text, apart from outer spaces, is one finite decimal number. A comma may stand for
+// the point, except where it could as well separate thousands.
+double label_number(const char *text);
+
+// 1 for yes, 0 for no and -1 for anything else.
+int label_flag(const char *text);
+
+// A box of which nothing is known yet.
+LabelBox label_box_blank(void);
+
+// Takes an attribute that cit knows, such as "difficult" or "occlusion", and ignores any other.
+void label_box_set(LabelBox *box, const char *attribute, const char *value, Labels *labels);
+
+// The tidy, interned name; NULL, with an error, if it is empty or too long.
+const char *label_class_name(const char *text, Error *error);
+
+// Fails past MAX_BOXES.
+bool labels_add(Labels *labels, const LabelBox *box, Error *error);
+
+// The file's bytes after any UTF-8 byte order mark.
+const char *label_text(GBytes *file, size_t *size);

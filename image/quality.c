@@ -1,0 +1,99 @@
+#include "image/quality.h"
+
+#include <libyuv/convert_from_argb.h>
+#include <math.h>
+#include <string.h>
+
+enum { DARK_UP_TO = 15, BLOWN_FROM = 245 };
+
+typedef struct {
+    int width, height;
+    uint8_t *pixels;
+} Grey;
+
+// How much of the change along one direction is abrupt: the energy of the second difference over
+// that of the first. Contrast cancels out, and a soft background weighs little beside sharp fruit.
+static double sharpness_along(const Grey *grey, int step)
+{
+    int64_t first = 0, second = 0;
+    for (int y = 1; y < grey->height - 1; y++) {
+        const uint8_t *row = grey->pixels + y * grey->width;
+        int row_first = 0, row_second = 0;
+#pragma omp simd reduction(+ : row_first, row_second)
+        for (int x = 1; x < grey->width - 1; x++) {
+            const int16_t rise = (int16_t)(row[x + step] - row[x]);
+            const int16_t bend = (int16_t)(rise - (row[x] - row[x - step]));
+            row_first += rise * rise;
+            row_second += bend * bend;
+        }
+        first += row_first;
+        second += row_second;
+    }
+    // One grey level a pixel is noise, which would make a blank wall look sharp.
+    return (double)second / ((double)first + (double)grey->width * grey->height);
+}
+
+static void measure_exposure(const Grey *grey, Quality *quality)
+{
+    const int count = grey->width * grey->height;
+    int sum = 0, dark = 0, blown = 0;
+#pragma omp simd reduction(+ : sum, dark, blown)
+    for (int i = 0; i < count; i++) {
+        sum += grey->pixels[i];
+        dark += grey->pixels[i] <= DARK_UP_TO;
+        blown += grey->pixels[i] >= BLOWN_FROM;
+    }
+    quality->brightness = sum / (255.0 * count);
+    quality->dark = (double)dark / count;
+    quality->blown = (double)blown / count;
+}
+
+// Each pixel of `to` is the mean of the area of `from` that it covers, parts of pixels included,
+// so that a photo and a resized copy give the same values.
+static void shrink_exactly(const Grey *from, Grey *to)
+{
+    g_autofree float *band = g_new(float, from->width);
+    const double tall = (double)from->height / to->height, wide = (double)from->width / to->width;
+    for (int row = 0; row < to->height; row++) {
+        const double top = row * tall, bottom = fmin(top + tall, from->height);
+        memset(band, 0, sizeof *band * (size_t)from->width);
+        for (int y = (int)top; y < bottom; y++) {
+            const float weight = (float)(MIN(y + 1, bottom) - MAX(y, top));
+            const uint8_t *pixels = from->pixels + (size_t)y * from->width;
+#pragma omp simd
+            for (int x = 0; x < from->width; x++)
+                band[x] += weight * (float)pixels[x];
+        }
+        for (int column = 0; column < to->width; column++) {
+            const double left = column * wide, right = MIN(left + wide, from->width);
+            double sum = 0;
+            for (int x = (int)left; x < right; x++)
+                sum += band[x] * (MIN(x + 1, right) - MAX(x, left));
+            to->pixels[row * to->width + column] = (uint8_t)(sum / (tall * wide) + 0.5);
+        }
+    }
+}
+
+void quality_measure(const Image *image, Quality *quality, Signature *signature)
+{
+    g_autofree uint8_t *full = g_malloc((size_t)image->width * (size_t)image->height);
+    ARGBToJ400(image->pixels, image->width * PIXEL_BYTES, full, image->width, image->width,
+               image->height);
+    Grey grey = {image->width, image->height, full};
+
+    g_autofree uint8_t *shrunk = NULL;
+    const double scale = (double)QUALITY_LONG_SIDE / MAX(grey.width, grey.height);
+    if (scale < 1) {
+        Grey small = {MAX(1, (int)lround(grey.width * scale)),
+                      MAX(1, (int)lround(grey.height * scale)), NULL};
+        small.pixels = shrunk = g_malloc((size_t)small.width * (size_t)small.height);
+        shrink_exactly(&grey, &small);
+        grey = small;
+    }
+    // A shaken camera blurs along one direction only, so the worst one counts.
+    quality->sharpness =
+        fmin(fmin(sharpness_along(&grey, 1), sharpness_along(&grey, grey.width)),
+             fmin(sharpness_along(&grey, grey.width + 1), sharpness_along(&grey, grey.width - 1)));
+    measure_exposure(&grey, quality);
+    shrink_exactly(&grey, &(Grey){SIGNATURE_SIDE, SIGNATURE_SIDE, signature->grey});
+}

@@ -1,0 +1,230 @@
+// Near-duplicates are found without comparing all pairs. Candidates are photos whose sketches agree
+// in one of several fixed sets of bits, and neighbours in path order, as a burst's frames are.
+#include "ingest/duplicates.h"
+
+#include "base/random.h"
+#include "ingest/likeness.h"
+
+#include <stdlib.h>
+
+// Two photos this alike are near-duplicates.
+#define NEAR_LIKENESS 0.6
+// A group takes in only photos this like its first, so a walk along a row is not chained into one.
+#define GROUP_LIKENESS 0.3
+
+enum {
+    BIT_SETS = 32,
+    SET_BITS = 16,
+    MAX_DIFFERING_BITS = 16,
+    MAX_CANDIDATES = 32, // for one photo in one bit set: a fixed camera makes thousands alike
+    MEMBERS_CHECKED = 16,
+};
+
+typedef struct {
+    int a, b;
+    double likeness;
+} Link;
+
+// Over the distinct contents that are not blank. They are ordered by hash, so that no result
+// depends on file names but for the extra candidates.
+typedef struct {
+    int count;
+    int *photos; // the lowest index of a photo with each content
+    Look *looks;
+    uint64_t *sketches;
+    GArray *links;
+} Search;
+
+static int by_hash(const void *left, const void *right, void *photos)
+{
+    const int a = *(const int *)left, b = *(const int *)right;
+    const uint64_t a_hash = ((Photo *)photos)[a].hash, b_hash = ((Photo *)photos)[b].hash;
+    return a_hash != b_hash ? (a_hash < b_hash ? -1 : 1) : a - b;
+}
+
+// Fills `exact`, and gives the first photo of each content.
+static int find_copies(const Dataset *dataset, int *exact, int *firsts)
+{
+    int count = 0, distinct = 0;
+    for (int i = 0; i < dataset->photo_count; i++) {
+        exact[i] = i;
+        if (dataset->photos[i].hash && dataset->photos[i].state != STATE_MISSING)
+            firsts[count++] = i;
+    }
+    qsort_r(firsts, (size_t)count, sizeof *firsts, by_hash, dataset->photos);
+    for (int i = 0; i < count; i++)
+        if (distinct &&
+            dataset->photos[firsts[i]].hash == dataset->photos[firsts[distinct - 1]].hash)
+            exact[firsts[i]] = firsts[distinct - 1];
+        else
+            firsts[distinct++] = firsts[i];
+    return distinct;
+}
+
+static double likeness_with_shift(const Look *a, const Look *b)
+{
+    double best = -1;
+    for (int down = -1; down <= 1; down++)
+        for (int across = -1; across <= 1; across++)
+            best = fmax(best, likeness(a, b, across, down));
+    return best;
+}
+
+static void add_link(Search *search, int a, int b, double value)
+{
+    if (value < NEAR_LIKENESS || search->looks[a].blank || search->looks[b].blank)
+        return;
+    const Link link = {MIN(a, b), MAX(a, b), value};
+#pragma omp critical(duplicate_links)
+    g_array_append_val(search->links, link);
+}
+
+typedef struct {
+    int bits[SET_BITS];
+    uint64_t mask;
+} BitSet;
+
+static BitSet bit_set(int index)
+{
+    int order[63]; // bit 0 is the mean brightness, whose sign says nothing
+    Random random = random_stream(0, (uint64_t)index);
+    random_permutation(&random, order, 63);
+    BitSet set = {0};
+    for (int i = 0; i < SET_BITS; i++) {
+        set.bits[i] = order[i] + 1;
+        set.mask |= (uint64_t)1 << set.bits[i];
+    }
+    return set;
+}
+
+static void link_by_bit_set(Search *search, const BitSet *sets, int index)
+{
+    // Each key leads to a chain of the contents that have it, linked by their indices plus one.
+    g_autofree int *latest = g_new0(int, 1 << SET_BITS), *earlier = g_new(int, search->count + 1);
+    for (int a = 0; a < search->count; a++) {
+        const uint64_t sketch = search->sketches[a];
+        unsigned key = 0;
+        for (int i = 0; i < SET_BITS; i++)
+            key = key << 1 | (sketch >> sets[index].bits[i] & 1);
+        earlier[a] = latest[key];
+        latest[key] = a + 1;
+        for (int b = earlier[a] - 1, tried = 0; b >= 0 && tried < MAX_CANDIDATES;
+             b = earlier[b] - 1, tried++) {
+            const uint64_t differing = sketch ^ search->sketches[b];
+            bool skip = __builtin_popcountll(differing) > MAX_DIFFERING_BITS;
+            for (int other = 0; other < index && !skip; other++)
+                skip = !(differing & sets[other].mask); // that set has found this pair
+            if (!skip)
+                add_link(search, a, b, likeness(&search->looks[a], &search->looks[b], 0, 0));
+        }
+    }
+}
+
+static int by_photo(const void *a, const void *b, void *photos)
+{
+    return ((int *)photos)[*(const int *)a] - ((int *)photos)[*(const int *)b];
+}
+
+static void find_links(Search *search, const Dataset *dataset)
+{
+    BitSet sets[BIT_SETS];
+    for (int i = 0; i < BIT_SETS; i++)
+        sets[i] = bit_set(i);
+    g_autofree int *by_path = g_new(int, search->count + 1);
+    for (int i = 0; i < search->count; i++)
+        by_path[i] = i;
+    qsort_r(by_path, (size_t)search->count, sizeof *by_path, by_photo, search->photos);
+#pragma omp parallel if (search->count > 1000)
+    {
+#pragma omp for
+        for (int i = 0; i < search->count; i++) {
+            look_of(&dataset->photos[search->photos[i]].signature, &search->looks[i]);
+            search->sketches[i] = search->looks[i].sketch;
+        }
+#pragma omp for schedule(dynamic) nowait
+        for (int i = 0; i < BIT_SETS; i++)
+            link_by_bit_set(search, sets, i);
+#pragma omp for schedule(dynamic, 256)
+        for (int i = 1; i < search->count; i++)
+            add_link(
+                search, by_path[i - 1], by_path[i],
+                likeness_with_shift(&search->looks[by_path[i - 1]], &search->looks[by_path[i]]));
+    }
+}
+
+static int by_falling_likeness(const void *left, const void *right)
+{
+    const Link *a = left, *b = right;
+    if (a->likeness != b->likeness)
+        return a->likeness > b->likeness ? -1 : 1;
+    return a->a != b->a ? a->a - b->a : a->b - b->b;
+}
+
+// A content's place in its group, whose members form a ring.
+typedef struct {
+    int first, next, size;
+} Member;
+
+static bool may_join(const Search *search, const Member *members, int group, int joiner)
+{
+    for (int i = 0, at = joiner; i < MIN(members[joiner].size, MEMBERS_CHECKED);
+         i++, at = members[at].next)
+        if (likeness_with_shift(&search->looks[group], &search->looks[at]) < GROUP_LIKENESS)
+            return false;
+    return true;
+}
+
+// The closest pairs join first, so a copy is never parted from its original.
+static void join_groups(const Search *search, Member *members)
+{
+    g_array_sort(search->links, by_falling_likeness);
+    for (guint i = 0; i < search->links->len; i++) {
+        const Link *link = &g_array_index(search->links, Link, i);
+        const int a = members[link->a].first, b = members[link->b].first;
+        const int group = members[a].size >= members[b].size ? a : b, joiner = a + b - group;
+        if (a == b || !may_join(search, members, group, joiner))
+            continue;
+        for (int at = joiner; members[at].first != group; at = members[at].next)
+            members[at].first = group;
+        const int after_first = members[group].next;
+        members[group].next = members[joiner].next;
+        members[joiner].next = after_first;
+        members[group].size += members[joiner].size;
+    }
+}
+
+Duplicates duplicates_find(const Dataset *dataset)
+{
+    const int photo_count = dataset->photo_count;
+    Duplicates found = {g_new(int, photo_count + 1), g_new(int, photo_count + 1)};
+    g_autofree int *photos = g_new(int, photo_count + 1);
+    const int count = find_copies(dataset, found.exact, photos);
+
+    g_autofree Look *looks = g_new(Look, count + 1);
+    g_autofree uint64_t *sketches = g_new(uint64_t, count + 1);
+    g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(Link));
+    Search search = {count, photos, looks, sketches, links};
+    find_links(&search, dataset);
+    g_autofree Member *members = g_new0(Member, count + 1);
+    for (int i = 0; i < count; i++)
+        members[i] = (Member){i, i, 1};
+    join_groups(&search, members);
+
+    for (int i = 0; i < photo_count; i++)
+        found.near[i] = i;
+    for (int i = 0; i < count; i++) {
+        int *lowest = &found.near[photos[members[i].first]];
+        *lowest = MIN(*lowest, photos[i]);
+    }
+    for (int i = 0; i < count; i++)
+        found.near[photos[i]] = found.near[photos[members[i].first]];
+    for (int i = 0; i < photo_count; i++)
+        found.near[i] = found.near[found.exact[i]];
+    return found;
+}
+
+void duplicates_clear(Duplicates *duplicates)
+{
+    g_clear_pointer(&duplicates->exact, g_free);
+    g_clear_pointer(&duplicates->near, g_free);
+}

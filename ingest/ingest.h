@@ -1,0 +1,29 @@
+// Brings photos and labels into the dataset, or brings them up to date.
+#pragma once
+
+#include "db/photos.h"
+
+// Each list is NULL-terminated, and may itself be NULL. Paths open from the current folder.
+typedef struct {
+    const char *const *photos, *const *labels; // folders or files to know from now on
+    const char *const *forget;                 // known ones to scan no more
+    const char *const *renames;                // "OLD=NEW", for class names
+    bool set_frame; // for `photos`, or with none of those for every known folder
+    LabelFrame frame;
+} IngestRequest;
+
+// Numbers of photos.
+typedef struct {
+    int added, edited, moved, gone, returned;
+    int relabelled; // known photos whose labels were added, changed or removed
+    int set_aside;  // files that are newly unusable
+} IngestChanges;
+
+// Scans every known folder and reads what is new or changed in them. It all takes effect at once
+// or, after a failure or a kill, not at all, though photos that were decoded need no decoding
+// again.
+bool ingest(Db *db, const IngestRequest *request, IngestChanges *changes, Progress *progress,
+            Error *error);
+
+// Such as "3 new photos, 1 moved"; NULL if nothing changed. The caller frees it.
+char *ingest_describe(const IngestChanges *changes);

@@ -1,0 +1,182 @@
+// Each round sorts the files that are still single by a key, such as their stem with their first
+// two folders and their last, and pairs those whose keys are equal. No two paths are ever compared,
+// so a thousand folders that each hold an IMG_1 cost no more than a thousand other files.
+#include "ingest/pairing.h"
+
+#include "base/digest.h"
+#include "base/paths.h"
+#include "ingest/scan.h"
+
+#include <stdlib.h>
+
+enum { MAX_FOLDERS_COMPARED = 12 }; // at the end of a path
+
+typedef struct {
+    uint64_t key;
+    int file;
+    bool is_label, keyed;
+} Single;
+
+typedef struct {
+    uint64_t folder, name, exact_stem, stem;
+    int depth;
+    uint64_t *heads, *tails; // digests of the first and the last 0, 1, 2... folder names
+} Names;
+
+typedef struct {
+    const PairingFile *files;
+    Names *names;
+    Single *singles;
+    int single_count;
+    GPtrArray *pairings;
+} Pairer;
+
+char *pairing_stem(const char *path)
+{
+    g_autofree char *stem = path_stem(path);
+    // Some tools write a.jpg.xml, and one LabelImg wrote a.xml.xml.
+    const FileKind inner = file_kind(stem);
+    if (file_kind(path) != FILE_PHOTO && (inner == FILE_PHOTO || inner == FILE_VOC))
+        *strrchr(stem, '.') = '\0';
+    if (g_str_is_ascii(stem) || !g_utf8_validate(stem, -1, NULL))
+        return g_ascii_strdown(stem, -1);
+    g_autofree char *folded = g_utf8_casefold(stem, -1);
+    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC); // macOS writes accents apart
+}
+
+static Names names_of(const PairingFile *file)
+{
+    g_autofree char *exact_stem = path_stem(file->path), *stem = pairing_stem(file->path);
+    const char *name = path_name(file->path);
+    return (Names){
+        .folder = digest_bytes(0, file->path, (size_t)(name - file->path)),
+        .name = digest_text(0, file_kind(name) == FILE_PHOTO ? name : exact_stem),
+        .exact_stem = digest_text(0, exact_stem),
+        .stem = digest_text(0, stem),
+    };
+}
+
+static void digest_folders(const PairingFile *file, Names *names)
+{
+    g_autofree char *lower = g_ascii_strdown(file->path, -1);
+    g_auto(GStrv) parts = g_strsplit(lower, "/", 0);
+    int depth = MAX((int)g_strv_length(parts) - 1, 0);
+    if (file->implied_folder && parts[0]) {
+        g_free(parts[depth]);
+        parts[depth++] = g_ascii_strdown(file->implied_folder, -1);
+    }
+    names->depth = depth;
+    names->heads = g_new0(uint64_t, 2 * (depth + 1));
+    names->tails = names->heads + depth + 1;
+    for (int i = 0; i < depth; i++) {
+        names->heads[i + 1] = digest_text(names->heads[i], parts[i]);
+        names->tails[i + 1] = digest_text(names->tails[i], parts[depth - 1 - i]);
+    }
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const Single *a = left, *b = right;
+    return a->key != b->key ? (a->key < b->key ? -1 : 1) : a->file - b->file;
+}
+
+static void pairing_free(void *pointer)
+{
+    Pairing *pairing = pointer;
+    g_array_unref(pairing->photos);
+    g_array_unref(pairing->labels);
+    g_free(pairing);
+}
+
+static void add_pairing(Pairer *pairer, const Single *first, const Single *end, bool beside)
+{
+    Pairing *pairing = g_new(Pairing, 1);
+    *pairing = (Pairing){g_array_new(FALSE, FALSE, sizeof(int)),
+                         g_array_new(FALSE, FALSE, sizeof(int)), beside};
+    for (; first < end; first++)
+        g_array_append_vals(first->is_label ? pairing->labels : pairing->photos, &first->file, 1);
+    g_ptr_array_add(pairer->pairings, pairing);
+}
+
+typedef enum { PAIR_BESIDE, PAIR_APART, DROP_HOPELESS } Action;
+
+// Acts on each run of singles with one key, by whether it has both a photo and a label.
+static void run_round(Pairer *pairer, Action action)
+{
+    Single *singles = pairer->singles;
+    qsort(singles, (size_t)pairer->single_count, sizeof *singles, by_key);
+    int kept = 0;
+    for (int first = 0, end = 0; first < pairer->single_count; first = end) {
+        int labels = 0;
+        for (; end < pairer->single_count && singles[end].key == singles[first].key; end++)
+            labels += singles[end].is_label;
+        const bool both = singles[first].keyed && labels > 0 && labels < end - first;
+        if (both && action != DROP_HOPELESS) {
+            add_pairing(pairer, singles + first, singles + end, action == PAIR_BESIDE);
+        } else if (both || action != DROP_HOPELESS) {
+            memmove(singles + kept, singles + first, sizeof *singles * (size_t)(end - first));
+            kept += end - first;
+        }
+    }
+    pairer->single_count = kept;
+}
+
+static void pair_beside(Pairer *pairer)
+{
+    // a.jpg.xml names its photo best, and a.xml is a.jpg's before it is A.jpg's.
+    for (int round = 0; round < 3; round++) {
+        for (Single *at = pairer->singles; at < pairer->singles + pairer->single_count; at++) {
+            const Names *names = &pairer->names[at->file];
+            const bool coco = at->is_label && file_kind(pairer->files[at->file].path) == FILE_PHOTO;
+            const uint64_t choices[] = {names->name, names->exact_stem, names->stem};
+            at->keyed = round > 0 || !coco; // it must not take the photo from a.xml
+            at->key = at->keyed ? digest_number(names->folder, choices[round]) : 0;
+        }
+        run_round(pairer, PAIR_BESIDE);
+    }
+}
+
+// Keys the singles by their stem, their first `head` folders and their last `tail`.
+static void key_by_folders(Pairer *pairer, int head, int tail)
+{
+    for (Single *at = pairer->singles; at < pairer->singles + pairer->single_count; at++) {
+        const Names *names = &pairer->names[at->file];
+        at->keyed = head + tail <= names->depth;
+        at->key = at->keyed ? digest_number(digest_number(names->stem, names->heads[head]),
+                                            names->tails[tail])
+                            : 0;
+    }
+}
+
+static void pair_apart(Pairer *pairer)
+{
+    int deepest[2] = {0}; // of photos, and of labels
+    for (Single *at = pairer->singles; at < pairer->singles + pairer->single_count; at++) {
+        digest_folders(&pairer->files[at->file], &pairer->names[at->file]);
+        deepest[at->is_label] = MAX(deepest[at->is_label], pairer->names[at->file].depth);
+    }
+    key_by_folders(pairer, 0, 0);
+    run_round(pairer, DROP_HOPELESS);
+    for (int common = MIN(deepest[0], deepest[1]); common >= 0; common--)
+        for (int tail = MIN(common, MAX_FOLDERS_COMPARED); tail >= 0 && pairer->single_count;
+             tail--) {
+            key_by_folders(pairer, common - tail, tail);
+            run_round(pairer, PAIR_APART);
+        }
+}
+
+GPtrArray *pair_files(const PairingFile *files, int count)
+{
+    g_autofree Names *names = g_new0(Names, count + 1);
+    g_autofree Single *singles = g_new0(Single, count + 1);
+    for (int i = 0; i < count; i++) {
+        names[i] = names_of(&files[i]);
+        singles[i] = (Single){.file = i, .is_label = files[i].is_label};
+    }
+    Pairer pairer = {files, names, singles, count, g_ptr_array_new_with_free_func(pairing_free)};
+    pair_beside(&pairer);
+    pair_apart(&pairer);
+    for (int i = 0; i < count; i++)
+        g_free(names[i].heads);
+    return pairer.pairings;
+}

@@ -1,0 +1,275 @@
+#include "ingest/scan.h"
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/paths.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static const char OUTPUT_MARKER[] = ".cit-output";
+
+typedef struct {
+    Scan scan;
+    const char *base;
+    GHashTable *folders_seen; // by device and inode, so that links cannot loop
+    bool labels_only;
+    int64_t now_ns;
+} Walk;
+
+static bool is_one_of(const char *name, const char *const *names)
+{
+    for (; *names; names++)
+        if (g_ascii_strcasecmp(name, *names) == 0)
+            return true;
+    return false;
+}
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+FileKind file_kind(const char *path)
+{
+    const char *extension = path_extension(path);
+    if (is_one_of(extension,
+                  LIST("jpg", "jpeg", "png", "heic", "heif", "hif", "mpo", "jpe", "jfif")))
+        return FILE_PHOTO;
+    if (is_one_of(extension, LIST("xml")))
+        return FILE_VOC;
+    if (is_one_of(path_name(path), LIST("classes.txt", "_darknet.labels")) ||
+        is_one_of(extension, LIST("names")))
+        return FILE_CLASS_LIST;
+    if (is_one_of(extension, LIST("txt")))
+        return FILE_YOLO;
+    if (is_one_of(extension, LIST("json")))
+        return FILE_COCO;
+    if (is_one_of(extension, LIST("yaml", "yml")))
+        return FILE_YAML;
+    if (is_one_of(extension, LIST("bmp", "tif", "tiff", "webp", "avif")))
+        return FILE_OTHER_PICTURE;
+    return FILE_IGNORED;
+}
+
+// Systems' own folders, and those of the VOC layout whose masks and lists look like photos and
+// labels.
+static bool is_skipped_folder(const char *name)
+{
+    return is_one_of(name, LIST("__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "lost+found",
+                                "System Volume Information", "ImageSets", "SegmentationClass",
+                                "SegmentationObject"));
+}
+
+static int64_t nanoseconds(struct timespec time)
+{
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
+// The change time catches a file replaced by one of equal size and date. A file written within the
+// clock's last tick could be written again with no sign of it.
+static uint64_t stamp_of(const Walk *walk, const struct stat *status)
+{
+    const int64_t values[] = {status->st_size, nanoseconds(status->st_mtim),
+                              nanoseconds(status->st_ctim)};
+    const double tick_ns = status->st_ctim.tv_nsec ? 2e7 : 2e9;
+    if (ABS((double)walk->now_ns - (double)values[2]) < tick_ns)
+        return 0;
+    return digest_bytes(0, values, sizeof values);
+}
+
+static void add_file(Walk *walk, const char *path, FileKind kind, const struct stat *status)
+{
+    const bool picture = kind == FILE_PHOTO || kind == FILE_OTHER_PICTURE;
+    if (kind == FILE_IGNORED || !S_ISREG(status->st_mode) || (picture && walk->labels_only))
+        return;
+    const ScannedFile file = {g_string_chunk_insert(walk->scan.paths, path), kind,
+                              stamp_of(walk, status)};
+    g_array_append_val(walk->scan.files, file);
+}
+
+static void add_remark(Walk *walk, const char *path, int cause, const char *remedy)
+{
+    const Remark remark = {
+        .path = g_strdup(path),
+        .message = g_strdup_printf("cannot be read (%s); %s", g_strerror(cause), remedy),
+        .set_aside = true,
+    };
+    g_array_append_val(walk->scan.remarks, remark);
+}
+
+static bool is_new_folder(Walk *walk, DIR *folder)
+{
+    struct stat status = {0};
+    fstat(dirfd(folder), &status);
+    return g_hash_table_add(walk->folders_seen, g_strdup_printf("%ju %ju", (uintmax_t)status.st_dev,
+                                                                (uintmax_t)status.st_ino));
+}
+
+static void visit_entry(Walk *walk, const char *parent, DIR *folder, const struct dirent *entry,
+                        GPtrArray *subfolders)
+{
+    const FileKind kind = file_kind(entry->d_name);
+    if (entry->d_name[0] == '.' || (entry->d_type == DT_REG && kind == FILE_IGNORED))
+        return;
+    g_autofree char *path = path_join(parent, entry->d_name);
+    struct stat status;
+    if (fstatat(dirfd(folder), entry->d_name, &status, 0) != 0) {
+        if (kind != FILE_IGNORED || entry->d_type == DT_DIR)
+            add_remark(walk, path, errno, "check its permissions, or where the link leads");
+    } else if (!S_ISDIR(status.st_mode)) {
+        add_file(walk, path, kind, &status);
+    } else if (!is_skipped_folder(entry->d_name)) {
+        g_autofree char *real = path_join(walk->base, path);
+        if (!scan_is_output(real))
+            g_ptr_array_add(subfolders, g_steal_pointer(&path));
+    }
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void visit_folder(Walk *walk, const char *path)
+{
+    g_autofree char *real = path_join(walk->base, path);
+    DIR *folder = opendir(real);
+    if (!folder) {
+        add_remark(walk, path, errno, "check the folder's permissions");
+        return;
+    }
+    g_autoptr(GPtrArray) subfolders = g_ptr_array_new_with_free_func(g_free);
+    if (is_new_folder(walk, folder))
+        for (const struct dirent *entry; (entry = readdir(folder));)
+            visit_entry(walk, path, folder, entry, subfolders);
+    closedir(folder);
+    g_ptr_array_sort(subfolders, by_text); // so that the same of two links to one folder wins
+    for (guint i = 0; i < subfolders->len; i++)
+        visit_folder(walk, subfolders->pdata[i]);
+}
+
+static void add_if_there(Walk *walk, const char *folder, const char *name)
+{
+    g_autofree char *path = path_join(folder, name);
+    g_autofree char *real = path_join(walk->base, path);
+    struct stat status;
+    if (stat(real, &status) == 0)
+        add_file(walk, path, file_kind(name), &status);
+}
+
+// A photo named by itself has its labels beside it, and YOLO's class names lie above its labels.
+static void add_companions(Walk *walk, const char *path, bool is_folder)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *grandparent = g_path_get_dirname(parent);
+    g_autofree char *stem = path_stem(path);
+    for (const char *const *end = LIST(".xml", ".XML", ".txt"); !is_folder && *end; end++) {
+        g_autofree char *name = g_strconcat(stem, *end, NULL);
+        add_if_there(walk, parent, name);
+    }
+    for (const char *const *name = LIST("classes.txt", "obj.names", "data.yaml", "dataset.yaml");
+         *name; name++) {
+        add_if_there(walk, parent, *name);
+        if (is_folder)
+            add_if_there(walk, grandparent, *name);
+    }
+}
+
+static void visit_root(Walk *walk, const Root *root)
+{
+    g_autofree char *real = path_join(walk->base, root->path);
+    struct stat status;
+    walk->labels_only = root->labels_only;
+    if (stat(real, &status) != 0) {
+        add_remark(walk, root->path, errno,
+                   "nothing is lost. Mount it, ingest it at its new place, or use "
+                   "`cit-ingest --forget`");
+        return;
+    }
+    if (S_ISDIR(status.st_mode))
+        visit_folder(walk, root->path);
+    else
+        add_file(walk, root->path, file_kind(root->path), &status);
+    add_companions(walk, root->path, S_ISDIR(status.st_mode));
+}
+
+static void sort_and_stamp(Scan *scan)
+{
+    g_array_sort(scan->files, by_text); // a ScannedFile starts with its path
+    ScannedFile *files = (ScannedFile *)scan->files->data;
+    guint count = 0;
+    bool settled = true;
+    for (guint i = 0; i < scan->files->len; i++) {
+        if (count && g_str_equal(files[i].path, files[count - 1].path))
+            continue;
+        scan->stamp = digest_number(digest_text(scan->stamp, files[i].path), files[i].stamp);
+        settled &= files[i].stamp != 0;
+        files[count++] = files[i];
+    }
+    g_array_set_size(scan->files, count);
+    for (guint i = 0; i < scan->remarks->len; i++)
+        scan->stamp += digest_text(0, g_array_index(scan->remarks, Remark, i).path);
+    if (!settled)
+        scan->stamp = 0;
+}
+
+Scan scan_roots(const char *base, const GArray *roots)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Walk walk = {
+        .scan = {g_array_new(FALSE, FALSE, sizeof(ScannedFile)), remarks_new(), 1,
+                 g_string_chunk_new(1 << 16)},
+        .base = base,
+        .folders_seen = seen,
+        .now_ns = g_get_real_time() * 1000,
+    };
+    // Photos first: a folder is visited once, and one given for its labels may hold photos too.
+    for (int labels_only = 0; labels_only < 2; labels_only++)
+        for (guint i = 0; i < roots->len; i++)
+            if (g_array_index(roots, Root, i).labels_only == labels_only)
+                visit_root(&walk, &g_array_index(roots, Root, i));
+    sort_and_stamp(&walk.scan);
+    return walk.scan;
+}
+
+void scan_clear(Scan *scan)
+{
+    g_clear_pointer(&scan->files, g_array_unref);
+    g_clear_pointer(&scan->remarks, g_array_unref);
+    g_clear_pointer(&scan->paths, g_string_chunk_free);
+}
+
+GPtrArray *scan_photos(const char *const *paths, int count, Progress *progress, Error *error)
+{
+    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(Root));
+    g_autoptr(GPtrArray) photos = g_ptr_array_new_with_free_func(g_free);
+    for (int i = 0; i < count; i++) {
+        if (!g_file_test(paths[i], G_FILE_TEST_EXISTS)) {
+            error_set(error, ERROR_FAILURE, "%s: no such file or folder", paths[i]);
+            return NULL;
+        }
+        g_array_append_vals(roots, &(Root){.path = (char *)paths[i]}, 1);
+    }
+    g_auto(Scan) scan = scan_roots(".", roots);
+    for (guint i = 0; i < scan.remarks->len; i++) {
+        const Remark *remark = &g_array_index(scan.remarks, Remark, i);
+        progress_note(progress, "%s: %s", remark->path, remark->message);
+    }
+    for (guint i = 0; i < scan.files->len; i++)
+        if (g_array_index(scan.files, ScannedFile, i).kind == FILE_PHOTO)
+            g_ptr_array_add(photos, g_strdup(g_array_index(scan.files, ScannedFile, i).path));
+    return g_steal_pointer(&photos);
+}
+
+bool scan_mark_output(const char *folder, Error *error)
+{
+    static const char text[] = "cit wrote this folder, and skips it when it looks for photos.\n";
+    g_autofree char *marker = path_join(folder, OUTPUT_MARKER);
+    return folder_make(folder, error) && file_write(marker, text, sizeof text - 1, error);
+}
+
+bool scan_is_output(const char *folder)
+{
+    g_autofree char *marker = path_join(folder, OUTPUT_MARKER);
+    return g_file_test(marker, G_FILE_TEST_EXISTS);
+}

@@ -1,0 +1,274 @@
+// Reads the labels that may have changed, on all cores, and stores those that have.
+#include "base/digest.h"
+#include "base/paths.h"
+#include "db/revisions.h"
+#include "formats/class_name.h"
+#include "ingest/fit.h"
+#include "ingest/update.h"
+
+enum { LABELS_AT_ONCE = 256 };
+
+// A folder's photos that have an EXIF rotation and labels. Those whose labels show their frame
+// speak for those whose labels cannot, so all are read again when one changes.
+typedef struct {
+    GPtrArray *photos;
+    uint64_t stamp;
+    bool counted;
+    LabelFrame verdict;
+} Folder;
+
+typedef struct {
+    Found *found;
+    uint64_t stamp;
+    LabelFrame frame;
+    Labels *labels; // fitted to the photo
+    GBytes *bytes;
+    char *fault;
+} Job;
+
+typedef struct {
+    Update *update;
+    GHashTable *folders;        // Folders by path
+    GHashTable *class_names;    // from a name as written to the name to use; both interned
+    GHashTable *coco_originals; // from a ScannedFile to a pointer to its hash
+} Labeller;
+
+static void folder_free(void *folder)
+{
+    g_ptr_array_unref(((Folder *)folder)->photos);
+    g_free(folder);
+}
+
+static bool frame_matters(const Found *found)
+{
+    return found->source && found->info && found->info->orientation != 1;
+}
+
+static Folder *folder_of(const Labeller *labeller, const Found *found)
+{
+    g_autofree char *path = g_path_get_dirname(found->file->path);
+    Folder *folder = g_hash_table_lookup(labeller->folders, path);
+    if (!folder) {
+        folder = g_memdup2(&(Folder){.photos = g_ptr_array_new()}, sizeof *folder);
+        g_hash_table_insert(labeller->folders, g_steal_pointer(&path), folder);
+    }
+    return folder;
+}
+
+// The frame that all who can tell agree on.
+static LabelFrame folder_verdict(Update *update, Folder *folder)
+{
+    if (folder->counted)
+        return folder->verdict;
+    int stored = 0, upright = 0;
+#pragma omp parallel for schedule(dynamic, 16) reduction(+ : stored, upright)
+    for (guint i = 0; i < folder->photos->len; i++) {
+        const Found *found = folder->photos->pdata[i];
+        Error error;
+        g_autoptr(GBytes) bytes = NULL;
+        g_autoptr(Labels) labels = update_read_labels(update, found->source, &bytes, &error);
+        const LabelFrame frame = labels ? labels_frame(labels, found->info) : FRAME_UNKNOWN;
+        stored += frame == FRAME_STORED;
+        upright += frame == FRAME_UPRIGHT;
+    }
+    folder->counted = true;
+    folder->verdict = !stored == !upright ? FRAME_UNKNOWN : stored ? FRAME_STORED : FRAME_UPRIGHT;
+    return folder->verdict;
+}
+
+// From the innermost root that has one.
+static LabelFrame frame_given(const Update *update, const Found *found)
+{
+    const Root *best = NULL;
+    for (guint i = 0; i < update->roots->len; i++) {
+        const Root *root = &g_array_index(update->roots, Root, i);
+        if (root->frame != FRAME_UNKNOWN && path_is_within(found->file->path, root->path) &&
+            (!best || path_is_within(root->path, best->path)))
+            best = root;
+    }
+    return best ? best->frame : FRAME_UNKNOWN;
+}
+
+static uint64_t renames_stamp(GHashTable *renames)
+{
+    uint64_t sum = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, renames);
+    for (void *old_key, *name; g_hash_table_iter_next(&each, &old_key, &name);)
+        sum += digest_text(digest_text(0, old_key), name);
+    return sum;
+}
+
+// Of everything that the photo's labels follow from. 0 if unsure.
+static uint64_t label_stamp(const Labeller *labeller, const Found *found, uint64_t renames)
+{
+    if (!found->source)
+        return digest_text(0, found->pairing_fault ? found->pairing_fault : "");
+    const bool turned = frame_matters(found);
+    const uint64_t values[] = {found->source->stamp,
+                               found->hash,
+                               found->far_fetched,
+                               renames,
+                               turned ? folder_of(labeller, found)->stamp : 0,
+                               turned ? (uint64_t)frame_given(labeller->update, found) : 0};
+    return found->source->stamp
+               ? digest_bytes(digest_text(0, found->source->file->path), values, sizeof values)
+               : 0;
+}
+
+static GArray *list_jobs(Labeller *labeller)
+{
+    Update *update = labeller->update;
+    Found *end = update->found + update->found_count;
+    for (Found *found = update->found; found < end; found++)
+        if (frame_matters(found)) {
+            Folder *folder = folder_of(labeller, found);
+            g_ptr_array_add(folder->photos, found);
+            folder->stamp += digest_number(found->source->stamp, found->hash);
+        }
+    GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
+    const uint64_t renames = renames_stamp(update->renames);
+    for (Found *found = update->found; found < end; found++) {
+        Job job = {found, label_stamp(labeller, found, renames), .frame = FRAME_UNKNOWN};
+        if (job.stamp && job.stamp == found->record->label_stamp && !found->record->label_fault)
+            continue;
+        if (frame_matters(found))
+            job.frame = frame_given(update, found);
+        if (frame_matters(found) && job.frame == FRAME_UNKNOWN)
+            job.frame = folder_verdict(update, folder_of(labeller, found));
+        g_array_append_val(jobs, job);
+    }
+    return jobs;
+}
+
+static void read_job(Update *update, Job *job)
+{
+    const Found *found = job->found;
+    if (found->pairing_fault)
+        job->fault = g_strdup_printf("%s: %s", found->pairing_fault_path, found->pairing_fault);
+    if (!found->source || !found->info)
+        return;
+    Error error;
+    g_autoptr(Labels) labels = update_read_labels(update, found->source, &job->bytes, &error);
+    if (!labels || (!labels->foreign && !labels_fit(labels, found->info, job->frame, &error))) {
+        job->fault = g_strdup_printf("%s: %s", found->source->file->path, error.message);
+        return;
+    }
+    if (labels->foreign)
+        labels_remark(labels, "it has a photo's name but holds no labels, and was ignored");
+    else if (found->far_fetched)
+        labels_remark(labels,
+                      "it lies among other photos, but was paired by its name with %s; "
+                      "move it there, or remove it if it is not that photo's",
+                      found->file->path);
+    job->labels = g_steal_pointer(&labels);
+}
+
+static void rename_classes(const Labeller *labeller, Labels *labels)
+{
+    for (guint i = 0; i < labels->boxes->len; i++) {
+        LabelBox *box = &g_array_index(labels->boxes, LabelBox, i);
+        const char *name = g_hash_table_lookup(labeller->class_names, box->class_name);
+        if (!name) {
+            g_autofree char *key = class_name_key(box->class_name);
+            const char *renamed = g_hash_table_lookup(labeller->update->renames, key);
+            name = renamed ? g_intern_string(renamed) : box->class_name;
+            g_hash_table_insert(labeller->class_names, (char *)box->class_name, (char *)name);
+            g_hash_table_remove(labeller->update->renames_unused, key);
+        }
+        box->class_name = name;
+    }
+}
+
+static uint64_t keep_original(const Labeller *labeller, const Job *job)
+{
+    Update *update = labeller->update;
+    const ScannedFile *file = job->found->source->file;
+    if (job->bytes)
+        return db_keep_original(update->db, job->bytes);
+    const uint64_t *kept = g_hash_table_lookup(labeller->coco_originals, file);
+    if (kept)
+        return *kept;
+    Error error;
+    g_autoptr(GBytes) bytes = update_read_file(update, file->path, MAX_COCO_BYTES, &error);
+    const uint64_t hash = bytes ? db_keep_original(update->db, bytes) : 0;
+    g_hash_table_insert(labeller->coco_originals, (void *)file, g_memdup2(&hash, sizeof hash));
+    return hash;
+}
+
+static int64_t store_revision(const Labeller *labeller, const Job *job)
+{
+    static const char *const formats[] = {
+        [FILE_VOC] = "voc", [FILE_YOLO] = "yolo", [FILE_COCO] = "coco"};
+    const Found *found = job->found;
+    rename_classes(labeller, job->labels);
+    NewRevision revision = {
+        .photo_id = found->record->id,
+        .picture_hash = found->hash,
+        .width = found->info->width,
+        .height = found->info->height,
+        .labels = job->labels,
+        .source = formats[found->source->file->kind],
+        .path = found->source->file->path,
+    };
+    const int64_t same = found->is_new ? 0 : db_same_revision(labeller->update->db, &revision);
+    if (same)
+        return same;
+    revision.original = keep_original(labeller, job);
+    return db_add_revision(labeller->update->db, &revision);
+}
+
+static void store_job(const Labeller *labeller, Job *job)
+{
+    Update *update = labeller->update;
+    const Found *found = job->found;
+    PhotoRecord *record = found->record;
+    g_autoptr(Labels) labels = job->labels;
+    g_autoptr(GBytes) bytes = job->bytes;
+    const int64_t revision = labels && !labels->foreign ? store_revision(labeller, job) : 0;
+    const bool fault_changed = g_strcmp0(record->label_fault, job->fault) != 0;
+    const bool lost_with_photo = !found->info;
+    update->changes.relabelled +=
+        !found->is_new && !lost_with_photo && (revision != record->revision || fault_changed);
+    update->changes.set_aside += fault_changed && job->fault;
+
+    g_free(record->label_fault);
+    g_free(record->label_path);
+    record->label_fault = job->fault;
+    record->label_path =
+        g_strdup(found->source ? found->source->file->path : found->pairing_fault_path);
+    record->revision = revision;
+    record->label_stamp = job->stamp;
+    db_save_photo(update->db, record);
+    if (!found->is_new)
+        db_clear_remarks(update->db, record->id);
+    for (guint i = 0; labels && i < labels->remarks->len; i++)
+        db_add_remark(update->db,
+                      &(Remark){record->id, record->label_path, labels->remarks->pdata[i], false});
+}
+
+void update_store_labels(Update *update)
+{
+    g_autoptr(GHashTable) folders =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, folder_free);
+    g_autoptr(GHashTable) class_names = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) originals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    Labeller labeller = {update, folders, class_names, originals};
+    g_autoptr(GArray) list = list_jobs(&labeller);
+    Job *jobs = (Job *)list->data;
+    const int count = (int)list->len;
+    // One thread stores a batch, then joins the others in reading the next.
+    for (int first = 0; first < count + LABELS_AT_ONCE; first += LABELS_AT_ONCE) {
+#pragma omp parallel if (count > 16)
+        {
+#pragma omp master
+            for (int i = MAX(first - LABELS_AT_ONCE, 0); i < MIN(first, count); i++)
+                store_job(&labeller, &jobs[i]);
+#pragma omp for schedule(dynamic, 4)
+            for (int i = first; i < MIN(first + LABELS_AT_ONCE, count); i++)
+                read_job(update, &jobs[i]);
+        }
+        progress_advance(update->progress, "Reading labels", count ? (double)first / count : 1,
+                         NULL);
+    }
+}

@@ -1,0 +1,327 @@
+// Gives each photo its label source: settles the pairings in which several files compete, and names
+// the label files that are left over.
+#include "base/digest.h"
+#include "base/paths.h"
+#include "ingest/fit.h"
+#include "ingest/pairing.h"
+#include "ingest/update.h"
+
+// A photo's index among the files to pair is its index in `found`. The sources follow.
+typedef struct {
+    Update *update;
+    GArray *files;
+    GArray *sources;  // of const LabelSource *, for the files from `found_count` on
+    GHashTable *used; // the sources that some pairing has held
+    GHashTable *photo_folders;
+} Matcher;
+
+static Found *photo_at(const Matcher *matcher, const Pairing *pairing, guint i)
+{
+    return &matcher->update->found[g_array_index(pairing->photos, int, i)];
+}
+
+static const LabelSource *source_at(const Matcher *matcher, const Pairing *pairing, guint i)
+{
+    return g_array_index(matcher->sources, const LabelSource *,
+                         g_array_index(pairing->labels, int, i) - matcher->update->found_count);
+}
+
+// A COCO image stands where its file_name says, seen from the COCO file.
+static PairingFile place_of(Update *update, const LabelSource *source)
+{
+    if (!source->coco)
+        return (PairingFile){source->file->path, true, NULL};
+    const char *name = source->coco->path + strspn(source->coco->path, "./");
+    g_autofree char *folder = g_path_get_dirname(source->file->path);
+    g_autofree char *path = path_join(folder, name), *stem = path_stem(source->file->path);
+    const char *last_word = strrchr(stem, '_') ? strrchr(stem, '_') + 1 : stem;
+    GStringChunk *strings = update->scan.paths;
+    return (PairingFile){g_string_chunk_insert(strings, path), true,
+                         strchr(name, '/') ? NULL
+                                           : g_string_chunk_insert_const(strings, last_word)};
+}
+
+// The label files of photos that are gone. They must not pass to some other photo of the same name.
+static GHashTable *labels_of_gone_photos(const Update *update)
+{
+    g_autoptr(GHashTable) present = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    for (Found *found = update->found; found < update->found + update->found_count; found++) {
+        g_hash_table_add(present, &found->hash);
+        g_hash_table_add(paths, (char *)found->file->path);
+    }
+    GHashTable *labels = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < update->records->len; i++) {
+        PhotoRecord *record = update->records->pdata[i];
+        if (record->revision && !g_hash_table_contains(paths, record->path) &&
+            !g_hash_table_contains(present, &record->hash))
+            g_hash_table_insert(labels, record->label_path, record);
+    }
+    return labels;
+}
+
+static void refuse(const Matcher *matcher, const Pairing *pairing, const LabelSource *source,
+                   const char *fault)
+{
+    for (guint i = 0; i < pairing->photos->len; i++) {
+        photo_at(matcher, pairing, i)->pairing_fault = g_strdup(fault);
+        photo_at(matcher, pairing, i)->pairing_fault_path = source->file->path;
+    }
+}
+
+static bool was_given_as_labels(const Update *update, const LabelSource *source)
+{
+    for (guint i = 0; i < update->roots->len; i++) {
+        const Root *root = &g_array_index(update->roots, Root, i);
+        if (root->labels_only && path_is_within(source->file->path, root->path))
+            return true;
+    }
+    return false;
+}
+
+static bool say_the_same(Update *update, const LabelSource *a, const LabelSource *b)
+{
+    Error error;
+    g_autoptr(GBytes) a_bytes = NULL, b_bytes = NULL;
+    g_autoptr(Labels) first = update_read_labels(update, a, &a_bytes, &error);
+    g_autoptr(Labels) second = update_read_labels(update, b, &b_bytes, &error);
+    bool same = first && second && first->boxes->len == second->boxes->len;
+    for (guint i = 0; same && i < first->boxes->len; i++) {
+        const LabelBox *one = &g_array_index(first->boxes, LabelBox, i);
+        const LabelBox *other = &g_array_index(second->boxes, LabelBox, i);
+        same = one->class_name == other->class_name &&
+               digest_bytes(0, &one->box, sizeof(Box)) == digest_bytes(0, &other->box, sizeof(Box));
+    }
+    return same;
+}
+
+// Lower is better: what --labels named, then VOC before YOLO before COCO, as LabelImg looks.
+static int rank(const Matcher *matcher, const Pairing *pairing, const LabelSource *source)
+{
+    const bool given = !pairing->beside && was_given_as_labels(matcher->update, source);
+    return (int)source->file->kind - (given ? FILE_IGNORED : 0);
+}
+
+// NULL, with the photos refused, if two have an equal claim and disagree.
+static const LabelSource *choose_source(const Matcher *matcher, const Pairing *pairing)
+{
+    const LabelSource *best = source_at(matcher, pairing, 0);
+    for (guint i = 1; i < pairing->labels->len; i++)
+        if (rank(matcher, pairing, source_at(matcher, pairing, i)) < rank(matcher, pairing, best))
+            best = source_at(matcher, pairing, i);
+    g_hash_table_add(matcher->used, (void *)best);
+    for (guint i = 0; i < pairing->labels->len; i++) {
+        const LabelSource *rival = source_at(matcher, pairing, i);
+        if (rival == best || rank(matcher, pairing, rival) != rank(matcher, pairing, best))
+            continue;
+        g_hash_table_add(matcher->used, (void *)rival);
+        if (say_the_same(matcher->update, best, rival))
+            continue;
+        g_autofree char *fault =
+            g_strdup_printf("%s labels the same photo differently; remove one, or name the right "
+                            "one's folder with --labels",
+                            rival->file->path);
+        refuse(matcher, pairing, best, fault);
+        return NULL;
+    }
+    return best;
+}
+
+typedef enum { HINT_SIZE, HINT_FOLDER, HINT_FILE_NAME, HINT_COUNT } Hint;
+
+static bool fits_hint(const Found *photo, const Labels *labels, Hint hint)
+{
+    if (hint == HINT_SIZE)
+        return photo->info && labels_have_size_of(labels, photo->info);
+    const char *said = hint == HINT_FOLDER ? labels->folder : labels->file_name;
+    g_autofree char *parent = g_path_get_dirname(photo->file->path);
+    g_autofree char *slashed = g_strdelimit(g_strdup(said ? said : ""), "\\", '/');
+    return g_ascii_strcasecmp(path_name(slashed),
+                              path_name(hint == HINT_FOLDER ? parent : photo->file->path)) == 0;
+}
+
+// Strikes out the photos that the file's own words speak against. A hint that fits none is stale.
+static void narrow_by_hints(const Matcher *matcher, const Pairing *pairing,
+                            const LabelSource *source, bool *struck)
+{
+    Error error;
+    g_autoptr(GBytes) bytes = NULL;
+    g_autoptr(Labels) labels = update_read_labels(matcher->update, source, &bytes, &error);
+    for (Hint hint = 0; labels && hint < HINT_COUNT; hint++) {
+        bool fits_any = false;
+        for (guint i = 0; i < pairing->photos->len && !fits_any; i++)
+            fits_any = fits_hint(photo_at(matcher, pairing, i), labels, hint);
+        for (guint i = 0; i < pairing->photos->len && fits_any; i++)
+            struck[i] |= !fits_hint(photo_at(matcher, pairing, i), labels, hint);
+    }
+}
+
+// The first photo that is not struck out, if all such are copies of one.
+static const Found *sole_content(const Matcher *matcher, const Pairing *pairing, const bool *struck)
+{
+    const Found *first = NULL;
+    for (guint i = 0; i < pairing->photos->len; i++) {
+        const Found *photo = photo_at(matcher, pairing, i);
+        if (!struck[i] && first && photo->hash != first->hash)
+            return NULL;
+        if (!struck[i] && !first)
+            first = photo;
+    }
+    return first;
+}
+
+static void settle(const Matcher *matcher, const Pairing *pairing)
+{
+    const LabelSource *source = choose_source(matcher, pairing);
+    if (!source)
+        return;
+    g_autofree bool *struck = g_new0(bool, pairing->photos->len);
+    if (!sole_content(matcher, pairing, struck))
+        narrow_by_hints(matcher, pairing, source, struck);
+    const Found *owner = sole_content(matcher, pairing, struck);
+    if (!owner) {
+        g_autofree char *fault = g_strdup_printf(
+            "it could belong to any of %u different photos, such as %s and %s; put it beside its "
+            "own, or give the photos different names",
+            pairing->photos->len, photo_at(matcher, pairing, 0)->file->path,
+            photo_at(matcher, pairing, 1)->file->path);
+        refuse(matcher, pairing, source, fault);
+        return;
+    }
+    g_autofree char *folder = g_path_get_dirname(source->file->path);
+    for (guint i = 0; i < pairing->photos->len; i++) {
+        Found *photo = photo_at(matcher, pairing, i);
+        if (photo->hash != owner->hash)
+            continue;
+        photo->source = source;
+        photo->far_fetched = !pairing->beside && !source->coco &&
+                             g_hash_table_contains(matcher->photo_folders, folder);
+    }
+}
+
+// A copy of a labelled photo, under the same stem, shares its labels.
+static void share_with_copies(Update *update)
+{
+    g_autoptr(GHashTable) labelled = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autofree uint64_t *keys = g_new(uint64_t, update->found_count + 1);
+    for (int i = 0; i < update->found_count; i++) {
+        g_autofree char *stem = pairing_stem(update->found[i].file->path);
+        keys[i] = digest_text(update->found[i].hash, stem);
+        if (update->found[i].source && update->found[i].hash)
+            g_hash_table_insert(labelled, &keys[i], (void *)update->found[i].source);
+    }
+    for (int i = 0; i < update->found_count; i++)
+        if (!update->found[i].source && !update->found[i].pairing_fault)
+            update->found[i].source = g_hash_table_lookup(labelled, &keys[i]);
+}
+
+static void name_leftovers(const Matcher *matcher)
+{
+    Update *update = matcher->update;
+    const LabelSource *sources = (const LabelSource *)update->sources->data;
+    g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) yolo_folders =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const Found *found = update->found; found < update->found + update->found_count; found++) {
+        g_hash_table_insert(stems, pairing_stem(found->file->path), (void *)found);
+        if (found->source && found->source->file->kind == FILE_YOLO)
+            g_hash_table_add(yolo_folders, g_path_get_dirname(found->source->file->path));
+    }
+    for (guint i = 0; i < update->sources->len; i++) {
+        const LabelSource *source = &sources[i];
+        if (g_hash_table_contains(matcher->used, source))
+            continue;
+        g_autofree char *folder = g_path_get_dirname(source->file->path);
+        if (source->file->kind == FILE_YOLO && !g_hash_table_contains(yolo_folders, folder))
+            continue; // most text files are no labels
+        g_autofree char *stem =
+            pairing_stem(source->coco ? source->coco->path : source->file->path);
+        const Found *namesake = g_hash_table_lookup(stems, stem);
+        if (source->coco && !namesake)
+            update_remark(update, source->file->path, true,
+                          "its image %s is not among the photos; ingest the folder that holds it",
+                          source->coco->path);
+        else if (!namesake)
+            update_remark(update, source->file->path, true,
+                          "no photo has this name; restore the photo, or ingest its folder");
+        else if (!source->coco)
+            update_remark(update, source->file->path, false,
+                          "not used: its photo is gone, or has other labels that come first; "
+                          "remove it if it is stale");
+    }
+}
+
+// A COCO file that has become unreadable no longer says whom it labels, but the records remember.
+static void refuse_photos_of_unread_files(Update *update)
+{
+    g_autoptr(GHashTable) unread = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) affected = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < update->scan.remarks->len; i++) {
+        Remark *remark = &g_array_index(update->scan.remarks, Remark, i);
+        if (file_kind(remark->path) == FILE_COCO)
+            g_hash_table_insert(unread, remark->path, remark);
+    }
+    for (guint i = 0; i < update->records->len; i++) {
+        const PhotoRecord *record = update->records->pdata[i];
+        if (record->label_path && g_hash_table_contains(unread, record->label_path))
+            g_hash_table_insert(affected, record->path,
+                                g_hash_table_lookup(unread, record->label_path));
+    }
+    for (Found *found = update->found; found < update->found + update->found_count; found++) {
+        const Remark *remark = g_hash_table_lookup(affected, found->file->path);
+        if (remark && !found->source && !found->pairing_fault) {
+            found->pairing_fault = g_strdup(remark->message);
+            found->pairing_fault_path = remark->path;
+        }
+    }
+}
+
+static void list_files(Matcher *matcher)
+{
+    Update *update = matcher->update;
+    g_autoptr(GHashTable) widowed = labels_of_gone_photos(update);
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) new_stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < update->records->len; i++) {
+        PhotoRecord *record = update->records->pdata[i];
+        g_hash_table_insert(known, record->path, record);
+    }
+    for (const Found *found = update->found; found < update->found + update->found_count; found++) {
+        g_array_append_vals(matcher->files, &(PairingFile){.path = found->file->path}, 1);
+        g_hash_table_add(matcher->photo_folders, g_path_get_dirname(found->file->path));
+        // A photo that is new, or has taken these labels before, may be the gone one converted.
+        const PhotoRecord *record = g_hash_table_lookup(known, found->file->path);
+        if (g_hash_table_size(widowed) && !record)
+            g_hash_table_add(new_stems, pairing_stem(found->file->path));
+        if (record && record->label_path)
+            g_hash_table_remove(widowed, record->label_path);
+    }
+    for (guint i = 0; i < update->sources->len; i++) {
+        const LabelSource *source = &g_array_index(update->sources, LabelSource, i);
+        if (!source->coco && g_hash_table_contains(widowed, source->file->path)) {
+            g_autofree char *stem = pairing_stem(source->file->path);
+            if (!g_hash_table_contains(new_stems, stem))
+                continue;
+        }
+        const PairingFile place = place_of(update, source);
+        g_array_append_val(matcher->files, place);
+        g_array_append_val(matcher->sources, source);
+    }
+}
+
+void update_pair_labels(Update *update)
+{
+    update_find_sources(update);
+    g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(PairingFile));
+    g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(const LabelSource *));
+    g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Matcher matcher = {update, files, sources, used, folders};
+    list_files(&matcher);
+    g_autoptr(GPtrArray) pairings = pair_files((PairingFile *)files->data, (int)files->len);
+    for (guint i = 0; i < pairings->len; i++)
+        settle(&matcher, pairings->pdata[i]);
+    share_with_copies(update);
+    refuse_photos_of_unread_files(update);
+    name_leftovers(&matcher);
+}

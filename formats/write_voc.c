@@ -16,12 +16,30 @@ static void append_text(GString *out, const char *indent, const char *name, cons
     g_string_append_printf(out, "%s<%s>%s</%s>\n", indent, name, escaped, name);
 }
 
+static void append_attributes(GString *out, const BoxToWrite *box)
+{
+    bool open = false;
+    for (const Attribute *each = box->attributes; each < box->attributes + box->attribute_count;
+         each++) {
+        // The one attribute that VOC has an element for.
+        if (!open && g_str_equal(each->name, "occluded")) {
+            g_string_append_printf(out, "\t\t<occluded>%g</occluded>\n", each->value);
+            continue;
+        }
+        g_string_append_printf(
+            out, "%s\t\t\t<attribute><name>%s</name><value>%.10g</value></attribute>\n",
+            open ? "" : "\t\t<attributes>\n", each->name, each->value);
+        open = true;
+    }
+    g_string_append(out, open ? "\t\t</attributes>\n" : "");
+}
+
 void write_voc(GString *out, const PhotoToWrite *photo, const char *const *classes)
 {
     g_autofree char *parent = g_path_get_dirname(photo->path);
     g_autofree char *folder = g_path_get_basename(parent);
     g_autofree char *file_name = g_path_get_basename(photo->path);
-    g_string_append(out, "<annotation>\n");
+    g_string_append(out, photo->verified ? "<annotation verified=\"yes\">\n" : "<annotation>\n");
     append_text(out, "\t", "folder", folder);
     append_text(out, "\t", "filename", file_name);
     g_string_append_printf(out,
@@ -42,7 +60,9 @@ void write_voc(GString *out, const PhotoToWrite *photo, const char *const *class
         append_corner(out, "ymin", box.ymin);
         append_corner(out, "xmax", box.xmax);
         append_corner(out, "ymax", box.ymax);
-        g_string_append(out, "\t\t</bndbox>\n\t</object>\n");
+        g_string_append(out, "\t\t</bndbox>\n");
+        append_attributes(out, &photo->boxes[i]);
+        g_string_append(out, "\t</object>\n");
     }
     g_string_append(out, "</annotation>\n");
 }

@@ -46,8 +46,9 @@ bool tag_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
     if (!update_estimates(db, dataset, progress, error))
         return false;
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)
-        if (photo->revision && photo->given_subset == SUBSET_NONE)
-            photo->subset = subset_of(photo->fruit, photo->fruit_count, dataset->settings);
+        photo->subset = photo->revision && photo->given_subset == SUBSET_NONE
+                            ? subset_of(photo->fruit, photo->fruit_count, dataset->settings)
+                            : photo->given_subset;
     return true;
 }
 
@@ -75,7 +76,7 @@ GPtrArray *tag_pick_photos(const Db *db, const Dataset *dataset, const GPtrArray
                            const PhotoFilter *filter, Error *error)
 {
     g_autoptr(GPtrArray) passed = photo_filter_apply(filter, dataset, error);
-    if (!passed || !paths)
+    if (!passed || paths->len == 0)
         return g_steal_pointer(&passed);
     g_autofree bool *marked = g_new0(bool, dataset->photo_count);
     for (guint i = 0; i < paths->len; i++) {
@@ -96,20 +97,21 @@ GPtrArray *tag_pick_photos(const Db *db, const Dataset *dataset, const GPtrArray
     return picked;
 }
 
-static bool store_thresholds(Db *db, Settings stored, const TagRequest *request, Error *error)
+static bool store_thresholds(Db *db, Settings *stored, const TagRequest *request, Error *error)
 {
     if (!request->hidden_from && !request->severe_above && !request->severe_fraction)
         return true;
     const Settings settings = {
-        request->hidden_from ? request->hidden_from : stored.hidden_from,
-        request->severe_above ? request->severe_above : stored.severe_above,
-        request->severe_fraction ? request->severe_fraction : stored.severe_fraction,
+        request->hidden_from ? request->hidden_from : stored->hidden_from,
+        request->severe_above ? request->severe_above : stored->severe_above,
+        request->severe_fraction ? request->severe_fraction : stored->severe_fraction,
     };
     if (settings.hidden_from > settings.severe_above)
         return fail_usage(error,
                           "a fruit would be hidden from %g%% but severely so above %g%%; "
                           "--hidden-from must not be above --severe-above",
                           100 * settings.hidden_from, 100 * settings.severe_above);
+    *stored = settings;
     db_store_settings(db, settings);
     return true;
 }
@@ -118,15 +120,15 @@ static bool store_request(Db *db, Dataset *dataset, const TagRequest *request,
                           const GPtrArray *picked, TagChanges *changes, Progress *progress,
                           Error *error)
 {
-    for (guint i = 0; request->tables && i < request->tables->len; i++)
+    for (guint i = 0; i < request->tables->len; i++)
         if (!given_read_table(db, dataset, request->tables->pdata[i], changes, progress, error))
             return false;
-    if (request->assignments && picked->len == 0)
+    if (request->assignments->len && picked->len == 0)
         return fail(error, "no photo fits these paths and filters, so nothing was set");
-    for (guint i = 0; request->assignments && i < request->assignments->len; i++)
+    for (guint i = 0; i < request->assignments->len; i++)
         if (!given_assign(db, request->assignments->pdata[i], picked, changes, error))
             return false;
-    return store_thresholds(db, dataset->settings, request, error);
+    return store_thresholds(db, &dataset->settings, request, error);
 }
 
 bool tag_apply(Db *db, Dataset *dataset, const TagRequest *request, const GPtrArray *picked,
@@ -135,7 +137,7 @@ bool tag_apply(Db *db, Dataset *dataset, const TagRequest *request, const GPtrAr
     if (!db_begin(db, error))
         return false;
     if (store_request(db, dataset, request, picked, changes, progress, error))
-        return db_commit(db, error);
+        return db_commit(db, error) && tag_update(db, dataset, progress, error);
     db_rollback(db);
     return false;
 }

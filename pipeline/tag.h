@@ -8,18 +8,19 @@
 // photo that has labels its `subset`. `dataset` comes from dataset_load and is updated in place.
 bool tag_update(Db *db, Dataset *dataset, Progress *progress, Error *error);
 
-// What the user asked of cit-tag. A zeroed request changes nothing.
+// What the user asked of cit-tag.
 typedef struct {
-    GPtrArray *tables;      // paths of CSV files; may be NULL
-    GPtrArray *assignments; // "KEY=VALUE", for the photos that are picked; may be NULL
+    GPtrArray *tables;      // paths of CSV files
+    GPtrArray *assignments; // "KEY=VALUE", for the photos that are picked
     double hidden_from, severe_above, severe_fraction; // see Settings; 0 keeps the stored one
 } TagRequest;
 
-// The photos under `paths` (files or folders; NULL for all) that pass the filter. The caller unrefs
+// The photos under `paths` (files or folders; none for all) that pass the filter. The caller unrefs
 // the array. A path that holds no photo of the dataset is an error.
 GPtrArray *tag_pick_photos(const Db *db, const Dataset *dataset, const GPtrArray *paths,
                            const PhotoFilter *filter, Error *error);
 
-// Stores all of the request or none of it. `dataset` is out of date afterwards.
+// Stores all of the request or none of it. `dataset` gets the new shares, subsets and
+// settings, but not the new tags.
 bool tag_apply(Db *db, Dataset *dataset, const TagRequest *request, const GPtrArray *picked,
                TagChanges *changes, Progress *progress, Error *error);

@@ -1,0 +1,166 @@
+#include "pipeline/tag.h"
+#include "cli/command.h"
+#include "cli/filter_options.h"
+#include "cli/json.h"
+#include "formats/csv.h"
+#include "pipeline/refresh.h"
+#include "reports/share_table.h"
+
+#include <stdlib.h>
+
+enum { KEY_FROM = 256, KEY_SET, KEY_CSV, KEY_HIDDEN_FROM, KEY_SEVERE_ABOVE, KEY_SEVERE_FRACTION };
+
+typedef struct {
+    TagRequest request;
+    GPtrArray *paths;
+    PhotoFilter filter;
+    bool csv;
+} Options;
+
+static double option_share(const struct argp_state *state, const char *option, const char *text)
+{
+    double share = 0;
+    bool percent = false;
+    const bool is_number = csv_number(text, &share, &percent);
+    share /= percent || share > 1 ? 100 : 1;
+    if (!is_number || share <= 0 || share >= 1)
+        argp_error(state, "%s takes a share between 0 and 1, such as 0.6 or 60%%, not '%s'", option,
+                   text);
+    return share;
+}
+
+static bool picks_photos(const Options *options)
+{
+    const PhotoFilter *filter = &options->filter;
+    return options->paths->len || filter->states || filter->subsets || filter->parts ||
+           filter->classes || filter->tags;
+}
+
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+    Options *options = state->input;
+    TagRequest *request = &options->request;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &options->filter;
+        return 0;
+    case KEY_FROM:
+        g_ptr_array_add(request->tables, value);
+        return 0;
+    case KEY_SET:
+        g_ptr_array_add(request->assignments, value);
+        return 0;
+    case KEY_CSV:
+        options->csv = true;
+        return 0;
+    case KEY_HIDDEN_FROM:
+        request->hidden_from = option_share(state, "--hidden-from", value);
+        return 0;
+    case KEY_SEVERE_ABOVE:
+        request->severe_above = option_share(state, "--severe-above", value);
+        return 0;
+    case KEY_SEVERE_FRACTION:
+        request->severe_fraction = option_share(state, "--severe-fraction", value);
+        return 0;
+    case ARGP_KEY_ARG:
+        g_ptr_array_add(options->paths, value);
+        return 0;
+    case ARGP_KEY_END:
+        if (request->tables->len && !request->assignments->len && picks_photos(options))
+            argp_error(state,
+                       "--from takes every row of its file; paths and filters go with --set");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static void print_json(const ShareCensus *census, const TagChanges *changes, Settings settings)
+{
+    json_t *subsets = json_object(), *shares = json_object();
+    for (int subset = 0; subset < SUBSET_COUNT; subset++)
+        json_object_set_new(subsets, SUBSET_NAMES[subset], json_integer(census->subsets[subset]));
+    for (int kind = 0; kind < SHARE_KINDS; kind++)
+        json_object_set_new(shares, SHARE_NAMES[kind],
+                            json_pack("{si si si}", "given", census->shares[kind].given,
+                                      "estimated", census->shares[kind].estimated, "unknown",
+                                      census->shares[kind].unknown));
+    json_print_line(json_pack("{si si so so s{si si si} si s{so so so}}", "photos", census->photos,
+                              "fruit", census->fruit, "subsets", subsets, "shares", shares,
+                              "changed", "shares", changes->shares, "subsets", changes->subsets,
+                              "tags", changes->tags, "skipped_rows", changes->skipped_rows,
+                              "settings", "hidden_from", json_rounded(settings.hidden_from, 6),
+                              "severe_above", json_rounded(settings.severe_above, 6),
+                              "severe_fraction", json_rounded(settings.severe_fraction, 6)));
+}
+
+static bool tag(const Options *options, const CommonOptions *common, TagChanges *changes,
+                Error *error)
+{
+    Progress *progress = terminal_progress();
+    g_autoptr(Db) db = refresh_open(common->db, progress, error);
+    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, error) : NULL;
+    g_autoptr(GPtrArray) picked =
+        dataset ? tag_pick_photos(db, dataset, options->paths, &options->filter, error) : NULL;
+    if (!picked || !tag_apply(db, dataset, &options->request, picked, changes, progress, error))
+        return false;
+    const ShareCensus census = share_census(picked);
+    if (options->csv) {
+        share_sheet_print(picked, dataset, stdout);
+    } else if (common->json) {
+        print_json(&census, changes, dataset->settings);
+    } else {
+        if (options->request.tables->len || options->request.assignments->len)
+            printf("Changed shares: %d, subsets: %d, tags: %d. Rows skipped: %d.\n\n",
+                   changes->shares, changes->subsets, changes->tags, changes->skipped_rows);
+        share_census_print(&census, dataset->settings, stdout);
+    }
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct argp_option list[] = {
+        {"from", KEY_FROM, "CSV", 0,
+         "Take people's values from a table with the column photo, and any of occlusion, overlap, "
+         "subset and tags; xmin, ymin, xmax and ymax name one fruit",
+         0},
+        {"set", KEY_SET, "KEY=VALUE", 0,
+         "Give a tag, a subset or every fruit's share to the photos under PATH that pass the "
+         "filters; an empty VALUE takes it back",
+         0},
+        {"csv", KEY_CSV, NULL, 0, "Print a row for each fruit, to fill in for --from", 0},
+        {0, 0, NULL, 0, "Thresholds, which are kept with the dataset:", 1},
+        {"hidden-from", KEY_HIDDEN_FROM, "SHARE", 0,
+         "A fruit is occluded or overlapped from this share (10%)", 0},
+        {"severe-above", KEY_SEVERE_ABOVE, "SHARE", 0, "And severely so above this (60%)", 0},
+        {"severe-fraction", KEY_SEVERE_FRACTION, "SHARE", 0,
+         "A photo is severely occluded if more than this part of its occluded fruit are (30%)", 0},
+        {0},
+    };
+    const struct argp parser = {
+        .options = list,
+        .parser = parse,
+        .children = FILTER_OPTIONS,
+        .args_doc = "[PATH...]",
+        .doc = "Compute each fruit's overlap, take people's values, and sort the photos into "
+               "subsets. A person's value always wins.\v"
+               "Examples:\n"
+               "  cit-tag --from shares.csv\n"
+               "  cit-tag --set weather=rain photos/day2",
+    };
+    g_autoptr(GPtrArray) tables = g_ptr_array_new(), assignments = g_ptr_array_new(),
+                         paths = g_ptr_array_new();
+    Options options = {.request = {.tables = tables, .assignments = assignments}, .paths = paths};
+    const CommonOptions common =
+        command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
+    g_auto(PhotoFilter) filter = options.filter;
+    Error error;
+    TagChanges changes = {0};
+    if (!tag(&options, &common, &changes, &error))
+        return command_failed(&error);
+    return common.strict && changes.skipped_rows ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const Command tag_command = {"tag", 30, "Tag occlusion and overlap, and sort photos into subsets",
+                             run};

@@ -1,0 +1,8 @@
+// What cit-split prints.
+#pragma once
+
+#include "pipeline/split.h"
+
+// `leaks` is of Leak.
+void split_print_text(const Dataset *dataset, const SplitOutcome *outcome, const GArray *leaks);
+void split_print_json(const Dataset *dataset, const SplitOutcome *outcome, const GArray *leaks);

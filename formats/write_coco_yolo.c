@@ -1,0 +1,79 @@
+// COCO, and YOLO with its YAML file, whose quoted strings are JSON's.
+#include "formats/write_labels.h"
+
+#include "base/paths.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+static void append_quoted(GString *out, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    json_auto_t *string = json_string(valid);
+    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+    g_string_append(out, quoted);
+    free(quoted);
+}
+
+void write_yolo(GString *out, const PhotoToWrite *photo)
+{
+    for (int i = 0; i < photo->box_count; i++) {
+        const Box box =
+            box_transform(photo->boxes[i].box, 1.0 / photo->width, 1.0 / photo->height, 0, 0);
+        g_string_append_printf(out, "%d %.8f %.8f %.8f %.8f\n", photo->boxes[i].class_index,
+                               (box.xmin + box.xmax) / 2, (box.ymin + box.ymax) / 2, box_width(box),
+                               box_height(box));
+    }
+}
+
+void write_yolo_yaml(GString *out, const char *const *parts, const char *const *classes,
+                     int class_count)
+{
+    for (; *parts; parts += 2)
+        g_string_append_printf(out, "%s: %s\n", parts[0], parts[1]);
+    g_string_append_printf(out, "nc: %d\nnames:%s\n", class_count, class_count ? "" : " []");
+    for (int i = 0; i < class_count; i++) {
+        g_string_append_printf(out, "  %d: ", i);
+        append_quoted(out, classes[i]);
+        g_string_append_c(out, '\n');
+    }
+}
+
+static void append_annotation(GString *out, int id, int image_id, const BoxToWrite *each)
+{
+    const Box box = each->box;
+    g_string_append_printf(out,
+                           "%s\n{\"id\":%d,\"image_id\":%d,\"category_id\":%d,"
+                           "\"bbox\":[%.10g,%.10g,%.10g,%.10g],\"area\":%.10g,\"iscrowd\":%d",
+                           id > 1 ? "," : "", id, image_id, each->class_index + 1, box.xmin,
+                           box.ymin, box_width(box), box_height(box), box_area(box),
+                           each->difficult);
+    for (int i = 0; i < each->attribute_count; i++)
+        g_string_append_printf(out, ",%s\"%s\":%.10g", i ? "" : "\"attributes\":{",
+                               each->attributes[i].name, each->attributes[i].value);
+    g_string_append(out, each->attribute_count ? "}}" : "}");
+}
+
+void write_coco(GString *out, const PhotoToWrite *const *photos, int photo_count,
+                const char *const *classes, int class_count)
+{
+    g_string_append(
+        out, "{\"info\":{\"description\":\"Exported by cit\"},\"licenses\":[],\n\"categories\":[");
+    for (int i = 0; i < class_count; i++) {
+        g_string_append_printf(out, "%s\n{\"id\":%d,\"name\":", i ? "," : "", i + 1);
+        append_quoted(out, classes[i]);
+        g_string_append(out, ",\"supercategory\":\"fruit\"}");
+    }
+    g_string_append(out, "],\n\"images\":[");
+    for (int i = 0; i < photo_count; i++) {
+        g_string_append_printf(out, "%s\n{\"id\":%d,\"width\":%d,\"height\":%d,\"file_name\":",
+                               i ? "," : "", i + 1, photos[i]->width, photos[i]->height);
+        append_quoted(out, path_name(photos[i]->path));
+        g_string_append_c(out, '}');
+    }
+    g_string_append(out, "],\n\"annotations\":[");
+    for (int i = 0, id = 1; i < photo_count; i++)
+        for (int box = 0; box < photos[i]->box_count; box++)
+            append_annotation(out, id++, i + 1, &photos[i]->boxes[box]);
+    g_string_append(out, "]}\n");
+}

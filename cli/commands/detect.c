@@ -1,0 +1,157 @@
+#include "pipeline/detect.h"
+#include "cli/command.h"
+#include "cli/device_option.h"
+#include "cli/json.h"
+#include "ingest/scan.h"
+#include "pipeline/runs.h"
+#include "reports/counts.h"
+
+enum { KEY_WEIGHTS = 256, KEY_RUN, KEY_CONF, KEY_DRAW, KEY_PRECISION, KEY_DEVICE };
+
+typedef struct {
+    char **paths;
+    int path_count;
+    const char *weights, *run, *draw, *device;
+    double threshold; // NaN is the model's own
+    Precision precision;
+} Options;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+    static const char *const precisions[] = {
+        [PRECISION_AUTO] = "auto", [PRECISION_FP32] = "fp32", [PRECISION_BF16] = "bf16", NULL};
+    Options *options = state->input;
+    switch (key) {
+    case KEY_WEIGHTS:
+        options->weights = value;
+        return 0;
+    case KEY_RUN:
+        options->run = value;
+        return 0;
+    case KEY_CONF:
+        options->threshold = option_number(state, "--conf", value, 0, 1);
+        return 0;
+    case KEY_DRAW:
+        options->draw = value;
+        return 0;
+    case KEY_PRECISION:
+        options->precision = option_choice(state, "--precision", value, precisions);
+        return 0;
+    case KEY_DEVICE:
+        options->device = value;
+        return 0;
+    case ARGP_KEY_ARGS:
+        options->paths = state->argv + state->next;
+        options->path_count = state->argc - state->next;
+        return 0;
+    case ARGP_KEY_END:
+        if (options->path_count == 0)
+            argp_error(state, "name the photos, or their folders");
+        if (options->weights && options->run)
+            argp_error(state, "choose one of --weights and --run");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static void print_json(const DetectedPhoto *photo, const char *const *classes, const char *weights)
+{
+    json_t *boxes = json_array();
+    for (int i = 0; i < photo->found.count; i++) {
+        const Detection *one = &photo->found.items[i];
+        json_t *box = json_pack("{so so}", "class", json_text(classes[one->class_index]), "score",
+                                json_rounded(one->score, 6));
+        json_add_box(box, one->box, 2);
+        json_array_append_new(boxes, box);
+    }
+    json_print_line(json_pack("{so si si so so}", "path", json_text(photo->file), "width",
+                              photo->width, "height", photo->height, "weights", json_text(weights),
+                              "boxes", boxes));
+}
+
+// Returns how many photos could be read.
+static guint print_results(const GArray *photos, const Model *model, const Options *options,
+                           bool json)
+{
+    g_autoptr(Counts) counts = counts_new(model_classes(model));
+    guint read = 0;
+    for (guint i = 0; i < photos->len; i++) {
+        const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
+        read += photo->ok;
+        if (photo->ok && json)
+            print_json(photo, model_classes(model), options->weights);
+        else if (photo->ok)
+            counts_add(counts, photo->file, photo->found);
+    }
+    if (!json && read) {
+        printf("Fruit that %s finds with a score of %.12g or more.\n\n", options->weights,
+               options->threshold);
+        counts_print(counts, stdout);
+    }
+    return read;
+}
+
+static bool detect(Options *options, const CommonOptions *common, Error *error)
+{
+    Progress *progress = terminal_progress();
+    g_autoptr(GPtrArray) files =
+        scan_photos((const char *const *)options->paths, options->path_count, progress, error);
+    if (!files)
+        return false;
+    if (files->len == 0)
+        return fail(error, "%s: no JPEG, PNG or HEIC photo here", options->paths[0]);
+    g_autoptr(Model) model = model_load(options->weights, error);
+    g_autoptr(Device) device =
+        model ? device_open(options->device, options->precision, progress, error) : NULL;
+    if (!device || (options->draw && !drawings_prepare(options->draw, files, error)))
+        return false;
+    if (isnan(options->threshold))
+        options->threshold = model_threshold(model);
+    g_autoptr(GArray) photos =
+        detect_files(device, model, files, (DetectOptions){DETECT_FOR_COUNTING, options->threshold},
+                     progress, error);
+    if (!photos)
+        return false;
+    const guint read = print_results(photos, model, options, common->json);
+    if (options->draw &&
+        !drawings_write(options->draw, photos, model_classes(model), progress, error))
+        return false;
+    if (read == 0 || (common->strict && read < photos->len))
+        return fail(error, "%u of %u photos could not be read", photos->len - read, photos->len);
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct argp_option list[] = {
+        {"weights", KEY_WEIGHTS, "FILE", 0, "The model (default: the current run's best)", 0},
+        {"run", KEY_RUN, "NAME", 0, "Use this run's best weights", 0},
+        {"conf", KEY_CONF, "SCORE", 0, "The lowest score that counts (default: the model's own)",
+         0},
+        {"draw", KEY_DRAW, "DIR", 0, "Write each photo with its boxes into this folder", 0},
+        {"precision", KEY_PRECISION, "TYPE", 0, "fp32 or bf16 (default: the faster)", 0},
+        {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
+        {0},
+    };
+    static const struct argp parser = {
+        .options = list,
+        .parser = parse,
+        .args_doc = "PATH...",
+        .doc = "Find and count the fruit in any photos. With --weights it needs no dataset.\v"
+               "Example:\n"
+               "  cit-detect new-photos/ --draw drawn/",
+    };
+    Options options = {.threshold = NAN};
+    const CommonOptions common =
+        command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
+    Error error;
+    g_autofree char *of_run =
+        options.weights ? NULL : run_weights_in(common.db, options.run, &error);
+    options.weights = options.weights ? options.weights : of_run;
+    return options.weights && detect(&options, &common, &error) ? EXIT_SUCCESS
+                                                                : command_failed(&error);
+}
+
+const Command detect_command = {"detect", 80, "Find and count the fruit in any photos", run};

@@ -1,0 +1,89 @@
+#include "base/paths.h"
+#include "cli/command.h"
+#include "cli/scoring.h"
+#include "pipeline/import_results.h"
+#include "pipeline/refresh.h"
+
+#include <stdlib.h>
+
+enum { KEY_DETECTIONS = 256, KEY_COCO, KEY_NAME };
+
+typedef struct {
+    EvalRequest request;
+    ImportRequest import;
+} Options;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+    Options *options = state->input;
+    ImportRequest *import = &options->import;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &options->request;
+        return 0;
+    case KEY_DETECTIONS:
+        import->results = value;
+        return 0;
+    case KEY_COCO:
+        import->truth = value;
+        return 0;
+    case KEY_NAME:
+        import->name = value;
+        return 0;
+    case ARGP_KEY_END:
+        if (!import->results != !import->truth)
+            argp_error(state, "--detections and --coco go together: the second names the ids");
+        if (import->results ? options->request.run : import->name)
+            argp_error(state, "--run picks a stored run, and --name names imported --detections");
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct argp_option list[] = {
+        {"detections", KEY_DETECTIONS, "FILE", 0, "Import another detector's COCO results", 0},
+        {"coco", KEY_COCO, "TRUTH", 0, "The COCO annotation file that gives their ids names", 0},
+        {"name", KEY_NAME, "NAME", 0, "The run that they become (default: FILE's stem)", 0},
+        {0},
+    };
+    static const struct argp parser = {
+        .options = list,
+        .parser = parse,
+        .children = SCORING_OPTIONS,
+        .doc = "Score a run against the dataset's labels, by COCO's rules.\v"
+               "Examples:\n"
+               "  cit-eval\n"
+               "  cit-eval --detections results.json --coco test.json --name yolov8n",
+    };
+    Options options = {0};
+    const CommonOptions common =
+        command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
+    Progress *progress = terminal_progress();
+    Error error;
+    g_autoptr(Db) db = refresh_open(common.db, progress, &error);
+    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
+    if (!dataset)
+        return command_failed(&error);
+    g_autofree char *stem = options.import.results ? path_stem(options.import.results) : NULL;
+    if (options.import.results) {
+        options.request.run = options.import.name =
+            options.import.name ? options.import.name : stem;
+        if (!results_import(db, dataset, &options.import, progress, &error))
+            return command_failed(&error);
+    }
+    g_autoptr(Evaluation) evaluation = evaluate(db, dataset, &options.request, progress, &error);
+    if (!evaluation)
+        return command_failed(&error);
+    g_autoptr(Report) report = report_new(evaluation, (ReportOptions){0});
+    if (common.json)
+        print_scores_json(report);
+    else
+        report_print(report, stdout);
+    return EXIT_SUCCESS;
+}
+
+const Command eval_command = {"eval", 60, "Score a run, or another detector's results", run};

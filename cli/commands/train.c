@@ -1,0 +1,95 @@
+#include "cli/json.h"
+#include "cli/training.h"
+#include "pipeline/refresh.h"
+
+enum { KEY_SUBSET = 256, KEY_RESUME };
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+    TrainRequest *request = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = request;
+        return 0;
+    case KEY_SUBSET:
+        request->subset = option_choice(state, "--subset", value, SUBSET_NAMES);
+        return 0;
+    case KEY_RESUME:
+        request->resume = true;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static void print_json(const TrainingOutcome *outcome)
+{
+    const TrainResult *result = &outcome->result;
+    json_t *object = json_pack("{so so sb}", "run", json_text(outcome->run), "weights",
+                               json_text(outcome->weights), "finished", result->finished);
+    if (!outcome->finished_before)
+        json_object_update_new(
+            object,
+            json_pack("{ss ss si si si si si si so so so}", "model", result->settled.model,
+                      "recipe", result->settled.recipe, "size", result->settled.size, "batch",
+                      result->settled.batch, "train_photos", outcome->train_photos, "val_photos",
+                      outcome->val_photos, "epochs", result->epochs, "best_epoch",
+                      result->best.epoch, "val_map50", json_rounded(result->best.map50, 6),
+                      "val_map50_95", json_rounded(result->best.map50_95, 6), "photos_per_second",
+                      json_rounded(result->photos_per_second, 2)));
+    json_print_line(object);
+}
+
+static void print_text(const TrainingOutcome *outcome)
+{
+    const TrainResult *result = &outcome->result;
+    if (outcome->finished_before)
+        printf("Run %s had already finished.\n", outcome->run);
+    else
+        printf("Run %s finished: %d epoch%s at %.1f photos a second.\n", outcome->run,
+               result->epochs, result->epochs == 1 ? "" : "s", result->photos_per_second);
+    if (!outcome->finished_before && !isnan(result->best.map50))
+        printf("Best on val, at epoch %d: mAP50 %.3f, mAP50:95 %.3f.\n", result->best.epoch,
+               result->best.map50, result->best.map50_95);
+    printf("Weights: %s\n", outcome->weights);
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct argp_option list[] = {
+        {"subset", KEY_SUBSET, "NAME", 0, "Train on one subset, such as severe-occlusion", 0},
+        {"resume", KEY_RESUME, NULL, 0, "Go on with the newest unfinished run, or with --name", 0},
+        {0},
+    };
+    static const struct argp parser = {
+        .options = list,
+        .parser = parse,
+        .children = TRAINING_OPTIONS,
+        .doc = "Train a detector on the dataset's train part, keeping the weights that do best on "
+               "val in runs/NAME/. Ctrl-C saves the run, which --resume takes up again.\v"
+               "Example:\n"
+               "  cit-train --minutes 10 && cit-report --by-occlusion",
+    };
+    TrainRequest request = {0};
+    const CommonOptions common =
+        command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &request);
+    Progress *progress = terminal_progress();
+    Error error;
+    g_autoptr(Db) db =
+        training_check(&request, &error) ? refresh_open(common.db, progress, &error) : NULL;
+    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
+    g_autoptr(Training) training =
+        dataset ? training_start(db, dataset, &request, progress, &error) : NULL;
+    if (!training)
+        return command_failed(&error);
+    TrainingOutcome outcome;
+    const int status = train_until_stopped(training, &common, &outcome);
+    if (common.json && (status == EXIT_SUCCESS || status == EXIT_INTERRUPTED))
+        print_json(&outcome);
+    else if (status == EXIT_SUCCESS)
+        print_text(&outcome);
+    return status;
+}
+
+const Command train_command = {"train", 50, "Train a detector on the dataset", run};

@@ -1,0 +1,125 @@
+#include "cli/training.h"
+
+#include "cli/device_option.h"
+
+#include <stdlib.h>
+
+enum {
+    KEY_MODEL = 800,
+    KEY_RECIPE,
+    KEY_MINUTES,
+    KEY_EPOCHS,
+    KEY_SIZE,
+    KEY_BATCH,
+    KEY_WEIGHTS,
+    KEY_SEED,
+    KEY_NAME,
+    KEY_OUT,
+    KEY_DEVICE,
+};
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+    static const char *const models[] = {"n", "s", NULL}, *const recipes[] = {"default", "paper",
+                                                                              NULL};
+    TrainRequest *request = state->input;
+    TrainSettings *settings = &request->settings;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        request->subset = SUBSET_NONE;
+        return 0;
+    case KEY_MODEL:
+        settings->model = models[option_choice(state, "--model", value, models)];
+        return 0;
+    case KEY_RECIPE:
+        settings->recipe = recipes[option_choice(state, "--recipe", value, recipes)];
+        return 0;
+    case KEY_MINUTES:
+        settings->minutes = option_number(state, "--minutes", value, 0.001, 1e6);
+        return 0;
+    case KEY_EPOCHS:
+        settings->epochs = (int)option_integer(state, "--epochs", value, 1, 1000000);
+        return 0;
+    case KEY_SIZE:
+        settings->size = (int)option_integer(state, "--size", value, 1, G_MAXINT);
+        return 0;
+    case KEY_BATCH:
+        settings->batch = (int)option_integer(state, "--batch", value, 1, TRAIN_MAX_BATCH);
+        return 0;
+    case KEY_WEIGHTS:
+        settings->weights = g_ascii_strcasecmp(value, "none") == 0 ? NULL : value;
+        request->has_weights = true;
+        return 0;
+    case KEY_SEED:
+        settings->seed = option_integer(state, "--seed", value, 0, G_MAXLONG);
+        request->has_seed = true;
+        return 0;
+    case KEY_NAME:
+        request->name = value;
+        return 0;
+    case KEY_OUT:
+        request->out = value;
+        return 0;
+    case KEY_DEVICE:
+        request->device = value;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option options[] = {
+    {"model", KEY_MODEL, "n|s", 0, "n trains on a laptop (the default); s is the paper's", 0},
+    {"recipe", KEY_RECIPE, "NAME", 0, "default, or paper: s at 640 px for 600 epochs of SGD", 0},
+    {"minutes", KEY_MINUTES, "M", 0, "Fit the training into this time", 0},
+    {"epochs", KEY_EPOCHS, "N", 0, "Passes over train; with --minutes, whichever ends first", 0},
+    {"size", KEY_SIZE, "PX", 0, "A photo's longer side in the network (default: from the labels)",
+     0},
+    {"batch", KEY_BATCH, "N", 0, "Photos a step", 0},
+    {"weights", KEY_WEIGHTS, "FILE|none", 0, "Start from a cit model or timm's Next-ViT", 0},
+    {"seed", KEY_SEED, "N", 0, "With --epochs, the same seed gives the same weights (default: 0)",
+     0},
+    {"name", KEY_NAME, "NAME", 0, "The run's name (default: run-1, run-2...)", 0},
+    {"out", KEY_OUT, "FILE", 0, "Also write the best weights here", 0},
+    {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
+    {0},
+};
+static const struct argp parser = {.options = options, .parser = parse};
+const struct argp_child TRAINING_OPTIONS[] = {{.argp = &parser}, {0}};
+
+static volatile sig_atomic_t interrupted;
+
+static void interrupt(int signal_number)
+{
+    (void)signal_number;
+    interrupted = true;
+}
+
+static char *shell_word(const char *text)
+{
+    const bool plain = g_regex_match_simple("^[-\\w./]+$", text, G_REGEX_RAW, 0);
+    return plain ? g_strdup(text) : g_shell_quote(text);
+}
+
+int train_until_stopped(Training *training, const CommonOptions *common, TrainingOutcome *outcome)
+{
+    const struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART};
+    struct sigaction on_int, on_term;
+    sigaction(SIGINT, &action, &on_int);
+    sigaction(SIGTERM, &action, &on_term);
+    Error error;
+    const bool ok = training_run(training, &interrupted, outcome, &error);
+    sigaction(SIGINT, &on_int, NULL);
+    sigaction(SIGTERM, &on_term, NULL);
+    if (!ok)
+        return command_failed(&error);
+    if (outcome->result.finished)
+        return EXIT_SUCCESS;
+    const bool default_db = g_str_equal(common->db, "cit.db");
+    g_autofree char *name = shell_word(outcome->run), *db = shell_word(common->db);
+    progress_note(terminal_progress(),
+                  "Stopped and saved. To go on: cit-train --resume --name %s%s%s", name,
+                  default_db ? "" : " --db ", default_db ? "" : db);
+    return EXIT_INTERRUPTED;
+}

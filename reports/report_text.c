@@ -71,11 +71,12 @@ static bool print_bands(const Report *report, FILE *to)
     g_autoptr(Table) table = table_new();
     add_columns(table, ALIGN_LEFT, "each fruit's,share");
     add_columns(table, ALIGN_RIGHT, "photos,fruit,found,R,95% CI,given,estimated");
-    bool marked = false;
+    bool marked = false, unknown_fruit = false;
     for (guint i = 0; i < report->bands->len; i++) {
         const ReportBand *band = &g_array_index(report->bands, ReportBand, i);
         const bool first = i == 0 || band->kind != band[-1].kind;
         const bool unknown = g_str_equal(band->name, "unknown");
+        unknown_fruit |= unknown && band->fruit;
         if (first && i > 0)
             table_gap(table);
         table_text(table, first ? SHARE_NAMES[band->kind] : "");
@@ -90,6 +91,8 @@ static bool print_bands(const Report *report, FILE *to)
     }
     fputc('\n', to);
     table_print(table, to);
+    if (unknown_fruit)
+        fputs("\nShares that are unknown can be given with `cit-tag --from CSV`.", to);
     return marked;
 }
 
@@ -103,8 +106,7 @@ static void print_heading(const Report *report, FILE *to)
 {
     static const char *const reasons[] = {[THRESHOLD_FROM_VAL] = "the best F1 on val",
                                           [THRESHOLD_GIVEN] = "from --conf",
-                                          [THRESHOLD_DEFAULT] =
-                                              "the default, with no val to tune on"};
+                                          [THRESHOLD_DEFAULT] = "the default, as val gives none"};
     const Evaluation *evaluation = report->evaluation;
     const Run *run = evaluation->run;
     fprintf(to, "Run %s", run->name);

@@ -1,0 +1,196 @@
+"""Checks cit-eval and every slice of cit-report against pycocotools, on orchard957.
+
+Usage: check_scores.py BIN_FOLDER DATA_FOLDER
+"""
+
+import contextlib
+import io
+import json
+import random
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+TOLERANCE = 1e-6
+SIZES = ["all", "small", "medium", "large"]
+
+Json = dict[str, Any]
+
+
+class Cit:
+    """Runs commands on a dataset in one folder."""
+
+    def __init__(self, bin_folder: Path, folder: Path) -> None:
+        self.program, self.folder = bin_folder.resolve() / "cit", folder
+
+    def run(self, *words: object) -> str:
+        command = [str(word) for word in (self.program, *words, "--db", "cit.db")]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        if done.returncode:
+            sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
+        return done.stdout
+
+    def json(self, *words: object) -> Json:
+        return json.loads(self.run(*words, "--json"))
+
+    def photos(self, *filters: str) -> list[Json]:
+        return [json.loads(line) for line in self.run("list", "--json", *filters).splitlines()]
+
+
+def coco_truth(photos: list[Json], images: list[Json], categories: list[Json]) -> Json:
+    """cit's labels under the given ids. An area of -1 makes pycocotools ignore a difficult box."""
+    image_ids = {image["file_name"]: image["id"] for image in images}
+    category_ids = {category["name"]: category["id"] for category in categories}
+    annotations: list[Json] = []
+    for photo in photos:
+        for box in photo["boxes"]:
+            width, height = box["xmax"] - box["xmin"], box["ymax"] - box["ymin"]
+            annotations.append(
+                {
+                    "id": len(annotations) + 1,
+                    "image_id": image_ids[Path(photo["path"]).name],
+                    "category_id": category_ids[box["class"]],
+                    "bbox": [box["xmin"], box["ymin"], width, height],
+                    "area": -1 if box["difficult"] else width * height,
+                    "iscrowd": 0,
+                }
+            )
+    return {"info": {}, "images": images, "categories": categories, "annotations": annotations}
+
+
+def evaluated(truth: Json, found: list[Json], images: list[int], classes: list[int]) -> COCOeval:
+    with contextlib.redirect_stdout(io.StringIO()):
+        labels = COCO()
+        labels.dataset = truth
+        labels.createIndex()
+        result = COCOeval(labels, labels.loadRes([dict(one) for one in found]), "bbox")
+        result.params.imgIds, result.params.catIds = images, classes
+        result.params.maxDets = [300]
+        result.evaluate()
+        result.accumulate()
+    return result
+
+
+def figures(result: COCOeval, size: int, threshold: float) -> Json:
+    def mean(values: np.ndarray) -> float | None:
+        return float(values[values > -1].mean()) if (values > -1).any() else None
+
+    hits = shown = fruit = 0
+    for one in result.evalImgs:
+        if one and one["aRng"] == result.params.areaRng[size]:
+            counted = (np.array(one["dtScores"]) >= threshold) & ~one["dtIgnore"][0].astype(bool)
+            hits += int((counted & (one["dtMatches"][0] > 0)).sum())
+            shown += int(counted.sum())
+            fruit += int((one["gtIgnore"] == 0).sum())
+    precision = result.eval["precision"]
+    return {
+        "fruit": fruit,
+        "precision": hits / shown if shown else None,
+        "recall": hits / fruit if fruit else None,
+        "map50": mean(precision[0, :, :, size]),
+        "map50_95": mean(precision[:, :, :, size]),
+    } | {
+        f"ap_{SIZES[i]}": mean(precision[:, :, :, i]) if size in (0, i) else None for i in (1, 2, 3)
+    }
+
+
+def largest_gap(title: str, ours: Json, theirs: Json) -> float:
+    gaps = {
+        key: 0.0 if ours[key] == value else 1.0 if None in (ours[key], value) else ours[key] - value
+        for key, value in theirs.items()
+    }
+    for key, gap in gaps.items():
+        if abs(gap) > TOLERANCE:
+            print(f"  {title}: {key} is {ours[key]}, not {theirs[key]}")
+    return max(map(abs, gaps.values()))
+
+
+def check_slices(cit: Cit, title: str, truth: Json, found: list[Json]) -> float:
+    photos = cit.photos("--split", "test")
+    truth = coco_truth(photos, truth["images"], truth["categories"])
+    (cit.folder / "truth.json").write_text(json.dumps(truth))
+    (cit.folder / "found.json").write_text(json.dumps(found))
+    cit.run("eval", "--detections", "found.json", "--coco", "truth.json", "--name", title)
+    keys = ["--by-occlusion", "--by", "size", "--by", "subset,class"]
+    rows = [row for row in cit.json("report", "--run", title, *keys)["rows"] if row["photos"]]
+    ids = {image["file_name"]: image["id"] for image in truth["images"]}
+    gap = 0.0
+    for row in rows:
+        chosen = dict(zip(row["by"].split(","), row["slice"].split(", "), strict=True))
+        images = [
+            ids[Path(photo["path"]).name]
+            for photo in photos
+            if chosen.get("subset") in (None, photo["subset"])
+        ]
+        classes = [c["id"] for c in truth["categories"] if chosen.get("class") in (None, c["name"])]
+        result = evaluated(truth, found, images, classes)
+        theirs = figures(result, SIZES.index(chosen.get("size", "all")), row["threshold"])
+        gap = max(gap, largest_gap(row["slice"], row, theirs))
+    print(f"{title}: {len(rows)} slices, largest difference from pycocotools {gap:.1e}")
+    return gap
+
+
+def make_awkward(photos: Path, truth: Json, found: list[Json]) -> None:
+    """Difficult boxes, tied scores and IoUs, over 300 detections, and ids out of name order."""
+    chance = random.Random(1)
+    for image in truth["images"]:
+        label = (photos / image["file_name"]).with_suffix(".xml")
+        text = re.sub(r"<difficult>.*?</difficult>", "", label.read_text())
+        label.write_text(
+            re.sub(
+                "</name>",
+                lambda _: f"</name><difficult>{chance.random() < 0.2:d}</difficult>",
+                text,
+            )
+        )
+    ids = [image["id"] for image in truth["images"]]
+    new_ids = dict(zip(ids, chance.sample(ids, len(ids)), strict=True))
+    found += [dict(one) for one in found if one["image_id"] % 10 == 0 for _ in range(4)]
+    chance.shuffle(found)
+    for image in truth["images"]:
+        image["id"] = new_ids[image["id"]]
+    for one in found:
+        one["image_id"] = new_ids[one["image_id"]]
+        one["score"] = round(one["score"], 1)
+        one["bbox"] = [round(number) for number in one["bbox"]]
+
+
+def main() -> None:
+    bin_folder, data = Path(sys.argv[1]), Path(sys.argv[2]).resolve()
+    scoring = data / "scoring"
+    truth_file, found_file = scoring / "test-truth.json", scoring / "test-detections.json"
+    with tempfile.TemporaryDirectory() as folder:
+        cit, photos = Cit(bin_folder, Path(folder)), Path(folder) / "photos"
+        photos.mkdir()
+        for file in (data / "orchard957/photos").iterdir():
+            (photos / file.name).write_bytes(file.read_bytes())
+        cit.run("ingest", photos)
+        cit.run("split", "--from", data / "orchard957/splits")
+        ours = cit.json("eval", "--detections", found_file, "--coco", truth_file)
+        expected = json.loads((scoring / "expected.json").read_text())["max_dets_300"]
+        gaps = [largest_gap("expected.json", ours, expected)]
+        print(f"cit-eval: largest difference from expected.json {gaps[0]:.1e}")
+
+        # Leaf occlusion need not be known for every subset to get photos.
+        subsets = ["clear", "occlusion", "severe-occlusion", "overlap", "severe-overlap"]
+        lines = [f"{p['path']},{subsets[i % 5]}\n" for i, p in enumerate(cit.photos())]
+        (cit.folder / "subsets.csv").write_text("photo,subset\n" + "".join(lines))
+        cit.run("tag", "--from", "subsets.csv")
+        truth, found = json.loads(truth_file.read_text()), json.loads(found_file.read_text())
+        gaps.append(check_slices(cit, "plain", truth, found))
+        make_awkward(photos, truth, found)
+        cit.run("ingest", photos)
+        assert any(box["difficult"] for photo in cit.photos() for box in photo["boxes"])
+        gaps.append(check_slices(cit, "difficult boxes and ties", truth, found))
+    sys.exit(max(gaps) > TOLERANCE)
+
+
+if __name__ == "__main__":
+    main()

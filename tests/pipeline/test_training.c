@@ -1,0 +1,151 @@
+// cit-train, cit-detect and cit-run from end to end, on tiny rendered scenes.
+#include "db/sql.h"
+#include "tests/support/json_output.h"
+
+#include <sys/wait.h>
+
+#define TRAIN "cit-train --weights none --size 64 --batch 4"
+#define RESUMABLE TRAIN " --epochs 6"
+
+static void make_dataset(void)
+{
+    sandbox_enter();
+    shell_ok("cit-synth p --count 12 --size 64 && cit-ingest p");
+}
+
+TestSuite(training, .init = make_dataset, .fini = sandbox_leave);
+
+static int64_t count_rows(const char *sql)
+{
+    g_autoptr(Db) db = db_open("cit.db", DB_EXISTING, &(Error){0});
+    return db_run(db, sql);
+}
+
+// Starts a command, and returns once it has printed `line` on stderr, with the command paused.
+static GPid start_until(const char *command, const char *line, FILE **messages)
+{
+    g_autofree char *script = g_strconcat("exec ", command, NULL);
+    const char *argv[] = {"/bin/sh", "-c", script, NULL};
+    GPid child = 0;
+    int pipe = -1;
+    cr_assert(g_spawn_async_with_pipes(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL,
+                                       NULL, &child, NULL, NULL, &pipe, NULL));
+    *messages = fdopen(pipe, "r");
+    char text[512] = "";
+    while (!strstr(text, line))
+        cr_assert(fgets(text, sizeof text, *messages), "`%s` never said \"%s\"", command, line);
+    kill(child, SIGSTOP);
+    return child;
+}
+
+// Returns the status as a shell gives it. `rest` receives what else it printed.
+static int end_with(GPid child, int signal_number, FILE *messages, char rest[static 4096])
+{
+    int status = 0;
+    kill(child, signal_number);
+    kill(child, SIGCONT);
+    rest[fread(rest, 1, 4095, messages)] = '\0';
+    fclose(messages);
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+Test(training, resumes_bit_for_bit_after_ctrl_c_and_a_kill_with_the_labels_it_began_with)
+{
+    shell_ok(RESUMABLE " --name whole --out whole.safetensors");
+    FILE *messages = NULL;
+    char rest[4096];
+    GPid child = start_until(RESUMABLE " --name 'in parts' --out out/parts.safetensors",
+                             "epoch   1", &messages);
+    cr_assert_eq(end_with(child, SIGINT, messages, rest), 130, "%s", rest);
+    assert_contains(rest, "cit-train --resume --name 'in parts'");
+    assert_contains(shell_ok("cit-eval").out, "Run whole");
+    assert_contains(shell_ok("cit-eval --run 'in parts'").out, "(unfinished)");
+
+    shell_ok("sed -i s/unripe/green/ p/*.xml && mv p/scene0001.jpg p/z.jpg && mv p/scene0001.xml "
+             "p/z.xml");
+    child = start_until("cit-train --resume", "epoch   4", &messages);
+    cr_assert_eq(end_with(child, SIGKILL, messages, rest), 128 + SIGKILL, "%s", rest);
+    cr_assert_eq(shell("cit-train --resume --epochs 7").status, 2);
+    shell_ok(RESUMABLE
+             " --name 'in parts' --resume && cmp whole.safetensors out/parts.safetensors");
+
+    cr_assert_eq(count_rows("SELECT count(*) FROM run_points"), 2 * 6);
+    assert_contains(shell_ok("cit-train --resume").out, "had already finished");
+    g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --json"));
+    cr_assert_str_eq(text_at(scores, "run"), "in parts");
+    cr_assert_gt(number_at(scores, "relabelled_in_training"), 0);
+}
+
+Test(training, two_trainers_never_share_a_run)
+{
+    FILE *messages = NULL;
+    char rest[4096];
+    const GPid child = start_until(TRAIN " --epochs 1000 --name a", "Starting run a", &messages);
+    const Outcome resumed = shell("cit-train --resume"), named = shell(TRAIN " --name A");
+    cr_assert_eq(end_with(child, SIGTERM, messages, rest), 130, "%s", rest);
+    assert_contains(resumed.err, "being trained by another");
+    assert_contains(named.err, "already a run 'a'");
+    assert_contains(shell("rm p/scene000*.jpg && cit-train --resume").err, "has gone since run a");
+}
+
+Test(training, refuses_slips_and_leaves_nothing_behind)
+{
+    write_text("notes.txt", "mine");
+    assert_contains(shell(TRAIN " --out notes.txt").err, "not a cit model");
+    cr_assert_eq(shell(TRAIN " --name ../up").status, 2);
+    assert_contains(shell(TRAIN " --subset empty").err, "no labelled fruit in the subset empty");
+    assert_contains(shell("cit-train --weights notes.txt").err, "notes.txt");
+    assert_contains(shell("cit-train --resume").err, "no run to resume");
+    assert_contains(shell("cit-report").err, "no run yet");
+    cr_assert_str_eq(shell_ok("cat notes.txt; ls runs").out, "mine");
+}
+
+Test(training, photos_that_an_ancestor_saw_are_not_scored_and_a_subset_run_is_not_current)
+{
+    shell_ok("seq -f scene%%04g,train 1 8 | sed '1i photo,split' >a.csv"
+             " && seq -f scene%%04g,test 9 12 >>a.csv && cit-split --from a.csv");
+    shell_ok(TRAIN " --epochs 1 --out first.safetensors");
+    shell_ok("sed -i 's/\\([12]\\),train/\\1,test/' a.csv && cit-split --new --from a.csv");
+    shell_ok("cit-train --weights first.safetensors --size 64 --epochs 1");
+    write_text("subsets.csv", "photo,subset\nscene0003,clear\nscene0004,clear\nscene0009,clear\n");
+    g_autoptr(json_t) subset = parsed(
+        shell_ok("cit-tag --from subsets.csv >&2 && " TRAIN " --epochs 1 --subset clear --json"));
+    cr_assert_eq(number_at(subset, "train_photos"), 2);
+
+    g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --json"));
+    cr_assert_str_eq(text_at(scores, "run"), "run-2");
+    cr_assert_eq(number_at(scores, "photos"), 4);
+    cr_assert_eq(number_at(scores, "leaked"), 2);
+    // Detections are stored, so the weights are not needed again.
+    g_autoptr(json_t) again = parsed(shell_ok("rm -r runs && cit-eval --json"));
+    cr_assert(json_equal(scores, again));
+}
+
+Test(training, the_whole_run_gives_weights_that_detect_anywhere)
+{
+    g_autoptr(json_t) report =
+        parsed(shell_ok("rm cit.db && cit-run p --minutes 0.01 --size 64 --weights none --json"));
+    cr_assert_eq(json_array_size(json_object_get(report, "bands")), 10);
+    assert_contains(shell_ok("cit-detect p").out, "all 12 photos");
+
+    shell_ok(
+        "mkdir -p new/a new/b && cp p/scene0001.jpg new/a/1.jpg && cp p/scene0002.jpg new/b/1.jpg"
+        " && echo junk >new/bad.jpg && rm cit.db");
+#define DETECT "cit-detect --weights runs/run-1/best.safetensors --precision fp32"
+    const Outcome outcome = shell_ok(DETECT " new --conf 0 --draw new/drawn --json");
+    assert_contains(outcome.err, "bad.jpg");
+    g_autoptr(json_t) first = parsed(outcome);
+    cr_assert_str_eq(text_at(first, "path"), "new/a/1.jpg");
+    cr_assert_eq(number_at(first, "width"), 64);
+    const json_t *box = json_array_get(json_object_get(first, "boxes"), 0);
+    assert_contains(text_at(box, "class"), "ripe");
+    cr_assert_lt(number_at(box, "xmin"), number_at(box, "xmax"));
+    shell_ok("test -s new/drawn/a/1.jpg && test -s new/drawn/b/1.jpg");
+
+    assert_contains(shell_ok(DETECT " new --draw new/drawn").out, "all 2 photos");
+    cr_assert_eq(shell(DETECT " new --strict").status, 1);
+    assert_contains(shell(DETECT " new --draw p").err, "holds files that cit did not write");
+    assert_contains(shell(DETECT " new/drawn --draw new/drawn").err, "could replace it");
+    assert_contains(shell("cit-detect new").err, "--weights");
+}

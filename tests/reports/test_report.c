@@ -1,0 +1,192 @@
+// cit-eval and cit-report on imported detections whose scores can be worked out by hand.
+//
+// Photos 1 to 4 are train, 5 and 6 val, and 7 to 18 test. Each has a small ripe fruit, which is
+// found with a score of 0.9, and a medium unripe one, which is found with 0.6 in even photos only.
+// Each also has a false ripe detection at 0.4.
+#include "tests/support/json_output.h"
+
+#include <math.h>
+
+enum { PHOTOS = 18 };
+
+#define IMPORT "cit-eval --detections found.json --coco truth.json --name other"
+#define assert_near(actual, expected) cr_assert_float_eq(actual, expected, 1e-8)
+#define OBJECT(name, xmin, ymin, xmax, ymax)                                                       \
+    "<object><name>" name "</name><bndbox><xmin>" #xmin "</xmin><ymin>" #ymin                      \
+    "</ymin><xmax>" #xmax "</xmax><ymax>" #ymax "</ymax></bndbox></object>"
+
+static void write_labels(int photo, const char *objects)
+{
+    g_autofree char *path = g_strdup_printf("p/scene%04d.xml", photo);
+    g_autofree char *text = g_strdup_printf(
+        "<annotation><size><width>128</width><height>128</height></size>%s</annotation>", objects);
+    write_text(path, text);
+}
+
+// As if the detector had seen photos `scale` times the size.
+static void write_coco(int first_photo, int scale)
+{
+    g_autoptr(json_t) found = json_array();
+    json_t *images = json_array();
+    static const struct {
+        int category, bbox[4];
+        double score;
+    } each[] = {{7, {10, 10, 20, 20}, 0.9}, {7, {100, 0, 20, 20}, 0.4}, {3, {60, 60, 50, 50}, 0.6}};
+    for (int photo = first_photo; photo <= PHOTOS; photo++) {
+        g_autofree char *name = g_strdup_printf("C:\\data\\scene%04d.JPG", photo);
+        json_array_append_new(images, json_pack("{si ss si si}", "id", photo, "file_name", name,
+                                                "width", 128 * scale, "height", 128 * scale));
+        for (int i = 0; i < 3 - photo % 2; i++)
+            json_array_append_new(found,
+                                  json_pack("{si si sf s[iiii]}", "image_id", photo, "category_id",
+                                            each[i].category, "score", each[i].score, "bbox",
+                                            each[i].bbox[0] * scale, each[i].bbox[1] * scale,
+                                            each[i].bbox[2] * scale, each[i].bbox[3] * scale));
+    }
+    g_autoptr(json_t) truth = json_pack("{so s[{si ss} {si ss}]}", "images", images, "categories",
+                                        "id", 7, "name", "Ripe", "id", 3, "name", "unripe");
+    cr_assert(!json_dump_file(found, "found.json", 0) && !json_dump_file(truth, "truth.json", 0));
+}
+
+static void make_dataset(void)
+{
+    sandbox_enter();
+    shell_ok(
+        "cit-synth p --count %d --size 128 && mkdir lists && seq -f scene%%04g 1 4 >lists/train.txt"
+        " && seq -f scene%%04g 5 6 >lists/val.txt && seq -f scene%%04g 7 18 >lists/test.txt",
+        PHOTOS);
+    for (int photo = 1; photo <= PHOTOS; photo++)
+        write_labels(photo, OBJECT("ripe", 10, 10, 30, 30) OBJECT("unripe", 60, 60, 110, 110));
+    write_coco(1, 1);
+    shell_ok("cit-ingest p");
+}
+
+TestSuite(report, .init = make_dataset, .fini = sandbox_leave);
+
+static const json_t *entry(const json_t *report, const char *list, const char *by, const char *name)
+{
+    const json_t *entries = json_object_get(report, list);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *one = json_array_get(entries, i);
+        if (g_str_equal(text_at(one, "by"), by) &&
+            g_str_equal(text_at(one, g_str_equal(list, "rows") ? "slice" : "band"), name))
+            return one;
+    }
+    cr_assert_fail("no %s %s in the %s", by, name, list);
+    return NULL;
+}
+
+Test(report, scores_test_at_the_threshold_that_val_chose)
+{
+    g_autoptr(json_t) scores = parsed(shell_ok("cit-split --from lists >&2 && " IMPORT " --json"));
+    cr_assert_str_eq(text_at(scores, "run"), "other");
+    assert_near(number_at(scores, "photos"), 12);
+    assert_near(number_at(scores, "threshold"), 0.6);
+    assert_near(number_at(scores, "precision"), 1);
+    assert_near(number_at(scores, "recall"), 0.75);
+    assert_near(number_at(scores, "map50_95"), (1 + 51.0 / 101) / 2);
+    assert_near(number_at(scores, "ap_small"), 1);
+    cr_assert(isnan(number_at(scores, "ap_large")));
+
+    g_autoptr(json_t) given = parsed(shell_ok("cit-eval --conf 0.7 --split train --json"));
+    assert_near(number_at(given, "photos"), 4);
+    assert_near(number_at(given, "recall"), 0.5);
+}
+
+Test(report, never_tunes_on_test_and_scales_a_resized_export)
+{
+    write_coco(8, 3);
+    g_autoptr(json_t) scores = parsed(shell_ok("cit-split --from lists >&2 && " IMPORT " --json"));
+    assert_near(number_at(scores, "threshold"), 0.25);
+    assert_near(number_at(scores, "precision"), 17.0 / 28);
+    assert_near(number_at(scores, "photos"), 11);
+    assert_near(number_at(scores, "undetected"), 1);
+    assert_contains(shell("cit-eval --split val").err, "has no detections for the photos of val");
+}
+
+Test(report, follows_changed_labels_but_keeps_its_split)
+{
+    shell_ok("cit-split --from lists && " IMPORT " && cit-split --new --ratio 1:1:1");
+    write_labels(7, OBJECT("ripe", 10, 10, 30, 30));
+    g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --json"));
+    assert_near(number_at(scores, "photos"), 12);
+    assert_near(number_at(scores, "recall"), 18.0 / 23);
+    assert_near(number_at(scores, "relabelled"), 1);
+
+    g_autoptr(json_t) renamed =
+        parsed(shell_ok("cit-ingest p --rename-class ripe=mature >&2 && cit-eval --json"));
+    assert_near(number_at(renamed, "recall"), 18.0 / 23);
+}
+
+Test(report, leaves_out_and_counts_copies_of_train)
+{
+    shell_ok("cp p/scene0001.jpg p/scene0007.jpg && cit-split --from lists");
+    g_autoptr(json_t) scores = parsed(shell_ok(IMPORT " --json"));
+    assert_near(number_at(scores, "photos"), 11);
+    assert_near(number_at(scores, "leaked"), 1);
+    assert_contains(shell_ok("cit-report").out, "Left out: 1 photo");
+}
+
+Test(report, an_import_repeats_but_never_replaces)
+{
+    const char *first = shell_ok(IMPORT).out;
+    assert_contains(first, "on all labelled photos");
+    cr_assert_str_eq(shell_ok(IMPORT).out, first);
+    write_coco(2, 1);
+    assert_contains(shell(IMPORT).err, "already a run 'other'");
+    assert_contains(shell("sed -i s/ipe/x/g truth.json; " IMPORT "2").err,
+                    "none of its categories");
+    assert_contains(shell("sed -i s/scene/x/g truth.json; " IMPORT "2").err, "none of its images");
+    assert_contains(shell("cit-eval --run other2").err, "the runs are: other\n");
+    cr_assert_str_eq(shell_ok("cit-eval").out, first);
+    cr_assert_eq(shell("cit-eval --detections found.json").status, 2);
+}
+
+Test(report, breaks_down_by_subset_band_and_tag)
+{
+    g_autoptr(GString) shares = g_string_new("photo,xmin,ymin,xmax,ymax,occlusion\n");
+    g_autoptr(GString) tags = g_string_new("photo,weather\n");
+    for (int photo = 7; photo <= PHOTOS; photo++) {
+        g_string_append_printf(shares, "scene%04d,10,10,30,30,0\nscene%04d,60,60,110,110,%s\n",
+                               photo, photo, photo % 2 ? "0.8" : "0.6");
+        if (photo < 10)
+            g_string_append_printf(tags, "scene%04d,=rain and a very long remark about it\n",
+                                   photo);
+    }
+    write_text("shares.csv", shares->str);
+    write_text("tags.csv", tags->str);
+    shell_ok("cit-split --from lists && cit-tag --from shares.csv && cit-tag --from tags.csv "
+             "&& " IMPORT);
+#define REPORT "cit-report --by-occlusion --by size --by weather,class"
+    g_autoptr(json_t) report = parsed(shell_ok(REPORT " --json"));
+
+    const json_t *severe = entry(report, "rows", "subset", "severe-occlusion");
+    assert_near(number_at(severe, "photos"), 6);
+    assert_near(number_at(severe, "map50"), 0.5);
+    cr_assert(json_is_true(json_object_get(severe, "too_small")));
+    assert_near(number_at(entry(report, "rows", "subset", "occlusion"), "map50"), 1);
+    cr_assert(isnan(number_at(entry(report, "rows", "subset", "overlap"), "map50")));
+    assert_near(number_at(entry(report, "rows", "size", "medium"), "recall"), 0.5);
+    assert_near(number_at(entry(report, "rows", "weather,class", "(none), unripe"), "recall"),
+                5.0 / 9);
+
+    const json_t *unripe = entry(report, "rows", "class", "unripe");
+    const json_t *interval = json_object_get(unripe, "map50_interval");
+    cr_assert_lt(json_number_value(json_array_get(interval, 0)), 0.4);
+    cr_assert_gt(json_number_value(json_array_get(interval, 1)), 0.6);
+    const json_t *three_groups =
+        entry(report, "rows", "weather,class", "=rain and a very long remark about it, ripe");
+    cr_assert(json_is_null(json_object_get(three_groups, "map50_interval")));
+
+    assert_near(number_at(entry(report, "bands", "occlusion", "30-60%"), "recall"), 1);
+    assert_near(number_at(entry(report, "bands", "occlusion", "over 60%"), "recall"), 0);
+    assert_near(number_at(entry(report, "bands", "overlap", "0-10%"), "fruit"), 24);
+
+    g_auto(GStrv) lines = g_strsplit(shell_ok(REPORT).out, "\n", -1);
+    for (int i = 0; lines[i]; i++)
+        cr_assert_leq(g_utf8_strlen(lines[i], -1), 100, "%s", lines[i]);
+    const char *csv = shell_ok(REPORT " --csv").out;
+    assert_contains(csv, "\nother,test,subset,overlap,0,0,true,0.6,,,");
+    assert_contains(csv, "\"'=rain and");
+    assert_contains(shell("cit-report --by wether").err, "weather");
+}

@@ -20,13 +20,16 @@ char *describe_states(const int *counts)
     return g_strdup_printf("%d %s%s", total, total == 1 ? "photo" : "photos", states->str);
 }
 
-void print_plainly(FILE *to, const char *text)
+void print_line(FILE *to, const char *format, ...)
 {
-    g_autofree char *plain = g_strdup(text);
-    for (char *letter = plain; *letter; letter++)
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    for (char *letter = line; *letter; letter++)
         if (g_ascii_iscntrl(*letter))
             *letter = '?';
-    fputs(plain, to);
+    fprintf(to, "%s\n", line);
 }
 
 static bool check_paths(const char *const *paths, Error *error)
@@ -44,8 +47,11 @@ static void print_json(const IngestChanges *changes, const int *counts, const GP
     json_t *states = json_object(), *files = json_array();
     for (int state = 0; state < STATE_COUNT; state++)
         json_object_set_new(states, STATE_NAMES[state], json_integer(counts[state]));
-    for (guint i = 0; i < unusable->len; i++)
-        json_array_append_new(files, json_text(unusable->pdata[i]));
+    for (guint i = 0; i < unusable->len; i++) {
+        const Remark *remark = unusable->pdata[i];
+        json_array_append_new(files, json_pack("{so so}", "path", json_text(remark->path),
+                                               "message", json_text(remark->message)));
+    }
     json_print_line(json_pack("{si si si si si si so so}", "new", changes->added, "edited",
                               changes->edited, "moved", changes->moved, "gone", changes->gone,
                               "returned", changes->returned, "relabelled", changes->relabelled,
@@ -55,8 +61,8 @@ static void print_json(const IngestChanges *changes, const int *counts, const GP
 static void name_files(const GPtrArray *unusable)
 {
     for (guint i = 0; i < MIN(unusable->len, FILES_NAMED); i++) {
-        print_plainly(stderr, unusable->pdata[i]);
-        fputc('\n', stderr);
+        const Remark *remark = unusable->pdata[i];
+        print_line(stderr, "%s: %s", remark->path, remark->message);
     }
     if (unusable->len > FILES_NAMED)
         fprintf(stderr, "... and %u more, which `cit-check` lists\n", unusable->len - FILES_NAMED);
@@ -85,18 +91,18 @@ int ingest_and_report(const IngestRequest *request, CommonOptions common)
     if (!db || !ingest(db, request, &changes, terminal_progress(), &error) ||
         !db_count_states(db, counts, &error))
         return command_failed(&error);
-    g_autoptr(GPtrArray) unusable = db_unusable_files(db, &error);
-    g_autoptr(GArray) remarks = unusable ? db_remarks(db, &error) : NULL;
+    g_autoptr(GArray) remarks = db_remarks(db, &error);
     if (!remarks)
         return command_failed(&error);
 
-    guint mild = 0;
+    g_autoptr(GPtrArray) unusable = g_ptr_array_new();
     for (guint i = 0; i < remarks->len; i++)
-        mild += !g_array_index(remarks, Remark, i).set_aside;
+        if (g_array_index(remarks, Remark, i).set_aside)
+            g_ptr_array_add(unusable, &g_array_index(remarks, Remark, i));
     name_files(unusable);
     if (common.json)
         print_json(&changes, counts, unusable);
     else
-        print_summary(&changes, counts, mild);
+        print_summary(&changes, counts, remarks->len - unusable->len);
     return common.strict && unusable->len ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -10,5 +10,5 @@ int ingest_and_report(const IngestRequest *request, CommonOptions common);
 // "957 photos: 950 labelled, 7 broken", from the number in each PhotoState. The caller frees it.
 char *describe_states(const int *counts);
 
-// Prints text that holds file names, with a question mark for each control character.
-void print_plainly(FILE *to, const char *text);
+// Prints one line that holds file names, with a question mark for each control character.
+void print_line(FILE *to, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -104,7 +104,7 @@ static void load_photos(Db *db, Dataset *dataset)
     GArray *photos = g_array_new(FALSE, FALSE, sizeof(Photo));
     for (Row *row = db_query(
              db, "SELECT p.id, p.path, state, reason, revision_id, label_path, verified, hash,"
-                 " width, height, orientation, taken_ms, sharpness, brightness, dark, blown,"
+                 " width, height, orientation, taken_ms, sharpness, shadows, highlights, blown,"
                  " signature FROM photos p JOIN photo_states s ON s.photo_id = p.id"
                  " LEFT JOIN pictures ON hash = p.picture_hash"
                  " LEFT JOIN revisions r ON r.id = revision_id");

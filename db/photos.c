@@ -51,7 +51,7 @@ void db_add_picture(Db *db, const Picture *picture)
     db_run(db, "INSERT INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
            sql_int(picture->hash), sql_int(info->width), sql_int(info->height),
            sql_int(info->orientation), sql_id(info->taken_ms), sql_real(quality->sharpness),
-           sql_real(quality->brightness), sql_real(quality->dark), sql_real(quality->blown),
+           sql_real(quality->shadows), sql_real(quality->highlights), sql_real(quality->blown),
            sql_blob(&picture->signature, sizeof picture->signature));
 }
 
@@ -150,11 +150,17 @@ GArray *remarks_new(void)
 GArray *db_remarks(Db *db, Error *error)
 {
     g_autoptr(GArray) remarks = remarks_new();
-    for (Row *row = db_query(db, "SELECT photo_id, path, message, set_aside FROM remarks"
-                                 " ORDER BY path, rowid");
+    for (Row *row = db_query(
+             db, "SELECT path, message, set_aside FROM remarks LEFT JOIN photo_states"
+                 " USING (photo_id) WHERE state IS NULL OR state NOT IN ('excluded', 'missing')"
+                 " UNION SELECT iif(photo_fault IS NULL, label_path, path),"
+                 " coalesce(photo_fault, label_fault), 1"
+                 " FROM photos JOIN photo_states ON photo_id = id"
+                 " WHERE (photo_fault NOT NULL OR label_fault NOT NULL) AND state = 'broken'"
+                 " ORDER BY 1");
          db_next(db, row);) {
-        const Remark remark = {row_int(row, 0), g_strdup(row_text(row, 1)),
-                               g_strdup(row_text(row, 2)), row_int(row, 3)};
+        const Remark remark = {0, g_strdup(row_text(row, 0)), g_strdup(row_text(row, 1)),
+                               row_int(row, 2)};
         g_array_append_val(remarks, remark);
     }
     return db_ok(db, error) ? g_steal_pointer(&remarks) : NULL;

@@ -56,7 +56,7 @@ void db_save_photo(Db *db, PhotoRecord *photo);
 void db_vacate_path(Db *db, int64_t photo_id);
 
 typedef struct {
-    int64_t photo_id; // 0 for a file that belongs to no photo
+    int64_t photo_id; // 0 for a file that belongs to no photo, and in what db_remarks gives
     char *path, *message;
     bool set_aside; // the file could not be used
 } Remark;
@@ -64,6 +64,7 @@ typedef struct {
 void db_clear_remarks(Db *db, int64_t photo_id);
 void db_add_remark(Db *db, const Remark *remark);
 
-// Every Remark, owning its strings. The caller unrefs the array.
+// Every Remark by path, with the faults of broken photos as files set aside, and with nothing about
+// excluded or missing photos. The caller unrefs the array, which frees the strings.
 GArray *db_remarks(Db *db, Error *error);
 GArray *remarks_new(void);

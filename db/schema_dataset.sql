@@ -22,8 +22,8 @@ CREATE TABLE pictures (
     orientation INTEGER NOT NULL CHECK (orientation BETWEEN 1 AND 8),
     taken_ms INTEGER, -- the camera's clock
     sharpness REAL NOT NULL,
-    brightness REAL NOT NULL,
-    dark REAL NOT NULL,
+    shadows REAL NOT NULL,
+    highlights REAL NOT NULL,
     blown REAL NOT NULL,
     signature BLOB NOT NULL
 );
@@ -116,6 +116,7 @@ CREATE INDEX remarks_by_photo ON remarks (photo_id);
 CREATE TABLE exclusions (
     id INTEGER PRIMARY KEY,
     photo_id INTEGER NOT NULL REFERENCES photos,
+    picture_hash INTEGER REFERENCES pictures, -- it lapses if the content changes; NULL never does
     batch INTEGER NOT NULL, -- one for each use of cit-screen
     kind TEXT NOT NULL CHECK (kind IN ('blur', 'exposure', 'duplicate', 'manual')),
     reason TEXT NOT NULL,
@@ -124,6 +125,12 @@ CREATE TABLE exclusions (
     lifted_at INTEGER
 );
 CREATE INDEX exclusions_in_force ON exclusions (photo_id) WHERE lifted_at IS NULL;
+
+-- Photos that a person wants kept, whatever screening makes of them.
+CREATE TABLE kept_photos (
+    photo_id INTEGER PRIMARY KEY REFERENCES photos,
+    made_at INTEGER NOT NULL DEFAULT (strftime('%s'))
+);
 
 -- The one place that decides a photo's state. It is never stored, so it is never stale.
 CREATE VIEW photo_states AS
@@ -136,10 +143,12 @@ SELECT photos.id AS photo_id,
         WHEN model NOT NULL THEN 'prelabelled'
         ELSE 'labelled'
     END AS state,
-    CASE WHEN NOT missing THEN coalesce(reason, photo_fault, label_fault) END AS reason
+    CASE WHEN NOT missing THEN coalesce(reason, photo_fault, label_path || ': ' || label_fault)
+        END AS reason
 FROM photos
 LEFT JOIN revisions ON revisions.id = revision_id
 LEFT JOIN exclusions ON exclusions.id = (
     SELECT max(id) FROM exclusions
     WHERE photo_id = photos.id AND lifted_at IS NULL
+        AND (exclusions.picture_hash IS NULL OR exclusions.picture_hash = photos.picture_hash)
         AND (even_if_labelled OR revisions.id IS NULL OR model NOT NULL));

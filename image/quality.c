@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { DARK_UP_TO = 15, BLOWN_FROM = 245 };
+enum { BLOWN_FROM = 245 };
 
 typedef struct {
     int width, height;
@@ -35,17 +35,21 @@ static double sharpness_along(const Grey *grey, int step)
 
 static void measure_exposure(const Grey *grey, Quality *quality)
 {
-    const int count = grey->width * grey->height;
-    int sum = 0, dark = 0, blown = 0;
-#pragma omp simd reduction(+ : sum, dark, blown)
-    for (int i = 0; i < count; i++) {
-        sum += grey->pixels[i];
-        dark += grey->pixels[i] <= DARK_UP_TO;
-        blown += grey->pixels[i] >= BLOWN_FROM;
+    int up_to[256] = {0}; // pixels of each level, then of it or darker
+    for (int y = 0; y < grey->height; y += 2)
+        for (int x = 0; x < grey->width; x += 2)
+            up_to[grey->pixels[y * grey->width + x]]++;
+    for (int level = 1; level < 256; level++)
+        up_to[level] += up_to[level - 1];
+    const double count = up_to[255];
+    int shadows = 0, highlights = 0;
+    for (int level = 0; level < 255; level++) {
+        shadows += up_to[level] < 0.1 * count;
+        highlights += up_to[level] < 0.98 * count;
     }
-    quality->brightness = sum / (255.0 * count);
-    quality->dark = (double)dark / count;
-    quality->blown = (double)blown / count;
+    quality->shadows = shadows / 255.0;
+    quality->highlights = highlights / 255.0;
+    quality->blown = 1 - up_to[BLOWN_FROM - 1] / count;
 }
 
 // Each pixel of `to` is the mean of the area of `from` that it covers, parts of pixels included,

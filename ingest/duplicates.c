@@ -7,8 +7,6 @@
 
 #include <stdlib.h>
 
-// Two photos this alike are near-duplicates.
-#define NEAR_LIKENESS 0.6
 // A group takes in only photos this like its first, so a walk along a row is not chained into one.
 #define GROUP_LIKENESS 0.3
 
@@ -59,15 +57,6 @@ static int find_copies(const Dataset *dataset, int *exact, int *firsts)
         else
             firsts[distinct++] = firsts[i];
     return distinct;
-}
-
-static double likeness_with_shift(const Look *a, const Look *b)
-{
-    double best = -1;
-    for (int down = -1; down <= 1; down++)
-        for (int across = -1; across <= 1; across++)
-            best = fmax(best, likeness(a, b, across, down));
-    return best;
 }
 
 static void add_link(Search *search, int a, int b, double value)

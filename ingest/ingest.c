@@ -278,6 +278,17 @@ bool ingest(Db *db, const IngestRequest *request, IngestChanges *changes, Progre
     return updated;
 }
 
+bool ingest_is_due(Db *db, bool *due, Error *error)
+{
+    uint64_t stamp = 0;
+    g_autoptr(GArray) roots = db_roots(db, error);
+    if (!roots || !db_scan_stamp(db, &stamp, error))
+        return false;
+    g_auto(Scan) scan = scan_roots(db_folder(db), roots);
+    *due = stamp && scan.stamp != stamp;
+    return true;
+}
+
 char *ingest_describe(const IngestChanges *changes)
 {
     const struct {

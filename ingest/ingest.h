@@ -25,5 +25,8 @@ typedef struct {
 bool ingest(Db *db, const IngestRequest *request, IngestChanges *changes, Progress *progress,
             Error *error);
 
-// Such as "3 new photos, 1 moved"; NULL if nothing changed. The caller frees it.
+// Whether a file in the known folders is sure to differ from what the last ingest saw.
+bool ingest_is_due(Db *db, bool *due, Error *error);
+
+// Such as "3 photos new, 1 moved"; NULL if nothing changed. The caller frees it.
 char *ingest_describe(const IngestChanges *changes);

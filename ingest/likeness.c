@@ -111,3 +111,12 @@ double likeness(const Look *a, const Look *b, int across, int down)
                                  correlation(quarters[0][i], quarters[1][i])));
     return least;
 }
+
+double likeness_with_shift(const Look *a, const Look *b)
+{
+    double best = -1;
+    for (int down = -1; down <= 1; down++)
+        for (int across = -1; across <= 1; across++)
+            best = fmax(best, likeness(a, b, across, down));
+    return best;
+}

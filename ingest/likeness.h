@@ -13,6 +13,12 @@ typedef struct {
 
 void look_of(const Signature *signature, Look *look);
 
+// Two photos this alike are near-duplicates.
+#define NEAR_LIKENESS 0.6
+
 // 1 for the same view and about 0 for unrelated ones. It is that of the least alike half, so that
 // two photos with only a part in common score low. `b` is moved by whole cells first.
 double likeness(const Look *a, const Look *b, int across, int down);
+
+// The best likeness with `b` moved by at most one cell.
+double likeness_with_shift(const Look *a, const Look *b);

@@ -145,13 +145,13 @@ static void read_job(Update *update, Job *job)
 {
     const Found *found = job->found;
     if (found->pairing_fault)
-        job->fault = g_strdup_printf("%s: %s", found->pairing_fault_path, found->pairing_fault);
+        job->fault = g_strdup(found->pairing_fault);
     if (!found->source || !found->info)
         return;
     Error error;
     g_autoptr(Labels) labels = update_read_labels(update, found->source, &job->bytes, &error);
     if (!labels || (!labels->foreign && !labels_fit(labels, found->info, job->frame, &error))) {
-        job->fault = g_strdup_printf("%s: %s", found->source->file->path, error.message);
+        job->fault = g_strdup(error.message);
         return;
     }
     if (labels->foreign)

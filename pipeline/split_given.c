@@ -59,7 +59,14 @@ static bool read_lists(const char *folder, Listing *listing, Error *error)
     return true;
 }
 
-// The outermost folder of a part on the way to each photo decides: train/images, or images/train.
+Part part_of_folders(const char *path)
+{
+    Part part = PART_NONE;
+    for (const char *end; part == PART_NONE && (end = strchr(path, '/')); path = end + 1)
+        part = part_named(path, end - path);
+    return part;
+}
+
 static bool read_folders(const Db *db, const char *folder, Listing *listing, Progress *progress,
                          Error *error)
 {
@@ -68,10 +75,7 @@ static bool read_folders(const Db *db, const char *folder, Listing *listing, Pro
     for (guint i = 0; files && i < files->len; i++) {
         g_autofree char *file = g_canonicalize_filename(files->pdata[i], NULL);
         g_autofree char *way = path_relative(file, root);
-        Part part = PART_NONE;
-        for (const char *step = way, *end; part == PART_NONE && (end = strchr(step, '/'));
-             step = end + 1)
-            part = part_named(step, end - step);
+        const Part part = part_of_folders(way);
         g_autofree char *stored = db_stored_path(db, files->pdata[i]);
         if (part != PART_NONE)
             add(listing, stored, part);

@@ -8,3 +8,6 @@
 // and counts in `skipped` the names that fit no photo or several.
 bool split_given_read(const Db *db, const Dataset *dataset, const char *from, Part *parts,
                       int *skipped, Progress *progress, Error *error);
+
+// The outermost folder of a part on a photo's path decides: train/images, or images/train.
+Part part_of_folders(const char *path);

@@ -79,4 +79,4 @@ static int run(int argc, char **argv)
     return ingest_and_report(&request, common);
 }
 
-const Command ingest_command = {"ingest", 20, "bring photos and labels in, or up to date", run};
+const Command ingest_command = {"ingest", 20, "Bring photos and labels in, or up to date", run};

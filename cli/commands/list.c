@@ -134,7 +134,6 @@ static char *json_line(const Photo *photo, const GPtrArray *openings)
     add_number(line, ", \"fold\": ", photo->fold ? (double)photo->fold : NAN);
     add_text(line, ", \"labels\": ", photo->label_path);
     add_number(line, ", \"sharpness\": ", photo->width ? photo->quality.sharpness : NAN);
-    add_number(line, ", \"brightness\": ", photo->width ? photo->quality.brightness : NAN);
     g_string_append(line, ", \"tags\": {");
     for (int i = 0; i < photo->tag_count; i++) {
         add_text(line, i ? ", " : "", photo->tags[i].key);
@@ -188,4 +187,4 @@ static int run(int argc, char **argv)
     return status;
 }
 
-const Command list_command = {"list", 24, "list photos by state, subset, part, class or tag", run};
+const Command list_command = {"list", 24, "List photos by state, subset, part, class or tag", run};

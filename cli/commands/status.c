@@ -1,0 +1,171 @@
+#include "cli/ingesting.h"
+#include "cli/json.h"
+#include "db/runs.h"
+#include "pipeline/refresh.h"
+#include "reports/share_table.h"
+#include "reports/split_table.h"
+#include "reports/table.h"
+
+#include <stdlib.h>
+
+enum { ROOTS_SHOWN = 8 };
+
+typedef struct {
+    Dataset *dataset;
+    GArray *roots;
+    Run *run, *unfinished; // NULL if there is none
+    bool due;              // files have changed since the last ingest
+    int states[STATE_COUNT], parts[PART_COUNT];
+    int unplaced; // labelled photos without a part
+    int *boxes;   // of labelled photos, by class
+    ShareCensus census;
+} Status;
+
+static void status_clear(Status *status)
+{
+    dataset_free(status->dataset);
+    g_clear_pointer(&status->roots, g_array_unref);
+    g_clear_pointer(&status->run, run_free);
+    g_clear_pointer(&status->unfinished, run_free);
+    g_free(status->boxes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Status, status_clear)
+
+static const struct argp parser = {
+    .doc = "Say what the dataset holds, by state, class, subset and part, and what to do next."
+           "\vExample:\n  cit-status",
+};
+
+static void count(Status *status)
+{
+    const Dataset *dataset = status->dataset;
+    g_autoptr(GPtrArray) photos = g_ptr_array_new();
+    status->boxes = g_new0(int, dataset->class_count + 1);
+    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+        status->states[photo->state]++;
+        if (photo->state != STATE_LABELLED)
+            continue;
+        g_ptr_array_add(photos, photo);
+        ++*(photo->part == PART_NONE ? &status->unplaced : &status->parts[photo->part]);
+        for (int i = 0; i < photo->fruit_count; i++)
+            status->boxes[photo->fruit[i].class_index]++;
+    }
+    status->census = share_census(photos);
+}
+
+static bool gather(const char *db_path, Status *status, Error *error)
+{
+    g_autoptr(Db) db = db_open(db_path, DB_EXISTING, error);
+    status->dataset = db ? refresh_snapshot(db, terminal_progress(), error) : NULL;
+    status->roots = status->dataset ? db_roots(db, error) : NULL;
+    if (!status->roots || !ingest_is_due(db, &status->due, error) ||
+        !run_find(db, RUN_CURRENT, NULL, &status->run, error) ||
+        !run_find(db, RUN_UNFINISHED, NULL, &status->unfinished, error))
+        return false;
+    count(status);
+    return true;
+}
+
+static const char *next_step(const Status *status)
+{
+    if (status->due)
+        return "`cit-ingest`, since files have changed";
+    if (!status->states[STATE_LABELLED])
+        return status->states[STATE_BROKEN] || status->states[STATE_MISSING]
+                   ? "`cit-check`, to see why no photo is usable"
+                   : "label photos in LabelImg, then `cit-ingest`; labels kept elsewhere need "
+                     "--labels";
+    if (!status->dataset->split)
+        return "`cit-check` to look for problems, then `cit-split --ratio 7:2:1`";
+    if (status->unfinished && (!status->run || status->unfinished->id > status->run->id))
+        return "`cit-train --resume`";
+    return status->run ? "`cit-report --by-occlusion`" : "`cit-train`";
+}
+
+static json_t *counts_json(const char *const *names, const int *counts, int count)
+{
+    json_t *object = json_object();
+    for (int i = 0; i < count; i++)
+        json_object_set_new(object, names[i], json_integer(counts[i]));
+    return object;
+}
+
+static void print_json(const Status *status)
+{
+    const Dataset *dataset = status->dataset;
+    json_t *folders = json_array();
+    for (guint i = 0; i < status->roots->len; i++)
+        json_array_append_new(folders, json_text(g_array_index(status->roots, Root, i).path));
+    json_print_line(json_pack(
+        "{si si so so so so so so sb ss}", "photos", dataset->photo_count, "fruit",
+        status->census.fruit, "states", counts_json(STATE_NAMES, status->states, STATE_COUNT),
+        "classes", counts_json(dataset->classes, status->boxes, dataset->class_count), "subsets",
+        counts_json(SUBSET_NAMES, status->census.subsets, SUBSET_COUNT), "split",
+        dataset->split ? counts_json(PART_NAMES, status->parts, PART_COUNT) : json_null(),
+        "folders", folders, "run", json_text(status->run ? status->run->name : NULL), "changed",
+        status->due, "next", next_step(status)));
+}
+
+static void print_roots(const GArray *roots)
+{
+    for (guint i = 0; i < MIN(roots->len, ROOTS_SHOWN); i++) {
+        const Root *root = &g_array_index(roots, Root, i);
+        print_line(stdout, "%s from %s", root->labels_only ? "Labels" : "Photos", root->path);
+    }
+    if (roots->len > ROOTS_SHOWN)
+        printf("... and from %u more places\n", roots->len - ROOTS_SHOWN);
+}
+
+static void print_classes(const Status *status)
+{
+    g_autoptr(Table) table = table_new();
+    table_column(table, "class", ALIGN_LEFT);
+    table_column(table, "boxes", ALIGN_RIGHT);
+    for (int i = 0; i < status->dataset->class_count; i++) {
+        table_text(table, status->dataset->classes[i]);
+        table_number(table, status->boxes[i], 0);
+    }
+    table_print(table, stdout);
+}
+
+static void print_status(const Status *status)
+{
+    const Dataset *dataset = status->dataset;
+    g_autofree char *states = describe_states(status->states);
+    print_roots(status->roots);
+    printf("%s.%s\n\n", states,
+           status->states[STATE_BROKEN] || status->states[STATE_MISSING]
+               ? " `cit-check` names the files at fault."
+               : "");
+    if (status->states[STATE_LABELLED]) {
+        print_classes(status);
+        putchar('\n');
+        share_census_print(&status->census, dataset->settings, stdout);
+        putchar('\n');
+    }
+    if (dataset->split && status->unplaced < status->states[STATE_LABELLED]) {
+        g_autoptr(GArray) rows = split_rows(dataset);
+        split_rows_print(rows, dataset, stdout);
+        putchar('\n');
+    }
+    if (dataset->split && status->unplaced)
+        printf("Labelled photos in no part: %d. `cit-split` places them, or says why not.\n",
+               status->unplaced);
+    if (status->run)
+        print_line(stdout, "Current run: %s", status->run->name);
+    printf("Next: %s.\n", next_step(status));
+}
+
+static int run(int argc, char **argv)
+{
+    const CommonOptions common = command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, NULL);
+    Error error;
+    g_auto(Status) status = {0};
+    if (!gather(common.db, &status, &error))
+        return command_failed(&error);
+    (common.json ? print_json : print_status)(&status);
+    return EXIT_SUCCESS;
+}
+
+const Command status_command = {"status", 22, "Say what the dataset holds, and what to do next",
+                                run};

@@ -1,0 +1,275 @@
+#include "ingest/problems.h"
+
+#include "base/box_pairs.h"
+#include "db/photos.h"
+#include "formats/class_name.h"
+#include "ingest/likeness.h"
+
+// From this likeness up two photos show things at the same places, and their boxes can be compared.
+#define SAME_VIEW_LIKENESS 0.97
+
+const ProblemKindInfo PROBLEM_INFO[PROBLEM_KINDS] = {
+    {"unusable", "Files that cannot be used", NULL},
+    {"missing", "Missing photos",
+     "Restore them, or ingest the folder that they moved to. Their tags and split return with "
+     "them."},
+    {"leak", "Leaks between the parts of the split",
+     "Scores on these photos flatter the model. `cit-split --new` makes a split without leaks."},
+    {"disagreement", "Duplicates whose labels disagree",
+     "Correct the labels, or set the worse photo aside with `cit-screen --exclude REASON PHOTO`."},
+    {"class-slip", "Class names one slip apart", NULL},
+    {"double-box", "Fruit that may be labelled twice", "Delete one box of each pair."},
+    {"remark", "Label files that were repaired or not used", NULL},
+    {"duplicate", "Duplicates", "`cit-screen --only duplicates` keeps one of each."},
+    {"near-duplicate", "Near-duplicates",
+     "`cit-split` keeps them together, and `cit-screen --only duplicates` keeps the best of each."},
+};
+
+static void problem_clear(void *problem)
+{
+    g_free(((Problem *)problem)->path);
+    g_free(((Problem *)problem)->message);
+}
+
+GArray *problems_new(void)
+{
+    GArray *problems = g_array_new(FALSE, FALSE, sizeof(Problem));
+    g_array_set_clear_func(problems, problem_clear);
+    return problems;
+}
+
+void problem_add(GArray *problems, ProblemKind kind, const char *path, const Photo *other,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const Problem problem = {kind, g_strdup(path), g_strdup_vprintf(format, arguments), other};
+    va_end(arguments);
+    g_array_append_val(problems, problem);
+}
+
+static bool is_in_use(const Photo *photo)
+{
+    return photo->state != STATE_EXCLUDED && photo->state != STATE_MISSING;
+}
+
+bool problems_of_files(Db *db, const Dataset *dataset, GArray *problems, Error *error)
+{
+    g_autoptr(GArray) remarks = db_remarks(db, error);
+    if (!remarks)
+        return false;
+    for (guint i = 0; i < remarks->len; i++) {
+        const Remark *remark = &g_array_index(remarks, Remark, i);
+        problem_add(problems, remark->set_aside ? PROBLEM_UNUSABLE : PROBLEM_REMARK, remark->path,
+                    NULL, "%s", remark->message);
+    }
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++)
+        if (photo->state == STATE_MISSING)
+            problem_add(problems, PROBLEM_MISSING, photo->path, NULL, "the file is gone");
+    return true;
+}
+
+// On a photo of side 1, so that a resized copy's boxes are the same. The caller frees them.
+static Box *unit_boxes(const Photo *photo)
+{
+    Box *boxes = g_new(Box, photo->fruit_count + 1);
+    for (int i = 0; i < photo->fruit_count; i++)
+        boxes[i] =
+            box_transform(photo->fruit[i].box, 1.0 / photo->width, 1.0 / photo->height, 0, 0);
+    return boxes;
+}
+
+static bool show_the_same_view(const Photo *a, const Photo *b)
+{
+    Look a_look, b_look;
+    look_of(&a->signature, &a_look);
+    look_of(&b->signature, &b_look);
+    return likeness(&a_look, &b_look, 0, 0) >= SAME_VIEW_LIKENESS;
+}
+
+static void compare_boxes(const Photo *photo, const Photo *other, GArray *problems)
+{
+    g_autofree Box *own = unit_boxes(photo), *others = unit_boxes(other);
+    g_autoptr(GArray) pairs = box_pairs(own, photo->fruit_count, others, other->fruit_count, 0.5);
+    box_pairs_keep_best(pairs);
+    int reclassed = 0;
+    for (guint i = 0; i < pairs->len; i++) {
+        const BoxPair *pair = &g_array_index(pairs, BoxPair, i);
+        reclassed += photo->fruit[pair->a].class_index != other->fruit[pair->b].class_index;
+    }
+    const int only_here = photo->fruit_count - (int)pairs->len;
+    const int only_there = other->fruit_count - (int)pairs->len;
+    if (only_here || only_there || reclassed)
+        problem_add(problems, PROBLEM_DISAGREEMENT, photo->path, other,
+                    "its labels differ from those of %s: %d only here, %d only there, %d of "
+                    "another class",
+                    other->path, only_here, only_there, reclassed);
+}
+
+static int class_difference(const Photo *a, const Photo *b, int class_index)
+{
+    int difference = 0;
+    for (int i = 0; i < a->fruit_count; i++)
+        difference += a->fruit[i].class_index == class_index;
+    for (int i = 0; i < b->fruit_count; i++)
+        difference -= b->fruit[i].class_index == class_index;
+    return difference;
+}
+
+// Where the camera has moved, only the numbers of fruit can be compared.
+static void compare_counts(const Photo *photo, const Photo *other, GArray *problems)
+{
+    bool differ = photo->fruit_count != other->fruit_count;
+    for (int i = 0; i < photo->fruit_count && !differ; i++)
+        if (i == 0 || photo->fruit[i].class_index != photo->fruit[i - 1].class_index)
+            differ = class_difference(photo, other, photo->fruit[i].class_index) != 0;
+    if (differ)
+        problem_add(problems, PROBLEM_DISAGREEMENT, photo->path, other,
+                    "its labels differ from those of %s: %d boxes against %d%s", other->path,
+                    photo->fruit_count, other->fruit_count,
+                    photo->fruit_count == other->fruit_count ? ", of other classes" : "");
+}
+
+// The first photo of its group that was offered so far, or NULL if that is this one.
+static const Photo *earlier_in_group(const Photo **firsts, int group, const Photo *photo)
+{
+    if (!firsts[group])
+        firsts[group] = photo;
+    return firsts[group] == photo ? NULL : firsts[group];
+}
+
+void problems_of_duplicates(const Dataset *dataset, const Duplicates *duplicates, GArray *problems)
+{
+    const int count = dataset->photo_count;
+    g_autofree const Photo **firsts = g_new0(const Photo *, 4 * count + 1);
+    const Photo **labelled_firsts = firsts + 2 * count;
+    for (int i = 0; i < count; i++) {
+        const Photo *photo = &dataset->photos[i];
+        if (!is_in_use(photo))
+            continue;
+        const int exact = duplicates->exact[i], near = count + duplicates->near[i];
+        const Photo *original = earlier_in_group(firsts, exact, photo);
+        const Photo *alike = earlier_in_group(firsts, near, photo);
+        if (original)
+            problem_add(problems, PROBLEM_DUPLICATE, photo->path, original, "a copy of %s",
+                        original->path);
+        else if (alike)
+            problem_add(problems, PROBLEM_NEAR_DUPLICATE, photo->path, alike,
+                        "nearly the same as %s", alike->path);
+        if (photo->state != STATE_LABELLED)
+            continue;
+        original = earlier_in_group(labelled_firsts, exact, photo);
+        alike = earlier_in_group(labelled_firsts, near, photo);
+        if (original || (alike && show_the_same_view(photo, alike)))
+            compare_boxes(photo, original ? original : alike, problems);
+        else if (alike)
+            compare_counts(photo, alike, problems);
+    }
+}
+
+static void find_double_boxes(const Dataset *dataset, const Photo *photo, double max_iou,
+                              GArray *problems)
+{
+    g_autofree Box *boxes = unit_boxes(photo);
+    g_autoptr(GArray) pairs =
+        box_pairs(boxes, photo->fruit_count, boxes, photo->fruit_count, max_iou);
+    int last_named = -1;
+    for (guint i = 0; i < pairs->len; i++) {
+        const BoxPair *pair = &g_array_index(pairs, BoxPair, i);
+        const Fruit *a = &photo->fruit[pair->a], *b = &photo->fruit[pair->b];
+        if (pair->a <= pair->b || pair->a == last_named || box_iou(a->box, b->box) <= max_iou)
+            continue;
+        last_named = pair->a;
+        problem_add(problems, PROBLEM_DOUBLE_BOX, photo->label_path, photo,
+                    "two boxes (%s, %s) near %.0f, %.0f on %s have an IoU of %.2f",
+                    dataset->classes[b->class_index], dataset->classes[a->class_index], a->box.xmin,
+                    a->box.ymin, photo->path, pair->score);
+    }
+}
+
+// A digit tells stages apart, and an ideograph is a whole word: neither is a slip.
+static bool carries_meaning(gunichar letter)
+{
+    return g_unichar_isdigit(letter) || g_unichar_iswide(letter);
+}
+
+// One letter more, less or other, or two exchanged. `a` is at least as long as `b`.
+static bool one_slip_apart(const gunichar *a, glong a_length, const gunichar *b, glong b_length)
+{
+    if (b_length < 3 || a_length - b_length > 1)
+        return false;
+    for (; b_length && *a == *b; a++, b++)
+        a_length--, b_length--;
+    while (b_length && a[a_length - 1] == b[b_length - 1])
+        a_length--, b_length--;
+    if (a_length == 2)
+        return b_length == 2 && a[0] == b[1] && a[1] == b[0] && !g_unichar_isdigit(a[0]);
+    return a_length == 1 &&
+           (b_length ? !carries_meaning(a[0]) || !carries_meaning(b[0]) : !g_unichar_iswide(a[0]));
+}
+
+typedef struct {
+    gunichar *letters;
+    glong length;
+    int boxes;
+    int likely_meant; // a commoner class that is one slip away, or -1
+} ClassUse;
+
+static void find_class_slips(const Dataset *dataset, ClassUse *uses)
+{
+    for (int a = 0; a < dataset->class_count; a++)
+        for (int b = 0; b < a; b++) {
+            const ClassUse *longer = &uses[uses[a].length >= uses[b].length ? a : b];
+            const ClassUse *shorter = longer == &uses[a] ? &uses[b] : &uses[a];
+            if (!one_slip_apart(longer->letters, longer->length, shorter->letters, shorter->length))
+                continue;
+            const int rare = uses[a].boxes <= uses[b].boxes ? a : b, common = a + b - rare;
+            if (uses[rare].likely_meant < 0 ||
+                uses[common].boxes > uses[uses[rare].likely_meant].boxes)
+                uses[rare].likely_meant = common;
+        }
+}
+
+static void name_class_slips(const Dataset *dataset, const Photo *photo, const ClassUse *uses,
+                             GArray *problems)
+{
+    for (int i = 0; i < photo->fruit_count; i++) {
+        const int class = photo->fruit[i].class_index, meant = uses[class].likely_meant;
+        bool named = meant < 0;
+        for (int earlier = 0; earlier < i && !named; earlier++)
+            named = photo->fruit[earlier].class_index == class;
+        if (named)
+            continue;
+        g_autofree char *rename =
+            g_strdup_printf("%s=%s", dataset->classes[class], dataset->classes[meant]);
+        g_autofree char *quoted = g_shell_quote(rename);
+        problem_add(problems, PROBLEM_CLASS_SLIP, photo->label_path, photo,
+                    "'%s' (%d in all) looks like '%s' (%d); if it is, run `cit-ingest "
+                    "--rename-class %s`",
+                    dataset->classes[class], uses[class].boxes, dataset->classes[meant],
+                    uses[meant].boxes, quoted);
+    }
+}
+
+void problems_of_labels(const Dataset *dataset, double max_iou, GArray *problems)
+{
+    const Photo *end = dataset->photos + dataset->photo_count;
+    g_autofree ClassUse *uses = g_new0(ClassUse, dataset->class_count + 1);
+    for (int i = 0; i < dataset->class_count; i++) {
+        g_autofree char *key = class_name_key(dataset->classes[i]);
+        uses[i].letters = g_utf8_to_ucs4_fast(key, -1, &uses[i].length);
+        uses[i].likely_meant = -1;
+    }
+    for (const Photo *photo = dataset->photos; photo < end; photo++)
+        for (int i = 0; i < photo->fruit_count && photo->state == STATE_LABELLED; i++)
+            uses[photo->fruit[i].class_index].boxes++;
+    find_class_slips(dataset, uses);
+    for (const Photo *photo = dataset->photos; photo < end; photo++)
+        if (photo->state == STATE_LABELLED) {
+            name_class_slips(dataset, photo, uses, problems);
+            find_double_boxes(dataset, photo, max_iou, problems);
+        }
+    for (int i = 0; i < dataset->class_count; i++)
+        g_free(uses[i].letters);
+}

@@ -1,4 +1,4 @@
-// An ellipse is cut into 64 strips of 64 cells, a word a strip, and each neighbour sets the bits
+// An ellipse is cut into 256 strips of 64 cells, a word a strip, and each neighbour sets the bits
 // that it covers. A tree of bounding boxes finds the neighbours.
 #include "annotate/overlap.h"
 
@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { STRIPS = 64, CELLS = 64, LEAF_BOXES = 8 };
+enum { STRIPS = 256, CELLS = 64, LEAF_BOXES = 8 };
 
 // Strips of the unit circle. Equal steps in angle make them thin where the outline turns fastest.
 typedef struct {

@@ -47,7 +47,8 @@ static bool write_scene(void *context, int index, Error *error)
     Random random = random_stream(job->settings.seed, index);
     const bool rendered = scene_render(scene, job->settings.width, job->settings.height,
                                        themes[index % G_N_ELEMENTS(themes)], &random, error);
-    g_autoptr(GBytes) jpeg = rendered ? image_encode_jpeg(&scene->image, 88, NULL, error) : NULL;
+    g_autoptr(GBytes) jpeg =
+        rendered ? image_encode_jpeg(&scene->image, 88, "Rendered by cit-synth", error) : NULL;
     image_clear(&scene->image);
     return jpeg &&
            output_folder_write(job->folder, job->names->pdata[2 * index],

@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""Time cit-tag, cit-split and cit-export as the dataset grows.
+
+Usage: curation_speed.py BIN FOLDER COUNT...
+
+Each photo has 20 boxes and is one of 8 tiles. The photos are tiny, since tagging and splitting
+never open them; so the export's time is that of its labels and files, not of copying pixels.
+FOLDER keeps the photos for the next run.
+"""
+
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from PIL import Image
+
+BOX = (
+    "<object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax>"
+    "</bndbox></object>"
+)
+
+
+def make_photos(folder: Path, count: int) -> None:
+    rows = ["photo,xmin,ymin,xmax,ymax,occlusion"]
+    for index in range(count):
+        rng = random.Random(index)
+        path = folder / f"row{index // 400}/tree{index // 8}_{index % 8}.jpg"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.frombytes("L", (16, 16), rng.randbytes(256)).resize((128, 128)).save(path)
+        objects = ""
+        for _ in range(20):
+            x, y = rng.randrange(112), rng.randrange(112)
+            objects += BOX.format(rng.choice(("ripe", "unripe")), x, y, x + 16, y + 16)
+            rows.append(f"{path.name},{x},{y},{x + 16},{y + 16},{(x * y + index) % 70 / 100}")
+        path.with_suffix(".xml").write_text(f"<annotation>{objects}</annotation>")
+    (folder / "shares.csv").write_text("\n".join(rows))
+
+
+def main() -> None:
+    cit, kept = Path(sys.argv[1]).resolve() / "cit", Path(sys.argv[2]).resolve()
+    for count in sys.argv[3:]:
+        photos = kept / count
+        if not (photos / "shares.csv").exists():
+            make_photos(photos, int(count))
+        steps = {
+            "ingest": ["ingest", str(photos)],
+            "first split, with any tagging": ["split"],
+            "split again": ["split"],
+            "new split with folds": ["split", "--new", "--folds", "5", "--group-by", "none"],
+            "tag": ["tag"],
+            "tag every fruit from CSV": ["tag", "--from", str(photos / "shares.csv")],
+            "split after that": ["split", "--new"],
+            "export": ["export", "--format", "yolo", "--out", "out"],
+        }
+        scratch = tempfile.mkdtemp()
+        for name, words in steps.items():
+            start = time.perf_counter()
+            line = [str(cit), *words, "--db", "cit.db"]
+            subprocess.run(line, cwd=scratch, check=True, capture_output=True)
+            print(f"{count:>6} photos  {name:<30} {time.perf_counter() - start:6.2f} s", flush=True)
+        shutil.rmtree(scratch)
+
+
+if __name__ == "__main__":
+    main()

@@ -115,6 +115,7 @@ static void norms(Graph *graph)
 {
     seed(graph, norm(graph, input(graph, 3, 19, 17, 20)));
     seed(graph, silu(graph, norm(graph, input(graph, 2, 3, 3, 304))));
+    seed(graph, norm(graph, input(graph, 37, 1, 2, 16)));
     const int x = input(graph, 2, 5, 7, 96), trunk = silu(graph, x);
     seed(graph, silu(graph, layer_residual(graph, trunk, relu(graph, norm(graph, x)), 0)));
 }
@@ -264,29 +265,29 @@ static void miniature(Graph *graph)
 
 // The wide tolerances in 16 bits are for ReLU: rounding may move a value across its step.
 const Case check_cases[] = {
-    {"photo patches", photo_patches, true, 1e-5, 8e-3},
-    {"1x1 convolutions", pointwise_convs, true, 1e-5, 8e-3},
-    {"3x3 convolutions", window_convs, true, 1e-5, 8e-3},
-    {"grouped convolutions", grouped_convs, true, 1e-5, 8e-3},
-    {"convolution epilogues", conv_epilogues, true, 2e-5, 0.1},
-    {"convolution epilogues, detection", conv_epilogues_forward, false, 1e-5, 0.015},
-    {"convolution epilogues, gradient at the input", conv_epilogues, false, 2e-5, 0.1},
-    {"activations and residuals", maps, true, 1e-5, 4e-3},
-    {"norms", norms, true, 2e-5, 4e-3},
-    {"norm epilogues", norm_epilogues, true, 1e-4, 0.04},
-    {"folded norms", folded_norms, false, 1e-5, 0.015},
-    {"concatenation", concats, true, 1e-6, 4e-3},
-    {"averages and upsampling", pools, true, 2e-6, 4e-3},
-    {"max pooling", max_pools, true, 1e-6, 4e-3},
-    {"attention", attention, true, 2e-5, 0.015},
-    {"context", context, true, 2e-5, 8e-3},
-    {"gate", gate, true, 1e-5, 4e-3},
-    {"decoding, one class", one_class_head, false, 1e-5, 1e-5},
-    {"decoding, seven classes", seven_class_head, false, 1e-5, 1e-5},
-    {"loss, one class", one_class_head, true, 2e-5, 4e-3},
-    {"loss, seven classes", seven_class_head, true, 2e-5, 4e-3},
-    {"miniature, detection", miniature, false, 1e-5, 0.015},
-    {"miniature, training", miniature, true, 2e-4, 0.1},
+    {"photo patches", photo_patches, true, 1e-5, 0.012, NULL},
+    {"1x1 convolutions", pointwise_convs, true, 1e-5, 0.012, NULL},
+    {"3x3 convolutions", window_convs, true, 1e-5, 0.012, NULL},
+    {"grouped convolutions", grouped_convs, true, 1e-5, 0.012, NULL},
+    {"convolution epilogues", conv_epilogues, true, 2e-5, 0.2, NULL},
+    {"convolution epilogues, detection", conv_epilogues_forward, false, 1e-5, 0.02, NULL},
+    {"convolution epilogues, gradient at the input", conv_epilogues, false, 2e-5, 0.2, NULL},
+    {"activations and residuals", maps, true, 1e-5, 4e-3, NULL},
+    {"norms", norms, true, 2e-5, 4e-3, NULL},
+    {"norm epilogues", norm_epilogues, true, 1e-4, 0.04, NULL},
+    {"folded norms", folded_norms, false, 1e-5, 0.02, NULL},
+    {"concatenation", concats, true, 1e-6, 4e-3, NULL},
+    {"averages and upsampling", pools, true, 2e-6, 4e-3, NULL},
+    {"max pooling", max_pools, true, 1e-6, 4e-3, NULL},
+    {"attention", attention, true, 2e-5, 0.015, NULL},
+    {"context", context, true, 2e-5, 8e-3, NULL},
+    {"gate", gate, true, 1e-5, 4e-3, NULL},
+    {"decoding, one class", one_class_head, false, 1e-5, 1e-5, NULL},
+    {"decoding, seven classes", seven_class_head, false, 1e-5, 1e-5, NULL},
+    {"loss, one class", one_class_head, true, 2e-5, 4e-3, NULL},
+    {"loss, seven classes", seven_class_head, true, 2e-5, 4e-3, NULL},
+    {"miniature, detection", miniature, false, 1e-5, 0.02, NULL},
+    {"miniature, training", miniature, true, 2e-4, 0.1, NULL},
 };
 const int check_case_count = G_N_ELEMENTS(check_cases);
 

@@ -18,6 +18,8 @@ Trial *trial_new(const Case *check, TensorType type, AcceptsFusion accepts)
     graph_finish(graph);
     Trial *trial = g_new(Trial, 1);
     *trial = (Trial){graph, sample_values(graph), (int)graph->tensors->len, .runs = 2};
+    if (check->adjust)
+        check->adjust(graph, trial->values);
     if (accepts && !check->training)
         graph_fold_norms(graph, trial->values);
     if (accepts)
@@ -149,7 +151,8 @@ static bool run_plan(const Trial *trial, Plan *plan, int run, Error *error)
         for (size_t i = 0; i < tensor_elements(tensor); i++)
             element_set(tensor->type, staged, i, elements[i]);
     }
-    return backend->run(plan, error);
+    return (run % 2 == 0 || !backend->send || backend->send(plan, error)) &&
+           backend->run(plan, error);
 }
 
 static bool collect(const Trial *trial, Plan *plan, Results *results, Error *error)
@@ -270,8 +273,7 @@ bool check_device(const Case *check, Device *device, Device *standard, Differenc
     const Difference worst = results_difference(expected, found);
     if (difference)
         *difference = worst;
-    const double allowed =
-        device->activation_type == TYPE_F32 ? check->tolerance : check->half_tolerance;
+    const double allowed = case_tolerance(check, device->activation_type);
     if (worst.error > allowed)
         return fail(error, "in \"%s\", the %s differs from the %s by %.2g, where %.2g is allowed",
                     check->name, worst.where, standard ? "CPU's" : "reference", worst.error,

@@ -28,6 +28,7 @@ Test(passes, folded_equals_normalised_by_running_statistics)
 {
     assert_same_results(check_case("folded norms"), NULL, fuse_all, 2e-6);
     assert_same_results(check_case("miniature, detection"), NULL, fuse_all, 2e-6);
+    assert_same_results(&network_cases[0], NULL, fuse_all, 1e-5);
 }
 
 Test(passes, the_cases_hold_every_operation_and_epilogue)
@@ -118,4 +119,6 @@ Test(passes, the_memory_plan_never_overlaps_live_tensors)
         assert_memory_plan(&check_cases[i], fuse_none);
         assert_memory_plan(&check_cases[i], fuse_all);
     }
+    for (int i = 0; i < network_case_count; i++)
+        assert_memory_plan(&network_cases[i], cpu_backend.accepts);
 }

@@ -1,0 +1,35 @@
+// The CPU back end against the reference, with each set of kernels that this machine can run.
+#include "model/check/optimiser.h"
+#include "model/check/trial.h"
+
+#include <criterion/criterion.h>
+
+static void assert_matches_reference(const char *kernels, Precision precision)
+{
+    g_setenv("CIT_CPU_KERNELS", kernels, TRUE);
+    Error error;
+    Device *device = cpu_backend.open(0, precision, &error);
+    if (!device) {
+        cr_assert(precision != PRECISION_FP32 || strcmp(kernels, "portable") != 0, "%s",
+                  error.message);
+        cr_skip_test("%s", error.message);
+    }
+    for (int i = 0; i < check_case_count; i++)
+        cr_expect(check_device(&check_cases[i], device, NULL, NULL, &error), "%s", error.message);
+    cr_expect(check_optimiser(device, &error), "%s", error.message);
+    cpu_backend.close(device);
+}
+
+#define KERNEL_TESTS(kernels)                                                                      \
+    Test(cpu, kernels##_matches_the_reference_in_fp32)                                             \
+    {                                                                                              \
+        assert_matches_reference(#kernels, PRECISION_FP32);                                        \
+    }                                                                                              \
+    Test(cpu, kernels##_matches_the_reference_in_bf16)                                             \
+    {                                                                                              \
+        assert_matches_reference(#kernels, PRECISION_BF16);                                        \
+    }
+
+KERNEL_TESTS(avx512)
+KERNEL_TESTS(avx2)
+KERNEL_TESTS(portable)

@@ -64,6 +64,8 @@ static Device *cpu_open(int index, Precision precision, Error *error)
     g_snprintf(device->base.description, sizeof device->base.description,
                "CPU, %d thread%s, %s, %s", device->threads, device->threads > 1 ? "s" : "",
                set.name, device->kernels == set.bf16 ? "bf16" : "fp32");
+    g_snprintf(device->base.libraries, sizeof device->base.libraries, "oneDNN %d.%d.%d",
+               dnnl_version()->major, dnnl_version()->minor, dnnl_version()->patch);
     if (dnnl_engine_create(&device->engine, dnnl_cpu, 0) == dnnl_success &&
         dnnl_stream_create(&device->stream, device->engine, dnnl_stream_in_order) == dnnl_success)
         return &device->base;

@@ -18,6 +18,7 @@ struct Device {
     size_t memory_bytes; // that a plan may reasonably take
     bool is_accelerator; // it wants large batches, and leaves the host's cores free
     char description[128];
+    char libraries[64]; // with their versions
 };
 
 // One network's flat buffers on a device. Any number of plans may share them.
@@ -62,6 +63,9 @@ struct Backend {
     // Host memory to fill with an input tensor for the next run. Ask again before each run, and
     // fill all of it that matters: it need not hold what the last run was given.
     void *(*stage)(Plan *plan, int tensor, Error *error);
+    // Says that every input of the next run has been staged and filled, so that they may travel
+    // while the device is busy. Calling it is optional, and a back end with no bus leaves it NULL.
+    bool (*send)(Plan *plan, Error *error);
     // Runs every node once, with the weights as they are at that point of the queue.
     bool (*run)(Plan *plan, Error *error);
     // An output tensor of the plan's latest run, valid until its next run().
@@ -71,3 +75,6 @@ struct Backend {
 };
 
 extern const Backend cpu_backend;
+
+// Loads the CUDA back end, or says why it cannot.
+const Backend *cuda_backend_load(Error *error);

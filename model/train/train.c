@@ -105,12 +105,13 @@ static bool collect_loss(Trainer *trainer, Error *error)
 static bool step(Trainer *trainer, Moment moment, Error *error)
 {
     TrainState *state = &trainer->state;
+    const Backend *backend = trainer->device->backend;
     const bool mosaic = moment.done <= trainer->recipe->augmentation.mosaic_until;
     for (int first = 0; first < state->settings.batch; first += state->micro_batch) {
         if (!batches_stage(&trainer->batches, &trainer->session, photos_seen(trainer) + first,
                            mosaic, error) ||
-            !collect_loss(trainer, error) ||
-            !trainer->device->backend->run(trainer->session.plan, error))
+            (backend->send && !backend->send(trainer->session.plan, error)) ||
+            !collect_loss(trainer, error) || !backend->run(trainer->session.plan, error))
             return false;
         trainer->loss_awaited = true;
     }

@@ -1,12 +1,82 @@
 #include "model/backend.h"
+#include "model/check/optimiser.h"
+#include "model/check/trial.h"
+
+#include <dlfcn.h>
+
+// The shared object lies in ../lib from the program. Once loaded it stays, as CUDA requires.
+const Backend *cuda_backend_load(Error *error)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *path = g_canonicalize_filename("../../lib/libcit-cuda.so", program);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        error_set(error, ERROR_FAILURE, "cit was built without CUDA (there is no %s)", path);
+        return NULL;
+    }
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const Backend *backend = library ? dlsym(library, "cuda_backend") : NULL;
+    if (!backend)
+        error_set(error, ERROR_FAILURE, "the CUDA back end cannot be loaded: %s", dlerror());
+    return backend;
+}
+
+// Between them these use every kernel, and both of cuDNN's ways with an epilogue.
+static bool agrees_with_cpu(Device *gpu, Error *error)
+{
+    static const char *const cases[] = {"miniature, training", "miniature, detection",
+                                        "max pooling", "convolution epilogues, detection"};
+    g_autoptr(Device) cpu = cpu_backend.open(0, PRECISION_FP32, error);
+    if (!cpu)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
+        if (!check_device(check_case(cases[i]), gpu, cpu, NULL, error))
+            return false;
+    return check_optimiser(gpu, error);
+}
+
+static Device *open_gpu(int index, Precision precision, Error *error)
+{
+    const Backend *backend = cuda_backend_load(error);
+    g_autoptr(Device) gpu = backend ? backend->open(index, precision, error) : NULL;
+    if (!gpu || agrees_with_cpu(gpu, error))
+        return g_steal_pointer(&gpu);
+    const Error cause = *error;
+    error_set(error, ERROR_FAILURE, "the GPU (%s) failed its check: %s; cit-doctor tells more",
+              gpu->description, cause.message);
+    return NULL;
+}
+
+bool device_parse(const char *name, DeviceChoice *choice, Error *error)
+{
+    guint64 index = 0;
+    if (!name || g_ascii_strcasecmp(name, "auto") == 0)
+        choice->kind = DEVICE_AUTO;
+    else if (g_ascii_strcasecmp(name, "cpu") == 0)
+        choice->kind = DEVICE_CPU;
+    else if (g_ascii_strcasecmp(name, "cuda") == 0 ||
+             (g_ascii_strncasecmp(name, "cuda:", strlen("cuda:")) == 0 &&
+              g_ascii_string_to_unsigned(name + strlen("cuda:"), 10, 0, INT_MAX, &index, NULL)))
+        choice->kind = DEVICE_CUDA;
+    else
+        return fail_usage(error, "--device takes auto, cpu, cuda or cuda:N, not '%s'", name);
+    choice->index = (int)index;
+    return true;
+}
 
 Device *device_open(const char *name, Precision precision, Progress *progress, Error *error)
 {
-    (void)progress;
-    if (name && g_ascii_strcasecmp(name, "auto") != 0 && g_ascii_strcasecmp(name, "cpu") != 0) {
-        error_set(error, ERROR_USAGE, "--device takes auto or cpu, not '%s'", name);
+    DeviceChoice choice;
+    if (!device_parse(name, &choice, error))
+        return NULL;
+    Device *gpu = choice.kind == DEVICE_CPU ? NULL : open_gpu(choice.index, precision, error);
+    if (gpu)
+        return gpu;
+    if (choice.kind == DEVICE_CUDA) {
+        error_prefix(error, name);
         return NULL;
     }
+    if (choice.kind == DEVICE_AUTO)
+        progress_note(progress, "Using the CPU: %s.", error->message);
     return cpu_backend.open(0, precision, error);
 }
 

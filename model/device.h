@@ -12,7 +12,16 @@ typedef enum {
 
 typedef struct Device Device;
 
+typedef struct {
+    enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA } kind;
+    int index; // of the GPU
+} DeviceChoice;
+
 // `name` is the value of --device; NULL is "auto". A wrong name is ERROR_USAGE.
+bool device_parse(const char *name, DeviceChoice *choice, Error *error);
+
+// A GPU is first compared with the CPU on tiny batches. If there is none, or it differs, "auto"
+// notes why and takes the CPU, and "cuda" fails.
 Device *device_open(const char *name, Precision precision, Progress *progress, Error *error);
 void device_close(Device *device);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)

@@ -1,0 +1,74 @@
+// A convolution node, or one of its two gradients, as a cuDNN operation graph.
+#pragma once
+
+#include "cuda/descriptors.h"
+#include "model/graph/graph.h"
+
+// All that the choice of an engine depends on. Channels include their padding.
+typedef struct {
+    Op op;
+    TensorType type;
+    int batch, height, width, channels; // of x
+    int out_height, out_width, out_channels;
+    int kernel, stride, padding, groups;
+    Activation activation;
+    bool bias, drop, addend;
+    bool in_place; // the result replaces the addend
+} Convolution;
+
+// What cuDNN does of the epilogue.
+typedef enum {
+    WAY_BARE,  // nothing: a kernel of ours follows if there is one
+    WAY_ONTO,  // it adds its result to what is there, for a lone addend in place
+    WAY_FUSED, // all of it
+    WAYS,
+} Way;
+
+// A graph's tensors. X, WEIGHT and Y stand for their gradients too. Only DROP is always fp32.
+typedef enum { SLOT_X, SLOT_WEIGHT, SLOT_Y, SLOT_BIAS, SLOT_DROP, SLOT_ADDEND, SLOTS } Slot;
+
+enum { SLOT_ALIGNMENT = 16 }; // bytes
+
+static inline bool is_convolution(Op op)
+{
+    return op == OP_CONV || op == OP_CONV_DATA_GRAD || op == OP_CONV_WEIGHT_GRAD;
+}
+
+// The tensors that a node has in SLOT_X and in SLOT_Y.
+static inline int convolution_x(const Node *node)
+{
+    return node->op == OP_CONV_DATA_GRAD ? node->out[0] : node->in[0];
+}
+
+static inline int convolution_y(const Node *node)
+{
+    return node->op == OP_CONV ? node->out[0] : node->in[IN_DY];
+}
+
+static inline const char *float_type_name(TensorType type)
+{
+    return type == TYPE_F32 ? "fp32" : type == TYPE_BF16 ? "bf16" : "fp16";
+}
+
+Convolution convolution_of(const Graph *graph, const Node *node);
+
+// Tells convolutions apart, and suits a file name. For g_free.
+char *convolution_name(const Convolution *conv);
+
+bool convolution_has_epilogue(const Convolution *conv);
+bool convolution_suits(const Convolution *conv, Way way);
+
+// The slot that is written.
+Slot convolution_result(const Convolution *conv);
+bool convolution_uses(const Convolution *conv, Way way, Slot slot);
+size_t convolution_elements(const Convolution *conv, Slot slot);
+TensorType convolution_slot_type(const Convolution *conv, Slot slot);
+size_t convolution_bytes(const Convolution *conv, Slot slot);
+
+// `handle` is NULL when planning for a card that is only described.
+Descriptor convolution_graph(Descriptors *set, cudnnHandle_t handle, const Convolution *conv,
+                             Way way);
+
+// Binds device memory to the graph's tensors.
+Descriptor convolution_pack(Descriptors *set, const Convolution *conv, Way way,
+                            void *const memory[SLOTS], void *workspace);

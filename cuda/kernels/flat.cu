@@ -1,0 +1,158 @@
+// Kernels over flat arrays: the optimiser, the weights' 16-bit copy, and the trial of engines.
+#include "cuda/kernels/common.cuh"
+
+#define EACH_INDEX(count, width)                                                                   \
+    for (size_t index = ((size_t)blockIdx.x * THREADS + threadIdx.x) * (width); index < (count);   \
+         index += (size_t)gridDim.x * THREADS * (width))
+
+static int flat_blocks(size_t count)
+{
+    const int blocks = divide_up(count, THREADS * LANES);
+    return blocks < 1 ? 1 : blocks < UPDATE_BLOCKS ? blocks : UPDATE_BLOCKS;
+}
+
+static __global__ void square_gradients(Buffers buffers)
+{
+    float sum = 0;
+    EACH_INDEX (buffers.layout.end[PARAM_BIAS], LANES) {
+        const Vector gradient = load(buffers.gradients + index);
+        EACH_LANE ()
+            sum += gradient.at[i] * gradient.at[i];
+    }
+    sum = across_block(sum, Sum());
+    if (threadIdx.x == 0)
+        buffers.state->partial_sums[blockIdx.x] = sum;
+}
+
+// In fp16 the loss scale halves when the gradients overflow, and doubles after a calm stretch.
+static __global__ void judge_gradients(Buffers buffers, int partial_count)
+{
+    constexpr int CALM_STEPS = 500;
+    constexpr float LARGEST_SCALE = 65536;
+    UpdateState *state = buffers.state;
+    float sum = 0;
+    for (int i = threadIdx.x; i < partial_count; i += THREADS)
+        sum += state->partial_sums[i];
+    sum = across_block(sum, Sum());
+    if (threadIdx.x != 0)
+        return;
+    state->sum_of_squares = sum;
+    if (buffers.type != TYPE_F16 || (isfinite(sum) && ++state->good_steps < CALM_STEPS))
+        return;
+    state->good_steps = 0;
+    state->loss_scale = isfinite(sum) ? smaller(state->loss_scale * 2, LARGEST_SCALE)
+                                      : larger(state->loss_scale / 2, 1);
+}
+
+// Steps one vector of trained values. Every kind of parameter ends at a whole vector.
+DEVICE Vector stepped(const Buffers &buffers, const UpdateStep &step, size_t index, Vector value,
+                      float clip)
+{
+    const float rate = index < buffers.layout.end[PARAM_GAIN] ? step.rate : step.bias_rate;
+    const float decay = index < buffers.layout.end[PARAM_WEIGHT] ? step.weight_decay : 0;
+    const Vector gradient = load(buffers.gradients + index);
+    Vector momentum = load(buffers.momentum + index);
+    if (step.optimiser == OPTIMISER_ADAMW) {
+        Vector variance = load(buffers.variance + index);
+        EACH_LANE ()
+            value.at[i] = update_adamw(&step, rate, decay, value.at[i], clip * gradient.at[i],
+                                       &momentum.at[i], &variance.at[i]);
+        store(buffers.variance + index, variance);
+    } else {
+        EACH_LANE ()
+            value.at[i] = update_nesterov(&step, rate, decay, value.at[i], clip * gradient.at[i],
+                                          &momentum.at[i]);
+    }
+    store(buffers.momentum + index, momentum);
+    return value;
+}
+
+KERNEL update(Buffers buffers, UpdateStep step)
+{
+    const float sum_of_squares = buffers.state->sum_of_squares;
+    const float clip = gradient_clip(&step, sum_of_squares);
+    EACH_INDEX (buffers.layout.end[PARAM_STATISTIC], LANES) {
+        if (isfinite(sum_of_squares)) {
+            Vector value = load(buffers.values + index), average = load(buffers.average + index);
+            if (index < buffers.layout.end[PARAM_BIAS])
+                value = stepped(buffers, step, index, value, clip);
+            EACH_LANE ()
+                average.at[i] = update_average(&step, average.at[i], value.at[i]);
+            store(buffers.values + index, value);
+            store(buffers.average + index, average);
+            if (buffers.packed)
+                store(static_cast<T *>(buffers.packed) + index, value);
+        }
+        store(buffers.gradients + index, Vector{});
+    }
+}
+
+void launch_update(Queue *queue, const Buffers *buffers, const UpdateStep *step)
+{
+    const int blocks = flat_blocks(layout_floats(&buffers->layout));
+    launch(queue, square_gradients, blocks, THREADS, *buffers);
+    launch(queue, judge_gradients, 1, THREADS, *buffers, blocks);
+    launch(queue, FOR_TYPE(buffers->type, update), blocks, THREADS, *buffers, *step);
+}
+
+KERNEL pack(Buffers buffers)
+{
+    EACH_INDEX (buffers.layout.end[PARAM_STATISTIC], LANES)
+        store(static_cast<T *>(buffers.packed) + index, load(buffers.values + index));
+}
+
+void launch_pack(Queue *queue, const Buffers *buffers)
+{
+    launch(queue, FOR_TYPE(buffers->type, pack), flat_blocks(layout_floats(&buffers->layout)),
+           THREADS, *buffers);
+}
+
+KERNEL gather(TASK)
+{
+    const float unscale = 1 / *task.loss_scale;
+    EACH_INDEX ((size_t)task.in[0].pixels *task.in[0].padded, LANES) {
+        const Vector share = load(static_cast<const T *>(task.in[0].data) + index);
+        Vector sum = load(task.weight_gradient + index);
+        EACH_LANE ()
+            sum.at[i] += share.at[i] * unscale;
+        store(task.weight_gradient + index, sum);
+    }
+}
+
+void launch_gather(Queue *queue, const Task *task)
+{
+    LAUNCH(queue, gather, flat_blocks((size_t)task->in[0].pixels * task->in[0].padded), task);
+}
+
+KERNEL noise(void *elements, size_t count, unsigned seed, float size)
+{
+    EACH_INDEX (count, 1) {
+        unsigned bits = (unsigned)index + seed * 0x9e3779b9U;
+        bits = (bits ^ bits >> 16) * 0x85ebca6bU;
+        bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
+        static_cast<T *>(elements)[index] = (T)(size * ((float)(bits >> 8) / (1 << 23) - 1));
+    }
+}
+
+void launch_noise(Queue *queue, TensorType type, void *elements, size_t count, unsigned seed,
+                  float size)
+{
+    launch(queue, FOR_TYPE(type, noise), flat_blocks(count), THREADS, elements, count, seed, size);
+}
+
+KERNEL compare(const void *a, const void *b, size_t count, int *differs)
+{
+    const float tolerance = sizeof(T) == 2 ? 0.05F : 0.002F;
+    EACH_INDEX (count, 1) {
+        const float one = (float)static_cast<const T *>(a)[index];
+        const float other = (float)static_cast<const T *>(b)[index];
+        if (!(fabsf(one - other) <= tolerance * (1 + fabsf(one))))
+            *differs = 1;
+    }
+}
+
+void launch_compare(Queue *queue, TensorType type, const void *a, const void *b, size_t count,
+                    int *differs)
+{
+    launch(queue, FOR_TYPE(type, compare), flat_blocks(count), THREADS, a, b, count, differs);
+}

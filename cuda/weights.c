@@ -1,0 +1,85 @@
+// The flat buffers on the device, and the optimiser's step.
+#include "cuda/device.h"
+
+// In fp16, small gradients would vanish unless the loss were scaled up.
+#define FIRST_LOSS_SCALE 1024.0F
+
+static float **buffer_of(Buffers *buffers, WeightBuffer buffer)
+{
+    float **all[BUFFER_COUNT] = {&buffers->values, &buffers->average, &buffers->momentum,
+                                 &buffers->variance, &buffers->gradients};
+    return all[buffer];
+}
+
+static bool allocate(CudaWeights *weights, bool training, Error *error)
+{
+    const CudaDevice *device = device_of(&weights->base);
+    Buffers *buffers = &weights->buffers;
+    const size_t floats = layout_floats(&buffers->layout);
+    for (WeightBuffer buffer = 0; buffer < (training ? BUFFER_COUNT : 1); buffer++) {
+        *buffer_of(buffers, buffer) =
+            pool_zeros(&weights->pool, floats * sizeof(float), device->work, error);
+        if (!*buffer_of(buffers, buffer))
+            return false;
+    }
+    if (buffers->type != TYPE_F32) {
+        buffers->packed =
+            pool_zeros(&weights->pool, floats * type_bytes(buffers->type), device->work, error);
+        if (!buffers->packed)
+            return false;
+    }
+    const UpdateState state = {.loss_scale = buffers->type == TYPE_F16 ? FIRST_LOSS_SCALE : 1,
+                               .unit_scale = 1};
+    buffers->state = pool_device(&weights->pool, sizeof state, error);
+    return buffers->state && copy_and_wait(device->work, buffers->state, &state, sizeof state,
+                                           cudaMemcpyHostToDevice, error);
+}
+
+Weights *cuda_weights_new(Device *device, const Layout *layout, bool training, Error *error)
+{
+    CudaWeights *weights = g_new(CudaWeights, 1);
+    *weights =
+        (CudaWeights){{device, *layout}, .buffers = {*layout, .type = device->activation_type}};
+    if (device_enter(device_of(&weights->base), error) && allocate(weights, training, error))
+        return &weights->base;
+    cuda_weights_free(&weights->base);
+    return NULL;
+}
+
+void cuda_weights_free(Weights *base)
+{
+    device_settle(device_of(base));
+    pool_clear(&((CudaWeights *)base)->pool);
+    g_free(base);
+}
+
+bool cuda_write(Weights *base, WeightBuffer buffer, const float *from, Error *error)
+{
+    const CudaDevice *device = device_of(base);
+    Buffers *buffers = &((CudaWeights *)base)->buffers;
+    if (!device_enter(device, error) ||
+        !copy_and_wait(device->work, *buffer_of(buffers, buffer), from,
+                       layout_floats(&base->layout) * sizeof(float), cudaMemcpyHostToDevice, error))
+        return false;
+    Queue queue = {.stream = device->work};
+    if (buffer == BUFFER_VALUES && buffers->packed)
+        launch_pack(&queue, buffers);
+    return cuda_ok(queue.status, "converting weights", error);
+}
+
+bool cuda_read(Weights *base, WeightBuffer buffer, float *to, Error *error)
+{
+    return device_enter(device_of(base), error) &&
+           copy_and_wait(
+               device_of(base)->work, to, *buffer_of(&((CudaWeights *)base)->buffers, buffer),
+               layout_floats(&base->layout) * sizeof(float), cudaMemcpyDeviceToHost, error);
+}
+
+bool cuda_update(Weights *base, const UpdateStep *step, Error *error)
+{
+    if (!device_enter(device_of(base), error))
+        return false;
+    Queue queue = {.stream = device_of(base)->work};
+    launch_update(&queue, &((CudaWeights *)base)->buffers, step);
+    return cuda_ok(queue.status, "updating weights", error);
+}

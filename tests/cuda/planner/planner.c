@@ -1,0 +1,126 @@
+// Has the real cuDNN plan every convolution of both networks for a card that is only described,
+// with the back end's own code. Usage: planner CARD.json bf16|fp16|fp32
+#include "cuda/engines.h"
+#include "model/nets/agyolo.h"
+#include "tests/engine/fusions.h"
+
+#include <stdio.h>
+
+typedef struct {
+    Card card;
+    GHashTable *seen;
+    int planned, with_epilogue, fused_built, fused_offered;
+} Tally;
+
+// The engine must also come back from its saved form and take its operands.
+static bool is_usable(const Card *card, const Convolution *conv, const Offer *offer, Error *error)
+{
+    g_autoptr(Engine) engine = engine_build(card, offer, error);
+    g_autoptr(GBytes) saved = engine ? engine_save(engine, error) : NULL;
+    g_autoptr(Engine) loaded = saved ? engine_load(card, saved, error) : NULL;
+    static _Alignas(ARENA_ALIGNMENT) char memory[ARENA_ALIGNMENT];
+    void *const slots[SLOTS] = {memory, memory, memory, memory, memory, memory};
+    g_autoptr(Descriptors) packs = descriptors_new();
+    convolution_pack(packs, conv, offer->way, slots, memory);
+    return loaded && descriptors_ok(packs, error) &&
+           loaded->workspace_bytes == engine->workspace_bytes;
+}
+
+// An engine that is compiled at run time can be offered without a driver, but not built.
+typedef enum { NONE, OFFERED, BUILT } Reach;
+
+static Reach try_way(const Card *card, const Convolution *conv, Way way, Error *error)
+{
+    error_set(error, ERROR_FAILURE, "no engine is offered");
+    g_autoptr(GArray) offers = engine_offers(card, conv, way, error);
+    Reach reach = NONE;
+    for (guint i = 0; offers && i < offers->len && reach != BUILT; i++) {
+        const Offer *offer = &g_array_index(offers, Offer, i);
+        if (offer->compiles)
+            reach = OFFERED;
+        else if ((!offer->is_fallback || conv->type == TYPE_F32) &&
+                 is_usable(card, conv, offer, error))
+            reach = BUILT;
+    }
+    return reach;
+}
+
+static bool plan_convolution(Tally *tally, const Convolution *conv, Error *error)
+{
+    if (!g_hash_table_add(tally->seen, convolution_name(conv)))
+        return true;
+    if (try_way(&tally->card, conv, WAY_BARE, error) != BUILT) {
+        g_autofree char *name = convolution_name(conv);
+        error_prefix(error, name);
+        return false;
+    }
+    Reach best = NONE;
+    for (Way way = WAY_BARE + 1; way < WAYS && best != BUILT; way++) {
+        const Reach reach =
+            convolution_suits(conv, way) ? try_way(&tally->card, conv, way, error) : NONE;
+        best = MAX(best, reach);
+    }
+    tally->planned++;
+    tally->with_epilogue += convolution_has_epilogue(conv);
+    tally->fused_built += best == BUILT;
+    tally->fused_offered += best == OFFERED;
+    return true;
+}
+
+static bool plan_network(Tally *tally, const char *name, NetworkShape shape, TensorType type,
+                         Error *error)
+{
+    const NetworkSpec spec = {architecture_named(name), {.classes = 2}};
+    g_autoptr(Graph) graph = agyolo(&spec, shape, type).graph;
+    if (!graph->training)
+        graph_fold_norms(graph, NULL);
+    graph_prepare(graph, fuse_all);
+    for (int n = 0; n < graph_node_count(graph); n++) {
+        if (!is_convolution(graph_node(graph, n)->op))
+            continue;
+        const Convolution conv = convolution_of(graph, graph_node(graph, n));
+        if (!plan_convolution(tally, &conv, error))
+            return false;
+    }
+    return true;
+}
+
+static bool plan_networks(Tally *tally, TensorType type, Error *error)
+{
+    const NetworkShape shapes[] = {{16, 640, 640, .truth_rows = 100},
+                                   {1, 384, 640, .truth_rows = 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
+        if (!plan_network(tally, "s", shapes[i], type, error) ||
+            !plan_network(tally, "n", shapes[i], type, error))
+            return false;
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    g_autofree char *json = NULL;
+    gsize length;
+    if (argc != 3 || !g_file_get_contents(argv[1], &json, &length, NULL))
+        return 2;
+    TensorType type = TYPE_F32;
+    while (type < TYPE_F16 && strcmp(argv[2], float_type_name(type)) != 0)
+        type++;
+    g_autoptr(Descriptors) set = descriptors_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Tally tally = {.seen = seen};
+#if CUDNN_VERSION < 90800
+    fputs("this cuDNN is too old to plan for a card that is only described\n", stderr);
+    return 1;
+#else
+    tally.card.description =
+        DESCRIBE(set, DEVICEPROP, ARRAY(DEVICEPROP_JSON_REPRESENTATION, CHAR, length + 1, json));
+#endif
+    Error error;
+    if (!descriptors_ok(set, &error) || !plan_networks(&tally, type, &error)) {
+        fprintf(stderr, "%s\n", error.message);
+        return 1;
+    }
+    printf("{\"planned\": %d, \"with_epilogue\": %d, \"fused_built\": %d, \"fused_offered\": %d}\n",
+           tally.planned, tally.with_epilogue, tally.fused_built, tally.fused_offered);
+    return 0;
+}

@@ -23,7 +23,7 @@ all: $(CUDA_LIBRARY)
 # Machine code for these, as far as the toolkit goes. Any other card compiles the PTX when it is
 # first used. Nothing newer than Ampere's instructions is used, so one PTX serves all from there on.
 CUDA_ARCHS ?= $(filter 75 80 86 90 100 120,$(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)))
-NVCC_FLAGS = -std=c++17 -I. -O2 -lineinfo -Xfatbin -compress-all \
+NVCC_FLAGS = -std=c++17 -I. -O2 -ftz=true -lineinfo -Xfatbin -compress-all \
 	-Xcompiler -fPIC,-fvisibility=hidden,-Wall,-Wextra \
 	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -gencode arch=compute_80,code=compute_80 \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(if $(filter 75,$(arch)),75,80),code=sm_$(arch))

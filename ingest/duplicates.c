@@ -8,7 +8,9 @@
 #include <stdlib.h>
 
 // A group takes in only photos this like its first, so a walk along a row is not chained into one.
-#define GROUP_LIKENESS 0.3
+#define GROUP_LIKENESS 0.4
+// Most candidates are unrelated, and fail this cheaper test.
+#define WORTH_ALIGNING 0.15
 
 enum {
     BIT_SETS = 32,
@@ -59,9 +61,11 @@ static int find_copies(const Dataset *dataset, int *exact, int *firsts)
     return distinct;
 }
 
-static void add_link(Search *search, int a, int b, double value)
+static void try_link(Search *search, int a, int b)
 {
-    if (value < NEAR_LIKENESS || search->looks[a].blank || search->looks[b].blank)
+    const Look *first = &search->looks[MIN(a, b)], *second = &search->looks[MAX(a, b)];
+    const double value = first->blank || second->blank ? 0 : likeness_aligned(first, second);
+    if (value < NEAR_LIKENESS)
         return;
     const Link link = {MIN(a, b), MAX(a, b), value};
 #pragma omp critical(duplicate_links)
@@ -103,8 +107,8 @@ static void link_by_bit_set(Search *search, const BitSet *sets, int index)
             bool skip = __builtin_popcountll(differing) > MAX_DIFFERING_BITS;
             for (int other = 0; other < index && !skip; other++)
                 skip = !(differing & sets[other].mask); // that set has found this pair
-            if (!skip)
-                add_link(search, a, b, likeness(&search->looks[a], &search->looks[b], 0, 0));
+            if (!skip && likeness(&search->looks[a], &search->looks[b]) >= WORTH_ALIGNING)
+                try_link(search, a, b);
         }
     }
 }
@@ -135,9 +139,7 @@ static void find_links(Search *search, const Dataset *dataset)
             link_by_bit_set(search, sets, i);
 #pragma omp for schedule(dynamic, 256)
         for (int i = 1; i < search->count; i++)
-            add_link(
-                search, by_path[i - 1], by_path[i],
-                likeness_with_shift(&search->looks[by_path[i - 1]], &search->looks[by_path[i]]));
+            try_link(search, by_path[i - 1], by_path[i]);
     }
 }
 
@@ -158,7 +160,7 @@ static bool may_join(const Search *search, const Member *members, int group, int
 {
     for (int i = 0, at = joiner; i < MIN(members[joiner].size, MEMBERS_CHECKED);
          i++, at = members[at].next)
-        if (likeness_with_shift(&search->looks[group], &search->looks[at]) < GROUP_LIKENESS)
+        if (likeness_aligned(&search->looks[group], &search->looks[at]) < GROUP_LIKENESS)
             return false;
     return true;
 }

@@ -46,11 +46,9 @@ static uint64_t sketch_of(const Signature *signature, const Tables *table)
     return sketch;
 }
 
-void look_of(const Signature *signature, Look *look)
+static void find_steps(const Signature *signature, const Tables *table, Look *look)
 {
-    const Tables *table = tables();
     const uint8_t(*grey)[SIDE] = (const uint8_t(*)[SIDE])signature->grey;
-    *look = (Look){.sketch = sketch_of(signature, table)};
     // A step that a whole row or column shares, such as the horizon, says little about the view.
     int busy = 0;
     for (int i = 0; i < SIDE - 1; i++) {
@@ -68,6 +66,12 @@ void look_of(const Signature *signature, Look *look)
         }
     }
     look->blank = busy < MIN_BUSY_STEPS;
+}
+
+void look_of(const Signature *signature, Look *look)
+{
+    *look = (Look){.signature = signature, .sketch = sketch_of(signature, tables())};
+    find_steps(signature, tables(), look);
 }
 
 typedef struct {
@@ -95,7 +99,8 @@ static double correlation(Sums first, Sums second)
                 (first.b_energy + second.b_energy + plain));
 }
 
-double likeness(const Look *a, const Look *b, int across, int down)
+// With `b` moved by whole cells.
+static double likeness_moved(const Look *a, const Look *b, int across, int down)
 {
     Sums quarters[2][2] = {0};
     const int left = MAX(across, 0), right = SIDE + MIN(across, 0);
@@ -112,11 +117,73 @@ double likeness(const Look *a, const Look *b, int across, int down)
     return least;
 }
 
-double likeness_with_shift(const Look *a, const Look *b)
+double likeness(const Look *a, const Look *b)
 {
-    double best = -1;
-    for (int down = -1; down <= 1; down++)
-        for (int across = -1; across <= 1; across++)
-            best = fmax(best, likeness(a, b, across, down));
+    return likeness_moved(a, b, 0, 0);
+}
+
+// Where `cell` of the window from `start` to `end` lies between two cells of the whole.
+static float cell_in_window(int cell, double start, double end, int *before)
+{
+    const double place = start + (cell + 0.5) * (end - start) / SIDE - 0.5;
+    *before = CLAMP((int)place, 0, SIDE - 2);
+    return (float)CLAMP(place - *before, 0, 1);
+}
+
+// `edges` are the left, top, right and bottom of a window on `b`, in cells.
+static double likeness_to_window(const Look *a, const Look *b, const double edges[static 4])
+{
+    Signature window;
+    for (int y = 0; y < SIDE; y++) {
+        int top = 0, left = 0;
+        const float down = cell_in_window(y, edges[1], edges[3], &top);
+        const uint8_t *upper = b->signature->grey + top * SIDE, *lower = upper + SIDE;
+        float row[SIDE];
+        for (int x = 0; x < SIDE; x++)
+            row[x] = (float)upper[x] + down * (float)(lower[x] - upper[x]);
+        for (int x = 0; x < SIDE; x++) {
+            const float across = cell_in_window(x, edges[0], edges[2], &left);
+            window.grey[y * SIDE + x] =
+                (uint8_t)(row[left] + across * (row[left + 1] - row[left]) + 0.5F);
+        }
+    }
+    Look look = {0};
+    find_steps(&window, tables(), &look);
+    return likeness(a, &look);
+}
+
+// Moves one edge at a time by half a cell, for as long as that helps.
+static double climb(const Look *a, const Look *b, double edges[static 4], double best)
+{
+    bool improved = true;
+    for (int round = 0; round < 3 && improved; round++) {
+        improved = false;
+        for (int move = 0; move < 8; move++) {
+            const double step = move % 2 ? 0.5 : -0.5;
+            edges[move / 2] += step;
+            const double value = likeness_to_window(a, b, edges);
+            improved |= value > best;
+            edges[move / 2] -= value > best ? 0 : step;
+            best = fmax(best, value);
+        }
+    }
     return best;
+}
+
+double likeness_aligned(const Look *a, const Look *b)
+{
+    const double hopeless = 0.2, settled = 0.8;
+    double best = likeness(a, b);
+    int best_across = 0, best_down = 0;
+    for (int move = 0; move < 9 && best < settled; move++) {
+        const int across = move % 3 - 1, down = move / 3 - 1;
+        const double value = likeness_moved(a, b, across, down);
+        if (value > best) {
+            best = value;
+            best_across = across;
+            best_down = down;
+        }
+    }
+    double edges[] = {-best_across, -best_down, SIDE - best_across, SIDE - best_down};
+    return best < hopeless || best >= settled ? best : climb(a, b, edges, best);
 }

@@ -6,6 +6,7 @@
 // The steps in brightness between a signature's cells, across and down. Brightness itself would
 // make all photos with sky above and grass below alike.
 typedef struct {
+    const Signature *signature; // borrowed
     int8_t steps[SIGNATURE_SIDE][SIGNATURE_SIDE][2];
     uint64_t sketch; // the signs of the coarsest waves: like photos differ in few of these bits
     bool blank;      // too plain to be told from other plain photos
@@ -13,12 +14,12 @@ typedef struct {
 
 void look_of(const Signature *signature, Look *look);
 
-// Two photos this alike are near-duplicates.
-#define NEAR_LIKENESS 0.6
+// Two photos this alike are near-duplicates. Different trees stay under 0.4.
+#define NEAR_LIKENESS 0.55
 
 // 1 for the same view and about 0 for unrelated ones. It is that of the least alike half, so that
-// two photos with only a part in common score low. `b` is moved by whole cells first.
-double likeness(const Look *a, const Look *b, int across, int down);
+// two photos with only a part in common score low.
+double likeness(const Look *a, const Look *b);
 
-// The best likeness with `b` moved by at most one cell.
-double likeness_with_shift(const Look *a, const Look *b);
+// The likeness once `b` is moved, zoomed and cropped, by up to a tenth or so, to fit `a`.
+double likeness_aligned(const Look *a, const Look *b);

@@ -85,7 +85,7 @@ static bool show_the_same_view(const Photo *a, const Photo *b)
     Look a_look, b_look;
     look_of(&a->signature, &a_look);
     look_of(&b->signature, &b_look);
-    return likeness(&a_look, &b_look, 0, 0) >= SAME_VIEW_LIKENESS;
+    return likeness(&a_look, &b_look) >= SAME_VIEW_LIKENESS;
 }
 
 static void compare_boxes(const Photo *photo, const Photo *other, GArray *problems)

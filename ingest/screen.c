@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Stricter than for keeping two photos in one part of a split, which loses neither.
+#define REDUNDANT_LIKENESS 0.7
+
 static int by_value(const void *left, const void *right)
 {
     const double a = *(const double *)left, b = *(const double *)right;
@@ -86,7 +89,7 @@ static bool look_alike(const Photo *a, const Photo *b)
     Look a_look, b_look;
     look_of(&a->signature, &a_look);
     look_of(&b->signature, &b_look);
-    return likeness_with_shift(&a_look, &b_look) >= NEAR_LIKENESS;
+    return likeness_aligned(&a_look, &b_look) >= REDUNDANT_LIKENESS;
 }
 
 // A photo yields to the best of its group if it is like that very one, else to its best copy.

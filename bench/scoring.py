@@ -38,7 +38,7 @@ def write_coco(cit: Cit) -> tuple[Json, list[Json]]:
         side = min(photo["width"], photo["height"])
         rows = chance.uniform(0.05, [1, 1, 0.2, 0.2, 1], (DETECTIONS_A_PHOTO, 5)) * side
         rows[:, 4] = chance.integers(1, 3, DETECTIONS_A_PHOTO)
-        near = np.array(fruit[index] * 3).reshape(-1, 5)[:DETECTIONS_A_PHOTO]
+        near = np.array(fruit[index] * 3, dtype=float).reshape(-1, 5)[:DETECTIONS_A_PHOTO]
         near[:, :4] += near[:, [2, 3, 2, 3]] * chance.normal(0, 0.1, (len(near), 4))
         rows[: len(near)] = near
         scores = chance.uniform(0, 0.5, DETECTIONS_A_PHOTO)
@@ -50,6 +50,15 @@ def write_coco(cit: Cit) -> tuple[Json, list[Json]]:
     (cit.folder / "truth.json").write_text(json.dumps(truth))
     (cit.folder / "found.json").write_text(json.dumps(found))
     return truth, found
+
+
+def repeat_photos(source: Path, folder: Path, count: int) -> None:
+    folder.mkdir()
+    photos = sorted(source.glob("*.jpg"))
+    for index in range(count):
+        photo = photos[index % len(photos)]
+        for suffix in (".jpg", ".xml"):
+            (folder / f"{index}{suffix}").symlink_to(photo.with_suffix(suffix))
 
 
 def time_ours(program: Path, folder: Path, truth: Json, found: list[Json]) -> tuple[float, float]:
@@ -109,8 +118,7 @@ def main() -> None:
         time_commands(cit, 957)
     with tempfile.TemporaryDirectory() as name:
         cit = Cit(build / "bin", Path(name))
-        render = [str(cit.program), "synth", "photos", "--count", "8000", "--size", "128"]
-        subprocess.run(render, cwd=name, check=True, capture_output=True)
+        repeat_photos(data / "orchard957/photos", cit.folder / "photos", 8000)
         cit.run("ingest", "photos")
         truth, found = write_coco(cit)
         time_commands(cit, 8000)

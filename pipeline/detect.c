@@ -1,13 +1,17 @@
 #include "pipeline/detect.h"
 
 #include "base/files.h"
+#include "base/parallel.h"
 #include "base/paths.h"
 #include "image/decode.h"
 #include "image/draw.h"
 #include "image/encode.h"
 #include "ingest/scan.h"
 
-enum { DRAWING_QUALITY = 90 };
+// In each drawing's JPEG comment, which is near the start of the file.
+#define DRAWING_MARK "Drawn by cit-detect"
+
+enum { DRAWING_QUALITY = 90, MARK_WITHIN = 256 };
 
 typedef struct {
     const GPtrArray *files;
@@ -90,7 +94,7 @@ static bool draw_photo(const DetectedPhoto *photo, const char *const *classes, c
         boxes[i] = (DrawnBox){one->box, labels->pdata[i], one->class_index};
     }
     image_draw_boxes(&image, boxes, photo->found.count);
-    g_autoptr(GBytes) jpeg = image_encode_jpeg(&image, DRAWING_QUALITY, NULL, error);
+    g_autoptr(GBytes) jpeg = image_encode_jpeg(&image, DRAWING_QUALITY, DRAWING_MARK, error);
     g_autofree char *folder = g_path_get_dirname(path);
     return jpeg && folder_make(folder, error) &&
            file_write(path, g_bytes_get_data(jpeg, NULL), g_bytes_get_size(jpeg), error);
@@ -105,21 +109,38 @@ static char *drawing_path(const char *folder, const char *common, const char *fi
     return g_strconcat(folder, "/", relative, jpeg ? "" : ".jpg", NULL);
 }
 
+static bool may_replace(const char *path, Error *error)
+{
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(GBytes) old = file_read(path, G_MAXINT, error);
+    if (!old)
+        return false;
+    const size_t size = MIN(g_bytes_get_size(old), MARK_WITHIN);
+    return memmem(g_bytes_get_data(old, NULL), size, DRAWING_MARK, strlen(DRAWING_MARK)) ||
+           fail(error, "%s: cit did not write this file; move it, or give --draw another folder",
+                path);
+}
+
+typedef struct {
+    const char *folder, *common;
+    const GArray *photos;
+    const char *const *classes;
+} Drawings;
+
+static bool draw_one(void *context, int index, Error *error)
+{
+    const Drawings *drawings = context;
+    const DetectedPhoto *photo = &g_array_index(drawings->photos, DetectedPhoto, index);
+    g_autofree char *path = drawing_path(drawings->folder, drawings->common, photo->file);
+    return !photo->ok ||
+           (may_replace(path, error) && draw_photo(photo, drawings->classes, path, error));
+}
+
 bool drawings_write(const char *folder, const GArray *photos, const char *const *classes,
                     Progress *progress, Error *error)
 {
     g_autofree char *common = common_folder(photos);
-    int failures = 0, done = 0;
-#pragma omp parallel for schedule(dynamic)
-    for (guint i = 0; i < photos->len; i++) {
-        const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
-        g_autofree char *path = drawing_path(folder, common, photo->file);
-        Error cause;
-        if (photo->ok && !g_atomic_int_get(&failures) &&
-            !draw_photo(photo, classes, path, &cause) && g_atomic_int_add(&failures, 1) == 0)
-            *error = cause;
-        progress_advance(progress, "Drawing", (g_atomic_int_add(&done, 1) + 1.0) / photos->len,
-                         NULL);
-    }
-    return failures == 0;
+    return parallel_run(draw_one, &(Drawings){folder, common, photos, classes}, (int)photos->len,
+                        "Drawing", progress, error);
 }

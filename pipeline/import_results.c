@@ -1,10 +1,9 @@
 #include "pipeline/import_results.h"
 
+#include "base/digest.h"
 #include "db/photo_names.h"
 #include "formats/coco_results.h"
 #include "pipeline/runs.h"
-
-#include <xxhash.h>
 
 // How far two sizes' shapes may differ, as rounding makes them, and still be one picture.
 #define SHAPE_TOLERANCE 0.02
@@ -111,12 +110,12 @@ static uint64_t digest_of(const GArray *images, const char *const *classes)
 {
     uint64_t digest = 0;
     for (; *classes; classes++)
-        digest = XXH3_64bits_withSeed(*classes, strlen(*classes), digest);
+        digest = digest_text(digest, *classes);
     for (guint i = 0; i < images->len; i++) {
         const Imported *image = &g_array_index(images, Imported, i);
         if (image->photo)
-            digest = XXH3_64bits_withSeed(image->boxes->data, image->boxes->len * sizeof(RunBox),
-                                          digest ^ (image->photo->hash + image->photo->id));
+            digest = digest_bytes(digest_number(digest, image->photo->hash + image->photo->id),
+                                  image->boxes->data, image->boxes->len * sizeof(RunBox));
     }
     return digest;
 }

@@ -16,22 +16,28 @@ typedef struct {
 
 typedef struct {
     uint64_t key;
-    size_t index;
+    int photo, item;
 } Rank;
+
+// Where one of a photo's detections stands among all.
+typedef struct {
+    uint32_t place;
+    int item;
+} Standing;
 
 bool box_has_size(Box box, FruitSize size)
 {
     static const double least[SIZE_COUNT] = {0, 0, 32 * 32, 96 * 96};
     static const double most[SIZE_COUNT] = {1e10, 32 * 32, 96 * 96, 1e10};
-    return box_area(box) >= least[size] && box_area(box) <= most[size];
+    const double area = box_area(box);
+    return (area >= least[size]) & (area <= most[size]);
 }
 
 static Cases cases_that_fit(Box box)
 {
     Cases cases = 0;
     for (FruitSize size = 0; size < SIZE_COUNT; size++)
-        if (box_has_size(box, size))
-            cases |= (Cases)EVERY_IOU << (size * IOU_COUNT);
+        cases |= (Cases)(box_has_size(box, size) * EVERY_IOU) << (size * IOU_COUNT);
     return cases;
 }
 
@@ -55,12 +61,13 @@ static int find_candidates(const Sample *sample, const Detection *detection, Can
     const Box box = detection->box;
     for (int i = 0; i < sample->truth_count; i++) {
         const Truth *truth = &sample->truths[i];
-        // One branch that is nearly always taken is much faster than four that are a toss-up.
-        if ((truth->box.xmin >= box.xmax) | (truth->box.xmax <= box.xmin) |
-            (truth->box.ymin >= box.ymax) | (truth->box.ymax <= box.ymin))
+        // One branch that is nearly always taken is much faster than five that are a toss-up.
+        if ((truth->class_index != detection->class_index) | (truth->box.xmin >= box.xmax) |
+            (truth->box.xmax <= box.xmin) | (truth->box.ymin >= box.ymax) |
+            (truth->box.ymax <= box.ymin))
             continue;
         const double iou = box_iou(box, truth->box);
-        if (truth->class_index != detection->class_index || iou < 0.5)
+        if (iou < 0.5)
             continue;
         int at = count++;
         for (; at > 0 && candidates[at - 1].iou <= iou; at--)
@@ -85,33 +92,11 @@ static Cases take_best(const Candidate *candidates, int count, Claim *claims, Ca
     return matched;
 }
 
-static int by_falling_score(const void *a, const void *b)
-{
-    const Detection *first = *(const Detection *const *)a, *second = *(const Detection *const *)b;
-    if (first->score != second->score)
-        return first->score > second->score ? -1 : 1;
-    return (first > second) - (first < second);
-}
-
-static const Detection **best_first(Detections found)
-{
-    const Detection **order = g_new(const Detection *, found.count);
-    bool sorted = true;
-    for (int i = 0; i < found.count; i++) {
-        order[i] = &found.items[i];
-        sorted &= i == 0 || found.items[i - 1].score >= found.items[i].score;
-    }
-    if (!sorted)
-        qsort(order, found.count, sizeof(const Detection *), by_falling_score);
-    return order;
-}
-
 // Writes a verdict for each detection. Those past the cap count in no case.
-static void match_photo(Matches *matches, int photo, Detections found, Verdict *verdicts)
+static void match_photo(Matches *matches, int photo, Detections found, const Standing *best_first)
 {
     const Sample *sample = &matches->samples[photo];
     double *found_at = matches->found_at + matches->first_truth[photo];
-    g_autofree const Detection **order = best_first(found);
     g_autofree Candidate *candidates = g_new(Candidate, sample->truth_count);
     g_autofree Claim *claims = g_new0(Claim, sample->truth_count);
     g_autofree int *seen_of_class = g_new0(int, matches->class_count);
@@ -120,8 +105,13 @@ static void match_photo(Matches *matches, int photo, Detections found, Verdict *
         found_at[i] = -INFINITY;
     }
     for (int i = 0; i < found.count; i++) {
-        const Detection *detection = order[i];
-        Verdict *verdict = &verdicts[i];
+        // Both lie out of order, and waiting for them was most of this function's time.
+        __builtin_prefetch(&found.items[i]);
+        __builtin_prefetch(&matches->verdicts[best_first[i].place], 1);
+    }
+    for (int i = 0; i < found.count; i++) {
+        const Detection *detection = &found.items[best_first[i].item];
+        Verdict *verdict = &matches->verdicts[best_first[i].place];
         *verdict = (Verdict){detection->score, 0, 0, photo, detection->class_index};
         if (seen_of_class[detection->class_index]++ >= MAX_DETECTIONS)
             continue;
@@ -147,15 +137,17 @@ static uint64_t rank_key(double score)
 }
 
 // A stable radix sort: with qsort, ranking took longer than everything else together.
-static Verdict *ranked(const Verdict *verdicts, size_t count)
+static Rank *ranked(const Detections *found, int photo_count, size_t count)
 {
     enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
-    g_autofree Rank *from = g_new(Rank, count);
-    g_autofree Rank *to = g_new(Rank, count);
+    Rank *from = g_new0(Rank, count + 1), *end = from;
+    g_autofree Rank *to = g_new0(Rank, count + 1);
     uint64_t varying = 0;
-    for (size_t i = 0; i < count; i++) {
-        from[i] = (Rank){rank_key(verdicts[i].score), i};
-        varying |= from[i].key ^ from[0].key;
+    for (int photo = 0; photo < photo_count; photo++) {
+        for (int item = 0; item < found[photo].count; item++, end++) {
+            *end = (Rank){rank_key(found[photo].items[item].score), photo, item};
+            varying |= end->key ^ from->key;
+        }
     }
     for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
         if ((varying >> shift) % DIGITS == 0)
@@ -171,11 +163,7 @@ static Verdict *ranked(const Verdict *verdicts, size_t count)
         to = from;
         from = sorted;
     }
-    Verdict *result = g_new(Verdict, count);
-#pragma omp parallel for
-    for (size_t i = 0; i < count; i++)
-        result[i] = verdicts[from[i].index];
-    return result;
+    return from;
 }
 
 // With room for the fruit's results, and no verdicts yet.
@@ -195,15 +183,20 @@ static Matches *matches_for(const Sample *samples, int count, int class_count)
 Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count)
 {
     Matches *matches = matches_for(samples, count, class_count);
-    g_autofree size_t *first_verdict = g_new0(size_t, count + 1);
+    // Where each photo's standings start and, once they are filled in, where they end.
+    g_autofree size_t *next = g_new0(size_t, count + 1);
     for (int i = 0; i < count; i++)
-        first_verdict[i + 1] = first_verdict[i] + found[i].count;
-    matches->verdict_count = first_verdict[count];
-    g_autofree Verdict *by_photo = g_new(Verdict, matches->verdict_count + 1);
+        next[i + 1] = next[i] + found[i].count;
+    const size_t total = matches->verdict_count = next[count];
+    Rank *ranks = ranked(found, count, total);
+    g_autofree Standing *standings = g_new(Standing, total + 1);
+    for (size_t place = 0; place < total; place++)
+        standings[next[ranks[place].photo]++] = (Standing){(uint32_t)place, ranks[place].item};
+    g_free(ranks);
+    matches->verdicts = g_new(Verdict, total);
 #pragma omp parallel for schedule(dynamic, 16)
     for (int i = 0; i < count; i++)
-        match_photo(matches, i, found[i], by_photo + first_verdict[i]);
-    matches->verdicts = ranked(by_photo, matches->verdict_count);
+        match_photo(matches, i, found[i], standings + next[i] - found[i].count);
     return matches;
 }
 

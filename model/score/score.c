@@ -1,17 +1,18 @@
 // Precision, recall and average precision, from matched detections.
 #include "model/score/matches.h"
 
+#include "base/vectors.h"
+
 #include <math.h>
 
 // Weightings that one pass scores side by side, in vector registers.
 enum { LANES = 8 };
 typedef double Lanes[LANES];
 
-// A stretch of one class's ranking: some false alarms of one group, or a detection that matched.
+// A stretch of one class's ranking, from one group: false alarms, then perhaps one that matched.
 typedef struct {
-    int group;
-    int alarms;            // detections that are false at every IoU
-    uint16_t hit, counted; // by IoU, for one that is not
+    int group, count;
+    uint16_t hit, ignored; // by IoU, for the last of them
 } Step;
 
 // A slice's precision-recall curves, ready to be weighted.
@@ -50,12 +51,14 @@ static int count_fruit(const Matches *matches, Slice slice)
 
 static void add_step(GArray *steps, int group, unsigned hit, unsigned counted)
 {
-    const bool alarm = !hit && counted == EVERY_IOU;
+    if (!counted)
+        return;
+    Step step = {group, 1, hit, EVERY_IOU & ~counted};
     Step *last = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
-    if (alarm && last && last->alarms && last->group == group) {
-        last->alarms++;
-    } else if (counted) {
-        const Step step = {group, alarm, hit, alarm ? 0 : counted};
+    if (last && last->group == group && !(last->hit | last->ignored)) {
+        step.count += last->count;
+        *last = step;
+    } else {
         g_array_append_val(steps, step);
     }
 }
@@ -106,7 +109,7 @@ static inline double points_reached(double hits, double fruit)
 
 // One IoU threshold's curve, at some place in the ranking.
 typedef struct {
-    Lanes hits, counted;  // up to here, the latter without the steps' `alarms`
+    Lanes hits, ignored;  // up to here
     Lanes points;         // recall points reached up to here
     Lanes best, area_sum; // the best precision from here on, and its sum over the points passed
 } Walk;
@@ -119,11 +122,11 @@ static inline void add_weighted(double *restrict sum, const double *restrict wei
 }
 
 static inline void walk_back_over_hit(Walk *restrict walk, const double *restrict weight,
-                                      const double *restrict alarms, const double *restrict fruit)
+                                      const double *restrict ranked, const double *restrict fruit)
 {
 #pragma omp simd
     for (int lane = 0; lane < LANES; lane++) {
-        const double shown = walk->counted[lane] + alarms[lane];
+        const double shown = ranked[lane] - walk->ignored[lane];
         const double precision = walk->hits[lane] / (shown > 1 ? shown : 1);
         const double best = precision > walk->best[lane] ? precision : walk->best[lane];
         walk->hits[lane] -= weight[lane];
@@ -136,31 +139,33 @@ static inline void walk_back_over_hit(Walk *restrict walk, const double *restric
 
 // Each recall point takes the best precision at or after it, so this goes to the end of the
 // ranking and walks back. `fruit` is at least 1.
-static void average_precisions(const GArray *ranking, const Lanes *weights, const Lanes fruit,
-                               Lanes ap[IOU_COUNT])
+WIDEST_VECTORS static void average_precisions(const GArray *ranking, const Lanes *weights,
+                                              const Lanes fruit, Lanes ap[IOU_COUNT])
 {
     const Step *steps = (const Step *)ranking->data;
     Walk walks[IOU_COUNT] = {0};
-    Lanes alarms = {0};
-    for (guint i = 0; i < ranking->len; i++) {
+    Lanes ranked = {0};
+    guint length = ranking->len;
+    while (length && !steps[length - 1].hit) // what follows the last hit changes nothing
+        length--;
+    for (guint i = 0; i < length; i++) {
         const double *weight = weights[steps[i].group];
-        add_weighted(alarms, weight, steps[i].alarms);
-        for (unsigned left = steps[i].counted; left; left &= left - 1) {
-            const int iou = __builtin_ctz(left);
-            add_weighted(walks[iou].counted, weight, 1);
-            add_weighted(walks[iou].hits, weight, (steps[i].hit >> iou) & 1);
-        }
+        add_weighted(ranked, weight, steps[i].count);
+        for (unsigned left = steps[i].hit; left; left &= left - 1)
+            add_weighted(walks[__builtin_ctz(left)].hits, weight, 1);
+        for (unsigned left = steps[i].ignored; left; left &= left - 1)
+            add_weighted(walks[__builtin_ctz(left)].ignored, weight, 1);
     }
     for (int iou = 0; iou < IOU_COUNT; iou++)
         for (int lane = 0; lane < LANES; lane++)
             walks[iou].points[lane] = points_reached(walks[iou].hits[lane], fruit[lane]);
-    for (guint i = ranking->len; i-- > 0;) {
+    for (guint i = length; i-- > 0;) {
         const double *weight = weights[steps[i].group];
-        add_weighted(alarms, weight, -steps[i].alarms);
         for (unsigned left = steps[i].hit; left; left &= left - 1)
-            walk_back_over_hit(&walks[__builtin_ctz(left)], weight, alarms, fruit);
-        for (unsigned left = steps[i].counted; left; left &= left - 1)
-            add_weighted(walks[__builtin_ctz(left)].counted, weight, -1);
+            walk_back_over_hit(&walks[__builtin_ctz(left)], weight, ranked, fruit);
+        for (unsigned left = steps[i].ignored; left; left &= left - 1)
+            add_weighted(walks[__builtin_ctz(left)].ignored, weight, -1);
+        add_weighted(ranked, weight, -steps[i].count);
     }
     for (int iou = 0; iou < IOU_COUNT; iou++)
         for (int lane = 0; lane < LANES; lane++)

@@ -147,5 +147,7 @@ Test(training, the_whole_run_gives_weights_that_detect_anywhere)
     cr_assert_eq(shell(DETECT " new --strict").status, 1);
     assert_contains(shell(DETECT " new --draw p").err, "holds files that cit did not write");
     assert_contains(shell(DETECT " new/drawn --draw new/drawn").err, "could replace it");
+    shell_ok("cp p/scene0003.jpg new/drawn/a/1.jpg");
+    assert_contains(shell(DETECT " new --draw new/drawn").err, "cit did not write this file");
     assert_contains(shell("cit-detect new").err, "--weights");
 }

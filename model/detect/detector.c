@@ -167,7 +167,9 @@ static bool look_at(Detector *detector, Photo *photos, int count, DetectOptions 
         while (alike < ACCELERATOR_BATCH && done + alike < all->len &&
                by_view_size(looks, looks + alike) == 0)
             alike++;
-        const Session *session = session_for(detector, looks->view, in_batches ? alike : 1, error);
+        // Only two batch sizes, since a GPU has to time its engines anew for each.
+        const int batch = in_batches && alike > 1 ? ACCELERATOR_BATCH : 1;
+        const Session *session = session_for(detector, looks->view, batch, error);
         if (!session)
             return false;
         alike = MIN(alike, graph_tensor(session->net.graph, session->net.photos)->batch);

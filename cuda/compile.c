@@ -2,9 +2,6 @@
 #include "cuda/plan.h"
 #include "cuda/tuning.h"
 
-// Left free for what the driver loads on the first run, when it is too late to shrink the batch.
-#define SPARE_BYTES ((size_t)256 << 20)
-
 static Launcher *const launchers[OP_COUNT] = {
     [OP_PATCHES] = launch_patches,
     [OP_NORM] = launch_norm,
@@ -212,6 +209,15 @@ static void add_last_steps(CudaPlan *plan)
     }
 }
 
+// What a plan leaves free, since later it would be too late to shrink the batch: room for what the
+// driver loads on the first run and, in training, for validation's weights and smallest plan.
+static size_t spare_bytes(const Graph *graph)
+{
+    const size_t margin = 256 << 20;
+    return graph->training ? 3 * margin + 2 * sizeof(float) * layout_floats(&graph->layout)
+                           : margin;
+}
+
 static bool build(CudaPlan *plan, Error *error)
 {
     size_t scratch_bytes = 0, free_bytes, total_bytes;
@@ -222,7 +228,8 @@ static bool build(CudaPlan *plan, Error *error)
         return false;
     add_last_steps(plan);
     return cuda_ok(cudaMemGetInfo(&free_bytes, &total_bytes), "making a plan", error) &&
-           cuda_ok(free_bytes < SPARE_BYTES ? cudaErrorMemoryAllocation : cudaSuccess,
+           cuda_ok(free_bytes < spare_bytes(plan->base.graph) ? cudaErrorMemoryAllocation
+                                                              : cudaSuccess,
                    "making a plan", error);
 }
 

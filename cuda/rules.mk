@@ -2,6 +2,7 @@
 #   CUDA=0            leaves it out
 #   CUDA_ARCHS=86     builds for those compute capabilities alone, which is quicker
 #   NVCC=, CUDNN_HOME=  say where they are
+# make gpu-kit packs what a visit to a GPU machine needs.
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA_HOME ?= $(abspath $(dir $(realpath $(shell command -v $(NVCC) 2>/dev/null)))..)
 CUDA_PREFIXES := $(filter-out /usr,$(CUDNN_HOME) $(CUDA_HOME))
@@ -17,6 +18,7 @@ CUDA_KERNELS := $(wildcard cuda/kernels/*.cu)
 CUDA_HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/shared/%.o,$(wildcard cuda/*.c) base/error.c)
 CUDA_LIBRARY := $(if $(WITH_CUDA),$(BUILD)/lib/libcit-cuda.so)
 
+.PHONY: gpu-kit
 ifneq ($(WITH_CUDA),)
 all: $(CUDA_LIBRARY)
 
@@ -45,7 +47,13 @@ $(CUDA_LIBRARY): $(CUDA_HOST_OBJECTS) $(CUDA_KERNELS:cuda/kernels/%.cu=$(DEVICE_
 	@mkdir -p $(@D)
 	@$(LINK) -shared -Wl,-z,defs,--exclude-libs,ALL $^ $(LINK_CUDNN) -lcudart_static -lstdc++ \
 		$(shell pkg-config --libs glib-2.0) -ldl -lrt -lm -o $@
+
+gpu-kit: all $(BUILD)/bench/engine
+	@cuda/kit/pack $(BUILD)
 else
+gpu-kit:
+	@echo "The GPU kit needs the CUDA back end: nvcc 12 or later, and cuDNN 9." >&2; exit 1
+
 ifneq ($(and $(NVCC),$(filter-out 0,$(or $(CUDA),none)),$(filter 0,$(MAKELEVEL))),)
 $(info Building without the GPU: it needs CUDA 12 or later and cuDNN 9; CUDNN_HOME says where.)
 endif

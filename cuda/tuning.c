@@ -2,8 +2,10 @@
 
 #include "cuda/steps.h"
 
-// How many engines of each way are timed, and how many of them may need compiling.
-enum { MAX_TIMED = 8, MAX_COMPILED = 1, TIMED_RUNS = 3 };
+enum { MAX_TIMED = 8, TIMED_RUNS = 3 }; // engines of each way, and runs of each
+
+// Compiling an engine takes seconds. Below this, a pass over the result costs microseconds.
+enum { ELEMENTS_WORTH_COMPILING = 2 << 20 };
 
 // Random operands for one convolution, and the best engine so far.
 typedef struct {
@@ -134,13 +136,15 @@ static bool enter(Contest *contest, const Offer *offer, Error *error)
 // With no engine that works, `error` says why the last one did not.
 static void try_way(Contest *contest, Way way, Error *error)
 {
-    g_autoptr(GArray) offers = engine_offers(&contest->device->card, contest->conv, way, error);
-    int timed = 0, compiled = 0;
-    for (guint i = 0; offers && i < offers->len && timed < MAX_TIMED; i++) {
+    const Convolution *conv = contest->conv;
+    g_autoptr(GArray) offers = engine_offers(&contest->device->card, conv, way, error);
+    bool may_compile =
+        convolution_elements(conv, convolution_result(conv)) >= ELEMENTS_WORTH_COMPILING;
+    for (guint i = 0, timed = 0; offers && i < offers->len && timed < MAX_TIMED; i++) {
         const Offer *offer = &g_array_index(offers, Offer, i);
-        if (contest->best &&
-            (offer->is_fallback || (offer->compiles && compiled++ >= MAX_COMPILED)))
+        if (contest->best && (offer->is_fallback || (offer->compiles && !may_compile)))
             continue;
+        may_compile &= !offer->compiles; // one is enough
         timed += enter(contest, offer, error);
     }
 }

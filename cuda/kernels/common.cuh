@@ -34,10 +34,12 @@ static void launch(Queue *queue, void (*kernel)(Parameters...), dim3 blocks, int
 }
 
 // The instance of a kernel template for a tensor type.
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot have them
 #define FOR_TYPE(type, kernel)                                                                     \
     ((type) == TYPE_BF16  ? kernel<__nv_bfloat16>                                                  \
      : (type) == TYPE_F16 ? kernel<__half>                                                         \
                           : kernel<float>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Launches a kernel whose first argument is the task. Further arguments follow it.
 #define LAUNCH(queue, kernel, blocks, task, ...)                                                   \

@@ -1,6 +1,8 @@
 // --device and cit-doctor, through the commands.
 #include "tests/cuda/harness_device.h"
 
+#include <jansson.h>
+
 TestSuite(cuda_choice, .init = harness_enter, .fini = sandbox_leave);
 
 Test(cuda_choice, the_doctor_checks_the_cpu_and_says_why_there_is_no_gpu)
@@ -44,4 +46,79 @@ Test(cuda_choice, the_doctor_names_what_a_gpu_gets_wrong)
         shell("STANDIN_FAULT=%d bin/cit doctor --only grouped", FAULT_WRONG_CONVOLUTION);
     cr_assert_eq(wrong.status, 1);
     assert_contains(wrong.out, "FAILED  in \"grouped convolutions\"");
+}
+
+// Two classes in 20 small photos, and a copy of cit whose GPU is the harness.
+static void prepare_dataset(void)
+{
+    harness_install();
+    shell_ok(
+        "cit-synth photos --count 20 --size 64 && cit-ingest photos && cit-split --counts 8:2:10");
+}
+
+#define TRAIN "bin/cit train --epochs 1 --size 64 --batch 4"
+
+Test(cuda_choice, a_gpu_that_differs_from_the_cpu_is_an_error_or_a_stated_fall_back)
+{
+    prepare_dataset();
+    const Outcome forced =
+        shell("STANDIN_FAULT=%d " TRAIN " --device cuda", FAULT_WRONG_CONVOLUTION);
+    cr_assert_eq(forced.status, 1);
+    assert_contains(forced.err, "differs from the CPU's");
+    const Outcome automatic = shell_ok("STANDIN_FAULT=%d " TRAIN, FAULT_WRONG_CONVOLUTION);
+    assert_contains(automatic.err, "Using the CPU: the GPU (Stand-in, bf16) failed its check");
+    assert_contains(automatic.err, "photos; CPU");
+}
+
+Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
+{
+    prepare_dataset();
+    assert_contains(shell_ok(TRAIN " --out model.safetensors").err, "photos; Stand-in, bf16");
+    json_t *found[2];
+    for (int i = 0; i < 2; i++) {
+        found[i] = json_loads(
+            shell_ok(
+                "bin/cit detect --weights model.safetensors --precision fp32 --conf 0.001 --json "
+                "--device %s $(ls photos/*.jpg | head -n 1)",
+                i ? "cuda" : "cpu")
+                .out,
+            0, NULL);
+        cr_assert_gt(json_array_size(json_object_get(found[i], "boxes")), 0);
+    }
+    const json_t *on_cpu = json_array_get(json_object_get(found[0], "boxes"), 0);
+    const json_t *on_gpu = json_array_get(json_object_get(found[1], "boxes"), 0);
+    const char *const keys[] = {"score", "xmin", "ymax"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        cr_assert_float_eq(json_number_value(json_object_get(on_cpu, keys[i])),
+                           json_number_value(json_object_get(on_gpu, keys[i])), i ? 0.11 : 2e-4);
+    json_decref(found[0]);
+    json_decref(found[1]);
+}
+
+// The least memory in which the harness can train `n` at 64 px with this batch.
+static size_t memory_needed(int batch)
+{
+    g_autoptr(Device) device = harness_open(86, PRECISION_AUTO);
+    const NetworkSpec spec = {architecture_named("n"), {.classes = 2}};
+    g_autoptr(Graph) params = agyolo_params(&spec);
+    Error error;
+    g_autoptr(Weights) weights =
+        device->backend->weights_new(device, &params->layout, true, &error);
+    Standin *standin = harness_load(NULL);
+    size_t enough = standin->memory_bytes;
+    for (size_t cut = enough / 2; cut >= 4096; cut /= 2) {
+        standin->memory_bytes = enough - cut;
+        Session session;
+        if (session_open(&session, weights, &spec, (NetworkShape){batch, 64, 64, 1}, &error))
+            enough -= cut;
+        session_close(&session);
+    }
+    return enough;
+}
+
+Test(cuda_choice, a_batch_too_large_for_the_gpu_goes_in_parts)
+{
+    prepare_dataset();
+    assert_contains(shell_ok("STANDIN_MEMORY=%zu " TRAIN, memory_needed(4) - 8192).err,
+                    "each batch of 4 goes in parts of 2");
 }

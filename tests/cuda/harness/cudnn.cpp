@@ -228,7 +228,7 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
     case CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE:
         *static_cast<cudnnBackendBehaviorNote_t *>(arrayOfElements) =
             CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION;
-        *elementCount = object.program.step_count > 0;
+        *elementCount = object.program.engine == UNBUILDABLE;
         break;
     case CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE:
         *static_cast<int64_t *>(arrayOfElements) = WORKSPACE_BYTES;

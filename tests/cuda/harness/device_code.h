@@ -1,6 +1,7 @@
 // Included before a .cu file, this lets a host compiler take it as it is.
 #pragma once
 
+// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names
 #define __global__
 #define __device__
 #define __host__
@@ -30,6 +31,7 @@ using std::min;
 #define __expf expf
 #define __fdividef(a, b) ((a) / (b))
 #define cudaLaunchKernelEx harness_launch
+// NOLINTEND(bugprone-reserved-identifier)
 
 static inline float shuffle_xor(unsigned mask, float value, int distance, int line)
 {
@@ -48,7 +50,8 @@ template <typename... Parameters, typename... Arguments>
 cudaError_t harness_launch(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                            const Arguments &...arguments)
 {
-    static_assert((sizeof(Parameters) + ...) <= 4096, "CUDA's limit on a kernel's parameters");
+    static_assert(sizeof(std::tuple<Parameters...>) <= 4096,
+                  "CUDA's limit on a kernel's parameters");
     const dim3 blocks = config->gridDim, threads = config->blockDim;
     if (call_fails() || blocks.x * blocks.y * blocks.z == 0 || blocks.y > 65535 || blocks.z > 65535)
         return cudaErrorInvalidConfiguration;

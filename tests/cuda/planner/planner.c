@@ -1,6 +1,7 @@
-// Has the real cuDNN plan every convolution of both networks for a card that is only described,
-// with the back end's own code. Usage: planner CARD.json bf16|fp16|fp32
+// Has the real cuDNN plan every convolution of both networks, and of the small cases, for a card
+// that is only described, with the back end's own code. Usage: planner CARD.json bf16|fp16|fp32
 #include "cuda/engines.h"
+#include "model/check/trial.h"
 #include "model/nets/agyolo.h"
 #include "tests/engine/fusions.h"
 
@@ -67,14 +68,8 @@ static bool plan_convolution(Tally *tally, const Convolution *conv, Error *error
     return true;
 }
 
-static bool plan_network(Tally *tally, const char *name, NetworkShape shape, TensorType type,
-                         Error *error)
+static bool plan_graph(Tally *tally, const Graph *graph, Error *error)
 {
-    const NetworkSpec spec = {architecture_named(name), {.classes = 2}};
-    g_autoptr(Graph) graph = agyolo(&spec, shape, type).graph;
-    if (!graph->training)
-        graph_fold_norms(graph, NULL);
-    graph_prepare(graph, fuse_all);
     for (int n = 0; n < graph_node_count(graph); n++) {
         if (!is_convolution(graph_node(graph, n)->op))
             continue;
@@ -83,6 +78,28 @@ static bool plan_network(Tally *tally, const char *name, NetworkShape shape, Ten
             return false;
     }
     return true;
+}
+
+// A card must pass some of these before it is used at all.
+static bool plan_cases(Tally *tally, TensorType type, Error *error)
+{
+    for (int i = 0; i < check_case_count; i++) {
+        g_autoptr(Trial) trial = trial_new(&check_cases[i], type, fuse_all);
+        if (!plan_graph(tally, trial->graph, error))
+            return false;
+    }
+    return true;
+}
+
+static bool plan_network(Tally *tally, const char *name, NetworkShape shape, TensorType type,
+                         Error *error)
+{
+    const NetworkSpec spec = {architecture_named(name), {.classes = 2}};
+    g_autoptr(Graph) graph = agyolo(&spec, shape, type).graph;
+    if (!graph->training)
+        graph_fold_norms(graph, NULL);
+    graph_prepare(graph, fuse_all);
+    return plan_graph(tally, graph, error);
 }
 
 static bool plan_networks(Tally *tally, TensorType type, Error *error)
@@ -116,7 +133,8 @@ int main(int argc, char **argv)
         DESCRIBE(set, DEVICEPROP, ARRAY(DEVICEPROP_JSON_REPRESENTATION, CHAR, length + 1, json));
 #endif
     Error error;
-    if (!descriptors_ok(set, &error) || !plan_networks(&tally, type, &error)) {
+    if (!descriptors_ok(set, &error) || !plan_networks(&tally, type, &error) ||
+        !plan_cases(&tally, type, &error) || !plan_cases(&tally, TYPE_F32, &error)) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }

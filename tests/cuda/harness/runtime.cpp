@@ -13,7 +13,8 @@
 
 static long setting(const char *name, long otherwise)
 {
-    return getenv(name) ? atol(getenv(name)) : otherwise;
+    const char *text = getenv(name);
+    return text ? atol(text) : otherwise;
 }
 
 Standin standin = {(size_t)setting("STANDIN_MEMORY", 8L << 30),

@@ -14,11 +14,9 @@ int64_t run_add(Db *db, const Run *run)
     g_autofree char *out = run->out ? db_stored_path(db, run->out) : NULL;
     const int64_t id = db_insert(
         db,
-        "INSERT INTO runs (name, imported, split_id, source, digest, subset, model, recipe,"
-        " minutes, epochs, size, batch, seed, out) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?)",
+        "INSERT INTO runs (name, imported, split_id, source, subset, model, recipe, minutes,"
+        " epochs, size, batch, seed, out) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_text(run->name), sql_int(run->imported), sql_id(run->split), sql_text(source),
-        sql_id((int64_t)run->digest),
         sql_text(run->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[run->subset]),
         sql_text(run->model), sql_text(run->recipe), sql_real(run->minutes), sql_int(run->epochs),
         sql_int(run->size), sql_int(run->batch), sql_int(run->seed), sql_text(out));
@@ -79,19 +77,18 @@ static Run *run_from_row(Db *db, Row *row)
                  .imported = row_int(row, 1),
                  .finished = !row_is_null(row, 2),
                  .split = row_int(row, 3),
-                 .digest = (uint64_t)row_int(row, 4),
-                 .subset = row_choice(row, 5, SUBSET_NAMES),
-                 .minutes = row_real(row, 6),
-                 .epochs = (int)row_int(row, 7),
-                 .size = (int)row_int(row, 8),
-                 .batch = (int)row_int(row, 9),
-                 .seed = (uint64_t)row_int(row, 10),
+                 .subset = row_choice(row, 4, SUBSET_NAMES),
+                 .minutes = row_real(row, 5),
+                 .epochs = (int)row_int(row, 6),
+                 .size = (int)row_int(row, 7),
+                 .batch = (int)row_int(row, 8),
+                 .seed = (uint64_t)row_int(row, 9),
                  .owned = g_ptr_array_new_with_free_func(g_free)};
-    run->name = own(run, g_strdup(row_text(row, 11)));
-    run->model = own(run, g_strdup(row_text(row, 12)));
-    run->recipe = own(run, g_strdup(row_text(row, 13)));
-    run->source = own_path(db, run, row_text(row, 14));
-    run->out = own_path(db, run, row_text(row, 15));
+    run->name = own(run, g_strdup(row_text(row, 10)));
+    run->model = own(run, g_strdup(row_text(row, 11)));
+    run->recipe = own(run, g_strdup(row_text(row, 12)));
+    run->source = own_path(db, run, row_text(row, 13));
+    run->out = own_path(db, run, row_text(row, 14));
     load_classes(db, run);
     return run;
 }
@@ -105,7 +102,7 @@ bool run_find(Db *db, RunChoice choice, const char *name, Run **run, Error *erro
         [RUN_TRAINED] = "NOT imported ORDER BY id DESC",
     };
     g_autofree char *sql =
-        g_strdup_printf("SELECT id, imported, finish_order, split_id, digest, subset, minutes,"
+        g_strdup_printf("SELECT id, imported, finish_order, split_id, subset, minutes,"
                         " epochs, size, batch, seed, name, model, recipe, source, out"
                         " FROM runs, (SELECT ? AS wanted) WHERE %s LIMIT 1",
                         conditions[choice]);

@@ -11,7 +11,6 @@ typedef struct {
     bool imported, finished;
     int64_t split;      // 0 if there was none
     const char *source; // the weights it began from, or the imported file; opens from here
-    uint64_t digest;    // of imported detections
     Subset subset;
     const char *model, *recipe;
     double minutes;

@@ -6,8 +6,7 @@ CREATE TABLE runs (
     imported INTEGER NOT NULL,
     made_at INTEGER NOT NULL DEFAULT (strftime('%s')),
     split_id INTEGER REFERENCES splits,
-    source TEXT, -- the weights that it began from, or the file that was imported
-    digest INTEGER, -- of imported detections: importing the same ones again adds nothing
+    source TEXT, -- the weights that it began from, or the file first imported
     -- What the user chose, which a resumed run is given again. NULL and 0 left it to cit.
     subset TEXT,
     model TEXT,

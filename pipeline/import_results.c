@@ -1,8 +1,9 @@
 #include "pipeline/import_results.h"
 
-#include "base/digest.h"
+#include "base/paths.h"
 #include "db/photo_names.h"
 #include "formats/coco_results.h"
+#include "pipeline/export_plan.h"
 #include "pipeline/runs.h"
 
 // How far two sizes' shapes may differ, as rounding makes them, and still be one picture.
@@ -28,11 +29,30 @@ static bool set_scale(Imported *image, const CocoEntry *entry, const char *truth
     image->scale_y = entry->height ? photo->height / entry->height : 1;
     if (fabs(image->scale_x / image->scale_y - 1) > SHAPE_TOLERANCE)
         return fail(error,
-                    "%s: '%s' is %gx%g, but %s is %dx%d upright; run the detector on photos of the "
-                    "same shape, such as cit-export writes",
+                    "%s: '%s' is %gx%g, but %s is %dx%d upright; run the detector on photos that "
+                    "keep their shape",
                     truth, entry->name, entry->width, entry->height, photo->path, photo->width,
                     photo->height);
     return true;
+}
+
+// cit-export renames photos that share a stem, and results for its files bear those names.
+static void find_by_exported_name(const Dataset *dataset, PhotoName *names, int count)
+{
+    g_autoptr(GPtrArray) labelled = g_ptr_array_new();
+    for (int i = 0; i < dataset->photo_count; i++)
+        if (dataset->photos[i].state == STATE_LABELLED)
+            g_ptr_array_add(labelled, &dataset->photos[i]);
+    g_auto(ExportPlan) plan = export_plan_make(dataset, labelled, &(ExportRequest){0});
+    g_autoptr(GHashTable) by_stem = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < plan.count; i++)
+        g_hash_table_insert(by_stem, (char *)plan.photos[i].stem, (Photo *)plan.photos[i].source);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *stem = path_stem(names[i].name);
+        // With a folder, the name was turned down for being another folder's photo.
+        if (!names[i].photo && !strpbrk(names[i].name, "/\\"))
+            names[i].photo = g_hash_table_lookup(by_stem, stem);
+    }
 }
 
 static bool find_photos(Db *db, const Dataset *dataset, const CocoNames *names, GArray *images,
@@ -46,6 +66,7 @@ static bool find_photos(Db *db, const Dataset *dataset, const CocoNames *names, 
     g_autofree char *stored = db_stored_path(db, names->path);
     g_autofree char *home = g_path_get_dirname(stored);
     photo_names_find(dataset, home, found, count);
+    find_by_exported_name(dataset, found, count);
 
     g_autofree const char **named_by = g_new0(const char *, dataset->photo_count);
     const char *stranger = NULL;
@@ -106,42 +127,57 @@ static bool check_classes(const Run *run, const Dataset *dataset, const char *tr
         truth, run->classes[0], dataset->classes[0]);
 }
 
-static uint64_t digest_of(const GArray *images, const char *const *classes)
+// What a run of the same name already holds.
+typedef struct {
+    GHashTable *fresh; // from a photo's id to its Imported, unless the run has that photo
+    int count;
+    bool differs;
+} Earlier;
+
+static void compare_with_earlier(const RunPhoto *stored, void *context)
 {
-    uint64_t digest = 0;
-    for (; *classes; classes++)
-        digest = digest_text(digest, *classes);
-    for (guint i = 0; i < images->len; i++) {
-        const Imported *image = &g_array_index(images, Imported, i);
-        if (image->photo)
-            digest = digest_bytes(digest_number(digest, image->photo->hash + image->photo->id),
-                                  image->boxes->data, image->boxes->len * sizeof(RunBox));
-    }
-    return digest;
+    Earlier *earlier = context;
+    const Imported *image = g_hash_table_lookup(earlier->fresh, &stored->photo);
+    earlier->count++;
+    if (!image || image->photo->hash != stored->hash)
+        return;
+    const size_t size = image->boxes->len * sizeof(RunBox);
+    earlier->differs |= (int)image->boxes->len != stored->box_count ||
+                        (size && memcmp(image->boxes->data, stored->boxes, size) != 0);
+    g_hash_table_remove(earlier->fresh, &stored->photo);
 }
 
-static bool store(Db *db, const Run *run, const GArray *images, Error *error)
+static bool store(Db *db, const Run *run, const GArray *images, Progress *progress, Error *error)
 {
+    g_autoptr(GHashTable) fresh = g_hash_table_new(g_int64_hash, g_int64_equal);
+    Imported *const all = (Imported *)images->data;
+    for (guint i = 0; i < images->len; i++)
+        if (all[i].photo)
+            g_hash_table_insert(fresh, (void *)&all[i].photo->id, &all[i]);
+    Earlier earlier = {fresh, 0, false};
     g_autoptr(Run) existing = NULL;
-    if (!run_find(db, RUN_NAMED, run->name, &existing, error))
+    if (!run_find(db, RUN_NAMED, run->name, &existing, error) ||
+        (existing && !run_visit_photos(db, existing->id, compare_with_earlier, &earlier, error)))
         return false;
-    if (existing)
-        return (existing->imported && existing->digest == run->digest) ||
-               fail(error,
+    if (existing &&
+        (!existing->imported || earlier.differs || !g_strv_equal(existing->classes, run->classes)))
+        return fail(error,
                     "there is already a run '%s', with other detections; choose another --name",
                     existing->name);
-    const int64_t id = run_add(db, run);
-    for (guint i = 0; i < images->len; i++) {
-        const Imported *image = &g_array_index(images, Imported, i);
-        if (image->photo)
+    if (existing && g_hash_table_size(fresh))
+        progress_note(progress, "Added %u photos to run %s.", g_hash_table_size(fresh),
+                      existing->name);
+
+    const int64_t id = existing ? existing->id : run_add(db, run);
+    for (guint i = 0; i < images->len; i++)
+        if (all[i].photo && g_hash_table_contains(fresh, &all[i].photo->id))
             run_add_photo(db, id,
-                          &(RunPhoto){.photo = image->photo->id,
-                                      .hash = image->photo->hash,
-                                      .revision = image->photo->revision,
-                                      .tie_rank = (int)i,
-                                      .boxes = (const RunBox *)image->boxes->data,
-                                      .box_count = (int)image->boxes->len});
-    }
+                          &(RunPhoto){.photo = all[i].photo->id,
+                                      .hash = all[i].photo->hash,
+                                      .revision = all[i].photo->revision,
+                                      .tie_rank = earlier.count + (int)i,
+                                      .boxes = (const RunBox *)all[i].boxes->data,
+                                      .box_count = (int)all[i].boxes->len});
     run_finish(db, id, NULL);
     return true;
 }
@@ -157,23 +193,22 @@ bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request
     g_autofree const char **classes = g_new0(const char *, names->categories->len + 1);
     for (guint i = 0; i < names->categories->len; i++)
         classes[i] = g_array_index(names->categories, CocoEntry, i).name;
-    Run run = {.name = request->name,
-               .imported = true,
-               .split = dataset->split,
-               .source = request->results,
-               .subset = SUBSET_NONE,
-               .classes = classes,
-               .classes_now = classes};
+    const Run run = {.name = request->name,
+                     .imported = true,
+                     .split = dataset->split,
+                     .source = request->results,
+                     .subset = SUBSET_NONE,
+                     .classes = classes,
+                     .classes_now = classes};
     g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(Imported));
     g_array_set_clear_func(images, imported_clear);
     if (!find_photos(db, dataset, names, images, progress, error) ||
         !check_classes(&run, dataset, request->truth, error) ||
         !coco_results_read(request->results, names, add_box, images, error))
         return false;
-    run.digest = digest_of(images, classes);
     if (!db_begin(db, error))
         return false;
-    if (store(db, &run, images, error))
+    if (store(db, &run, images, progress, error))
         return db_commit(db, error);
     db_rollback(db);
     return false;

@@ -9,6 +9,7 @@ typedef struct {
     const char *name;
 } ImportRequest;
 
-// Importing the same detections under the same name again changes nothing; others are refused.
+// Under the name of an earlier import it adds photos to that run, as val to test, but refuses to
+// change what the run found in a photo.
 bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request,
                     Progress *progress, Error *error);

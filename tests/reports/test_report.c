@@ -102,6 +102,11 @@ Test(report, never_tunes_on_test_and_scales_a_resized_export)
     assert_near(number_at(scores, "photos"), 11);
     assert_near(number_at(scores, "undetected"), 1);
     assert_contains(shell("cit-eval --split val").err, "has no detections for the photos of val");
+
+    write_coco(5, 3);
+    g_autoptr(json_t) with_val = parsed(shell_ok(IMPORT " --json"));
+    assert_near(number_at(with_val, "threshold"), 0.6);
+    assert_near(number_at(with_val, "photos"), 12);
 }
 
 Test(report, follows_changed_labels_but_keeps_its_split)
@@ -132,14 +137,26 @@ Test(report, an_import_repeats_but_never_replaces)
     const char *first = shell_ok(IMPORT).out;
     assert_contains(first, "on all labelled photos");
     cr_assert_str_eq(shell_ok(IMPORT).out, first);
-    write_coco(2, 1);
-    assert_contains(shell(IMPORT).err, "already a run 'other'");
+    assert_contains(shell("sed -i s/0.9/0.8/ found.json; " IMPORT).err, "already a run 'other'");
     assert_contains(shell("sed -i s/ipe/x/g truth.json; " IMPORT "2").err,
                     "none of its categories");
     assert_contains(shell("sed -i s/scene/x/g truth.json; " IMPORT "2").err, "none of its images");
     assert_contains(shell("cit-eval --run other2").err, "the runs are: other\n");
     cr_assert_str_eq(shell_ok("cit-eval").out, first);
     cr_assert_eq(shell("cit-eval --detections found.json").status, 2);
+}
+
+Test(report, knows_photos_by_the_names_that_an_export_gave_them)
+{
+    shell_ok("mkdir p/b && for e in jpg xml; do mv p/scene0002.$e p/b/scene0001.$e; done"
+             " && cit-split --ratio 1:0:0 && cit-export --format coco --out ex");
+    // The export's own boxes, as detections.
+    g_autoptr(json_t) scores =
+        parsed(shell_ok("t=$(find ex -name '*train*.json') && grep -q p-b-scene0001 $t"
+                        " && sed 's/\"bbox\"/\"score\":1,&/' $t >own.json"
+                        " && cit-eval --detections own.json --coco $t --split train --json"));
+    assert_near(number_at(scores, "photos"), PHOTOS);
+    assert_near(number_at(scores, "map50_95"), 1);
 }
 
 Test(report, breaks_down_by_subset_band_and_tag)

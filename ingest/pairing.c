@@ -1,4 +1,4 @@
-// Each round sorts the files that are still single by a key, such as their stem with their first
+// Each round sorts the files that are still in play by a key, such as their stem with their first
 // two folders and their last, and pairs those whose keys are equal. No two paths are ever compared,
 // so a thousand folders that each hold an IMG_1 cost no more than a thousand other files.
 #include "ingest/pairing.h"
@@ -14,7 +14,7 @@ enum { MAX_FOLDERS_COMPARED = 12 }; // at the end of a path
 typedef struct {
     uint64_t key;
     int file;
-    bool is_label, keyed;
+    bool is_label, keyed, paired;
 } Single;
 
 typedef struct {
@@ -88,35 +88,40 @@ static void pairing_free(void *pointer)
     g_free(pairing);
 }
 
-static void add_pairing(Pairer *pairer, const Single *first, const Single *end, bool beside)
+static void add_pairing(Pairer *pairer, Single *first, const Single *end, bool beside)
 {
     Pairing *pairing = g_new(Pairing, 1);
     *pairing = (Pairing){g_array_new(FALSE, FALSE, sizeof(int)),
                          g_array_new(FALSE, FALSE, sizeof(int)), beside};
-    for (; first < end; first++)
-        g_array_append_vals(first->is_label ? pairing->labels : pairing->photos, &first->file, 1);
+    for (; first < end; first++) {
+        if (first->is_label || !first->paired || !beside)
+            g_array_append_val(first->is_label ? pairing->labels : pairing->photos, first->file);
+        first->paired = true;
+    }
     g_ptr_array_add(pairer->pairings, pairing);
 }
 
 typedef enum { PAIR_BESIDE, PAIR_APART, DROP_HOPELESS } Action;
 
-// Acts on each run of singles with one key, by whether it has both a photo and a label.
+// Acts on each run of files with one key. A photo stays after it is paired, so that the labels that
+// it has no need of are spent on it, and do not go to a photo that they fit less well.
 static void run_round(Pairer *pairer, Action action)
 {
     Single *singles = pairer->singles;
     qsort(singles, (size_t)pairer->single_count, sizeof *singles, by_key);
     int kept = 0;
     for (int first = 0, end = 0; first < pairer->single_count; first = end) {
-        int labels = 0;
-        for (; end < pairer->single_count && singles[end].key == singles[first].key; end++)
+        int labels = 0, free_photos = 0;
+        for (; end < pairer->single_count && singles[end].key == singles[first].key; end++) {
             labels += singles[end].is_label;
-        const bool both = singles[first].keyed && labels > 0 && labels < end - first;
-        if (both && action != DROP_HOPELESS) {
-            add_pairing(pairer, singles + first, singles + end, action == PAIR_BESIDE);
-        } else if (both || action != DROP_HOPELESS) {
-            memmove(singles + kept, singles + first, sizeof *singles * (size_t)(end - first));
-            kept += end - first;
+            free_photos += !singles[end].is_label && !singles[end].paired;
         }
+        const bool meet = singles[first].keyed && labels > 0 && labels < end - first;
+        if (meet && free_photos && action != DROP_HOPELESS)
+            add_pairing(pairer, singles + first, singles + end, action == PAIR_BESIDE);
+        for (int i = first; i < end; i++)
+            if (action == DROP_HOPELESS ? meet && free_photos : !meet || !singles[i].is_label)
+                singles[kept++] = singles[i];
     }
     pairer->single_count = kept;
 }
@@ -150,13 +155,16 @@ static void key_by_folders(Pairer *pairer, int head, int tail)
 
 static void pair_apart(Pairer *pairer)
 {
+    for (Single *at = pairer->singles; at < pairer->singles + pairer->single_count; at++) {
+        at->keyed = true;
+        at->key = pairer->names[at->file].stem;
+    }
+    run_round(pairer, DROP_HOPELESS);
     int deepest[2] = {0}; // of photos, and of labels
     for (Single *at = pairer->singles; at < pairer->singles + pairer->single_count; at++) {
         digest_folders(&pairer->files[at->file], &pairer->names[at->file]);
         deepest[at->is_label] = MAX(deepest[at->is_label], pairer->names[at->file].depth);
     }
-    key_by_folders(pairer, 0, 0);
-    run_round(pairer, DROP_HOPELESS);
     for (int common = MIN(deepest[0], deepest[1]); common >= 0; common--)
         for (int tail = MIN(common, MAX_FOLDERS_COMPARED); tail >= 0 && pairer->single_count;
              tail--) {

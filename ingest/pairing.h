@@ -16,13 +16,14 @@ typedef struct {
     const char *implied_folder;
 } PairingFile;
 
-// Photos and labels that fit each other equally well. There is at least one of each.
+// Photos and labels that fit each other equally well. There is at least one of each. Photos that an
+// earlier pairing has are listed too, as rivals, but at least one is new.
 typedef struct {
     GArray *photos, *labels; // of int: indices into the files, rising
     bool beside;
 } Pairing;
 
-// The Pairing pointers; each file is in at most one. The caller unrefs the array.
+// The Pairing pointers; the best fits first. The caller unrefs the array.
 GPtrArray *pair_files(const PairingFile *files, int count);
 
 // Equal for files that can pair: the stem without letter case. The caller frees it.

@@ -60,12 +60,20 @@ static GHashTable *labels_of_gone_photos(const Update *update)
     return labels;
 }
 
+static bool is_settled(const Found *photo)
+{
+    return photo->source || photo->pairing_fault;
+}
+
 static void refuse(const Matcher *matcher, const Pairing *pairing, const LabelSource *source,
                    const char *fault)
 {
     for (guint i = 0; i < pairing->photos->len; i++) {
-        photo_at(matcher, pairing, i)->pairing_fault = g_strdup(fault);
-        photo_at(matcher, pairing, i)->pairing_fault_path = source->file->path;
+        Found *photo = photo_at(matcher, pairing, i);
+        if (is_settled(photo))
+            continue;
+        photo->pairing_fault = g_strdup(fault);
+        photo->pairing_fault_path = source->file->path;
     }
 }
 
@@ -178,6 +186,16 @@ static void settle(const Matcher *matcher, const Pairing *pairing)
     g_autofree bool *struck = g_new0(bool, pairing->photos->len);
     if (!sole_content(matcher, pairing, struck))
         narrow_by_hints(matcher, pairing, source, struck);
+    bool fits_settled = false, fits_free = false;
+    for (guint i = 0; i < pairing->photos->len; i++) {
+        const bool settled = is_settled(photo_at(matcher, pairing, i));
+        *(settled ? &fits_settled : &fits_free) |= !struck[i];
+        struck[i] |= settled;
+    }
+    if (fits_settled && !fits_free) {
+        g_hash_table_remove(matcher->used, source);
+        return;
+    }
     const Found *owner = sole_content(matcher, pairing, struck);
     if (!owner) {
         g_autofree char *fault = g_strdup_printf(
@@ -191,7 +209,7 @@ static void settle(const Matcher *matcher, const Pairing *pairing)
     g_autofree char *folder = g_path_get_dirname(source->file->path);
     for (guint i = 0; i < pairing->photos->len; i++) {
         Found *photo = photo_at(matcher, pairing, i);
-        if (photo->hash != owner->hash)
+        if (photo->hash != owner->hash || is_settled(photo))
             continue;
         photo->source = source;
         photo->far_fetched = !pairing->beside && !source->coco &&
@@ -211,7 +229,7 @@ static void share_with_copies(Update *update)
             g_hash_table_insert(labelled, &keys[i], (void *)update->found[i].source);
     }
     for (int i = 0; i < update->found_count; i++)
-        if (!update->found[i].source && !update->found[i].pairing_fault)
+        if (!is_settled(&update->found[i]))
             update->found[i].source = g_hash_table_lookup(labelled, &keys[i]);
 }
 
@@ -269,7 +287,7 @@ static void refuse_photos_of_unread_files(Update *update)
     }
     for (Found *found = update->found; found < update->found + update->found_count; found++) {
         const Remark *remark = g_hash_table_lookup(affected, found->file->path);
-        if (remark && !found->source && !found->pairing_fault) {
+        if (remark && !is_settled(found)) {
             found->pairing_fault = g_strdup(remark->message);
             found->pairing_fault_path = remark->path;
         }

@@ -59,14 +59,25 @@ static bool names_a_fruit(const Sheet *sheet, int row)
     return false;
 }
 
-static bool read_box(const Sheet *sheet, int row, Box *box, Error *error)
+// Without the mark in 1,234 or 1.234 or 1 234. The caller frees it.
+static char *without_thousands_mark(const char *text)
+{
+    const size_t lead = strspn(text, "0123456789");
+    const char *rest = text[lead] ? g_utf8_next_char(text + lead) : "";
+    if (lead < 1 || lead > 2 || strspn(rest, "0123456789") != 3)
+        return g_strdup(text);
+    return g_strdup_printf("%.*s%s", (int)lead, text, rest);
+}
+
+static bool read_box(const Sheet *sheet, int row, bool thousands, Box *box, Error *error)
 {
     double at[CORNERS];
     for (int corner = 0; corner < CORNERS; corner++) {
         const int column = sheet->corner_columns[corner];
         const char *text = csv_cell(sheet->csv, row, column);
+        g_autofree char *plain = thousands ? without_thousands_mark(text) : NULL;
         bool percent = false;
-        if (!csv_number(text, &at[corner], &percent) || percent)
+        if (!csv_number(plain ? plain : text, &at[corner], &percent) || percent)
             return fail(error, "%s is '%s', which is not a number of pixels",
                         sheet->csv->titles[column], text);
     }
@@ -97,6 +108,20 @@ static Fruit *find_fruit(const Sheet *sheet, int row, Box box)
     return best;
 }
 
+// Whether the comma in 1,234 marks decimals or thousands shows in which reading fits a box.
+static bool match_fruit(const Sheet *sheet, int row, Error *error)
+{
+    bool readable = false;
+    for (int thousands = 0; thousands < 2 && !sheet->fruit[row]; thousands++) {
+        Box box;
+        if (!read_box(sheet, row, thousands, &box, error))
+            continue;
+        readable = true;
+        sheet->fruit[row] = find_fruit(sheet, row, box);
+    }
+    return readable;
+}
+
 static bool match_rows(const Sheet *sheet, Error *error)
 {
     const Csv *csv = sheet->csv;
@@ -115,10 +140,8 @@ static bool match_rows(const Sheet *sheet, Error *error)
         PhotoName *name = &sheet->names[row];
         const char *problem = name->photo ? NULL : photo_name_problem(name);
         if (name->photo && names_a_fruit(sheet, row)) {
-            Box box;
-            if (!read_box(sheet, row, &box, error))
+            if (!match_fruit(sheet, row, error))
                 return fail_in_row(sheet, row, error);
-            sheet->fruit[row] = find_fruit(sheet, row, box);
             problem = sheet->fruit[row] ? NULL : "has no box with these corners";
         }
         if (problem) {

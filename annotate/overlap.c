@@ -12,7 +12,8 @@ enum { STRIPS = 256, CELLS = 64, LEAF_BOXES = 8 };
 
 // Strips of the unit circle. Equal steps in angle make them thin where the outline turns fastest.
 typedef struct {
-    double y[STRIPS], half_width[STRIPS];
+    float y[STRIPS], cells_per_unit[STRIPS];
+    double cell_share[STRIPS]; // of the whole circle
 } Strips;
 
 static const Strips *unit_strips(void)
@@ -21,8 +22,10 @@ static const Strips *unit_strips(void)
     static gsize ready;
     if (g_once_init_enter(&ready)) {
         for (int i = 0; i < STRIPS; i++) {
-            strips.y[i] = -cos(M_PI * (i + 0.5) / STRIPS);
-            strips.half_width[i] = sin(M_PI * (i + 0.5) / STRIPS);
+            const double angle = M_PI * (i + 0.5) / STRIPS, half_width = sin(angle);
+            strips.y[i] = (float)-cos(angle);
+            strips.cells_per_unit[i] = (float)(CELLS / (2 * half_width));
+            strips.cell_share[i] = 2 * half_width * half_width / (STRIPS * CELLS);
         }
         g_once_init_leave(&ready, 1);
     }
@@ -32,13 +35,19 @@ static const Strips *unit_strips(void)
 typedef struct {
     Box box;
     uint64_t cells[STRIPS];
-    bool touched, full;
+    int full_strips;
 } Cover;
 
-static uint64_t cells_below(double x, double half_width)
+// The edge between two strips that is nearest to `y`.
+static int strip_at(double y)
 {
-    const double cell = (x / half_width + 1) * CELLS / 2 + 0.5;
-    return cell >= CELLS ? UINT64_MAX : cell >= 1 ? (UINT64_C(1) << (int)cell) - 1 : 0;
+    return y <= -1 ? 0 : y >= 1 ? STRIPS : (int)lround(acos(-y) * STRIPS / M_PI);
+}
+
+static int cell_at(float x, float cells_per_unit)
+{
+    const float cell = x * cells_per_unit + (CELLS + 1) / 2.0F;
+    return (int)CLAMP(cell, 0, CELLS);
 }
 
 static void cover_with(Cover *cover, Box other)
@@ -46,34 +55,35 @@ static void cover_with(Cover *cover, Box other)
     const Strips *strips = unit_strips();
     const Box own = cover->box;
     // The other ellipse, in the frame where this one is the unit circle.
-    const double x = (other.xmin + other.xmax - own.xmin - own.xmax) / box_width(own);
-    const double y = (other.ymin + other.ymax - own.ymin - own.ymax) / box_height(own);
-    const double radius_x = box_width(other) / box_width(own);
-    const double radius_y = box_height(other) / box_height(own);
-    uint64_t everywhere = UINT64_MAX;
-    for (int i = 0; i < STRIPS; i++) {
-        const double up = (strips->y[i] - y) / radius_y;
-        if (fabs(up) < 1) {
-            const double reach = radius_x * sqrt(1 - up * up);
-            cover->cells[i] |= cells_below(x + reach, strips->half_width[i]) &
-                               ~cells_below(x - reach, strips->half_width[i]);
-        }
-        everywhere &= cover->cells[i];
+    const float x = (float)((other.xmin + other.xmax - own.xmin - own.xmax) / box_width(own));
+    const float y = (float)((other.ymin + other.ymax - own.ymin - own.ymax) / box_height(own));
+    const float radius_x = (float)(box_width(other) / box_width(own));
+    const float radius_y = (float)(box_height(other) / box_height(own));
+    const int first = strip_at(y - radius_y), end = strip_at(y + radius_y);
+    int from[STRIPS], to[STRIPS];
+#pragma omp simd
+    for (int i = first; i < end; i++) {
+        const float up = (strips->y[i] - y) / radius_y, inside = 1 - up * up;
+        const float reach = radius_x * sqrtf(MAX(inside, 0));
+        from[i] = cell_at(x - reach, strips->cells_per_unit[i]);
+        to[i] = cell_at(x + reach, strips->cells_per_unit[i]);
     }
-    cover->touched = true;
-    cover->full = everywhere == UINT64_MAX;
+    for (int i = first; i < end; i++) {
+        if (from[i] >= to[i] || cover->cells[i] == UINT64_MAX)
+            continue;
+        cover->cells[i] |= UINT64_MAX >> (CELLS - (to[i] - from[i])) << from[i];
+        cover->full_strips += cover->cells[i] == UINT64_MAX;
+    }
 }
 
 static double covered_share(const Cover *cover)
 {
     const Strips *strips = unit_strips();
-    double covered = 0, whole = 0;
-    for (int i = 0; i < STRIPS; i++) {
-        const double cell_area = strips->half_width[i] * strips->half_width[i];
-        covered += cell_area * __builtin_popcountll(cover->cells[i]);
-        whole += cell_area * CELLS;
-    }
-    return covered / whole;
+    double share = 0;
+    for (int i = 0; i < STRIPS; i++)
+        if (cover->cells[i])
+            share += strips->cell_share[i] * __builtin_popcountll(cover->cells[i]);
+    return cover->full_strips == STRIPS ? 1 : fmin(share, 1);
 }
 
 // Node n holds a run of the boxes, and nodes 2n and 2n + 1 its halves.
@@ -109,7 +119,7 @@ static void tree_build(const Tree *tree, int node, int first, int count)
 
 static void tree_cover(const Tree *tree, int node, int first, int count, Cover *cover)
 {
-    if (cover->full || box_iou(tree->bounds[node], cover->box) == 0)
+    if (cover->full_strips == STRIPS || box_iou(tree->bounds[node], cover->box) == 0)
         return;
     if (count > LEAF_BOXES) {
         tree_cover(tree, 2 * node, first, count / 2, cover);
@@ -134,6 +144,6 @@ void overlap_shares(const Box *boxes, int count, double *shares)
     for (int i = 0; i < count; i++) {
         Cover cover = {.box = boxes[i]};
         tree_cover(&tree, 1, 0, count, &cover);
-        shares[i] = cover.touched ? covered_share(&cover) : 0;
+        shares[i] = covered_share(&cover);
     }
 }

@@ -5,7 +5,7 @@
 #include <csv.h>
 #include <math.h>
 
-enum { HEADER_SEARCH_BYTES = 64 << 10 };
+enum { HEADER_SEARCH_BYTES = 64 << 10, HEADER_SEARCH_ROWS = 10 };
 
 typedef struct {
     int number;
@@ -17,6 +17,7 @@ typedef struct CsvStore {
     GPtrArray *cells;
     GArray *rows; // from the header on
     const char *const *known;
+    int titles; // in the header so far
     CsvRow next;
 } Store;
 
@@ -56,12 +57,19 @@ static char *trim(char *text)
     return text;
 }
 
+// Full-width letters and digits, as a Chinese keyboard types them, become plain ones.
+static char *narrowed(const char *text)
+{
+    char *narrow = g_str_is_ascii(text) ? NULL : g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+    return narrow ? narrow : g_strdup(text);
+}
+
 char *csv_key(const char *text)
 {
-    char *key = g_ascii_strdown(text, -1), *to = key;
+    char *key = narrowed(text), *to = key;
     for (const char *from = key; *from; from++)
         if (g_ascii_isalnum(*from) || (guchar)*from >= 0x80)
-            *to++ = *from;
+            *to++ = g_ascii_tolower(*from);
     *to = '\0';
     return key;
 }
@@ -71,7 +79,8 @@ static const char *cell_of(const Store *store, CsvRow row, int column)
     return column >= 0 && (guint)column < row.count ? store->cells->pdata[row.first + column] : "";
 }
 
-static bool is_header(const Store *store, CsvRow row)
+// How many titles the row has, if it could be the header; otherwise 0.
+static int titles_in(const Store *store, CsvRow row)
 {
     int filled = 0;
     bool known = false;
@@ -80,7 +89,7 @@ static bool is_header(const Store *store, CsvRow row)
         filled += *key != '\0';
         known |= g_strv_contains(store->known, key);
     }
-    return known && filled > 1;
+    return known && filled > 1 ? filled : 0;
 }
 
 static bool holds_data(const Store *store, CsvRow row)
@@ -110,7 +119,14 @@ static void end_row(int terminator, void *context)
     (void)terminator;
     Store *store = context;
     const CsvRow row = store->next;
-    if (store->rows->len ? holds_data(store, row) : is_header(store, row))
+    // A line such as "File, may.xlsx" above the table gives way to the fuller header below it.
+    const int titles = store->rows->len < HEADER_SEARCH_ROWS ? titles_in(store, row) : 0;
+    const bool is_header = titles > store->titles;
+    if (is_header) {
+        store->titles = titles;
+        g_array_set_size(store->rows, 0);
+    }
+    if (is_header || (store->titles && holds_data(store, row)))
         g_array_append_val(store->rows, row);
     store->next = (CsvRow){.number = row.number + 1, .first = store->cells->len};
 }
@@ -121,6 +137,7 @@ static bool parse(Store *store, const char *text, size_t size, char separator)
     struct csv_parser parser;
     g_ptr_array_set_size(store->cells, 0);
     g_array_set_size(store->rows, 0);
+    store->titles = 0;
     store->next = (CsvRow){.number = 1};
     csv_init(&parser, CSV_REPALL_NL);
     csv_set_delim(&parser, separator);
@@ -220,11 +237,10 @@ int csv_column(const Csv *csv, const char *const *keys)
 
 bool csv_number(const char *text, double *value, bool *percent)
 {
-    char copy[64], *end = NULL;
-    if (g_strlcpy(copy, text, sizeof copy) >= sizeof copy)
-        return false;
+    g_autofree char *copy = narrowed(text);
+    char *end = NULL;
     *value = g_ascii_strtod(g_strdelimit(copy, ",", '.'), &end);
-    const char *rest = trim(end);
+    const char *rest = g_strstrip(end);
     *percent = g_str_equal(rest, "%");
     return end != copy && isfinite(*value) && (*percent || !*rest);
 }

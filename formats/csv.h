@@ -11,9 +11,9 @@ typedef struct {
     struct CsvStore *store;
 } Csv;
 
-// Cells may be parted by commas, semicolons, tabs or bars. The header is the first row with a title
-// among `known`, a NULL-terminated list of csv_key()s; what lies above it is passed over, and so
-// are empty rows and repeats of the header.
+// Cells may be parted by commas, semicolons, tabs or bars. The header is the fullest early row with
+// a title among `known`, a NULL-terminated list of csv_key()s; what lies above it is passed over,
+// and so are empty rows and repeats of the header.
 Csv *csv_read(const char *path, const char *const *known, Error *error);
 void csv_close(Csv *csv);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Csv, csv_close)

@@ -118,11 +118,10 @@ static bool read_listing(const Db *db, const char *from, Listing *listing, Progr
         (!listing->names->len && !read_lists(devkit, listing, error)) ||
         (!listing->names->len && !read_folders(db, from, listing, progress, error)))
         return false;
-    return listing->names->len ||
-           fail(error,
-                "%s: holds no lists such as train.txt, val.txt and test.txt, and no photos "
-                "in folders of those names",
-                from);
+    return listing->names->len || fail(error,
+                                       "%s: no photo is named by lists such as train.txt, val.txt "
+                                       "and test.txt, or lies in folders of those names",
+                                       from);
 }
 
 // A line is a name as it stands or, failing that, a row whose first cell is one.

@@ -61,6 +61,7 @@ Test(tag, a_table_reads_the_same_however_it_was_saved)
         "max;Occlusion\r\nSCENE0001.JPG;20,0;0;60;40;0,35\r\n;;;;;\r\n",
         "sep=;\rShares, May\r\r;file;xmin;ymin;xmax;ymax;behind_leaves\r;scene0001;20;0;60;40;35 "
         "%\r",
+        "File,may.xlsx,,,,\nphoto,xmin,ymin,xmax,ymax,occlusion\nscene0001,20.000,0,60,40,３５％\n",
         "occlusion (%)\tImage\tx1\ty1\tx2\ty2\n35\tD:\\orchard\\scene0001.jpg\t21\t1\t60\t40\n",
         "photo,xmin,ymin,xmax,ymax,occlusion\n\"scene0001\", 0, 0, 40, "
         "40,n/a\n,20,0,60,40,\u00a035\n",
@@ -75,6 +76,19 @@ Test(tag, a_table_reads_the_same_however_it_was_saved)
     shell_ok("iconv -t UTF-16 t.csv >wide.txt && cit-tag --from wide.txt");
     cr_assert_eq(listed_number(first, 1, "occlusion"), 0.35);
     assert_contains(shell_ok("cit-tag --from t.csv").out, "shares: 0,");
+}
+
+Test(tag, corners_may_have_a_mark_for_thousands)
+{
+    shell_ok("cit-synth wide --count 1 --size 1400x64");
+    write_text("wide/scene0001.xml",
+               "<annotation><object><name>ripe</name><bndbox><xmin>1200</xmin><ymin>1</ymin>"
+               "<xmax>1250</xmax><ymax>50</ymax></bndbox></object></annotation>");
+    shell_ok("cit-ingest wide");
+    read_table("photo;xmin;ymin;xmax;ymax;occlusion;overlap\nwide/scene0001;1.200;1;1,250;50;0,5;\n"
+               "wide/scene0001;1\u00a0200;1;1.250,0;50;;0,125\n");
+    cr_assert_eq(listed_number("wide/scene0001.jpg", 0, "occlusion"), 0.5);
+    cr_assert_eq(listed_number("wide/scene0001.jpg", 0, "overlap"), 0.125);
 }
 
 Test(tag, a_doubtful_table_is_refused_whole_with_its_cause)

@@ -2,17 +2,28 @@
 
 #include "db/sql.h"
 
-#define STORE_ESTIMATE(column)                                                                     \
-    "INSERT INTO estimates (revision_id, position, " column ") VALUES (?, ?, ?3)"                  \
-    " ON CONFLICT DO UPDATE SET " column " = ?3"
+// ?1 is the revision, ?2 the first position, and the shares follow.
+#define ONE_ROW "(?1, ?2, ?3)"
+#define FOUR_ROWS ONE_ROW ", (?1, ?2 + 1, ?4), (?1, ?2 + 2, ?5), (?1, ?2 + 3, ?6)"
+#define STORE(column, rows)                                                                        \
+    "INSERT INTO estimates (revision_id, position, " column ") VALUES " rows                       \
+    " ON CONFLICT DO UPDATE SET " column " = excluded." column
 
 void db_store_estimates(Db *db, const Photo *photo, ShareKind kind, const char *estimator)
 {
-    static const char *const statements[] = {STORE_ESTIMATE("occlusion"), STORE_ESTIMATE("overlap"),
-                                             STORE_ESTIMATE("behind")};
-    for (int i = 0; i < photo->fruit_count; i++)
-        db_run(db, statements[kind], sql_int(photo->revision), sql_int(i),
-               sql_real(photo->fruit[i].estimated[kind]));
+    static const char *const statements[SHARE_KINDS][2] = {
+        {STORE("occlusion", ONE_ROW), STORE("occlusion", FOUR_ROWS)},
+        {STORE("overlap", ONE_ROW), STORE("overlap", FOUR_ROWS)},
+        {STORE("behind", ONE_ROW), STORE("behind", FOUR_ROWS)},
+    };
+    // Starting a statement costs more than a row does.
+    for (int first = 0, rows = 0; first < photo->fruit_count; first += rows) {
+        rows = photo->fruit_count - first >= 4 ? 4 : 1;
+        SqlValue values[2 + 4] = {sql_int(photo->revision), sql_int(first)};
+        for (int i = 0; i < rows; i++)
+            values[2 + i] = sql_real(photo->fruit[first + i].estimated[kind]);
+        db_first_int(db, db_query_values(db, statements[kind][rows > 1], values, 2 + rows));
+    }
     db_run(db, "INSERT OR REPLACE INTO estimators VALUES (?, ?, ?)", sql_int(photo->revision),
            sql_text(SHARE_NAMES[kind]), sql_text(estimator));
 }

@@ -54,7 +54,7 @@ static bool fail_to_change(const char *option, Error *error)
                 option);
 }
 
-// With a new split, whatever the lists leave out stays out. Later, it counts as new.
+// Labelled photos that the lists do not name stay out, and do not count as new later on.
 static bool follow_lists(Db *db, Dataset *dataset, const char *from, LeftOut *left_out,
                          SplitOutcome *outcome, Progress *progress, Error *error)
 {
@@ -64,12 +64,13 @@ static bool follow_lists(Db *db, Dataset *dataset, const char *from, LeftOut *le
     double sizes[PART_COUNT] = {0};
     for (int i = 0; i < dataset->photo_count; i++) {
         Photo *photo = &dataset->photos[i];
+        const bool matters = photo->state == STATE_LABELLED || parts[i] != PART_NONE;
+        if (matters && photo->part != PART_NONE && photo->part != parts[i])
+            return fail_to_change("--from", error);
         if (parts[i] == PART_NONE) {
             left_out[i] = photo_awaits_part(photo, left_out[i]) ? LEFT_UNLISTED : left_out[i];
             continue;
         }
-        if (photo->part != PART_NONE && photo->part != parts[i])
-            return fail_to_change("--from", error);
         photo->part = parts[i];
         sizes[parts[i]] += photo->state == STATE_LABELLED;
     }
@@ -194,6 +195,10 @@ bool split_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
     g_auto(SplitOutcome) outcome = {0};
     if (!split_run(db, dataset, &(SplitRequest){0}, &outcome, progress, error))
         return false;
+    if (outcome.grouping.doubtful_tiles > 0)
+        progress_note(progress,
+                      "%d photos are numbered like tiles but were not grouped; see `cit-split`",
+                      outcome.grouping.doubtful_tiles);
     if (outcome.is_new)
         progress_note(progress, "Split %d photos 7:2:1, in %d groups; `cit-split` shows how",
                       outcome.placed, outcome.grouping.count);

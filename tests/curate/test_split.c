@@ -107,6 +107,8 @@ Test(split, lists_are_taken_as_notepad_and_spreadsheets_save_them)
     assert_contains(outcome.err, "scene0001.jpg is listed in both train and test");
     assert_contains(shell_ok("cit-split").out, "14 labelled photos that your split does not name");
     assert_sizes(3, 2, 1);
+    assert_contains(shell_ok("cit-split --from lists").out, "unchanged");
+    assert_contains(shell("rm lists/valid.csv; cit-split --from lists").err, "add --new");
 
     write_text("split.csv", "image;Split\nscene0001;Training\nscene0002;test\nscene0003;\n");
     assert_contains(shell("cit-split --from split.csv").err, "add --new");

@@ -155,6 +155,22 @@ static bool run_plan(const Trial *trial, Plan *plan, int run, Error *error)
            backend->run(plan, error);
 }
 
+// A plan must also see weights that the optimiser has changed since its last run. So where all are
+// trained, they arrive as one step from zero.
+static bool set_weights(const Trial *trial, Plan *plan, Error *error)
+{
+    const Backend *backend = plan->weights->device->backend;
+    const Layout *layout = &trial->graph->layout;
+    if (layout_floats(layout) == 0)
+        return true;
+    if (!trial->graph->training || layout->end[PARAM_BIAS] < layout_floats(layout))
+        return backend->write(plan->weights, BUFFER_VALUES, trial->values, error);
+    const UpdateStep step = {.rate = -1, .bias_rate = -1, .max_gradient_norm = 1e9F};
+    return run_plan(trial, plan, 0, error) &&
+           backend->write(plan->weights, BUFFER_GRADIENTS, trial->values, error) &&
+           backend->update(plan->weights, &step, error);
+}
+
 static bool collect(const Trial *trial, Plan *plan, Results *results, Error *error)
 {
     const Graph *graph = trial->graph;
@@ -190,8 +206,7 @@ Results *trial_run_device(const Trial *trial, Device *device, Error *error)
     g_autoptr(Results) results = results_new();
     // Compiled first: a plan must see weights that are written after it was made.
     Plan *plan = backend->compile(weights, graph, error);
-    bool ok =
-        plan && (!trial->values || backend->write(weights, BUFFER_VALUES, trial->values, error));
+    bool ok = plan && set_weights(trial, plan, error);
     for (int run = 0; ok && run < trial->runs; run++)
         ok = run_plan(trial, plan, run, error);
     ok = ok && collect(trial, plan, results, error);

@@ -210,8 +210,8 @@ GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int 
     for (int i = 0; i < part_count; i++)
         shares[i].samples = g_array_new(FALSE, FALSE, sizeof(Sample));
     for (int photo = 0; photo < matches->photo_count; photo++) {
-        new_number[photo] = (int)shares[part_of_photo[photo]].samples->len;
-        g_array_append_val(shares[part_of_photo[photo]].samples, matches->samples[photo]);
+        GArray *samples = shares[part_of_photo[photo]].samples;
+        new_number[photo] = (int)g_array_append_val(samples, matches->samples[photo])->len - 1;
     }
     for (size_t i = 0; i < matches->verdict_count; i++)
         shares[part_of_photo[matches->verdicts[i].photo]].verdict_count++;

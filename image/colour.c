@@ -1,10 +1,6 @@
 #include "image/colour.h"
 
-#ifdef __x86_64__
-#define WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define WIDEST_VECTORS
-#endif
+#include "base/vectors.h"
 
 // The byte of the colour that is fullest at this hue, in sixths of a turn. `hue` is under 6.
 static inline uint32_t colour_byte(float hue, float fullest_at, float value, float chroma)

@@ -64,9 +64,10 @@ static json_t *architecture_to_json(const Architecture *a)
         json_array_append_new(stem, json_pack(STEM_LAYER(a->stem[i], )));
     for (int i = 0; i < STAGES; i++)
         json_array_append_new(stages, json_pack(STAGE(a->stages[i], )));
-    return json_pack("{s:s, s:o, s:o, s:i, s:f, s:[iii]}", "name", a->name, "stem", stem, "stages",
-                     stages, "expansion", a->expansion, "drop_rate", (double)a->drop_rate, "neck",
-                     a->neck[0], a->neck[1], a->neck[2]);
+    return json_pack("{s:s, s:o, s:o, s:i, s:f, s:[iii], s:i, s:b}", "name", a->name, "stem", stem,
+                     "stages", stages, "expansion", a->expansion, "drop_rate", (double)a->drop_rate,
+                     "neck", a->neck[0], a->neck[1], a->neck[2], "darknet_channels",
+                     a->darknet_channels, "gcfm", !a->no_gcfm);
 }
 
 static bool architecture_from_json(json_t *json, Architecture *a)
@@ -74,13 +75,16 @@ static bool architecture_from_json(json_t *json, Architecture *a)
     json_t *stem, *stages;
     const char *name;
     double drop_rate;
-    if (json_unpack(json, "{s:s, s:o, s:o, s:i, s:F, s:[iii]}", "name", &name, "stem", &stem,
-                    "stages", &stages, "expansion", &a->expansion, "drop_rate", &drop_rate, "neck",
-                    &a->neck[0], &a->neck[1], &a->neck[2]) != 0 ||
+    int gcfm;
+    if (json_unpack(json, "{s:s, s:o, s:o, s:i, s:F, s:[iii], s:i, s:b}", "name", &name, "stem",
+                    &stem, "stages", &stages, "expansion", &a->expansion, "drop_rate", &drop_rate,
+                    "neck", &a->neck[0], &a->neck[1], &a->neck[2], "darknet_channels",
+                    &a->darknet_channels, "gcfm", &gcfm) != 0 ||
         !architecture_named(name) || json_array_size(stem) > STEM_LAYERS || !(fabs(drop_rate) < 1))
         return false;
     a->name = architecture_named(name)->name;
     a->drop_rate = (float)drop_rate;
+    a->no_gcfm = !gcfm;
     for (size_t i = 0; i < json_array_size(stem); i++)
         if (json_unpack(json_array_get(stem, i), STEM_LAYER(a->stem[i], &)) != 0)
             return false;

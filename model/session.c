@@ -3,9 +3,15 @@
 bool session_open(Session *session, Weights *weights, const NetworkSpec *spec, NetworkShape shape,
                   Error *error)
 {
+    return session_compile(session, weights, agyolo(spec, shape, weights->device->activation_type),
+                           error);
+}
+
+bool session_compile(Session *session, Weights *weights, Network net, Error *error)
+{
     const Device *device = weights->device;
-    *session = (Session){.net = agyolo(spec, shape, device->activation_type)};
-    Graph *graph = session->net.graph;
+    *session = (Session){.net = net};
+    Graph *graph = net.graph;
     if (!graph->training)
         graph_fold_norms(graph, NULL);
     graph_prepare(graph, device->backend->accepts);
@@ -13,6 +19,13 @@ bool session_open(Session *session, Weights *weights, const NetworkSpec *spec, N
     if (!session->plan)
         session_close(session);
     return session->plan;
+}
+
+bool session_takes(const Session *session, int width, int height)
+{
+    const Tensor *input =
+        session->plan ? graph_tensor(session->net.graph, session->net.photos) : NULL;
+    return input && input->width == width && input->height == height;
 }
 
 void session_close(Session *session)

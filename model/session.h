@@ -12,6 +12,10 @@ typedef struct {
 // For detection the weights must hold folded values. The session borrows them.
 bool session_open(Session *session, Weights *weights, const NetworkSpec *spec, NetworkShape shape,
                   Error *error);
+// The same, for a network that the caller has built and marked. It takes the graph.
+bool session_compile(Session *session, Weights *weights, Network net, Error *error);
+// Whether it is open, for pictures of this size.
+bool session_takes(const Session *session, int width, int height);
 // Does nothing to a zeroed or closed session.
 void session_close(Session *session);
 

@@ -1,10 +1,10 @@
 #include "model/check/cases.h"
 #include "model/nets/agyolo.h"
 
-static void network(Graph *graph, const char *name, int batch, int height, int width)
+static void network(Graph *graph, const Architecture *architecture, int batch, int height,
+                    int width)
 {
-    NetworkSpec spec = {architecture_named(name),
-                        {2, .box_gain = 0.05F, .object_gain = 1, .class_gain = 0.1F}};
+    NetworkSpec spec = {architecture, {2, .box_gain = 0.05F, .object_gain = 1, .class_gain = 0.1F}};
     memcpy(spec.head.anchors, standard_anchors, sizeof standard_anchors);
     const NetworkShape shape = {batch, height, width, .truth_rows = graph->training ? 9 : 0};
     const Network net = agyolo(&spec, shape, graph->activation_type);
@@ -19,12 +19,20 @@ static void network(Graph *graph, const char *name, int batch, int height, int w
 
 static void network_n(Graph *graph)
 {
-    network(graph, "n", 3, 64, 96);
+    network(graph, architecture_named("n"), 3, 64, 96);
 }
 
 static void network_s(Graph *graph)
 {
-    network(graph, "s", graph->training ? 3 : 1, 32, 64);
+    network(graph, architecture_named("s"), graph->training ? 3 : 1, 32, 64);
+}
+
+static void network_baseline(Graph *graph)
+{
+    Architecture baseline = *architecture_named("n");
+    architecture_use_darknet(&baseline);
+    baseline.no_gcfm = true;
+    network(graph, &baseline, 3, 64, 96);
 }
 
 // A deep network with random weights is chaotic: it would magnify rounding until it hid any fault.
@@ -48,6 +56,8 @@ static void calm(const Graph *graph, float *values)
 const Case network_cases[] = {
     {"network n, detection", network_n, false, 2e-5, 0.03, calm},
     {"network n, training", network_n, true, 1e-2, 0.6, calm},
+    {"network n with CSPDarknet, detection", network_baseline, false, 2e-5, 0.03, calm},
+    {"network n with CSPDarknet, training", network_baseline, true, 1e-2, 0.6, calm},
     {"network s, detection", network_s, false, 2e-5, 0.03, calm},
     {"network s, training", network_s, true, 1e-2, 0.6, calm},
 };

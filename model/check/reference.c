@@ -1,5 +1,5 @@
-#include "model/check/elements.h"
 #include "model/check/operations.h"
+#include "model/graph/elements.h"
 
 static void (*const operations[OP_COUNT])(const Call *) = {
     [OP_PATCHES] = reference_patches,

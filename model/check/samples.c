@@ -1,6 +1,6 @@
 #include "model/check/samples.h"
 
-#include "model/check/elements.h"
+#include "model/graph/elements.h"
 #include "model/maths/loss.h"
 
 static Init sample_init(const Param *param)

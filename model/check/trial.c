@@ -1,7 +1,7 @@
 #include "model/check/trial.h"
 
-#include "model/check/elements.h"
 #include "model/check/samples.h"
+#include "model/graph/elements.h"
 
 typedef struct {
     char *name;

@@ -1,6 +1,6 @@
 // The reference's operations over windows of pixels: convolution and pooling.
-#include "model/check/elements.h"
 #include "model/check/operations.h"
+#include "model/graph/elements.h"
 
 enum { OUTSIDE = -1 };
 

@@ -69,12 +69,9 @@ bool detector_refresh(Detector *detector, const Model *model, Error *error)
 // A session for views of this size. Short of memory, it takes fewer than `batch` at a time.
 static const Session *session_for(Detector *detector, View view, int batch, Error *error)
 {
-    for (const Session *open = detector->sessions; open < detector->sessions + MAX_SESSIONS;
-         open++) {
-        const Tensor *input = open->plan ? graph_tensor(open->net.graph, open->net.photos) : NULL;
-        if (input && input->width == view.width && input->height == view.height)
-            return open;
-    }
+    for (int i = 0; i < MAX_SESSIONS; i++)
+        if (session_takes(&detector->sessions[i], view.width, view.height))
+            return &detector->sessions[i];
     Session *session = &detector->sessions[detector->sessions_opened++ % MAX_SESSIONS];
     session_close(session);
     NetworkShape shape = {batch, view.height, view.width, 0};
@@ -106,11 +103,10 @@ static void collect(Look look, const float *decoded, const Tensor *shape, Detect
                    decoded[DECODED_YMAX]};
         box = box_transform(box, 1, 1, look.view.left, look.view.top);
         const double x = (box.xmin + box.xmax) / 2, y = (box.ymin + box.ymax) / 2;
-        const Box core = look.view.core;
+
         box = box_clip(box_transform(box, scale_x, scale_y, 0, 0),
                        (Box){0, 0, result->width, result->height});
-        if (!(x >= core.xmin && x <= core.xmax && y >= core.ymin && y <= core.ymax &&
-              box_width(box) > 0 && box_height(box) > 0))
+        if (!(view_answers_for(look.view, x, y) && box_width(box) > 0 && box_height(box) > 0))
             continue;
         for (int c = 0; c < classes; c++) {
             const Detection candidate = {box, c, scores[c]};

@@ -8,8 +8,8 @@
 // Tiles share at least this part of their side, which is the largest fruit that no seam cuts.
 enum { OVERLAP_DIVISOR = 4 };
 
-// Cores overlap by this part of a tile, or two tiles could each leave a fruit to the other.
-enum { SLACK_DIVISOR = 32 };
+// A view answers for this part of its side beyond its core.
+enum { SLACK_DIVISOR = 64 };
 
 typedef struct {
     int start, length;
@@ -28,10 +28,10 @@ static Span span_at(int side, int tile, int index)
     if (last == 0)
         return (Span){0, (side + SIDE_MULTIPLE - 1) / SIDE_MULTIPLE * SIDE_MULTIPLE, -INFINITY,
                       INFINITY};
-    const double step = (double)(side - tile) / last, middle = index * step + tile / 2.0;
-    const double reach = (step + (double)tile / SLACK_DIVISOR) / 2;
-    return (Span){(int)lround(index * step), tile, index == 0 ? -INFINITY : middle - reach,
-                  index == last ? INFINITY : middle + reach};
+    const double step = (double)(side - tile) / last;
+    return (Span){(int)lround(index * step), tile,
+                  index == 0 ? -INFINITY : (index - 0.5) * step + tile / 2.0,
+                  index == last ? INFINITY : (index + 0.5) * step + tile / 2.0};
 }
 
 int view_count(const Image *image, int tile)
@@ -46,6 +46,22 @@ View view_at(const Image *image, int tile, int index)
     const Span y = span_at(image->height, tile, index / columns);
     return (View){
         x.start, y.start, x.length, y.length, {x.core_start, y.core_start, x.core_end, y.core_end}};
+}
+
+static bool near_core(View view, double x, double y, double slack)
+{
+    return x >= view.core.xmin - slack && x < view.core.xmax + slack &&
+           y >= view.core.ymin - slack && y < view.core.ymax + slack;
+}
+
+bool view_owns(View view, double x, double y)
+{
+    return near_core(view, x, y, 0);
+}
+
+bool view_answers_for(View view, double x, double y)
+{
+    return near_core(view, x, y, (double)MAX(view.width, view.height) / SLACK_DIVISOR);
 }
 
 void view_copy(const Image *image, View view, uint8_t *to)

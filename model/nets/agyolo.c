@@ -1,5 +1,7 @@
 #include "model/nets/agyolo.h"
 
+#include "model/nets/blocks.h"
+#include "model/nets/cspdarknet.h"
 #include "model/nets/name.h"
 #include "model/nets/nextvit.h"
 
@@ -11,32 +13,9 @@ const Anchor standard_anchors[HEAD_LEVELS][HEAD_ANCHORS] = {
     {{116, 90}, {156, 198}, {373, 326}},
 };
 
-static int conv(Graph *graph, int x, const char *name, ConvSpec spec)
+static int join(Graph *graph, int first, int second, const char *name, int channels)
 {
-    const int fan_in = graph_tensor(graph, x)->channels * MAX(1, spec.kernel * spec.kernel);
-    spec.weight_init = (Init){INIT_UNIFORM, 1 / sqrtf((float)fan_in)};
-    return layer_conv(graph, x, name, spec);
-}
-
-// Convolution, batch norm, SiLU.
-static int cbs(Graph *graph, int x, const char *name, int channels, int kernel, int stride)
-{
-    x = conv(graph, x, UNDER(name, "conv"),
-             (ConvSpec){channels, .kernel = kernel, .stride = stride});
-    x = layer_norm(graph, x, UNDER(name, "norm"), 1e-3F, 0.03F);
-    return layer_activate(graph, x, ACTIVATION_SILU);
-}
-
-// Joins two maps of one size in a cross-stage block: half of the channels take a 3 x 3 detour.
-static int c3(Graph *graph, int first, int second, const char *name, int channels)
-{
-    const int x = layer_concat(graph, (int[]){first, second}, 2), half = channels / 2;
-    int deep = cbs(graph, x, UNDER(name, "deep.0"), half, 1, 1);
-    const int direct = cbs(graph, x, UNDER(name, "direct"), half, 1, 1);
-    deep = cbs(graph, deep, UNDER(name, "deep.1"), half, 1, 1);
-    deep = cbs(graph, deep, UNDER(name, "deep.2"), half, 3, 1);
-    return cbs(graph, layer_concat(graph, (int[]){deep, direct}, 2), UNDER(name, "out"), channels,
-               1, 1);
+    return c3(graph, layer_concat(graph, (int[]){first, second}, 2), name, channels, 1, false);
 }
 
 // Spatial pyramid pooling, by chained max pools.
@@ -54,20 +33,21 @@ static void neck(Graph *graph, const int width[HEAD_LEVELS], const int in[HEAD_L
 {
     const int top =
         cbs(graph, sppf(graph, in[2], "neck.sppf", width[2]), "neck.top", width[1], 1, 1);
-    int middle = c3(graph, layer_upsample(graph, top, 2), in[1], "neck.fpn4", width[1]);
+    int middle = join(graph, layer_upsample(graph, top, 2), in[1], "neck.fpn4", width[1]);
     middle = cbs(graph, middle, "neck.middle", width[0], 1, 1);
-    out[0] = c3(graph, layer_upsample(graph, middle, 2), in[0], "neck.fpn3", width[0]);
-    out[1] =
-        c3(graph, cbs(graph, out[0], "neck.down3", width[0], 3, 2), middle, "neck.pan4", width[1]);
+    out[0] = join(graph, layer_upsample(graph, middle, 2), in[0], "neck.fpn3", width[0]);
+    out[1] = join(graph, cbs(graph, out[0], "neck.down3", width[0], 3, 2), middle, "neck.pan4",
+                  width[1]);
     out[2] =
-        c3(graph, cbs(graph, out[1], "neck.down4", width[1], 3, 2), top, "neck.pan5", width[2]);
+        join(graph, cbs(graph, out[1], "neck.down4", width[1], 3, 2), top, "neck.pan5", width[2]);
 }
 
 // A gate's logits, through a bottleneck. They start at zero.
 static int gate_logits(Graph *graph, int x, const char *name)
 {
     const int channels = graph_tensor(graph, x)->channels;
-    x = conv(graph, x, UNDER(name, "reduce"), (ConvSpec){channels / GCFM_REDUCTION, .bias = true});
+    x = plain_conv(graph, x, UNDER(name, "reduce"),
+                   (ConvSpec){channels / GCFM_REDUCTION, .bias = true});
     x = layer_activate(graph, x, ACTIVATION_RELU);
     return layer_conv(graph, x, UNDER(name, "expand"), (ConvSpec){channels, .bias = true});
 }
@@ -76,7 +56,8 @@ static int gate_logits(Graph *graph, int x, const char *name)
 static int gcfm(Graph *graph, int x, const char *name)
 {
     const Tensor shape = *graph_tensor(graph, x);
-    const int positions = conv(graph, x, UNDER(name, "positions"), (ConvSpec){1, .bias = true});
+    const int positions =
+        plain_conv(graph, x, UNDER(name, "positions"), (ConvSpec){1, .bias = true});
     const int context =
         layer_conv(graph, layer_context(graph, x, positions), UNDER(name, "transform"),
                    (ConvSpec){shape.channels, .bias = true});
@@ -91,13 +72,18 @@ Network agyolo(const NetworkSpec *spec, NetworkShape shape, TensorType activatio
     graph->head = spec->head;
     Network net = {.graph = graph, .truths = NO_TENSOR, .loss = NO_TENSOR, .decoded = NO_TENSOR};
     net.photos = layer_photos(graph, shape.batch, shape.height, shape.width);
-    nextvit(graph, spec->architecture, net.photos, net.features);
-    int fused[HEAD_LEVELS];
-    neck(graph, spec->architecture->neck, net.features, fused);
+    const Architecture *architecture = spec->architecture;
+    if (architecture->darknet_channels)
+        cspdarknet(graph, architecture->darknet_channels, net.photos, net.features);
+    else
+        nextvit(graph, architecture, net.photos, net.features);
+    neck(graph, architecture->neck, net.features, net.necks);
     for (int level = 0; level < HEAD_LEVELS; level++) {
-        const int x = gcfm(graph, fused[level], name_of("gcfm.%d", level).text);
+        int x = net.necks[level];
+        if (!architecture->no_gcfm)
+            x = gcfm(graph, x, name_of("gcfm.%d", level).text);
         const ConvSpec fields = {HEAD_ANCHORS * head_fields(spec->head.classes), .bias = true};
-        net.levels[level] = conv(graph, x, name_of("head.%d", level).text, fields);
+        net.levels[level] = plain_conv(graph, x, name_of("head.%d", level).text, fields);
     }
     if (graph->training)
         net.loss = layer_loss(graph, net.levels, shape.truth_rows, &net.truths);

@@ -19,6 +19,7 @@ typedef struct {
     Graph *graph; // owned
     int photos;
     int features[HEAD_LEVELS]; // the backbone's outputs
+    int necks[HEAD_LEVELS];    // the neck's
     int levels[HEAD_LEVELS];   // the head's outputs
     int truths, loss;          // training only
     int decoded;               // detection only

@@ -14,7 +14,7 @@ static const Architecture architectures[] = {
     },
     {
         .name = "n",
-        .stem = {{32, 4, 4}},
+        .stem = {{16, 3, 2}, {32, 3, 2}},
         .stages = {{1, 1, 32, 0, 0}, {1, 2, 64, 0, 0}, {1, 2, 128, 0, 0}, {1, 1, 96, 128, 1}},
         .expansion = 2,
         .neck = {64, 64, 128},
@@ -27,6 +27,12 @@ const Architecture *architecture_named(const char *name)
         if (g_ascii_strcasecmp(name, architectures[i].name) == 0)
             return &architectures[i];
     return NULL;
+}
+
+void architecture_use_darknet(Architecture *architecture)
+{
+    // As in the baseline: at stride 8, backbone and neck are equally wide.
+    architecture->darknet_channels = architecture->neck[0] / 4;
 }
 
 static bool within(int value, int low, int high)
@@ -67,5 +73,7 @@ bool architecture_is_sound(const Architecture *architecture)
     for (size_t i = 0; i < G_N_ELEMENTS(architecture->neck); i++)
         if (!is_width(architecture->neck[i], 32))
             return false;
-    return stride == 4 && within(architecture->expansion, 1, 8);
+    const int darknet = architecture->darknet_channels;
+    return (darknet == 0 || (is_width(darknet, 16) && darknet <= 256)) && stride == 4 &&
+           within(architecture->expansion, 1, 8);
 }

@@ -25,10 +25,16 @@ typedef struct {
     int expansion;   // of an NCB's MLP
     float drop_rate; // of the last block's branches; it rises to this from 0
     int neck[3];     // channels at strides 8, 16 and 32
+    // The paper's ablations.
+    int darknet_channels; // if not 0, a CSPDarknet that starts this wide takes Next-ViT's place
+    bool no_gcfm;
 } Architecture;
 
 // NULL if there is none of this name.
 const Architecture *architecture_named(const char *name);
+
+// Gives it the CSPDarknet that goes with its neck.
+void architecture_use_darknet(Architecture *architecture);
 
 // Whether a network can be built from it, as one read from a file may not be.
 bool architecture_is_sound(const Architecture *architecture);

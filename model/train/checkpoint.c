@@ -1,5 +1,7 @@
 #include "model/train/checkpoint.h"
 
+#include "model/train/start.h"
+
 #include <jansson.h>
 
 #define STATE_KEY "cit_training"
@@ -27,6 +29,7 @@ static const struct {
 } fields[] = {
     FIELD("minutes", settings.minutes, FIELD_DOUBLE),
     FIELD("epochs", settings.epochs, FIELD_INT),
+    FIELD("step_budget", settings.steps, FIELD_INT),
     FIELD("batch", settings.batch, FIELD_INT),
     FIELD("micro_batch", micro_batch, FIELD_INT),
     FIELD("steps", steps, FIELD_INT64),
@@ -106,15 +109,15 @@ Model *checkpoint_load(const Safetensors *file, const char *path, TrainState *st
     const TrainSettings *settings = &state->settings;
     if (!sound || state->micro_batch < 1 || settings->batch < 1 ||
         settings->batch > TRAIN_MAX_BATCH || settings->batch % state->micro_batch ||
-        !(state->seconds >= 0) || !(settings->epochs > 0 || settings->minutes > 0)) {
+        !(state->seconds >= 0) ||
+        !(settings->epochs > 0 || settings->steps > 0 || settings->minutes > 0)) {
         error_set(error, ERROR_FAILURE,
                   "%s: it holds no sound state to resume from; start a new "
                   "run from it with --weights",
                   path);
         return NULL;
     }
-    state->settings.model = model->architecture.name;
-    state->settings.size = model->scale.size;
+    settle_shape(model, &state->settings);
     return g_steal_pointer(&model);
 }
 

@@ -18,7 +18,7 @@ static const Recipe recipes[] = {
         .average_ramp = 2000,
         .box_gain = 0.05,
         .object_gain = 1,
-        .class_gain = 0.5,
+        .class_gain = 0.125,
         .augmentation = {.mosaic_until = 0.9,
                          .scale = 0.4,
                          .shift = 0.1,

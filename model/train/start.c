@@ -16,10 +16,19 @@ enum { DEFAULT_EPOCHS = 300 };
 // A size that the user gives is seen whole up to this, and in tiles beyond.
 enum { LARGEST_CHOSEN_TILE = 1280 };
 
+static bool wants_darknet(const TrainSettings *settings)
+{
+    return settings->backbone && g_ascii_strcasecmp(settings->backbone, "cspdarknet") == 0;
+}
+
 bool train_check_settings(const TrainSettings *settings, Error *error)
 {
     if (settings->model && !architecture_named(settings->model))
         return fail_usage(error, "--model takes n or s, not '%s'", settings->model);
+    if (settings->backbone && !wants_darknet(settings) &&
+        g_ascii_strcasecmp(settings->backbone, "nextvit") != 0)
+        return fail_usage(error, "--backbone takes nextvit or cspdarknet, not '%s'",
+                          settings->backbone);
     if (!recipe_named(settings->recipe))
         return fail_usage(error, "--recipe takes default or paper, not '%s'", settings->recipe);
     if (settings->size && (settings->size < 2 * SIDE_MULTIPLE || settings->size > MAX_SIZE ||
@@ -70,8 +79,11 @@ static void inherit(Model *model, const Model *parent)
     g_autoptr(Graph) own = agyolo_params(&model->spec);
     g_autoptr(Graph) parents = agyolo_params(&parent->spec);
     for (int i = 0; i < (int)own->params->len; i++) {
-        const Param *to = graph_param(own, i), *from = graph_param(parents, i);
-        const bool of_head = to->name && is_head_param(to->name);
+        const Param *to = graph_param(own, i);
+        if (!to->name)
+            continue;
+        const Param *from = graph_find_param(parents, to->name);
+        const bool of_head = is_head_param(to->name);
         for (int row = 0; row < to->out; row++) {
             const int source = of_head ? parent_channel(model, parent, row) : row;
             if (source >= 0)
@@ -97,9 +109,12 @@ bool load_backbone(Model *model, const Safetensors *file, Error *error)
     return true;
 }
 
-static Model *untrained(const Architecture *architecture, const TrainJob *job)
+static Model *untrained(Architecture architecture, const TrainJob *job)
 {
-    Model *model = model_new(architecture, job->classes);
+    if (wants_darknet(&job->settings) && !architecture.darknet_channels)
+        architecture_use_darknet(&architecture);
+    architecture.no_gcfm |= job->settings.no_gcfm;
+    Model *model = model_new(&architecture, job->classes);
     model->values = agyolo_initial_values(&model->spec, job->settings.seed);
     return model;
 }
@@ -118,6 +133,11 @@ static bool architecture_in(const Safetensors *file, const Model *parent,
     if (asked->model && g_ascii_strcasecmp(asked->model, (*architecture)->name) != 0)
         return fail_usage(error, "%s holds weights for model %s, not %s; leave --model out",
                           asked->weights, (*architecture)->name, asked->model);
+    if (asked->backbone && wants_darknet(asked) != ((*architecture)->darknet_channels > 0))
+        return fail_usage(
+            error,
+            "%s holds weights for the other backbone; leave --backbone out, or use --weights none",
+            asked->weights);
     return true;
 }
 
@@ -130,7 +150,7 @@ static Model *from_weights(const TrainJob *job, Error *error)
     if (!file || (is_model_file(file) && !(parent = model_read(file, path, error))) ||
         !architecture_in(file, parent, &job->settings, &architecture, error))
         return NULL;
-    g_autoptr(Model) model = untrained(architecture, job);
+    g_autoptr(Model) model = untrained(*architecture, job);
     if (parent)
         inherit(model, parent);
     else if (!load_backbone(model, file, error))
@@ -142,18 +162,18 @@ static Model *from_scratch(const TrainJob *job, const Recipe *recipe)
 {
     const Architecture *architecture =
         architecture_named(job->settings.model ? job->settings.model : recipe->model);
-    if (architecture == architecture_named("s"))
+    if (architecture == architecture_named("s") && !wants_darknet(&job->settings))
         progress_note(
             job->progress,
             "Model s learns slowly from scratch. For a pretrained backbone, pass "
             "model.safetensors from huggingface.co/timm/nextvit_small.bd_in1k as --weights.");
-    return untrained(architecture, job);
+    return untrained(*architecture, job);
 }
 
 static void settle_budget(const Device *device, const Recipe *recipe, const TrainJob *job,
                           TrainSettings *settled)
 {
-    if (settled->epochs || settled->minutes > 0)
+    if (settled->epochs || settled->steps || settled->minutes > 0)
         return;
     settled->epochs = recipe->epochs;
     if (settled->epochs)
@@ -165,6 +185,14 @@ static void settle_budget(const Device *device, const Recipe *recipe, const Trai
                   "No budget given: training for %g minutes or %d epochs, whichever ends first. "
                   "--minutes or --epochs sets another.",
                   settled->minutes, settled->epochs);
+}
+
+void settle_shape(const Model *model, TrainSettings *settled)
+{
+    settled->model = model->architecture.name;
+    settled->backbone = model->architecture.darknet_channels ? "cspdarknet" : "nextvit";
+    settled->no_gcfm = model->architecture.no_gcfm;
+    settled->size = model->scale.size;
 }
 
 Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *settled,
@@ -182,15 +210,15 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
     model_add_trained_on(model, hashes, job->train_count);
 
     *settled = job->settings;
-    settled->model = model->architecture.name;
+
     settled->recipe = recipe->name;
     settled->batch = settled->batch ? settled->batch : recipe->batch;
     const int size = settled->size ? settled->size : recipe->size;
     model->scale = size ? (PhotoScale){size, MIN(size, LARGEST_CHOSEN_TILE)}
                         : scale_for_labels(job->train, job->train_count,
-                                           g_str_equal(settled->model, "s") ? 56 : 28);
+                                           g_str_equal(model->architecture.name, "s") ? 56 : 28);
+    settle_shape(model, settled);
 
-    settled->size = model->scale.size;
     if (fit_anchors(&model->spec.head, job->train, job->train_count, settled->size, settled->seed))
         progress_note(job->progress, "Fitted the anchors to the sizes of the fruit.");
     settle_budget(device, recipe, job, settled);

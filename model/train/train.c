@@ -56,6 +56,8 @@ static Moment moment_of(const Trainer *trainer)
     const TrainSettings *settings = &state->settings;
     const double epochs = (double)photos_seen(trainer) / trainer->job->train_count;
     double done = settings->epochs ? epochs / settings->epochs : 0;
+    if (settings->steps)
+        done = MAX(done, (double)state->steps / settings->steps);
     // The clock runs ahead by what the last validation and save will take.
     if (settings->minutes > 0 && state->steps > 0)
         done = MAX(done, (elapsed(trainer) + trainer->validation_seconds + trainer->save_seconds) /

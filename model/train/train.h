@@ -14,11 +14,14 @@ enum { TRAIN_MAX_BATCH = 1024 };
 
 // What the user chose. Zero and NULL mean "choose for me", and training says what it chose.
 typedef struct {
-    const char *model;   // "n" or "s"
+    const char *model;    // "n" or "s"
+    const char *backbone; // "nextvit" or "cspdarknet"
+    bool no_gcfm;
     const char *recipe;  // "default" or "paper"
     const char *weights; // a cit model or timm's Next-ViT to start from; NULL starts from scratch
     double minutes;      // of wall time; with `epochs`, whichever ends first
     int epochs;
+    int steps; // a budget that does not depend on the number of photos; the first to end wins
     int size;  // the longer side of a photo as the network sees it
     int batch; // photos a step
     uint64_t seed;

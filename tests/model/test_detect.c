@@ -66,7 +66,7 @@ Test(views, some_tile_answers_for_every_fruit_and_sees_it_whole)
             int answering = 0;
             for (int i = 0; i < view_count(&image, TILE); i++) {
                 const View view = view_at(&image, TILE, i);
-                if (x < view.core.xmin || x > view.core.xmax)
+                if (!view_answers_for(view, x, 50))
                     continue;
                 answering++;
                 cr_assert(x - RADIUS >= view.left && x + RADIUS <= view.left + view.width);

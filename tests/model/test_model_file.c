@@ -87,3 +87,18 @@ Test(model_file, the_backbone_of_s_has_timms_tensors_and_parameters)
     const size_t gcfm = 2 * (128 * 128 + 256 * 256 + 512 * 512) + 9 * (128 + 256 + 512) / 2 + 3;
     cr_assert_eq(rest, neck_and_head + gcfm, "%zu", rest);
 }
+
+Test(model_file, the_baseline_has_the_published_number_of_parameters)
+{
+    Architecture baseline = *architecture_named("s");
+    architecture_use_darknet(&baseline);
+    baseline.no_gcfm = true;
+    g_autoptr(Graph) graph = agyolo_params(&(NetworkSpec){&baseline, {.classes = 80}});
+    size_t count = 0;
+    for (int i = 0; i < (int)graph->params->len; i++) {
+        const Param *param = graph_param(graph, i);
+        if (param->name && param->kind != PARAM_STATISTIC)
+            count += param_stored_floats(param);
+    }
+    cr_assert_eq(count, 7235389, "%zu", count); // YOLOv5s
+}

@@ -2,6 +2,7 @@
 #include "model/backend.h"
 #include "model/contents.h"
 #include "model/detect/detector.h"
+#include "model/detect/heatmap.h"
 #include "model/train/train.h"
 #include "tests/model/discs.h"
 #include "tests/support/sandbox.h"
@@ -110,6 +111,32 @@ static void assert_finds(const Model *model, const Discs *discs)
     cr_assert_leq(boxes, 1.5 * discs->count * DISCS_A_PHOTO, "%d boxes", boxes);
 }
 
+// The heat is on the discs, and there is none where nothing is detected.
+static void assert_explains(const Model *model, const Sample *photo)
+{
+    g_autoptr(Explainer) explainer = explainer_new(device, model, &error);
+    Heatmap map;
+    cr_assert(explainer_heatmap(explainer, photo->path, 0.45, &map, &error), "%s", error.message);
+    double heat[2] = {0}, cells[2] = {0};
+    for (int i = 0; i < map.width * map.height; i++) {
+        const int column = i % map.width, row = i / map.width;
+        const double x = (column + 0.5) * photo->width / map.width;
+        const double y = (row + 0.5) * photo->height / map.height;
+        bool on_disc = false;
+        for (int k = 0; k < photo->truth_count; k++)
+            on_disc |= box_iou(photo->truths[k].box, (Box){x, y, x + 1, y + 1}) > 0;
+        heat[on_disc] += map.values[i];
+        cells[on_disc]++;
+    }
+    cr_assert_gt(heat[1] / cells[1], 2 * heat[0] / cells[0], "%g on discs, %g off",
+                 heat[1] / cells[1], heat[0] / cells[0]);
+    g_free(map.values);
+    cr_assert(explainer_heatmap(explainer, photo->path, 1, &map, &error));
+    for (int i = 0; i < map.width * map.height; i++)
+        cr_assert_eq(map.values[i], 0);
+    g_free(map.values);
+}
+
 Test(train, learns_and_finds_fruit_in_whole_scaled_and_tiled_photos)
 {
     const TrainResult result = must_train(job_in("run", 120));
@@ -121,9 +148,11 @@ Test(train, learns_and_finds_fruit_in_whole_scaled_and_tiled_photos)
 
     g_auto(Discs) enlarged = discs_new(6, 256, 200, 64, 3);
     assert_finds(model, &enlarged);
+    assert_explains(model, enlarged.samples);
     g_auto(Discs) wide = discs_new(6, 136, 100, 16, 4);
     model->scale = (PhotoScale){136, 64};
     assert_finds(model, &wide);
+    assert_explains(model, wide.samples);
 }
 
 static void interrupt_mid_epoch(Weights *weights)
@@ -222,6 +251,26 @@ Test(train, a_budget_in_minutes_ends_the_run_without_val_too)
     cr_assert(result.finished && isnan(result.best.map50));
     g_autoptr(Model) model = must_load("run/" TRAIN_BEST_FILE);
     cr_assert_eq(model_threshold(model), 0.25);
+}
+
+Test(train, the_baseline_trains_for_a_number_of_steps_and_keeps_its_shape)
+{
+    TrainJob job = job_in("run", 0);
+    job.settings.steps = 7;
+    job.settings.backbone = "cspdarknet";
+    job.settings.no_gcfm = true;
+    cr_assert(must_train(job).finished);
+    cr_assert_eq(updates, 7);
+    g_autoptr(Model) model = must_load("run/" TRAIN_BEST_FILE);
+    g_autoptr(Graph) graph = agyolo_params(&model->spec);
+    cr_assert(graph_find_param(graph, "darknet.stem.conv.weight"));
+    cr_assert_null(graph_find_param(graph, "gcfm.0.transform.weight"));
+
+    job.settings.weights = "run/" TRAIN_BEST_FILE;
+    job.settings.backbone = "nextvit";
+    TrainResult result;
+    cr_assert_not(train(device, &job, &result, &error));
+    assert_contains(error.message, "other backbone");
 }
 
 Test(train, chooses_a_budget_and_a_size_when_given_none)

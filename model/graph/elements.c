@@ -1,4 +1,4 @@
-#include "model/check/elements.h"
+#include "model/graph/elements.h"
 
 #include <math.h>
 #include <string.h>

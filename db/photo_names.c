@@ -36,7 +36,8 @@ static const char *key_of(const char *stem)
 static int common_folders(const char *a, const char *b)
 {
     int count = 0;
-    ptrdiff_t i = path_name(a) - a - 1, j = path_name(b) - b - 1;
+    const char *slash_a = strrchr(a, '/'), *slash_b = strrchr(b, '/');
+    ptrdiff_t i = slash_a ? slash_a - a : 0, j = slash_b ? slash_b - b : 0;
     while (i > 0 && j > 0 && a[i - 1] == b[j - 1]) {
         i--;
         j--;
@@ -76,6 +77,7 @@ static bool find(const Index *index, PhotoName *entry)
     *entry = (PhotoName){.name = entry->name};
     if (!first || !*path_name(name))
         return false;
+    g_assert(index->dataset->photos);
     int best = (int)(first - index->paths);
     int64_t best_fit = -1;
     const bool alone = index->next[best] < 0;

@@ -222,7 +222,7 @@ static void place_cover(Layout *layout, Probes *probes, Random *random)
 
 void layout_arrange(Layout *layout, int width, int height, SceneTheme theme, Random *random)
 {
-    Probes probes[SCENE_MAX_FRUIT];
+    Probes probes[SCENE_MAX_FRUIT] = {0};
     *layout = (Layout){.width = width, .height = height};
     const double side = fmin(sqrt((double)width * height), 2 * MIN(width, height));
     layout->radius = side * random_uniform(random, 0.04, 0.068);

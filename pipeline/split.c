@@ -58,7 +58,7 @@ static bool fail_to_change(const char *option, Error *error)
 static bool follow_lists(Db *db, Dataset *dataset, const char *from, LeftOut *left_out,
                          SplitOutcome *outcome, Progress *progress, Error *error)
 {
-    g_autofree Part *parts = g_new(Part, dataset->photo_count);
+    g_autofree Part *parts = g_new0(Part, dataset->photo_count);
     if (!split_given_read(db, dataset, from, parts, &outcome->skipped_names, progress, error))
         return false;
     double sizes[PART_COUNT] = {0};
@@ -165,7 +165,7 @@ bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutco
     if (!choose_settings(db, dataset, request, left_out, outcome, error))
         return false;
     g_autofree LeftOut *was_left = g_memdup2(left_out, count * sizeof *left_out);
-    g_autofree bool *was_placed = g_new(bool, count);
+    g_autofree bool *was_placed = g_new0(bool, count);
     for (int i = 0; i < count; i++)
         was_placed[i] = dataset->photos[i].part != PART_NONE;
     if (request->from &&

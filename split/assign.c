@@ -121,8 +121,8 @@ static int neediest_part(const Search *search, const Group *group)
 static double try_exchange(Search *search)
 {
     Group *given = &search->groups[random_below(&search->random, search->group_count)];
-    Group *taken[2];
-    const int taken_count = random_below(&search->random, 4) * 2 / 3; // 0, 0, 1 or 2
+    Group *taken[2] = {given, given};
+    const int taken_count = random_below(&search->random, 3);
     int gain = -given->size;
     for (int i = 0; i < taken_count; i++) {
         taken[i] = &search->groups[random_below(&search->random, search->group_count)];
@@ -264,7 +264,7 @@ void assign_parts(SplitItem *items, int count, const double *weights, int part_c
     g_autofree Group *groups = g_new0(Group, group_count);
     g_autofree Trait *traits = g_new(Trait, traits_in_all);
     g_autofree int *next_item = g_new(int, count);
-    g_autofree int *wanted = g_new(int, part_count);
+    g_autofree int *wanted = g_new0(int, part_count);
     g_autofree int *size = g_new0(int, part_count);
     g_autofree double *share = g_new(double, part_count);
     g_autofree double *trait_weight = g_new0(double, trait_count);

@@ -97,7 +97,7 @@ static int run(int argc, char **argv)
     ExportRequest request = {.format = (ExportFormat)NO_FORMAT};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &request);
-    g_auto(PhotoFilter) filter = request.filter;
+    G_GNUC_UNUSED g_auto(PhotoFilter) filter_to_clear = request.filter;
     Error error;
     ExportSummary summary;
     Progress *progress = terminal_progress();

@@ -154,7 +154,7 @@ static int run(int argc, char **argv)
     Options options = {.request = {.tables = tables, .assignments = assignments}, .paths = paths};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
-    g_auto(PhotoFilter) filter = options.filter;
+    G_GNUC_UNUSED g_auto(PhotoFilter) filter_to_clear = options.filter;
     Error error;
     TagChanges changes = {0};
     if (!tag(&options, &common, &changes, &error))

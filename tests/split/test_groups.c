@@ -4,7 +4,7 @@
 enum { MOST = 400 };
 
 // Criterion gives each test a process of its own.
-static Photo photos[MOST];
+static Photo *photos;
 static int exact[MOST], near[MOST], count;
 static Grouping grouping;
 static Error error;
@@ -12,6 +12,7 @@ static Error error;
 static int add(int64_t taken_ms, const char *format, ...) G_GNUC_PRINTF(2, 3);
 static int add(int64_t taken_ms, const char *format, ...)
 {
+    photos = photos ? photos : g_new(Photo, MOST);
     va_list arguments;
     va_start(arguments, format);
     photos[count] =
@@ -75,7 +76,8 @@ Test(groups, a_burst_is_frames_under_2_seconds_apart_cut_every_30)
 Test(groups, an_unlabelled_frame_still_joins_its_neighbours)
 {
     add(1000, "a.jpg");
-    photos[add(2500, "b.jpg")].state = STATE_UNLABELLED;
+    add(2500, "b.jpg");
+    photos[1].state = STATE_UNLABELLED;
     add(4000, "c.jpg");
     cr_assert_eq(groups_by(""), 1);
     cr_assert_eq(grouping.largest, 2);

@@ -14,9 +14,10 @@ CREATE TABLE roots (
     PRIMARY KEY (path, holds)
 ) WITHOUT ROWID;
 
--- What one decoding of a file's bytes showed. Copies of a photo share a row.
+-- What one decoding of a file's bytes showed. Copies of a photo share a row. The hash is not the
+-- primary key, which would scatter every insertion over the whole table.
 CREATE TABLE pictures (
-    hash INTEGER PRIMARY KEY,
+    hash INTEGER NOT NULL UNIQUE,
     width INTEGER NOT NULL, -- upright
     height INTEGER NOT NULL,
     orientation INTEGER NOT NULL CHECK (orientation BETWEEN 1 AND 8),
@@ -33,7 +34,7 @@ CREATE TABLE photos (
     id INTEGER PRIMARY KEY,
     path TEXT NOT NULL,
     missing INTEGER NOT NULL DEFAULT 0,
-    picture_hash INTEGER REFERENCES pictures, -- the last content that could be decoded
+    picture_hash INTEGER REFERENCES pictures (hash), -- the last content that could be decoded
     photo_fault TEXT, -- why the file cannot be read now
     label_fault TEXT, -- why its labels cannot be trusted
     label_path TEXT,
@@ -58,7 +59,7 @@ CREATE TABLE class_renames (
 
 -- Label files, byte for byte. One COCO file serves many revisions.
 CREATE TABLE originals (
-    hash INTEGER PRIMARY KEY,
+    hash INTEGER NOT NULL UNIQUE,
     bytes BLOB NOT NULL
 );
 
@@ -66,11 +67,11 @@ CREATE TABLE originals (
 CREATE TABLE revisions (
     id INTEGER PRIMARY KEY,
     photo_id INTEGER NOT NULL REFERENCES photos,
-    picture_hash INTEGER NOT NULL REFERENCES pictures, -- the content that the boxes lie on
+    picture_hash INTEGER NOT NULL REFERENCES pictures (hash), -- the content that the boxes lie on
     made_at INTEGER NOT NULL DEFAULT (strftime('%s')),
     source TEXT NOT NULL CHECK (source IN ('voc', 'yolo', 'coco', 'prelabel', 'accept', 'review')),
     path TEXT, -- the label file
-    original_hash INTEGER REFERENCES originals,
+    original_hash INTEGER REFERENCES originals (hash),
     model TEXT, -- who drew the boxes, while no person has changed or accepted them
     verified INTEGER NOT NULL DEFAULT 0,
     digest INTEGER NOT NULL -- of all that the labels say: a re-save that says the same adds nothing
@@ -116,7 +117,7 @@ CREATE INDEX remarks_by_photo ON remarks (photo_id);
 CREATE TABLE exclusions (
     id INTEGER PRIMARY KEY,
     photo_id INTEGER NOT NULL REFERENCES photos,
-    picture_hash INTEGER REFERENCES pictures, -- it lapses if the content changes; NULL never does
+    picture_hash INTEGER REFERENCES pictures (hash), -- it lapses if the content changes; NULL never does
     batch INTEGER NOT NULL, -- one for each use of cit-screen
     kind TEXT NOT NULL CHECK (kind IN ('blur', 'exposure', 'duplicate', 'manual')),
     reason TEXT NOT NULL,

@@ -55,7 +55,7 @@ CREATE TABLE run_points (
 CREATE TABLE run_detections (
     run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     photo_id INTEGER NOT NULL REFERENCES photos,
-    picture_hash INTEGER NOT NULL REFERENCES pictures, -- the content that it was shown
+    picture_hash INTEGER NOT NULL REFERENCES pictures (hash), -- the content that it was shown
     revision_id INTEGER REFERENCES revisions, -- the labels in force at the time
     trained_on INTEGER NOT NULL, -- the weights, or their ancestors, had seen this content
     tie_rank INTEGER NOT NULL, -- equal scores rank by this, then by the photo's path

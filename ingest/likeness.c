@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SIDE = SIGNATURE_SIDE, HALF = SIDE / 2, WAVES = 8, MIN_BUSY_STEPS = 24 };
 
@@ -78,16 +79,24 @@ typedef struct {
     int product, a_energy, b_energy;
 } Sums;
 
-static void add_cells(Sums *sums, const int8_t *a, const int8_t *b, int cells)
+// Of the 8 x 8 cells from `a` and `b` on. The sizes are fixed, so that it becomes a few vector
+// steps.
+static Sums quarter_sums(const int8_t *a, const int8_t *b)
 {
-    int product = 0, a_energy = 0, b_energy = 0;
-#pragma omp simd reduction(+ : product, a_energy, b_energy)
-    for (int i = 0; i < 2 * cells; i++) {
-        product += a[i] * b[i];
-        a_energy += a[i] * a[i];
-        b_energy += b[i] * b[i];
+    int16_t a_cells[HALF * SIDE], b_cells[HALF * SIDE];
+    for (int y = 0; y < HALF; y++)
+#pragma omp simd
+        for (int i = 0; i < SIDE; i++) {
+            a_cells[y * SIDE + i] = (int16_t)a[y * 2 * SIDE + i];
+            b_cells[y * SIDE + i] = (int16_t)b[y * 2 * SIDE + i];
+        }
+    Sums sums = {0};
+    for (int i = 0; i < HALF * SIDE; i++) {
+        sums.product += a_cells[i] * b_cells[i];
+        sums.a_energy += a_cells[i] * a_cells[i];
+        sums.b_energy += b_cells[i] * b_cells[i];
     }
-    *sums = (Sums){sums->product + product, sums->a_energy + a_energy, sums->b_energy + b_energy};
+    return sums;
 }
 
 // A half that is plain in both, such as clear sky, counts as alike.
@@ -99,17 +108,13 @@ static double correlation(Sums first, Sums second)
                 (first.b_energy + second.b_energy + plain));
 }
 
-// With `b` moved by whole cells.
-static double likeness_moved(const Look *a, const Look *b, int across, int down)
+double likeness(const Look *a, const Look *b)
 {
-    Sums quarters[2][2] = {0};
-    const int left = MAX(across, 0), right = SIDE + MIN(across, 0);
-    for (int y = MAX(down, 0); y < SIDE + MIN(down, 0); y++) {
-        add_cells(&quarters[y / HALF][0], a->steps[y][left], b->steps[y - down][left - across],
-                  HALF - left);
-        add_cells(&quarters[y / HALF][1], a->steps[y][HALF], b->steps[y - down][HALF - across],
-                  right - HALF);
-    }
+    Sums quarters[2][2];
+    for (int y = 0; y < 2; y++)
+        for (int x = 0; x < 2; x++)
+            quarters[y][x] =
+                quarter_sums(a->steps[y * HALF][x * HALF], b->steps[y * HALF][x * HALF]);
     double least = 1;
     for (int i = 0; i < 2; i++)
         least = fmin(least, fmin(correlation(quarters[i][0], quarters[i][1]),
@@ -117,9 +122,14 @@ static double likeness_moved(const Look *a, const Look *b, int across, int down)
     return least;
 }
 
-double likeness(const Look *a, const Look *b)
+// With `b` moved by whole cells.
+static double likeness_moved(const Look *a, const Look *b, int across, int down)
 {
-    return likeness_moved(a, b, 0, 0);
+    Look moved = {0};
+    for (int y = MAX(down, 0); y < SIDE + MIN(down, 0); y++)
+        memcpy(moved.steps[y][MAX(across, 0)], b->steps[y - down][MAX(-across, 0)],
+               sizeof moved.steps[0][0] * (size_t)(SIDE - abs(across)));
+    return likeness(a, &moved);
 }
 
 // Where `cell` of the window from `start` to `end` lies between two cells of the whole.

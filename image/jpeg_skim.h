@@ -1,4 +1,4 @@
-// A grey draft of an ordinary JPEG, at a quarter or an eighth of its size, twice as fast as libjpeg
+// A grey draft of an ordinary JPEG, at a quarter or an eighth of its size, faster than libjpeg
 // makes it. Ingest spends most of its time here.
 #pragma once
 

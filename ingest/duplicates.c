@@ -10,7 +10,7 @@
 // A group takes in only photos this like its first, so a walk along a row is not chained into one.
 #define GROUP_LIKENESS 0.4
 // Most candidates are unrelated, and fail this cheaper test.
-#define WORTH_ALIGNING 0.25
+#define WORTH_ALIGNING 0.3
 
 enum {
     BIT_SETS = 32,

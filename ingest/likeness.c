@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// No aligning makes near-duplicates of two photos less alike than this.
+#define HOPELESS 0.2
+
 enum { SIDE = SIGNATURE_SIDE, HALF = SIDE / 2, WAVES = 8, MIN_BUSY_STEPS = 24 };
 
 typedef struct {
@@ -162,11 +165,11 @@ static double likeness_to_window(const Look *a, const Look *b, const double edge
     return likeness(a, &look);
 }
 
-// Moves one edge at a time by half a cell, for as long as that helps.
+// Moves one edge at a time by half a cell, for as long as that helps, and helps enough.
 static double climb(const Look *a, const Look *b, double edges[static 4], double best)
 {
     bool improved = true;
-    for (int round = 0; round < 3 && improved; round++) {
+    for (int round = 0; round < 3 && improved && best >= HOPELESS + 0.15 * round; round++) {
         improved = false;
         for (int move = 0; move < 8; move++) {
             const double step = move % 2 ? 0.5 : -0.5;
@@ -182,7 +185,7 @@ static double climb(const Look *a, const Look *b, double edges[static 4], double
 
 double likeness_aligned(const Look *a, const Look *b)
 {
-    const double hopeless = 0.2, settled = 0.8;
+    const double settled = 0.8;
     double best = likeness(a, b);
     int best_across = 0, best_down = 0;
     for (int move = 0; move < 9 && best < settled; move++) {
@@ -195,5 +198,5 @@ double likeness_aligned(const Look *a, const Look *b)
         }
     }
     double edges[] = {-best_across, -best_down, SIDE - best_across, SIDE - best_down};
-    return best < hopeless || best >= settled ? best : climb(a, b, edges, best);
+    return best >= settled ? best : climb(a, b, edges, best);
 }

@@ -89,12 +89,18 @@ def check_set(tools: Path, photos: Path, folder: Path) -> bool:
     sources = random.Random(0).sample(sorted(photos.glob("*.jpg")), COPIES)
     for what, (change, least) in NEAR_COPIES.items():
         write_copies(sources, folder / "x", change, quality=50)
-        pairs = Counter(
-            Path(problem["path"]).name == Path(problem["photo"]).name
+        firsts = {
+            problem["path"]: problem["photo"]
             for problem in cit(tools, folder, "check")["problems"]
-            if problem["kind"] == "near-duplicate" and problem["path"].startswith("x/")
+            if problem["kind"] == "near-duplicate"
+        }
+        in_right_group = Counter(
+            firsts[f"x/{source.name}"] == firsts.get(original, original)
+            for source in sources
+            for original in [f"photos/{source.name}"]
+            if f"x/{source.name}" in firsts
         )
-        passed &= verdict(what, pairs[True], least - 0.01) and pairs[False] <= 1
+        passed &= verdict(what, in_right_group[True], least) and not in_right_group[False]
     for what, (change, least) in SPOILT.items():
         write_copies(sources, folder / "x", change, quality=85)
         screened = cit(tools, folder, "screen", "-n", "--only=blur", "--only=exposure", "x")

@@ -13,7 +13,8 @@ GArray *db_roots(Db *db, Error *error)
 {
     g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(Root));
     g_array_set_clear_func(roots, root_clear);
-    for (Row *row = db_query(db, "SELECT path, holds = 'labels', label_frame FROM roots");
+    for (Row *row = db_query(db, "SELECT path, holds = 'labels', label_frame FROM roots"
+                                 " ORDER BY path, holds");
          db_next(db, row);) {
         const Root root = {g_strdup(row_text(row, 0)), row_int(row, 1),
                            row_choice(row, 2, FRAME_NAMES)};

@@ -17,7 +17,7 @@ typedef struct {
     LabelFrame frame;
 } Root;
 
-// The Roots, each of which owns its path. The caller unrefs the array.
+// The Roots by path, each of which owns its path. The caller unrefs the array.
 GArray *db_roots(Db *db, Error *error);
 void db_set_roots(Db *db, const GArray *roots);
 

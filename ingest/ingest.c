@@ -3,6 +3,7 @@
 #include "formats/class_name.h"
 #include "ingest/update.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static void update_clear(Update *update)
@@ -60,9 +61,12 @@ static void add_roots(Update *update, const char *const *files, bool labels_only
     }
 }
 
-static int by_root_path(const void *a, const void *b)
+// The order that db_roots gives.
+static int by_path_and_role(const void *left, const void *right)
 {
-    return strcmp(((const Root *)a)->path, ((const Root *)b)->path);
+    const Root *a = left, *b = right;
+    const int order = strcmp(a->path, b->path);
+    return order ? order : b->labels_only - a->labels_only;
 }
 
 static bool load_roots(Update *update, const IngestRequest *request, Error *error)
@@ -75,7 +79,7 @@ static bool load_roots(Update *update, const IngestRequest *request, Error *erro
     for (guint i = 0; i < update->roots->len; i++)
         if (request->set_frame && !(request->photos && *request->photos))
             g_array_index(update->roots, Root, i).frame = request->frame;
-    g_array_sort(update->roots, by_root_path);
+    g_array_sort(update->roots, by_path_and_role);
     return true;
 }
 
@@ -233,11 +237,8 @@ static bool run_update(Db *db, const IngestRequest *request, IngestChanges *chan
 
 static bool has_root(const GArray *roots, const char *path, bool labels_only)
 {
-    for (guint i = 0; i < roots->len; i++)
-        if (g_array_index(roots, Root, i).labels_only == labels_only &&
-            g_str_equal(g_array_index(roots, Root, i).path, path))
-            return true;
-    return false;
+    const Root wanted = {.path = (char *)path, .labels_only = labels_only};
+    return roots->len && bsearch(&wanted, roots->data, roots->len, sizeof wanted, by_path_and_role);
 }
 
 // The usual case, which needs neither the photos' records nor the right to write.

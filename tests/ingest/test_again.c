@@ -120,6 +120,7 @@ Test(again, an_unmounted_folder_deletes_nothing)
     for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
         assert_contains(shell_ok("%s && cit-ingest", ways[i]).out, "2 photos missing");
         assert_photo("p/a.jpg", "missing", TWO);
+        assert_contains(shell_ok("cit-tag").err, "missing, and left out: 2");
         assert_contains(shell_ok("rm -rf p && mv away p && cit-ingest --strict").out,
                         "2 photos back again.");
         cr_assert_str_eq(shell_ok("cit-list --json").out, before);

@@ -103,7 +103,7 @@ static void read_rows(struct jpeg_decompress_struct *jpeg, Image *image)
                                                     jpeg->output_width, ROWS_AT_ONCE)
                           : NULL;
     while (jpeg->output_scanline < jpeg->output_height) {
-        JSAMPROW rows[ROWS_AT_ONCE];
+        JSAMPROW rows[ROWS_AT_ONCE] = {0};
         const int first = (int)jpeg->output_scanline;
         const int count = MIN(ROWS_AT_ONCE, image->height - first);
         for (int i = 0; i < count; i++)

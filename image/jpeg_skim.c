@@ -267,7 +267,7 @@ bool jpeg_skim(const struct jpeg_decompress_struct *jpeg, Image *image)
 {
     if (!is_ordinary(jpeg))
         return false;
-    g_autofree Skimmer *skimmer = g_new(Skimmer, 1);
+    g_autofree Skimmer *skimmer = g_new0(Skimmer, 1);
     skimmer->jpeg = jpeg;
     for (int i = 0, filled = 0; i < jpeg->comps_in_scan; i++) {
         const int dc = jpeg->cur_comp_info[i]->dc_tbl_no, ac = jpeg->cur_comp_info[i]->ac_tbl_no;

@@ -90,7 +90,8 @@ void quality_measure(const Image *image, Quality *quality, Signature *signature)
     if (scale < 1) {
         Grey small = {MAX(1, (int)lround(grey.width * scale)),
                       MAX(1, (int)lround(grey.height * scale)), NULL};
-        small.pixels = shrunk = g_malloc((size_t)small.width * (size_t)small.height);
+        shrunk = g_malloc((size_t)small.width * (size_t)small.height);
+        small.pixels = shrunk;
         shrink_exactly(&grey, &small);
         grey = small;
     }

@@ -58,19 +58,21 @@ static Names names_of(const PairingFile *file)
 
 static void digest_folders(const PairingFile *file, Names *names)
 {
-    g_autofree char *lower = g_ascii_strdown(file->path, -1);
-    g_auto(GStrv) parts = g_strsplit(lower, "/", 0);
-    int depth = MAX((int)g_strv_length(parts) - 1, 0);
-    if (file->implied_folder && parts[0]) {
-        g_free(parts[depth]);
-        parts[depth++] = g_ascii_strdown(file->implied_folder, -1);
-    }
+    const char *implied = file->implied_folder;
+    g_autofree char *path = g_strdup_printf("%.*s%s%s", (int)(path_name(file->path) - file->path),
+                                            file->path, implied ? implied : "", implied ? "/" : "");
+    g_autoptr(GArray) folders = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    for (const char *start = lower, *end; (end = strchr(start, '/')); start = end + 1)
+        g_array_append_vals(folders, &(uint64_t){digest_bytes(0, start, (size_t)(end - start))}, 1);
+    const uint64_t *parts = (const uint64_t *)folders->data;
+    const int depth = (int)folders->len;
     names->depth = depth;
     names->heads = g_new0(uint64_t, 2 * (depth + 1));
     names->tails = names->heads + depth + 1;
     for (int i = 0; i < depth; i++) {
-        names->heads[i + 1] = digest_text(names->heads[i], parts[i]);
-        names->tails[i + 1] = digest_text(names->tails[i], parts[depth - 1 - i]);
+        names->heads[i + 1] = digest_number(names->heads[i], parts[i]);
+        names->tails[i + 1] = digest_number(names->tails[i], parts[depth - 1 - i]);
     }
 }
 

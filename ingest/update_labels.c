@@ -224,8 +224,8 @@ static void store_job(const Labeller *labeller, Job *job)
     const Found *found = job->found;
     PhotoRecord *record = found->record;
     g_autoptr(Labels) labels = job->labels;
-    g_autoptr(GBytes) bytes = job->bytes;
     const int64_t revision = labels && !labels->foreign ? store_revision(labeller, job) : 0;
+    g_bytes_unref(job->bytes);
     const bool fault_changed = g_strcmp0(record->label_fault, job->fault) != 0;
     const bool lost_with_photo = !found->info;
     update->changes.relabelled +=

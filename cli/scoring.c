@@ -4,7 +4,7 @@
 #include "cli/device_option.h"
 #include "cli/json.h"
 
-enum { KEY_RUN = 700, KEY_SPLIT, KEY_CONF, KEY_DEVICE };
+enum { KEY_RUN = 700, KEY_SPLIT, KEY_CONF, KEY_PROTOCOL, KEY_DEVICE };
 enum { SCORE_DECIMALS = 9 };
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
@@ -24,6 +24,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
         request->threshold = option_number(state, "--conf", value, 0, 1);
         request->has_threshold = true;
         return 0;
+    case KEY_PROTOCOL:
+        request->protocol = option_choice(state, "--protocol", value, PROTOCOL_NAMES);
+        return 0;
     case KEY_DEVICE:
         request->device = value;
         return 0;
@@ -37,11 +40,14 @@ static const struct argp_option options[] = {
     {"split", KEY_SPLIT, "PART", 0, "test (the default), val, train or all", 0},
     {"conf", KEY_CONF, "SCORE", 0,
      "The threshold for precision and recall (default: the best F1 on val, else 0.25)", 0},
+    {"protocol", KEY_PROTOCOL, "NAME", 0,
+     "Whose rules: coco (the default), ultralytics (as in YOLOv5 and YOLOv8 papers), "
+     "ultralytics-8.4, voc or voc07",
+     0},
     {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
     {0},
 };
-static const struct argp parser = {.options = options, .parser = parse};
-const struct argp_child SCORING_OPTIONS[] = {{.argp = &parser}, {0}};
+const struct argp SCORING_PARSER = {.options = options, .parser = parse};
 
 static json_t *json_score(double value)
 {
@@ -57,15 +63,18 @@ static json_t *json_interval(Interval interval)
 
 static json_t *json_heading(const Report *report)
 {
-    static const char *const sources[] = {
-        [THRESHOLD_FROM_VAL] = "val", [THRESHOLD_GIVEN] = "given", [THRESHOLD_DEFAULT] = "default"};
+    static const char *const sources[] = {[THRESHOLD_FROM_VAL] = "val",
+                                          [THRESHOLD_GIVEN] = "given",
+                                          [THRESHOLD_DEFAULT] = "default",
+                                          [THRESHOLD_FROM_SCORED] = "scored"};
     const Evaluation *evaluation = report->evaluation;
-    return json_pack("{so sb ss sf ss si si si si}", "run", json_text(evaluation->run->name),
+    return json_pack("{so sb ss ss sf ss si si si si}", "run", json_text(evaluation->run->name),
                      "finished", evaluation->run->finished, "split", report_part_name(report),
-                     "threshold", evaluation->threshold, "threshold_from",
-                     sources[evaluation->threshold_source], "leaked", evaluation->leaked,
-                     "undetected", evaluation->undetected, "relabelled", evaluation->relabelled,
-                     "relabelled_in_training", evaluation->relabelled_in_training);
+                     "protocol", PROTOCOL_NAMES[evaluation->protocol], "threshold",
+                     evaluation->threshold, "threshold_from", sources[evaluation->threshold_source],
+                     "leaked", evaluation->leaked, "undetected", evaluation->undetected,
+                     "relabelled", evaluation->relabelled, "relabelled_in_training",
+                     evaluation->relabelled_in_training);
 }
 
 static json_t *add_scores(json_t *object, const Report *report, const ReportRow *row)
@@ -107,7 +116,55 @@ static json_t *json_band(const ReportBand *band)
                      json_interval(band->recall_interval));
 }
 
-void print_report_json(const Report *report)
+static json_t *json_tally(const char *key, const char *name, const Tally *tally)
+{
+    json_t *object =
+        json_pack("{so si si so so}", key, json_text(name), "photos", tally->photos, "fruit",
+                  tally_fruit(tally), "count_error", json_score(tally_count_error(tally)),
+                  "count_bias", json_score(tally_count_bias(tally)));
+    for (Fate fate = 0; fate < FATE_IGNORED; fate++)
+        json_object_set_new(object, FATE_NAMES[fate], json_integer(tally->fates[fate]));
+    return object;
+}
+
+static json_t *json_confusion(const Errors *errors)
+{
+    const Dataset *dataset = errors->evaluation->dataset;
+    const int side = dataset->class_count + 1;
+    json_t *classes = json_array(), *counts = json_array();
+    for (int row = 0; row < side; row++) {
+        json_t *cells = json_array();
+        for (int column = 0; column < side; column++)
+            json_array_append_new(cells, json_integer(errors->confusion[row * side + column]));
+        json_array_append_new(counts, cells);
+        json_array_append_new(classes, json_text(row < side - 1 ? dataset->classes[row] : NULL));
+    }
+    return json_pack("{so so}", "classes", classes, "counts", counts);
+}
+
+static json_t *json_errors(const Errors *errors)
+{
+    json_t *subsets = json_array(), *worst = json_array(), *suspects = json_array();
+    for (Subset subset = SUBSET_NONE; subset < SUBSET_COUNT; subset++)
+        json_array_append_new(
+            subsets, json_tally("subset", subset_or_all(subset), errors_of(errors, subset)));
+    for (guint i = 0; i < errors->photos->len; i++) {
+        const PhotoErrors *photo = &g_array_index(errors->photos, PhotoErrors, i);
+        json_array_append_new(worst, json_tally("path", photo->photo->path, &photo->tally));
+    }
+    for (guint i = 0; i < errors->suspects->len; i++) {
+        const Suspect *suspect = &g_array_index(errors->suspects, Suspect, i);
+        const char *name = errors->evaluation->dataset->classes[suspect->finding.detected_as];
+        json_t *box = json_pack("{so so so}", "path", json_text(suspect->photo->path), "class",
+                                json_text(name), "score", json_rounded(suspect->finding.score, 6));
+        json_add_box(box, suspect->finding.box, 2);
+        json_array_append_new(suspects, box);
+    }
+    return json_pack("{so so so so}", "errors", subsets, "confusion", json_confusion(errors),
+                     "worst_photos", worst, "likely_unlabelled", suspects);
+}
+
+void print_report_json(const Report *report, const Errors *errors)
 {
     json_t *object = json_heading(report), *rows = json_array(), *bands = json_array();
     for (guint i = 0; i < report->rows->len; i++)
@@ -116,5 +173,7 @@ void print_report_json(const Report *report)
         json_array_append_new(bands, json_band(&g_array_index(report->bands, ReportBand, i)));
     json_object_set_new(object, "rows", rows);
     json_object_set_new(object, "bands", bands);
+    if (errors)
+        json_object_update_new(object, json_errors(errors));
     json_print_line(object);
 }

@@ -85,8 +85,7 @@ static const struct argp_option options[] = {
     {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
     {0},
 };
-static const struct argp parser = {.options = options, .parser = parse};
-const struct argp_child TRAINING_OPTIONS[] = {{.argp = &parser}, {0}};
+const struct argp TRAINING_PARSER = {.options = options, .parser = parse};
 
 static volatile sig_atomic_t interrupted;
 

@@ -6,9 +6,8 @@
 
 enum { EXIT_INTERRUPTED = 130 }; // as a shell reports Ctrl-C
 
-// A command's `.children`. On ARGP_KEY_INIT its parser sets `state->child_inputs[0]` to a zeroed
-// TrainRequest. These options' keys are from 800.
-extern const struct argp_child TRAINING_OPTIONS[];
+// An argp child, whose input is a zeroed TrainRequest. Its keys are from 800.
+extern const struct argp TRAINING_PARSER;
 
 // Runs it, saving on Ctrl-C or SIGTERM and saying how to resume. Returns the exit status, having
 // printed any error.

@@ -157,6 +157,22 @@ void run_add_point(Db *db, int64_t run, RunPoint point)
            sql_real(point.map50_95));
 }
 
+GArray *run_load_points(Db *db, int64_t run, Error *error)
+{
+    g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(RunPoint));
+    for (Row *row = db_query(db,
+                             "SELECT epoch, seconds, box_loss, object_loss, class_loss, map50,"
+                             " map50_95 FROM run_points WHERE run_id = ? ORDER BY epoch",
+                             sql_int(run));
+         db_next(db, row);) {
+        const RunPoint point = {(int)row_int(row, 0), row_real(row, 1), row_real(row, 2),
+                                row_real(row, 3),     row_real(row, 4), row_real(row, 5),
+                                row_real(row, 6)};
+        g_array_append_val(points, point);
+    }
+    return db_ok(db, error) ? g_steal_pointer(&points) : NULL;
+}
+
 void run_add_photo(Db *db, int64_t run, const RunPhoto *photo)
 {
     const size_t count = (size_t)photo->box_count * BOX_NUMBERS;

@@ -63,6 +63,8 @@ typedef struct {
 
 // Replaces an earlier point of the same epoch.
 void run_add_point(Db *db, int64_t run, RunPoint point);
+// The RunPoint of each validation, in order. The caller unrefs them.
+GArray *run_load_points(Db *db, int64_t run, Error *error);
 
 typedef struct {
     Box box; // on the upright photo

@@ -15,6 +15,23 @@ typedef struct {
     Detections found; // in the dataset's classes
 } Shown;
 
+// Some photos, matched. The arrays are in the same order.
+typedef struct {
+    GPtrArray *photos;
+    GArray *samples;
+    Detections *found;
+    Matches *matches;
+} Matched;
+
+static void matched_clear(Matched *matched)
+{
+    g_clear_pointer(&matched->matches, matches_free);
+    g_clear_pointer(&matched->samples, g_array_unref);
+    g_clear_pointer(&matched->photos, g_ptr_array_unref);
+    g_clear_pointer(&matched->found, g_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Matched, matched_clear)
+
 // An Evaluation, and all that it borrows.
 typedef struct {
     Evaluation result;
@@ -22,10 +39,8 @@ typedef struct {
     int *classes; // the dataset's index for each of the run's, or -1
     Shown *shown; // by the dataset's photo
     bool *copied; // likewise: train holds a copy
-    GPtrArray *photos;
-    GArray *samples;
+    Matched matched;
     int64_t *groups;
-    Matches *matches;
 } Scoring;
 
 static bool is_in_part(const Photo *photo, Part part)
@@ -129,9 +144,38 @@ static int by_tie_rank(const void *a, const void *b)
     return (*(const Shown *const *)a)->tie_rank - (*(const Shown *const *)b)->tie_rank;
 }
 
+static Matched match_shown(const Scoring *scoring, const GPtrArray *shown)
+{
+    Matched matched = {g_ptr_array_new(), samples_new(), g_new(Detections, shown->len + 1), NULL};
+    for (guint i = 0; i < shown->len; i++) {
+        const Shown *one = shown->pdata[i];
+        samples_add(matched.samples, one->photo, one->photo->fruit, one->photo->fruit_count, NULL);
+        g_ptr_array_add(matched.photos, (Photo *)one->photo);
+        matched.found[i] = one->found;
+    }
+    matched.matches =
+        matches_by(scoring->result.protocol, (Sample *)matched.samples->data, matched.found,
+                   (int)shown->len, scoring->result.dataset->class_count);
+    return matched;
+}
+
+// Makes `matched` the evaluation's photos, and takes it.
+static void take_matched(Scoring *scoring, Matched matched)
+{
+    matched_clear(&scoring->matched);
+    scoring->matched = matched;
+    Evaluation *result = &scoring->result;
+    result->photos = (const Photo *const *)matched.photos->pdata;
+    result->samples = (const Sample *)matched.samples->data;
+    result->found = matched.found;
+    result->matches = matched.matches;
+    result->count = (int)matched.photos->len;
+    if (result->threshold_source == THRESHOLD_FROM_SCORED)
+        result->threshold = matches_smoothed_threshold(matched.matches);
+}
+
 // Matches the part's photos that can fairly be scored, and counts the others in `tally`.
-static Matches *match_part(const Scoring *scoring, Part part, GArray *samples, GPtrArray *photos,
-                           Evaluation *tally)
+static Matched match_part(const Scoring *scoring, Part part, Evaluation *tally)
 {
     const Dataset *dataset = scoring->result.dataset;
     g_autoptr(GPtrArray) fair = g_ptr_array_new();
@@ -147,36 +191,29 @@ static Matches *match_part(const Scoring *scoring, Part part, GArray *samples, G
             g_ptr_array_add(fair, shown);
     }
     g_ptr_array_sort(fair, by_tie_rank); // stable, and the dataset is ordered by path
-    g_autofree Detections *found = g_new(Detections, fair->len);
     for (guint i = 0; i < fair->len; i++) {
         const Shown *shown = fair->pdata[i];
-        samples_add(samples, shown->photo, shown->photo->fruit, shown->photo->fruit_count, NULL);
-        g_ptr_array_add(photos, (Photo *)shown->photo);
-        found[i] = shown->found;
         tally->relabelled += shown->revision && shown->revision != shown->photo->revision;
     }
-    return matches_new((Sample *)samples->data, found, (int)fair->len, dataset->class_count);
+    return match_shown(scoring, fair);
 }
 
 static void tune_threshold(Scoring *scoring)
 {
-    g_autoptr(GArray) samples = samples_new();
-    g_autoptr(GPtrArray) photos = g_ptr_array_new();
-    g_autoptr(Matches) val = match_part(scoring, PART_VAL, samples, photos, &(Evaluation){0});
-    const double best = matches_best_threshold(val);
-    const bool tuned = score_slice(val, (Slice){0}, best).recall > 0;
-    scoring->result.threshold = best;
-    scoring->result.threshold_source = tuned ? THRESHOLD_FROM_VAL : THRESHOLD_DEFAULT;
+    g_auto(Matched) val = match_part(scoring, PART_VAL, &(Evaluation){0});
+    scoring->result.threshold = matches_best_threshold(val.matches);
+    if (!(score_slice(val.matches, (Slice){0}, scoring->result.threshold).recall > 0))
+        scoring->result.threshold_source = THRESHOLD_DEFAULT;
 }
 
 // The split's groups or, if any photo has none, those that a default split would make.
 static bool find_groups(Scoring *scoring, Error *error)
 {
     const Dataset *dataset = scoring->result.dataset;
-    const Photo *const *photos = (const Photo *const *)scoring->photos->pdata;
-    scoring->groups = g_new(int64_t, scoring->photos->len + 1);
+    const Photo *const *photos = (const Photo *const *)scoring->matched.photos->pdata;
+    scoring->result.groups = scoring->groups = g_new(int64_t, scoring->matched.photos->len + 1);
     bool all_placed = true;
-    for (guint i = 0; i < scoring->photos->len; i++) {
+    for (guint i = 0; i < scoring->matched.photos->len; i++) {
         scoring->groups[i] = photos[i]->group;
         all_placed &= photos[i]->part != PART_NONE;
     }
@@ -187,7 +224,7 @@ static bool find_groups(Scoring *scoring, Error *error)
     if (!grouping_find(dataset->photos, dataset->photo_count, duplicates.exact, duplicates.near, "",
                        &grouping, error))
         return false;
-    for (guint i = 0; i < scoring->photos->len; i++)
+    for (guint i = 0; i < scoring->matched.photos->len; i++)
         scoring->groups[i] = grouping.group[photos[i] - dataset->photos];
     return true;
 }
@@ -203,15 +240,15 @@ static bool choose_photos(Db *db, Dataset *dataset, Scoring *scoring, const Eval
         if (!dataset_use_split(db, dataset, run->split, error))
             return false;
     }
+    const bool tunes_on_val = scoring->result.threshold_source == THRESHOLD_FROM_VAL;
     const Part part = request->has_part ? request->part : dataset->split ? PART_TEST : PART_NONE;
     scoring->result.part = part;
     int members = 0;
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i];
         members += is_in_part(photo, part);
-        scoring->shown[i] =
-            (Shown){photo, .wanted = is_in_part(photo, part) ||
-                                     (!request->has_threshold && is_in_part(photo, PART_VAL))};
+        scoring->shown[i] = (Shown){photo, .wanted = is_in_part(photo, part) ||
+                                                     (tunes_on_val && is_in_part(photo, PART_VAL))};
     }
     if (members == 0 && part == PART_NONE)
         return fail(error, "no photo is labelled; `cit-status` says why");
@@ -274,38 +311,89 @@ static bool score(Db *db, Dataset *dataset, Scoring *scoring, const EvalRequest 
         return false;
     note_unmatched_classes(scoring, progress);
 
-    result->matches = scoring->matches =
-        match_part(scoring, result->part, scoring->samples, scoring->photos, result);
-    if (scoring->photos->len == 0 && result->leaked == 0)
+    take_matched(scoring, match_part(scoring, result->part, result));
+    if (scoring->matched.photos->len == 0 && result->leaked == 0)
         return fail(error,
                     "run %s has no detections for the photos of %s; try `cit-eval --run %s --split "
                     "all`",
                     scoring->run->name,
                     result->part == PART_NONE ? "this dataset" : PART_NAMES[result->part],
                     scoring->run->name);
-    if (!request->has_threshold)
+    if (result->threshold_source == THRESHOLD_FROM_VAL)
         tune_threshold(scoring);
-    if (!find_groups(scoring, error))
-        return false;
-    result->photos = (const Photo *const *)scoring->photos->pdata;
-    result->groups = scoring->groups;
-    result->count = (int)scoring->photos->len;
-    return true;
+    return find_groups(scoring, error);
 }
 
 Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progress *progress,
                      Error *error)
 {
+    const ThresholdSource source = request->has_threshold ? THRESHOLD_GIVEN
+                                   : protocol_is_ultralytics(request->protocol)
+                                       ? THRESHOLD_FROM_SCORED
+                                       : THRESHOLD_FROM_VAL;
     Scoring *scoring = g_new(Scoring, 1);
     *scoring = (Scoring){
-        .result = {dataset, .threshold = request->threshold, .threshold_source = THRESHOLD_GIVEN},
+        .result = {dataset, .protocol = request->protocol, .threshold = request->threshold,
+                   .threshold_source = source},
         .shown = g_new0(Shown, dataset->photo_count),
-        .photos = g_ptr_array_new(),
-        .samples = samples_new(),
     };
     g_autoptr(Evaluation) evaluation = &scoring->result;
-    return score(db, dataset, scoring, request, progress, error) ? g_steal_pointer(&evaluation)
-                                                                 : NULL;
+    const int64_t split = dataset->split;
+    if (!score(db, dataset, scoring, request, progress, error))
+        return NULL;
+    const bool parts_moved = dataset->split != split;
+    return !parts_moved || dataset_use_split(db, dataset, split, error)
+               ? g_steal_pointer(&evaluation)
+               : NULL;
+}
+
+// `scorers` and `groups` are by the dataset's photo.
+static void keep_shared(Scoring *scoring, const guint *scorers, guint runs, const int64_t *groups)
+{
+    Evaluation *result = &scoring->result;
+    g_autoptr(GPtrArray) shared = g_ptr_array_new();
+    for (int i = 0; i < result->count; i++) {
+        const ptrdiff_t photo = result->photos[i] - result->dataset->photos;
+        if (scorers[photo] == runs) {
+            scoring->groups[shared->len] = groups[photo];
+            g_ptr_array_add(shared, &scoring->shown[photo]);
+        }
+    }
+    result->unshared = result->count - (int)shared->len;
+    if (result->unshared)
+        take_matched(scoring, match_shown(scoring, shared));
+}
+
+GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *request,
+                             const GPtrArray *names, Progress *progress, Error *error)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)evaluation_free);
+    g_autofree guint *scorers = g_new0(guint, dataset->photo_count);
+    g_autofree int64_t *groups = g_new0(int64_t, dataset->photo_count);
+    bool any_shared = false;
+    for (guint run = 0; run < names->len; run++) {
+        EvalRequest of_run = *request;
+        of_run.run = names->pdata[run];
+        Evaluation *evaluation = evaluate(db, dataset, &of_run, progress, error);
+        if (!evaluation)
+            return NULL;
+        g_ptr_array_add(all, evaluation);
+        for (int i = 0; i < evaluation->count; i++) {
+            const ptrdiff_t photo = evaluation->photos[i] - dataset->photos;
+            any_shared |= ++scorers[photo] == names->len;
+            if (run == 0)
+                groups[photo] = evaluation->groups[i];
+        }
+    }
+    if (!any_shared) {
+        error_set(error, ERROR_FAILURE,
+                  "these runs have no photo in common to score; `cit-eval --run NAME` says what "
+                  "each leaves out");
+        return NULL;
+    }
+    for (guint run = 0; run < all->len; run++)
+        keep_shared(all->pdata[run], scorers, names->len, groups);
+    return g_steal_pointer(&all);
 }
 
 void evaluation_free(Evaluation *evaluation)
@@ -313,9 +401,7 @@ void evaluation_free(Evaluation *evaluation)
     Scoring *scoring = (Scoring *)evaluation;
     for (int i = 0; i < evaluation->dataset->photo_count; i++)
         g_free(scoring->shown[i].found.items);
-    g_clear_pointer(&scoring->matches, matches_free);
-    g_array_unref(scoring->samples);
-    g_ptr_array_unref(scoring->photos);
+    matched_clear(&scoring->matched);
     run_free(scoring->run);
     g_free(scoring->classes);
     g_free(scoring->shown);

@@ -9,12 +9,18 @@ typedef struct {
     Part part;          // PART_NONE is every labelled photo
     bool has_threshold; // otherwise the best F1 on val
     double threshold;
+    Protocol protocol;
     const char *device;
 } EvalRequest;
 
-// `dataset` is a snapshot with its subsets, and must outlive the result. Its photos are put in the
-// parts of the run's own split.
+// `dataset` is a snapshot with its subsets, and must outlive the result. The part is that of the
+// run's own split and fold.
 Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progress *progress,
                      Error *error);
 void evaluation_free(Evaluation *evaluation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluation, evaluation_free)
+
+// An Evaluation of each of the runs `names` (char *), all cut down to the photos that every one of
+// them scores, in the first's groups. The caller unrefs the array.
+GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *request,
+                             const GPtrArray *names, Progress *progress, Error *error);

@@ -4,7 +4,12 @@
 #include "db/runs.h"
 #include "model/score/score.h"
 
-typedef enum { THRESHOLD_FROM_VAL, THRESHOLD_GIVEN, THRESHOLD_DEFAULT } ThresholdSource;
+typedef enum {
+    THRESHOLD_FROM_VAL,
+    THRESHOLD_GIVEN,
+    THRESHOLD_DEFAULT,
+    THRESHOLD_FROM_SCORED, // Ultralytics' rules choose it on the very photos that they score
+} ThresholdSource;
 
 // It borrows its pointers. The arrays hold the scored photos, as `matches` numbers them.
 typedef struct {
@@ -12,15 +17,29 @@ typedef struct {
     const Run *run;
     Part part; // PART_NONE is every labelled photo
     const Photo *const *photos;
+    const Sample *samples;
+    const Detections *found;
     const int64_t *groups;
     int count;
     const Matches *matches; // a truth's index is its fruit's; classes are the dataset's
+    Protocol protocol;
     double threshold;
     ThresholdSource threshold_source;
 
     // Photos of the part that are left out:
     int leaked;     // the weights trained on them, or train holds a copy
     int undetected; // the run has no detections for them as they are now
+    int unshared;   // another run of a comparison does not score them
     // Photos whose labels have changed since the run used them:
     int relabelled, relabelled_in_training;
 } Evaluation;
+
+static inline Subset scored_subset(const Photo *photo)
+{
+    return photo->subset == SUBSET_NONE ? SUBSET_UNKNOWN : photo->subset;
+}
+
+static inline const char *subset_or_all(Subset subset)
+{
+    return subset == SUBSET_NONE ? "all" : SUBSET_NAMES[subset];
+}

@@ -14,17 +14,28 @@ typedef struct {
     uint64_t seed;
 } Groups;
 
+static int by_id(const void *a, const void *b, void *ids)
+{
+    const int64_t first = ((int64_t *)ids)[*(const int *)a],
+                  second = ((int64_t *)ids)[*(const int *)b];
+    return (first > second) - (first < second);
+}
+
 static Groups groups_new(Population population, const int *fruit)
 {
     Groups groups = {g_new(int, population.count), 0, 0, population.seed};
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autofree bool *has_fruit = g_new0(bool, population.count);
-    for (int photo = 0; photo < population.count; photo++) {
-        const int *known = g_hash_table_lookup(numbers, &population.groups[photo]);
-        const int group = groups.of_photo[photo] = known ? *known : groups.count++;
-        g_hash_table_insert(numbers, (void *)&population.groups[photo], &groups.of_photo[photo]);
-        groups.with_fruit += fruit[photo] && !has_fruit[group];
-        has_fruit[group] |= fruit[photo] > 0;
+    g_autofree int *order = g_new(int, population.count + 1);
+    for (int photo = 0; photo < population.count; photo++)
+        order[photo] = photo;
+    qsort_r(order, population.count, sizeof *order, by_id, (void *)population.groups);
+    int last_with_fruit = -1;
+    for (int i = 0; i < population.count; i++) {
+        groups.count += i == 0 || population.groups[order[i]] != population.groups[order[i - 1]];
+        const int group = groups.of_photo[order[i]] = groups.count - 1;
+        if (fruit[order[i]] && last_with_fruit != group) {
+            last_with_fruit = group;
+            groups.with_fruit++;
+        }
     }
     return groups;
 }
@@ -44,9 +55,12 @@ static void draw_groups(int index, int *times, const void *context)
         times[random_below(&random, groups->count)]++;
 }
 
-// Student's t at 97.5%, by its series in 1/freedom; within 0.5% from 4 degrees up.
-static double student_quantile(double freedom)
+// Its series in 1/freedom is within 0.5% from 4 degrees up.
+double student_quantile(double freedom)
 {
+    static const double first[] = {12.706, 4.303, 3.182};
+    if (freedom < 4)
+        return first[(int)fmax(freedom, 1) - 1];
     const double z = NORMAL_QUANTILE;
     return z + (pow(z, 3) + z) / (4 * freedom) +
            (5 * pow(z, 5) + 16 * pow(z, 3) + 3 * z) / (96 * pow(freedom, 2)) +
@@ -60,35 +74,41 @@ static int by_value(const void *a, const void *b)
 }
 
 // The expanded percentile interval: with few groups the plain one is too narrow, so the tails are
-// cut where Student's t would cut them. Reorders `values`.
-static Interval percentiles(double values[RESAMPLE_COUNT], int groups)
+// cut where Student's t would cut them.
+static Interval percentiles(const double resampled[RESAMPLE_COUNT], int groups)
 {
+    double values[RESAMPLE_COUNT];
     int count = 0;
     for (int i = 0; i < RESAMPLE_COUNT; i++)
-        if (!isnan(values[i]))
-            values[count++] = values[i];
+        if (!isnan(resampled[i]))
+            values[count++] = resampled[i];
     qsort(values, count, sizeof *values, by_value);
     const double reach = sqrt(groups / (groups - 1.0)) * student_quantile(groups - 1);
     const int tail = (int)(count * erfc(reach / M_SQRT2) / 2);
     return (Interval){values[tail], values[count - 1 - tail]};
 }
 
-void map_intervals(Population population, const Matches *matches, Slice slice, Interval *map50,
-                   Interval *map50_95)
+Resampled *resample_maps(Population population, const Matches *matches, Slice slice)
 {
     g_autofree int *fruit = g_new(int, population.count);
     for (int photo = 0; photo < population.count; photo++)
         fruit[photo] = matches_fruit_in(matches, photo, slice);
     g_auto(Groups) groups = groups_new(population, fruit);
-    *map50 = *map50_95 = (Interval){NAN, NAN};
     if (groups.with_fruit < FEWEST_GROUPS)
-        return;
+        return NULL;
     const Resamples resamples = {RESAMPLE_COUNT, groups.count, groups.of_photo, draw_groups,
                                  &groups};
-    double at50[RESAMPLE_COUNT], over_all[RESAMPLE_COUNT];
-    score_resamples(matches, slice, &resamples, at50, over_all);
-    *map50 = percentiles(at50, groups.with_fruit);
-    *map50_95 = percentiles(over_all, groups.with_fruit);
+    Resampled *resampled = g_new(Resampled, 1);
+    resampled->groups = groups.with_fruit;
+    score_resamples(matches, slice, &resamples, resampled->values[MAP50],
+                    resampled->values[MAP50_95]);
+    return resampled;
+}
+
+Interval resampled_interval(const Resampled *resampled, MapKind kind)
+{
+    return resampled ? percentiles(resampled->values[kind], resampled->groups)
+                     : (Interval){NAN, NAN};
 }
 
 // What the interval would be if every fruit were independent.

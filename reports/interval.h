@@ -18,9 +18,24 @@ typedef struct {
     uint64_t seed;
 } Population;
 
-// `matches` holds the population's photos.
-void map_intervals(Population population, const Matches *matches, Slice slice, Interval *map50,
-                   Interval *map50_95);
+typedef enum { MAP50, MAP50_95, MAP_KINDS } MapKind;
+
+// A slice's mAP in each resample. Populations with the same groups and seed are resampled alike,
+// whatever their order, so two runs' values can be subtracted one by one.
+typedef struct {
+    int groups; // that have fruit
+    double values[MAP_KINDS][RESAMPLE_COUNT];
+} Resampled;
+
+// `matches` holds the population's photos. NULL where too few groups have fruit. The caller frees
+// it.
+Resampled *resample_maps(Population population, const Matches *matches, Slice slice);
+
+// `resampled` may be NULL.
+Interval resampled_interval(const Resampled *resampled, MapKind kind);
+
+// Student's t at 97.5%, for 1 degree of freedom or more.
+double student_quantile(double freedom);
 
 // Of the sum of `found` over the sum of `fruit`, both by photo.
 Interval recall_interval(Population population, const int *found, const int *fruit);

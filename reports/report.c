@@ -6,6 +6,8 @@
 
 enum { BAND_COUNT = 5 };
 
+const char *const MAP_NAMES[] = {"mAP50", "mAP50:95"};
+
 // Some of the evaluation's photos and fruit, on the way to becoming a row.
 typedef struct {
     const Matches *matches;
@@ -17,7 +19,7 @@ typedef struct {
 // A row in the making: its key, the keys still to be crossed with it, and its values so far.
 typedef struct {
     Report *report;
-    uint64_t seed;
+    ReportOptions options;
     const char *by;
     char *const *keys_left;
     const char *name;
@@ -79,14 +81,17 @@ static void add_row(Breakdown breakdown, Selection selection)
         .by = g_strdup(breakdown.by),
         .slice = g_strdup(breakdown.name),
         .scores = score_slice(selection.matches, selection.slice, report->evaluation->threshold),
-        .map50_interval = {NAN, NAN},
-        .map50_95_interval = {NAN, NAN},
     };
     for (int photo = 0; photo < count; photo++)
         row.photos += !some_fruit || matches_fruit_in(selection.matches, photo, selection.slice);
     if (report->has_intervals)
-        map_intervals((Population){selection.groups, count, breakdown.seed}, selection.matches,
-                      selection.slice, &row.map50_interval, &row.map50_95_interval);
+        row.resampled = resample_maps((Population){selection.groups, count, breakdown.options.seed},
+                                      selection.matches, selection.slice);
+    row.map50_interval = resampled_interval(row.resampled, MAP50);
+    row.map50_95_interval = resampled_interval(row.resampled, MAP50_95);
+    double curve[RECALL_POINTS];
+    if (breakdown.options.curves && precision_curve(selection.matches, selection.slice, curve))
+        row.curve = g_memdup2(curve, sizeof curve);
     g_array_append_val(report->rows, row);
 }
 
@@ -105,7 +110,7 @@ static void descend(Breakdown breakdown, const char *value, Selection selection)
 static const char *photo_value(const Photo *photo, const char *key)
 {
     if (is_key(key, "subset"))
-        return SUBSET_NAMES[photo->subset == SUBSET_NONE ? SUBSET_UNKNOWN : photo->subset];
+        return SUBSET_NAMES[scored_subset(photo)];
     const char *value = photo_tag(photo, key);
     return value ? value : UNTAGGED;
 }
@@ -220,6 +225,8 @@ static void row_clear(void *row)
 {
     g_free(((ReportRow *)row)->by);
     g_free(((ReportRow *)row)->slice);
+    g_free(((ReportRow *)row)->resampled);
+    g_free(((ReportRow *)row)->curve);
 }
 
 Report *report_new(const Evaluation *evaluation, ReportOptions options)
@@ -229,10 +236,10 @@ Report *report_new(const Evaluation *evaluation, ReportOptions options)
                        g_array_new(FALSE, FALSE, sizeof(ReportBand)), options.intervals};
     g_array_set_clear_func(report->rows, row_clear);
     const Selection all = {evaluation->matches, evaluation->photos, evaluation->groups, {0}};
-    add_row((Breakdown){report, options.seed, "all", NULL, "all"}, all);
+    add_row((Breakdown){report, options, "all", NULL, "all"}, all);
     for (const char *const *by = options.keys; by && *by; by++) {
         g_auto(GStrv) keys = crossed_keys(*by);
-        break_down((Breakdown){report, options.seed, *by, keys, NULL}, all);
+        break_down((Breakdown){report, options, *by, keys, NULL}, all);
     }
     for (ShareKind kind = SHARE_OCCLUSION; options.bands && kind <= SHARE_OVERLAP; kind++) {
         for (int i = 0; i < BAND_COUNT; i++) {

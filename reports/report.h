@@ -1,6 +1,7 @@
 // An evaluation broken down into slices, and into bands of how hidden each fruit is.
 #pragma once
 
+#include "reports/document.h"
 #include "reports/evaluation.h"
 #include "reports/interval.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     // which crosses them. NULL-terminated; may be NULL.
     const char *const *keys;
     bool bands, intervals;
+    bool curves; // of precision against recall
     uint64_t seed;
 } ReportOptions;
 
@@ -21,6 +23,8 @@ typedef struct {
     int photos;       // for a class or size, those that hold such fruit
     Scores scores;
     Interval map50_interval, map50_95_interval;
+    Resampled *resampled; // behind the intervals; NULL without them
+    double *curve;        // as precision_curve() gives it, or NULL
 } ReportRow;
 
 typedef struct {
@@ -51,10 +55,22 @@ static inline bool too_small(int photos)
     return photos < FEWEST_PHOTOS;
 }
 
+extern const char *const MAP_NAMES[MAP_KINDS];
+
+static inline double row_map(const ReportRow *row, MapKind kind)
+{
+    return kind == MAP50 ? row->scores.map50 : row->scores.map50_95;
+}
+
 // "train", "val", "test" or "all".
 const char *report_part_name(const Report *report);
 
-// For a terminal 100 columns wide.
-void report_print(const Report *report, FILE *to);
+// A document that names the run and its rules, and holds the rows and the bands.
+Document *report_document(const Report *report);
+// Adds charts of the rows and bands, their curves, and the run's training curve of RunPoint.
+void report_add_figures(const Report *report, const GArray *training, Document *document);
+// The curves of those rows that have one, under `names`, or their slices' if that is NULL.
+Figure *chart_curves(const ReportRow *const *rows, const char *const *names, int count);
+
 // One table of the rows and then the bands, on a 0 to 1 scale.
 void report_print_csv(const Report *report, FILE *to);

@@ -1,76 +1,46 @@
-// A report for the terminal, and as CSV.
+// A report's tables, for a document and as CSV.
 #include "reports/report.h"
-#include "reports/table.h"
+#include "reports/wording.h"
 
-enum { LINE_WIDTH = 100, CSV_DECIMALS = 8 };
-
-static void add_columns(Table *table, Alignment alignment, const char *titles)
+static void add_rows(const Report *report, Document *document)
 {
-    g_auto(GStrv) each = g_strsplit(titles, ",", -1);
-    for (int i = 0; each[i]; i++)
-        table_column(table, each[i], alignment);
-}
-
-static void add_percent(Table *table, double share)
-{
-    table_number(table, 100 * share, 1);
-}
-
-// Rounded outwards, so that it never looks narrower than it is.
-static void add_interval(Table *table, Interval interval)
-{
-    if (isnan(interval.low))
-        table_text(table, NULL);
-    else
-        table_format(table, "%.0f-%.0f", floor(100 * interval.low),
-                     fmin(ceil(100 * interval.high), 100));
-}
-
-// Returns whether it marked the count as too small.
-static bool add_photo_count(Table *table, int photos)
-{
-    const bool marked = photos && too_small(photos);
-    table_format(table, "%s%d", marked ? "* " : "", photos);
-    return marked;
-}
-
-static bool print_rows(const Report *report, FILE *to)
-{
-    g_autoptr(Table) table = table_new();
-    table_limit_width(table, LINE_WIDTH);
+    Table *table = document_table(document, "Scores of each slice");
     table_column(table, "slice", ALIGN_LEFT);
-    add_columns(table, ALIGN_RIGHT,
-                report->has_intervals
-                    ? "photos,fruit,P,R,mAP50,95% CI,mAP50:95,95% CI,AP-S,AP-M,AP-L"
-                    : "photos,fruit,P,R,mAP50,mAP50:95,AP-S,AP-M,AP-L");
+    table_columns(table,
+                  report->has_intervals
+                      ? "photos,fruit,P,R,mAP50,95% CI,mAP50:95,95% CI,AP-S,AP-M,AP-L"
+                      : "photos,fruit,P,R,mAP50,mAP50:95,AP-S,AP-M,AP-L",
+                  ALIGN_RIGHT);
     bool marked = false;
     for (guint i = 0; i < report->rows->len; i++) {
         const ReportRow *row = &g_array_index(report->rows, ReportRow, i);
         if (i > 0 && !g_str_equal(row->by, row[-1].by))
             table_gap(table);
         table_text(table, row->slice);
-        marked |= add_photo_count(table, row->photos);
+        marked |= table_photo_count(table, row->photos);
         table_number(table, row->scores.fruit, 0);
-        add_percent(table, row->scores.precision);
-        add_percent(table, row->scores.recall);
-        add_percent(table, row->scores.map50);
+        table_percent(table, row->scores.precision);
+        table_percent(table, row->scores.recall);
+        table_percent(table, row->scores.map50);
         if (report->has_intervals)
-            add_interval(table, row->map50_interval);
-        add_percent(table, row->scores.map50_95);
+            table_interval(table, row->map50_interval);
+        table_percent(table, row->scores.map50_95);
         if (report->has_intervals)
-            add_interval(table, row->map50_95_interval);
+            table_interval(table, row->map50_95_interval);
         for (FruitSize size = SIZE_SMALL; size < SIZE_COUNT; size++)
-            add_percent(table, row->scores.ap_by_size[size]);
+            table_percent(table, row->scores.ap_by_size[size]);
     }
-    table_print(table, to);
-    return marked;
+    document_note(document, SIZE_NOTE);
+    if (report->has_intervals)
+        note_intervals(document);
+    note_too_small(document, marked);
 }
 
-static bool print_bands(const Report *report, FILE *to)
+static void add_bands(const Report *report, Document *document)
 {
-    g_autoptr(Table) table = table_new();
-    add_columns(table, ALIGN_LEFT, "each fruit's,share");
-    add_columns(table, ALIGN_RIGHT, "photos,fruit,found,R,95% CI,given,estimated");
+    Table *table = document_table(document, "Recall by how hidden each fruit is");
+    table_columns(table, "each fruit's,share", ALIGN_LEFT);
+    table_columns(table, "photos,fruit,found,R,95% CI,given,estimated", ALIGN_RIGHT);
     bool marked = false, unknown_fruit = false;
     for (guint i = 0; i < report->bands->len; i++) {
         const ReportBand *band = &g_array_index(report->bands, ReportBand, i);
@@ -81,67 +51,54 @@ static bool print_bands(const Report *report, FILE *to)
             table_gap(table);
         table_text(table, first ? SHARE_NAMES[band->kind] : "");
         table_text(table, band->name);
-        marked |= add_photo_count(table, band->photos);
+        marked |= table_photo_count(table, band->photos);
         table_number(table, band->fruit, 0);
         table_number(table, band->found, 0);
-        add_percent(table, band->recall);
-        add_interval(table, band->recall_interval);
+        table_percent(table, band->recall);
+        table_interval(table, band->recall_interval);
         table_number(table, unknown ? NAN : band->given, 0);
         table_number(table, unknown ? NAN : band->fruit - band->given, 0);
     }
-    fputc('\n', to);
-    table_print(table, to);
     if (unknown_fruit)
-        fputs("\nShares that are unknown can be given with `cit-tag --from CSV`.", to);
-    return marked;
+        document_note(document, "Shares that are unknown can be given with `cit-tag --from CSV`.");
+    note_too_small(document, marked);
 }
 
-static void print_count(FILE *to, const char *heading, int photos, const char *explanation)
+static void add_headlines(const ReportRow *all, Document *document)
 {
-    if (photos)
-        fprintf(to, "%s: %d photo%s %s.\n", heading, photos, photos == 1 ? "" : "s", explanation);
+    const Scores *scores = &all->scores;
+    g_autofree char *map50 = interval_words(all->map50_interval);
+    g_autofree char *map50_95 = interval_words(all->map50_95_interval);
+    g_autofree char *fruit =
+        g_strdup_printf("of %d fruit in %d photos", scores->fruit, all->photos);
+    document_headline(document, "mAP50", scores->map50, map50);
+    document_headline(document, "mAP50:95", scores->map50_95, map50_95);
+    document_headline(document, "Precision", scores->precision, "of detections are right");
+    document_headline(document, "Recall", scores->recall, fruit);
 }
 
-static void print_heading(const Report *report, FILE *to)
+Document *report_document(const Report *report)
 {
-    static const char *const reasons[] = {[THRESHOLD_FROM_VAL] = "the best F1 on val",
-                                          [THRESHOLD_GIVEN] = "from --conf",
-                                          [THRESHOLD_DEFAULT] = "the default, as val gives none"};
     const Evaluation *evaluation = report->evaluation;
     const Run *run = evaluation->run;
-    fprintf(to, "Run %s", run->name);
+    g_autoptr(GString) subject = g_string_new(NULL);
+    g_string_printf(subject, "Run %s", run->name);
     if (run->subset != SUBSET_NONE)
-        fprintf(to, " (subset %s)", SUBSET_NAMES[run->subset]);
-    fprintf(to, "%s on %s, by COCO's rules, in percent.\n",
-            run->imported   ? " (imported)"
-            : run->finished ? ""
-                            : " (unfinished)",
-            evaluation->part == PART_NONE ? "all labelled photos" : report_part_name(report));
-    fprintf(to, "P and R are at IoU 0.5 and a score of %.12g or more (%s).\n",
-            evaluation->threshold, reasons[evaluation->threshold_source]);
-    print_count(to, "Left out", evaluation->leaked,
-                "that the weights trained on, or with a copy in train; see cit-check");
-    print_count(to, "Left out", evaluation->undetected, "for which this run has no detections");
-    print_count(to, "Rescored", evaluation->relabelled,
-                "relabelled since the run's detections were made");
-    print_count(to, "Changed", evaluation->relabelled_in_training,
-                "relabelled since the run trained or validated on them");
-    fputc('\n', to);
-}
-
-void report_print(const Report *report, FILE *to)
-{
-    print_heading(report, to);
-    bool marked = print_rows(report, to);
+        g_string_append_printf(subject, " (subset %s)", SUBSET_NAMES[run->subset]);
+    if (run->imported || !run->finished)
+        g_string_append(subject, run->imported ? " (imported)" : " (unfinished)");
+    Document *document = scored_document(subject->str, evaluation);
+    document_text(document, "P and R are %sat IoU 0.5 and a score of %.*g or more (%s).",
+                  protocol_is_ultralytics(evaluation->protocol) ? "class means " : "",
+                  evaluation->threshold_source == THRESHOLD_FROM_SCORED ? 3 : 12,
+                  evaluation->threshold, threshold_reason(evaluation->threshold_source));
+    add_photos_needing_care(document, evaluation, "");
+    add_headlines(&g_array_index(report->rows, ReportRow, 0), document);
+    document_section(document, "Scores");
+    add_rows(report, document);
     if (report->bands->len)
-        marked |= print_bands(report, to);
-    fputs("\nAP-S, AP-M, AP-L: mAP50:95 for boxes up to 32x32 pixels, up to 96x96, and larger.\n",
-          to);
-    if (report->has_intervals)
-        fprintf(to, "95%% CI: from %d resamples of the groups of photos; it needs %d groups.\n",
-                RESAMPLE_COUNT, FEWEST_GROUPS);
-    if (marked)
-        fprintf(to, "* Under %d photos: too small to support a conclusion.\n", FEWEST_PHOTOS);
+        add_bands(report, document);
+    return document;
 }
 
 static void add_csv_row(Table *table, const Report *report, const ReportRow *row, Interval recall)
@@ -170,26 +127,29 @@ static void add_csv_row(Table *table, const Report *report, const ReportRow *row
     table_format(table, "%.12g", report->evaluation->threshold);
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         table_number(table, figures[i], CSV_DECIMALS);
+    table_text(table, PROTOCOL_NAMES[report->evaluation->protocol]);
 }
 
 void report_print_csv(const Report *report, FILE *to)
 {
     const Interval none = {NAN, NAN};
     g_autoptr(Table) table = table_new();
-    add_columns(table, ALIGN_LEFT, "run,split,by,slice");
-    add_columns(table, ALIGN_RIGHT,
-                "photos,fruit,too_small,threshold,precision,recall,recall_low,recall_high,map50,"
-                "map50_low,map50_high,map50_95,map50_95_low,map50_95_high,ap_small,ap_medium,"
-                "ap_large");
+    table_columns(table, "run,split,by,slice", ALIGN_LEFT);
+    table_columns(table,
+                  "photos,fruit,too_small,threshold,precision,recall,recall_low,recall_high,map50,"
+                  "map50_low,map50_high,map50_95,map50_95_low,map50_95_high,ap_small,ap_medium,"
+                  "ap_large,protocol",
+                  ALIGN_RIGHT);
     for (guint i = 0; i < report->rows->len; i++)
         add_csv_row(table, report, &g_array_index(report->rows, ReportRow, i), none);
     for (guint i = 0; i < report->bands->len; i++) {
         const ReportBand *band = &g_array_index(report->bands, ReportBand, i);
         g_autofree char *by = g_strconcat("fruit ", SHARE_NAMES[band->kind], NULL);
         const Scores scores = {band->fruit, NAN, band->recall, NAN, NAN, {NAN, NAN, NAN, NAN}};
-        add_csv_row(table, report,
-                    &(ReportRow){by, (char *)band->name, band->photos, scores, none, none},
-                    band->recall_interval);
+        add_csv_row(
+            table, report,
+            &(ReportRow){by, (char *)band->name, band->photos, scores, none, none, NULL, NULL},
+            band->recall_interval);
     }
     table_print_csv(table, to);
 }

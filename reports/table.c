@@ -1,5 +1,7 @@
 #include "reports/table.h"
 
+#include "reports/text.h"
+
 #include <csv.h>
 #include <math.h>
 #include <stdbool.h>
@@ -43,6 +45,13 @@ void table_column(Table *table, const char *title, Alignment alignment)
     table_text(table, title);
 }
 
+void table_columns(Table *table, const char *titles, Alignment alignment)
+{
+    g_auto(GStrv) each = g_strsplit(titles, ",", -1);
+    for (int i = 0; each[i]; i++)
+        table_column(table, each[i], alignment);
+}
+
 void table_text(Table *table, const char *text)
 {
     const Cell cell = {text ? g_utf8_make_valid(text, -1) : NULL, table->gap_pending};
@@ -77,44 +86,9 @@ void table_limit_width(Table *table, int width)
     table->width_limit = width;
 }
 
-static int character_width(const char *character)
-{
-    const gunichar code = g_utf8_get_char(character);
-    return g_unichar_iszerowidth(code) ? 0 : 1 + g_unichar_iswide(code);
-}
-
-static int text_width(const char *text)
-{
-    int width = 0;
-    for (; *text; text = g_utf8_next_char(text))
-        width += character_width(text);
-    return width;
-}
-
 static const char *shown_text(const Cell *cell)
 {
     return cell->text ? cell->text : "-";
-}
-
-// Appends at most `room` columns of the text, and returns how many it took.
-static int append_fitted(GString *line, const char *text, int room)
-{
-    const int width = text_width(text);
-    const int cut_from = (room - 1) / 2, cut_to = width - room / 2;
-    int at = 0, taken = 0;
-    bool cut = false;
-    for (; *text; at += character_width(text), text = g_utf8_next_char(text)) {
-        const gunichar code = g_utf8_get_char(text);
-        if (width <= room || at + character_width(text) <= cut_from || at >= cut_to) {
-            g_string_append_unichar(line, g_unichar_iscntrl(code) ? '?' : code);
-            taken += character_width(text);
-        } else if (!cut) {
-            g_string_append(line, "…");
-            taken++;
-            cut = true;
-        }
-    }
-    return taken;
 }
 
 static int *column_widths(const Table *table)
@@ -141,8 +115,8 @@ void table_print(const Table *table, FILE *to)
     for (guint i = 0; i < table->cells->len; i++) {
         const Cell *cell = &g_array_index(table->cells, Cell, i);
         const guint column = i % columns;
-        const int padding = widths[column] - append_fitted(g_string_truncate(text, 0),
-                                                           shown_text(cell), widths[column]);
+        const int padding = widths[column] - text_append_fitted(g_string_truncate(text, 0),
+                                                                shown_text(cell), widths[column]);
         const bool right = g_array_index(table->alignments, Alignment, column) == ALIGN_RIGHT;
         g_string_append_printf(line, "%s%*s%s%*s", cell->after_gap ? "\n" : "", right ? padding : 0,
                                "", text->str, (right ? 0 : padding) + COLUMN_GAP, "");
@@ -172,4 +146,45 @@ void table_print_csv(const Table *table, FILE *to)
             print_csv_field(text, g_array_index(table->alignments, Alignment, i % columns), to);
         fputc((i + 1) % columns ? ',' : '\n', to);
     }
+}
+
+static bool is_left(const Table *table, guint cell)
+{
+    return g_array_index(table->alignments, Alignment, cell % table->alignments->len) == ALIGN_LEFT;
+}
+
+void table_write_latex(const Table *table, GString *to)
+{
+    const guint columns = table->alignments->len;
+    g_string_append(to, "\\begin{tabular}{");
+    for (guint i = 0; i < columns; i++)
+        g_string_append_c(to, is_left(table, i) ? 'l' : 'r');
+    g_string_append(to, "}\n\\toprule\n");
+    for (guint i = 0; i < table->cells->len; i++) {
+        const Cell *cell = &g_array_index(table->cells, Cell, i);
+        if (cell->after_gap || i == columns)
+            g_string_append(to, "\\midrule\n");
+        if (cell->text)
+            text_append_latex(to, cell->text, !is_left(table, i) && i >= columns);
+        else
+            g_string_append(to, "--");
+        g_string_append(to, (i + 1) % columns ? " & " : " \\\\\n");
+    }
+    g_string_append(to, "\\bottomrule\n\\end{tabular}");
+}
+
+void table_write_html(const Table *table, GString *to)
+{
+    const guint columns = table->alignments->len;
+    g_string_append(to, "<table>\n");
+    for (guint i = 0; i < table->cells->len; i++) {
+        const Cell *cell = &g_array_index(table->cells, Cell, i);
+        const char *tag = i < columns ? "th" : "td";
+        if (i % columns == 0)
+            g_string_append(to, cell->after_gap ? "<tr class=\"gap\">" : "<tr>");
+        g_string_append_printf(to, "<%s%s>", tag, is_left(table, i) ? " class=\"text\"" : "");
+        text_append_markup(to, "%s", cell->text ? cell->text : "–");
+        g_string_append_printf(to, "</%s>%s", tag, (i + 1) % columns ? "" : "</tr>\n");
+    }
+    g_string_append(to, "</table>\n");
 }

@@ -50,11 +50,12 @@ static int run(int argc, char **argv)
         {"name", KEY_NAME, "NAME", 0, "The run that they become (default: FILE's stem)", 0},
         {0},
     };
+    static const struct argp_child children[] = {{.argp = &SCORING_PARSER}, {0}};
     static const struct argp parser = {
         .options = list,
         .parser = parse,
-        .children = SCORING_OPTIONS,
-        .doc = "Score a run against the dataset's labels, by COCO's rules.\v"
+        .children = children,
+        .doc = "Score a run against the dataset's labels.\v"
                "Examples:\n"
                "  cit-eval\n"
                "  cit-eval --detections results.json --coco test.json --name yolov8n",
@@ -79,10 +80,11 @@ static int run(int argc, char **argv)
     if (!evaluation)
         return command_failed(&error);
     g_autoptr(Report) report = report_new(evaluation, (ReportOptions){0});
+    g_autoptr(Document) document = report_document(report);
     if (common.json)
         print_scores_json(report);
     else
-        report_print(report, stdout);
+        document_print(document, stdout);
     return EXIT_SUCCESS;
 }
 

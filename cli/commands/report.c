@@ -1,16 +1,17 @@
-#include "cli/command.h"
+#include "cli/reporting.h"
 #include "cli/scoring.h"
 #include "pipeline/refresh.h"
 
 #include <stdlib.h>
 
-enum { KEY_BY_OCCLUSION = 256, KEY_BY, KEY_CSV, KEY_SEED };
+enum { KEY_BY_OCCLUSION = 256, KEY_BY, KEY_ERRORS, KEY_SEED };
 
 typedef struct {
     EvalRequest request;
     ReportOptions report;
     GPtrArray *keys;
-    bool csv;
+    Forms forms;
+    bool errors;
 } Options;
 
 static void add_key(GPtrArray *keys, const char *key)
@@ -26,6 +27,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &options->request;
+        state->child_inputs[1] = &options->forms;
         return 0;
     case KEY_BY_OCCLUSION:
         add_key(options->keys, "subset");
@@ -35,8 +37,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_BY:
         add_key(options->keys, value);
         return 0;
-    case KEY_CSV:
-        options->csv = true;
+    case KEY_ERRORS:
+        options->errors = true;
         return 0;
     case KEY_SEED:
         options->report.seed = option_integer(state, "--seed", value, 0, G_MAXLONG);
@@ -61,17 +63,22 @@ static int run(int argc, char **argv)
          "Rows for each class (the default), subset, size, folder, or value of any tag. Repeat it "
          "for more rows, or cross keys with a comma",
          0},
-        {"csv", KEY_CSV, NULL, 0, "Print the results as CSV", 0},
+        {"errors", KEY_ERRORS, NULL, 0,
+         "Also print why it fails: errors by kind, count error, confusion, the worst photos and "
+         "likely labelling misses",
+         0},
         {"seed", KEY_SEED, "N", 0, "For the resampling behind the intervals (default: 0)", 0},
         {0},
     };
+    static const struct argp_child children[] = {
+        {.argp = &SCORING_PARSER}, {.argp = &FORM_PARSER}, {0}};
     static const struct argp parser = {
         .options = list,
         .parser = parse,
-        .children = SCORING_OPTIONS,
+        .children = children,
         .doc = "Show where a run succeeds and fails, with intervals, scoring it first if need be.\v"
                "Examples:\n"
-               "  cit-report --by-occlusion\n"
+               "  cit-report --by-occlusion --html report.html\n"
                "  cit-report --by weather,class --csv >weather.csv",
     };
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
@@ -80,23 +87,15 @@ static int run(int argc, char **argv)
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
     Progress *progress = terminal_progress();
     Error error;
-    if (common.json && options.csv) {
-        error_set(&error, ERROR_USAGE, "choose one of --json and --csv");
-        return command_failed(&error);
-    }
-    g_autoptr(Db) db = refresh_open(common.db, progress, &error);
+    options.forms.json = common.json;
+    g_autoptr(Db) db =
+        forms_check(&options.forms, &error) ? refresh_open(common.db, progress, &error) : NULL;
     g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
     if (!dataset || !report_check_keys(dataset, options.report.keys, &error))
         return command_failed(&error);
-    g_autoptr(Evaluation) evaluation = evaluate(db, dataset, &options.request, progress, &error);
-    if (!evaluation)
-        return command_failed(&error);
-    g_autoptr(Report) report = report_new(evaluation, options.report);
-    if (common.json)
-        print_report_json(report);
-    else
-        (options.csv ? report_print_csv : report_print)(report, stdout);
-    return EXIT_SUCCESS;
+    const bool ok = report_run(db, dataset, &options.request, options.report, options.errors,
+                               &options.forms, &error);
+    return ok ? EXIT_SUCCESS : command_failed(&error);
 }
 
 const Command report_command = {"report", 70,

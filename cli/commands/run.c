@@ -1,13 +1,16 @@
+#include "base/paths.h"
 #include "cli/ingesting.h"
-#include "cli/scoring.h"
+#include "cli/reporting.h"
 #include "cli/training.h"
 #include "pipeline/refresh.h"
+#include "pipeline/runs.h"
 
 #include <stdlib.h>
 
 typedef struct {
     IngestRequest ingest;
     TrainRequest train;
+    Forms forms;
 } Options;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
@@ -18,6 +21,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &options->train;
+        state->child_inputs[1] = &options->forms;
         return 0;
     case ARGP_KEY_ARGS:
         options->ingest.photos = (const char *const *)state->argv + state->next;
@@ -41,24 +45,9 @@ static int ingest_as_a_step(const IngestRequest *request, CommonOptions common)
     return status;
 }
 
-static int print_report(Db *db, Dataset *dataset, const EvalRequest *request, bool json)
+static int train_and_report(const TrainRequest *request, Forms forms, const CommonOptions *common)
 {
     static const char *const keys[] = {"subset", "class", NULL};
-    Error error;
-    g_autoptr(Evaluation) evaluation = evaluate(db, dataset, request, terminal_progress(), &error);
-    if (!evaluation)
-        return command_failed(&error);
-    g_autoptr(Report) report =
-        report_new(evaluation, (ReportOptions){keys, .bands = true, .intervals = true});
-    if (json)
-        print_report_json(report);
-    else
-        report_print(report, stdout);
-    return EXIT_SUCCESS;
-}
-
-static int train_and_report(const TrainRequest *request, const CommonOptions *common)
-{
     Progress *progress = terminal_progress();
     Error error;
     g_autoptr(Db) db = db_open(common->db, DB_EXISTING, &error);
@@ -72,18 +61,25 @@ static int train_and_report(const TrainRequest *request, const CommonOptions *co
     if (status != EXIT_SUCCESS)
         return status;
     progress_note(progress, "Weights: %s\n", outcome.weights);
-    return print_report(db, dataset, &(EvalRequest){outcome.run, .device = request->device},
-                        common->json);
+    g_autofree char *folder = run_folder(db, outcome.run), *page = path_join(folder, "report.html");
+    forms.html = forms.html ? forms.html : page;
+    const bool ok =
+        report_run(db, dataset, &(EvalRequest){outcome.run, .device = request->device},
+                   (ReportOptions){keys, .bands = true, .intervals = true}, false, &forms, &error);
+    return ok ? EXIT_SUCCESS : command_failed(&error);
 }
 
 static int run(int argc, char **argv)
 {
+    static const struct argp_child children[] = {
+        {.argp = &TRAINING_PARSER}, {.argp = &FORM_PARSER}, {0}};
     static const struct argp parser = {
         .parser = parse,
-        .children = TRAINING_OPTIONS,
+        .children = children,
         .args_doc = "PHOTOS...",
         .doc = "Ingest labelled photos, tag and split them, train a detector, and report on it by "
-               "occlusion. Run again, it keeps the split and trains a new run.\v"
+               "occlusion, in the terminal and in runs/NAME/report.html. Run again, it keeps the "
+               "split and trains a new run.\v"
                "Example:\n"
                "  cit-run photos/ --minutes 10",
     };
@@ -91,10 +87,12 @@ static int run(int argc, char **argv)
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     Error error;
-    if (!training_check(&options.train, &error))
+    options.forms.json = common.json;
+    if (!training_check(&options.train, &error) || !forms_check(&options.forms, &error))
         return command_failed(&error);
     const int status = ingest_as_a_step(&options.ingest, common);
-    return status == EXIT_SUCCESS ? train_and_report(&options.train, &common) : status;
+    return status == EXIT_SUCCESS ? train_and_report(&options.train, options.forms, &common)
+                                  : status;
 }
 
 const Command run_command = {"run", 10, "Go from labelled photos to a detector and its report",

@@ -62,10 +62,11 @@ static int run(int argc, char **argv)
         {"resume", KEY_RESUME, NULL, 0, "Go on with the newest unfinished run, or with --name", 0},
         {0},
     };
+    static const struct argp_child children[] = {{.argp = &TRAINING_PARSER}, {0}};
     static const struct argp parser = {
         .options = list,
         .parser = parse,
-        .children = TRAINING_OPTIONS,
+        .children = children,
         .doc = "Train a detector on the dataset's train part, keeping the weights that do best on "
                "val in runs/NAME/. Ctrl-C saves the run, which --resume takes up again.\v"
                "Example:\n"

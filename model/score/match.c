@@ -77,6 +77,36 @@ static int find_candidates(const Sample *sample, const Detection *detection, Can
     return count;
 }
 
+// VOC counts both end pixels of a side, and wants an IoU above the threshold, not at it.
+static double voc_iou(Box a, Box b)
+{
+    return nextafter(box_iou((Box){a.xmin, a.ymin, a.xmax + 1, a.ymax + 1},
+                             (Box){b.xmin, b.ymin, b.xmax + 1, b.ymax + 1}),
+                     0);
+}
+
+// By the other protocols the earlier of equals wins, and Ultralytics has no difficult boxes. All
+// but its 8.4 give a detection no second choice.
+static int find_other_candidates(Protocol protocol, const Sample *sample,
+                                 const Detection *detection, Candidate *candidates)
+{
+    const bool ultralytics = protocol_is_ultralytics(protocol);
+    int count = 0;
+    for (int i = 0; i < sample->truth_count; i++) {
+        const Truth *truth = &sample->truths[i];
+        if (truth->class_index != detection->class_index || (ultralytics && truth->difficult))
+            continue;
+        const double iou = (ultralytics ? box_iou : voc_iou)(detection->box, truth->box);
+        if (iou < 0.5)
+            continue;
+        int at = count++;
+        for (; at > 0 && candidates[at - 1].iou < iou; at--)
+            candidates[at] = candidates[at - 1];
+        candidates[at] = (Candidate){i, iou};
+    }
+    return protocol == PROTOCOL_ULTRALYTICS_8_4 ? count : MIN(count, 1);
+}
+
 // Takes, in each of the `open` cases, the best free candidate that is (or is not) a target.
 static Cases take_best(const Candidate *candidates, int count, Claim *claims, Cases open,
                        bool targets)
@@ -96,6 +126,7 @@ static Cases take_best(const Candidate *candidates, int count, Claim *claims, Ca
 static void match_photo(Matches *matches, int photo, Detections found, const Standing *best_first)
 {
     const Sample *sample = &matches->samples[photo];
+    const bool coco = matches->protocol == PROTOCOL_COCO;
     double *found_at = matches->found_at + matches->first_truth[photo];
     g_autofree Candidate *candidates = g_new(Candidate, sample->truth_count);
     g_autofree Claim *claims = g_new0(Claim, sample->truth_count);
@@ -113,9 +144,11 @@ static void match_photo(Matches *matches, int photo, Detections found, const Sta
         const Detection *detection = &found.items[best_first[i].item];
         Verdict *verdict = &matches->verdicts[best_first[i].place];
         *verdict = (Verdict){detection->score, 0, 0, photo, detection->class_index};
-        if (seen_of_class[detection->class_index]++ >= MAX_DETECTIONS)
+        if (coco && seen_of_class[detection->class_index]++ >= MAX_DETECTIONS)
             continue;
-        const int count = find_candidates(sample, detection, candidates);
+        const int count =
+            coco ? find_candidates(sample, detection, candidates)
+                 : find_other_candidates(matches->protocol, sample, detection, candidates);
         verdict->hit = take_best(candidates, count, claims, ~(Cases)0, true);
         const Cases excused = take_best(candidates, count, claims, ~verdict->hit, false);
         verdict->counted = verdict->hit | (cases_that_fit(detection->box) & ~excused);
@@ -123,6 +156,8 @@ static void match_photo(Matches *matches, int photo, Detections found, const Sta
             const int truth = candidates[j].truth;
             if (claims[truth].taken & 1)
                 found_at[truth] = fmax(found_at[truth], detection->score);
+            if (!coco && sample->truths[truth].difficult) // VOC's excuse any number
+                claims[truth].taken = 0;
         }
     }
 }
@@ -167,10 +202,11 @@ static Rank *ranked(const Detections *found, int photo_count, size_t count)
 }
 
 // With room for the fruit's results, and no verdicts yet.
-static Matches *matches_for(const Sample *samples, int count, int class_count)
+static Matches *matches_for(Protocol protocol, const Sample *samples, int count, int class_count)
 {
     Matches *matches = g_new(Matches, 1);
-    *matches = (Matches){.samples = g_memdup2(samples, count * sizeof *samples),
+    *matches = (Matches){.protocol = protocol,
+                         .samples = g_memdup2(samples, count * sizeof *samples),
                          .photo_count = count,
                          .class_count = class_count,
                          .first_truth = g_new0(size_t, count + 1)};
@@ -182,7 +218,13 @@ static Matches *matches_for(const Sample *samples, int count, int class_count)
 
 Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count)
 {
-    Matches *matches = matches_for(samples, count, class_count);
+    return matches_by(PROTOCOL_COCO, samples, found, count, class_count);
+}
+
+Matches *matches_by(Protocol protocol, const Sample *samples, const Detections *found, int count,
+                    int class_count)
+{
+    Matches *matches = matches_for(protocol, samples, count, class_count);
     // Where each photo's standings start and, once they are filled in, where they end.
     g_autofree size_t *next = g_new0(size_t, count + 1);
     for (int i = 0; i < count; i++)
@@ -194,7 +236,7 @@ Matches *matches_new(const Sample *samples, const Detections *found, int count, 
         standings[next[ranks[place].photo]++] = (Standing){(uint32_t)place, ranks[place].item};
     g_free(ranks);
     matches->verdicts = g_new(Verdict, total);
-#pragma omp parallel for schedule(dynamic, 16)
+#pragma omp parallel for schedule(dynamic, 16) if (count > 1)
     for (int i = 0; i < count; i++)
         match_photo(matches, i, found[i], standings + next[i] - found[i].count);
     return matches;
@@ -219,8 +261,8 @@ GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int 
     GPtrArray *parts = g_ptr_array_new_with_free_func((GDestroyNotify)matches_free);
     for (int i = 0; i < part_count; i++) {
         g_autoptr(GArray) samples = shares[i].samples;
-        Matches *part =
-            matches_for((Sample *)samples->data, (int)samples->len, matches->class_count);
+        Matches *part = matches_for(matches->protocol, (Sample *)samples->data, (int)samples->len,
+                                    matches->class_count);
         part->verdicts = g_new(Verdict, shares[i].verdict_count);
         g_ptr_array_add(parts, part);
     }

@@ -22,6 +22,7 @@ typedef struct {
 } Verdict;
 
 struct Matches {
+    Protocol protocol;
     Sample *samples;
     int photo_count, class_count;
     Verdict *verdicts; // best first
@@ -31,3 +32,28 @@ struct Matches {
 };
 
 bool box_has_size(Box box, FruitSize size);
+int matches_fruit(const Matches *matches, Slice slice);
+
+static inline bool slice_has_class(Slice slice, int class_index)
+{
+    return !slice.one_class || class_index == slice.class_index;
+}
+
+// At IoU 0.5.
+static inline bool verdict_counts_in(const Verdict *verdict, Slice slice)
+{
+    return slice_has_class(slice, verdict->class_index) &&
+           cases_of_size(verdict->counted, slice.size) & 1;
+}
+
+typedef struct {
+    double recall, precision;
+} CurvePoint;
+
+// By any rules but COCO's, from the curve's point at each hit, which it overwrites, and the
+// precision after the very last detection.
+double protocol_average_precision(Protocol protocol, CurvePoint *points, int count,
+                                  double last_precision);
+
+// Ultralytics' precision and recall.
+CurvePoint mean_over_classes(const Matches *matches, Slice slice, double threshold);

@@ -17,6 +17,7 @@ typedef struct {
 
 // A slice's precision-recall curves, ready to be weighted.
 typedef struct {
+    Protocol protocol;
     int class_count, group_count;
     GArray **steps; // by class, best first
     int *fruit;     // [class][group]
@@ -25,12 +26,7 @@ typedef struct {
 static bool slice_wants(Slice slice, const Truth *truth)
 {
     return !truth->difficult && box_has_size(truth->box, slice.size) &&
-           (!slice.one_class || truth->class_index == slice.class_index);
-}
-
-static bool slice_has_verdict(Slice slice, const Verdict *verdict)
-{
-    return !slice.one_class || verdict->class_index == slice.class_index;
+           slice_has_class(slice, truth->class_index);
 }
 
 int matches_fruit_in(const Matches *matches, int photo, Slice slice)
@@ -41,7 +37,7 @@ int matches_fruit_in(const Matches *matches, int photo, Slice slice)
     return fruit;
 }
 
-static int count_fruit(const Matches *matches, Slice slice)
+int matches_fruit(const Matches *matches, Slice slice)
 {
     int fruit = 0;
     for (int photo = 0; photo < matches->photo_count; photo++)
@@ -68,7 +64,7 @@ static Curves curves_new(const Matches *matches, Slice slice, const int *group_o
                          int group_count)
 {
     const int classes = matches->class_count;
-    const Curves curves = {classes, group_count, g_new(GArray *, classes),
+    const Curves curves = {matches->protocol, classes, group_count, g_new(GArray *, classes),
                            g_new0(int, (size_t)classes *group_count)};
     for (int i = 0; i < classes; i++)
         curves.steps[i] = g_array_new(FALSE, FALSE, sizeof(Step));
@@ -81,7 +77,7 @@ static Curves curves_new(const Matches *matches, Slice slice, const int *group_o
     }
     for (size_t i = 0; i < matches->verdict_count; i++) {
         const Verdict *verdict = &matches->verdicts[i];
-        if (slice_has_verdict(slice, verdict))
+        if (slice_has_class(slice, verdict->class_index))
             add_step(curves.steps[verdict->class_index],
                      group_of_photo ? group_of_photo[verdict->photo] : 0,
                      cases_of_size(verdict->hit, slice.size),
@@ -172,6 +168,34 @@ WIDEST_VECTORS static void average_precisions(const GArray *ranking, const Lanes
             ap[iou][lane] = (walks[iou].area_sum[lane] + walks[iou].best[lane]) / 101;
 }
 
+// By any rules but COCO's, for one weighting.
+static void other_average_precisions(Protocol protocol, const GArray *ranking, const Lanes *weights,
+                                     double fruit, int lane, Lanes ap[IOU_COUNT])
+{
+    const Step *steps = (const Step *)ranking->data;
+    size_t room = 1;
+    for (guint i = 0; i < ranking->len; i++)
+        room += steps[i].hit != 0;
+    g_autofree CurvePoint *points = g_new(CurvePoint, IOU_COUNT * room);
+    double ranked = 0, hits[IOU_COUNT] = {0}, ignored[IOU_COUNT] = {0};
+    int counts[IOU_COUNT] = {0};
+    for (guint i = 0; i < ranking->len; i++) {
+        const double weight = weights[steps[i].group][lane];
+        ranked += weight * steps[i].count;
+        for (unsigned left = steps[i].ignored; left; left &= left - 1)
+            ignored[__builtin_ctz(left)] += weight;
+        for (unsigned left = weight ? steps[i].hit : 0; left; left &= left - 1) {
+            const int iou = __builtin_ctz(left);
+            hits[iou] += weight;
+            points[iou * room + counts[iou]++] =
+                (CurvePoint){hits[iou] / fruit, hits[iou] / (ranked - ignored[iou])};
+        }
+    }
+    for (int iou = 0; iou < IOU_COUNT; iou++)
+        ap[iou][lane] = protocol_average_precision(protocol, points + iou * room, counts[iou],
+                                                   hits[iou] / fmax(ranked - ignored[iou], 1));
+}
+
 // Means over the classes that have fruit. `weights` is by group.
 static void mean_average_precisions(const Curves *curves, const Lanes *weights, Lanes map50,
                                     Lanes map50_95)
@@ -186,7 +210,12 @@ static void mean_average_precisions(const Curves *curves, const Lanes *weights, 
             classes[lane] += fruit[lane] > 0;
             fruit[lane] = fmax(fruit[lane], 1); // with no fruit there are no hits, and AP adds 0
         }
-        average_precisions(curves->steps[class_index], weights, fruit, ap);
+        const GArray *ranking = curves->steps[class_index];
+        if (curves->protocol == PROTOCOL_COCO)
+            average_precisions(ranking, weights, fruit, ap);
+        else
+            for (int lane = 0; lane < LANES; lane++)
+                other_average_precisions(curves->protocol, ranking, weights, fruit[lane], lane, ap);
         add_weighted(sum50, ap[0], 1);
         for (int iou = 0; iou < IOU_COUNT; iou++)
             add_weighted(sum, ap[iou], 1);
@@ -208,7 +237,7 @@ static ScoreSummary unweighted(const Matches *matches, Slice slice)
 
 Scores score_slice(const Matches *matches, Slice slice, double threshold)
 {
-    Scores scores = {.fruit = count_fruit(matches, slice)};
+    Scores scores = {.fruit = matches_fruit(matches, slice)};
     ScoreSummary by_size[SIZE_COUNT];
 #pragma omp parallel for schedule(dynamic)
     for (int size = 0; size < SIZE_COUNT; size++) {
@@ -223,14 +252,43 @@ Scores score_slice(const Matches *matches, Slice slice, double threshold)
 
     double hits = 0, counted = 0;
     for (size_t i = 0; i < matches->verdict_count && matches->verdicts[i].score >= threshold; i++) {
-        if (!slice_has_verdict(slice, &matches->verdicts[i]))
+        if (!slice_has_class(slice, matches->verdicts[i].class_index))
             continue;
         hits += cases_of_size(matches->verdicts[i].hit, slice.size) & 1;
         counted += cases_of_size(matches->verdicts[i].counted, slice.size) & 1;
     }
     scores.precision = counted ? hits / counted : NAN;
     scores.recall = scores.fruit ? hits / scores.fruit : NAN;
+    if (protocol_is_ultralytics(matches->protocol)) {
+        const CurvePoint mean = mean_over_classes(matches, slice, threshold);
+        scores.precision = mean.precision;
+        scores.recall = mean.recall;
+    }
     return scores;
+}
+
+bool precision_curve(const Matches *matches, Slice slice, double precision[RECALL_POINTS])
+{
+    double sums[RECALL_POINTS] = {0};
+    int classes = 0;
+    for (int class_index = 0; class_index < matches->class_count; class_index++) {
+        const Slice one = {true, class_index, slice.size};
+        const int fruit = slice_has_class(slice, class_index) ? matches_fruit(matches, one) : 0;
+        double best[RECALL_POINTS + 1] = {0}, hits = 0, shown = 0;
+        classes += fruit > 0;
+        for (size_t i = 0; fruit && i < matches->verdict_count; i++) {
+            if (!verdict_counts_in(&matches->verdicts[i], one))
+                continue;
+            hits += cases_of_size(matches->verdicts[i].hit, one.size) & 1;
+            const int point = (int)points_reached(hits, fruit);
+            best[point] = fmax(best[point], hits / ++shown);
+        }
+        for (int point = RECALL_POINTS - 1; point >= 0; point--)
+            sums[point] += best[point] = fmax(best[point], best[point + 1]);
+    }
+    for (int point = 0; point < RECALL_POINTS; point++)
+        precision[point] = sums[point] / MAX(classes, 1);
+    return classes > 0;
 }
 
 void score_resamples(const Matches *matches, Slice slice, const Resamples *resamples, double *map50,
@@ -271,7 +329,7 @@ static double shortest_between(double low, double high)
 
 double matches_best_threshold(const Matches *matches)
 {
-    const int fruit = count_fruit(matches, (Slice){0});
+    const int fruit = matches_fruit(matches, (Slice){0});
     double hits = 0, counted = 0, best_f1 = 0, lowest_kept = 0, highest_dropped = 0;
     for (size_t i = 0; fruit && i < matches->verdict_count; i++) {
         const Verdict *verdict = &matches->verdicts[i];

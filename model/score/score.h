@@ -1,4 +1,4 @@
-// Scores by COCO's rules, equal to pycocotools' with a cap of 300 detections a photo and class.
+// Scores, by default by COCO's rules: pycocotools' with a cap of 300 detections a photo and class.
 // Photos are matched once; any slice or resample of them is then one pass over sorted detections.
 // A figure that does not exist, such as AP with no fruit, is NaN.
 #pragma once
@@ -24,12 +24,29 @@ typedef struct {
 ScoreSummary score_summary(const Sample *samples, const Detections *found, int count,
                            int class_count);
 
+// Whose rules match detections to fruit and turn a curve into AP. docs/scores.md compares them.
+typedef enum {
+    PROTOCOL_COCO,
+    PROTOCOL_ULTRALYTICS, // YOLOv5's, which YOLOv8 kept
+    PROTOCOL_ULTRALYTICS_8_4,
+    PROTOCOL_VOC, // from 2010
+    PROTOCOL_VOC07,
+} Protocol;
+extern const char *const PROTOCOL_NAMES[]; // NULL-terminated
+
+static inline bool protocol_is_ultralytics(Protocol protocol)
+{
+    return protocol == PROTOCOL_ULTRALYTICS || protocol == PROTOCOL_ULTRALYTICS_8_4;
+}
+
 typedef struct Matches Matches;
 
 // Detections may come in any order. Equal scores rank by photo, then in the order given.
 // It borrows the samples' truths, whose class indices, like the detections', are below
 // `class_count`.
 Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count);
+Matches *matches_by(Protocol protocol, const Sample *samples, const Detections *found, int count,
+                    int class_count);
 void matches_free(Matches *matches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matches, matches_free)
 
@@ -40,6 +57,9 @@ GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int 
 // The shortest decimal that gives the best F1, pooled over classes at IoU 0.5. DEFAULT_THRESHOLD
 // if no fruit was found at all.
 double matches_best_threshold(const Matches *matches);
+
+// Ultralytics' choice: the peak of the classes' mean F1, smoothed over a tenth of the scores.
+double matches_smoothed_threshold(const Matches *matches);
 
 // Whether a detection scoring at least `threshold` found this fruit, at IoU 0.5.
 bool matches_found(const Matches *matches, int photo, int truth, double threshold);
@@ -58,12 +78,19 @@ int matches_fruit_in(const Matches *matches, int photo, Slice slice);
 
 typedef struct {
     int fruit;
-    double precision, recall; // pooled over classes at IoU 0.5, from the threshold up
+    // At IoU 0.5, from the threshold up: pooled over classes, or by Ultralytics' rules their mean.
+    double precision, recall;
     double map50, map50_95;
     double ap_by_size[SIZE_COUNT]; // over IoU 0.5 to 0.95
 } Scores;
 
 Scores score_slice(const Matches *matches, Slice slice, double threshold);
+
+enum { RECALL_POINTS = 101 };
+
+// The best precision at or beyond each hundredth of recall, at IoU 0.5: the mean over the slice's
+// classes that have fruit. False if none has.
+bool precision_curve(const Matches *matches, Slice slice, double precision[RECALL_POINTS]);
 
 // Many weightings of the same photos, such as a bootstrap's.
 typedef struct {

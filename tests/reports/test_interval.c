@@ -48,7 +48,9 @@ static Estimate estimate(int trees, bool by_tree, uint64_t seed)
         fruit[i / FRUIT]++;
     }
     const Population population = {groups, count, seed};
-    map_intervals(population, matches, (Slice){0}, &result.map50, &result.map50_95);
+    g_autofree Resampled *resampled = resample_maps(population, matches, (Slice){0});
+    result.map50 = resampled_interval(resampled, MAP50);
+    result.map50_95 = resampled_interval(resampled, MAP50_95);
     result.recall = recall_interval(population, hits, fruit);
     return result;
 }

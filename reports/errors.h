@@ -1,0 +1,69 @@
+// Why a run fails: its errors by kind, photo and subset, at IoU 0.5 and the evaluation's threshold.
+#pragma once
+
+#include "model/score/diagnose.h"
+#include "reports/document.h"
+#include "reports/evaluation.h"
+
+// A detection far from every box that scores at least this may be a fruit that nobody labelled.
+#define CONFIDENT_SCORE 0.5
+
+// As JSON keys.
+extern const char *const FATE_NAMES[FATE_COUNT];
+
+// Of one photo, or of several.
+typedef struct {
+    int photos;
+    int fates[FATE_COUNT];
+    int miscount; // the sum over photos of how far their count is out, either way
+} Tally;
+
+static inline int tally_fruit(const Tally *tally)
+{
+    return tally->fates[FATE_FOUND] + tally->fates[FATE_MISSED];
+}
+
+int tally_false_alarms(const Tally *tally);
+
+// Means over photos of detections minus fruit, without and with its sign. NaN with no photos.
+double tally_count_error(const Tally *tally);
+double tally_count_bias(const Tally *tally);
+
+typedef struct {
+    const Photo *photo;
+    GArray *findings;
+    Tally tally;
+} PhotoErrors;
+
+typedef struct {
+    const Photo *photo;
+    Finding finding;
+} Suspect;
+
+typedef struct {
+    const Evaluation *evaluation; // borrowed
+    Tally all, by_subset[SUBSET_COUNT];
+    // By label, then by detection. Each has one more than there are classes: the last is nothing.
+    int *confusion;
+    GArray *photos;   // of PhotoErrors: those with any, the most first
+    GArray *suspects; // of Suspect: likely labelling misses, the most confident first
+} Errors;
+
+Errors *errors_new(const Evaluation *evaluation);
+void errors_free(Errors *errors);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Errors, errors_free)
+
+// SUBSET_NONE is all photos.
+static inline const Tally *errors_of(const Errors *errors, Subset subset)
+{
+    return subset == SUBSET_NONE ? &errors->all : &errors->by_subset[subset];
+}
+
+// Adds the tables and, if `illustrated`, charts in place of the confusion table and the lists.
+void errors_add_to(const Errors *errors, bool illustrated, Document *document);
+
+// Sections of the worst photos and the likely labelling misses. Reads those photos' files.
+void errors_add_galleries(const Errors *errors, Document *document);
+
+// A row for all photos, and for each subset.
+void errors_print_csv(const Errors *errors, FILE *to);

@@ -1,0 +1,113 @@
+// A report's charts.
+#include "reports/charts.h"
+#include "reports/report.h"
+
+static void add_row_chart(const Report *report, MapKind kind, Document *document)
+{
+    g_autoptr(GArray) estimates = g_array_new(FALSE, FALSE, sizeof(Estimate));
+    int colour = 0;
+    for (guint i = 0; i < report->rows->len; i++) {
+        const ReportRow *row = &g_array_index(report->rows, ReportRow, i);
+        colour += i > 0 && !g_str_equal(row->by, row[-1].by);
+        const Estimate estimate = {row->slice, row_map(row, kind),
+                                   kind == MAP50 ? row->map50_interval : row->map50_95_interval,
+                                   colour, too_small(row->photos)};
+        if (row->scores.fruit)
+            g_array_append_val(estimates, estimate);
+    }
+    g_autofree char *caption =
+        g_strdup_printf("%s of %s, with 95%% intervals", MAP_NAMES[kind],
+                        estimates->len > MOST_CHART_ROWS ? "the first slices" : "each slice");
+    document_figure(
+        document, MAP_NAMES[kind], caption,
+        chart_estimates((Estimate *)estimates->data, (int)estimates->len, MAP_NAMES[kind], false));
+}
+
+static void add_band_chart(const Report *report, Document *document)
+{
+    g_autoptr(GArray) estimates = g_array_new(FALSE, FALSE, sizeof(Estimate));
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < report->bands->len; i++) {
+        const ReportBand *band = &g_array_index(report->bands, ReportBand, i);
+        g_ptr_array_add(names, g_strconcat(SHARE_NAMES[band->kind], " ", band->name, NULL));
+        const Estimate estimate = {names->pdata[i], band->recall, band->recall_interval,
+                                   1 + 4 * (int)band->kind, too_small(band->photos)};
+        if (band->fruit)
+            g_array_append_val(estimates, estimate);
+    }
+    if (estimates->len)
+        document_figure(
+            document, "recall-by-share", "Recall by how hidden each fruit is, with 95% intervals",
+            chart_estimates((Estimate *)estimates->data, (int)estimates->len, "Recall", false));
+}
+
+Figure *chart_curves(const ReportRow *const *rows, const char *const *names, int count)
+{
+    Point points[MOST_SERIES][RECALL_POINTS];
+    Series series[MOST_SERIES];
+    int drawn = 0;
+    for (int row = 0; row < count && drawn < MOST_SERIES; row++) {
+        if (!rows[row]->curve)
+            continue;
+        for (int i = 0; i < RECALL_POINTS; i++)
+            points[drawn][i] = (Point){i, 100 * rows[row]->curve[i]};
+        series[drawn] =
+            (Series){names ? names[row] : rows[row]->slice, points[drawn], RECALL_POINTS};
+        drawn++;
+    }
+    return chart_lines(series, drawn, "Recall", "Precision");
+}
+
+// A chart for each key, with the curve of all photos in each.
+static void add_curves(const Report *report, Document *document)
+{
+    const ReportRow *rows = (const ReportRow *)report->rows->data;
+    for (guint first = 1, end = 1; first < report->rows->len; first = end) {
+        g_autoptr(GPtrArray) drawn = g_ptr_array_new();
+        g_ptr_array_add(drawn, (ReportRow *)rows);
+        for (; end < report->rows->len && g_str_equal(rows[end].by, rows[first].by); end++)
+            if (rows[end].curve)
+                g_ptr_array_add(drawn, (ReportRow *)&rows[end]);
+        g_autofree char *name = g_strconcat("pr-by-", rows[first].by, NULL);
+        g_autofree char *caption =
+            g_strdup_printf("Precision against recall at IoU 0.5, by %s%s", rows[first].by,
+                            drawn->len > MOST_SERIES ? " (the first slices)" : "");
+        document_figure(
+            document, name, caption,
+            chart_curves((const ReportRow *const *)drawn->pdata, NULL, (int)drawn->len));
+    }
+}
+
+static void add_training(const GArray *training, Document *document)
+{
+    enum { LOSSES = 3, SCORES = 2 };
+    static const char *const names[] = {"box", "object", "class", "mAP50", "mAP50:95"};
+    const int count = (int)training->len;
+    g_autofree Point *points = g_new(Point, (size_t)(LOSSES + SCORES) * count);
+    Series series[LOSSES + SCORES];
+    for (int line = 0; line < LOSSES + SCORES; line++) {
+        series[line] = (Series){names[line], points + line * count, count};
+        for (int i = 0; i < count; i++) {
+            const RunPoint at = g_array_index(training, RunPoint, i);
+            const double values[] = {at.box_loss, at.object_loss, at.class_loss, 100 * at.map50,
+                                     100 * at.map50_95};
+            points[line * count + i] = (Point){at.epoch, values[line]};
+        }
+    }
+    document_figure(document, "training-loss", "Loss in training",
+                    chart_lines(series, LOSSES, "Epoch", "Loss"));
+    if (!isnan(g_array_index(training, RunPoint, 0).map50))
+        document_figure(document, "training-val", "Scores on val in training, by COCO's rules",
+                        chart_lines(series + LOSSES, SCORES, "Epoch", "mAP"));
+}
+
+void report_add_figures(const Report *report, const GArray *training, Document *document)
+{
+    document_section(document, "Charts");
+    add_row_chart(report, MAP50, document);
+    add_band_chart(report, document);
+    add_curves(report, document);
+    if (training->len)
+        add_training(training, document);
+    add_row_chart(report, MAP50_95, document);
+}

@@ -1,0 +1,30 @@
+// How scores are put in words and cells, alike in a report and a comparison.
+#pragma once
+
+#include "reports/document.h"
+#include "reports/evaluation.h"
+#include "reports/interval.h"
+
+#define SIZE_NOTE                                                                                  \
+    "AP-S, AP-M, AP-L: mAP50:95 for boxes up to 32x32 pixels, up to 96x96, and larger."
+
+enum { CSV_DECIMALS = 8 };
+
+// A document about `subject`, which says what photos it was scored on and by whose rules.
+Document *scored_document(const char *subject, const Evaluation *evaluation);
+
+const char *threshold_reason(ThresholdSource source);
+
+// A line for each kind of photo that was left out or relabelled, with `prefix` before it.
+void add_photos_needing_care(Document *document, const Evaluation *evaluation, const char *prefix);
+
+void note_intervals(Document *document);
+void note_too_small(Document *document, bool marked);
+
+// The caller frees it.
+char *interval_words(Interval interval);
+
+void table_percent(Table *table, double share);
+void table_interval(Table *table, Interval interval);
+// Returns whether it marked the count as too small.
+bool table_photo_count(Table *table, int photos);

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 PEER, PEER_SIZE = "yolov8n", 320
 PARTS = ("val", "test")
@@ -76,17 +77,17 @@ def run_peer(dataset: Dataset, minutes: str) -> None:
     )
     seconds = time.monotonic() - start
 
-    model = YOLO(folder / "peer/weights/last.pt")
+    trained: Any = YOLO(folder / "peer/weights/last.pt")
     images, found = [], []
     for number, photo in enumerate(photo for part in PARTS for photo in dataset.photos(part)):
         images.append({"id": number, "file_name": Path(photo["path"]).name})
-        result = model.predict(folder / photo["path"], imgsz=PEER_SIZE, conf=0.001)[0]
+        result = trained.predict(folder / photo["path"], imgsz=PEER_SIZE, conf=0.001)[0]
         for x0, y0, x1, y1, score, category in result.boxes.data.tolist():
             box = [x0, y0, x1 - x0, y1 - y0]
             found.append(
                 {"image_id": number, "category_id": int(category), "score": score, "bbox": box}
             )
-    categories = [{"id": number, "name": name} for number, name in model.names.items()]
+    categories = [{"id": number, "name": name} for number, name in trained.names.items()]
     (folder / "truth.json").write_text(json.dumps({"images": images, "categories": categories}))
     (folder / "found.json").write_text(json.dumps(found))
     dataset.cit("eval", "--detections", "found.json", "--coco", "truth.json", "--name", PEER)

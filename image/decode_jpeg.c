@@ -1,7 +1,6 @@
 // JPEG by libjpeg-turbo. An MPO file is a JPEG with more pictures after it, which are ignored.
 #include "image/codec.h"
 #include "image/exif.h"
-#include "image/jpeg_skim.h"
 
 #include <libyuv/convert_argb.h>
 #include <setjmp.h>
@@ -136,8 +135,7 @@ static bool read_picture(Decoder *decoder, const DecodeRequest *request, Image *
     jpeg_start_decompress(jpeg);
     if (!image_new(image, (int)jpeg->output_width, (int)jpeg->output_height, decoder->error))
         return false;
-    if (!jpeg_skim(jpeg, image))
-        read_rows(jpeg, image);
+    read_rows(jpeg, image);
     if (inks)
         inks_to_colours(image, jpeg->saw_Adobe_marker);
     return true;

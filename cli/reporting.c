@@ -100,10 +100,31 @@ bool report_run(Db *db, Dataset *dataset, const EvalRequest *request, ReportOpti
     g_autoptr(GArray) training = run_load_points(db, evaluation->run->id, error);
     if (!training)
         return false;
-    g_autoptr(Document) document = report_document(report);
+    g_autoptr(Document) document = report_introduction(report);
     report_add_figures(report, training, document);
+    report_add_tables(report, document);
     errors_add_to(found, true, document);
     if (forms->html)
         errors_add_galleries(found, document);
+    return write_files(document, forms, error);
+}
+
+bool compare_runs(Db *db, Dataset *dataset, const Lineup *lineup, const char *title,
+                  const EvalRequest *request, ReportOptions options, const Forms *forms,
+                  Error *error)
+{
+    g_autoptr(GPtrArray) evaluations =
+        evaluate_together(db, dataset, request, lineup->runs, terminal_progress(), error);
+    if (!evaluations)
+        return false;
+    options.curves = forms->html || forms->figures;
+    g_autoptr(Comparison) comparison = comparison_new(lineup->contenders, evaluations, options);
+    g_autoptr(Document) document = comparison_document(comparison, title, options.curves);
+    if (forms->json)
+        print_comparison_json(comparison);
+    else if (forms->csv)
+        comparison_print_csv(comparison, stdout);
+    else
+        (forms->latex ? document_print_latex : document_print)(document, stdout);
     return write_files(document, forms, error);
 }

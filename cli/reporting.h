@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "pipeline/evaluate.h"
-#include "reports/report.h"
+#include "pipeline/lineup.h"
 
 typedef struct {
     bool json, csv, latex; // on stdout; none is the terminal's tables
@@ -21,3 +21,8 @@ bool forms_check(const Forms *forms, Error *error);
 // Evaluates the run and gives its report in those forms; with `errors`, why it fails as well.
 bool report_run(Db *db, Dataset *dataset, const EvalRequest *request, ReportOptions options,
                 bool errors, const Forms *forms, Error *error);
+
+// The same for runs side by side.
+bool compare_runs(Db *db, Dataset *dataset, const Lineup *lineup, const char *title,
+                  const EvalRequest *request, ReportOptions options, const Forms *forms,
+                  Error *error);

@@ -177,3 +177,57 @@ void print_report_json(const Report *report, const Errors *errors)
         json_object_update_new(object, json_errors(errors));
     json_print_line(object);
 }
+
+static json_t *json_slice(const Standing *standing, const Interval intervals[MAP_KINDS])
+{
+    const ReportRow *row = standing->row;
+    return json_pack("{so so so si si sb so so}", "run", json_text(standing->contender->name), "by",
+                     json_text(row->by), "slice", json_text(row->slice), "photos", row->photos,
+                     "fruit", row->scores.fruit, "too_small", too_small(row->photos),
+                     "map50_interval", json_interval(intervals[MAP50]), "map50_95_interval",
+                     json_interval(intervals[MAP50_95]));
+}
+
+static json_t *json_standing(const Comparison *comparison, const Standing *standing)
+{
+    json_t *object = json_slice(standing, standing->interval), *spread = json_object();
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        json_object_set_new(object, MEASURE_KEYS[measure], json_score(standing->mean[measure]));
+        json_object_set_new(spread, MEASURE_KEYS[measure], json_score(standing->spread[measure]));
+    }
+    const Contender *contender = standing->contender;
+    const Report *first = comparison->reports->pdata[contender->first];
+    json_object_update_new(
+        object, json_pack("{so si so}", "threshold",
+                          json_score(contender->count == 1 ? first->evaluation->threshold : NAN),
+                          "runs", contender->count, "spread", spread));
+    return object;
+}
+
+static json_t *json_difference(const Difference *difference)
+{
+    json_t *object = json_slice(difference->of, difference->interval);
+    json_object_set_new(object, "against", json_text(difference->against->contender->name));
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++)
+        json_object_set_new(object, MEASURE_KEYS[kind], json_score(difference->value[kind]));
+    return object;
+}
+
+void print_comparison_json(const Comparison *comparison)
+{
+    json_t *runs = json_array(), *rows = json_array(), *differences = json_array();
+    for (guint i = 0; i < comparison->reports->len; i++) {
+        const Report *report = comparison->reports->pdata[i];
+        json_t *run =
+            add_scores(json_heading(report), report, &g_array_index(report->rows, ReportRow, 0));
+        json_object_set_new(run, "unshared", json_integer(report->evaluation->unshared));
+        json_array_append_new(runs, run);
+    }
+    for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)
+        json_array_append_new(rows, json_standing(comparison, &comparison->standings[i]));
+    for (guint i = 0; i < comparison->differences->len; i++)
+        json_array_append_new(
+            differences, json_difference(&g_array_index(comparison->differences, Difference, i)));
+    json_print_line(
+        json_pack("{so so so}", "runs", runs, "rows", rows, "differences", differences));
+}

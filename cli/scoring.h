@@ -2,8 +2,8 @@
 #pragma once
 
 #include "pipeline/evaluate.h"
+#include "reports/comparison.h"
 #include "reports/errors.h"
-#include "reports/report.h"
 
 #include <argp.h>
 
@@ -15,3 +15,6 @@ void print_scores_json(const Report *report);
 
 // One object: the run, its rows and its bands, and the errors if they are not NULL.
 void print_report_json(const Report *report, const Errors *errors);
+
+// One object: each run, a row for each contender and slice, and their differences.
+void print_comparison_json(const Comparison *comparison);

@@ -6,6 +6,8 @@
 
 enum {
     KEY_MODEL = 800,
+    KEY_BACKBONE,
+    KEY_NO_GCFM,
     KEY_RECIPE,
     KEY_MINUTES,
     KEY_EPOCHS,
@@ -23,6 +25,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
 {
     static const char *const models[] = {"n", "s", NULL}, *const recipes[] = {"default", "paper",
                                                                               NULL};
+    static const char *const backbones[] = {"nextvit", "cspdarknet", NULL};
     TrainRequest *request = state->input;
     TrainSettings *settings = &request->settings;
     switch (key) {
@@ -31,6 +34,12 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_MODEL:
         settings->model = models[option_choice(state, "--model", value, models)];
+        return 0;
+    case KEY_BACKBONE:
+        settings->backbone = backbones[option_choice(state, "--backbone", value, backbones)];
+        return 0;
+    case KEY_NO_GCFM:
+        settings->no_gcfm = true;
         return 0;
     case KEY_RECIPE:
         settings->recipe = recipes[option_choice(state, "--recipe", value, recipes)];
@@ -71,6 +80,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
 
 static const struct argp_option options[] = {
     {"model", KEY_MODEL, "n|s", 0, "n trains on a laptop (the default); s is the paper's", 0},
+    {"backbone", KEY_BACKBONE, "NAME", 0, "nextvit (the default), or YOLOv5's cspdarknet", 0},
+    {"no-gcfm", KEY_NO_GCFM, NULL, 0, "Leave out the global context fusion module", 0},
     {"recipe", KEY_RECIPE, "NAME", 0, "default, or paper: s at 640 px for 600 epochs of SGD", 0},
     {"minutes", KEY_MINUTES, "M", 0, "Fit the training into this time", 0},
     {"epochs", KEY_EPOCHS, "N", 0, "Passes over train; with --minutes, whichever ends first", 0},
@@ -115,6 +126,11 @@ int train_until_stopped(Training *training, const CommonOptions *common, Trainin
         return command_failed(&error);
     if (outcome->result.finished)
         return EXIT_SUCCESS;
+    if (outcome->study) {
+        progress_note(terminal_progress(),
+                      "Stopped and saved. To go on, give the same command again.");
+        return EXIT_INTERRUPTED;
+    }
     const bool default_db = g_str_equal(common->db, "cit.db");
     g_autofree char *name = shell_word(outcome->run), *db = shell_word(common->db);
     progress_note(terminal_progress(),

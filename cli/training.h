@@ -1,4 +1,4 @@
-// What cit-train and cit-run share: the options of a training run, and running it under Ctrl-C.
+// What the commands that train share: the options of a training run, and running it under Ctrl-C.
 #pragma once
 
 #include "cli/command.h"

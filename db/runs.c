@@ -15,11 +15,14 @@ int64_t run_add(Db *db, const Run *run)
     const int64_t id = db_insert(
         db,
         "INSERT INTO runs (name, imported, split_id, source, subset, model, recipe, minutes,"
-        " epochs, size, batch, seed, out) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " epochs, size, batch, seed, out, fold, backbone, no_gcfm, steps, study, study_kind, arm)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_text(run->name), sql_int(run->imported), sql_id(run->split), sql_text(source),
         sql_text(run->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[run->subset]),
         sql_text(run->model), sql_text(run->recipe), sql_real(run->minutes), sql_int(run->epochs),
-        sql_int(run->size), sql_int(run->batch), sql_int(run->seed), sql_text(out));
+        sql_int(run->size), sql_int(run->batch), sql_int(run->seed), sql_text(out),
+        sql_int(run->fold), sql_text(run->backbone), sql_int(run->no_gcfm), sql_int(run->steps),
+        sql_text(run->study), sql_text(run->study_kind), sql_text(run->arm));
     for (int i = 0; run->classes[i]; i++) {
         g_autofree char *key = class_name_key(run->classes[i]);
         db_run(db, "INSERT INTO run_classes VALUES (?, ?, ?, ?)", sql_int(id), sql_int(i),
@@ -70,6 +73,10 @@ static void load_classes(Db *db, Run *run)
     run->classes_now = own(run, g_ptr_array_free(names_now, FALSE));
 }
 
+#define RUN_COLUMNS                                                                                \
+    "id, imported, finish_order, split_id, subset, minutes, epochs, size, batch, seed, name,"      \
+    " model, recipe, source, out, fold, no_gcfm, steps, backbone, study, study_kind, arm"
+
 static Run *run_from_row(Db *db, Row *row)
 {
     Run *run = g_new(Run, 1);
@@ -83,12 +90,19 @@ static Run *run_from_row(Db *db, Row *row)
                  .size = (int)row_int(row, 7),
                  .batch = (int)row_int(row, 8),
                  .seed = (uint64_t)row_int(row, 9),
+                 .fold = (int)row_int(row, 15),
+                 .no_gcfm = row_int(row, 16),
+                 .steps = (int)row_int(row, 17),
                  .owned = g_ptr_array_new_with_free_func(g_free)};
     run->name = own(run, g_strdup(row_text(row, 10)));
     run->model = own(run, g_strdup(row_text(row, 11)));
     run->recipe = own(run, g_strdup(row_text(row, 12)));
     run->source = own_path(db, run, row_text(row, 13));
     run->out = own_path(db, run, row_text(row, 14));
+    run->backbone = own(run, g_strdup(row_text(row, 18)));
+    run->study = own(run, g_strdup(row_text(row, 19)));
+    run->study_kind = own(run, g_strdup(row_text(row, 20)));
+    run->arm = own(run, g_strdup(row_text(row, 21)));
     load_classes(db, run);
     return run;
 }
@@ -97,19 +111,30 @@ bool run_find(Db *db, RunChoice choice, const char *name, Run **run, Error *erro
 {
     static const char *const conditions[] = {
         [RUN_NAMED] = "name = wanted",
-        [RUN_CURRENT] = "finish_order AND subset IS NULL ORDER BY imported, finish_order DESC",
-        [RUN_UNFINISHED] = "finish_order IS NULL ORDER BY id DESC",
-        [RUN_TRAINED] = "NOT imported ORDER BY id DESC",
+        [RUN_CURRENT] = "finish_order AND subset IS NULL AND NOT fold AND study IS NULL ORDER BY "
+                        "imported, finish_order DESC",
+        [RUN_UNFINISHED] = "finish_order IS NULL AND study IS NULL ORDER BY id DESC",
+        [RUN_TRAINED] = "NOT imported AND study IS NULL ORDER BY id DESC",
     };
     g_autofree char *sql =
-        g_strdup_printf("SELECT id, imported, finish_order, split_id, subset, minutes,"
-                        " epochs, size, batch, seed, name, model, recipe, source, out"
-                        " FROM runs, (SELECT ? AS wanted) WHERE %s LIMIT 1",
+        g_strdup_printf("SELECT " RUN_COLUMNS " FROM runs, (SELECT ? AS wanted) WHERE %s LIMIT 1",
                         conditions[choice]);
     *run = NULL;
     for (Row *row = db_query(db, sql, sql_text(name)); db_next(db, row);)
         *run = run_from_row(db, row);
     return db_ok(db, error);
+}
+
+GPtrArray *runs_of_study(Db *db, const char *study, Error *error)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    for (Row *row = db_query(db,
+                             "SELECT " RUN_COLUMNS " FROM runs WHERE study = ?"
+                             " ORDER BY min(id) OVER (PARTITION BY arm), id",
+                             sql_text(study));
+         db_next(db, row);)
+        g_ptr_array_add(runs, run_from_row(db, row));
+    return db_ok(db, error) ? g_steal_pointer(&runs) : NULL;
 }
 
 void run_free(Run *run)
@@ -242,4 +267,15 @@ bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error)
         }
     }
     return db_ok(db, error);
+}
+
+bool dataset_use_fold(Dataset *dataset, int fold)
+{
+    bool exists = false;
+    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+        if (photo->fold)
+            photo->part = photo->fold == fold ? PART_VAL : PART_TRAIN;
+        exists |= photo->fold == fold;
+    }
+    return exists;
 }

@@ -12,14 +12,18 @@ typedef struct {
     int64_t split;      // 0 if there was none
     const char *source; // the weights it began from, or the imported file; opens from here
     Subset subset;
-    const char *model, *recipe;
+    int fold; // it validates on this one and trains on the others; 0 is train and val
+    const char *model, *backbone, *recipe;
+    bool no_gcfm;
     double minutes;
     int epochs, size, batch;
+    int steps; // a study's budget, which stands for `epochs` over all of train
     uint64_t seed;
-    const char *out;                // where a copy of the best weights goes; opens from here
-    const char *const *classes;     // NULL-terminated
-    const char *const *classes_now; // the same after any --rename-class; filled by loading
-    GPtrArray *owned;               // what a loaded run's pointers lead to
+    const char *study, *study_kind, *arm; // NULL outside a study
+    const char *out;                      // where a copy of the best weights goes; opens from here
+    const char *const *classes;           // NULL-terminated
+    const char *const *classes_now;       // the same after any --rename-class; filled by loading
+    GPtrArray *owned;                     // what a loaded run's pointers lead to
 } Run;
 
 // Stores the run and its classes, and gives its id.
@@ -27,6 +31,7 @@ int64_t run_add(Db *db, const Run *run);
 void run_finish(Db *db, int64_t run, const char *outcome);
 void run_remove(Db *db, int64_t run);
 
+// A study's runs are found only by name.
 typedef enum {
     RUN_NAMED,
     RUN_CURRENT,    // the last to finish training on all of train; failing that, the last imported
@@ -39,11 +44,17 @@ bool run_find(Db *db, RunChoice choice, const char *name, Run **run, Error *erro
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
+// The study's Run pointers, arm by arm; none if there is no such study. The caller unrefs them.
+GPtrArray *runs_of_study(Db *db, const char *study, Error *error);
+
 // Every run's name, oldest first, joined by commas. The caller frees it.
 char *run_names(Db *db, Error *error);
 
-// Puts the snapshot's photos in the parts and groups of an earlier split.
+// Puts the snapshot's photos in the parts and groups of any split.
 bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error);
+
+// Makes the fold val, and the other folds train, until dataset_use_split. False if it has no photo.
+bool dataset_use_fold(Dataset *dataset, int fold);
 
 typedef struct {
     Part part;

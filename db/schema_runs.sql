@@ -9,14 +9,21 @@ CREATE TABLE runs (
     source TEXT, -- the weights that it began from, or the file first imported
     -- What the user chose, which a resumed run is given again. NULL and 0 left it to cit.
     subset TEXT,
+    fold INTEGER NOT NULL, -- the fold that it validates on, in place of val
     model TEXT,
+    backbone TEXT,
+    no_gcfm INTEGER NOT NULL,
     recipe TEXT,
     minutes REAL NOT NULL,
     epochs INTEGER NOT NULL,
+    steps INTEGER NOT NULL, -- a study's budget, which stands for `epochs` over all of train
     size INTEGER NOT NULL,
     batch INTEGER NOT NULL,
     seed INTEGER NOT NULL,
     out TEXT,
+    study TEXT COLLATE NOCASE, -- this and the next two are NULL outside a study
+    study_kind TEXT,
+    arm TEXT, -- shared by a study's runs that differ only in seed or fold
     finish_order INTEGER UNIQUE, -- NULL until it has finished
     outcome TEXT -- the settings as cit settled them, the device and the best epoch
 );

@@ -247,10 +247,16 @@ static GArray *entries_new(void)
     return entries;
 }
 
+CocoNames *coco_names_new(const char *path)
+{
+    CocoNames *names = g_new(CocoNames, 1);
+    *names = (CocoNames){g_strdup(path), entries_new(), entries_new()};
+    return names;
+}
+
 CocoNames *coco_names_read(const char *path, Error *error)
 {
-    g_autoptr(CocoNames) names = g_new(CocoNames, 1);
-    *names = (CocoNames){g_strdup(path), entries_new(), entries_new()};
+    g_autoptr(CocoNames) names = coco_names_new(path);
     Reader reader = {.take_record = take_name, .context = names, .error = error};
     const bool ok = read_records(path, &reader) &&
                     sort_entries(names->images, path, "images", error) &&

@@ -16,6 +16,9 @@ typedef struct {
     GArray *categories; // likewise
 } CocoNames;
 
+// With no entries yet. Its arrays own their entries' strings.
+CocoNames *coco_names_new(const char *path);
+
 // Reads the "images" and "categories" of a COCO annotation file, and nothing else.
 CocoNames *coco_names_read(const char *path, Error *error);
 void coco_names_free(CocoNames *names);

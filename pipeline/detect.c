@@ -6,6 +6,7 @@
 #include "image/decode.h"
 #include "image/draw.h"
 #include "image/encode.h"
+#include "image/heat.h"
 #include "ingest/scan.h"
 
 // In each drawing's JPEG comment, which is near the start of the file.
@@ -48,17 +49,38 @@ GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
     return ok ? g_steal_pointer(&photos) : NULL;
 }
 
+static void heatmap_clear(void *heatmap)
+{
+    g_free(((Heatmap *)heatmap)->values);
+}
+
+GArray *explain_photos(Device *device, const Model *model, const GArray *photos, double threshold,
+                       Progress *progress, Error *error)
+{
+    g_autoptr(GArray) heatmaps =
+        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(Heatmap)), photos->len);
+    g_array_set_clear_func(heatmaps, heatmap_clear);
+    g_autoptr(Explainer) explainer = explainer_new(device, model, error);
+    for (guint i = 0; explainer && i < photos->len; i++) {
+        const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
+        if (photo->ok && !explainer_heatmap(explainer, photo->file, threshold,
+                                            &g_array_index(heatmaps, Heatmap, i), error))
+            return NULL;
+        progress_advance(progress, "Explaining", (i + 1.0) / photos->len, NULL);
+    }
+    return explainer ? g_steal_pointer(&heatmaps) : NULL;
+}
+
 bool drawings_prepare(const char *folder, const GPtrArray *files, Error *error)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     if (entries && g_dir_read_name(entries) && !scan_is_output(folder))
-        return fail(error, "%s: holds files that cit did not write; give --draw a new folder",
-                    folder);
+        return fail(error, "%s: holds files that cit did not write; draw in a new folder", folder);
     g_autofree char *home = realpath(folder, NULL);
     for (guint i = 0; home && i < files->len; i++) {
         g_autofree char *file = realpath(files->pdata[i], NULL);
         if (file && path_is_within(file, home))
-            return fail(error, "%s: a drawing could replace it; give --draw another folder",
+            return fail(error, "%s: a drawing could replace it; draw in another folder",
                         (char *)files->pdata[i]);
     }
     return scan_mark_output(folder, error);
@@ -79,19 +101,21 @@ static char *common_folder(const GArray *photos)
     return common;
 }
 
-static bool draw_photo(const DetectedPhoto *photo, const char *const *classes, const char *path,
-                       Error *error)
+static bool draw_photo(const DetectedPhoto *photo, const Heatmap *heatmap,
+                       const char *const *classes, const char *path, Error *error)
 {
     g_auto(Image) image = {0};
     PhotoInfo info;
     if (!photo_load(photo->file, 0, &image, &info, error))
         return false;
+    if (heatmap)
+        image_draw_heat(&image, heatmap->values, heatmap->width, heatmap->height);
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
     g_autofree DrawnBox *boxes = g_new(DrawnBox, photo->found.count);
     for (int i = 0; i < photo->found.count; i++) {
         const Detection *one = &photo->found.items[i];
         g_ptr_array_add(labels, g_strdup_printf("%s %.2f", classes[one->class_index], one->score));
-        boxes[i] = (DrawnBox){one->box, labels->pdata[i], one->class_index};
+        boxes[i] = (DrawnBox){one->box, heatmap ? NULL : labels->pdata[i], one->class_index};
     }
     image_draw_boxes(&image, boxes, photo->found.count);
     g_autoptr(GBytes) jpeg = image_encode_jpeg(&image, DRAWING_QUALITY, DRAWING_MARK, error);
@@ -118,13 +142,12 @@ static bool may_replace(const char *path, Error *error)
         return false;
     const size_t size = MIN(g_bytes_get_size(old), MARK_WITHIN);
     return memmem(g_bytes_get_data(old, NULL), size, DRAWING_MARK, strlen(DRAWING_MARK)) ||
-           fail(error, "%s: cit did not write this file; move it, or give --draw another folder",
-                path);
+           fail(error, "%s: cit did not write this file; move it, or draw in another folder", path);
 }
 
 typedef struct {
     const char *folder, *common;
-    const GArray *photos;
+    const GArray *photos, *heatmaps;
     const char *const *classes;
 } Drawings;
 
@@ -133,14 +156,16 @@ static bool draw_one(void *context, int index, Error *error)
     const Drawings *drawings = context;
     const DetectedPhoto *photo = &g_array_index(drawings->photos, DetectedPhoto, index);
     g_autofree char *path = drawing_path(drawings->folder, drawings->common, photo->file);
+    const Heatmap *heatmap =
+        drawings->heatmaps ? &g_array_index(drawings->heatmaps, Heatmap, index) : NULL;
     return !photo->ok ||
-           (may_replace(path, error) && draw_photo(photo, drawings->classes, path, error));
+           (may_replace(path, error) && draw_photo(photo, heatmap, drawings->classes, path, error));
 }
 
-bool drawings_write(const char *folder, const GArray *photos, const char *const *classes,
-                    Progress *progress, Error *error)
+bool drawings_write(const char *folder, const GArray *photos, const GArray *heatmaps,
+                    const char *const *classes, Progress *progress, Error *error)
 {
     g_autofree char *common = common_folder(photos);
-    return parallel_run(draw_one, &(Drawings){folder, common, photos, classes}, (int)photos->len,
-                        "Drawing", progress, error);
+    return parallel_run(draw_one, &(Drawings){folder, common, photos, heatmaps, classes},
+                        (int)photos->len, "Drawing", progress, error);
 }

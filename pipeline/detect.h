@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/detect/detector.h"
+#include "model/detect/heatmap.h"
 
 typedef struct {
     const char *file; // borrowed
@@ -14,9 +15,15 @@ typedef struct {
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
                      DetectOptions options, Progress *progress, Error *error);
 
+// A Heatmap for each DetectedPhoto, of what scores `threshold` or more. The caller unrefs the
+// array.
+GArray *explain_photos(Device *device, const Model *model, const GArray *photos, double threshold,
+                       Progress *progress, Error *error);
+
 // Makes `folder` ready for drawings of `files`. Refuses one that holds anything not written by cit.
 bool drawings_prepare(const char *folder, const GPtrArray *files, Error *error);
 
 // Writes each photo with its boxes as a JPEG, in sub-folders like those that the photos are in.
-bool drawings_write(const char *folder, const GArray *photos, const char *const *classes,
-                    Progress *progress, Error *error);
+// `heatmaps` is NULL, or has a Heatmap for each photo, to go under its boxes.
+bool drawings_write(const char *folder, const GArray *photos, const GArray *heatmaps,
+                    const char *const *classes, Progress *progress, Error *error);

@@ -240,6 +240,8 @@ static bool choose_photos(Db *db, Dataset *dataset, Scoring *scoring, const Eval
         if (!dataset_use_split(db, dataset, run->split, error))
             return false;
     }
+    if (run->fold)
+        dataset_use_fold(dataset, run->fold);
     const bool tunes_on_val = scoring->result.threshold_source == THRESHOLD_FROM_VAL;
     const Part part = request->has_part ? request->part : dataset->split ? PART_TEST : PART_NONE;
     scoring->result.part = part;
@@ -341,7 +343,7 @@ Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progr
     const int64_t split = dataset->split;
     if (!score(db, dataset, scoring, request, progress, error))
         return NULL;
-    const bool parts_moved = dataset->split != split;
+    const bool parts_moved = dataset->split != split || scoring->run->fold;
     return !parts_moved || dataset_use_split(db, dataset, split, error)
                ? g_steal_pointer(&evaluation)
                : NULL;

@@ -1,8 +1,11 @@
 #include "pipeline/import_results.h"
 
+#include "base/files.h"
 #include "base/paths.h"
 #include "db/photo_names.h"
-#include "formats/coco_results.h"
+#include "formats/read_labels.h"
+#include "formats/yolo_results.h"
+#include "ingest/scan.h"
 #include "pipeline/export_plan.h"
 #include "pipeline/runs.h"
 
@@ -182,12 +185,73 @@ static bool store(Db *db, const Run *run, const GArray *images, Progress *progre
     return true;
 }
 
+static CocoNames *list_yolo_results(const Dataset *dataset, const ImportRequest *request,
+                                    Progress *progress, Error *error)
+{
+    g_autofree char *beside = path_join(request->results, "classes.txt");
+    const char *list =
+        request->classes || !g_file_test(beside, G_FILE_TEST_EXISTS) ? request->classes : beside;
+    g_autoptr(GBytes) file = list ? file_read(list, MAX_LABEL_BYTES, error) : NULL;
+    if (list && !file)
+        return NULL;
+    g_autoptr(GPtrArray) classes =
+        list ? read_class_names(file, file_kind(list) == FILE_YAML, error) : g_ptr_array_new();
+    if (!classes) {
+        error_prefix(error, list);
+        return NULL;
+    }
+    for (int i = 0; !list && i < dataset->class_count; i++)
+        g_ptr_array_add(classes, (char *)dataset->classes[i]);
+    if (classes->len == 0 || g_ptr_array_find(classes, NULL, NULL)) {
+        error_set(error, ERROR_FAILURE, "%s: does not name every class from 0 up",
+                  list ? list : "the dataset");
+        return NULL;
+    }
+    g_ptr_array_add(classes, NULL);
+    g_autofree char *joined = g_strjoinv(", ", (char **)classes->pdata);
+    if (!list)
+        progress_note(
+            progress,
+            "Taking the classes to be numbered as cit-export does (%s); --classes names others.",
+            joined);
+    return yolo_results_list(request->results, (const char *const *)classes->pdata, error);
+}
+
+// YOLO's boxes are shares of the photo. It writes no file where it finds nothing, so it is taken to
+// have seen every labelled photo of a part in which it found anything.
+static void complete_yolo_images(const Dataset *dataset, GArray *images, Progress *progress)
+{
+    g_autofree bool *has_file = g_new0(bool, dataset->photo_count);
+    bool seen[PART_COUNT + 1] = {0}; // from PART_NONE
+    const guint files = images->len;
+    for (Imported *image = (Imported *)images->data; image < (Imported *)images->data + files;
+         image++) {
+        if (!image->photo)
+            continue;
+        image->scale_x = image->photo->width;
+        image->scale_y = image->photo->height;
+        has_file[image->photo - dataset->photos] = true;
+        seen[image->photo->part - PART_NONE] |= image->photo->state == STATE_LABELLED;
+    }
+    for (int i = 0; i < dataset->photo_count; i++) {
+        const Photo *photo = &dataset->photos[i];
+        if (photo->state == STATE_LABELLED && !has_file[i] && seen[photo->part - PART_NONE])
+            g_array_append_vals(
+                images, &(Imported){photo, 1, 1, g_array_new(FALSE, FALSE, sizeof(RunBox))}, 1);
+    }
+    if (images->len > files)
+        progress_note(progress, "%u photos have no file, and count as having no detections.",
+                      images->len - files);
+}
+
 bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request,
                     Progress *progress, Error *error)
 {
     if (!run_check_name(request->name, error))
         return false;
-    g_autoptr(CocoNames) names = coco_names_read(request->truth, error);
+    g_autoptr(CocoNames) names = request->truth
+                                     ? coco_names_read(request->truth, error)
+                                     : list_yolo_results(dataset, request, progress, error);
     if (!names)
         return false;
     g_autofree const char **classes = g_new0(const char *, names->categories->len + 1);
@@ -203,8 +267,12 @@ bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request
     g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(Imported));
     g_array_set_clear_func(images, imported_clear);
     if (!find_photos(db, dataset, names, images, progress, error) ||
-        !check_classes(&run, dataset, request->truth, error) ||
-        !coco_results_read(request->results, names, add_box, images, error))
+        !check_classes(&run, dataset, request->classes ? request->classes : names->path, error))
+        return false;
+    if (!request->truth)
+        complete_yolo_images(dataset, images, progress);
+    if (!(request->truth ? coco_results_read(request->results, names, add_box, images, error)
+                         : yolo_results_read(names, add_box, images, error)))
         return false;
     if (!db_begin(db, error))
         return false;

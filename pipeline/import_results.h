@@ -1,11 +1,13 @@
-// Another detector's COCO results, stored as a run.
+// Another detector's COCO or YOLO results, stored as a run.
 #pragma once
 
 #include "db/dataset.h"
 
 typedef struct {
-    const char *results; // the detections
-    const char *truth;   // the annotation file that gives their ids names; its boxes are not read
+    const char *results; // a COCO file, or a folder of YOLO's text files
+    const char *truth; // for COCO, the annotation file that gives ids names; its boxes are not read
+    const char *classes; // for YOLO, a list of the class names; NULL looks in the folder, then
+                         // takes the dataset's
     const char *name;
 } ImportRequest;
 

@@ -87,7 +87,14 @@ static void store(Db *db, const Dataset *dataset, const TrainRequest *request, c
                                           .split = dataset->split,
                                           .source = settings->weights,
                                           .subset = request->subset,
+                                          .fold = request->fold,
                                           .model = settings->model,
+                                          .backbone = settings->backbone,
+                                          .no_gcfm = settings->no_gcfm,
+                                          .steps = settings->steps,
+                                          .study = request->study,
+                                          .study_kind = request->study_kind,
+                                          .arm = request->arm,
                                           .recipe = settings->recipe,
                                           .minutes = settings->minutes,
                                           .epochs = settings->epochs,
@@ -102,11 +109,9 @@ static void store(Db *db, const Dataset *dataset, const TrainRequest *request, c
     }
 }
 
-Run *pinned_run_add(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
+static Run *add_run(Db *db, const Dataset *dataset, const TrainRequest *request, Progress *progress,
                     Error *error)
 {
-    if (!split_update(db, dataset, progress, error))
-        return NULL;
     g_autoptr(GPtrArray) photos = choose_photos(dataset, request, progress, error);
     if (!photos || !db_begin(db, error))
         return NULL;
@@ -118,6 +123,18 @@ Run *pinned_run_add(Db *db, Dataset *dataset, const TrainRequest *request, Progr
     }
     store(db, dataset, request, name, photos);
     return db_commit(db, error) ? run_choose(db, name, error) : NULL;
+}
+
+Run *pinned_run_add(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
+                    Error *error)
+{
+    if (!split_update(db, dataset, progress, error))
+        return NULL;
+    if (!request->fold)
+        return add_run(db, dataset, request, progress, error);
+    const bool exists = dataset_use_fold(dataset, request->fold) || fail(error, NO_FOLDS);
+    g_autoptr(Run) run = exists ? add_run(db, dataset, request, progress, error) : NULL;
+    return dataset_use_split(db, dataset, dataset->split, error) ? g_steal_pointer(&run) : NULL;
 }
 
 // The run's index for each of the dataset's classes. Every class of a pinned revision has one.

@@ -4,6 +4,8 @@
 #include "db/runs.h"
 #include "pipeline/training.h"
 
+#define NO_FOLDS "the split has no such folds; make them with `cit-split --new --folds K`"
+
 // Chooses the samples and stores a new run with them, in one transaction. Its folder is made, and
 // is no other run's. The caller frees the run.
 Run *pinned_run_add(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,

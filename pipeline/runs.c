@@ -33,8 +33,8 @@ Run *run_choose(Db *db, const char *name, Error *error)
         error_set(error, ERROR_FAILURE, "there is no run '%s'; the runs are: %s", name, names);
     else
         error_set(error, ERROR_FAILURE,
-                  "no run has finished training on all of train; finish one with `cit-train "
-                  "--resume`, or choose with --run from: %s",
+                  "no run outside a study has finished training on all of train; use `cit-train`, "
+                  "or choose with --run from: %s",
                   names);
     return NULL;
 }

@@ -62,8 +62,22 @@ static bool weights_differ(Db *db, const char *given, const char *pinned)
     return g_strcmp0(first, second) != 0;
 }
 
-// Repeating the first command with --resume added is fine; changing it is not.
-static bool check_same_settings(Db *db, const TrainRequest *request, const Run *run, Error *error)
+TrainSettings run_settings(const Run *run)
+{
+    return (TrainSettings){.model = run->model,
+                           .backbone = run->backbone,
+                           .no_gcfm = run->no_gcfm,
+                           .recipe = run->recipe,
+                           .weights = run->source,
+                           .minutes = run->minutes,
+                           .epochs = run->epochs,
+                           .steps = run->steps,
+                           .size = run->size,
+                           .batch = run->batch,
+                           .seed = run->seed};
+}
+
+const char *training_changed_option(Db *db, const TrainRequest *request, const Run *run)
 {
     const TrainSettings *given = &request->settings;
     const struct {
@@ -71,6 +85,9 @@ static bool check_same_settings(Db *db, const TrainRequest *request, const Run *
         bool differs;
     } options[] = {
         {"--model", differs(given->model, run->model)},
+        {"--backbone", differs(given->backbone, run->backbone)},
+        {"--no-gcfm", given->no_gcfm && !run->no_gcfm},
+        {"--fold", request->fold && request->fold != run->fold},
         {"--recipe", differs(given->recipe, run->recipe)},
         {"--weights", request->has_weights && weights_differ(db, given->weights, run->source)},
         {"--minutes", given->minutes && given->minutes != run->minutes},
@@ -82,11 +99,19 @@ static bool check_same_settings(Db *db, const TrainRequest *request, const Run *
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
         if (options[i].differs)
-            return fail_usage(error,
-                              "run %s did not begin with this %s, and keeps its settings; leave "
-                              "the option out, or start a new run from its --weights",
-                              run->name, options[i].option);
-    return true;
+            return options[i].option;
+    return NULL;
+}
+
+// Repeating the first command with --resume added is fine; changing it is not.
+static bool check_same_settings(Db *db, const TrainRequest *request, const Run *run, Error *error)
+{
+    const char *changed = training_changed_option(db, request, run);
+    return !changed ||
+           fail_usage(error,
+                      "run %s did not begin with this %s, and keeps its settings; leave "
+                      "the option out, or start a new run from its --weights",
+                      run->name, changed);
 }
 
 static Run *run_to_resume(Db *db, const TrainRequest *request, Error *error)
@@ -207,15 +232,11 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
                       TrainResult *result, Error *error)
 {
     const Run *run = training->run;
+    TrainSettings settings = run_settings(run);
+    if (settings.steps) // or a small subset's epochs would end first
+        settings.epochs = 0;
     const TrainJob job = {
-        .settings = {.model = run->model,
-                     .recipe = run->recipe,
-                     .weights = run->source,
-                     .minutes = run->minutes,
-                     .epochs = run->epochs,
-                     .size = run->size,
-                     .batch = run->batch,
-                     .seed = run->seed},
+        .settings = settings,
         .classes = run->classes,
         .train = (Sample *)training->train->data,
         .train_count = (int)training->train->len,
@@ -228,10 +249,13 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
         .record = record_point,
         .record_context = training,
     };
+    g_autofree char *last = path_join(training->folder, TRAIN_LAST_FILE);
     progress_note(training->progress, "%s run %s, on %d photos with %d for validation.",
-                  job.resume ? "Resuming" : "Starting", run->name, job.train_count, job.val_count);
+                  job.resume && g_file_test(last, G_FILE_TEST_EXISTS) ? "Resuming" : "Starting",
+                  run->name, job.train_count, job.val_count);
     if (!train(training->device, &job, result, error)) {
-        remove_if_empty(training);
+        if (!run->study) // which would lose its place in the study
+            remove_if_empty(training);
         return false;
     }
     return !result->finished || finish(training, result, error);
@@ -255,6 +279,7 @@ bool training_run(Training *training, const volatile sig_atomic_t *interrupt,
 {
     const Run *run = training->run;
     *outcome = (TrainingOutcome){.run = run->name,
+                                 .study = run->study,
                                  .train_photos = (int)training->train->len,
                                  .val_photos = (int)training->val->len,
                                  .finished_before = run->finished,

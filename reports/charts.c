@@ -1,8 +1,10 @@
 #include "reports/charts.h"
 
+#include "reports/text.h"
+
 #include <math.h>
 
-enum { WIDTH = 520, ROW_HEIGHT = 24, NAME_ROOM = 22, CHARACTER_WIDTH = 7 };
+enum { WIDTH = 520, ROW_HEIGHT = 24, NAME_ROOM = 34, CHARACTER_WIDTH = 7 };
 enum { INK = 0x22302a, MUTED = 0x66736c, GRID = 0xe4e8e3, FAINT = 0xb4bcb6, WHITE = 0xffffff };
 
 // Okabe and Ito's colours, which readers with colour blindness can tell apart.
@@ -102,14 +104,17 @@ Figure *chart_lines(const Series *series, int count, const char *x_title, const 
 
 Figure *chart_estimates(const Estimate *estimates, int count, const char *title, bool differences)
 {
-    enum { LEFT = 160, RIGHT = WIDTH - 56, TOP = 4 };
+    enum { RIGHT = WIDTH - 50, TOP = 4, MARGIN = 14 };
     count = MIN(count, MOST_CHART_ROWS);
+    int longest = 0;
     double low = 0, high = differences ? 0 : 1;
     for (const Estimate *one = estimates; one < estimates + count; one++) {
+        g_autofree char *name = text_printable(one->name, NAME_ROOM);
+        longest = MAX(longest, text_width(name));
         low = fmin(low, fmin(one->value, one->interval.low));
         high = fmax(high, fmax(one->value, one->interval.high));
     }
-    const Axis axis = axis_around(100 * low, 100 * high, LEFT, RIGHT);
+    const Axis axis = axis_around(100 * low, 100 * high, MARGIN + CHARACTER_WIDTH * longest, RIGHT);
     const double bottom = TOP + ROW_HEIGHT * count;
     Figure *figure = figure_new(WIDTH, bottom + 44);
     draw_axis(figure, axis, false, bottom, TOP, title);
@@ -117,7 +122,7 @@ Figure *chart_estimates(const Estimate *estimates, int count, const char *title,
         const Estimate *one = &estimates[i];
         const double y = TOP + ROW_HEIGHT * (i + 0.5);
         const guint colour = one->faint ? FAINT : series_colour(one->colour);
-        figure_text(figure, (Point){LEFT - 10, y}, ANCHOR_END, INK, one->name, NAME_ROOM);
+        figure_text(figure, (Point){axis.start - 10, y}, ANCHOR_END, INK, one->name, NAME_ROOM);
         draw_number(figure, (Point){WIDTH - 4, y}, ANCHOR_END, INK, 100 * one->value, 1);
         if (!isnan(one->interval.low))
             figure_line(figure,

@@ -1,6 +1,7 @@
 // Photos for the page: a small JPEG inside an SVG, whose boxes stay sharp and name themselves.
 #include "reports/errors.h"
 
+#include "base/paths.h"
 #include "image/decode.h"
 #include "image/encode.h"
 #include "reports/text.h"
@@ -66,8 +67,9 @@ static void add_finding(GString *html, const Finding *finding, const char *const
 static void close_picture(GString *html, const Photo *photo, const char *detail)
 {
     g_autofree char *path = text_printable(photo->path, G_MAXINT);
-    text_append_markup(html, "</svg><figcaption>%s <small>%s</small></figcaption></figure>\n", path,
-                       detail);
+    text_append_markup(
+        html, "</svg><figcaption title=\"%s\">%s <small>%s</small></figcaption></figure>\n", path,
+        path_name(path), detail);
 }
 
 static void add_worst(const Errors *errors, int index, GString *html)

@@ -65,7 +65,10 @@ static inline double row_map(const ReportRow *row, MapKind kind)
 // "train", "val", "test" or "all".
 const char *report_part_name(const Report *report);
 
-// A document that names the run and its rules, and holds the rows and the bands.
+// A document that names the run and its rules, and gives its headline figures.
+Document *report_introduction(const Report *report);
+void report_add_tables(const Report *report, Document *document);
+// Both of those.
 Document *report_document(const Report *report);
 // Adds charts of the rows and bands, their curves, and the run's training curve of RunPoint.
 void report_add_figures(const Report *report, const GArray *training, Document *document);

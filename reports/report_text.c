@@ -77,7 +77,7 @@ static void add_headlines(const ReportRow *all, Document *document)
     document_headline(document, "Recall", scores->recall, fruit);
 }
 
-Document *report_document(const Report *report)
+Document *report_introduction(const Report *report)
 {
     const Evaluation *evaluation = report->evaluation;
     const Run *run = evaluation->run;
@@ -94,10 +94,21 @@ Document *report_document(const Report *report)
                   evaluation->threshold, threshold_reason(evaluation->threshold_source));
     add_photos_needing_care(document, evaluation, "");
     add_headlines(&g_array_index(report->rows, ReportRow, 0), document);
+    return document;
+}
+
+void report_add_tables(const Report *report, Document *document)
+{
     document_section(document, "Scores");
     add_rows(report, document);
     if (report->bands->len)
         add_bands(report, document);
+}
+
+Document *report_document(const Report *report)
+{
+    Document *document = report_introduction(report);
+    report_add_tables(report, document);
     return document;
 }
 

@@ -16,3 +16,30 @@ $(BUILD)/generated/page_style.inc: reports/page.css
 
 $(BUILD)/obj/reports/page.o $(BUILD)/tidy/reports/page.ok: $(BUILD)/generated/page_style.inc
 $(BUILD)/obj/reports/page.o $(BUILD)/tidy/reports/page.ok: LANGUAGE += -I$(BUILD)/generated
+
+# The other protocols, against two generations of Ultralytics' evaluator.
+OLD_ULTRALYTICS ?= build/ultralytics-8.3
+.PHONY: check-protocols check-forms lint-page
+check-data:: check-protocols check-forms
+check-protocols: all $(BENCH_PYTHON) $(OLD_ULTRALYTICS)
+	$(BENCH_PYTHON) bench/check_protocols.py $(BUILD)/bin $(DATA) ultralytics-8.4
+	PYTHONPATH=$(OLD_ULTRALYTICS) $(BENCH_PYTHON) bench/check_protocols.py $(BUILD)/bin $(DATA) \
+		ultralytics
+
+build/ultralytics-8.3: | $(BENCH_PYTHON)
+	$(BENCH_PYTHON) -m pip install --quiet --no-deps --target $@ ultralytics==8.3.0
+
+check-forms: all
+	@scripts/install-packages tidy texlive-latex-recommended
+	scripts/check-forms $(BUILD)/bin
+
+# The page has no script, so its style sheet is all that there is to lint.
+STYLELINT := build/stylelint/node_modules
+$(STYLELINT):
+	@command -v npm >/dev/null || scripts/install-packages npm
+	npm install --silent --prefix $(@D) stylelint@16 stylelint-config-recommended@14
+
+lint-scripts: lint-page
+lint-page: | $(STYLELINT)
+	$(STYLELINT)/.bin/stylelint --config $(STYLELINT)/stylelint-config-recommended/index.js \
+		reports/page.css

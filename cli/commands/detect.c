@@ -6,12 +6,12 @@
 #include "pipeline/runs.h"
 #include "reports/counts.h"
 
-enum { KEY_WEIGHTS = 256, KEY_RUN, KEY_CONF, KEY_DRAW, KEY_PRECISION, KEY_DEVICE };
+enum { KEY_WEIGHTS = 256, KEY_RUN, KEY_CONF, KEY_DRAW, KEY_HEATMAP, KEY_PRECISION, KEY_DEVICE };
 
 typedef struct {
     char **paths;
     int path_count;
-    const char *weights, *run, *draw, *device;
+    const char *weights, *run, *draw, *heatmap, *device;
     double threshold; // NaN is the model's own
     Precision precision;
 } Options;
@@ -34,6 +34,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_DRAW:
         options->draw = value;
+        return 0;
+    case KEY_HEATMAP:
+        options->heatmap = value;
         return 0;
     case KEY_PRECISION:
         options->precision = option_choice(state, "--precision", value, precisions);
@@ -93,6 +96,32 @@ static guint print_results(const GArray *photos, const Model *model, const Optio
     return read;
 }
 
+static bool prepare_folders(const Options *options, const GPtrArray *files, Error *error)
+{
+    if ((options->draw && !drawings_prepare(options->draw, files, error)) ||
+        (options->heatmap && !drawings_prepare(options->heatmap, files, error)))
+        return false;
+    g_autofree char *first = options->draw ? realpath(options->draw, NULL) : NULL;
+    g_autofree char *second = options->heatmap ? realpath(options->heatmap, NULL) : NULL;
+    return !first || g_strcmp0(first, second) != 0 ||
+           fail_usage(error, "--draw and --heatmap each need a folder of their own");
+}
+
+static bool draw(Device *device, const Model *model, const GArray *photos, const Options *options,
+                 Error *error)
+{
+    Progress *progress = terminal_progress();
+    if (options->draw &&
+        !drawings_write(options->draw, photos, NULL, model_classes(model), progress, error))
+        return false;
+    if (!options->heatmap)
+        return true;
+    g_autoptr(GArray) heatmaps =
+        explain_photos(device, model, photos, options->threshold, progress, error);
+    return heatmaps && drawings_write(options->heatmap, photos, heatmaps, model_classes(model),
+                                      progress, error);
+}
+
 static bool detect(Options *options, const CommonOptions *common, Error *error)
 {
     Progress *progress = terminal_progress();
@@ -105,7 +134,7 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
     g_autoptr(Model) model = model_load(options->weights, error);
     g_autoptr(Device) device =
         model ? device_open(options->device, options->precision, progress, error) : NULL;
-    if (!device || (options->draw && !drawings_prepare(options->draw, files, error)))
+    if (!device || !prepare_folders(options, files, error))
         return false;
     if (isnan(options->threshold))
         options->threshold = model_threshold(model);
@@ -115,8 +144,7 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
     if (!photos)
         return false;
     const guint read = print_results(photos, model, options, common->json);
-    if (options->draw &&
-        !drawings_write(options->draw, photos, model_classes(model), progress, error))
+    if (!draw(device, model, photos, options, error))
         return false;
     if (read == 0 || (common->strict && read < photos->len))
         return fail(error, "%u of %u photos could not be read", photos->len - read, photos->len);
@@ -131,6 +159,8 @@ static int run(int argc, char **argv)
         {"conf", KEY_CONF, "SCORE", 0, "The lowest score that counts (default: the model's own)",
          0},
         {"draw", KEY_DRAW, "DIR", 0, "Write each photo with its boxes into this folder", 0},
+        {"heatmap", KEY_HEATMAP, "DIR", 0,
+         "Write each photo with its Grad-CAM heat map into this folder", 0},
         {"precision", KEY_PRECISION, "TYPE", 0, "fp32 or bf16 (default: the faster)", 0},
         {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
         {0},

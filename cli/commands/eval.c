@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { KEY_DETECTIONS = 256, KEY_COCO, KEY_NAME };
+enum { KEY_DETECTIONS = 256, KEY_COCO, KEY_CLASSES, KEY_NAME };
 
 typedef struct {
     EvalRequest request;
@@ -28,12 +28,18 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_COCO:
         import->truth = value;
         return 0;
+    case KEY_CLASSES:
+        import->classes = value;
+        return 0;
     case KEY_NAME:
         import->name = value;
         return 0;
     case ARGP_KEY_END:
-        if (!import->results != !import->truth)
-            argp_error(state, "--detections and --coco go together: the second names the ids");
+        if (import->results && g_file_test(import->results, G_FILE_TEST_IS_DIR)
+                ? import->truth != NULL
+                : !import->results != !import->truth || import->classes)
+            argp_error(state, "--detections takes a COCO file, with --coco to name its ids, or a "
+                              "folder of YOLO's text files, with or without --classes");
         if (import->results ? options->request.run : import->name)
             argp_error(state, "--run picks a stored run, and --name names imported --detections");
         return 0;
@@ -45,9 +51,12 @@ static error_t parse(int key, char *value, struct argp_state *state)
 static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
-        {"detections", KEY_DETECTIONS, "FILE", 0, "Import another detector's COCO results", 0},
+        {"detections", KEY_DETECTIONS, "PATH", 0,
+         "Import another detector's results: a COCO file, or a folder of YOLO's text files", 0},
         {"coco", KEY_COCO, "TRUTH", 0, "The COCO annotation file that gives their ids names", 0},
-        {"name", KEY_NAME, "NAME", 0, "The run that they become (default: FILE's stem)", 0},
+        {"classes", KEY_CLASSES, "FILE", 0,
+         "The classes.txt or data.yaml that names YOLO's classes", 0},
+        {"name", KEY_NAME, "NAME", 0, "The run that they become (default: PATH's stem)", 0},
         {0},
     };
     static const struct argp_child children[] = {{.argp = &SCORING_PARSER}, {0}};
@@ -58,7 +67,8 @@ static int run(int argc, char **argv)
         .doc = "Score a run against the dataset's labels.\v"
                "Examples:\n"
                "  cit-eval\n"
-               "  cit-eval --detections results.json --coco test.json --name yolov8n",
+               "  cit-eval --detections results.json --coco test.json --name yolov8n\n"
+               "  cit-eval --detections predict/labels --classes data.yaml --name yolov5s",
     };
     Options options = {0};
     const CommonOptions common =
@@ -69,7 +79,9 @@ static int run(int argc, char **argv)
     g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
     if (!dataset)
         return command_failed(&error);
-    g_autofree char *stem = options.import.results ? path_stem(options.import.results) : NULL;
+    g_autofree char *base =
+        options.import.results ? g_path_get_basename(options.import.results) : NULL;
+    g_autofree char *stem = base ? path_stem(base) : NULL;
     if (options.import.results) {
         options.request.run = options.import.name =
             options.import.name ? options.import.name : stem;

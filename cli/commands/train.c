@@ -2,7 +2,7 @@
 #include "cli/training.h"
 #include "pipeline/refresh.h"
 
-enum { KEY_SUBSET = 256, KEY_RESUME };
+enum { KEY_SUBSET = 256, KEY_FOLD, KEY_RESUME };
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse(int key, char *value, struct argp_state *state)
@@ -14,6 +14,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_SUBSET:
         request->subset = option_choice(state, "--subset", value, SUBSET_NAMES);
+        return 0;
+    case KEY_FOLD:
+        request->fold = (int)option_integer(state, "--fold", value, 1, G_MAXINT);
         return 0;
     case KEY_RESUME:
         request->resume = true;
@@ -31,7 +34,8 @@ static void print_json(const TrainingOutcome *outcome)
     if (!outcome->finished_before)
         json_object_update_new(
             object,
-            json_pack("{ss ss si si si si si si so so so}", "model", result->settled.model,
+            json_pack("{ss ss sb ss si si si si si si so so so}", "model", result->settled.model,
+                      "backbone", result->settled.backbone, "gcfm", !result->settled.no_gcfm,
                       "recipe", result->settled.recipe, "size", result->settled.size, "batch",
                       result->settled.batch, "train_photos", outcome->train_photos, "val_photos",
                       outcome->val_photos, "epochs", result->epochs, "best_epoch",
@@ -59,6 +63,8 @@ static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
         {"subset", KEY_SUBSET, "NAME", 0, "Train on one subset, such as severe-occlusion", 0},
+        {"fold", KEY_FOLD, "N", 0, "Validate on this fold of the split, and train on the others",
+         0},
         {"resume", KEY_RESUME, NULL, 0, "Go on with the newest unfinished run, or with --name", 0},
         {0},
     };

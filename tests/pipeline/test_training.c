@@ -127,6 +127,7 @@ Test(training, the_whole_run_gives_weights_that_detect_anywhere)
     g_autoptr(json_t) report =
         parsed(shell_ok("rm cit.db && cit-run p --minutes 0.01 --size 64 --weights none --json"));
     cr_assert_eq(json_array_size(json_object_get(report, "bands")), 10);
+    assert_contains(shell_ok("cat runs/run-1/report.html").out, "Loss in training");
     assert_contains(shell_ok("cit-detect p").out, "all 12 photos");
 
     shell_ok(
@@ -142,6 +143,11 @@ Test(training, the_whole_run_gives_weights_that_detect_anywhere)
     assert_contains(text_at(box, "class"), "ripe");
     cr_assert_lt(number_at(box, "xmin"), number_at(box, "xmax"));
     shell_ok("test -s new/drawn/a/1.jpg && test -s new/drawn/b/1.jpg");
+
+    shell_ok(DETECT
+             " new --conf 0 --heatmap hot && " DETECT " new --conf 1 --heatmap cold"
+             " && test -s cold/a/1.jpg && test -s hot/a/1.jpg && ! cmp hot/a/1.jpg cold/a/1.jpg");
+    cr_assert_eq(shell(DETECT " new --draw hot --heatmap hot/").status, 2);
 
     assert_contains(shell_ok(DETECT " new --draw new/drawn").out, "all 2 photos");
     cr_assert_eq(shell(DETECT " new --strict").status, 1);

@@ -1,7 +1,7 @@
 // Draws many small test sets from one simulated orchard, and counts how often their intervals hold
 // the orchard's true figures.
 #include "base/random.h"
-#include "reports/interval.h"
+#include "reports/comparison.h"
 
 #include <criterion/criterion.h>
 
@@ -101,4 +101,34 @@ Test(interval, finding_every_fruit_of_a_few_is_not_certainty)
     const Interval recall = recall_interval((Population){groups, 5, 0}, fruit, fruit);
     cr_assert_float_eq(recall.low, 0.7225, 1e-4);
     cr_assert_float_eq(recall.high, 1, 1e-12);
+}
+
+// Two equally good trainings, whose runs vary far more than the test photos make them.
+Test(interval, of_a_difference_covers_the_luck_of_repeated_runs)
+{
+    enum { RUNS = 3, COMPARISONS = 1000 };
+    static Resampled steady[2] = {{.groups = 20}, {.groups = 20}};
+    Random random = random_stream(1, 0);
+    double covered = 0;
+    for (int trial = 0; trial < COMPARISONS; trial++) {
+        Standing sides[2] = {0};
+        const Contender contender = {.count = RUNS};
+        for (int side = 0; side < 2; side++) {
+            double sum = 0, squares = 0;
+            for (int run = 0; run < RUNS; run++) {
+                const double luck = 0.02 * random_normal(&random);
+                sum += luck;
+                squares += luck * luck;
+            }
+            sides[side] = (Standing){&contender, .mean = {sum / RUNS},
+                                     .spread = {sqrt((squares - sum * sum / RUNS) / (RUNS - 1))},
+                                     .resampled = &steady[side]};
+            for (int draw = 0; draw < RESAMPLE_COUNT; draw++)
+                steady[side].values[MAP50][draw] = sum / RUNS;
+        }
+        Difference difference = {.of = &sides[0], .against = &sides[1]};
+        difference_measure(&difference);
+        covered += holds(difference.interval[MAP50], 0);
+    }
+    cr_assert(covered / COMPARISONS >= 0.94 && covered / COMPARISONS <= 0.99, "%g", covered);
 }

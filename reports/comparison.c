@@ -1,0 +1,128 @@
+#include "reports/comparison.h"
+
+const char *const MEASURE_KEYS[] = {"map50",    "map50_95",  "precision", "recall",
+                                    "ap_small", "ap_medium", "ap_large"};
+
+static double measure_of(const Scores *scores, Measure measure)
+{
+    const double values[] = {scores->map50, scores->map50_95, scores->precision, scores->recall};
+    return measure < MEASURE_AP_SMALL ? values[measure]
+                                      : scores->ap_by_size[SIZE_SMALL + measure - MEASURE_AP_SMALL];
+}
+
+static const ReportRow *row_of(const Comparison *comparison, int report, int slice)
+{
+    return &g_array_index(((const Report *)comparison->reports->pdata[report])->rows, ReportRow,
+                          slice);
+}
+
+static Standing standing_new(const Comparison *comparison, const Contender *contender, int slice)
+{
+    const int first = contender->first, count = contender->count;
+    Standing standing = {contender, .row = row_of(comparison, first, slice)};
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        double sum = 0, squares = 0;
+        for (int i = first; i < first + count; i++)
+            sum += measure_of(&row_of(comparison, i, slice)->scores, measure);
+        for (int i = first; i < first + count; i++)
+            squares +=
+                pow(measure_of(&row_of(comparison, i, slice)->scores, measure) - sum / count, 2);
+        standing.mean[measure] = sum / count;
+        standing.spread[measure] = count > 1 ? sqrt(squares / (count - 1)) : NAN;
+    }
+    if (standing.row->resampled) {
+        standing.resampled = g_new0(Resampled, 1);
+        standing.resampled->groups = standing.row->resampled->groups;
+    }
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
+        for (int i = first; standing.resampled && i < first + count; i++)
+            for (int draw = 0; draw < RESAMPLE_COUNT; draw++)
+                standing.resampled->values[kind][draw] +=
+                    row_of(comparison, i, slice)->resampled->values[kind][draw] / count;
+        standing.interval[kind] = resampled_interval(standing.resampled, kind);
+    }
+    return standing;
+}
+
+// Half of Welch's interval for the difference of two means. A single run has no spread to add.
+static double training_reach(const Difference *difference, MapKind kind)
+{
+    double variance = 0, unsteadiness = 0;
+    for (int side = 0; side < 2; side++) {
+        const Standing *standing = side ? difference->of : difference->against;
+        const int runs = standing->contender->count;
+        if (runs < 2)
+            continue;
+        const double of_mean = pow(standing->spread[kind], 2) / runs;
+        variance += of_mean;
+        unsteadiness += of_mean * of_mean / (runs - 1);
+    }
+    return unsteadiness > 0
+               ? sqrt(variance) * student_quantile(variance * variance / unsteadiness + 1e-9)
+               : 0;
+}
+
+void difference_measure(Difference *difference)
+{
+    const Resampled *of = difference->of->resampled, *against = difference->against->resampled;
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
+        const double value = difference->of->mean[kind] - difference->against->mean[kind];
+        difference->value[kind] = value;
+        difference->interval[kind] = (Interval){NAN, NAN};
+        if (!of)
+            continue;
+        Resampled paired = {.groups = of->groups};
+        for (int draw = 0; draw < RESAMPLE_COUNT; draw++)
+            paired.values[kind][draw] = of->values[kind][draw] - against->values[kind][draw];
+        const Interval photos = resampled_interval(&paired, kind);
+        const double training = training_reach(difference, kind);
+        difference->interval[kind] =
+            (Interval){value - hypot(fmax(value - photos.low, 0), training),
+                       value + hypot(fmax(photos.high - value, 0), training)};
+    }
+}
+
+static void add_differences(Comparison *comparison, int slice)
+{
+    const int count = comparison->contender_count;
+    for (int against = 0; against < (count <= MOST_COMPARED_IN_PAIRS ? count : 1); against++) {
+        for (int of = against + 1; of < count; of++) {
+            Difference difference = {.of = standing_at(comparison, slice, of),
+                                     .against = standing_at(comparison, slice, against)};
+            difference_measure(&difference);
+            g_array_append_val(comparison->differences, difference);
+        }
+    }
+}
+
+Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluations,
+                           ReportOptions options)
+{
+    Comparison *comparison = g_new(Comparison, 1);
+    *comparison =
+        (Comparison){(const Contender *)contenders->data, (int)contenders->len,
+                     .reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free),
+                     .differences = g_array_new(FALSE, FALSE, sizeof(Difference))};
+    options.bands = false;
+    for (guint i = 0; i < evaluations->len; i++)
+        g_ptr_array_add(comparison->reports, report_new(evaluations->pdata[i], options));
+    comparison->slice_count = (int)((const Report *)comparison->reports->pdata[0])->rows->len;
+    comparison->standings = g_new(Standing, (size_t)comparison->slice_count * contenders->len);
+    for (int slice = 0, at = 0; slice < comparison->slice_count; slice++) {
+        for (guint i = 0; i < contenders->len; i++)
+            comparison->standings[at++] =
+                standing_new(comparison, &comparison->contenders[i], slice);
+        add_differences(comparison, slice);
+    }
+    return comparison;
+}
+
+void comparison_free(Comparison *comparison)
+{
+    for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)
+        g_free(comparison->standings[i].resampled);
+    g_free(comparison->standings);
+    g_array_unref(comparison->differences);
+    g_ptr_array_unref(comparison->reports);
+    g_free(comparison);
+}

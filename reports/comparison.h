@@ -1,0 +1,70 @@
+// Runs side by side on the same photos, and whether their differences are more than chance.
+#pragma once
+
+#include "reports/report.h"
+
+// One run, or several that repeat a training with other seeds or folds.
+typedef struct {
+    char *name;
+    int first, count; // its evaluations
+} Contender;
+
+typedef enum {
+    MEASURE_MAP50 = MAP50,
+    MEASURE_MAP50_95 = MAP50_95,
+    MEASURE_PRECISION,
+    MEASURE_RECALL,
+    MEASURE_AP_SMALL,
+    MEASURE_AP_MEDIUM,
+    MEASURE_AP_LARGE,
+    MEASURE_COUNT
+} Measure;
+extern const char *const MEASURE_KEYS[MEASURE_COUNT]; // in JSON and CSV
+
+// A contender in one slice.
+typedef struct {
+    const Contender *contender;
+    const ReportRow *row; // its first run's, for the slice's name and size
+    double mean[MEASURE_COUNT];
+    double spread[MEASURE_COUNT]; // the runs' standard deviation; NaN for one run
+    Resampled *resampled;         // of the mean; may be NULL
+    Interval interval[MAP_KINDS];
+} Standing;
+
+typedef struct {
+    const Standing *of, *against;
+    double value[MAP_KINDS]; // the first minus the second
+    // Both are scored on each resample, and the spread of any repeated runs is added to that.
+    Interval interval[MAP_KINDS];
+} Difference;
+
+// Up to this many contenders are compared pair by pair; of more, each with the first.
+enum { MOST_COMPARED_IN_PAIRS = 4 };
+
+typedef struct {
+    const Contender *contenders; // borrowed
+    int contender_count, slice_count;
+    GPtrArray *reports;  // one for each evaluation
+    Standing *standings; // by slice, then contender
+    GArray *differences; // by slice, then pair
+} Comparison;
+
+// Borrows the evaluations, which hold the same photos in the same groups.
+Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluations,
+                           ReportOptions options);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+static inline const Standing *standing_at(const Comparison *comparison, int slice, int contender)
+{
+    return &comparison->standings[slice * comparison->contender_count + contender];
+}
+
+// Sets the difference's values and intervals from its two standings.
+void difference_measure(Difference *difference);
+
+// With `illustrated` it has charts, for which the options must have asked for curves.
+Document *comparison_document(const Comparison *comparison, const char *title, bool illustrated);
+
+// The standings and then the differences, on a 0 to 1 scale.
+void comparison_print_csv(const Comparison *comparison, FILE *to);

@@ -1,0 +1,83 @@
+// cit-study from end to end, on tiny rendered scenes.
+#include "db/sql.h"
+#include "tests/support/json_output.h"
+
+#define STUDY "OMP_NUM_THREADS=1 cit-study --device cpu "
+#define TINY " --epochs 1 --size 64 --batch 4"
+
+static void make_dataset(void)
+{
+    sandbox_enter();
+    shell_ok(
+        "cit-synth p --count 16 --size 64 && cit-ingest p && cit-split --ratio 2:1:1 --folds 2");
+}
+
+TestSuite(study, .init = make_dataset, .fini = sandbox_leave);
+
+static int64_t query(const char *sql)
+{
+    g_autoptr(Db) db = db_open("cit.db", DB_EXISTING, &(Error){0});
+    return db_run(db, sql);
+}
+
+static const char *name_in_row(const json_t *comparison, size_t row)
+{
+    return text_at(json_array_get(json_object_get(comparison, "rows"), row), "run");
+}
+
+Test(study, gives_every_subset_the_same_steps_and_goes_on_where_it_stopped)
+{
+    shell_ok(
+        "(echo photo,subset; seq -f scene%%04g,clear 1 8; seq -f scene%%04g,overlap 9 16) >s.csv"
+        " && cit-tag --from s.csv");
+    shell_ok(STUDY "subsets" TINY " --name whole");
+    const char *whole = shell_ok(STUDY "subsets --name whole --csv").out;
+    assert_contains(whole, "\noverlap,,test,coco,subset,clear,1,");
+    cr_assert_eq(query("SELECT count(*) FROM runs WHERE steps = 2 AND size = 64"), 3);
+    // Half the photos for the same steps is more epochs.
+    cr_assert_gt(query("SELECT max(epoch) FROM run_points"), 1);
+
+    // The study stops where a stranger's folder is in the way.
+    assert_contains(shell("mkdir runs/parts-overlap && " STUDY "subsets" TINY " --name parts").err,
+                    "already exists");
+    assert_contains(shell("cit-report --compare parts").err, "has not finished");
+    shell_ok("rmdir runs/parts-overlap && OMP_NUM_THREADS=1 cit-train --resume --name parts-clear");
+    const Outcome rest = shell_ok(STUDY "subsets --name parts --csv");
+    cr_assert(strstr(rest.err, "run 3 of 3") && !strstr(rest.err, "run 2 of 3"), "%s", rest.err);
+    cr_assert_str_eq(rest.out, whole);
+    shell_ok("cmp runs/whole-overlap/best.safetensors runs/parts-overlap/best.safetensors");
+
+    assert_contains(shell(STUDY "subsets --name parts --epochs 2").err, "keeps its settings");
+    assert_contains(shell(STUDY "ablation --name parts").err, "keeps its settings");
+    assert_contains(
+        shell_ok("sed -i s/unripe/ripe/ p/*.xml && " STUDY "subsets --name parts --seeds 2").err,
+        "No run parts-all-seed1");
+    assert_contains(shell("cit-eval").err, "no run outside a study");
+}
+
+Test(study, trains_the_four_networks_of_the_ablation)
+{
+    g_autoptr(json_t) table = parsed(shell_ok(STUDY "ablation --json" TINY));
+    cr_assert_str_eq(name_in_row(table, 0), "cspdarknet");
+    cr_assert_str_eq(name_in_row(table, 3), "nextvit-gcfm");
+    cr_assert_eq(json_array_size(json_object_get(table, "differences")), 6);
+    cr_assert_str_eq(
+        shell_ok("stat -c %%s runs/*/best.safetensors | cut -c1-4 | sort -u | wc -l").out, "4\n");
+    cr_assert_eq(shell(STUDY "ablation --minutes 1").status, 2);
+    cr_assert_eq(shell(STUDY "ablation --no-gcfm").status, 2);
+}
+
+Test(study, validates_each_fold_once_and_keeps_test_apart)
+{
+    g_autoptr(json_t) table = parsed(shell_ok(STUDY "repeats --folds --json" TINY));
+    const json_t *row = json_array_get(json_object_get(table, "rows"), 0);
+    cr_assert_eq(number_at(row, "runs"), 2);
+    cr_assert_eq(number_at(row, "photos"), 4);
+    cr_assert_eq(query("SELECT count(*) FROM run_samples"), 24);
+    cr_assert_eq(query("SELECT count(DISTINCT revision_id) FROM run_samples WHERE part = 'val'"),
+                 12);
+    g_autoptr(json_t) val = parsed(shell_ok("cit-eval --run repeats-all-fold2 --split val --json"));
+    cr_assert_eq(number_at(val, "photos"), 6);
+    cr_assert_eq(number_at(val, "leaked"), 0);
+    assert_contains(shell("cit-train --fold 3").err, "no such folds");
+}

@@ -27,6 +27,7 @@ def classes_of(boxes: list[Json]) -> torch.Tensor:
 def by_ultralytics(truths: list[Json], found: list[Json]) -> tuple[str, Json]:
     """`found` is best first."""
     os.environ["YOLO_OFFLINE"] = "true"  # before the import, which otherwise looks for a network
+    vars(np).setdefault("trapz", np.trapezoid)  # its name when Ultralytics 8.3 was written
     import ultralytics
     from ultralytics.engine.validator import BaseValidator
     from ultralytics.utils.metrics import ap_per_class, box_iou

@@ -107,13 +107,13 @@ static void write_svg(const Figure *figure, GString *to)
 {
     g_string_append_printf(to,
                            "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%g\" height=\"%g\" "
-                           "viewBox=\"0 0 %g %g\" font-family=\"sans-serif\" font-size=\"%d\" "
+                           "viewBox=\"0 0 %g %g\">\n<g font-family=\"sans-serif\" font-size=\"%d\" "
                            "stroke-linejoin=\"round\">\n",
                            figure->width, figure->height, figure->width, figure->height,
                            FIGURE_FONT_SIZE);
     for (guint i = 0; i < figure->shapes->len; i++)
         write_svg_shape(&g_array_index(figure->shapes, Shape, i), to);
-    g_string_append(to, "</svg>\n");
+    g_string_append(to, "</g>\n</svg>\n");
 }
 
 static void paint_text(cairo_t *canvas, const Shape *shape)

@@ -48,7 +48,8 @@ static void open_picture(GString *html, const Photo *photo, Box view, int side)
 static void add_box(GString *html, Box box, const char *style, const char *title)
 {
     text_append_markup(html,
-                       "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\">"
+                       "<rect class=\"%s\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" "
+                       "vector-effect=\"non-scaling-stroke\">"
                        "<title>%s</title></rect>\n",
                        style, box.xmin, box.ymin, box_width(box), box_height(box), title);
 }

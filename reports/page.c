@@ -86,7 +86,9 @@ static void write_top(const Document *document, GString *page)
                        "<title>%s</title>\n<style>\n",
                        document->title);
     g_string_append(page, (const char *)STYLE);
-    text_append_markup(page, "</style>\n</head>\n<body>\n<header>\n<h1>%s</h1>\n<nav>",
+    text_append_markup(page,
+                       "</style>\n</head>\n<body>\n<header>\n<h1><small>Fruit detection "
+                       "report</small> %s</h1>\n<nav>",
                        document->title);
     for (guint i = 0; i < document->blocks->len; i++) {
         const Block *block = &g_array_index(document->blocks, Block, i);

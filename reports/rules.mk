@@ -34,12 +34,7 @@ check-forms: all
 	scripts/check-forms $(BUILD)/bin
 
 # The page has no script, so its style sheet is all that there is to lint.
-STYLELINT := build/stylelint/node_modules
-$(STYLELINT):
-	@command -v npm >/dev/null || scripts/install-packages npm
-	npm install --silent --prefix $(@D) stylelint@16 stylelint-config-recommended@14
-
 lint-scripts: lint-page
-lint-page: | $(STYLELINT)
-	$(STYLELINT)/.bin/stylelint --config $(STYLELINT)/stylelint-config-recommended/index.js \
-		reports/page.css
+lint-page:
+	@scripts/install-packages nodejs node-css-tree
+	scripts/lint-css reports/page.css

@@ -11,6 +11,8 @@
 #define GROUP_LIKENESS 0.4
 // Most candidates are unrelated, and fail this cheaper test.
 #define WORTH_ALIGNING 0.3
+// A mirrored or turned copy is made by a program, so it must match closely, and with no aligning.
+#define POSED_LIKENESS 0.75
 
 enum {
     BIT_SETS = 32,
@@ -18,11 +20,14 @@ enum {
     MAX_DIFFERING_BITS = 16,
     MAX_CANDIDATES = 32, // for one photo in one bit set: a fixed camera makes thousands alike
     MEMBERS_CHECKED = 16,
+    POSED_BIT_SETS = 4,
+    POSED_DIFFERING_BITS = 8,
 };
 
 typedef struct {
     int a, b;
     double likeness;
+    bool posed; // one is the other mirrored or turned
 } Link;
 
 // Over the distinct contents that are not blank. They are ordered by hash, so that no result
@@ -48,7 +53,7 @@ static int find_copies(const Dataset *dataset, int *exact, int *firsts)
     int count = 0, distinct = 0;
     for (int i = 0; i < dataset->photo_count; i++) {
         exact[i] = i;
-        if (dataset->photos[i].hash && dataset->photos[i].state != STATE_MISSING)
+        if (dataset->photos[i].hash)
             firsts[count++] = i;
     }
     qsort_r(firsts, (size_t)count, sizeof *firsts, by_hash, dataset->photos);
@@ -61,15 +66,18 @@ static int find_copies(const Dataset *dataset, int *exact, int *firsts)
     return distinct;
 }
 
+static void add_link(Search *search, Link link)
+{
+#pragma omp critical(duplicate_links)
+    g_array_append_val(search->links, link);
+}
+
 static void try_link(Search *search, int a, int b)
 {
     const Look *first = &search->looks[MIN(a, b)], *second = &search->looks[MAX(a, b)];
     const double value = first->blank || second->blank ? 0 : likeness_aligned(first, second);
-    if (value < NEAR_LIKENESS)
-        return;
-    const Link link = {MIN(a, b), MAX(a, b), value};
-#pragma omp critical(duplicate_links)
-    g_array_append_val(search->links, link);
+    if (value >= NEAR_LIKENESS)
+        add_link(search, (Link){MIN(a, b), MAX(a, b), value, false});
 }
 
 typedef struct {
@@ -90,15 +98,42 @@ static BitSet bit_set(int index)
     return set;
 }
 
+static unsigned key_in(const BitSet *set, uint64_t sketch)
+{
+    unsigned key = 0;
+    for (int i = 0; i < SET_BITS; i++)
+        key = key << 1 | (sketch >> set->bits[i] & 1);
+    return key;
+}
+
+// Such copies are how people enlarge a training set. `latest` and `earlier` are as below.
+static void link_posed(Search *search, const BitSet *set, const int *latest, const int *earlier)
+{
+    for (int a = 0; a < search->count; a++) {
+        const uint64_t own = search->sketches[a], transposed = sketch_in_pose(own, POSE_TRANSPOSED);
+        for (int pose = 1; pose < POSE_COUNT && !search->looks[a].blank; pose++) {
+            const uint64_t sketch =
+                sketch_in_pose(pose & POSE_TRANSPOSED ? transposed : own, pose & ~POSE_TRANSPOSED);
+            bool linked = false;
+            for (int b = latest[key_in(set, sketch)] - 1, tried = 0;
+                 b >= 0 && tried < MAX_CANDIDATES && !linked; b = earlier[b] - 1, tried++)
+                if (__builtin_popcountll(sketch ^ search->sketches[b]) <= POSED_DIFFERING_BITS &&
+                    likeness_in_pose(&search->looks[b], &search->looks[a], pose) >=
+                        POSED_LIKENESS) {
+                    add_link(search, (Link){MIN(a, b), MAX(a, b), 0, true});
+                    linked = true;
+                }
+        }
+    }
+}
+
 static void link_by_bit_set(Search *search, const BitSet *sets, int index)
 {
     // Each key leads to a chain of the contents that have it, linked by their indices plus one.
     g_autofree int *latest = g_new0(int, 1 << SET_BITS), *earlier = g_new(int, search->count + 1);
     for (int a = 0; a < search->count; a++) {
         const uint64_t sketch = search->sketches[a];
-        unsigned key = 0;
-        for (int i = 0; i < SET_BITS; i++)
-            key = key << 1 | (sketch >> sets[index].bits[i] & 1);
+        const unsigned key = key_in(&sets[index], sketch);
         earlier[a] = latest[key];
         latest[key] = a + 1;
         for (int b = earlier[a] - 1, tried = 0; b >= 0 && tried < MAX_CANDIDATES;
@@ -111,6 +146,8 @@ static void link_by_bit_set(Search *search, const BitSet *sets, int index)
                 try_link(search, a, b);
         }
     }
+    if (index < POSED_BIT_SETS)
+        link_posed(search, &sets[index], latest, earlier);
 }
 
 static int by_photo(const void *a, const void *b, void *photos)
@@ -173,7 +210,7 @@ static void join_groups(const Search *search, Member *members)
         const Link *link = &g_array_index(search->links, Link, i);
         const int a = members[link->a].first, b = members[link->b].first;
         const int group = members[a].size >= members[b].size ? a : b, joiner = a + b - group;
-        if (a == b || !may_join(search, members, group, joiner))
+        if (a == b || (!link->posed && !may_join(search, members, group, joiner)))
             continue;
         for (int at = joiner; members[at].first != group; at = members[at].next)
             members[at].first = group;

@@ -4,10 +4,11 @@
 #include "db/dataset.h"
 
 // Each array has an entry for each of the dataset's photos: the lowest index in its group, which
-// is its own if it stands alone. Missing photos and those never decoded stand alone.
+// is its own if it stands alone, as do photos never decoded. Missing photos take part: a model may
+// have trained on them, and they may come back.
 typedef struct {
     int *exact; // the same bytes
-    int *near;  // the same view, be it resized, recompressed or the next frame; includes `exact`
+    int *near;  // the same view, be it resized, mirrored or the next frame; includes `exact`
 } Duplicates;
 
 Duplicates duplicates_find(const Dataset *dataset);

@@ -125,6 +125,29 @@ double likeness(const Look *a, const Look *b)
     return least;
 }
 
+// Mirroring changes the sign of the odd waves.
+uint64_t sketch_in_pose(uint64_t sketch, int pose)
+{
+    uint64_t posed = pose & POSE_TRANSPOSED ? 0 : sketch;
+    for (int bit = 0; pose & POSE_TRANSPOSED && bit < WAVES * WAVES; bit++)
+        posed |= (sketch >> bit & 1) << (bit % WAVES * WAVES + bit / WAVES);
+    return posed ^ (pose & POSE_MIRRORED ? 0xAAAAAAAAAAAAAAAA : 0) ^
+           (pose & POSE_UPSIDE_DOWN ? 0xFF00FF00FF00FF00 : 0);
+}
+
+double likeness_in_pose(const Look *a, const Look *b, int pose)
+{
+    Signature posed;
+    for (int cell = 0; cell < SIDE * SIDE; cell++) {
+        const int x = pose & POSE_MIRRORED ? SIDE - 1 - cell % SIDE : cell % SIDE;
+        const int y = pose & POSE_UPSIDE_DOWN ? SIDE - 1 - cell / SIDE : cell / SIDE;
+        posed.grey[cell] = b->signature->grey[pose & POSE_TRANSPOSED ? x * SIDE + y : y * SIDE + x];
+    }
+    Look look = {0};
+    find_steps(&posed, tables(), &look);
+    return likeness(a, &look);
+}
+
 // With `b` moved by whole cells.
 static double likeness_moved(const Look *a, const Look *b, int across, int down)
 {

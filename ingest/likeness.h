@@ -14,6 +14,15 @@ typedef struct {
 
 void look_of(const Signature *signature, Look *look);
 
+// The ways to mirror a picture or turn it by right angles, as sums of these. 0 leaves it as it is.
+enum { POSE_MIRRORED = 1, POSE_UPSIDE_DOWN = 2, POSE_TRANSPOSED = 4, POSE_COUNT = 8 };
+
+// The sketch that the photo would have in that pose.
+uint64_t sketch_in_pose(uint64_t sketch, int pose);
+
+// The likeness with `b` in that pose.
+double likeness_in_pose(const Look *a, const Look *b, int pose);
+
 // Two photos this alike are near-duplicates. Different trees stay under 0.4.
 #define NEAR_LIKENESS 0.55
 

@@ -4,16 +4,9 @@
 #include "pipeline/split_given.h"
 #include "split/place.h"
 
-// Folders that hold every photo say nothing, whatever their names.
 static bool take_parts_from_folders(Dataset *dataset)
 {
-    if (dataset->photo_count == 0)
-        return false;
-    const char *first = dataset->photos[0].path;
-    const char *last = dataset->photos[dataset->photo_count - 1].path;
-    size_t common = 0;
-    for (size_t i = 0; first[i] && first[i] == last[i]; i++)
-        common = first[i] == '/' ? i + 1 : common;
+    const size_t common = folders_in_common(dataset);
     bool any = false;
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
         photo->part = part_of_folders(photo->path + common);

@@ -133,6 +133,22 @@ static void count_left_out(const Dataset *dataset, const LeftOut *left_out, Spli
     limited_notes_end(&bridges);
 }
 
+// Whoever sorted photos into train and test may well expect cit to follow that.
+static void note_own_folders(const Dataset *dataset, Progress *progress)
+{
+    const size_t common = folders_in_common(dataset);
+    unsigned parts = 0;
+    for (int i = 0; i < dataset->photo_count; i++) {
+        const Part part = part_of_folders(dataset->photos[i].path + common);
+        if (part != PART_NONE && dataset->photos[i].state == STATE_LABELLED)
+            parts |= 1U << part;
+    }
+    if (__builtin_popcount(parts) > 1)
+        progress_note(progress,
+                      "This split ignores the folders named train, val or test. To follow them: "
+                      "`cit-split --new --from FOLDER`, naming the one above them");
+}
+
 static bool choose_settings(Db *db, Dataset *dataset, const SplitRequest *request,
                             LeftOut *left_out, SplitOutcome *outcome, Error *error)
 {
@@ -178,6 +194,8 @@ bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutco
         !store(db, dataset, old_split, was_placed, was_left, left_out, outcome, error))
         return false;
     count_left_out(dataset, left_out, outcome, progress);
+    if (outcome->is_new && !request->from)
+        note_own_folders(dataset, progress);
     return true;
 }
 

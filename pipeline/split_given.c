@@ -12,6 +12,9 @@ typedef struct {
     GArray *parts;
 } Listing;
 
+// VOC's list of train and val together. It gives train whatever val does not name.
+enum { PART_TRAINVAL = PART_COUNT };
+
 static void add(Listing *listing, const char *name, Part part)
 {
     g_ptr_array_add(listing->names, g_strdup(name));
@@ -42,21 +45,33 @@ static bool is_list(const char *path)
     return g_strv_contains(extensions, extension) && g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
+static bool read_list(const char *path, Part part, Listing *listing, Error *error)
+{
+    g_autoptr(GPtrArray) lines = list_read(path, error);
+    for (guint i = 0; lines && i < lines->len; i++)
+        add(listing, lines->pdata[i], part);
+    return lines;
+}
+
 static bool read_lists(const char *folder, Listing *listing, Error *error)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    g_autofree char *trainval = NULL;
+    bool has_train = false;
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         const Part part = part_named(name, strcspn(name, "."));
         g_autofree char *path = path_join(folder, name);
+        if (!trainval && g_regex_match_simple("^train.?val\\.", name, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+            is_list(path))
+            trainval = g_strdup(path);
         if (part == PART_NONE || !is_list(path))
             continue;
-        g_autoptr(GPtrArray) lines = list_read(path, error);
-        if (!lines)
+        const guint before = listing->names->len;
+        if (!read_list(path, part, listing, error))
             return false;
-        for (guint i = 0; i < lines->len; i++)
-            add(listing, lines->pdata[i], part);
+        has_train |= part == PART_TRAIN && listing->names->len > before;
     }
-    return true;
+    return has_train || !trainval || read_list(trainval, (Part)PART_TRAINVAL, listing, error);
 }
 
 Part part_of_folders(const char *path)
@@ -65,6 +80,19 @@ Part part_of_folders(const char *path)
     for (const char *end; part == PART_NONE && (end = strchr(path, '/')); path = end + 1)
         part = part_named(path, end - path);
     return part;
+}
+
+// Folders that hold every photo say nothing, whatever their names.
+size_t folders_in_common(const Dataset *dataset)
+{
+    if (dataset->photo_count == 0)
+        return 0;
+    const char *first = dataset->photos[0].path;
+    const char *last = dataset->photos[dataset->photo_count - 1].path;
+    size_t common = 0;
+    for (size_t i = 0; first[i] && first[i] == last[i]; i++)
+        common = first[i] == '/' ? i + 1 : common;
+    return common;
 }
 
 static bool read_folders(const Db *db, const char *folder, Listing *listing, Progress *progress,
@@ -157,7 +185,8 @@ bool split_given_read(const Db *db, const Dataset *dataset, const char *from, Pa
     for (int i = 0; i < dataset->photo_count; i++)
         parts[i] = PART_NONE;
     for (guint i = 0; i < lines->len; i++) {
-        const Part part = g_array_index(said, Part, i);
+        const bool or_val = (int)g_array_index(said, Part, i) == PART_TRAINVAL;
+        const Part part = or_val ? PART_TRAIN : g_array_index(said, Part, i);
         if (!names[i].photo) {
             g_autofree char *title = csv_key(names[i].name);
             if (!g_strv_contains(PHOTO_COLUMN, title))
@@ -167,6 +196,8 @@ bool split_given_read(const Db *db, const Dataset *dataset, const char *from, Pa
         }
         // The earlier part wins, so that nothing meant for training is ever scored.
         Part *kept = &parts[names[i].photo - dataset->photos];
+        if (or_val && *kept == PART_VAL) // that list is read last
+            continue;
         if (*kept != PART_NONE && *kept != part)
             limited_note(&twice, "Leak: %s is listed in both %s and %s; it goes to the first only",
                          names[i].photo->path, PART_NAMES[MIN(*kept, part)],

@@ -11,3 +11,6 @@ bool split_given_read(const Db *db, const Dataset *dataset, const char *from, Pa
 
 // The outermost folder of a part on a photo's path decides: train/images, or images/train.
 Part part_of_folders(const char *path);
+
+// The length of the folders that start every photo's path, with their last slash.
+size_t folders_in_common(const Dataset *dataset);

@@ -83,6 +83,31 @@ Test(split, a_new_photo_follows_its_group_and_one_between_two_parts_is_left_out)
     assert_sizes(3, 0, 2);
 }
 
+Test(split, resized_copies_take_the_parts_of_originals_that_are_gone)
+{
+    shell_ok("cit-split && cit-export --format voc --size 112 --out small");
+    shell_ok("mv photos away && cit-ingest small && cit-split");
+    for (int n = 1; n <= 20; n++) {
+        g_autofree char *gone = g_strdup_printf("photos/scene%04d.jpg", n);
+        g_autofree char *copy = g_strdup_printf("small/JPEGImages/scene%04d.jpg", n);
+        cr_assert_str_eq(listed_text(copy, "split"), listed_text(gone, "split"));
+    }
+}
+
+Test(split, trainval_stands_in_for_a_train_list)
+{
+    write_text("lists/trainval.txt", "scene0001\nscene0002\nscene0003\n");
+    write_text("lists/test.txt", "scene0004\n");
+    shell_ok("cit-split --from lists");
+    assert_sizes(3, 0, 1);
+    write_text("lists/val.txt", "scene0002\n");
+    cr_assert_not(strstr(shell_ok("cit-split --new --from lists").err, "Leak"));
+    assert_sizes(2, 1, 1);
+    write_text("lists/train.txt", "scene0001\n");
+    shell_ok("cit-split --new --from lists");
+    assert_sizes(1, 1, 1);
+}
+
 Test(split, folds_are_even_and_spare_the_test_part)
 {
     assert_contains(shell_ok("cit-split --folds 3").out, "Folds of train and val: 6, 6, 6 photos");
@@ -125,4 +150,5 @@ Test(split, folders_are_taken_as_given_and_their_leaks_reported)
     assert_contains(outcome.out, "own/valid/images/scene0003.jpg (val) is a copy of own/train/");
     assert_sizes(3, 2, 0);
     cr_assert_eq(shell("cit-split --strict").status, 1);
+    assert_contains(shell_ok("cit-split --new --ratio 1:1").err, "ignores the folders named train");
 }

@@ -23,7 +23,10 @@ void write_photo(const char *path, View view)
     g_auto(Image) image = {width, height, g_malloc(image_bytes(width, height))};
     for (int y = 0; y < height; y++)
         for (int x = 0; x < width; x++) {
-            const double across = view.pan + (x + 0.5) / width, down = (y + 0.5) / height;
+            const double u = (view.mirrored ? width - x - 0.5 : x + 0.5) / width;
+            const double v = (view.upside_down ? height - y - 0.5 : y + 0.5) / height;
+            const double across = view.pan + (view.transposed ? v : u),
+                         down = view.transposed ? u : v;
             const uint64_t seed = (uint64_t)view.seed;
             const double grey = 125 + 75 * noise(seed, 11 * across, 11 * down) +
                                 (view.blurred ? 0 : 45 * noise(~seed, 130 * across, 100 * down));

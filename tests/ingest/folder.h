@@ -13,6 +13,7 @@ typedef struct {
     double pan;        // to the right, in widths of the view
     double gain;       // of brightness
     bool blurred;
+    bool mirrored, upside_down, transposed;
     int quality;
 } View;
 

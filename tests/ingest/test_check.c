@@ -37,6 +37,22 @@ Test(check, copies_of_every_kind_are_found_and_other_photos_are_not)
     cr_assert_eq(found("near-duplicate"), 3);
 }
 
+Test(check, mirrored_and_turned_copies_are_found_but_not_screened_out)
+{
+    write_unrelated(20);
+    for (int pose = 1; pose < 8; pose++) {
+        g_autofree char *path = g_strdup_printf("p/posed%d.jpg", pose);
+        write_photo(path, (View){.seed = 100 + pose,
+                                 .mirrored = pose & 1,
+                                 .upside_down = pose & 2,
+                                 .transposed = pose & 4});
+    }
+    assert_contains(shell_ok("cit-ingest p && cit-check").out,
+                    "p/posed5.jpg: nearly the same as p/m5.jpg");
+    cr_assert_eq(found("near-duplicate"), 7);
+    cr_assert_str_eq(shell_ok("cit-screen >&2 && cit-list --paths --state excluded").out, "");
+}
+
 Test(check, a_walk_along_a_row_is_not_one_group)
 {
     for (int i = 0; i < 60; i++) {

@@ -13,10 +13,11 @@ void db_exclude(Db *db, const GArray *exclusions)
         const bool manual = exclusion->kind == EXCLUDED_MANUAL;
         db_run(db,
                "INSERT INTO exclusions (photo_id, picture_hash, batch, kind, reason,"
-               " even_if_labelled) VALUES (?, ?, ?, ?, ?, ?)",
+               " even_if_labelled, keeper_id) VALUES (?, ?, ?, ?, ?, ?, ?)",
                sql_int(photo->id), sql_id(manual ? 0 : (int64_t)photo->hash), sql_int(batch),
                sql_text(EXCLUSION_NAMES[exclusion->kind]), sql_text(exclusion->reason),
-               sql_int(manual || photo->state == STATE_LABELLED));
+               sql_int(manual || photo->state == STATE_LABELLED),
+               sql_id(exclusion->keeper ? exclusion->keeper->id : 0));
     }
 }
 

@@ -17,10 +17,12 @@ typedef struct {
     const Photo *photo;
     ExclusionKind kind;
     char *reason;
+    const Photo *keeper; // for a duplicate, the photo that stays in its place
 } Exclusion;
 
 // Stores the Exclusions as one batch. All but a manual one lapse when the photo's content changes,
-// and when a person labels a photo that had no labels.
+// and when a person labels a photo that had no labels. A duplicate's also does while its keeper
+// is missing.
 void db_exclude(Db *db, const GArray *exclusions);
 
 // Lifts the latest batch that is still in force, or every one.

@@ -122,6 +122,7 @@ CREATE TABLE exclusions (
     kind TEXT NOT NULL CHECK (kind IN ('blur', 'exposure', 'duplicate', 'manual')),
     reason TEXT NOT NULL,
     even_if_labelled INTEGER NOT NULL, -- otherwise it lapses once a person labels the photo
+    keeper_id INTEGER REFERENCES photos, -- kept in a duplicate's place; it lapses while that is missing
     made_at INTEGER NOT NULL DEFAULT (strftime('%s')),
     lifted_at INTEGER
 );
@@ -152,4 +153,5 @@ LEFT JOIN exclusions ON exclusions.id = (
     SELECT max(id) FROM exclusions
     WHERE photo_id = photos.id AND lifted_at IS NULL
         AND (exclusions.picture_hash IS NULL OR exclusions.picture_hash = photos.picture_hash)
-        AND (even_if_labelled OR revisions.id IS NULL OR model NOT NULL));
+        AND (even_if_labelled OR revisions.id IS NULL OR model NOT NULL)
+        AND NOT EXISTS (SELECT 1 FROM photos AS keeper WHERE keeper.id = keeper_id AND keeper.missing));

@@ -142,8 +142,24 @@ static bool fit_boxes(Labels *labels, const PhotoInfo *photo, LabelFrame frame, 
     return true;
 }
 
+// Converters from YOLO at times forget to multiply by the photo's size.
+static bool lie_in_first_pixel(const Labels *labels)
+{
+    bool any = false;
+    for (guint i = 0; i < labels->boxes->len; i++) {
+        const Box box = in_order(g_array_index(labels->boxes, LabelBox, i).box);
+        if (box.xmax >= 1.5 || box.ymax >= 1.5)
+            return false;
+        any |= !has_no_area(g_array_index(labels->boxes, LabelBox, i).box);
+    }
+    return any;
+}
+
 bool labels_fit(Labels *labels, const PhotoInfo *photo, LabelFrame fallback, Error *error)
 {
+    if (!labels->fractions && lie_in_first_pixel(labels))
+        return fail(error, "the corners run from 0 to 1, but this format counts pixels; multiply "
+                           "them by the photo's width and height");
     const LabelFrame frame = choose_frame(labels, photo, fallback);
     const Size size = size_in(frame, photo);
     Size drawn_on = labels->fractions ? (Size){1, 1} : size;

@@ -49,15 +49,18 @@ static Exclusion judge_quality(const Photo *photo, const ScreenRules *rules)
     if (exposure && is->highlights < limit->min_highlights)
         return (Exclusion){photo, EXCLUDED_EXPOSURE,
                            g_strdup_printf("too dark: highlights of %.2f, under %.2f",
-                                           is->highlights, limit->min_highlights)};
+                                           is->highlights, limit->min_highlights),
+                           NULL};
     if (exposure && is->blown > limit->max_blown && is->shadows > limit->max_shadows)
         return (Exclusion){photo, EXCLUDED_EXPOSURE,
                            g_strdup_printf("overexposed: %.0f%% is white, over %.0f%%",
-                                           100 * is->blown, 100 * limit->max_blown)};
+                                           100 * is->blown, 100 * limit->max_blown),
+                           NULL};
     if (rules->kinds >> EXCLUDED_BLUR & 1 && is->sharpness < limit->min_sharpness)
         return (Exclusion){photo, EXCLUDED_BLUR,
                            g_strdup_printf("blurred: sharpness of %.2f, under %.2f", is->sharpness,
-                                           limit->min_sharpness)};
+                                           limit->min_sharpness),
+                           NULL};
     return (Exclusion){0};
 }
 
@@ -113,7 +116,8 @@ static void judge_duplicates(const Dataset *dataset, const bool *spared, Exclusi
                 photo, EXCLUDED_DUPLICATE,
                 g_strdup_printf("%s of %s",
                                 photo->hash == keeper->hash ? "duplicate" : "near-duplicate",
-                                keeper->path)};
+                                keeper->path),
+                keeper};
         }
     }
 }

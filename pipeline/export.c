@@ -97,7 +97,9 @@ static void add_photo_table(const Job *job)
         }
     }
     for (const ExportedPhoto *photo = photos; photo < end; photo++) {
-        const Subset subset = photo->source->subset;
+        // Read back as a person's choice, `unknown` would hold even once the shares are known.
+        const Subset subset = photo->source->subset == SUBSET_UNKNOWN ? photo->source->given_subset
+                                                                      : photo->source->subset;
         table_text(table, photo->written.path);
         table_text(table, photo->source->path);
         table_text(table, photo->part == PART_UNSPLIT ? NULL : PART_NAMES[photo->part]);

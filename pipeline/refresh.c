@@ -23,8 +23,23 @@ Db *refresh_open(const char *db_path, Progress *progress, Error *error)
     return g_steal_pointer(&db);
 }
 
+// Also said every time, since the labels may be on a disk of their own.
+static void note_lost_labels(const Dataset *dataset, Progress *progress)
+{
+    int lost = 0;
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++)
+        lost += photo->part != PART_NONE &&
+                (photo->state == STATE_UNLABELLED || photo->state == STATE_BROKEN);
+    if (lost)
+        progress_note(progress,
+                      "Photos of the split that are unlabelled or broken, and left out: %d.", lost);
+}
+
 Dataset *refresh_snapshot(Db *db, Progress *progress, Error *error)
 {
     g_autoptr(Dataset) dataset = dataset_load(db, error);
+    if (dataset)
+        note_lost_labels(dataset, progress);
     return dataset && tag_update(db, dataset, progress, error) ? g_steal_pointer(&dataset) : NULL;
 }

@@ -76,6 +76,8 @@ static bool follow_lists(Db *db, Dataset *dataset, const char *from, LeftOut *le
     }
     if (sum_of(sizes) == 0)
         return fail(error, "%s: names no labelled photo of this dataset", from);
+    if (sizes[PART_TRAIN] == 0)
+        progress_note(progress, "%s: names no labelled photo for train", from);
     if (outcome->is_new)
         memcpy(outcome->settings.sizes, sizes, sizeof sizes);
     return true;

@@ -61,7 +61,8 @@ static bool read_lists(const char *folder, Listing *listing, Error *error)
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         const Part part = part_named(name, strcspn(name, "."));
         g_autofree char *path = path_join(folder, name);
-        if (!trainval && g_regex_match_simple("^train.?val\\.", name, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+        if (!trainval &&
+            g_regex_match_simple("^train.?val\\.", name, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
             is_list(path))
             trainval = g_strdup(path);
         if (part == PART_NONE || !is_list(path))

@@ -138,8 +138,8 @@ static GArray *exclude_by_hand(const GPtrArray *picked, const char *reason)
 {
     GArray *exclusions = exclusions_new();
     for (guint i = 0; i < picked->len; i++)
-        g_array_append_vals(exclusions,
-                            &(Exclusion){picked->pdata[i], EXCLUDED_MANUAL, g_strdup(reason)}, 1);
+        g_array_append_vals(
+            exclusions, &(Exclusion){picked->pdata[i], EXCLUDED_MANUAL, g_strdup(reason), NULL}, 1);
     return exclusions;
 }
 

@@ -83,6 +83,15 @@ static void assert_size(const char *path, int width, int height)
     cr_assert(info.width == width && info.height == height && info.orientation == 1);
 }
 
+Test(export, an_unknown_subset_does_not_come_back_as_a_persons_choice)
+{
+    shell_ok("cit-export --format voc --out out && rm cit.db && cit-ingest out && "
+             "cit-tag --from out/photos.csv");
+    cr_assert_gt(count_listed("--subset unknown"), 0);
+    shell_ok("cit-tag --set occlusion=0");
+    cr_assert_eq(count_listed("--subset unknown"), 0);
+}
+
 Test(export, resizing_scales_photos_and_boxes_alike)
 {
     assert_contains(shell_ok("cit-export --format voc --out out --size 64x192").err,

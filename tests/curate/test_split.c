@@ -108,6 +108,15 @@ Test(split, trainval_stands_in_for_a_train_list)
     assert_sizes(1, 1, 1);
 }
 
+Test(split, lost_labels_and_an_empty_train_list_are_pointed_out)
+{
+    shell_ok("cit-split && rm photos/scene000[12].xml && cit-ingest");
+    assert_contains(shell_ok("cit-split").err, "unlabelled or broken, and left out: 2.");
+    write_text("lists/train.txt", "");
+    write_text("lists/test.txt", "scene0004\n");
+    assert_contains(shell_ok("cit-split --new --from lists").err, "no labelled photo for train");
+}
+
 Test(split, folds_are_even_and_spare_the_test_part)
 {
     assert_contains(shell_ok("cit-split --folds 3").out, "Folds of train and val: 6, 6, 6 photos");

@@ -144,6 +144,16 @@ Test(check, screening_gives_reasons_spares_labels_and_comes_undone)
     cr_assert_str_eq(excluded(), "p/white.jpg\n");
 }
 
+Test(check, a_duplicate_comes_back_when_its_keeper_is_deleted)
+{
+    write_labelled("p/a", 1, TWO);
+    write_labelled("p/a-copy", 1, TWO);
+    shell_ok("cit-ingest p && cit-screen");
+    cr_assert_str_eq(excluded(), "p/a-copy.jpg\n");
+    shell_ok("rm p/a.* && cit-ingest");
+    assert_photo("p/a-copy.jpg", "labelled", TWO);
+}
+
 Test(check, a_person_overrules_screening)
 {
     write_spoilt();

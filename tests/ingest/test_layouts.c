@@ -170,6 +170,13 @@ Test(layouts, labels_that_cannot_be_this_photos_break_it)
     assert_photo("p/a.jpg", "labelled", ONE);
 }
 
+Test(layouts, shares_of_the_photo_are_not_taken_for_pixels)
+{
+    write_labelled("p/a", 1, "ripe 0.2 0.1 0.4 0.5, ripe 0.8 0.8 1.01 1");
+    assert_contains(shell_ok("cit-ingest p").err, "p/a.xml: the corners run from 0 to 1");
+    assert_photo("p/a.jpg", "broken", NULL);
+}
+
 Test(layouts, a_file_over_the_size_limit_is_refused_unread)
 {
     write_labelled("p/a", 1, ONE);

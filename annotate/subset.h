@@ -3,5 +3,8 @@
 
 #include "db/dataset.h"
 
-// From the fruit's shares alone: a person's choice for the photo is not looked at.
+// From the fruit's shares and flags alone: a person's choice for the photo is not looked at.
 Subset subset_of(const Fruit *fruit, int count, Settings settings);
+
+// Why the photo has its `subset`, to follow "because". The caller frees it.
+char *subset_reason(const Photo *photo, Settings settings);

@@ -3,8 +3,8 @@
 
 Usage: curation_speed.py BIN FOLDER COUNT...
 
-Each photo has 20 boxes and is one of 8 tiles. The photos are tiny, since tagging and splitting
-never open them; so the export's time is that of its labels and files, not of copying pixels.
+Each photo has 20 boxes and is one of 8 tiles. The photos are tiny, so the times are those of
+labels and files, not of pixels, and their fruit are too small to judge: tag_speed.py times that.
 FOLDER keeps the photos for the next run.
 """
 
@@ -34,8 +34,8 @@ def make_photos(folder: Path, count: int) -> None:
         objects = ""
         for _ in range(20):
             x, y = rng.randrange(112), rng.randrange(112)
-            objects += BOX.format(rng.choice(("ripe", "unripe")), x, y, x + 16, y + 16)
-            rows.append(f"{path.name},{x},{y},{x + 16},{y + 16},{(x * y + index) % 70 / 100}")
+            objects += BOX.format(rng.choice(("ripe", "unripe")), x, y, x + 11, y + 11)
+            rows.append(f"{path.name},{x},{y},{x + 11},{y + 11},{(x * y + index) % 70 / 100}")
         path.with_suffix(".xml").write_text(f"<annotation>{objects}</annotation>")
     (folder / "shares.csv").write_text("\n".join(rows))
 

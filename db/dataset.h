@@ -47,12 +47,25 @@ typedef struct {
     bool difficult;
     uint8_t flags[SHARE_KINDS];                        // a person's yes or no: a Flag
     double given[SHARE_KINDS], estimated[SHARE_KINDS]; // 0 to 1, or NaN
+    double flag_edge; // the share from which "yes" is true; 0 where flags do not count
 } Fruit;
 
-// A person's value, else the estimate, else NaN.
+static inline Flag fruit_flag(const Fruit *fruit, ShareKind kind)
+{
+    return fruit->flag_edge > 0 ? fruit->flags[kind] : FLAG_UNSET;
+}
+
+// A person's value, else the estimate, kept on the side of the edge that a flag names, else NaN.
 static inline double fruit_share(const Fruit *fruit, ShareKind kind)
 {
-    return isnan(fruit->given[kind]) ? fruit->estimated[kind] : fruit->given[kind];
+    const double estimate = fruit->estimated[kind];
+    if (!isnan(fruit->given[kind]))
+        return fruit->given[kind];
+    if (fruit_flag(fruit, kind) == FLAG_YES && estimate < fruit->flag_edge)
+        return fruit->flag_edge;
+    if (fruit_flag(fruit, kind) == FLAG_NO && estimate >= fruit->flag_edge)
+        return 0.99 * fruit->flag_edge;
+    return estimate;
 }
 
 typedef struct {
@@ -83,6 +96,7 @@ typedef struct {
     // Loading sets both to a person's choice. The computed subset is never stored, so that it
     // cannot go stale: annotate/ fills `subset` in memory, and pipeline/refresh.h has it do so.
     Subset given_subset, subset;
+    bool sorted_by_folder; // its folder's name gave `subset`
 
     Part part;     // in the current split
     int fold;      // from 1; 0 if it has none
@@ -91,6 +105,11 @@ typedef struct {
     Tag *tags; // people's, and `folder`, `date` and `hour` unless people gave those
     int tag_count;
 } Photo;
+
+static inline bool photo_subset_is_given(const Photo *photo)
+{
+    return photo->given_subset != SUBSET_NONE || photo->sorted_by_folder;
+}
 
 // The subset rule's thresholds, as shares. Their names in `settings` are these fields' names.
 typedef struct {

@@ -19,26 +19,31 @@ static const struct {
 
 struct Safetensors {
     char *path;
-    GMappedFile *mapped;
+    GBytes *bytes;
     json_t *header;
     const char *data;
     size_t data_bytes;
 };
 
-static bool read_header(Safetensors *file, Error *error)
+static bool map_file(const char *path, GBytes **bytes, Error *error)
 {
     struct stat status;
-    if (stat(file->path, &status) != 0)
-        return fail(error, "%s: %s", file->path, g_strerror(errno));
+    if (stat(path, &status) != 0)
+        return fail(error, "%s: %s", path, g_strerror(errno));
     if (!S_ISREG(status.st_mode))
-        return fail(error, "%s: not a regular file; name a .safetensors file", file->path);
+        return fail(error, "%s: not a regular file; name a .safetensors file", path);
     g_autoptr(GError) cause = NULL;
-    file->mapped = g_mapped_file_new(file->path, FALSE, &cause);
-    if (!file->mapped)
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, &cause);
+    if (!mapped)
         return fail(error, "%s", cause->message);
+    *bytes = g_mapped_file_get_bytes(mapped);
+    return true;
+}
 
-    const char *bytes = g_mapped_file_get_contents(file->mapped);
-    const size_t size = g_mapped_file_get_length(file->mapped);
+static bool read_header(Safetensors *file, Error *error)
+{
+    const char *bytes = g_bytes_get_data(file->bytes, NULL);
+    const size_t size = g_bytes_get_size(file->bytes);
     uint64_t length = 0;
     if (size > sizeof length)
         memcpy(&length, bytes, sizeof length);
@@ -51,16 +56,23 @@ static bool read_header(Safetensors *file, Error *error)
     return true;
 }
 
-Safetensors *safetensors_open(const char *path, Error *error)
+Safetensors *safetensors_open_bytes(GBytes *bytes, const char *name, Error *error)
 {
     g_autoptr(Safetensors) file = g_new0(Safetensors, 1);
-    file->path = g_strdup(path);
+    file->path = g_strdup(name);
+    file->bytes = g_bytes_ref(bytes);
     return read_header(file, error) ? g_steal_pointer(&file) : NULL;
+}
+
+Safetensors *safetensors_open(const char *path, Error *error)
+{
+    g_autoptr(GBytes) bytes = NULL;
+    return map_file(path, &bytes, error) ? safetensors_open_bytes(bytes, path, error) : NULL;
 }
 
 void safetensors_close(Safetensors *file)
 {
-    g_clear_pointer(&file->mapped, g_mapped_file_unref);
+    g_bytes_unref(file->bytes);
     json_decref(file->header);
     g_free(file->path);
     g_free(file);

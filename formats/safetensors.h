@@ -18,6 +18,8 @@ typedef struct {
 typedef struct Safetensors Safetensors;
 
 Safetensors *safetensors_open(const char *path, Error *error);
+// From a file's bytes, of which it keeps a reference. Errors call it `name`.
+Safetensors *safetensors_open_bytes(GBytes *bytes, const char *name, Error *error);
 void safetensors_close(Safetensors *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Safetensors, safetensors_close)
 

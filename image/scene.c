@@ -1,9 +1,6 @@
 #include "image/draw.h"
 #include "image/scene_layout.h"
 
-// The channels of the map that says what lies in front at each pixel.
-enum { FOLIAGE = PIXEL_BLUE, NEARER_FRUIT = PIXEL_GREEN };
-
 static void map_foliage(const Layout *layout, Image *map)
 {
     cairo_t *canvas = image_canvas(map);
@@ -28,10 +25,12 @@ static bool globe_holds(const Globe *globe, int x, int y)
 }
 
 // Counts the fruit's pixels by what lies in front, and adds it to the map for those behind it.
-static SceneFruit measure_fruit(const Globe *globe, Image *seen)
+static SceneFruit measure_fruit(const Globe *globe, int number, Image *seen)
 {
-    const Box whole = {round(globe->x - globe->radius_x), round(globe->y - globe->radius_y),
-                       round(globe->x + globe->radius_x), round(globe->y + globe->radius_y)};
+    const Box outline = {globe->x - globe->radius_x, globe->y - globe->radius_y,
+                         globe->x + globe->radius_x, globe->y + globe->radius_y};
+    const Box whole = {round(outline.xmin), round(outline.ymin), round(outline.xmax),
+                       round(outline.ymax)};
     const Box box = box_clip(whole, (Box){0, 0, seen->width, seen->height});
     int pixels = 0, behind_foliage = 0, behind_fruit = 0;
     for (int y = (int)box.ymin; y < box.ymax; y++) {
@@ -40,17 +39,18 @@ static SceneFruit measure_fruit(const Globe *globe, Image *seen)
             if (!globe_holds(globe, x, y))
                 continue;
             pixels++;
-            behind_foliage += pixel[FOLIAGE] != 0;
-            behind_fruit += !pixel[FOLIAGE] && pixel[NEARER_FRUIT];
-            pixel[NEARER_FRUIT] = 1;
+            behind_foliage += pixel[SCENE_FOLIAGE] != 0;
+            behind_fruit += !pixel[SCENE_FOLIAGE] && pixel[SCENE_NEAREST_FRUIT];
+            if (!pixel[SCENE_NEAREST_FRUIT])
+                pixel[SCENE_NEAREST_FRUIT] = (uint8_t)number;
         }
     }
     const double share = 1.0 / MAX(pixels, 1);
-    return (SceneFruit){box, globe->ripe, behind_foliage * share, behind_fruit * share};
+    return (SceneFruit){box, outline, globe->ripe, behind_foliage * share, behind_fruit * share};
 }
 
-bool scene_render(Scene *scene, int width, int height, SceneTheme theme, Random *random,
-                  Error *error)
+bool scene_render_mapped(Scene *scene, Image *map, int width, int height, SceneTheme theme,
+                         Random *random, Error *error)
 {
     *scene = (Scene){0};
     if (MIN(width, height) < SCENE_MIN_SIDE || MAX(width, height) > SCENE_MAX_SIDE)
@@ -64,6 +64,14 @@ bool scene_render(Scene *scene, int width, int height, SceneTheme theme, Random 
     map_foliage(&layout, &scene->image);
     scene->fruit_count = layout.fruit_count;
     for (int i = layout.fruit_count - 1; i >= 0; i--)
-        scene->fruit[i] = measure_fruit(&layout.fruit[i], &scene->image);
+        scene->fruit[i] = measure_fruit(&layout.fruit[i], i + 1, &scene->image);
+    if (map)
+        *map = (Image){width, height, g_memdup2(scene->image.pixels, image_bytes(width, height))};
     return layout_paint(&layout, &scene->image, random, error);
+}
+
+bool scene_render(Scene *scene, int width, int height, SceneTheme theme, Random *random,
+                  Error *error)
+{
+    return scene_render_mapped(scene, NULL, width, height, theme, random, error);
 }

@@ -18,7 +18,8 @@ typedef enum {
 } SceneTheme;
 
 typedef struct {
-    Box box; // the whole fruit, hidden parts too, cut by the picture's edge, in whole pixels
+    Box box;     // the whole fruit, hidden parts too, cut by the picture's edge, in whole pixels
+    Box outline; // around the fruit's ellipse, neither rounded nor cut
     bool ripe;
     // Shares of the fruit's pixels within the picture, by what is seen there in its place.
     double behind_foliage, behind_fruit;
@@ -34,3 +35,11 @@ typedef struct {
 // Safe to call from several threads.
 bool scene_render(Scene *scene, int width, int height, SceneTheme theme, Random *random,
                   Error *error);
+
+// The channels of a scene's map: not 0 where foliage is in front, and the number, from 1, of the
+// nearest fruit.
+enum { SCENE_FOLIAGE = PIXEL_BLUE, SCENE_NEAREST_FRUIT = PIXEL_GREEN };
+
+// As scene_render, and fills `map`, which the caller clears too.
+bool scene_render_mapped(Scene *scene, Image *map, int width, int height, SceneTheme theme,
+                         Random *random, Error *error);

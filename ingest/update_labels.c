@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "db/revisions.h"
 #include "formats/class_name.h"
+#include "formats/class_suffix.h"
 #include "ingest/fit.h"
 #include "ingest/update.h"
 
@@ -154,6 +155,7 @@ static void read_job(Update *update, Job *job)
         job->fault = g_strdup(error.message);
         return;
     }
+    labels_take_suffixes(labels);
     if (labels->foreign)
         labels_remark(labels, "it has a photo's name but holds no labels, and was ignored");
     else if (found->far_fetched)

@@ -12,7 +12,7 @@
 // In each drawing's JPEG comment, which is near the start of the file.
 #define DRAWING_MARK "Drawn by cit-detect"
 
-enum { DRAWING_QUALITY = 90, MARK_WITHIN = 256 };
+enum { DRAWING_QUALITY = 90 };
 
 typedef struct {
     const GPtrArray *files;
@@ -135,13 +135,7 @@ static char *drawing_path(const char *folder, const char *common, const char *fi
 
 static bool may_replace(const char *path, Error *error)
 {
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return true;
-    g_autoptr(GBytes) old = file_read(path, G_MAXINT, error);
-    if (!old)
-        return false;
-    const size_t size = MIN(g_bytes_get_size(old), MARK_WITHIN);
-    return memmem(g_bytes_get_data(old, NULL), size, DRAWING_MARK, strlen(DRAWING_MARK)) ||
+    return picture_may_be_replaced(path, DRAWING_MARK) ||
            fail(error, "%s: cit did not write this file; move it, or draw in another folder", path);
 }
 

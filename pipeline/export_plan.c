@@ -101,7 +101,7 @@ static BoxToWrite box_for(const Fruit *fruit, const ExportedPhoto *photo)
         .class_index = fruit->class_index,
         .difficult = fruit->difficult,
     };
-    if (fruit->flags[SHARE_OCCLUSION] != FLAG_UNSET)
+    if (fruit_flag(fruit, SHARE_OCCLUSION) != FLAG_UNSET)
         box.attributes[box.attribute_count++] =
             (Attribute){"occluded", fruit->flags[SHARE_OCCLUSION] == FLAG_YES};
     for (int kind = 0; kind < SHARE_KINDS; kind++)

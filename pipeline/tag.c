@@ -1,7 +1,10 @@
 #include "pipeline/tag.h"
 
+#include "annotate/folders.h"
+#include "annotate/occlusion.h"
 #include "annotate/overlap.h"
 #include "annotate/subset.h"
+#include "base/note_limit.h"
 #include "base/parallel.h"
 #include "base/paths.h"
 #include "db/tags.h"
@@ -24,7 +27,7 @@ static bool estimate_overlap(void *photos, int index, Error *error)
     return true;
 }
 
-static bool update_estimates(Db *db, Dataset *dataset, Progress *progress, Error *error)
+static bool update_overlap(Db *db, Dataset *dataset, Error *error)
 {
     g_autoptr(GPtrArray) stale = g_ptr_array_new();
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)
@@ -32,8 +35,7 @@ static bool update_estimates(Db *db, Dataset *dataset, Progress *progress, Error
             g_ptr_array_add(stale, photo);
     if (stale->len == 0)
         return true;
-    if (!parallel_run(estimate_overlap, stale->pdata, (int)stale->len, "Tagging", progress,
-                      error) ||
+    if (!parallel_run(estimate_overlap, stale->pdata, (int)stale->len, "Overlap", NULL, error) ||
         !db_begin(db, error))
         return false;
     for (guint i = 0; i < stale->len; i++)
@@ -41,14 +43,78 @@ static bool update_estimates(Db *db, Dataset *dataset, Progress *progress, Error
     return db_commit(db, error);
 }
 
-bool tag_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
+typedef struct {
+    OcclusionJudge *judge;
+    Photo **photos;
+    int count, done;
+    LimitedNotes unread;
+} Judging;
+
+// A photo that cannot be read keeps its shares unknown, and is tried again next time.
+static void judge_photos(Judging *judging, int first, int end)
 {
-    if (!update_estimates(db, dataset, progress, error))
+#pragma omp parallel for schedule(dynamic)
+    for (int i = first; i < end; i++) {
+        Error cause;
+        const bool judged = occlusion_estimate(judging->judge, judging->photos[i], &cause);
+#pragma omp critical
+        {
+            if (!judged)
+                limited_note(&judging->unread, "Occlusion is not estimated. %s", cause.message);
+            progress_advance(judging->unread.progress, "Tagging",
+                             (double)++judging->done / judging->count, NULL);
+        }
+    }
+}
+
+static bool update_occlusion(Db *db, Dataset *dataset, Progress *progress, Error *error)
+{
+    enum { PHOTOS_A_COMMIT = 512 }; // so that an interrupted run has lost little
+    const char *name = occlusion_estimator_name();
+    g_autoptr(GPtrArray) stale = g_ptr_array_new();
+    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)
+        if (photo->revision && photo->state != STATE_MISSING && photo->state != STATE_BROKEN &&
+            g_strcmp0(photo->estimators[SHARE_OCCLUSION], name) != 0)
+            g_ptr_array_add(stale, photo);
+    if (stale->len == 0)
+        return true;
+    g_autoptr(OcclusionJudge) judge = occlusion_judge_new(error);
+    if (!judge)
         return false;
+    Judging judging = {judge, (Photo **)stale->pdata, (int)stale->len, .unread = {progress}};
+    for (int first = 0; first < judging.count; first += PHOTOS_A_COMMIT) {
+        const int end = MIN(first + PHOTOS_A_COMMIT, judging.count);
+        judge_photos(&judging, first, end);
+        if (!db_begin(db, error))
+            return false;
+        for (Photo **photo = judging.photos + first; photo < judging.photos + end; photo++) {
+            if (g_strcmp0((*photo)->estimators[SHARE_OCCLUSION], name) != 0)
+                continue;
+            db_store_estimates(db, *photo, SHARE_OCCLUSION, name);
+            db_store_estimates(db, *photo, SHARE_BEHIND, name);
+        }
+        if (!db_commit(db, error))
+            return false;
+    }
+    limited_notes_end(&judging.unread);
+    return true;
+}
+
+static void sort_into_subsets(Dataset *dataset)
+{
+    folders_weigh_flags(dataset);
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)
         photo->subset = photo->revision && photo->given_subset == SUBSET_NONE
                             ? subset_of(photo->fruit, photo->fruit_count, dataset->settings)
                             : photo->given_subset;
+    folders_give_subsets(dataset);
+}
+
+bool tag_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
+{
+    if (!update_overlap(db, dataset, error) || !update_occlusion(db, dataset, progress, error))
+        return false;
+    sort_into_subsets(dataset);
     return true;
 }
 
@@ -136,8 +202,10 @@ bool tag_apply(Db *db, Dataset *dataset, const TagRequest *request, const GPtrAr
 {
     if (!db_begin(db, error))
         return false;
-    if (store_request(db, dataset, request, picked, changes, progress, error))
-        return db_commit(db, error) && tag_update(db, dataset, progress, error);
-    db_rollback(db);
-    return false;
+    if (!store_request(db, dataset, request, picked, changes, progress, error)) {
+        db_rollback(db);
+        return false;
+    }
+    sort_into_subsets(dataset);
+    return db_commit(db, error);
 }

@@ -19,7 +19,8 @@ typedef struct {
 
 // `photos` holds Photo pointers.
 ShareCensus share_census(const GPtrArray *photos);
-void share_census_print(const ShareCensus *census, Settings settings, FILE *to);
+void share_census_print(const ShareCensus *census, const GPtrArray *photos, const Dataset *dataset,
+                        FILE *to);
 
 // A row a fruit with people's shares, to fill in and give back to cit-tag. Estimates are left out:
 // read back, they would pass for people's values.

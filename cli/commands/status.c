@@ -16,8 +16,9 @@ typedef struct {
     Run *run, *unfinished; // NULL if there is none
     bool due;              // files have changed since the last ingest
     int states[STATE_COUNT], parts[PART_COUNT];
-    int unplaced; // labelled photos without a part
-    int *boxes;   // of labelled photos, by class
+    int unplaced;        // labelled photos without a part
+    int *boxes;          // of labelled photos, by class
+    GPtrArray *labelled; // of Photo
     ShareCensus census;
 } Status;
 
@@ -27,6 +28,7 @@ static void status_clear(Status *status)
     g_clear_pointer(&status->roots, g_array_unref);
     g_clear_pointer(&status->run, run_free);
     g_clear_pointer(&status->unfinished, run_free);
+    g_clear_pointer(&status->labelled, g_ptr_array_unref);
     g_free(status->boxes);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Status, status_clear)
@@ -39,18 +41,18 @@ static const struct argp parser = {
 static void count(Status *status)
 {
     const Dataset *dataset = status->dataset;
-    g_autoptr(GPtrArray) photos = g_ptr_array_new();
+    status->labelled = g_ptr_array_new();
     status->boxes = g_new0(int, dataset->class_count + 1);
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
         status->states[photo->state]++;
         if (photo->state != STATE_LABELLED)
             continue;
-        g_ptr_array_add(photos, photo);
+        g_ptr_array_add(status->labelled, photo);
         ++*(photo->part == PART_NONE ? &status->unplaced : &status->parts[photo->part]);
         for (int i = 0; i < photo->fruit_count; i++)
             status->boxes[photo->fruit[i].class_index]++;
     }
-    status->census = share_census(photos);
+    status->census = share_census(status->labelled);
 }
 
 static bool gather(const char *db_path, Status *status, Error *error)
@@ -140,7 +142,7 @@ static void print_status(const Status *status)
     if (status->states[STATE_LABELLED]) {
         print_classes(status);
         putchar('\n');
-        share_census_print(&status->census, dataset->settings, stdout);
+        share_census_print(&status->census, status->labelled, dataset, stdout);
         putchar('\n');
     }
     if (dataset->split && status->unplaced < status->states[STATE_LABELLED]) {

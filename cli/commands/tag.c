@@ -1,19 +1,30 @@
 #include "pipeline/tag.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
-#include "cli/json.h"
+#include "cli/tag_summary.h"
 #include "formats/csv.h"
 #include "pipeline/refresh.h"
+#include "pipeline/tag_pictures.h"
 #include "reports/share_table.h"
 
 #include <stdlib.h>
 
-enum { KEY_FROM = 256, KEY_SET, KEY_CSV, KEY_HIDDEN_FROM, KEY_SEVERE_ABOVE, KEY_SEVERE_FRACTION };
+enum {
+    KEY_FROM = 256,
+    KEY_SET,
+    KEY_CSV,
+    KEY_EXPLAIN,
+    KEY_SHEET,
+    KEY_HIDDEN_FROM,
+    KEY_SEVERE_ABOVE,
+    KEY_SEVERE_FRACTION
+};
 
 typedef struct {
     TagRequest request;
     GPtrArray *paths;
     PhotoFilter filter;
+    const char *explain, *sheet;
     bool csv;
 } Options;
 
@@ -53,6 +64,14 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_CSV:
         options->csv = true;
         return 0;
+    case KEY_EXPLAIN:
+        options->explain = value;
+        return 0;
+    case KEY_SHEET:
+        if (!is_picture_name(value))
+            argp_error(state, "--sheet takes a file that ends in .jpg or .png, not '%s'", value);
+        options->sheet = value;
+        return 0;
     case KEY_HIDDEN_FROM:
         request->hidden_from = option_share(state, "--hidden-from", value);
         return 0;
@@ -66,6 +85,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
         g_ptr_array_add(options->paths, value);
         return 0;
     case ARGP_KEY_END:
+        if (options->explain && (options->csv || picks_photos(options)))
+            argp_error(state, "--explain takes one photo, without --csv, other paths or filters");
         if (request->tables->len && !request->assignments->len && picks_photos(options))
             argp_error(state,
                        "--from takes every row of its file; paths and filters go with --set");
@@ -75,23 +96,14 @@ static error_t parse(int key, char *value, struct argp_state *state)
     }
 }
 
-static void print_json(const ShareCensus *census, const TagChanges *changes, Settings settings)
+static bool explain(const Db *db, const Dataset *dataset, const char *name, bool json, Error *error)
 {
-    json_t *subsets = json_object(), *shares = json_object();
-    for (int subset = 0; subset < SUBSET_COUNT; subset++)
-        json_object_set_new(subsets, SUBSET_NAMES[subset], json_integer(census->subsets[subset]));
-    for (int kind = 0; kind < SHARE_KINDS; kind++)
-        json_object_set_new(shares, SHARE_NAMES[kind],
-                            json_pack("{si si si}", "given", census->shares[kind].given,
-                                      "estimated", census->shares[kind].estimated, "unknown",
-                                      census->shares[kind].unknown));
-    json_print_line(json_pack("{si si so so s{si si si} si s{so so so}}", "photos", census->photos,
-                              "fruit", census->fruit, "subsets", subsets, "shares", shares,
-                              "changed", "shares", changes->shares, "subsets", changes->subsets,
-                              "tags", changes->tags, "skipped_rows", changes->skipped_rows,
-                              "settings", "hidden_from", json_rounded(settings.hidden_from, 6),
-                              "severe_above", json_rounded(settings.severe_above, 6),
-                              "severe_fraction", json_rounded(settings.severe_fraction, 6)));
+    const Photo *photo = tag_find_photo(db, dataset, name, error);
+    g_autofree char *drawing =
+        photo ? tag_write_explanation(db, photo, dataset->settings, error) : NULL;
+    if (drawing)
+        tag_print_explanation(photo, dataset, drawing, json);
+    return drawing;
 }
 
 static bool tag(const Options *options, const CommonOptions *common, TagChanges *changes,
@@ -104,16 +116,22 @@ static bool tag(const Options *options, const CommonOptions *common, TagChanges 
         dataset ? tag_pick_photos(db, dataset, options->paths, &options->filter, error) : NULL;
     if (!picked || !tag_apply(db, dataset, &options->request, picked, changes, progress, error))
         return false;
-    const ShareCensus census = share_census(picked);
+    if (options->sheet) {
+        if (!tag_write_sheet(options->sheet, picked, dataset->settings, progress, error))
+            return false;
+        progress_note(progress, "Wrote %s.", options->sheet);
+    }
+    if (options->explain)
+        return explain(db, dataset, options->explain, common->json, error);
     if (options->csv) {
         share_sheet_print(picked, dataset, stdout);
     } else if (common->json) {
-        print_json(&census, changes, dataset->settings);
+        tag_print_json(picked, dataset, changes);
     } else {
         if (options->request.tables->len || options->request.assignments->len)
             printf("Changed shares: %d, subsets: %d, tags: %d. Rows skipped: %d.\n\n",
                    changes->shares, changes->subsets, changes->tags, changes->skipped_rows);
-        share_census_print(&census, dataset->settings, stdout);
+        tag_print_text(picked, dataset);
     }
     return true;
 }
@@ -130,6 +148,10 @@ static int run(int argc, char **argv)
          "filters; an empty VALUE takes it back",
          0},
         {"csv", KEY_CSV, NULL, 0, "Print a row for each fruit, to fill in for --from", 0},
+        {"explain", KEY_EXPLAIN, "PHOTO", 0,
+         "Draw the shares on this photo, and say which rule chose its subset", 0},
+        {"sheet", KEY_SHEET, "FILE", 0,
+         "Write a contact sheet of fruit by estimated occlusion, as .jpg or .png", 0},
         {0, 0, NULL, 0, "Thresholds, which are kept with the dataset:", 1},
         {"hidden-from", KEY_HIDDEN_FROM, "SHARE", 0,
          "A fruit is occluded or overlapped from this share (10%)", 0},
@@ -143,9 +165,11 @@ static int run(int argc, char **argv)
         .parser = parse,
         .children = FILTER_OPTIONS,
         .args_doc = "[PATH...]",
-        .doc = "Compute each fruit's overlap, take people's values, and sort the photos into "
-               "subsets. A person's value always wins.\v"
+        .doc = "Estimate how much of each fruit is behind leaves and other fruit, take people's "
+               "values, and sort the photos into subsets. A person's value always wins.\v"
                "Examples:\n"
+               "  cit-tag --sheet check.jpg\n"
+               "  cit-tag --explain photos/IMG_0042.jpg\n"
                "  cit-tag --from shares.csv\n"
                "  cit-tag --set weather=rain photos/day2",
     };

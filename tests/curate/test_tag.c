@@ -1,7 +1,5 @@
 #include "tests/curate/listing.h"
 
-#include <math.h>
-
 static const char first[] = "photos/scene0001.jpg";
 
 static void set_up(void)
@@ -20,19 +18,19 @@ static Outcome read_table(const char *text)
     return shell("cit-tag --from t.csv");
 }
 
-Test(tag, overlap_is_computed_and_occlusion_is_unknown_until_given)
+Test(tag, overlap_is_computed_and_occlusion_is_estimated_until_given)
 {
     cr_assert_float_eq(listed_number(first, 0, "overlap"), 0.391, 0.003);
     cr_assert_eq(listed_number(first, 2, "overlap"), 0);
-    cr_assert(isnan(listed_number(first, 0, "occlusion")));
-    cr_assert_str_eq(listed_text(first, "subset"), "unknown");
+    cr_assert_geq(listed_number(first, 0, "occlusion"), 0);
+    cr_assert_str_neq(listed_text(first, "subset"), "unknown");
     shell_ok("cit-tag --set occlusion=0 %s", first);
     cr_assert_str_eq(listed_text(first, "subset"), "overlap");
-    cr_assert(isnan(listed_number("photos/scene0002.jpg", 0, "occlusion")));
 }
 
 Test(tag, a_persons_values_win_survive_a_resave_and_can_be_taken_back)
 {
+    shell_ok("cit-tag --set occlusion=0");
     read_table("photo,xmin,ymin,xmax,ymax,occlusion,overlap\nscene0001,0,0,40,40,0.7,0.05\n");
     shell_ok("sed -i 's/<xmax>40/<xmax>41/' photos/scene0001.xml && cit-tag");
     cr_assert_eq(listed_number(first, 0, "xmax"), 41);
@@ -47,7 +45,7 @@ Test(tag, a_persons_values_win_survive_a_resave_and_can_be_taken_back)
 
 Test(tag, thresholds_are_kept_with_the_dataset)
 {
-    shell_ok("cit-tag --severe-above 35%% && cit-tag --hidden-from 0.2");
+    shell_ok("cit-tag --set occlusion=0 --severe-above 35%% && cit-tag --hidden-from 0.2");
     cr_assert_str_eq(listed_text(first, "subset"), "severe-overlap");
     cr_assert_eq(shell("cit-tag --hidden-from 50").status, 2);
     assert_contains(shell_ok("cit-tag").out, "from 20%, and severely above 35%");

@@ -48,7 +48,7 @@ Test(again, shares_follow_their_boxes_and_old_versions_stay)
     write_voc_file("p/a.xml", "160 120",
                    "ripe 120 5 150 35, unripe 70 60 110 100, lemon 22 11 61 52");
     assert_contains(shell_ok("cit-ingest").out, "1 photo with changed labels");
-    cr_assert(isnan(occlusion_of("p/a.jpg", 0)) && isnan(occlusion_of("p/a.jpg", 1)));
+    assert_contains(shell_ok("cit-tag --json").out, "\"occlusion\": {\"given\": 1,");
     cr_assert_eq(occlusion_of("p/a.jpg", 2), 0.7);
     cr_assert_eq(
         query_number("SELECT count(*) FROM revisions JOIN originals ON hash = original_hash"

@@ -1,0 +1,156 @@
+#include "cli/tag_summary.h"
+
+#include "annotate/agreement.h"
+#include "annotate/subset.h"
+#include "cli/json.h"
+#include "reports/share_table.h"
+#include "reports/table.h"
+
+static void print_share_agreement(const Agreement *agreement)
+{
+    static const char *const titles[] = {"fruit", "mean error", "bias", "rank correlation"};
+    g_autoptr(Table) table = table_new();
+    table_column(table, "share", ALIGN_LEFT);
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
+        table_column(table, titles[i], ALIGN_RIGHT);
+    bool any = false;
+    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
+        const ShareAgreement *share = &agreement->shares[kind];
+        if (!share->fruit)
+            continue;
+        any = true;
+        table_text(table, SHARE_NAMES[kind]);
+        table_format(table, "%d", share->fruit);
+        table_number(table, share->mean_error, 3);
+        table_format(table, "%+.3f", share->bias);
+        table_number(table, share->rank_correlation, 2);
+    }
+    if (any) {
+        printf("\nEstimates against the values that were given:\n");
+        table_print(table, stdout);
+    }
+}
+
+void tag_print_text(const GPtrArray *photos, const Dataset *dataset)
+{
+    const ShareCensus census = share_census(photos);
+    const Agreement agreement = agreement_measure(photos, dataset->settings);
+    share_census_print(&census, photos, dataset, stdout);
+    print_share_agreement(&agreement);
+    if (agreement.flags.compared)
+        printf("The estimate agrees with %d of %d `occluded` flags.\n", agreement.flags.agreed,
+               agreement.flags.compared);
+    if (agreement.subsets.compared)
+        printf("The rules agree with %d of %d subsets that people chose.\n",
+               agreement.subsets.agreed, agreement.subsets.compared);
+    if (agreement.ignored_flags)
+        printf("`occluded` is ignored on %d fruit: it is 0 throughout their folder, as label "
+               "tools write it unasked.\n",
+               agreement.ignored_flags);
+}
+
+static json_t *verdicts_json(Verdicts verdicts)
+{
+    return json_pack("{si si}", "compared", verdicts.compared, "agreed", verdicts.agreed);
+}
+
+static json_t *agreement_json(const Agreement *agreement)
+{
+    json_t *all = json_pack("{so so}", "flags", verdicts_json(agreement->flags), "subsets",
+                            verdicts_json(agreement->subsets));
+    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
+        const ShareAgreement *share = &agreement->shares[kind];
+        json_object_set_new(all, SHARE_NAMES[kind],
+                            json_pack("{si so so so}", "fruit", share->fruit, "mean_error",
+                                      json_rounded(share->mean_error, 4), "bias",
+                                      json_rounded(share->bias, 4), "rank_correlation",
+                                      json_rounded(share->rank_correlation, 4)));
+    }
+    return all;
+}
+
+void tag_print_json(const GPtrArray *photos, const Dataset *dataset, const TagChanges *changes)
+{
+    const Settings settings = dataset->settings;
+    const ShareCensus census = share_census(photos);
+    const Agreement agreement = agreement_measure(photos, settings);
+    json_t *subsets = json_object(), *shares = json_object();
+    for (int subset = 0; subset < SUBSET_COUNT; subset++)
+        json_object_set_new(subsets, SUBSET_NAMES[subset], json_integer(census.subsets[subset]));
+    for (int kind = 0; kind < SHARE_KINDS; kind++)
+        json_object_set_new(shares, SHARE_NAMES[kind],
+                            json_pack("{si si si}", "given", census.shares[kind].given, "estimated",
+                                      census.shares[kind].estimated, "unknown",
+                                      census.shares[kind].unknown));
+    json_print_line(json_pack("{si si so so so s{si si si} si s{so so so}}", "photos",
+                              census.photos, "fruit", census.fruit, "subsets", subsets, "shares",
+                              shares, "agreement", agreement_json(&agreement), "changed", "shares",
+                              changes->shares, "subsets", changes->subsets, "tags", changes->tags,
+                              "skipped_rows", changes->skipped_rows, "settings", "hidden_from",
+                              json_rounded(settings.hidden_from, 6), "severe_above",
+                              json_rounded(settings.severe_above, 6), "severe_fraction",
+                              json_rounded(settings.severe_fraction, 6)));
+}
+
+static const char *source_of(const Fruit *fruit, ShareKind kind)
+{
+    if (!isnan(fruit->given[kind]))
+        return "given";
+    if (isnan(fruit->estimated[kind]))
+        return "unknown";
+    return fruit_share(fruit, kind) == fruit->estimated[kind] ? "estimated" : "flagged";
+}
+
+static json_t *fruit_json(const Fruit *fruit, const Dataset *dataset)
+{
+    json_t *box = json_pack("{so sb}", "class", json_text(dataset->classes[fruit->class_index]),
+                            "difficult", fruit->difficult);
+    json_add_box(box, fruit->box, 2);
+    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
+        g_autofree char *source = g_strconcat(SHARE_NAMES[kind], "_source", NULL);
+        json_object_set_new(box, SHARE_NAMES[kind], json_rounded(fruit_share(fruit, kind), 4));
+        json_object_set_new(box, source, json_string(source_of(fruit, kind)));
+    }
+    return box;
+}
+
+static void print_fruit(const Photo *photo, const Dataset *dataset)
+{
+    g_autoptr(Table) table = table_new();
+    table_column(table, "fruit", ALIGN_RIGHT);
+    table_column(table, "class", ALIGN_LEFT);
+    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++)
+        table_column(table, SHARE_NAMES[kind], ALIGN_LEFT);
+    for (int i = 0; i < photo->fruit_count; i++) {
+        const Fruit *fruit = &photo->fruit[i];
+        table_format(table, "%d", i + 1);
+        table_format(table, "%s%s", dataset->classes[fruit->class_index],
+                     fruit->difficult ? " (difficult: no vote)" : "");
+        for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
+            if (isnan(fruit_share(fruit, kind)))
+                table_text(table, source_of(fruit, kind));
+            else
+                table_format(table, "%5.1f%% %s", 100 * fruit_share(fruit, kind),
+                             source_of(fruit, kind));
+        }
+    }
+    table_print(table, stdout);
+}
+
+void tag_print_explanation(const Photo *photo, const Dataset *dataset, const char *drawing,
+                           bool json)
+{
+    g_autofree char *reason = subset_reason(photo, dataset->settings);
+    if (!json) {
+        print_fruit(photo, dataset);
+        printf("\n%s is in the subset %s because %s.\nThe shares are drawn in %s.\n", photo->path,
+               SUBSET_NAMES[photo->subset], reason, drawing);
+        return;
+    }
+    json_t *boxes = json_array();
+    for (int i = 0; i < photo->fruit_count; i++)
+        json_array_append_new(boxes, fruit_json(&photo->fruit[i], dataset));
+    json_print_line(json_pack("{so ss ss so so}", "path", json_text(photo->path), "subset",
+                              SUBSET_NAMES[photo->subset], "reason", reason, "drawing",
+                              json_text(drawing), "boxes", boxes));
+}

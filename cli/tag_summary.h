@@ -1,0 +1,11 @@
+// What cit-tag prints. `photos` holds Photo pointers.
+#pragma once
+
+#include "annotate/given.h"
+
+void tag_print_text(const GPtrArray *photos, const Dataset *dataset);
+void tag_print_json(const GPtrArray *photos, const Dataset *dataset, const TagChanges *changes);
+
+// One photo's shares and the rule that chose its subset. `drawing` is the path of its picture.
+void tag_print_explanation(const Photo *photo, const Dataset *dataset, const char *drawing,
+                           bool json);

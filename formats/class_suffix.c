@@ -1,0 +1,68 @@
+#include "formats/class_suffix.h"
+
+#include "formats/label_values.h"
+
+#include <math.h>
+#include <string.h>
+
+// The groups: the class, a word for each of the LABEL_SHARES, the number and a per cent sign.
+enum { CLASS_GROUP = 1, WORD_GROUP, NUMBER_GROUP = WORD_GROUP + LABEL_SHARES, PERCENT_GROUP };
+enum { HIGHEST_GRADE = 4 };
+
+static const GRegex *suffix_pattern(void)
+{
+    static GRegex *pattern;
+    static gsize compiled;
+    if (g_once_init_enter(&compiled)) {
+        pattern = g_regex_new("^(.*[^-_ ])[-_ ]+(?:(occ|occl|occlusion|occluded)|(ovl|overlap)|"
+                              "(behind))[-_ =:]*([0-9]+(?:[.,][0-9]+)?) ?(%?)$",
+                              G_REGEX_CASELESS, 0, NULL);
+        g_once_init_leave(&compiled, 1);
+    }
+    return pattern;
+}
+
+// NaN if it is out of range, or could as well be a grade.
+static double share_in(const GMatchInfo *match)
+{
+    g_autofree char *digits = g_match_info_fetch(match, NUMBER_GROUP);
+    g_autofree char *sign = g_match_info_fetch(match, PERCENT_GROUP);
+    const double number = label_number(digits);
+    const bool percent = *sign || number > HIGHEST_GRADE;
+    if (!percent && number != 0 && !strpbrk(digits, ".,"))
+        return NAN;
+    const double share = percent ? number / 100 : number;
+    return share <= 1 ? share : NAN;
+}
+
+static bool take_last_suffix(LabelBox *box, Labels *labels)
+{
+    const char last = box->class_name[strlen(box->class_name) - 1];
+    g_autoptr(GMatchInfo) match = NULL;
+    if ((!g_ascii_isdigit(last) && last != '%') ||
+        !g_regex_match(suffix_pattern(), box->class_name, 0, &match))
+        return false;
+    const double share = share_in(match);
+    if (isnan(share)) {
+        labels_remark(labels,
+                      "'%.40s' is taken as a class of its own; for a share, write a percentage, as "
+                      "in _occ70 or _occ2%%",
+                      box->class_name);
+        return false;
+    }
+    for (int kind = 0; kind < LABEL_SHARES; kind++) {
+        g_autofree char *word = g_match_info_fetch(match, WORD_GROUP + kind);
+        if (*word && isnan(box->shares[kind]))
+            box->shares[kind] = share;
+    }
+    g_autofree char *name = g_match_info_fetch(match, CLASS_GROUP);
+    box->class_name = g_intern_string(name);
+    return true;
+}
+
+void labels_take_suffixes(Labels *labels)
+{
+    for (guint i = 0; i < labels->boxes->len; i++)
+        while (take_last_suffix(&g_array_index(labels->boxes, LabelBox, i), labels))
+            continue;
+}

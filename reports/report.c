@@ -241,7 +241,7 @@ Report *report_new(const Evaluation *evaluation, ReportOptions options)
         g_auto(GStrv) keys = crossed_keys(*by);
         break_down((Breakdown){report, options, *by, keys, NULL}, all);
     }
-    for (ShareKind kind = SHARE_OCCLUSION; options.bands && kind <= SHARE_OVERLAP; kind++) {
+    for (ShareKind kind = SHARE_OCCLUSION; options.bands && kind < SHARE_KINDS; kind++) {
         for (int i = 0; i < BAND_COUNT; i++) {
             const ReportBand band = measure_band(evaluation, kind, i, options.seed);
             g_array_append_val(report->bands, band);

@@ -31,7 +31,8 @@ static void add_band_chart(const Report *report, Document *document)
         const ReportBand *band = &g_array_index(report->bands, ReportBand, i);
         g_ptr_array_add(names, g_strconcat(SHARE_NAMES[band->kind], " ", band->name, NULL));
         const Estimate estimate = {names->pdata[i], band->recall, band->recall_interval,
-                                   1 + 4 * (int)band->kind, too_small(band->photos)};
+                                   (const int[SHARE_KINDS]){1, 5, 2}[band->kind],
+                                   too_small(band->photos)};
         if (band->fruit)
             g_array_append_val(estimates, estimate);
     }

@@ -1,3 +1,4 @@
+#include "annotate/given.h"
 #include "cli/reporting.h"
 #include "cli/scoring.h"
 #include "pipeline/refresh.h"
@@ -35,7 +36,10 @@ static error_t parse(int key, char *value, struct argp_state *state)
         options->report.bands = true;
         return 0;
     case KEY_BY:
-        add_key(options->keys, value);
+        if (field_titled(value).kind == FIELD_SHARE)
+            options->report.bands = true;
+        else
+            add_key(options->keys, value);
         return 0;
     case KEY_ERRORS:
         options->errors = true;
@@ -80,7 +84,8 @@ static int run(int argc, char **argv)
          "Rows for each subset and class, then recall by how hidden each fruit is", 0},
         {"by", KEY_BY, "KEY", 0,
          "Rows for each class (the default), subset, size, folder, or value of any tag. Repeat it "
-         "for more rows, or cross keys with a comma",
+         "for more rows, or cross keys with a comma. occlusion, overlap or behind adds recall by "
+         "each fruit's shares",
          0},
         {"errors", KEY_ERRORS, NULL, 0,
          "Also print why it fails: errors by kind, count error, confusion, the worst photos and "

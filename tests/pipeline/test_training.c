@@ -126,7 +126,7 @@ Test(training, the_whole_run_gives_weights_that_detect_anywhere)
 {
     g_autoptr(json_t) report =
         parsed(shell_ok("rm cit.db && cit-run p --minutes 0.01 --size 64 --weights none --json"));
-    cr_assert_eq(json_array_size(json_object_get(report, "bands")), 10);
+    cr_assert_eq(json_array_size(json_object_get(report, "bands")), 15);
     assert_contains(shell_ok("cat runs/run-1/report.html").out, "Loss in training");
     assert_contains(shell_ok("cit-detect p").out, "all 12 photos");
 

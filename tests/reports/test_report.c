@@ -138,6 +138,9 @@ Test(report, breaks_down_by_subset_band_and_tag)
     assert_near(number_at(entry(report, "bands", "occlusion", "30-60%"), "recall"), 1);
     assert_near(number_at(entry(report, "bands", "occlusion", "over 60%"), "recall"), 0);
     assert_near(number_at(entry(report, "bands", "overlap", "0-10%"), "fruit"), 24);
+    shell_ok("cit-tag --set behind=0.2");
+    g_autoptr(json_t) behind = parsed(shell_ok("cit-report --by behind --json"));
+    assert_near(number_at(entry(behind, "bands", "behind", "10-30%"), "given"), 24);
 
     g_auto(GStrv) lines = g_strsplit(shell_ok(REPORT).out, "\n", -1);
     for (int i = 0; lines[i]; i++)

@@ -1,6 +1,6 @@
 # The leaf network's weights are built into cit. `make leaf-weights` trains them afresh.
 LEAF_WEIGHTS := model/leaves/weights.safetensors
-LEAF_STEPS ?= 24000
+LEAF_STEPS ?= 8000
 
 $(BUILD)/obj/model/leaves/shipped.o: $(LEAF_WEIGHTS)
 $(BUILD)/obj/tools/%.o: CFLAGS += -O3 -march=native -ffast-math

@@ -159,7 +159,7 @@ static Layer fruit_at(const Studio *studio, float x, float y, float size, Spot s
     Layer fruit = layer_at(studio, SHAPE_GLOBE, x, y, size);
     const float painted = skin.picture ? 0.5F : 1;
     fruit.role = LAYER_OTHER_FRUIT;
-    fruit.width = chance(random, 0.2) ? between(random, 0.72, 0.9) : between(random, 0.88, 1.08);
+    fruit.width = between(random, 0.86, 1.1);
     fruit.bend = between(random, -0.035, 0.035);
     fruit.taper = between(random, -0.25, 0.1);
     if (skin.picture)
@@ -170,7 +170,7 @@ static Layer fruit_at(const Studio *studio, float x, float y, float size, Spot s
     fruit.slope = painted * between(random, 0, 0.45);
     fruit.fold = painted * between(random, -0.2, 0.2);
     fruit.rim = painted * between(random, -0.1, 0.5);
-    fruit.gloss = chance(random, painted * 0.7) ? between(random, 10, 170) : 0;
+    fruit.gloss = chance(random, painted * 0.7) ? between(random, 10, 130) : 0;
     fruit.gloss_x = between(random, 0, 0.6);
     fruit.gloss_y = between(random, -0.4, 0.4);
     fruit.dimple = chance(random, 0.4) ? between(random, 0.2, 0.9) : 0;
@@ -232,8 +232,7 @@ static void arrange_from_scratch(Studio *studio, Collage *collage)
     const Colour colour = fruit_colour(studio);
     if (chance(random, 0.8))
         push_cover(studio, 5);
-    const double crowding = chance(random, 0.15) ? 0.75 : 0.25;
-    for (int i = 0; i < 3 && chance(random, crowding); i++)
+    for (int i = 0; i < 2 && chance(random, 0.25); i++)
         push_neighbour(studio, painted, colour);
     push_dapples(studio);
     Layer subject =
@@ -241,7 +240,7 @@ static void arrange_from_scratch(Studio *studio, Collage *collage)
     subject.role = LAYER_SUBJECT;
     push_with_shadow(studio, subject);
     // The same things lie behind it, so that only their order gives the answer.
-    for (int i = 0; i < 4 && chance(random, crowding); i++)
+    for (int i = 0; i < 3 && chance(random, 0.3); i++)
         push_neighbour(studio, painted, colour);
     for (int count = random_below(random, 4); count > 0; count--)
         push(studio, foliage_near(studio, 0.8, 2));

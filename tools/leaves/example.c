@@ -20,7 +20,7 @@ static Box grown(Box box, float x, float y, float margin)
 
 static void cut_by_edge(Box *frame, Random *random)
 {
-    const float at = between(random, -0.75, 1.5);
+    const float at = between(random, -0.4, 1.8);
     *frame = box_clip(*frame, chance(random, 0.5) ? (Box){-9, -9, at, 9} : (Box){-9, -9, 9, at});
 }
 
@@ -46,15 +46,13 @@ static bool draw_box(const Collage *collage, Box *box, Random *random)
             visible = seen[SEEN_FRUIT] > 0.5 ? grown(visible, x, y, step / 2) : visible;
         }
     }
-    if (in_view < 0.08 * area || in_view < 6 || box_width(visible) <= 0)
+    if (in_view < 0.08 * area || in_view < 8 || box_width(visible) <= 0)
         return false;
     const bool keeps_its_box = chance(random, collage->real || collage->as_drawn ? 0.6 : 0);
     *box = keeps_its_box ? collage->box : chance(random, 0.5) ? whole : visible;
     const double side = fmax(box_width(*box), box_height(*box));
-    const double loosest = keeps_its_box || chance(random, 0.3) ? 0
-                           : chance(random, 0.2)                ? 0.4
-                                                                : 0.2;
-    const double slack = side * between(random, 0, loosest);
+    const double slack =
+        side * (keeps_its_box || chance(random, 0.3) ? 0 : between(random, 0, 0.2));
     box->xmin -= between(random, -0.04 * side, 0.04 * side + slack);
     box->ymin -= between(random, -0.04 * side, 0.04 * side + slack);
     box->xmax += between(random, -0.04 * side, 0.04 * side + slack);
@@ -114,7 +112,7 @@ static void develop(Colour *pixels, bool gently, Random *random)
         change_ripeness(pixels, random);
     change_light(pixels, gently ? 0.3F : 1, random);
     blur(pixels, between(random, -0.2, 0.2));
-    for (int i = !gently && chance(random, 0.15) ? 1 + random_below(random, 4) : 0; i > 0; i--)
+    for (int i = !gently && chance(random, 0.15) ? 1 + random_below(random, 3) : 0; i > 0; i--)
         blur(pixels, 0.3F);
     const float grain = powf(between(random, 0, 1), 2) * 8;
     for (int i = 0; i < CROP_PIXELS; i++)
@@ -127,7 +125,7 @@ void example_make(Example *example, const Stock *real, const Stock *rendered, Ra
     Box box;
     do {
         collage_arrange(&collage, real, rendered, random);
-        if (!collage.real && !collage.as_drawn && chance(random, 0.25))
+        if (!collage.real && !collage.as_drawn && chance(random, 0.2))
             cut_by_edge(&collage.frame, random);
     } while (!draw_box(&collage, &box, random));
 

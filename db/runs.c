@@ -111,8 +111,8 @@ bool run_find(Db *db, RunChoice choice, const char *name, Run **run, Error *erro
 {
     static const char *const conditions[] = {
         [RUN_NAMED] = "name = wanted",
-        [RUN_CURRENT] = "finish_order AND subset IS NULL AND NOT fold AND study IS NULL ORDER BY "
-                        "imported, finish_order DESC",
+        [RUN_CURRENT] = ("finish_order AND subset IS NULL AND NOT fold AND study IS NULL ORDER BY "
+                         "imported, finish_order DESC"),
         [RUN_UNFINISHED] = "finish_order IS NULL AND study IS NULL ORDER BY id DESC",
         [RUN_TRAINED] = "NOT imported AND study IS NULL ORDER BY id DESC",
     };

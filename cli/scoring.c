@@ -116,6 +116,14 @@ static json_t *json_band(const ReportBand *band)
                      json_interval(band->recall_interval));
 }
 
+static json_t *json_bands(const Report *report)
+{
+    json_t *bands = json_array();
+    for (guint i = 0; i < report->bands->len; i++)
+        json_array_append_new(bands, json_band(&g_array_index(report->bands, ReportBand, i)));
+    return bands;
+}
+
 static json_t *json_tally(const char *key, const char *name, const Tally *tally)
 {
     json_t *object =
@@ -166,13 +174,11 @@ static json_t *json_errors(const Errors *errors)
 
 void print_report_json(const Report *report, const Errors *errors)
 {
-    json_t *object = json_heading(report), *rows = json_array(), *bands = json_array();
+    json_t *object = json_heading(report), *rows = json_array();
     for (guint i = 0; i < report->rows->len; i++)
         json_array_append_new(rows, json_row(report, &g_array_index(report->rows, ReportRow, i)));
-    for (guint i = 0; i < report->bands->len; i++)
-        json_array_append_new(bands, json_band(&g_array_index(report->bands, ReportBand, i)));
     json_object_set_new(object, "rows", rows);
-    json_object_set_new(object, "bands", bands);
+    json_object_set_new(object, "bands", json_bands(report));
     if (errors)
         json_object_update_new(object, json_errors(errors));
     json_print_line(object);
@@ -221,6 +227,7 @@ void print_comparison_json(const Comparison *comparison)
         json_t *run =
             add_scores(json_heading(report), report, &g_array_index(report->rows, ReportRow, 0));
         json_object_set_new(run, "unshared", json_integer(report->evaluation->unshared));
+        json_object_set_new(run, "bands", json_bands(report));
         json_array_append_new(runs, run);
     }
     for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)

@@ -103,7 +103,6 @@ Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluation
         (Comparison){(const Contender *)contenders->data, (int)contenders->len,
                      .reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free),
                      .differences = g_array_new(FALSE, FALSE, sizeof(Difference))};
-    options.bands = false;
     for (guint i = 0; i < evaluations->len; i++)
         g_ptr_array_add(comparison->reports, report_new(evaluations->pdata[i], options));
     comparison->slice_count = (int)((const Report *)comparison->reports->pdata[0])->rows->len;

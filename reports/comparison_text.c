@@ -109,6 +109,40 @@ static int add_matrix(const Comparison *comparison, MapKind kind, int first, Doc
     return end;
 }
 
+static const ReportBand *band_at(const Comparison *comparison, int report, guint band)
+{
+    return &g_array_index(((const Report *)comparison->reports->pdata[report])->bands, ReportBand,
+                          band);
+}
+
+// Contenders by the bands of one share, which start at `first`. Returns where they end.
+static guint add_bands(const Comparison *comparison, guint first, guint count, Document *document)
+{
+    const ShareKind kind = band_at(comparison, 0, first)->kind;
+    g_autofree char *caption =
+        g_strdup_printf("Recall of each run, by each fruit's %s", SHARE_NAMES[kind]);
+    Table *table = document_table(document, caption);
+    table_column(table, "run", ALIGN_LEFT);
+    guint end = first;
+    for (; end < count && band_at(comparison, 0, end)->kind == kind; end++)
+        table_column(table, band_at(comparison, 0, end)->name, ALIGN_RIGHT);
+    for (int i = 0; i < comparison->contender_count; i++) {
+        const Contender *contender = &comparison->contenders[i];
+        table_text(table, contender->name);
+        for (guint band = first; band < end; band++) {
+            double sum = 0;
+            for (int run = 0; run < contender->count; run++)
+                sum += band_at(comparison, contender->first + run, band)->recall;
+            table_percent(table, sum / contender->count);
+        }
+    }
+    table_gap(table);
+    table_text(table, "fruit");
+    for (guint band = first; band < end; band++)
+        table_number(table, band_at(comparison, 0, band)->fruit, 0);
+    return end;
+}
+
 static const char *verdict_of(const Difference *difference)
 {
     static const char *const verdicts[] = {"neither", "mAP50", "mAP50:95", "both"};
@@ -248,6 +282,9 @@ Document *comparison_document(const Comparison *comparison, const char *title, b
     for (MapKind kind = 0; kind < MAP_KINDS; kind++)
         for (int slice = 1; slice < comparison->slice_count;)
             slice = add_matrix(comparison, kind, slice, document);
+    const guint bands = ((const Report *)comparison->reports->pdata[0])->bands->len;
+    for (guint band = 0; band < bands;)
+        band = add_bands(comparison, band, bands, document);
     if (illustrated)
         add_charts(comparison, document);
     if (comparison->differences->len)

@@ -117,5 +117,8 @@ Test(forms, compares_on_shared_photos_with_paired_intervals)
     assert_near(number_at(json_object_get(mean, "spread"), "map50"),
                 number_at(better, "map50") / M_SQRT2);
     assert_contains(shell_ok("cit-report --compare other").out, "other2 minus other");
+    const char *bands = shell_ok("cit-report --compare other y --by-occlusion").out;
+    cr_assert(g_regex_match_simple("fruit's overlap\n.*\nother +75.0 .*\ny +91.7 ", bands, 0, 0),
+              "%s", bands);
     cr_assert_eq(shell("cit-report --compare y y").status, 2);
 }

@@ -109,28 +109,34 @@ static bool time_step(Contest *contest, const Step *step, double *seconds, Error
     return ok;
 }
 
-// Fails if the offer is of no use.
-static bool enter(Contest *contest, const Offer *offer, Error *error)
+// Fails if the engine is of no use.
+static bool try_engine(Contest *contest, const Engine *engine, double *seconds, Error *error)
 {
-    g_autoptr(Engine) engine = engine_build(&contest->device->card, offer, error);
     Pool pool = {0};
-    void *scratch =
-        engine ? pool_device(&pool, convolution_scratch_bytes(contest->conv, engine), error) : NULL;
+    void *scratch = pool_device(&pool, convolution_scratch_bytes(contest->conv, engine), error);
     if (!scratch)
         return false;
     g_autoptr(Descriptors) packs = descriptors_new();
     const Step step = convolution_step(packs, contest->conv, engine, contest->operands, scratch);
-    double seconds;
     const bool ok = descriptors_ok(packs, error) && agrees(contest, &step, error) &&
-                    time_step(contest, &step, &seconds, error);
+                    time_step(contest, &step, seconds, error);
     device_settle(contest->device);
     pool_clear(&pool);
-    if (ok && (!contest->best || seconds < contest->best_seconds)) {
+    return ok;
+}
+
+static bool enter(Contest *contest, const Offer *offer, Error *error)
+{
+    g_autoptr(Engine) engine = engine_build(&contest->device->card, offer, error);
+    double seconds;
+    if (!engine || !try_engine(contest, engine, &seconds, error))
+        return false;
+    if (!contest->best || seconds < contest->best_seconds) {
         engine_free(contest->best);
         contest->best = g_steal_pointer(&engine);
         contest->best_seconds = seconds;
     }
-    return ok;
+    return true;
 }
 
 // With no engine that works, `error` says why the last one did not.
@@ -149,23 +155,6 @@ static void try_way(Contest *contest, Way way, Error *error)
     }
 }
 
-static Engine *hold_contest(CudaDevice *device, const Convolution *conv, Error *error)
-{
-    Contest contest = {device, .conv = conv};
-    error_set(error, ERROR_FAILURE, "cuDNN offers no engine");
-    if (prepare(&contest, error))
-        try_way(&contest, WAY_BARE, error);
-    for (Way way = WAY_BARE + 1; contest.best && way < WAYS; way++)
-        if (convolution_suits(conv, way))
-            try_way(&contest, way, error);
-    // An engine that faults on the card takes the whole context with it.
-    if (!cuda_ok(cudaStreamSynchronize(device->work), "trying an engine", error))
-        g_clear_pointer(&contest.best, engine_free);
-    stopwatch_clear(&contest.watch);
-    pool_clear(&contest.pool);
-    return contest.best;
-}
-
 // The cache only saves time, so neither of these reports a failure.
 static Engine *load_cached(const CudaDevice *device, const char *path)
 {
@@ -178,13 +167,38 @@ static Engine *load_cached(const CudaDevice *device, const char *path)
     return engine_load(&device->card, saved, &ignored);
 }
 
-static void cache(const CudaDevice *device, const char *path, const Engine *engine)
+// Later commands run what they load without a trial, so the saved form must pass one now.
+static void cache_best(Contest *contest, const char *path)
 {
+    const CudaDevice *device = contest->device;
     Error ignored;
-    g_autoptr(GBytes) saved = engine_save(engine, &ignored);
-    if (saved && g_mkdir_with_parents(device->cache_folder, 0700) == 0)
+    g_autoptr(GBytes) saved = engine_save(contest->best, &ignored);
+    g_autoptr(Engine) loaded = saved ? engine_load(&device->card, saved, &ignored) : NULL;
+    double seconds;
+    if (loaded && try_engine(contest, loaded, &seconds, &ignored) &&
+        g_mkdir_with_parents(device->cache_folder, 0700) == 0)
         g_file_set_contents(path, g_bytes_get_data(saved, NULL), (gssize)g_bytes_get_size(saved),
                             NULL);
+}
+
+static Engine *hold_contest(CudaDevice *device, const Convolution *conv, const char *cache_path,
+                            Error *error)
+{
+    Contest contest = {device, .conv = conv};
+    error_set(error, ERROR_FAILURE, "cuDNN offers no engine");
+    if (prepare(&contest, error))
+        try_way(&contest, WAY_BARE, error);
+    for (Way way = WAY_BARE + 1; contest.best && way < WAYS; way++)
+        if (convolution_suits(conv, way))
+            try_way(&contest, way, error);
+    if (contest.best)
+        cache_best(&contest, cache_path);
+    // An engine that faults on the card takes the whole context with it.
+    if (!cuda_ok(cudaStreamSynchronize(device->work), "trying an engine", error))
+        g_clear_pointer(&contest.best, engine_free);
+    stopwatch_clear(&contest.watch);
+    pool_clear(&contest.pool);
+    return contest.best;
 }
 
 const Engine *tuned_engine(CudaDevice *device, const Convolution *conv, Error *error)
@@ -195,13 +209,11 @@ const Engine *tuned_engine(CudaDevice *device, const Convolution *conv, Error *e
         return engine;
     g_autofree char *path = g_build_filename(device->cache_folder, name, NULL);
     engine = load_cached(device, path);
+    if (!engine)
+        engine = hold_contest(device, conv, path, error);
     if (!engine) {
-        engine = hold_contest(device, conv, error);
-        if (!engine) {
-            error_prefix(error, name);
-            return NULL;
-        }
-        cache(device, path, engine);
+        error_prefix(error, name);
+        return NULL;
     }
     g_hash_table_insert(device->engines, g_steal_pointer(&name), engine);
     return engine;

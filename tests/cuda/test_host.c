@@ -46,6 +46,13 @@ Test(cuda_host, engines_are_timed_once_and_again_if_the_cache_is_damaged)
     cr_assert_eq(engines_built_by_a_new_device(), first);
 }
 
+Test(cuda_host, an_engine_that_its_saved_form_spoils_is_not_cached)
+{
+    harness_load(NULL)->fault = FAULT_WRONG_WHEN_LOADED;
+    const long first = engines_built_by_a_new_device();
+    cr_assert_eq(engines_built_by_a_new_device(), first);
+}
+
 Test(cuda_host, running_out_of_memory_frees_everything_and_leaves_the_device_usable)
 {
     g_autoptr(Device) device = harness_open(86, PRECISION_AUTO);

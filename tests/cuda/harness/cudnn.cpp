@@ -257,7 +257,9 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
             pack.get<void *>(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, i);
     void *workspace = pack.get<void *>(CUDNN_ATTR_VARIANT_PACK_WORKSPACE);
     const Program program = plan.program;
+    const bool loaded = plan.count<char>(CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION);
     const bool wrongly = standin.fault == FAULT_WRONG_CONVOLUTION ||
+                         (standin.fault == FAULT_WRONG_WHEN_LOADED && loaded) ||
                          (standin.fault == FAULT_WRONG_FUSION && !is_bare(program));
     (is_bare(program)     ? standin.bare_runs
      : program.step_count ? standin.fused_runs

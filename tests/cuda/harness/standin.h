@@ -10,6 +10,7 @@ typedef enum {
     FAULT_NO_FUSION,         // cuDNN offers only bare convolutions
     FAULT_WRONG_FUSION,      // the engines with an epilogue give wrong results
     FAULT_WRONG_CONVOLUTION, // all engines do
+    FAULT_WRONG_WHEN_LOADED, // those made from their saved form do
 } Fault;
 
 typedef struct {

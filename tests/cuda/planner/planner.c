@@ -1,4 +1,4 @@
-// Has the real cuDNN plan every convolution of both networks, and of the small cases, for a card
+// Has the real cuDNN plan every convolution of the networks, and of the small cases, for a card
 // that is only described, with the back end's own code. Usage: planner CARD.json bf16|fp16|fp32
 #include "cuda/engines.h"
 #include "model/check/trial.h"
@@ -91,10 +91,10 @@ static bool plan_cases(Tally *tally, TensorType type, Error *error)
     return true;
 }
 
-static bool plan_network(Tally *tally, const char *name, NetworkShape shape, TensorType type,
-                         Error *error)
+static bool plan_network(Tally *tally, const Architecture *architecture, NetworkShape shape,
+                         TensorType type, Error *error)
 {
-    const NetworkSpec spec = {architecture_named(name), {.classes = 2}};
+    const NetworkSpec spec = {architecture, {.classes = 2}};
     g_autoptr(Graph) graph = agyolo(&spec, shape, type).graph;
     if (!graph->training)
         graph_fold_norms(graph, NULL);
@@ -106,10 +106,13 @@ static bool plan_networks(Tally *tally, TensorType type, Error *error)
 {
     const NetworkShape shapes[] = {{16, 640, 640, .truth_rows = 100},
                                    {1, 384, 640, .truth_rows = 0}};
-    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
-        if (!plan_network(tally, "s", shapes[i], type, error) ||
-            !plan_network(tally, "n", shapes[i], type, error))
-            return false;
+    Architecture baseline = *architecture_named("s");
+    architecture_use_darknet(&baseline);
+    const Architecture *networks[] = {architecture_named("s"), architecture_named("n"), &baseline};
+    for (size_t n = 0; n < G_N_ELEMENTS(networks); n++)
+        for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
+            if (!plan_network(tally, networks[n], shapes[i], type, error))
+                return false;
     return true;
 }
 

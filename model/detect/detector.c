@@ -22,6 +22,7 @@ struct Detector {
     Weights *weights;
     Session sessions[MAX_SESSIONS];
     int sessions_opened;
+    double setup_seconds;
 };
 
 typedef struct {
@@ -64,6 +65,11 @@ void detector_free(Detector *detector)
 bool detector_refresh(Detector *detector, const Model *model, Error *error)
 {
     return detection_weights_set(detector->weights, &detector->spec, model->values, error);
+}
+
+double detector_setup_seconds(const Detector *detector)
+{
+    return detector->setup_seconds;
 }
 
 // A session for views of this size. Short of memory, it takes fewer than `batch` at a time.
@@ -165,7 +171,9 @@ static bool look_at(Detector *detector, Photo *photos, int count, DetectOptions 
             alike++;
         // Only two batch sizes, since a GPU has to time its engines anew for each.
         const int batch = in_batches && alike > 1 ? ACCELERATOR_BATCH : 1;
+        const double start = seconds_now();
         const Session *session = session_for(detector, looks->view, batch, error);
+        detector->setup_seconds += seconds_now() - start;
         if (!session)
             return false;
         alike = MIN(alike, graph_tensor(session->net.graph, session->net.photos)->batch);

@@ -35,6 +35,7 @@ static const struct {
     FIELD("steps", steps, FIELD_INT64),
     FIELD("updates", updates, FIELD_INT64),
     FIELD("seconds", seconds, FIELD_DOUBLE),
+    FIELD("setup_seconds", setup_seconds, FIELD_DOUBLE),
     FIELD("validations", validations, FIELD_INT),
     FIELD("box_loss_sum", loss_sums[LOSS_BOX], FIELD_DOUBLE),
     FIELD("object_loss_sum", loss_sums[LOSS_OBJECT], FIELD_DOUBLE),
@@ -109,7 +110,7 @@ Model *checkpoint_load(const Safetensors *file, const char *path, TrainState *st
     const TrainSettings *settings = &state->settings;
     if (!sound || state->micro_batch < 1 || settings->batch < 1 ||
         settings->batch > TRAIN_MAX_BATCH || settings->batch % state->micro_batch ||
-        !(state->seconds >= 0) ||
+        !(state->seconds >= 0) || !(state->setup_seconds >= 0) ||
         !(settings->epochs > 0 || settings->steps > 0 || settings->minutes > 0)) {
         error_set(error, ERROR_FAILURE,
                   "%s: it holds no sound state to resume from; start a new "

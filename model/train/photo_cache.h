@@ -11,11 +11,14 @@ typedef struct {
     const Sample *samples; // borrowed
     int count, size;
     const volatile sig_atomic_t *interrupt; // once set, filling stops; may be NULL
-    Image *kept;                            // by sample; no pixels for those that did not fit
+    int room;                               // the first this many samples fit
+    Image **kept;                           // for those; NULL until decoded
 } PhotoCache;
 
-// Clear the cache even after a failure.
-bool photo_cache_fill(PhotoCache *cache, size_t max_bytes, Progress *progress, Error *error);
+// Decodes until `deadline`, on seconds_now()'s clock, and leaves the rest until each is first
+// wanted. Clear the cache even after a failure.
+bool photo_cache_fill(PhotoCache *cache, size_t max_bytes, double deadline, Progress *progress,
+                      Error *error);
 void photo_cache_clear(PhotoCache *cache);
 
 // The kept picture, or else `spare`, newly decoded, which the caller clears. For any thread.

@@ -14,6 +14,8 @@ enum { SAVE_SECONDS = 30, SAVE_COST_DIVISOR = 50 };
 #define VALIDATION_TIME_SHARE 0.04
 // The warm-up takes at most this share of a run.
 #define WARM_UP_SHARE 0.2
+// Photos are decoded ahead for at most this share of the time that is left.
+#define LOADING_TIME_SHARE 0.5
 
 typedef struct {
     Device *device;
@@ -50,6 +52,17 @@ static int epochs_done(const Trainer *trainer)
     return planned ? MIN(done, planned) : done;
 }
 
+// The schedule runs from the first step: a slow start must not use up the warm-up. The clock runs
+// ahead by what the last validation and save will take.
+static double share_of_time(const Trainer *trainer)
+{
+    const TrainState *state = &trainer->state;
+    const double allowed = 60 * state->settings.minutes - state->setup_seconds;
+    const double used = elapsed(trainer) - state->setup_seconds + trainer->validation_seconds +
+                        trainer->save_seconds;
+    return used < allowed ? used / allowed : 1;
+}
+
 static Moment moment_of(const Trainer *trainer)
 {
     const TrainState *state = &trainer->state;
@@ -58,10 +71,8 @@ static Moment moment_of(const Trainer *trainer)
     double done = settings->epochs ? epochs / settings->epochs : 0;
     if (settings->steps)
         done = MAX(done, (double)state->steps / settings->steps);
-    // The clock runs ahead by what the last validation and save will take.
     if (settings->minutes > 0 && state->steps > 0)
-        done = MAX(done, (elapsed(trainer) + trainer->validation_seconds + trainer->save_seconds) /
-                             (60 * settings->minutes));
+        done = MAX(done, share_of_time(trainer));
     const Recipe *recipe = trainer->recipe;
     const double warm_up_steps =
         MAX(recipe->warm_up_steps,
@@ -174,7 +185,7 @@ static void announce(const Trainer *trainer, const TrainPoint *point, bool best)
 static bool validate(Trainer *trainer, Error *error)
 {
     TrainState *state = &trainer->state;
-    const double start = elapsed(trainer);
+    const double start = elapsed(trainer), setup = validator_setup_seconds(&trainer->validator);
     ScoreSummary scores;
     if (!read_average(trainer, error) ||
         !validator_score(&trainer->validator, trainer->model, &scores, error))
@@ -197,7 +208,9 @@ static bool validate(Trainer *trainer, Error *error)
             return false;
     }
     trainer->validated_at = elapsed(trainer);
-    trainer->validation_seconds = trainer->validated_at - start;
+    // What was spent on compiling will not be spent again.
+    trainer->validation_seconds =
+        trainer->validated_at - start - (validator_setup_seconds(&trainer->validator) - setup);
     announce(trainer, &point, best);
     return true;
 }
@@ -306,6 +319,27 @@ static size_t cache_bytes(const Trainer *trainer)
     return third - MIN(third, taken);
 }
 
+static bool load_photos(Trainer *trainer, Error *error)
+{
+    const double allowed = 60 * trainer->state.settings.minutes;
+    const double deadline =
+        allowed > 0 ? seconds_now() + LOADING_TIME_SHARE * (allowed - elapsed(trainer)) : INFINITY;
+    return photo_cache_fill(&trainer->photos, cache_bytes(trainer), deadline,
+                            trainer->job->progress, error);
+}
+
+static void end_setup(Trainer *trainer)
+{
+    TrainState *state = &trainer->state;
+    const double allowed = 60 * state->settings.minutes;
+    state->setup_seconds = elapsed(trainer);
+    if (allowed > 0 && state->setup_seconds > LOADING_TIME_SHARE * allowed)
+        progress_note(trainer->job->progress,
+                      "Getting ready took %.0f of the %.0f seconds allowed, which leaves little "
+                      "for learning; give more --minutes.",
+                      state->setup_seconds, allowed);
+}
+
 static bool prepare(Trainer *trainer, Error *error)
 {
     const TrainJob *job = trainer->job;
@@ -324,10 +358,15 @@ static bool prepare(Trainer *trainer, Error *error)
     if (!open_session(trainer, error))
         return false;
     trainer->validator = validator_new(trainer->device, trainer->model, job->val, job->val_count);
-    trainer->photos = (PhotoCache){job->train, job->train_count, scale.size, job->interrupt, NULL};
+    trainer->photos =
+        (PhotoCache){job->train, job->train_count, scale.size, .interrupt = job->interrupt};
     trainer->batches =
         (Batches){&trainer->photos, &trainer->recipe->augmentation, .seed = settings->seed};
-    return photo_cache_fill(&trainer->photos, cache_bytes(trainer), job->progress, error);
+    if (!load_photos(trainer, error))
+        return false;
+    if (trainer->state.steps == 0)
+        end_setup(trainer);
+    return true;
 }
 
 bool train(Device *device, const TrainJob *job, TrainResult *result, Error *error)

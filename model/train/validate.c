@@ -18,6 +18,11 @@ void validator_clear(Validator *validator)
     *validator = (Validator){0};
 }
 
+double validator_setup_seconds(const Validator *validator)
+{
+    return validator->detector ? detector_setup_seconds(validator->detector) : 0;
+}
+
 typedef struct {
     Detections *found;
     bool all_read;

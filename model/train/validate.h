@@ -15,5 +15,8 @@ typedef struct {
 Validator validator_new(Device *device, const Model *model, const Sample *val, int count);
 void validator_clear(Validator *validator);
 
+// The time so far spent on compiling the network.
+double validator_setup_seconds(const Validator *validator);
+
 // With no photos the scores are NaN and the threshold is the default.
 bool validator_score(Validator *validator, const Model *model, ScoreSummary *scores, Error *error);

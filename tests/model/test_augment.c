@@ -2,6 +2,8 @@
 #include "tests/model/discs.h"
 #include "tests/support/sandbox.h"
 
+#include <stdio.h>
+
 TestSuite(augment, .init = sandbox_enter, .fini = sandbox_leave);
 
 enum { SIDE = 128, ROWS = MOSAIC_PHOTOS * DISCS_A_PHOTO };
@@ -35,7 +37,7 @@ static void check_pictures(int size, bool mosaic, size_t cache_bytes)
     g_auto(Discs) discs = discs_new(5, 2 * size, 3 * size / 2, 48, 1);
     PhotoCache photos = {discs.samples, discs.count, .size = size};
     Error error;
-    cr_assert(photo_cache_fill(&photos, cache_bytes, NULL, &error));
+    cr_assert(photo_cache_fill(&photos, cache_bytes, INFINITY, NULL, &error));
     g_auto(Image) canvas = {0};
     cr_assert(image_new(&canvas, SIDE, SIDE, &error));
     int whole = 0;
@@ -79,7 +81,7 @@ Test(augment, a_difficult_box_is_ignored_and_not_dropped)
     discs.truths[2].difficult = true;
     PhotoCache photos = {discs.samples, 1, .size = SIDE};
     Error error;
-    cr_assert(photo_cache_fill(&photos, 0, NULL, &error));
+    cr_assert(photo_cache_fill(&photos, 0, INFINITY, NULL, &error));
     g_autofree uint8_t *pixels = g_malloc(image_bytes(SIDE, SIDE));
     TruthRow truths[ROWS];
     Picture picture = {{SIDE, SIDE, pixels}, truths, ROWS};
@@ -87,5 +89,21 @@ Test(augment, a_difficult_box_is_ignored_and_not_dropped)
     const int kinds[] = {TRUTH_TARGET, TRUTH_TARGET, TRUTH_IGNORED, TRUTH_TARGET, TRUTH_END};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         cr_assert_eq(truths[i].kind, kinds[i]);
+    photo_cache_clear(&photos);
+}
+
+Test(augment, photos_left_at_the_deadline_are_kept_when_first_wanted)
+{
+    g_auto(Discs) discs = discs_new(2, SIDE, SIDE, 48, 1);
+    PhotoCache photos = {discs.samples, discs.count, .size = SIDE};
+    Error error;
+    cr_assert(photo_cache_fill(&photos, SIZE_MAX, -INFINITY, NULL, &error));
+    Image spare = {0};
+    const Image *first = photo_cache_get(&photos, 0, &spare, &error);
+    cr_assert(first && first->width == SIDE);
+    for (int i = 0; i < discs.count; i++)
+        cr_assert_eq(remove(discs.samples[i].path), 0);
+    cr_assert_eq(photo_cache_get(&photos, 0, &spare, &error), first);
+    cr_assert_null(photo_cache_get(&photos, 1, &spare, &error));
     photo_cache_clear(&photos);
 }

@@ -23,6 +23,7 @@ struct Detector {
     Session sessions[MAX_SESSIONS];
     int sessions_opened;
     double setup_seconds;
+    bool allows_overflow;
 };
 
 typedef struct {
@@ -67,6 +68,11 @@ bool detector_refresh(Detector *detector, const Model *model, Error *error)
     return detection_weights_set(detector->weights, &detector->spec, model->values, error);
 }
 
+void detector_allow_overflow(Detector *detector)
+{
+    detector->allows_overflow = true;
+}
+
 double detector_setup_seconds(const Detector *detector)
 {
     return detector->setup_seconds;
@@ -90,7 +96,8 @@ static const Session *session_for(Detector *detector, View view, int batch, Erro
     return session_open(session, detector->weights, &detector->spec, shape, error) ? session : NULL;
 }
 
-static void collect(Look look, const float *decoded, const Tensor *shape, DetectOptions options)
+// False if the network has overflowed, which would otherwise pass for a photo with no fruit.
+static bool collect(Look look, const float *decoded, const Tensor *shape, DetectOptions options)
 {
     const PhotoResult *result = &look.photo->result;
     const double scale_x = (double)result->width / look.photo->image.width;
@@ -98,11 +105,13 @@ static void collect(Look look, const float *decoded, const Tensor *shape, Detect
     const bool scoring = options.purpose == DETECT_FOR_SCORING;
     const double lowest = scoring ? SCORE_FLOOR : MAX(options.threshold, SCORE_FLOOR);
     const int classes = shape->channels - DECODED_SCORES;
+    bool sound = true;
     for (int i = 0; i < shape->width; i++, decoded += shape->padded) {
         const float *scores = decoded + DECODED_SCORES;
         int best = 0;
         for (int c = 1; c < classes; c++)
             best = scores[c] > scores[best] ? c : best;
+        sound &= !isnan(scores[best]);
         if (!(scores[best] >= lowest))
             continue;
         Box box = {decoded[DECODED_XMIN], decoded[DECODED_YMIN], decoded[DECODED_XMAX],
@@ -120,6 +129,7 @@ static void collect(Look look, const float *decoded, const Tensor *shape, Detect
                 g_array_append_val(look.photo->candidates, candidate);
         }
     }
+    return sound;
 }
 
 static int by_view_size(const void *a, const void *b)
@@ -130,10 +140,11 @@ static int by_view_size(const void *a, const void *b)
 }
 
 // Runs `count` looks of one size through the session at once.
-static bool run_batch(const Session *session, const Look *looks, int count, DetectOptions options,
-                      Error *error)
+static bool run_batch(const Detector *detector, const Session *session, const Look *looks,
+                      int count, DetectOptions options, Error *error)
 {
-    const Backend *backend = session->plan->weights->device->backend;
+    const Device *device = detector->weights->device;
+    const Backend *backend = device->backend;
     uint8_t *pixels = backend->stage(session->plan, session->net.photos, error);
     if (!pixels)
         return false;
@@ -146,7 +157,13 @@ static bool run_batch(const Session *session, const Look *looks, int count, Dete
     const float *decoded = backend->fetch(session->plan, session->net.decoded, error);
     const Tensor *shape = graph_tensor(session->net.graph, session->net.decoded);
     for (int i = 0; decoded && i < count; i++)
-        collect(looks[i], decoded + (size_t)i * shape->width * shape->padded, shape, options);
+        if (!collect(looks[i], decoded + (size_t)i * shape->width * shape->padded, shape,
+                     options) &&
+            !detector->allows_overflow)
+            return fail(error, "the network's numbers overflow (%s); %s", device->description,
+                        device->activation_type == TYPE_F16
+                            ? "use --device cpu, or cit-detect's --precision fp32"
+                            : "its weights are unsound, so train it again");
     return decoded;
 }
 
@@ -177,7 +194,7 @@ static bool look_at(Detector *detector, Photo *photos, int count, DetectOptions 
         if (!session)
             return false;
         alike = MIN(alike, graph_tensor(session->net.graph, session->net.photos)->batch);
-        if (!run_batch(session, looks, alike, options, error))
+        if (!run_batch(detector, session, looks, alike, options, error))
             return false;
         done += alike;
     }

@@ -37,9 +37,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Detector, detector_free)
 // Takes the values of a model that is otherwise the same, which is cheaper than starting anew.
 bool detector_refresh(Detector *detector, const Model *model, Error *error);
 
+// From now on, scores that are not numbers count as no fruit instead of failing.
+void detector_allow_overflow(Detector *detector);
+
 // The time so far spent on compiling the network for each shape of photo met.
 double detector_setup_seconds(const Detector *detector);
 
-// Fails only if the device does; an unreadable photo goes to `sink` like any other.
+// Fails only if the device or the network does; an unreadable photo goes to `sink` like any other.
 bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,
                   PhotoResultSink sink, void *context, Error *error);

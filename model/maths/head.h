@@ -51,11 +51,12 @@ SHARED CentredBox head_box(const float squashed[4], int column, int row, int lev
     return box;
 }
 
-// Writes one anchor's row: all zeros below the score floor. A lone class is certain.
+// Writes one anchor's row: all zeros below the score floor, while a NaN shows. A lone class is
+// certain.
 SHARED void head_decode(const float *fields, int classes, int column, int row, int level,
                         Anchor anchor, float *decoded)
 {
-    if (!(fields[FIELD_OBJECT] > SCORE_FLOOR_LOGIT)) {
+    if (fields[FIELD_OBJECT] <= SCORE_FLOOR_LOGIT) {
         for (int i = 0; i < DECODED_SCORES + classes; i++)
             decoded[i] = 0;
         return;

@@ -53,6 +53,8 @@ bool validator_score(Validator *validator, const Model *model, ScoreSummary *sco
         paths[i] = validator->samples[i].path;
     g_autofree Detections *found = g_new0(Detections, count);
     Gathered gathered = {found, true, error};
+    // Early on, the norms' statistics lag behind the weights; that earns a low score and no more.
+    detector_allow_overflow(validator->detector);
     const DetectOptions options = {.purpose = DETECT_FOR_SCORING};
     const bool ok =
         detector_run(validator->detector, paths, count, options, gather, &gathered, error) &&

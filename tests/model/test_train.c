@@ -253,6 +253,25 @@ Test(train, a_budget_in_minutes_ends_the_run_without_val_too)
     cr_assert_eq(model_threshold(model), 0.25);
 }
 
+Test(train, a_network_that_overflows_is_an_error_and_not_an_empty_tree)
+{
+    must_train(job_in("run", 1));
+    g_autoptr(Model) model = must_load("run/" TRAIN_BEST_FILE);
+    g_autoptr(Graph) graph = agyolo_params(&model->spec);
+    for (size_t i = 0; i < graph->layout.end[PARAM_WEIGHT]; i++)
+        model->values[i] *= 1e10F;
+    g_autoptr(Detector) detector = detector_new(device, model, &error);
+    const char **paths = (const char **)validation.paths->pdata;
+    const DetectOptions options = {.purpose = DETECT_FOR_COUNTING};
+    Detections found;
+    cr_assert_not(detector_run(detector, paths, 1, options, keep_result, &found, &error));
+    assert_contains(error.message, "overflow");
+    detector_allow_overflow(detector);
+    cr_assert(detector_run(detector, paths, 1, options, keep_result, &found, &error));
+    cr_assert_eq(found.count, 0);
+    g_free(found.items);
+}
+
 Test(train, the_baseline_trains_for_a_number_of_steps_and_keeps_its_shape)
 {
     TrainJob job = job_in("run", 0);

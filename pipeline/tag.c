@@ -81,7 +81,8 @@ static bool update_occlusion(Db *db, Dataset *dataset, Progress *progress, Error
     g_autoptr(OcclusionJudge) judge = occlusion_judge_new(error);
     if (!judge)
         return false;
-    Judging judging = {judge, (Photo **)stale->pdata, (int)stale->len, .unread = {progress}};
+    Judging judging = {judge, (Photo **)stale->pdata, (int)stale->len,
+                       .unread = {.progress = progress}};
     for (int first = 0; first < judging.count; first += PHOTOS_A_COMMIT) {
         const int end = MIN(first + PHOTOS_A_COMMIT, judging.count);
         judge_photos(&judging, first, end);

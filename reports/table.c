@@ -156,6 +156,7 @@ static bool is_left(const Table *table, guint cell)
 void table_write_latex(const Table *table, GString *to)
 {
     const guint columns = table->alignments->len;
+    g_assert(columns > 0);
     g_string_append(to, "\\begin{tabular}{");
     for (guint i = 0; i < columns; i++)
         g_string_append_c(to, is_left(table, i) ? 'l' : 'r');
@@ -176,6 +177,7 @@ void table_write_latex(const Table *table, GString *to)
 void table_write_html(const Table *table, GString *to)
 {
     const guint columns = table->alignments->len;
+    g_assert(columns > 0);
     g_string_append(to, "<table>\n");
     for (guint i = 0; i < table->cells->len; i++) {
         const Cell *cell = &g_array_index(table->cells, Cell, i);

@@ -24,6 +24,7 @@ struct Training {
     char *folder, *weights;
     int lock; // the system lets go of it however the process ends
     GArray *train, *val;
+    GArray *anchor_samples; // empty outside a study
 };
 
 static bool check_out(const char *out, Error *error)
@@ -147,6 +148,17 @@ static bool lock_run(Training *training, Error *error)
     return training->run != NULL;
 }
 
+// A study's runs start alike, so all fit their anchors to the photos that its first run pinned.
+static bool load_anchor_samples(Training *training, const Dataset *dataset, Error *error)
+{
+    if (!training->run->study)
+        return true;
+    g_autoptr(GPtrArray) runs = runs_of_study(training->db, training->run->study, error);
+    g_autoptr(GArray) val = samples_new();
+    return runs && pinned_run_samples(training->db, dataset, runs->pdata[0],
+                                      training->anchor_samples, val, error);
+}
+
 Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
                          Error *error)
 {
@@ -157,7 +169,8 @@ Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, 
                            .resume = request->resume,
                            .lock = -1,
                            .train = samples_new(),
-                           .val = samples_new()};
+                           .val = samples_new(),
+                           .anchor_samples = samples_new()};
     if (!training->device)
         return NULL;
     training->run = request->resume ? run_to_resume(db, request, error)
@@ -170,7 +183,8 @@ Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, 
     training->out = request->out ? request->out : training->run->out;
     const bool ok =
         training->run->finished ||
-        pinned_run_samples(db, dataset, training->run, training->train, training->val, error);
+        (pinned_run_samples(db, dataset, training->run, training->train, training->val, error) &&
+         load_anchor_samples(training, dataset, error));
     return ok ? g_steal_pointer(&training) : NULL;
 }
 
@@ -182,6 +196,7 @@ void training_free(Training *training)
     run_free(training->run);
     g_array_unref(training->train);
     g_array_unref(training->val);
+    g_array_unref(training->anchor_samples);
     g_free(training->folder);
     g_free(training->weights);
     g_free(training);
@@ -248,6 +263,8 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
         .progress = training->progress,
         .record = record_point,
         .record_context = training,
+        .anchor_samples = (Sample *)training->anchor_samples->data,
+        .anchor_sample_count = (int)training->anchor_samples->len,
     };
     g_autofree char *last = path_join(training->folder, TRAIN_LAST_FILE);
     progress_note(training->progress, "%s run %s, on %d photos with %d for validation.",

@@ -219,7 +219,9 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
                                            g_str_equal(model->architecture.name, "s") ? 56 : 28);
     settle_shape(model, settled);
 
-    if (fit_anchors(&model->spec.head, job->train, job->train_count, settled->size, settled->seed))
+    const Sample *fitted = job->anchor_sample_count ? job->anchor_samples : job->train;
+    const int count = job->anchor_sample_count ? job->anchor_sample_count : job->train_count;
+    if (fit_anchors(&model->spec.head, fitted, count, settled->size, settled->seed))
         progress_note(job->progress, "Fitted the anchors to the sizes of the fruit.");
     settle_budget(device, recipe, job, settled);
     return model;

@@ -48,6 +48,9 @@ typedef struct {
     // Called after each validation; may be NULL. A resumed run may repeat an epoch.
     void (*record)(const TrainPoint *point, void *context);
     void *record_context;
+    // The anchors are fitted to these; to `train` if there are none.
+    const Sample *anchor_samples;
+    int anchor_sample_count;
 } TrainJob;
 
 typedef struct {

@@ -1,5 +1,6 @@
 // cit-study from end to end, on tiny rendered scenes.
 #include "db/sql.h"
+#include "model/contents.h"
 #include "tests/support/json_output.h"
 
 #define STUDY "OMP_NUM_THREADS=1 cit-study --device cpu "
@@ -53,6 +54,39 @@ Test(study, gives_every_subset_the_same_steps_and_goes_on_where_it_stopped)
         shell_ok("sed -i s/unripe/ripe/ p/*.xml && " STUDY "subsets --name parts --seeds 2").err,
         "No run parts-all-seed1");
     assert_contains(shell("cit-eval").err, "no run outside a study");
+}
+
+static Head head_of(const char *run)
+{
+    g_autofree char *path = g_strdup_printf("runs/%s/best.safetensors", run);
+    g_autoptr(Model) model = model_load(path, &(Error){0});
+    cr_assert(model, "%s", path);
+    return model->spec.head;
+}
+
+Test(study, gives_every_subset_the_anchors_of_all_of_train)
+{
+    // Fruit too thin for the standard anchors, of another length in each photo.
+    for (int i = 1; i <= 16; i++) {
+        g_autofree char *path = g_strdup_printf("p/scene%04d.xml", i);
+        g_autofree char *labels = g_strdup_printf(
+            "<annotation><object><name>ripe</name><bndbox><xmin>5</xmin><ymin>5</ymin><xmax>%d"
+            "</xmax><ymax>8</ymax></bndbox></object></annotation>",
+            25 + 2 * i);
+        write_text(path, labels);
+    }
+    shell_ok(
+        "(echo photo,subset; seq -f scene%%04g,clear 1 8; seq -f scene%%04g,overlap 9 16) >s.csv"
+        " && cit-tag --from s.csv");
+    // One arm starts only later, after the labels have changed.
+    const Outcome stopped = shell("mkdir -p runs/s-overlap && " STUDY "subsets --name s" TINY);
+    assert_contains(stopped.err, "already exists");
+    shell_ok("rmdir runs/s-overlap && sed -i s/'<ymax>8'/'<ymax>9'/ p/*.xml");
+    assert_contains(shell_ok("OMP_NUM_THREADS=1 cit-train --resume --name s-clear").err,
+                    "Fitted the anchors");
+    shell_ok("OMP_NUM_THREADS=1 cit-train --resume --name s-all");
+    const Head all = head_of("s-all"), clear = head_of("s-clear");
+    cr_assert_arr_eq(all.anchors, clear.anchors, sizeof all.anchors);
 }
 
 Test(study, trains_the_four_networks_of_the_ablation)

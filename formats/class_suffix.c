@@ -35,6 +35,7 @@ static double share_in(const GMatchInfo *match)
     return share <= 1 ? share : NAN;
 }
 
+// `labels` receives any remark, and may be NULL.
 static bool take_last_suffix(LabelBox *box, Labels *labels)
 {
     const char last = box->class_name[strlen(box->class_name) - 1];
@@ -44,10 +45,12 @@ static bool take_last_suffix(LabelBox *box, Labels *labels)
         return false;
     const double share = share_in(match);
     if (isnan(share)) {
-        labels_remark(labels,
-                      "'%.40s' is taken as a class of its own; for a share, write a percentage, as "
-                      "in _occ70 or _occ2%%",
-                      box->class_name);
+        if (labels)
+            labels_remark(
+                labels,
+                "'%.40s' is taken as a class of its own; for a share, write a percentage, as "
+                "in _occ70 or _occ2%%",
+                box->class_name);
         return false;
     }
     for (int kind = 0; kind < LABEL_SHARES; kind++) {
@@ -65,4 +68,12 @@ void labels_take_suffixes(Labels *labels)
     for (guint i = 0; i < labels->boxes->len; i++)
         while (take_last_suffix(&g_array_index(labels->boxes, LabelBox, i), labels))
             continue;
+}
+
+const char *class_without_suffixes(const char *name)
+{
+    LabelBox box = {.class_name = name};
+    while (*name && take_last_suffix(&box, NULL))
+        continue;
+    return box.class_name;
 }

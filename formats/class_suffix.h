@@ -7,3 +7,6 @@
 // Moves every such share from the class names to the boxes, and remarks on any that is doubtful.
 // Safe to call from several threads.
 void labels_take_suffixes(Labels *labels);
+
+// The class that a label of this name has. The result is `name` itself, or interned.
+const char *class_without_suffixes(const char *name);

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "db/photo_names.h"
+#include "formats/class_suffix.h"
 #include "formats/read_labels.h"
 #include "formats/yolo_results.h"
 #include "ingest/scan.h"
@@ -186,11 +187,18 @@ static bool store(Db *db, const Run *run, const GArray *images, Progress *progre
 }
 
 static CocoNames *list_yolo_results(const Dataset *dataset, const ImportRequest *request,
-                                    Progress *progress, Error *error)
+                                    Error *error)
 {
     g_autofree char *beside = path_join(request->results, "classes.txt");
     const char *list =
         request->classes || !g_file_test(beside, G_FILE_TEST_EXISTS) ? request->classes : beside;
+    if (!list && dataset->class_count > 1) {
+        error_set(error, ERROR_USAGE,
+                  "%s: YOLO's files only number their classes; add --classes FILE, with the "
+                  "data.yaml or classes.txt that the detector was trained with",
+                  request->results);
+        return NULL;
+    }
     g_autoptr(GBytes) file = list ? file_read(list, MAX_LABEL_BYTES, error) : NULL;
     if (list && !file)
         return NULL;
@@ -208,18 +216,14 @@ static CocoNames *list_yolo_results(const Dataset *dataset, const ImportRequest 
         return NULL;
     }
     g_ptr_array_add(classes, NULL);
-    g_autofree char *joined = g_strjoinv(", ", (char **)classes->pdata);
-    if (!list)
-        progress_note(
-            progress,
-            "Taking the classes to be numbered as cit-export does (%s); --classes names others.",
-            joined);
     return yolo_results_list(request->results, (const char *const *)classes->pdata, error);
 }
 
 // YOLO's boxes are shares of the photo. It writes no file where it finds nothing, so it is taken to
-// have seen every labelled photo of a part in which it found anything.
-static void complete_yolo_images(const Dataset *dataset, GArray *images, Progress *progress)
+// have seen every labelled photo of a part in which it found anything. Without a split, a few
+// files are more likely those of somebody's test photos.
+static bool complete_yolo_images(const Dataset *dataset, const char *folder, GArray *images,
+                                 Progress *progress, Error *error)
 {
     g_autofree bool *has_file = g_new0(bool, dataset->photo_count);
     bool seen[PART_COUNT + 1] = {0}; // from PART_NONE
@@ -233,15 +237,25 @@ static void complete_yolo_images(const Dataset *dataset, GArray *images, Progres
         has_file[image->photo - dataset->photos] = true;
         seen[image->photo->part - PART_NONE] |= image->photo->state == STATE_LABELLED;
     }
+    guint labelled = 0;
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i];
+        labelled += photo->state == STATE_LABELLED;
         if (photo->state == STATE_LABELLED && !has_file[i] && seen[photo->part - PART_NONE])
             g_array_append_vals(
                 images, &(Imported){photo, 1, 1, g_array_new(FALSE, FALSE, sizeof(RunBox))}, 1);
     }
-    if (images->len > files)
+    const guint lacking = images->len - files;
+    if (!dataset->split && 2 * lacking > labelled)
+        return fail(error,
+                    "%s: has no file for %u of the %u labelled photos, and no split says which the "
+                    "detector saw; run `cit-split --from` with its lists first, or give an empty "
+                    "file for each photo in which it found nothing",
+                    folder, lacking, labelled);
+    if (lacking)
         progress_note(progress, "%u photos have no file, and count as having no detections.",
-                      images->len - files);
+                      lacking);
+    return true;
 }
 
 bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request,
@@ -249,14 +263,13 @@ bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request
 {
     if (!run_check_name(request->name, error))
         return false;
-    g_autoptr(CocoNames) names = request->truth
-                                     ? coco_names_read(request->truth, error)
-                                     : list_yolo_results(dataset, request, progress, error);
+    g_autoptr(CocoNames) names = request->truth ? coco_names_read(request->truth, error)
+                                                : list_yolo_results(dataset, request, error);
     if (!names)
         return false;
     g_autofree const char **classes = g_new0(const char *, names->categories->len + 1);
     for (guint i = 0; i < names->categories->len; i++)
-        classes[i] = g_array_index(names->categories, CocoEntry, i).name;
+        classes[i] = class_without_suffixes(g_array_index(names->categories, CocoEntry, i).name);
     const Run run = {.name = request->name,
                      .imported = true,
                      .split = dataset->split,
@@ -269,8 +282,9 @@ bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request
     if (!find_photos(db, dataset, names, images, progress, error) ||
         !check_classes(&run, dataset, request->classes ? request->classes : names->path, error))
         return false;
-    if (!request->truth)
-        complete_yolo_images(dataset, images, progress);
+    if (!request->truth &&
+        !complete_yolo_images(dataset, request->results, images, progress, error))
+        return false;
     if (!(request->truth ? coco_results_read(request->results, names, add_box, images, error)
                          : yolo_results_read(names, add_box, images, error)))
         return false;

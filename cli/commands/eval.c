@@ -39,7 +39,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
                 ? import->truth != NULL
                 : !import->results != !import->truth || import->classes)
             argp_error(state, "--detections takes a COCO file, with --coco to name its ids, or a "
-                              "folder of YOLO's text files, with or without --classes");
+                              "folder of YOLO's text files, with --classes to name their classes");
         if (import->results ? options->request.run : import->name)
             argp_error(state, "--run picks a stored run, and --name names imported --detections");
         return 0;

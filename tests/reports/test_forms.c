@@ -84,8 +84,32 @@ Test(forms, imports_yolo_results)
                                      {"0 64 64 10 10 0.9", "not a share"}};
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         write_text("y/scene0007.txt", faults[i][0]);
-        assert_contains(shell("cit-eval --detections y --name bad").err, faults[i][1]);
+        assert_contains(shell("cit-eval --detections y --classes data.yaml --name bad").err,
+                        faults[i][1]);
     }
+}
+
+Test(forms, never_guesses_the_order_of_yolo_classes)
+{
+    import_yolo();
+    const Outcome unnamed = shell("cit-eval --detections y --name z");
+    cr_assert_eq(unnamed.status, 2);
+    assert_contains(unnamed.err, "--classes FILE");
+    g_autoptr(json_t) scores = parsed(shell_ok(
+        "(echo unripe; echo ripe) >y/classes.txt && cit-eval --detections y --name z --json"));
+    assert_near(number_at(scores, "recall"), 11.0 / 12);
+    shell_ok(
+        "rm y/* && echo 0 0.5 0.5 0.1 0.1 0.9 >y/scene0007.txt && sed -i s/unripe/ripe/ p/*.xml"
+        " && cit-eval --detections y --name lone");
+}
+
+Test(forms, takes_suffixed_categories_as_their_class)
+{
+    import_yolo();
+    g_autoptr(json_t) scores = parsed(shell_ok(
+        "sed -i 's/^0/2/' y/scene001*.txt && echo 'names: [unripe, ripe_occ70_ovl20, unripe_occ30]'"
+        " >data.yaml && cit-eval --detections y --classes data.yaml --name z --json"));
+    assert_near(number_at(scores, "map50_95"), 92.0 / 101);
 }
 
 Test(forms, compares_on_shared_photos_with_paired_intervals)

@@ -86,6 +86,21 @@ Test(report, an_import_repeats_but_never_replaces)
     cr_assert_eq(shell("cit-eval --detections found.json").status, 2);
 }
 
+Test(report, refuses_yolo_results_for_a_few_photos_until_there_is_a_split)
+{
+#define IMPORT_YOLO "cit-eval --detections y --json"
+    shell_ok("mkdir y && (echo ripe; echo unripe) >y/classes.txt"
+             " && echo 0 0.5 0.5 0.1 0.1 0.9 >y/scene0007.txt");
+    const Outcome few = shell(IMPORT_YOLO);
+    cr_assert_eq(few.status, 1);
+    assert_contains(few.err, "no file for 17 of the 18");
+    g_autoptr(json_t) whole = parsed(shell_ok(
+        "cp -r y z && touch $(seq -f z/scene%%04g.txt 1 18) && cit-eval --detections z --json"));
+    assert_near(number_at(whole, "photos"), PHOTOS);
+    g_autoptr(json_t) test = parsed(shell_ok("cit-split --from lists >&2 && " IMPORT_YOLO));
+    assert_near(number_at(test, "photos"), 12);
+}
+
 Test(report, knows_photos_by_the_names_that_an_export_gave_them)
 {
     shell_ok("mkdir p/b && for e in jpg xml; do mv p/scene0002.$e p/b/scene0001.$e; done"

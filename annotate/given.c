@@ -10,12 +10,33 @@ static const char *const share_titles[][6] = {
     {"behind", "behindfruit"},
 };
 
+// Without a unit in brackets. Other brackets, as in "(0-3)" or "(yes/no)", change the meaning and
+// stay. The caller frees it.
+static char *title_key(const char *title, bool *in_percent)
+{
+    g_autoptr(GRegex) unit = g_regex_new(
+        "[[(（]\\s*(?:0(?:[.,]0)?\\s*(?:[-–~]|to|\\.\\.+)\\s*(?:1(?:[.,]0)?|(100)\\s*%?)"
+        "|share|fraction|ratio|proportion)\\s*[])）]",
+        G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *valid = g_utf8_make_valid(title, -1);
+    g_auto(GStrv) parts = g_regex_split(unit, valid, 0);
+    const guint count = g_strv_length(parts);
+    *in_percent = strchr(title, '%') || (count == 3 && g_str_equal(parts[1], "100"));
+    if (count == 3)
+        parts[1][0] = '\0';
+    g_autofree char *bare = g_strjoinv("", parts);
+    return csv_key(bare);
+}
+
 Field field_titled(const char *title)
 {
     static const char *const reserved[] = {"split", "fold", "state", "class", NULL};
     static const char *const units[] = {"percentage", "percent", "pct"};
-    g_autofree char *key = csv_key(title);
-    Field field = {.kind = FIELD_TAG, .title = title, .in_percent = strchr(title, '%')};
+    Field field = {.kind = FIELD_TAG, .title = title};
+    g_autofree char *key = title_key(title, &field.in_percent);
+    if (g_str_has_prefix(key, "occ") || g_str_has_prefix(key, "overlap") ||
+        g_str_has_prefix(key, "behind"))
+        field.kind = FIELD_DOUBTFUL;
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
         if (g_str_has_suffix(key, units[i])) {
             key[strlen(key) - strlen(units[i])] = '\0';
@@ -33,6 +54,16 @@ Field field_titled(const char *title)
     if (g_strv_contains(reserved, key))
         field.kind = FIELD_RESERVED;
     return field;
+}
+
+bool field_check(const Field *field, Error *error)
+{
+    return field->kind != FIELD_DOUBTFUL ||
+           fail(error,
+                "'%s' looks like a share, but those are titled occlusion (or behind_leaves), "
+                "overlap and behind (or behind_fruit); use one of these, or for a tag a name that "
+                "does not start with occ, overlap or behind",
+                field->title);
 }
 
 static bool parse_share(const Field *field, const char *text, double *share, Error *error)
@@ -138,7 +169,7 @@ bool given_assign(Db *db, const char *assignment, const GPtrArray *photos, TagCh
     g_strstrip(sides[1]);
     field.in_percent |= shares_are_percentages((const char *const *)&sides[1], 1);
     Value value;
-    if (!value_parse(&field, sides[1], &value, error)) {
+    if (!field_check(&field, error) || !value_parse(&field, sides[1], &value, error)) {
         error->kind = ERROR_USAGE;
         return false;
     }

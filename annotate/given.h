@@ -5,13 +5,16 @@
 
 // What a key, or a column's title, stands for.
 typedef struct {
-    enum { FIELD_SHARE, FIELD_SUBSET, FIELD_TAG, FIELD_RESERVED } kind;
+    // A doubtful title looks like a share's, but is none that cit knows.
+    enum { FIELD_SHARE, FIELD_SUBSET, FIELD_TAG, FIELD_RESERVED, FIELD_DOUBTFUL } kind;
     ShareKind share;
     const char *title; // borrowed
     bool in_percent;   // so 35 is 35%
 } Field;
 
 Field field_titled(const char *title);
+// Refuses a doubtful field, naming the titles that are accepted.
+bool field_check(const Field *field, Error *error);
 
 // One value of a field. NaN, SUBSET_NONE or NULL, whichever the field uses, is no value.
 typedef struct {
@@ -33,6 +36,7 @@ bool shares_are_percentages(const char *const *texts, int count);
 typedef struct {
     int shares, subsets, tags;
     int skipped_rows; // of a table, that fit no photo or no box
+    int skipped_columns;
 } TagChanges;
 
 // Stores the value where it is news, inside the caller's transaction; no value withdraws the old

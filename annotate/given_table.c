@@ -207,6 +207,8 @@ static bool take_column(const Sheet *sheet, int column, Error *error)
     if (field.kind == FIELD_RESERVED) {
         progress_note(sheet->progress, "%s: the column '%s' is passed over: it is not a tag",
                       sheet->path, field.title);
+        // cit-export writes the split, and its own table must read back under --strict.
+        sheet->changes->skipped_columns += g_ascii_strcasecmp(field.title, "split") != 0;
         return true;
     }
     g_autofree Value *values = g_new(Value, csv->rows);
@@ -219,6 +221,7 @@ static bool take_column(const Sheet *sheet, int column, Error *error)
                       "%s: the column '%s' is passed over: it differs from fruit to fruit, and "
                       "tags belong to photos",
                       sheet->path, field.title);
+        sheet->changes->skipped_columns++;
         return true;
     }
     if (clash >= 0)
@@ -254,6 +257,10 @@ static bool check_titles(const Sheet *sheet, Error *error)
         const Field field = field_titled(sheet->csv->titles[column]);
         if (!holds_values(sheet, column))
             continue;
+        if (!field_check(&field, error)) {
+            error_prefix(error, sheet->path);
+            return false;
+        }
         const char *name = field.kind == FIELD_SHARE ? SHARE_NAMES[field.share] : field.title;
         if (!g_hash_table_add(seen, g_ascii_strdown(name, -1)))
             return fail(error, "%s: two columns give %s; keep one", sheet->path, name);

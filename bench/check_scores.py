@@ -92,7 +92,7 @@ def figures(result: COCOeval, size: int, threshold: float) -> Json:
     precision = result.eval["precision"]
     return {
         "fruit": fruit,
-        "precision": hits / shown if shown else None,
+        "precision": hits / shown if shown and fruit else None,
         "recall": hits / fruit if fruit else None,
         "map50": mean(precision[0, :, :, size]),
         "map50_95": mean(precision[:, :, :, size]),

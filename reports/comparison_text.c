@@ -115,6 +115,21 @@ static const ReportBand *band_at(const Comparison *comparison, int report, guint
                           band);
 }
 
+// The mean of a contender's runs, for the interval's ends too.
+static ReportBand mean_band(const Comparison *comparison, const Contender *contender, guint band)
+{
+    ReportBand mean = *band_at(comparison, contender->first, band);
+    mean.recall = 0;
+    mean.recall_interval = (Interval){0, 0};
+    for (int run = 0; run < contender->count; run++) {
+        const ReportBand *one = band_at(comparison, contender->first + run, band);
+        mean.recall += one->recall / contender->count;
+        mean.recall_interval.low += one->recall_interval.low / contender->count;
+        mean.recall_interval.high += one->recall_interval.high / contender->count;
+    }
+    return mean;
+}
+
 // Contenders by the bands of one share, which start at `first`. Returns where they end.
 static guint add_bands(const Comparison *comparison, guint first, guint count, Document *document)
 {
@@ -129,17 +144,21 @@ static guint add_bands(const Comparison *comparison, guint first, guint count, D
     for (int i = 0; i < comparison->contender_count; i++) {
         const Contender *contender = &comparison->contenders[i];
         table_text(table, contender->name);
-        for (guint band = first; band < end; band++) {
-            double sum = 0;
-            for (int run = 0; run < contender->count; run++)
-                sum += band_at(comparison, contender->first + run, band)->recall;
-            table_percent(table, sum / contender->count);
-        }
+        for (guint band = first; band < end; band++)
+            table_percent(table, mean_band(comparison, contender, band).recall);
+        table_text(table, "  95% CI");
+        for (guint band = first; band < end; band++)
+            table_interval(table, mean_band(comparison, contender, band).recall_interval);
     }
+    bool marked = false;
     table_gap(table);
+    table_text(table, "photos");
+    for (guint band = first; band < end; band++)
+        marked |= table_photo_count(table, band_at(comparison, 0, band)->photos);
     table_text(table, "fruit");
     for (guint band = first; band < end; band++)
         table_number(table, band_at(comparison, 0, band)->fruit, 0);
+    note_too_small(document, marked);
     return end;
 }
 
@@ -282,7 +301,10 @@ Document *comparison_document(const Comparison *comparison, const char *title, b
     for (MapKind kind = 0; kind < MAP_KINDS; kind++)
         for (int slice = 1; slice < comparison->slice_count;)
             slice = add_matrix(comparison, kind, slice, document);
-    const guint bands = ((const Report *)comparison->reports->pdata[0])->bands->len;
+    const Report *first = comparison->reports->pdata[0];
+    if (shows_subsets(first->rows))
+        note_share_sources(document, first->evaluation);
+    const guint bands = first->bands->len;
     for (guint band = 0; band < bands;)
         band = add_bands(comparison, band, bands, document);
     if (illustrated)
@@ -295,7 +317,7 @@ Document *comparison_document(const Comparison *comparison, const char *title, b
 
 // `against` is NULL for a contender's own scores.
 static void add_csv_row(Table *table, const Comparison *comparison, const Standing *standing,
-                        const char *against)
+                        const char *against, Interval recall)
 {
     const Report *report = comparison->reports->pdata[0];
     table_text(table, standing->contender->name);
@@ -315,10 +337,27 @@ static void add_csv_row(Table *table, const Comparison *comparison, const Standi
         table_number(table, standing->interval[kind].low, CSV_DECIMALS);
         table_number(table, standing->interval[kind].high, CSV_DECIMALS);
     }
+    table_number(table, recall.low, CSV_DECIMALS);
+    table_number(table, recall.high, CSV_DECIMALS);
+    table_text(table, too_small(standing->row->photos) ? "true" : "false");
+}
+
+static void add_csv_band(Table *table, const Comparison *comparison, const Contender *contender,
+                         guint index)
+{
+    const ReportBand band = mean_band(comparison, contender, index);
+    g_autofree char *by = g_strconcat("fruit ", SHARE_NAMES[band.kind], NULL);
+    const ReportRow row = {by, (char *)band.name, band.photos, .scores.fruit = band.fruit};
+    Standing standing = {contender, &row, .interval = {{NAN, NAN}, {NAN, NAN}}};
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        standing.mean[measure] = standing.spread[measure] = NAN;
+    standing.mean[MEASURE_RECALL] = band.recall;
+    add_csv_row(table, comparison, &standing, NULL, band.recall_interval);
 }
 
 void comparison_print_csv(const Comparison *comparison, FILE *to)
 {
+    const Interval none = {NAN, NAN};
     g_autoptr(Table) table = table_new();
     table_columns(table, "run,against,split,protocol,by,slice", ALIGN_LEFT);
     table_columns(table, "runs,photos,fruit", ALIGN_RIGHT);
@@ -328,8 +367,12 @@ void comparison_print_csv(const Comparison *comparison, FILE *to)
         table_columns(table, titles, ALIGN_RIGHT);
     }
     table_columns(table, "map50_low,map50_high,map50_95_low,map50_95_high", ALIGN_RIGHT);
+    table_columns(table, "recall_low,recall_high,too_small", ALIGN_RIGHT);
     for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)
-        add_csv_row(table, comparison, &comparison->standings[i], NULL);
+        add_csv_row(table, comparison, &comparison->standings[i], NULL, none);
+    for (guint band = 0; band < ((const Report *)comparison->reports->pdata[0])->bands->len; band++)
+        for (int i = 0; i < comparison->contender_count; i++)
+            add_csv_band(table, comparison, &comparison->contenders[i], band);
     for (guint i = 0; i < comparison->differences->len; i++) {
         const Difference *difference = &g_array_index(comparison->differences, Difference, i);
         Standing gap = *difference->of;
@@ -339,7 +382,7 @@ void comparison_print_csv(const Comparison *comparison, FILE *to)
         }
         for (MapKind kind = 0; kind < MAP_KINDS; kind++)
             gap.interval[kind] = difference->interval[kind];
-        add_csv_row(table, comparison, &gap, difference->against->contender->name);
+        add_csv_row(table, comparison, &gap, difference->against->contender->name, none);
     }
     table_print_csv(table, to);
 }

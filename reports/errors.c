@@ -249,6 +249,7 @@ void errors_add_to(const Errors *errors, bool illustrated, Document *document)
     if (illustrated)
         add_kind_chart(&errors->all, document);
     add_subset_tables(errors, document);
+    note_share_sources(document, errors->evaluation);
     if (illustrated)
         return;
     add_confusion_table(errors, names, side, document);

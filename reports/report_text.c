@@ -11,6 +11,7 @@ static void add_rows(const Report *report, Document *document)
                       ? "photos,fruit,P,R,mAP50,95% CI,mAP50:95,95% CI,AP-S,AP-M,AP-L"
                       : "photos,fruit,P,R,mAP50,mAP50:95,AP-S,AP-M,AP-L",
                   ALIGN_RIGHT);
+    table_spare_columns(table, SIZE_COUNT - SIZE_SMALL);
     bool marked = false;
     for (guint i = 0; i < report->rows->len; i++) {
         const ReportRow *row = &g_array_index(report->rows, ReportRow, i);
@@ -31,6 +32,8 @@ static void add_rows(const Report *report, Document *document)
             table_percent(table, row->scores.ap_by_size[size]);
     }
     document_note(document, SIZE_NOTE);
+    if (shows_subsets(report->rows))
+        note_share_sources(document, report->evaluation);
     if (report->has_intervals)
         note_intervals(document);
     note_too_small(document, marked);

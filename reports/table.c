@@ -18,7 +18,7 @@ struct Table {
     GArray *alignments;
     GArray *cells; // row by row, the titles first
     bool gap_pending;
-    int width_limit;
+    int width_limit, spare_columns;
 };
 
 Table *table_new(void)
@@ -86,12 +86,18 @@ void table_limit_width(Table *table, int width)
     table->width_limit = width;
 }
 
+void table_spare_columns(Table *table, int count)
+{
+    table->spare_columns = count;
+}
+
 static const char *shown_text(const Cell *cell)
 {
     return cell->text ? cell->text : "-";
 }
 
-static int *column_widths(const Table *table)
+// Also sets how many of the columns are `shown`.
+static int *column_widths(const Table *table, guint *shown)
 {
     const guint columns = table->alignments->len;
     int *widths = g_new0(int, columns);
@@ -102,6 +108,9 @@ static int *column_widths(const Table *table)
     int room = table->width_limit;
     for (guint column = 1; column < columns; column++)
         room -= COLUMN_GAP + widths[column];
+    *shown = columns - (widths[0] > room ? table->spare_columns : 0);
+    for (guint column = *shown; column < columns; column++)
+        room += COLUMN_GAP + widths[column];
     widths[0] = MIN(widths[0], MAX(room, NARROWEST_CUT));
     return widths;
 }
@@ -109,22 +118,29 @@ static int *column_widths(const Table *table)
 void table_print(const Table *table, FILE *to)
 {
     const guint columns = table->alignments->len;
-    g_autofree int *widths = column_widths(table);
+    guint shown = 0;
+    g_autofree int *widths = column_widths(table, &shown);
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < table->cells->len; i++) {
         const Cell *cell = &g_array_index(table->cells, Cell, i);
         const guint column = i % columns;
+        if (column >= shown)
+            continue;
         const int padding = widths[column] - text_append_fitted(g_string_truncate(text, 0),
                                                                 shown_text(cell), widths[column]);
         const bool right = g_array_index(table->alignments, Alignment, column) == ALIGN_RIGHT;
         g_string_append_printf(line, "%s%*s%s%*s", cell->after_gap ? "\n" : "", right ? padding : 0,
                                "", text->str, (right ? 0 : padding) + COLUMN_GAP, "");
-        if (column == columns - 1) {
+        if (column == shown - 1) {
             fprintf(to, "%s\n", g_strchomp(line->str));
             g_string_truncate(line, 0);
         }
     }
+    for (guint column = shown; column < columns; column++)
+        fprintf(to, "%s%s%s", column == shown ? "(No room for " : ", ",
+                shown_text(&g_array_index(table->cells, Cell, column)),
+                column == columns - 1 ? ", which --csv has.)\n" : "");
 }
 
 static void print_csv_field(const char *text, Alignment alignment, FILE *to)

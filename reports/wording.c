@@ -1,6 +1,7 @@
 #include "reports/wording.h"
 
 #include "reports/report.h"
+#include "reports/share_table.h"
 
 Document *scored_document(const char *subject, const Evaluation *evaluation)
 {
@@ -46,6 +47,33 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
         if (kinds[i].photos)
             document_text(document, "%s%s: %d photo%s %s.", prefix, kinds[i].heading,
                           kinds[i].photos, kinds[i].photos == 1 ? "" : "s", kinds[i].explanation);
+}
+
+void note_share_sources(Document *document, const Evaluation *evaluation)
+{
+    g_autoptr(GPtrArray) photos = g_ptr_array_new();
+    for (int i = 0; i < evaluation->count; i++)
+        g_ptr_array_add(photos, (Photo *)evaluation->photos[i]);
+    const ShareCensus census = share_census(photos);
+    const ShareSources occlusion = census.shares[SHARE_OCCLUSION],
+                       overlap = census.shares[SHARE_OVERLAP];
+    g_autofree char *chosen =
+        g_strdup_printf(" People chose the subset of %d of these photos.", census.given_subsets);
+    document_note(document,
+                  "Shares of occlusion: %d given, %d estimated; of overlap: %d given, %d "
+                  "estimated.%s",
+                  occlusion.given, occlusion.estimated, overlap.given, overlap.estimated,
+                  census.given_subsets ? chosen : "");
+}
+
+bool shows_subsets(const GArray *rows)
+{
+    g_autoptr(GRegex) key =
+        g_regex_new("(^|,)\\s*subset\\s*(,|$)", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    for (guint i = 0; i < rows->len; i++)
+        if (g_regex_match(key, g_array_index(rows, ReportRow, i).by, 0, NULL))
+            return true;
+    return false;
 }
 
 void note_intervals(Document *document)

@@ -183,7 +183,8 @@ static int run(int argc, char **argv)
     TagChanges changes = {0};
     if (!tag(&options, &common, &changes, &error))
         return command_failed(&error);
-    return common.strict && changes.skipped_rows ? EXIT_FAILURE : EXIT_SUCCESS;
+    const bool skipped = changes.skipped_rows || changes.skipped_columns;
+    return common.strict && skipped ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const Command tag_command = {"tag", 30, "Tag occlusion and overlap, and sort photos into subsets",

@@ -264,6 +264,8 @@ Scores score_slice(const Matches *matches, Slice slice, double threshold)
         scores.precision = mean.precision;
         scores.recall = mean.recall;
     }
+    if (scores.fruit == 0) // no detection could have been right
+        scores.precision = NAN;
     return scores;
 }
 

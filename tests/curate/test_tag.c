@@ -60,6 +60,8 @@ Test(tag, a_table_reads_the_same_however_it_was_saved)
         "sep=;\rShares, May\r\r;file;xmin;ymin;xmax;ymax;behind_leaves\r;scene0001;20;0;60;40;35 "
         "%\r",
         "File,may.xlsx,,,,\nphoto,xmin,ymin,xmax,ymax,occlusion\nscene0001,20.000,0,60,40,３５％\n",
+        "photo,xmin,ymin,xmax,ymax,Occlusion (0-1)\nscene0001,20,0,60,40,0.35\n",
+        "photo,xmin,ymin,xmax,ymax,Behind (leaves) [0–100]\nscene0001,20,0,60,40,35\n",
         "occlusion (%)\tImage\tx1\ty1\tx2\ty2\n35\tD:\\orchard\\scene0001.jpg\t21\t1\t60\t40\n",
         "photo,xmin,ymin,xmax,ymax,occlusion\n\"scene0001\", 0, 0, 40, "
         "40,n/a\n,20,0,60,40,\u00a035\n",
@@ -101,6 +103,9 @@ Test(tag, a_doubtful_table_is_refused_whole_with_its_cause)
         {"photo,site\nscene0001,\"A\nscene0002,A\n", "never closed"},
         {"photo,site,xmin,ymin,xmax\nscene0001,A,0,0,40\n", "no column 'ymax'"},
         {"photo,site,Site\nscene0001,A,B\n", "two columns give"},
+        {"photo,site,occ\nscene0001,A,0.5\n", "'occ' looks like a share"},
+        {"photo,site,Occluded\nscene0001,A,1\n", "titled occlusion"},
+        {"photo,site,overlap (0-3)\nscene0001,A,1\n", "looks like a share"},
         {"photo,site\nnobody,A\n", "no row fits"},
         {"scene0001,A\n", "no header"},
         {"photo,site\nscene0001,caf\xe9\n", "CSV UTF-8"},
@@ -133,4 +138,25 @@ Test(tag, the_printed_sheet_reads_back_without_turning_estimates_into_given_valu
     shell_ok("cit-tag --csv %s | sed 's/,90,/,90,0.25/' >t.csv", first);
     assert_contains(shell_ok("cit-tag --strict --from t.csv").out, "shares: 1,");
     cr_assert_eq(listed_number(first, 2, "occlusion"), 0.25);
+}
+
+Test(tag, a_column_that_is_passed_over_fails_strict)
+{
+    const Outcome outcome = read_table(
+        "photo,xmin,ymin,xmax,ymax,hidden\nscene0001,0,0,40,40,0.1\nscene0001,20,0,60,40,0.2\n");
+    assert_contains(outcome.err, "'hidden' is passed over");
+    cr_assert_eq(outcome.status, 0);
+    cr_assert_eq(shell("cit-tag --strict --from t.csv").status, 1);
+    write_text("t.csv", "photo,state\nscene0001,wet\n");
+    cr_assert_eq(shell("cit-tag --strict --from t.csv").status, 1);
+    cr_assert_eq(shell("cit-tag --set occ=0.5").status, 2);
+}
+
+Test(tag, one_fruits_value_is_cleared_by_giving_the_others_again)
+{
+    shell_ok("cit-tag --set occlusion=0.987 && cit-tag --csv %s | sed '2s/0.987//' >t.csv && "
+             "cit-tag --set occlusion= %s && cit-tag --from t.csv",
+             first, first);
+    cr_assert_neq(listed_number(first, 0, "occlusion"), 0.987);
+    cr_assert_eq(listed_number(first, 1, "occlusion"), 0.987);
 }

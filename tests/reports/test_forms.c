@@ -142,7 +142,19 @@ Test(forms, compares_on_shared_photos_with_paired_intervals)
                 number_at(better, "map50") / M_SQRT2);
     assert_contains(shell_ok("cit-report --compare other").out, "other2 minus other");
     const char *bands = shell_ok("cit-report --compare other y --by-occlusion").out;
-    cr_assert(g_regex_match_simple("fruit's overlap\n.*\nother +75.0 .*\ny +91.7 ", bands, 0, 0),
+    cr_assert(g_regex_match_simple("fruit's overlap\n.*\nother +75.0 .*\n  95% CI +\\d+-\\d+ .*\n"
+                                   "y +91.7 .*\n.*\n\nphotos +12 ",
+                                   bands, 0, 0),
               "%s", bands);
+    assert_contains(bands, "of overlap: 0 given, 24 estimated.");
+    assert_contains(
+        shell_ok("cit-tag --set behind=0 >&2 && cit-tag --set behind=0.9 p/scene0007.jpg >&2 && "
+                 "cit-report --compare other y --by behind | grep ^photos")
+            .out,
+        "* 1");
+    const char *csv = shell_ok("cit-report --compare other y --by-occlusion --csv").out;
+    cr_assert(g_regex_match_simple("fruit overlap,0-10%,1,12,24,+0.750+,+0\\.\\d+,[\\d.]+,false\n",
+                                   csv, 0, 0),
+              "%s", csv);
     cr_assert_eq(shell("cit-report --compare y y").status, 2);
 }

@@ -165,3 +165,24 @@ Test(report, breaks_down_by_subset_band_and_tag)
     assert_contains(csv, "\"'=rain and");
     assert_contains(shell("cit-report --by wether").err, "weather");
 }
+
+Test(report, subsets_keep_their_names_and_say_where_their_shares_came_from)
+{
+    shell_ok("cit-split --from lists && cit-tag --set occlusion=0.9 && " IMPORT);
+    const char *crossed = shell_ok("cit-report --by subset,class").out;
+    assert_contains(crossed, "\nsevere-occlusion, unripe ");
+    assert_contains(crossed, "No room for AP-S, AP-M, AP-L");
+    assert_contains(crossed, "occlusion: 24 given, 0 estimated; of overlap: 0 given, 24 estimated");
+    assert_contains(shell_ok("cit-report --errors").out, "occlusion: 24 given");
+    cr_assert_null(strstr(shell_ok("cit-report").out, "No room"));
+}
+
+Test(report, a_slice_without_fruit_has_no_precision)
+{
+    shell_ok("cit-split --from lists && " IMPORT);
+    for (int photo = 7; photo <= PHOTOS; photo++)
+        write_labels(photo, OBJECT("ripe", 10, 10, 30, 30));
+    g_autoptr(json_t) report = parsed(shell_ok("cit-report --by size --json"));
+    cr_assert(json_is_null(json_object_get(entry(report, "rows", "size", "medium"), "precision")));
+    assert_near(number_at(entry(report, "rows", "all", "all"), "precision"), 12.0 / 18);
+}

@@ -76,7 +76,7 @@ def main(program: str) -> bool:
         save_file(whole.state_dict(), folder / "model.safetensors")
         _, heads = run_cit(program, folder, pixels)
 
-    expected = sum(p.numel() for part in (backbone.stem, backbone.stages) for p in part.parameters())
+    expected = sum(p.numel() for p in [*backbone.stem.parameters(), *backbone.stages.parameters()])
     print(f"backbone parameters: cit {count:,}, timm {timm.__version__} {expected:,}")
     maps = backbone.forward_intermediates(as_input(pixels), [1, 2, 3], intermediates_only=True)
     results = [agree("feature", features, maps), agree("head", heads, whole(as_input(pixels)))]

@@ -31,7 +31,8 @@ def main(engine: str, options: list[str]) -> None:
         for side, run in best.items():
             print(
                 f"  {side:8} {1e3 * run['seconds']:8.0f} ms"
-                f" {run['photos_per_second']:6.2f} photos/s {run['peak_gb']:5.1f} GB   {run['device']}",
+                f" {run['photos_per_second']:6.2f} photos/s"
+                f" {run['peak_gb']:5.1f} GB   {run['device']}",
                 flush=True,
             )
 

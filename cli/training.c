@@ -73,6 +73,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_DEVICE:
         request->device = value;
         return 0;
+    case ARGP_KEY_END:
+        settings->starter = !request->has_weights && train_suits_starter(settings);
+        return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -88,7 +91,10 @@ static const struct argp_option options[] = {
     {"size", KEY_SIZE, "PX", 0, "A photo's longer side in the network (default: from the labels)",
      0},
     {"batch", KEY_BATCH, "N", 0, "Photos a step", 0},
-    {"weights", KEY_WEIGHTS, "FILE|none", 0, "Start from a cit model or timm's Next-ViT", 0},
+    {"weights", KEY_WEIGHTS, "FILE|none", 0,
+     "Start from a cit model or timm's Next-ViT, or from scratch (default for n: the starter "
+     "model)",
+     0},
     {"seed", KEY_SEED, "N", 0, "With --epochs, the same seed gives the same weights (default: 0)",
      0},
     {"name", KEY_NAME, "NAME", 0, "The run's name (default: run-1, run-2...)", 0},

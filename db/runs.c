@@ -15,14 +15,14 @@ int64_t run_add(Db *db, const Run *run)
     const int64_t id = db_insert(
         db,
         "INSERT INTO runs (name, imported, split_id, source, subset, model, recipe, minutes,"
-        " epochs, size, batch, seed, out, fold, backbone, no_gcfm, steps, study, study_kind, arm)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " epochs, size, batch, seed, out, fold, backbone, no_gcfm, steps, study, study_kind, arm,"
+        " starter) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_text(run->name), sql_int(run->imported), sql_id(run->split), sql_text(source),
         sql_text(run->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[run->subset]),
         sql_text(run->model), sql_text(run->recipe), sql_real(run->minutes), sql_int(run->epochs),
         sql_int(run->size), sql_int(run->batch), sql_int(run->seed), sql_text(out),
         sql_int(run->fold), sql_text(run->backbone), sql_int(run->no_gcfm), sql_int(run->steps),
-        sql_text(run->study), sql_text(run->study_kind), sql_text(run->arm));
+        sql_text(run->study), sql_text(run->study_kind), sql_text(run->arm), sql_int(run->starter));
     for (int i = 0; run->classes[i]; i++) {
         g_autofree char *key = class_name_key(run->classes[i]);
         db_run(db, "INSERT INTO run_classes VALUES (?, ?, ?, ?)", sql_int(id), sql_int(i),
@@ -75,7 +75,7 @@ static void load_classes(Db *db, Run *run)
 
 #define RUN_COLUMNS                                                                                \
     "id, imported, finish_order, split_id, subset, minutes, epochs, size, batch, seed, name,"      \
-    " model, recipe, source, out, fold, no_gcfm, steps, backbone, study, study_kind, arm"
+    " model, recipe, source, out, fold, no_gcfm, steps, backbone, study, study_kind, arm, starter"
 
 static Run *run_from_row(Db *db, Row *row)
 {
@@ -93,6 +93,7 @@ static Run *run_from_row(Db *db, Row *row)
                  .fold = (int)row_int(row, 15),
                  .no_gcfm = row_int(row, 16),
                  .steps = (int)row_int(row, 17),
+                 .starter = row_int(row, 22),
                  .owned = g_ptr_array_new_with_free_func(g_free)};
     run->name = own(run, g_strdup(row_text(row, 10)));
     run->model = own(run, g_strdup(row_text(row, 11)));

@@ -11,6 +11,7 @@ typedef struct {
     bool imported, finished;
     int64_t split;      // 0 if there was none
     const char *source; // the weights it began from, or the imported file; opens from here
+    bool starter;       // it began from the built-in model
     Subset subset;
     int fold; // it validates on this one and trains on the others; 0 is train and val
     const char *model, *backbone, *recipe;

@@ -8,6 +8,7 @@ CREATE TABLE runs (
     split_id INTEGER REFERENCES splits,
     source TEXT, -- the weights that it began from, or the file first imported
     -- What the user chose, which a resumed run is given again. NULL and 0 left it to cit.
+    starter INTEGER NOT NULL, -- whether it began from the built-in model
     subset TEXT,
     fold INTEGER NOT NULL, -- the fold that it validates on, in place of val
     model TEXT,

@@ -1,7 +1,7 @@
 #include "pipeline/pinned_run.h"
 
 #include "base/files.h"
-#include "model/model.h"
+#include "model/starter/starter.h"
 #include "pipeline/runs.h"
 #include "pipeline/samples.h"
 #include "pipeline/split.h"
@@ -30,7 +30,9 @@ static GPtrArray *choose_photos(const Dataset *dataset, const TrainRequest *requ
 
     // A bare backbone does not load as a model, and has seen none of these photos.
     const char *weights = request->settings.weights;
-    g_autoptr(Model) ancestor = weights ? model_load(weights, &(Error){0}) : NULL;
+    g_autoptr(Model) ancestor = weights                     ? model_load(weights, &(Error){0})
+                                : request->settings.starter ? starter_load(&(Error){0})
+                                                            : NULL;
     g_autofree bool *copied = copies_in_train(dataset, NULL);
     int leaked = 0;
     for (const Photo *photo = dataset->photos; photo < end; photo++) {
@@ -86,6 +88,7 @@ static void store(Db *db, const Dataset *dataset, const TrainRequest *request, c
     const int64_t id = run_add(db, &(Run){.name = name,
                                           .split = dataset->split,
                                           .source = settings->weights,
+                                          .starter = settings->starter,
                                           .subset = request->subset,
                                           .fold = request->fold,
                                           .model = settings->model,

@@ -56,22 +56,6 @@ char *run_weights(const Db *db, const char *name)
     return g_strdup(only_last ? last : best);
 }
 
-char *run_weights_in(const char *db_path, const char *name, Error *error)
-{
-    if (!g_file_test(db_path, G_FILE_TEST_EXISTS)) {
-        error_set(error, ERROR_FAILURE,
-                  "%s: no dataset here to take a run from; name a model with --weights", db_path);
-        return NULL;
-    }
-    g_autoptr(Db) db = db_open(db_path, DB_EXISTING, error);
-    g_autoptr(Run) run = db ? run_choose(db, name, error) : NULL;
-    if (run && run->imported)
-        error_set(error, ERROR_FAILURE,
-                  "run %s was imported, and has no weights; train one, or give --weights",
-                  run->name);
-    return run && !run->imported ? run_weights(db, run->name) : NULL;
-}
-
 int *run_classes_in(const Run *run, const Dataset *dataset)
 {
     int *indices = g_new(int, g_strv_length((char **)run->classes) + 1);

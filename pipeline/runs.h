@@ -13,9 +13,6 @@ Run *run_choose(Db *db, const char *name, Error *error);
 char *run_folder(const Db *db, const char *name);
 char *run_weights(const Db *db, const char *name);
 
-// The weights of the named or current run of the dataset at `db_path`. The caller frees the path.
-char *run_weights_in(const char *db_path, const char *name, Error *error);
-
 // For each of the run's classes, its index among those that the labels use, or -1. The caller frees
 // it.
 int *run_classes_in(const Run *run, const Dataset *dataset);

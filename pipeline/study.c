@@ -166,6 +166,7 @@ GPtrArray *study_prepare(Db *db, Dataset *dataset, const StudyRequest *request, 
                          Error *error)
 {
     TrainRequest shared = request->train;
+    shared.settings.starter &= request->kind != STUDY_ABLATION;
     shared.study = request->train.name;
     shared.study_kind = STUDY_NAMES[request->kind];
     g_autoptr(GPtrArray) earlier = runs_of_study(db, shared.study, error);

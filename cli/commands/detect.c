@@ -3,8 +3,10 @@
 #include "cli/device_option.h"
 #include "cli/json.h"
 #include "ingest/scan.h"
-#include "pipeline/runs.h"
+#include "pipeline/weights.h"
 #include "reports/counts.h"
+
+#include <math.h>
 
 enum { KEY_WEIGHTS = 256, KEY_RUN, KEY_CONF, KEY_DRAW, KEY_HEATMAP, KEY_PRECISION, KEY_DEVICE };
 
@@ -131,9 +133,12 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
         return false;
     if (files->len == 0)
         return fail(error, "%s: no JPEG, PNG or HEIC photo here", options->paths[0]);
-    g_autoptr(Model) model = model_load(options->weights, error);
-    g_autoptr(Device) device =
-        model ? device_open(options->device, options->precision, progress, error) : NULL;
+    g_auto(ChosenModel) chosen = {0};
+    if (!model_choose(common->db, options->weights, options->run, &chosen, progress, error))
+        return false;
+    const Model *model = chosen.model;
+    options->weights = chosen.name;
+    g_autoptr(Device) device = device_open(options->device, options->precision, progress, error);
     if (!device || !prepare_folders(options, files, error))
         return false;
     if (isnan(options->threshold))
@@ -154,7 +159,8 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
 static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
-        {"weights", KEY_WEIGHTS, "FILE", 0, "The model (default: the current run's best)", 0},
+        {"weights", KEY_WEIGHTS, "FILE", 0,
+         "The model (default: the current run's, or the starter)", 0},
         {"run", KEY_RUN, "NAME", 0, "Use this run's best weights", 0},
         {"conf", KEY_CONF, "SCORE", 0, "The lowest score that counts (default: the model's own)",
          0},
@@ -169,7 +175,7 @@ static int run(int argc, char **argv)
         .options = list,
         .parser = parse,
         .args_doc = "PATH...",
-        .doc = "Find and count the fruit in any photos. With --weights it needs no dataset.\v"
+        .doc = "Find and count the fruit in any photos. It needs no dataset.\v"
                "Example:\n"
                "  cit-detect new-photos/ --draw drawn/",
     };
@@ -177,11 +183,7 @@ static int run(int argc, char **argv)
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     Error error;
-    g_autofree char *of_run =
-        options.weights ? NULL : run_weights_in(common.db, options.run, &error);
-    options.weights = options.weights ? options.weights : of_run;
-    return options.weights && detect(&options, &common, &error) ? EXIT_SUCCESS
-                                                                : command_failed(&error);
+    return detect(&options, &common, &error) ? EXIT_SUCCESS : command_failed(&error);
 }
 
 const Command detect_command = {"detect", 80, "Find and count the fruit in any photos", run};

@@ -2,6 +2,7 @@
 
 #include "model/backend.h"
 #include "model/nets/nextvit.h"
+#include "model/starter/starter.h"
 #include "model/train/fit_labels.h"
 #include "model/train/recipe.h"
 
@@ -38,6 +39,14 @@ bool train_check_settings(const TrainSettings *settings, Error *error)
     if (settings->batch < 0 || settings->batch > TRAIN_MAX_BATCH)
         return fail_usage(error, "--batch takes 1 to %d, not %d", TRAIN_MAX_BATCH, settings->batch);
     return true;
+}
+
+bool train_suits_starter(const TrainSettings *settings)
+{
+    const Recipe *recipe = recipe_named(settings->recipe);
+    return recipe == recipe_named(NULL) && !wants_darknet(settings) && !settings->no_gcfm &&
+           architecture_named(settings->model ? settings->model : recipe->model) ==
+               architecture_named("n");
 }
 
 static bool check_samples(const TrainJob *job, Error *error)
@@ -158,6 +167,18 @@ static Model *from_weights(const TrainJob *job, Error *error)
     return g_steal_pointer(&model);
 }
 
+static Model *from_starter(const TrainJob *job, Error *error)
+{
+    g_autoptr(Model) starter = starter_load(error);
+    if (!starter)
+        return NULL;
+    progress_note(job->progress,
+                  "Starting from " STARTER_NAME "; --weights none starts from scratch.");
+    Model *model = untrained(starter->architecture, job);
+    inherit(model, starter);
+    return model;
+}
+
 static Model *from_scratch(const TrainJob *job, const Recipe *recipe)
 {
     const Architecture *architecture =
@@ -201,7 +222,9 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
     if (!train_check_settings(&job->settings, error) || !check_samples(job, error))
         return NULL;
     const Recipe *recipe = recipe_named(job->settings.recipe);
-    Model *model = job->settings.weights ? from_weights(job, error) : from_scratch(job, recipe);
+    Model *model = job->settings.weights   ? from_weights(job, error)
+                   : job->settings.starter ? from_starter(job, error)
+                                           : from_scratch(job, recipe);
     if (!model)
         return NULL;
     g_autofree uint64_t *hashes = g_new(uint64_t, job->train_count);

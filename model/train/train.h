@@ -18,7 +18,8 @@ typedef struct {
     const char *backbone; // "nextvit" or "cspdarknet"
     bool no_gcfm;
     const char *recipe;  // "default" or "paper"
-    const char *weights; // a cit model or timm's Next-ViT to start from; NULL starts from scratch
+    const char *weights; // a cit model or timm's Next-ViT to start from
+    bool starter;        // start from the built-in model; with no `weights` either, from scratch
     double minutes;      // of wall time; with `epochs`, whichever ends first
     int epochs;
     int steps; // a budget that does not depend on the number of photos; the first to end wins
@@ -63,6 +64,9 @@ typedef struct {
 
 // Checks the settings alone, before anything is stored. Wrong ones are ERROR_USAGE.
 bool train_check_settings(const TrainSettings *settings, Error *error);
+
+// Whether the settings ask for the network that the starter model is, by the default recipe.
+bool train_suits_starter(const TrainSettings *settings);
 
 // A loss that is not finite is a failure, which leaves the last good files in place.
 bool train(Device *device, const TrainJob *job, TrainResult *result, Error *error);

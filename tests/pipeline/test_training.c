@@ -155,5 +155,5 @@ Test(training, the_whole_run_gives_weights_that_detect_anywhere)
     assert_contains(shell(DETECT " new/drawn --draw new/drawn").err, "could replace it");
     shell_ok("cp p/scene0003.jpg new/drawn/a/1.jpg");
     assert_contains(shell(DETECT " new --draw new/drawn").err, "cit did not write this file");
-    assert_contains(shell("cit-detect new").err, "--weights");
+    assert_contains(shell("cit-detect new").err, "starter model");
 }

@@ -143,9 +143,9 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
         return false;
     if (isnan(options->threshold))
         options->threshold = model_threshold(model);
-    g_autoptr(GArray) photos =
-        detect_files(device, model, files, (DetectOptions){DETECT_FOR_COUNTING, options->threshold},
-                     progress, error);
+    g_autoptr(GArray) photos = detect_files(
+        device, model, files, (DetectOptions){DETECT_FOR_COUNTING, .threshold = options->threshold},
+        progress, error);
     if (!photos)
         return false;
     const guint read = print_results(photos, model, options, common->json);

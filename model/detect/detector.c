@@ -170,7 +170,7 @@ static bool run_batch(const Detector *detector, const Session *session, const Lo
 static bool look_at(Detector *detector, Photo *photos, int count, DetectOptions options,
                     Error *error)
 {
-    const int tile = detector->scale.tile;
+    const int tile = options.tile ? options.tile : detector->scale.tile;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Look));
     for (Photo *photo = photos; photo < photos + count; photo++) {
         for (int i = 0; photo->result.ok && i < view_count(&photo->image, tile); i++) {
@@ -213,7 +213,8 @@ static void load(Photo *photo, const char *path, int size)
 bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,
                   PhotoResultSink sink, void *context, Error *error)
 {
-    const int size = detector->scale.size, cores = omp_get_max_threads();
+    const int size = options.size ? options.size : detector->scale.size;
+    const int cores = omp_get_max_threads();
     const int fitting = (int)(CHUNK_BYTES / image_bytes(size, size));
     const int chunk = CLAMP(fitting, cores, cores * CHUNK_PHOTOS_A_CORE);
     g_autofree Photo *photos = g_new(Photo, chunk);

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     DetectPurpose purpose;
     double threshold;
+    int size, tile; // unless 0, these take the place of the model's PhotoScale
 } DetectOptions;
 
 typedef struct {

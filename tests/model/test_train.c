@@ -91,7 +91,7 @@ static void assert_finds(const Model *model, const Discs *discs)
 {
     g_autoptr(Detector) detector = detector_new(device, model, &error);
     g_autofree Detections *found = g_new(Detections, discs->count);
-    const DetectOptions options = {DETECT_FOR_COUNTING, 0.45};
+    const DetectOptions options = {DETECT_FOR_COUNTING, .threshold = 0.45};
     cr_assert(detector_run(detector, (const char **)discs->paths->pdata, discs->count, options,
                            keep_result, found, &error));
     int exactly_once = 0, boxes = 0;

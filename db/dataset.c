@@ -80,6 +80,10 @@ static Photo photo_from_row(Db *db, Dataset *dataset, Row *row)
         .height = (int)row_int(row, 9),
         .orientation = (int)row_int(row, 10),
         .taken_ms = row_int(row, 11),
+        .model = keep_once(dataset, row_text(row, 17)),
+        .from_prelabel = row_int(row, 18),
+        .pick_round = (int)row_int(row, 19),
+        .train_only = row_int(row, 20),
         .given_subset = SUBSET_NONE,
         .subset = SUBSET_NONE,
         .part = PART_NONE,
@@ -105,7 +109,9 @@ static void load_photos(Db *db, Dataset *dataset)
     for (Row *row = db_query(
              db, "SELECT p.id, p.path, state, reason, revision_id, label_path, verified, hash,"
                  " width, height, orientation, taken_ms, sharpness, shadows, highlights, blown,"
-                 " signature FROM photos p JOIN photo_states s ON s.photo_id = p.id"
+                 " signature, model, from_prelabel, round, uncertain"
+                 " FROM photos p JOIN photo_states s ON s.photo_id = p.id"
+                 " LEFT JOIN picks ON picks.photo_id = p.id"
                  " LEFT JOIN pictures ON hash = p.picture_hash"
                  " LEFT JOIN revisions r ON r.id = revision_id");
          db_next(db, row);) {
@@ -259,13 +265,15 @@ static void set_tag(Dataset *dataset, Photo *photo, const char *key, const char 
 static void add_automatic_tags(Dataset *dataset, Photo *photo)
 {
     g_autofree char *folder = g_path_get_dirname(photo->path);
-    char date[32] = "", hour[8] = "";
+    char date[32] = "", hour[8] = "", picked[16] = "";
     struct tm fields;
     if (photo->taken_ms && gmtime_r(&(time_t){photo->taken_ms / 1000}, &fields)) {
         strftime(date, sizeof date, "%F", &fields);
         strftime(hour, sizeof hour, "%H", &fields);
     }
-    const Tag tags[] = {{"folder", folder}, {"date", date}, {"hour", hour}};
+    if (photo->pick_round)
+        g_snprintf(picked, sizeof picked, "%d", photo->pick_round);
+    const Tag tags[] = {{"folder", folder}, {"date", date}, {"hour", hour}, {"picked", picked}};
     for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
         if (*tags[i].value && !find_tag(photo, tags[i].key))
             set_tag(dataset, photo, tags[i].key, tags[i].value);

@@ -78,8 +78,13 @@ int64_t db_same_revision(Db *db, const NewRevision *revision)
     if (!latest)
         return 0;
     g_autofree int64_t *classes = class_ids(db, revision);
-    return db_run(db, "SELECT id FROM revisions WHERE id = ? AND digest = ?", sql_int(latest),
-                  sql_int(digest_of(revision, classes)));
+    return db_run(db,
+                  "SELECT id FROM revisions WHERE id = ? AND digest = ?"
+                  " AND (model IS ? OR model IS NULL AND source IN ('accept', 'review')"
+                  " OR NOT from_prelabel AND NOT ?)",
+                  sql_int(latest), sql_int(digest_of(revision, classes)),
+                  sql_text(revision->origin.untouched.model),
+                  sql_int(revision->labels->marked_model != NULL));
 }
 
 typedef struct {
@@ -156,6 +161,16 @@ static void add_given_values(Db *db, int64_t fruit_id, const LabelBox *box)
                sql_int(fruit_id), sql_int(box->occluded));
 }
 
+// A file that takes a pre-label's place, and has none of its boxes, was made without it.
+static bool began_as_prelabel(Db *db, const NewRevision *revision, int64_t latest)
+{
+    return revision->origin.derived ||
+           (latest && db_run(db,
+                             "SELECT from_prelabel AND NOT (model NOT NULL AND ?) FROM revisions"
+                             " WHERE id = ?",
+                             sql_int(revision->other_file), sql_int(latest)));
+}
+
 int64_t db_add_revision(Db *db, const NewRevision *revision)
 {
     const guint count = revision->labels->boxes->len;
@@ -165,13 +180,17 @@ int64_t db_add_revision(Db *db, const NewRevision *revision)
     if (latest)
         recognise_fruit(db, revision, latest, classes, fruit);
 
+    const Prelabel *prelabel = &revision->origin.untouched;
     const int64_t id = db_insert(
         db,
         "INSERT INTO revisions (photo_id, picture_hash, source, path, original_hash, model,"
-        " verified, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        " box_keys, from_prelabel, verified, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_int(revision->photo_id), sql_int(revision->picture_hash), sql_text(revision->source),
-        sql_text(revision->path), sql_id((int64_t)revision->original), sql_text(revision->model),
-        sql_int(revision->labels->verified), sql_int(digest_of(revision, classes)));
+        sql_text(revision->path), sql_id((int64_t)revision->original), sql_text(prelabel->model),
+        prelabel->keys ? sql_blob(prelabel->keys->data, prelabel->keys->len * sizeof(uint64_t))
+                       : sql_null(),
+        sql_int(began_as_prelabel(db, revision, latest)), sql_int(revision->labels->verified),
+        sql_int(digest_of(revision, classes)));
     for (guint i = 0; i < count; i++) {
         const LabelBox *box = &boxes_of(revision)[i];
         if (!fruit[i])

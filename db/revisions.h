@@ -3,7 +3,7 @@
 #pragma once
 
 #include "db/db.h"
-#include "formats/read_labels.h"
+#include "formats/prelabel.h"
 
 // Keeps a label file's bytes, once however often it is called, and gives their hash.
 uint64_t db_keep_original(Db *db, GBytes *bytes);
@@ -16,10 +16,13 @@ typedef struct {
     const char *source;   // one that the schema lists
     const char *path;     // of the label file, or NULL
     uint64_t original;    // from db_keep_original, or 0
-    const char *model;    // NULL unless the boxes are pre-labels
+    LabelOrigin origin;   // borrowed, from label_origin; zeros make the boxes a person's
+    bool other_file;      // it is not the file that the latest revision came from
 } NewRevision;
 
-// The photo's latest revision if it says all that `revision` does, else 0.
+// The photo's latest revision if it says all that `revision` does, else 0. Boxes that a person
+// accepted in cit stay accepted whatever their file says, and a person's own labels do not become
+// a pre-label by equalling one.
 int64_t db_same_revision(Db *db, const NewRevision *revision);
 
 // Gives the new revision's id; putting it in force is the caller's step. Each box takes over the

@@ -73,10 +73,13 @@ CREATE TABLE revisions (
     path TEXT, -- the label file
     original_hash INTEGER REFERENCES originals (hash),
     model TEXT, -- who drew the boxes, while no person has changed or accepted them
+    box_keys BLOB, -- and then a hash of each as written, to know them again without their marker
+    from_prelabel INTEGER NOT NULL DEFAULT 0, -- the labels are a pre-label, or began as one
     verified INTEGER NOT NULL DEFAULT 0,
     digest INTEGER NOT NULL -- of all that the labels say: a re-save that says the same adds nothing
 );
 CREATE INDEX revisions_by_photo ON revisions (photo_id);
+CREATE INDEX prelabels_by_picture ON revisions (picture_hash) WHERE model NOT NULL;
 
 -- A box's identity, which outlives revisions: what people say of a fruit hangs on it.
 CREATE TABLE fruit (
@@ -132,6 +135,14 @@ CREATE INDEX exclusions_in_force ON exclusions (photo_id) WHERE lifted_at IS NUL
 CREATE TABLE kept_photos (
     photo_id INTEGER PRIMARY KEY REFERENCES photos,
     made_at INTEGER NOT NULL DEFAULT (strftime('%s'))
+);
+
+-- Photos that `cit-prelabel --next` chose. Those chosen for a model's doubts are no fair sample, so
+-- they join train only.
+CREATE TABLE picks (
+    photo_id INTEGER PRIMARY KEY REFERENCES photos,
+    round INTEGER NOT NULL, -- 1, 2, 3...
+    uncertain INTEGER NOT NULL
 );
 
 -- The one place that decides a photo's state. It is never stored, so it is never stale.

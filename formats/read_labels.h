@@ -5,6 +5,8 @@
 #include "base/box.h"
 #include "base/error.h"
 
+#include <stdint.h>
+
 enum {
     MAX_LABEL_BYTES = 16 << 20, // of a VOC, YOLO or class-name file
     MAX_COCO_BYTES = 900 << 20,
@@ -31,6 +33,8 @@ typedef struct {
     bool fractions;           // coordinates are shares of the width and height, not pixels
     char *folder, *file_name; // what the file says of its photo, or NULL
     bool verified;
+    const char *marked_model; // from a pre-label's marker, interned; NULL if there is none
+    uint64_t marked_digest;
     bool foreign;       // the file is no label file at all, and so says nothing about fruit
     GPtrArray *remarks; // strings: what was repaired or assumed
 } Labels;

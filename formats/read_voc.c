@@ -6,7 +6,16 @@
 #include <math.h>
 #include <string.h>
 
-typedef enum { IN_OTHER, IN_ROOT, IN_SIZE, IN_OBJECT, IN_BOX, IN_ATTRIBUTES, IN_ATTRIBUTE } Place;
+typedef enum {
+    IN_OTHER,
+    IN_ROOT,
+    IN_SIZE,
+    IN_OBJECT,
+    IN_BOX,
+    IN_ATTRIBUTES,
+    IN_ATTRIBUTE,
+    IN_MARKER
+} Place;
 
 typedef struct {
     xmlParserCtxt *parser;
@@ -45,6 +54,7 @@ static Place place_of(Place parent, const char *name)
         const char *name;
         Place parent, place;
     } children[] = {{"size", IN_ROOT, IN_SIZE},
+                    {"prelabel", IN_ROOT, IN_MARKER},
                     {"object", IN_ROOT, IN_OBJECT},
                     {"bndbox", IN_OBJECT, IN_BOX},
                     {"attributes", IN_OBJECT, IN_ATTRIBUTES},
@@ -176,6 +186,10 @@ static bool take_value(Reader *reader, Place parent, const char *name, const cha
         keep_text(&reader->labels->folder, text);
     else if (parent == IN_ROOT && is(name, "filename"))
         keep_text(&reader->labels->file_name, text);
+    else if (parent == IN_MARKER && is(name, "model"))
+        reader->labels->marked_model = g_intern_string(text);
+    else if (parent == IN_MARKER && is(name, "boxes"))
+        reader->labels->marked_digest = g_ascii_strtoull(text, NULL, 16);
     return true;
 }
 

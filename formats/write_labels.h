@@ -29,6 +29,7 @@ typedef struct {
     const BoxToWrite *boxes;
     int box_count;
     bool verified;
+    const char *model; // who drew the boxes, if they are a pre-label; only VOC can say so
 } PhotoToWrite;
 
 // LabelImg's XML, as it would save it, but that fractions of a pixel are kept.

@@ -1,4 +1,7 @@
+#include "formats/prelabel.h"
 #include "formats/write_labels.h"
+
+#include <inttypes.h>
 
 static void append_corner(GString *out, const char *name, double value)
 {
@@ -34,6 +37,16 @@ static void append_attributes(GString *out, const BoxToWrite *box)
     g_string_append(out, open ? "\t\t</attributes>\n" : "");
 }
 
+static void append_marker(GString *out, const PhotoToWrite *photo, const char *const *classes)
+{
+    uint64_t digest = 0;
+    for (const BoxToWrite *box = photo->boxes; box < photo->boxes + photo->box_count; box++)
+        digest += prelabel_box_key(classes[box->class_index], box->box, box->difficult);
+    g_string_append(out, "\t<prelabel>\n");
+    append_text(out, "\t\t", "model", photo->model);
+    g_string_append_printf(out, "\t\t<boxes>%016" PRIx64 "</boxes>\n\t</prelabel>\n", digest);
+}
+
 void write_voc(GString *out, const PhotoToWrite *photo, const char *const *classes)
 {
     g_autofree char *parent = g_path_get_dirname(photo->path);
@@ -46,6 +59,8 @@ void write_voc(GString *out, const PhotoToWrite *photo, const char *const *class
                            "\t<size>\n\t\t<width>%d</width>\n\t\t<height>%d</height>\n"
                            "\t\t<depth>3</depth>\n\t</size>\n\t<segmented>0</segmented>\n",
                            photo->width, photo->height);
+    if (photo->model)
+        append_marker(out, photo, classes);
     for (int i = 0; i < photo->box_count; i++) {
         const Box box = photo->boxes[i].box;
         const bool truncated =

@@ -21,7 +21,7 @@ typedef struct {
     const PhotoInfo *info; // NULL likewise
     char *fault;           // and then why not
     PhotoRecord *record;
-    bool is_new, record_changed;
+    bool is_new, moved, record_changed;
 
     const LabelSource *source; // NULL if it has no labels, or nobody can tell which
     char *pairing_fault;       // why nobody can
@@ -51,6 +51,11 @@ bool update_read_photos(Update *update, Error *error);
 
 // Gives each of `found` its source.
 void update_pair_labels(Update *update);
+
+// After a first pairing, which has `used` some sources: the set of those that get a photo only
+// after the others have had their turn. They are untouched pre-labels that have rivals, and the
+// files among those rivals that hold no labels. The caller unrefs it.
+GHashTable *update_yielding_sources(Update *update, GHashTable *used);
 
 // The last two steps share one transaction. The first gives each of `found` its record.
 void update_store_photos(Update *update);

@@ -1,6 +1,7 @@
 // Reads the labels that may have changed, on all cores, and stores those that have.
 #include "base/digest.h"
 #include "base/paths.h"
+#include "db/prelabels.h"
 #include "db/revisions.h"
 #include "formats/class_name.h"
 #include "formats/class_suffix.h"
@@ -22,7 +23,9 @@ typedef struct {
     Found *found;
     uint64_t stamp;
     LabelFrame frame;
-    Labels *labels; // fitted to the photo
+    GArray *prelabels; // that the photo has had, or NULL
+    Labels *labels;    // fitted to the photo
+    LabelOrigin origin;
     GBytes *bytes;
     char *fault;
 } Job;
@@ -68,7 +71,9 @@ static LabelFrame folder_verdict(Update *update, Folder *folder)
         Error error;
         g_autoptr(GBytes) bytes = NULL;
         g_autoptr(Labels) labels = update_read_labels(update, found->source, &bytes, &error);
-        const LabelFrame frame = labels ? labels_frame(labels, found->info) : FRAME_UNKNOWN;
+        // cit's own files say nothing of how people drew.
+        const LabelFrame frame =
+            labels && !labels->marked_model ? labels_frame(labels, found->info) : FRAME_UNKNOWN;
         stored += frame == FRAME_STORED;
         upright += frame == FRAME_UPRIGHT;
     }
@@ -129,6 +134,7 @@ static GArray *list_jobs(Labeller *labeller)
         }
     GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
     const uint64_t renames = renames_stamp(update->renames);
+    const bool any_prelabels = db_has_prelabels(update->db);
     for (Found *found = update->found; found < end; found++) {
         Job job = {found, label_stamp(labeller, found, renames), .frame = FRAME_UNKNOWN};
         if (job.stamp && job.stamp == found->record->label_stamp && !found->record->label_fault)
@@ -137,6 +143,8 @@ static GArray *list_jobs(Labeller *labeller)
             job.frame = frame_given(update, found);
         if (frame_matters(found) && job.frame == FRAME_UNKNOWN)
             job.frame = folder_verdict(update, folder_of(labeller, found));
+        if (any_prelabels && found->source)
+            job.prelabels = db_prelabels(update->db, found->record->id, found->hash);
         g_array_append_val(jobs, job);
     }
     return jobs;
@@ -151,7 +159,10 @@ static void read_job(Update *update, Job *job)
         return;
     Error error;
     g_autoptr(Labels) labels = update_read_labels(update, found->source, &job->bytes, &error);
-    if (!labels || (!labels->foreign && !labels_fit(labels, found->info, job->frame, &error))) {
+    if (labels)
+        job->origin = label_origin(labels, found->info->width, found->info->height, job->prelabels);
+    const LabelFrame frame = job->origin.derived ? FRAME_UPRIGHT : job->frame;
+    if (!labels || (!labels->foreign && !labels_fit(labels, found->info, frame, &error))) {
         job->fault = g_strdup(error.message);
         return;
     }
@@ -210,8 +221,11 @@ static int64_t store_revision(const Labeller *labeller, const Job *job)
         .width = found->info->width,
         .height = found->info->height,
         .labels = job->labels,
-        .source = formats[found->source->file->kind],
+        .source = job->origin.untouched.model ? "prelabel" : formats[found->source->file->kind],
         .path = found->source->file->path,
+        .origin = job->origin,
+        .other_file =
+            !found->moved && g_strcmp0(found->record->label_path, found->source->file->path) != 0,
     };
     const int64_t same = found->is_new ? 0 : db_same_revision(labeller->update->db, &revision);
     if (same)
@@ -228,6 +242,8 @@ static void store_job(const Labeller *labeller, Job *job)
     g_autoptr(Labels) labels = job->labels;
     const int64_t revision = labels && !labels->foreign ? store_revision(labeller, job) : 0;
     g_bytes_unref(job->bytes);
+    g_clear_pointer(&job->prelabels, g_array_unref);
+    label_origin_clear(&job->origin);
     const bool fault_changed = g_strcmp0(record->label_fault, job->fault) != 0;
     const bool lost_with_photo = !found->info;
     update->changes.relabelled +=

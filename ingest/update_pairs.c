@@ -294,7 +294,7 @@ static void refuse_photos_of_unread_files(Update *update)
     }
 }
 
-static void list_files(Matcher *matcher)
+static void list_files(Matcher *matcher, GHashTable *set, bool inside)
 {
     Update *update = matcher->update;
     g_autoptr(GHashTable) widowed = labels_of_gone_photos(update);
@@ -316,6 +316,8 @@ static void list_files(Matcher *matcher)
     }
     for (guint i = 0; i < update->sources->len; i++) {
         const LabelSource *source = &g_array_index(update->sources, LabelSource, i);
+        if (set && (bool)g_hash_table_contains(set, source) != inside)
+            continue;
         if (!source->coco && g_hash_table_contains(widowed, source->file->path)) {
             g_autofree char *stem = pairing_stem(source->file->path);
             if (!g_hash_table_contains(new_stems, stem))
@@ -327,6 +329,35 @@ static void list_files(Matcher *matcher)
     }
 }
 
+// Pairs the sources that are in `set`, or those that are not.
+static void pair_sources(Matcher *matcher, GHashTable *set, bool inside)
+{
+    g_array_set_size(matcher->files, 0);
+    g_array_set_size(matcher->sources, 0);
+    list_files(matcher, set, inside);
+    g_autoptr(GPtrArray) pairings =
+        pair_files((PairingFile *)matcher->files->data, (int)matcher->files->len);
+    for (guint i = 0; i < pairings->len; i++)
+        settle(matcher, pairings->pdata[i]);
+}
+
+// A pre-label never hides a person's labels, wherever they lie and whatever their format.
+static void put_prelabels_last(Matcher *matcher)
+{
+    Update *update = matcher->update;
+    g_autoptr(GHashTable) yielding = update_yielding_sources(update, matcher->used);
+    if (!g_hash_table_size(yielding))
+        return;
+    g_hash_table_remove_all(matcher->used);
+    for (Found *found = update->found; found < update->found + update->found_count; found++) {
+        g_clear_pointer(&found->pairing_fault, g_free);
+        found->pairing_fault_path = NULL;
+        found->source = NULL;
+    }
+    pair_sources(matcher, yielding, false);
+    pair_sources(matcher, yielding, true);
+}
+
 void update_pair_labels(Update *update)
 {
     update_find_sources(update);
@@ -335,10 +366,8 @@ void update_pair_labels(Update *update)
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Matcher matcher = {update, files, sources, used, folders};
-    list_files(&matcher);
-    g_autoptr(GPtrArray) pairings = pair_files((PairingFile *)files->data, (int)files->len);
-    for (guint i = 0; i < pairings->len; i++)
-        settle(&matcher, pairings->pdata[i]);
+    pair_sources(&matcher, NULL, false);
+    put_prelabels_last(&matcher);
     share_with_copies(update);
     refuse_photos_of_unread_files(update);
     name_leftovers(&matcher);

@@ -161,6 +161,7 @@ static void update_record(Update *update, Found *found)
     changes->returned += record->missing && !moved;
     changes->edited += !found->is_new && edited;
     changes->set_aside += fault_changed && found->fault;
+    found->moved = moved;
     found->record_changed =
         moved || edited || record->missing || record->file_stamp != found->file->stamp;
 

@@ -258,7 +258,7 @@ static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary
         summary->boxes[photo->part] += source->fruit_count;
         const double shape = (double)source->width / source->height;
         stretched += fabs(log(shape * photo->written.height / photo->written.width)) > 0.02;
-        by_model += source->state == STATE_PRELABELLED;
+        by_model += source->model != NULL;
         for (int i = 0; i < source->fruit_count; i++)
             difficult += source->fruit[i].difficult;
     }
@@ -270,7 +270,7 @@ static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary
     if (difficult && format == EXPORT_YOLO)
         progress_note(progress, "YOLO cannot mark a box as difficult: %d become ordinary ones",
                       difficult);
-    if (by_model)
+    if (by_model && format != EXPORT_VOC)
         progress_note(progress, "%d photos are model-labelled, and their files will not say so",
                       by_model);
 }

@@ -89,6 +89,7 @@ static PhotoToWrite sized(const Photo *photo, const ExportRequest *request)
         .height = request->height ? request->height : MAX(1, (int)lround(photo->height * scale)),
         .box_count = photo->fruit_count,
         .verified = photo->verified,
+        .model = photo->model,
     };
 }
 

@@ -30,10 +30,13 @@ static void note_lost_labels(const Dataset *dataset, Progress *progress)
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++)
         lost += photo->part != PART_NONE &&
-                (photo->state == STATE_UNLABELLED || photo->state == STATE_BROKEN);
+                (photo->state == STATE_UNLABELLED || photo->state == STATE_PRELABELLED ||
+                 photo->state == STATE_BROKEN);
     if (lost)
-        progress_note(progress,
-                      "Photos of the split that are unlabelled or broken, and left out: %d.", lost);
+        progress_note(
+            progress,
+            "Photos of the split that have lost their labels or are broken, and left out: %d.",
+            lost);
 }
 
 Dataset *refresh_snapshot(Db *db, Progress *progress, Error *error)

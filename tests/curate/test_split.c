@@ -111,7 +111,7 @@ Test(split, trainval_stands_in_for_a_train_list)
 Test(split, lost_labels_and_an_empty_train_list_are_pointed_out)
 {
     shell_ok("cit-split && rm photos/scene000[12].xml && cit-ingest");
-    assert_contains(shell_ok("cit-split").err, "unlabelled or broken, and left out: 2.");
+    assert_contains(shell_ok("cit-split").err, "lost their labels or are broken, and left out: 2.");
     write_text("lists/train.txt", "");
     write_text("lists/test.txt", "scene0004\n");
     assert_contains(shell_ok("cit-split --new --from lists").err, "no labelled photo for train");

@@ -1,0 +1,12 @@
+// Writes label files as cit-prelabel does, and changes them as LabelImg does.
+#pragma once
+
+#include "tests/ingest/folder.h"
+
+// For a photo of 160 x 120. `boxes` is as for write_voc_file.
+void write_prelabel(const char *path, const char *model, const char *boxes);
+
+typedef enum { SAVE_UNTOUCHED, SAVE_VERIFIED, SAVE_WITH_NEW_BOX } Save;
+
+// Rebuilds the file from its classes and boxes alone.
+void save_in_labelimg(const char *path, Save save);

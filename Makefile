@@ -6,9 +6,10 @@
 
 PACKAGES := gcc libc6-dev pkg-config libglib2.0-dev libsqlite3-dev libxml2-dev libjpeg-dev \
 	libpng-dev libheif-dev libexif-dev libyuv-dev libjansson-dev libyajl-dev libyaml-dev \
-	libcsv-dev libxxhash-dev libcairo2-dev libdnnl-dev libcriterion-dev
+	libcsv-dev libxxhash-dev libcairo2-dev libdnnl-dev libcriterion-dev \
+	libonnx-dev libprotobuf-c-dev protobuf-c-compiler
 MODULES := glib-2.0 sqlite3 libxml-2.0 libjpeg libpng libheif libexif jansson yajl yaml-0.1 \
-	libxxhash cairo
+	libxxhash cairo libprotobuf-c
 PLAIN_LIBRARIES := -ldnnl -lyuv -lcsv -lm
 
 BUILD ?= build$(if $(SANITIZE),/sanitize)

@@ -3,29 +3,66 @@
 #include "cli/filter_options.h"
 #include "cli/json.h"
 #include "cli/size_option.h"
+#include "model/onnx/export.h"
 #include "pipeline/refresh.h"
+#include "pipeline/weights.h"
 #include "reports/table.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { KEY_FORMAT = 256, KEY_OUT, KEY_SIZE, KEY_FOLD };
-enum { NO_FORMAT = -1, SMALLEST_SIDE = 16, LARGEST_SIDE = 16000 };
+enum { KEY_FORMAT = 256, KEY_OUT, KEY_SIZE, KEY_FOLD, KEY_WEIGHTS, KEY_RUN, KEY_CONF, KEY_RAW };
+enum { NO_FORMAT = -1, FORMAT_ONNX = EXPORT_COCO + 1, SMALLEST_SIDE = 16, LARGEST_SIDE = 16000 };
 
-static const char *const format_names[] = {"voc", "yolo", "coco", NULL};
+static const char *const format_names[] = {"voc", "yolo", "coco", "onnx", NULL};
+
+typedef struct {
+    int format;
+    const char *out, *weights, *run;
+    ExportRequest dataset;
+    OnnxOptions onnx;
+} Options;
+
+static void settle(Options *options, const struct argp_state *state)
+{
+    ExportRequest *dataset = &options->dataset;
+    const PhotoFilter *filter = &dataset->filter;
+    if (options->format == NO_FORMAT || !options->out || !*options->out)
+        argp_error(state, "give both --format voc|yolo|coco|onnx and --out PATH");
+    if (options->format != FORMAT_ONNX) {
+        if (options->weights || options->run || options->onnx.raw ||
+            !isnan(options->onnx.threshold))
+            argp_error(state, "--weights, --run, --conf and --raw go with --format onnx");
+        dataset->format = options->format;
+        dataset->folder = options->out;
+        return;
+    }
+    if (dataset->fold || filter->states || filter->subsets || filter->parts || filter->classes ||
+        filter->tags)
+        argp_error(state, "--format onnx writes the model, so it takes no filter or --fold");
+    if (options->weights && options->run)
+        argp_error(state, "choose one of --weights and --run");
+    if (dataset->width && !options->onnx.raw)
+        argp_error(state, "the file takes photos of any shape: give --size one number, the longer "
+                          "side, or add --raw");
+    options->onnx.width = MAX(dataset->width, dataset->long_side);
+    options->onnx.height = MAX(dataset->height, dataset->long_side);
+}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse(int key, char *value, struct argp_state *state)
 {
-    ExportRequest *request = state->input;
+    Options *options = state->input;
+    ExportRequest *request = &options->dataset;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &request->filter;
         return 0;
     case KEY_FORMAT:
-        request->format = option_choice(state, "--format", value, format_names);
+        options->format = option_choice(state, "--format", value, format_names);
         return 0;
     case KEY_OUT:
-        request->folder = value;
+        options->out = value;
         return 0;
     case KEY_SIZE:
         option_size(state, "--size", value, SMALLEST_SIDE, LARGEST_SIDE, &request->width,
@@ -37,9 +74,20 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_FOLD:
         request->fold = (int)option_integer(state, "--fold", value, 1, G_MAXINT);
         return 0;
+    case KEY_WEIGHTS:
+        options->weights = value;
+        return 0;
+    case KEY_RUN:
+        options->run = value;
+        return 0;
+    case KEY_CONF:
+        options->onnx.threshold = option_number(state, "--conf", value, 0, 1);
+        return 0;
+    case KEY_RAW:
+        options->onnx.raw = true;
+        return 0;
     case ARGP_KEY_END:
-        if (request->format == (ExportFormat)NO_FORMAT || !request->folder || !*request->folder)
-            argp_error(state, "give both --format voc|yolo|coco and --out DIR");
+        settle(options, state);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -74,39 +122,76 @@ static void print_text(const ExportRequest *request, const ExportSummary *summar
     table_print(table, stdout);
 }
 
+static bool write_dataset(const ExportRequest *request, const CommonOptions *common, Error *error)
+{
+    ExportSummary summary;
+    Progress *progress = terminal_progress();
+    g_autoptr(Db) db = refresh_open(common->db, progress, error);
+    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, error) : NULL;
+    if (!dataset || !export_dataset(db, dataset, request, &summary, progress, error))
+        return false;
+    (common->json ? print_json : print_text)(request, &summary);
+    return true;
+}
+
+static bool write_model(const Options *options, const CommonOptions *common, Error *error)
+{
+    Progress *progress = terminal_progress();
+    g_auto(ChosenModel) chosen = {0};
+    if (!model_choose(common->db, options->weights, options->run, &chosen, progress, error) ||
+        !model_export_onnx(chosen.model, options->onnx, options->out, progress, error))
+        return false;
+    if (common->json)
+        json_print_line(json_pack("{ss so so}", "format", "onnx", "out", json_text(options->out),
+                                  "weights", json_text(chosen.name)));
+    else
+        printf("Exported %s to %s: %s.\n", chosen.name, options->out,
+               options->onnx.raw ? "\"images\" in, \"guesses\" out"
+                                 : "\"photo\" in; \"boxes\", \"scores\" and \"classes\" out");
+    return true;
+}
+
 static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
-        {"format", KEY_FORMAT, "NAME", 0, "voc, yolo or coco", 0},
-        {"out", KEY_OUT, "DIR", 0, "A new or empty folder, or an earlier export to replace", 0},
+        {"format", KEY_FORMAT, "NAME", 0, "voc, yolo or coco for the dataset; onnx for the model",
+         0},
+        {"out", KEY_OUT, "PATH", 0,
+         "A new or empty folder, a new file for onnx, or an earlier export to replace", 0},
         {"size", KEY_SIZE, "WxH", 0,
          "Scale every photo to this size; one number sets the longer side and keeps the shape", 0},
         {"resize", 0, NULL, OPTION_ALIAS, NULL, 0},
         {"fold", KEY_FOLD, "N", 0, "Make this fold val, and the other folds train", 0},
+        {NULL, 0, NULL, 0, "For onnx:", 2},
+        {"weights", KEY_WEIGHTS, "FILE", 0, "The model (default: the current run's best)", 0},
+        {"run", KEY_RUN, "NAME", 0, "Use this run's best weights", 0},
+        {"conf", KEY_CONF, "SCORE", 0, "The lowest score that counts (default: the model's own)",
+         0},
+        {"raw", KEY_RAW, NULL, 0,
+         "The bare network, for inputs of --size: no scaling, padding or suppression", 0},
         {0},
     };
     const struct argp parser = {
         .options = list,
         .parser = parse,
         .children = FILTER_OPTIONS,
-        .doc = "Write the labelled photos, with their split, as another tool reads them.\v"
+        .doc = "Write the labelled photos with their split, or the model, as another tool reads "
+               "them.\v"
                "Examples:\n"
                "  cit-export --format yolo --out for-yolo --size 1280x720\n"
-               "  cit-export --format coco --out hard --split test --subset severe-occlusion",
+               "  cit-export --format coco --out hard --split test --subset severe-occlusion\n"
+               "  cit-export --format onnx --out fruit.onnx",
     };
-    ExportRequest request = {.format = (ExportFormat)NO_FORMAT};
+    Options options = {.format = NO_FORMAT, .onnx.threshold = NAN};
     const CommonOptions common =
-        command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &request);
-    G_GNUC_UNUSED g_auto(PhotoFilter) filter_to_clear = request.filter;
+        command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
+    G_GNUC_UNUSED g_auto(PhotoFilter) filter_to_clear = options.dataset.filter;
     Error error;
-    ExportSummary summary;
-    Progress *progress = terminal_progress();
-    g_autoptr(Db) db = refresh_open(common.db, progress, &error);
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
-    if (!dataset || !export_dataset(db, dataset, &request, &summary, progress, &error))
-        return command_failed(&error);
-    (common.json ? print_json : print_text)(&request, &summary);
-    return EXIT_SUCCESS;
+    const bool ok = options.format == FORMAT_ONNX
+                        ? write_model(&options, &common, &error)
+                        : write_dataset(&options.dataset, &common, &error);
+    return ok ? EXIT_SUCCESS : command_failed(&error);
 }
 
-const Command export_command = {"export", 90, "Write the dataset as VOC, YOLO or COCO", run};
+const Command export_command = {
+    "export", 90, "Write the dataset as VOC, YOLO or COCO, or the model as ONNX", run};

@@ -2,11 +2,6 @@
 
 #include "model/score/score.h"
 
-// Bounds the work that an untrained network, which sees fruit everywhere, can cause.
-enum { MAX_CANDIDATES = 30000 };
-
-#define SAME_FRUIT_IOU 0.55
-
 static int best_first(const void *a, const void *b)
 {
     const double first = ((const Detection *)a)->score, second = ((const Detection *)b)->score;

@@ -3,5 +3,10 @@
 
 #include "model/detect/detector.h"
 
+// Bounds the work that an untrained network, which sees fruit everywhere, can cause.
+enum { MAX_CANDIDATES = 30000 };
+
+#define SAME_FRUIT_IOU 0.55
+
 // Reorders `candidates`, a GArray of Detection. The result is best first.
 Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose);

@@ -2,7 +2,7 @@
 
 #include "image/decode.h"
 #include "model/contents.h"
-#include "model/detect/suppress.h"
+#include "model/detect/seams.h"
 #include "model/detect/views.h"
 #include "model/session.h"
 
@@ -29,7 +29,7 @@ struct Detector {
 typedef struct {
     PhotoResult result;
     Image image;
-    GArray *candidates; // of Detection, on the full-size photo
+    GArray *candidates; // of ViewGuesses
 } Photo;
 
 typedef struct {
@@ -105,6 +105,9 @@ static bool collect(Look look, const float *decoded, const Tensor *shape, Detect
     const bool scoring = options.purpose == DETECT_FOR_SCORING;
     const double lowest = scoring ? SCORE_FLOOR : MAX(options.threshold, SCORE_FLOOR);
     const int classes = shape->channels - DECODED_SCORES;
+    const Box window = box_transform((Box){0, 0, look.view.width, look.view.height}, scale_x,
+                                     scale_y, look.view.left * scale_x, look.view.top * scale_y);
+    GArray *guesses = view_guesses_add(look.photo->candidates, window);
     bool sound = true;
     for (int i = 0; i < shape->width; i++, decoded += shape->padded) {
         const float *scores = decoded + DECODED_SCORES;
@@ -126,7 +129,7 @@ static bool collect(Look look, const float *decoded, const Tensor *shape, Detect
         for (int c = 0; c < classes; c++) {
             const Detection candidate = {box, c, scores[c]};
             if (scoring ? scores[c] >= lowest : c == best)
-                g_array_append_val(look.photo->candidates, candidate);
+                g_array_append_val(guesses, candidate);
         }
     }
     return sound;
@@ -203,7 +206,7 @@ static bool look_at(Detector *detector, Photo *photos, int count, DetectOptions 
 
 static void load(Photo *photo, const char *path, int size)
 {
-    *photo = (Photo){.candidates = g_array_new(FALSE, FALSE, sizeof(Detection))};
+    *photo = (Photo){.candidates = view_guesses_new()};
     PhotoInfo info = {0};
     photo->result.ok = photo_load(path, size, &photo->image, &info, &photo->result.error);
     photo->result.width = info.width;
@@ -229,7 +232,7 @@ bool detector_run(Detector *detector, const char *const *paths, int count, Detec
         for (int i = 0; i < taken; i++) {
             if (ok)
                 photos[i].result.found =
-                    suppress(photos[i].candidates, detector->spec.head.classes, options.purpose);
+                    merge_views(photos[i].candidates, detector->spec.head.classes, options.purpose);
             g_array_unref(photos[i].candidates);
             image_clear(&photos[i].image);
         }

@@ -2,7 +2,7 @@
 
 #include "model/score/score.h"
 
-static int best_first(const void *a, const void *b)
+int detections_best_first(const void *a, const void *b)
 {
     const double first = ((const Detection *)a)->score, second = ((const Detection *)b)->score;
     return (first < second) - (first > second);
@@ -27,7 +27,7 @@ static void join(Cluster *cluster, const Detection *guess)
 
 Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose)
 {
-    g_array_sort(candidates, best_first);
+    g_array_sort(candidates, detections_best_first);
     const bool scoring = purpose == DETECT_FOR_SCORING;
 
     g_autofree int *kept_of_class = g_new0(int, class_count);

@@ -8,5 +8,8 @@ enum { MAX_CANDIDATES = 30000 };
 
 #define SAME_FRUIT_IOU 0.55
 
+// For sorting Detections by score.
+int detections_best_first(const void *a, const void *b);
+
 // Reorders `candidates`, a GArray of Detection. The result is best first.
 Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose);

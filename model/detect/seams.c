@@ -1,0 +1,186 @@
+#include "model/detect/seams.h"
+
+#include "base/box_pairs.h"
+#include "model/detect/suppress.h"
+#include "model/score/score.h"
+
+// What one view saw of a fruit. The pieces of one fruit form a ring.
+typedef struct {
+    Detection seen;
+    int view, next;
+} Piece;
+
+typedef struct {
+    const ViewGuesses *views;
+    GArray *pieces; // view by view
+    int *starts;    // each view's first piece, and the end of the last
+    bool by_class;
+} Puzzle;
+
+static void view_guesses_clear(void *view)
+{
+    g_array_unref(((ViewGuesses *)view)->guesses);
+}
+
+GArray *view_guesses_new(void)
+{
+    GArray *views = g_array_new(FALSE, FALSE, sizeof(ViewGuesses));
+    g_array_set_clear_func(views, view_guesses_clear);
+    return views;
+}
+
+GArray *view_guesses_add(GArray *views, Box window)
+{
+    const ViewGuesses view = {window, g_array_new(FALSE, FALSE, sizeof(Detection))};
+    g_array_append_val(views, view);
+    return view.guesses;
+}
+
+static Piece *piece_at(const Puzzle *puzzle, int index)
+{
+    return &g_array_index(puzzle->pieces, Piece, index);
+}
+
+static bool is_empty(Box box)
+{
+    return box_width(box) <= 0 || box_height(box) <= 0;
+}
+
+// The parts within `shared` of those pieces of a view that reach it.
+typedef struct {
+    Box *boxes;
+    int *pieces;
+    int count;
+} Parts;
+
+static void parts_clear(Parts *parts)
+{
+    g_free(parts->boxes);
+    g_free(parts->pieces);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parts, parts_clear)
+
+static Parts parts_within(const Puzzle *puzzle, int view, Box shared)
+{
+    const int first = puzzle->starts[view], end = puzzle->starts[view + 1];
+    Parts parts = {g_new(Box, end - first), g_new(int, end - first), 0};
+    for (int i = first; i < end; i++) {
+        parts.boxes[parts.count] = box_clip(piece_at(puzzle, i)->seen.box, shared);
+        parts.pieces[parts.count] = i;
+        parts.count += !is_empty(parts.boxes[parts.count]);
+    }
+    return parts;
+}
+
+// Two views can only be compared where both looked: there, a cut fruit and a whole one agree.
+static void add_matches(const Puzzle *puzzle, int view, int other, GArray *matches)
+{
+    const Box shared = box_clip(puzzle->views[view].window, puzzle->views[other].window);
+    if (is_empty(shared))
+        return;
+    g_auto(Parts) a = parts_within(puzzle, view, shared), b = parts_within(puzzle, other, shared);
+    g_autoptr(GArray) pairs = box_pairs(a.boxes, a.count, b.boxes, b.count, SAME_FRUIT_IOU);
+    for (guint i = 0; i < pairs->len; i++) {
+        const BoxPair *pair = &g_array_index(pairs, BoxPair, i);
+        const BoxPair match = {a.pieces[pair->a], b.pieces[pair->b], pair->score};
+        if (!puzzle->by_class || piece_at(puzzle, match.a)->seen.class_index ==
+                                     piece_at(puzzle, match.b)->seen.class_index)
+            g_array_append_val(matches, match);
+    }
+}
+
+static int closest_first(const void *a, const void *b)
+{
+    const double first = ((const BoxPair *)a)->score, second = ((const BoxPair *)b)->score;
+    return (first < second) - (first > second);
+}
+
+static bool rings_share_a_view(const Puzzle *puzzle, int a, int b)
+{
+    int i = a, k = b;
+    do {
+        do {
+            if (piece_at(puzzle, i)->view == piece_at(puzzle, k)->view)
+                return true;
+        } while ((k = piece_at(puzzle, k)->next) != b);
+    } while ((i = piece_at(puzzle, i)->next) != a);
+    return false;
+}
+
+static void join_rings(const Puzzle *puzzle, int view_count)
+{
+    g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(BoxPair));
+    for (int view = 0; view < view_count; view++)
+        for (int other = view + 1; other < view_count; other++)
+            add_matches(puzzle, view, other, matches);
+    g_array_sort(matches, closest_first);
+    for (guint i = 0; i < matches->len; i++) {
+        const BoxPair *match = &g_array_index(matches, BoxPair, i);
+        if (rings_share_a_view(puzzle, match->a, match->b))
+            continue;
+        Piece *a = piece_at(puzzle, match->a), *b = piece_at(puzzle, match->b);
+        const int after_a = a->next;
+        a->next = b->next;
+        b->next = after_a;
+    }
+}
+
+// The best piece of a ring stands for the fruit, and the others add what its view did not show.
+// False for any other piece.
+static bool whole_fruit(const Puzzle *puzzle, int index, Detection *fruit)
+{
+    const Piece *piece = piece_at(puzzle, index);
+    const Box window = puzzle->views[piece->view].window;
+    *fruit = piece->seen;
+    Box *box = &fruit->box;
+    for (int i = piece->next; i != index; i = piece_at(puzzle, i)->next) {
+        const Detection *other = &piece_at(puzzle, i)->seen;
+        if (other->score > fruit->score || (other->score == fruit->score && i < index))
+            return false;
+        if (other->box.xmin < window.xmin)
+            box->xmin = MIN(box->xmin, other->box.xmin);
+        if (other->box.ymin < window.ymin)
+            box->ymin = MIN(box->ymin, other->box.ymin);
+        if (other->box.xmax > window.xmax)
+            box->xmax = MAX(box->xmax, other->box.xmax);
+        if (other->box.ymax > window.ymax)
+            box->ymax = MAX(box->ymax, other->box.ymax);
+    }
+    return true;
+}
+
+static Detections best_fruit(const Puzzle *puzzle, int class_count, int most_a_class)
+{
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(Detection));
+    Detection fruit;
+    for (guint i = 0; i < puzzle->pieces->len; i++)
+        if (whole_fruit(puzzle, (int)i, &fruit))
+            g_array_append_val(all, fruit);
+    g_array_sort(all, detections_best_first);
+    const guint count = all->len;
+    Detections found = {(void *)g_array_free(all, FALSE), 0};
+    g_autofree int *kept_of_class = g_new0(int, class_count);
+    for (guint i = 0; i < count; i++)
+        if (kept_of_class[found.items[i].class_index]++ < most_a_class)
+            found.items[found.count++] = found.items[i];
+    return found;
+}
+
+Detections merge_views(GArray *views, int class_count, DetectPurpose purpose)
+{
+    const bool scoring = purpose == DETECT_FOR_SCORING;
+    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
+    g_autofree int *starts = g_new0(int, views->len + 1);
+    const Puzzle puzzle = {(void *)views->data, pieces, starts, .by_class = scoring};
+    for (guint view = 0; view < views->len; view++) {
+        const Detections found = suppress(puzzle.views[view].guesses, class_count, purpose);
+        for (int i = 0; i < found.count; i++) {
+            const Piece piece = {found.items[i], (int)view, .next = (int)pieces->len};
+            g_array_append_val(pieces, piece);
+        }
+        starts[view + 1] = (int)pieces->len;
+        g_free(found.items);
+    }
+    join_rings(&puzzle, (int)views->len);
+    return best_fruit(&puzzle, class_count, scoring ? MAX_DETECTIONS : G_MAXINT);
+}

@@ -18,5 +18,3 @@ bench::
 	@$(MAKE) check-timm
 	@$(MAKE) bench-network
 	@$(MAKE) bench-accuracy
-
-$(BUILD)/obj/model/starter/starter.o: model/starter/weights.safetensors

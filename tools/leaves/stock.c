@@ -1,10 +1,8 @@
 #include "tools/leaves/stock.h"
 
-#include "base/files.h"
 #include "base/parallel.h"
-#include "formats/read_labels.h"
-#include "image/decode.h"
 #include "image/scene.h"
+#include "tools/orchard.h"
 
 #include <string.h>
 
@@ -141,17 +139,12 @@ static bool load_photo(void *context, int index, Error *error)
 {
     const Source *source = context;
     StockPhoto *photo = &source->stock->photos[index];
-    g_autofree char *path = g_strdup_printf("%s/%s.jpg", source->folder, source->stems[index]);
-    g_autofree char *xml = g_strdup_printf("%s/%s.xml", source->folder, source->stems[index]);
-    PhotoInfo info;
-    g_autoptr(GBytes) file = file_read(xml, MAX_LABEL_BYTES, error);
-    g_autoptr(Labels) labels = file ? read_voc(file, error) : NULL;
-    if (!labels || !photo_load(path, PHOTO_SIDE, &photo->image, &info, error))
+    g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(Box));
+    if (!orchard_load(source->folder, source->stems[index], PHOTO_SIDE, &photo->image, boxes, NULL,
+                      error))
         return false;
-    const double scale = (double)photo->image.width / info.width;
-    for (guint i = 0; i < labels->boxes->len; i++) {
-        const Box box = g_array_index(labels->boxes, LabelBox, i).box;
-        const Specimen fruit = {&photo->image, .box = box_transform(box, scale, scale, 0, 0)};
+    for (guint i = 0; i < boxes->len; i++) {
+        const Specimen fruit = {&photo->image, .box = g_array_index(boxes, Box, i)};
         g_array_append_val(photo->fruit, fruit);
     }
     find_spots(photo, random_stream(source->seed, index));
@@ -160,11 +153,9 @@ static bool load_photo(void *context, int index, Error *error)
 
 bool stock_load(Stock *stock, const char *folder, const char *list_path, Error *error)
 {
-    g_autoptr(GBytes) list = file_read(list_path, MAX_LABEL_BYTES, error);
-    if (!list)
+    g_auto(GStrv) stems = orchard_stems(list_path, error);
+    if (!stems)
         return false;
-    g_autofree char *text = g_strndup(g_bytes_get_data(list, NULL), g_bytes_get_size(list));
-    g_auto(GStrv) stems = g_strsplit(g_strstrip(text), "\n", -1);
     stock_start(stock, (int)g_strv_length(stems));
     Source source = {stock, folder, stems, 0};
     return parallel_run(load_photo, &source, stock->count, "Loading", NULL, error);

@@ -1,0 +1,120 @@
+// Trains the starter model that is built into cit. Given the same folder again, it carries on.
+#include "model/train/train.h"
+
+#include "model/contents.h"
+#include "model/detect/detector.h"
+#include "model/score/score.h"
+#include "tools/starter/pictures.h"
+
+#include <stdio.h>
+
+enum { VIEWS_OF_A_PHOTO = 4, SCENES = 500 };
+
+static void show_nothing(Progress *progress, const char *task, double fraction, const char *detail)
+{
+    (void)progress, (void)task, (void)fraction, (void)detail;
+}
+
+static void print_note(Progress *progress, const char *line)
+{
+    (void)progress;
+    fprintf(stderr, "%s\n", line);
+}
+
+static void keep(int index, PhotoResult *result, void *found)
+{
+    ((Detections *)found)[index] = result->found;
+}
+
+// F2 weighs recall above precision: a wrong pre-label takes one key, a missed fruit a drawn box.
+static double best_f2_threshold(const Matches *matches)
+{
+    double best = 0, chosen = DEFAULT_THRESHOLD;
+    for (int percent = 1; percent < 100; percent++) {
+        const Scores at = score_slice(matches, (Slice){0}, percent / 100.0);
+        const double f2 = 5 * at.precision * at.recall / (4 * at.precision + at.recall);
+        if (f2 > best) {
+            best = f2;
+            chosen = percent / 100.0;
+        }
+    }
+    return chosen;
+}
+
+static bool set_threshold(Model *model, Device *device, const TrainJob *job, Error *error)
+{
+    const int count = job->val_count;
+    g_autofree const char **paths = g_new(const char *, count);
+    for (int i = 0; i < count; i++)
+        paths[i] = job->val[i].path;
+    g_autofree Detections *found = g_new0(Detections, count);
+    g_autoptr(Detector) detector = detector_new(device, model, error);
+    const DetectOptions options = {.purpose = DETECT_FOR_SCORING};
+    const bool ok = detector && detector_run(detector, paths, count, options, keep, found, error);
+    if (ok) {
+        g_autoptr(Matches) matches = matches_new(job->val, found, count, 1);
+        model->threshold = best_f2_threshold(matches);
+        const Scores at = score_slice(matches, (Slice){0}, model->threshold);
+        printf(
+            "val: mAP50 %.3f, mAP50:95 %.3f; from a score of %.2f, precision %.3f, recall %.3f\n",
+            at.map50, at.map50_95, model->threshold, at.precision, at.recall);
+    }
+    for (int i = 0; i < count; i++)
+        g_free(found[i].items);
+    return ok;
+}
+
+static bool train_to_file(const TrainJob *job, const char *path, Error *error)
+{
+    g_autoptr(Device) device = device_open(NULL, PRECISION_AUTO, job->progress, error);
+    TrainResult result;
+    if (!device || !train(device, job, &result, error))
+        return false;
+    g_autofree char *best = g_build_filename(job->folder, TRAIN_BEST_FILE, NULL);
+    g_autoptr(Model) model = model_load(best, error);
+    if (!model || !set_threshold(model, device, job, error))
+        return false;
+    g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
+    model_add_to(model, writer);
+    return safetensors_write(writer, path, error);
+}
+
+static bool make_starter(const char *orchard, int steps, const char *folder, const char *path,
+                         Error *error)
+{
+    g_autofree char *photos = g_build_filename(orchard, "photos", NULL);
+    g_autofree char *train_list = g_build_filename(orchard, "splits", "train.txt", NULL);
+    g_autofree char *val_list = g_build_filename(orchard, "splits", "val.txt", NULL);
+    g_autoptr(GArray) lessons = pictures_new(), val = pictures_new();
+    if (!pictures_add_photos(lessons, photos, train_list, VIEWS_OF_A_PHOTO, folder, error) ||
+        !pictures_add_scenes(lessons, SCENES, folder, error) ||
+        !pictures_add_photos(val, photos, val_list, 1, folder, error))
+        return false;
+    Progress progress = {show_nothing, print_note};
+    const TrainJob job = {
+        .settings = {.steps = steps, .size = STARTER_SIZE, .seed = 1},
+        .classes = (const char *const[]){"fruit", NULL},
+        .train = &g_array_index(lessons, Sample, 0),
+        .val = &g_array_index(val, Sample, 0),
+        .train_count = (int)lessons->len,
+        .val_count = (int)val->len,
+        .folder = folder,
+        .resume = true,
+        .progress = &progress,
+    };
+    return train_to_file(&job, path, error);
+}
+
+int main(int argc, char **argv)
+{
+    guint64 steps;
+    if (argc != 5 || !g_ascii_string_to_unsigned(argv[2], 10, 1, 10000000, &steps, NULL)) {
+        fprintf(stderr, "Usage: %s ORCHARD957 STEPS WORK_FOLDER WEIGHTS_FILE\n", argv[0]);
+        return 2;
+    }
+    Error error;
+    if (make_starter(argv[1], (int)steps, argv[3], argv[4], &error))
+        return 0;
+    fprintf(stderr, "%s\n", error.message);
+    return 1;
+}

@@ -42,7 +42,7 @@ const char *occlusion_estimator_name(void)
     return shipped_leaf_name();
 }
 
-static bool can_be_judged(Box box)
+bool occlusion_can_be_judged(Box box)
 {
     return fmax(box_width(box), box_height(box)) >= LEAST_LONG_SIDE &&
            fmin(box_width(box), box_height(box)) >= LEAST_SHORT_SIDE;
@@ -53,7 +53,7 @@ static bool decode_for_crops(const Photo *photo, Image *image, Error *error)
 {
     double narrowest = INFINITY;
     for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count; fruit++)
-        if (can_be_judged(fruit->box))
+        if (occlusion_can_be_judged(fruit->box))
             narrowest = fmin(narrowest, box_width(crop_window(fruit->box)));
     if (isinf(narrowest))
         return true;
@@ -90,7 +90,7 @@ bool occlusion_estimate(OcclusionJudge *judge, Photo *photo, Error *error)
     g_autofree double *other_fruit = g_new(double, photo->fruit_count);
     for (int i = 0; i < photo->fruit_count; i++) {
         foliage[i] = other_fruit[i] = NAN;
-        if (!can_be_judged(photo->fruit[i].box))
+        if (!occlusion_can_be_judged(photo->fruit[i].box))
             continue;
         Crop crop;
         FruitMap map;

@@ -5,6 +5,7 @@
 
 // A box is too small to judge if its longer side, or its shorter, has fewer pixels than these.
 enum { LEAST_LONG_SIDE = 12, LEAST_SHORT_SIDE = 5 };
+bool occlusion_can_be_judged(Box box);
 
 typedef struct OcclusionJudge OcclusionJudge;
 

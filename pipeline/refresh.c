@@ -46,3 +46,26 @@ Dataset *refresh_snapshot(Db *db, Progress *progress, Error *error)
         note_lost_labels(dataset, progress);
     return dataset && tag_update(db, dataset, progress, error) ? g_steal_pointer(&dataset) : NULL;
 }
+
+static GPtrArray *photos_of_any_subset(PhotoFilter filter, const Dataset *dataset, Error *error)
+{
+    filter.subsets = 0;
+    return photo_filter_apply(&filter, dataset, error);
+}
+
+Dataset *refresh_as_needed(Db *db, const PhotoFilter *needed, Progress *progress, Error *error)
+{
+    g_autoptr(Dataset) dataset = dataset_load(db, error);
+    if (!dataset)
+        return NULL;
+    note_lost_labels(dataset, progress);
+    g_autoptr(GPtrArray) photos = needed ? photos_of_any_subset(*needed, dataset, error) : NULL;
+    int put_off = 0;
+    if ((needed && !photos) || !tag_as_needed(db, dataset, photos, &put_off, progress, error))
+        return NULL;
+    if (put_off)
+        progress_note(progress,
+                      "Photos whose occlusion is not estimated yet: %d. `cit-tag` does it.",
+                      put_off);
+    return g_steal_pointer(&dataset);
+}

@@ -13,7 +13,7 @@ ShareCensus share_census(const GPtrArray *photos)
             continue;
         census.photos++;
         census.fruit += photo->fruit_count;
-        census.subsets[photo->subset]++;
+        ++*(photo->subset == SUBSET_NONE ? &census.untagged : &census.subsets[photo->subset]);
         census.given_subsets += photo_subset_is_given(photo);
         for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count;
              fruit++) {
@@ -65,7 +65,10 @@ static void add_subset_row(Table *table, Subset subset, const GPtrArray *photos,
         for (int n = 0; classes && n < photo->fruit_count; n++)
             fruit[photo->fruit[n].class_index]++;
     }
-    table_text(table, subset == SUBSET_COUNT ? "all" : SUBSET_NAMES[subset]);
+    if (subset == SUBSET_NONE)
+        table_text(table, "not yet tagged");
+    else
+        table_text(table, subset == SUBSET_COUNT ? "all" : SUBSET_NAMES[subset]);
     table_format(table, "%d", count);
     table_format(table, "%.0f%%", 100.0 * count / MAX(labelled, 1));
     for (int part = 0; dataset->split && part < PART_COUNT; part++)
@@ -76,7 +79,7 @@ static void add_subset_row(Table *table, Subset subset, const GPtrArray *photos,
 }
 
 // The paper's Table 1.
-static void print_subsets(const GPtrArray *photos, const Dataset *dataset, FILE *to)
+static void print_subsets(const GPtrArray *photos, const Dataset *dataset, bool untagged, FILE *to)
 {
     const bool by_class = dataset->class_count > 1 && dataset->class_count <= MOST_CLASS_COLUMNS;
     const int classes = by_class ? dataset->class_count : 0;
@@ -89,7 +92,7 @@ static void print_subsets(const GPtrArray *photos, const Dataset *dataset, FILE 
     table_column(table, "fruit", ALIGN_RIGHT);
     for (int class = 0; class < classes; class ++)
         table_column(table, dataset->classes[class], ALIGN_RIGHT);
-    for (Subset subset = 0; subset <= SUBSET_COUNT; subset++)
+    for (Subset subset = untagged ? SUBSET_NONE : 0; subset <= SUBSET_COUNT; subset++)
         add_subset_row(table, subset, photos, dataset, classes);
     table_print(table, to);
 }
@@ -101,7 +104,7 @@ void share_census_print(const ShareCensus *census, const GPtrArray *photos, cons
     fprintf(to, "%d fruit on %d labelled photos:\n", census->fruit, census->photos);
     print_sources(census, to);
     fprintf(to, "\n");
-    print_subsets(photos, dataset, to);
+    print_subsets(photos, dataset, census->untagged, to);
     fprintf(to,
             "\nA fruit is hidden from %g%%, and severely above %g%%. Severe occlusion takes over "
             "%g%% of a photo's occluded fruit.\n",

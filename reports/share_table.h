@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     int photos, fruit;
     int subsets[SUBSET_COUNT]; // photos
+    int untagged;              // photos that have no subset yet
     int given_subsets;
     ShareSources shares[SHARE_KINDS];
 } ShareCensus;

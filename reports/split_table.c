@@ -33,7 +33,8 @@ GArray *split_rows(const Dataset *dataset)
          photo++) {
         if (photo->state != STATE_LABELLED || photo->part == PART_NONE)
             continue;
-        add_to_rows(&all[photo->subset * width], dataset->class_count, photo, by_class);
+        if (photo->subset != SUBSET_NONE)
+            add_to_rows(&all[photo->subset * width], dataset->class_count, photo, by_class);
         add_to_rows(&all[SUBSET_COUNT * width], dataset->class_count, photo, by_class);
     }
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(SplitRow));

@@ -159,11 +159,20 @@ static void print_json(const Dataset *dataset, const GPtrArray *photos)
     }
 }
 
+// Only picking by subset is worth a wait for the occlusion estimator.
+static Dataset *load(Db *db, const Options *options, bool json, Error *error)
+{
+    const PhotoFilter *needed = options->filter.subsets ? &options->filter : NULL;
+    return options->paths && !json && !needed
+               ? dataset_load(db, error)
+               : refresh_as_needed(db, needed, terminal_progress(), error);
+}
+
 static int list(const Options *options, CommonOptions common)
 {
     Error error;
     g_autoptr(Db) db = db_open(common.db, DB_EXISTING, &error);
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, terminal_progress(), &error) : NULL;
+    g_autoptr(Dataset) dataset = db ? load(db, options, common.json, &error) : NULL;
     g_autoptr(GPtrArray) photos =
         dataset ? photo_filter_apply(&options->filter, dataset, &error) : NULL;
     if (!photos)

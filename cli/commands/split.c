@@ -121,7 +121,8 @@ static int run(int argc, char **argv)
     Progress *progress = terminal_progress();
     g_auto(SplitOutcome) outcome = {0};
     g_autoptr(Db) db = refresh_open(common.db, progress, &error);
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
+    const PhotoFilter labelled = {.states = 1U << STATE_LABELLED};
+    g_autoptr(Dataset) dataset = db ? refresh_as_needed(db, &labelled, progress, &error) : NULL;
     if (!dataset || !split_run(db, dataset, &options.request, &outcome, progress, &error))
         return command_failed(&error);
     g_autoptr(GArray) leaks = leaks_find(dataset, &outcome.grouping);

@@ -58,7 +58,7 @@ static void count(Status *status)
 static bool gather(const char *db_path, Status *status, Error *error)
 {
     g_autoptr(Db) db = db_open(db_path, DB_EXISTING, error);
-    status->dataset = db ? refresh_snapshot(db, terminal_progress(), error) : NULL;
+    status->dataset = db ? refresh_as_needed(db, NULL, terminal_progress(), error) : NULL;
     status->roots = status->dataset ? db_roots(db, error) : NULL;
     if (!status->roots || !ingest_is_due(db, &status->due, error) ||
         !run_find(db, RUN_CURRENT, NULL, &status->run, error) ||
@@ -99,10 +99,11 @@ static void print_json(const Status *status)
     for (guint i = 0; i < status->roots->len; i++)
         json_array_append_new(folders, json_text(g_array_index(status->roots, Root, i).path));
     json_print_line(json_pack(
-        "{si si so so so so so so sb ss}", "photos", dataset->photo_count, "fruit",
+        "{si si so so so si so so so sb ss}", "photos", dataset->photo_count, "fruit",
         status->census.fruit, "states", counts_json(STATE_NAMES, status->states, STATE_COUNT),
         "classes", counts_json(dataset->classes, status->boxes, dataset->class_count), "subsets",
-        counts_json(SUBSET_NAMES, status->census.subsets, SUBSET_COUNT), "split",
+        counts_json(SUBSET_NAMES, status->census.subsets, SUBSET_COUNT), "untagged",
+        status->census.untagged, "split",
         dataset->split ? counts_json(PART_NAMES, status->parts, PART_COUNT) : json_null(),
         "folders", folders, "run", json_text(status->run ? status->run->name : NULL), "changed",
         status->due, "next", next_step(status)));

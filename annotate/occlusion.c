@@ -23,8 +23,8 @@ OcclusionJudge *occlusion_judge_new(Error *error)
         return NULL;
     OcclusionJudge *judge = g_new(OcclusionJudge, 1);
     const int threads = omp_get_max_threads();
-    *judge =
-        (OcclusionJudge){shipped_leaf_name(), values, g_new0(LeafEstimator *, threads), threads};
+    *judge = (OcclusionJudge){occlusion_estimator_name(), values, g_new0(LeafEstimator *, threads),
+                              threads};
     return judge;
 }
 
@@ -39,7 +39,10 @@ void occlusion_judge_free(OcclusionJudge *judge)
 
 const char *occlusion_estimator_name(void)
 {
-    return shipped_leaf_name();
+    static const char *name; // making it hashes all the weights
+    if (g_once_init_enter(&name))
+        g_once_init_leave(&name, shipped_leaf_name());
+    return name;
 }
 
 bool occlusion_can_be_judged(Box box)

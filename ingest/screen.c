@@ -10,6 +10,8 @@
 // Stricter than for keeping two photos in one part of a split, which loses neither.
 #define REDUNDANT_LIKENESS 0.7
 
+enum { MAX_VIEWS = 64 }; // that a photo is compared with: a fixed camera makes huge groups
+
 static int by_value(const void *left, const void *right)
 {
     const double a = *(const double *)left, b = *(const double *)right;
@@ -71,8 +73,9 @@ static bool is_in_play(const Photo *photo)
 
 // Of two duplicates, a person's work comes first; then the one in train, which the weights may have
 // seen; then the fuller labels, the larger photo and the sharper one.
-static bool is_better(const Photo *a, const Photo *b)
+static int by_merit(const void *left, const void *right)
 {
+    const Photo *a = *(const Photo *const *)left, *b = *(const Photo *const *)right;
     const double margins[] = {
         (double)b->state - a->state,
         (a->part == PART_TRAIN) - (b->part == PART_TRAIN),
@@ -80,46 +83,59 @@ static bool is_better(const Photo *a, const Photo *b)
         (double)a->width * a->height - (double)b->width * b->height,
         a->quality.sharpness - b->quality.sharpness,
         (double)strlen(b->path) - (double)strlen(a->path), // "a.jpg" before "a (copy).jpg"
+        (double)(b - a),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(margins); i++)
         if (margins[i] != 0)
-            return margins[i] > 0;
-    return false;
+            return margins[i] > 0 ? -1 : 1;
+    return 0;
 }
 
-static bool look_alike(const Photo *a, const Photo *b)
+static const Photo *first_alike(const Photo *photo, const GSList *keepers)
 {
-    Look a_look, b_look;
-    look_of(&a->signature, &a_look);
-    look_of(&b->signature, &b_look);
-    return likeness_aligned(&a_look, &b_look) >= REDUNDANT_LIKENESS;
+    if (!keepers)
+        return NULL;
+    Look own, other;
+    look_of(&photo->signature, &own);
+    for (; keepers; keepers = keepers->next) {
+        look_of(&((const Photo *)keepers->data)->signature, &other);
+        if (likeness_aligned(&own, &other) >= REDUNDANT_LIKENESS)
+            return keepers->data;
+    }
+    return NULL;
 }
 
-// A photo yields to the best of its group if it is like that very one, else to its best copy.
+// A group may hold several views, such as a photo and its mirror image. From the best photo down,
+// each yields to a kept one of its own view, or else is kept.
 static void judge_duplicates(const Dataset *dataset, const bool *spared, Exclusion *verdicts)
 {
+    const int count = dataset->photo_count;
     g_auto(Duplicates) duplicates = duplicates_find(dataset);
-    const int *groupings[] = {duplicates.near, duplicates.exact};
-    for (size_t pass = 0; pass < G_N_ELEMENTS(groupings); pass++) {
-        const int *group = groupings[pass];
-        g_autofree const Photo **best = g_new0(const Photo *, dataset->photo_count + 1);
-        for (int i = 0; i < dataset->photo_count; i++)
-            if (is_in_play(&dataset->photos[i]) && !verdicts[i].photo &&
-                (!best[group[i]] || is_better(&dataset->photos[i], best[group[i]])))
-                best[group[i]] = &dataset->photos[i];
-        for (int i = 0; i < dataset->photo_count; i++) {
-            const Photo *photo = &dataset->photos[i], *keeper = best[group[i]];
-            if (!is_in_play(photo) || verdicts[i].photo || spared[i] || photo == keeper ||
-                !look_alike(photo, keeper))
-                continue;
-            verdicts[i] = (Exclusion){
-                photo, EXCLUDED_DUPLICATE,
-                g_strdup_printf("%s of %s",
-                                photo->hash == keeper->hash ? "duplicate" : "near-duplicate",
-                                keeper->path),
-                keeper};
+    g_autoptr(GPtrArray) ranked = g_ptr_array_new();
+    for (int i = 0; i < count; i++)
+        if (is_in_play(&dataset->photos[i]) && !verdicts[i].photo)
+            g_ptr_array_add(ranked, &dataset->photos[i]);
+    g_ptr_array_sort(ranked, by_merit);
+    g_autofree GSList **kept_views = g_new0(GSList *, count + 1);
+    g_autofree const Photo **kept_copies = g_new0(const Photo *, count + 1);
+    for (guint place = 0; place < ranked->len; place++) {
+        Photo *photo = ranked->pdata[place];
+        const ptrdiff_t i = photo - dataset->photos;
+        GSList **views = &kept_views[duplicates.near[i]];
+        const Photo **copy = &kept_copies[duplicates.exact[i]];
+        const Photo *keeper = *copy ? *copy : first_alike(photo, *views);
+        if (keeper && !spared[i]) {
+            const char *what = keeper == *copy ? "duplicate" : "near-duplicate";
+            verdicts[i] = (Exclusion){photo, EXCLUDED_DUPLICATE,
+                                      g_strdup_printf("%s of %s", what, keeper->path), keeper};
+        } else if (!*copy) {
+            *copy = photo;
+            if (g_slist_length(*views) < MAX_VIEWS)
+                *views = g_slist_append(*views, photo);
         }
     }
+    for (int i = 0; i < count; i++)
+        g_slist_free(kept_views[i]);
 }
 
 static void exclusion_clear(void *exclusion)

@@ -53,6 +53,25 @@ Test(check, mirrored_and_turned_copies_are_found_but_not_screened_out)
     cr_assert_str_eq(shell_ok("cit-screen >&2 && cit-list --paths --state excluded").out, "");
 }
 
+Test(check, screening_keeps_the_best_of_each_pose_whichever_is_best_of_all)
+{
+    write_unrelated(8);
+    for (int pose = 0; pose < 8; pose++)
+        for (int small = 0; small < 2; small++) {
+            g_autofree char *path = g_strdup_printf("p/%s%d.jpg", small ? "small" : "large", pose);
+            const int side = small ? 120 : 160 + pose;
+            write_photo(path, (View){1, side, side, .mirrored = pose & 1, .upside_down = pose & 2,
+                                     .transposed = pose & 4});
+        }
+    const char *said = shell_ok("cit-ingest p && cit-screen --only duplicates").out;
+    for (int pose = 0; pose < 8; pose++) {
+        g_autofree char *line =
+            g_strdup_printf("p/small%d.jpg: near-duplicate of p/large%d.jpg", pose, pose);
+        assert_contains(said, line);
+    }
+    assert_contains(said, "Set aside: 8");
+}
+
 Test(check, a_walk_along_a_row_is_not_one_group)
 {
     for (int i = 0; i < 60; i++) {

@@ -17,6 +17,7 @@
 enum {
     BIT_SETS = 32,
     SET_BITS = 16,
+    KEYS = 1 << SET_BITS,
     MAX_DIFFERING_BITS = 16,
     MAX_CANDIDATES = 32, // for one photo in one bit set: a fixed camera makes thousands alike
     MEMBERS_CHECKED = 16,
@@ -106,48 +107,93 @@ static unsigned key_in(const BitSet *set, uint64_t sketch)
     return key;
 }
 
-// Such copies are how people enlarge a training set. `latest` and `earlier` are as below.
-static void link_posed(Search *search, const BitSet *set, const int *latest, const int *earlier)
+typedef struct {
+    uint64_t sketch;
+    int content;
+} Entry;
+
+// The contents sorted by their key in one bit set. Those that are compared lie side by side, which
+// keeps a large dataset's work in the cache.
+typedef struct {
+    Entry *entries;
+    int *starts; // by key, and one more
+} Buckets;
+
+static void buckets_clear(Buckets *buckets)
+{
+    g_free(buckets->entries);
+    g_free(buckets->starts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Buckets, buckets_clear)
+
+static Buckets buckets_of(const Search *search, const BitSet *set)
+{
+    const Buckets buckets = {g_new(Entry, search->count + 1), g_new0(int, KEYS + 1)};
+    g_autofree unsigned *keys = g_new(unsigned, search->count + 1);
+    for (int i = 0; i < search->count; i++) {
+        keys[i] = key_in(set, search->sketches[i]);
+        buckets.starts[keys[i]]++;
+    }
+    for (int key = 0; key < KEYS; key++)
+        buckets.starts[key + 1] += buckets.starts[key];
+    for (int i = search->count; i-- > 0;)
+        buckets.entries[--buckets.starts[keys[i]]] = (Entry){search->sketches[i], i};
+    return buckets;
+}
+
+static void link_in_pose(Search *search, const Buckets *buckets, unsigned key, Entry posed,
+                         int pose)
+{
+    const int end = buckets->starts[key + 1];
+    for (int i = end; i-- > MAX(buckets->starts[key], end - MAX_CANDIDATES);) {
+        const int a = posed.content, b = buckets->entries[i].content;
+        if (__builtin_popcountll(posed.sketch ^ buckets->entries[i].sketch) <=
+                POSED_DIFFERING_BITS &&
+            likeness_in_pose(&search->looks[b], &search->looks[a], pose) >= POSED_LIKENESS) {
+            add_link(search, (Link){MIN(a, b), MAX(a, b), 0, true});
+            return;
+        }
+    }
+}
+
+// Such copies are how people enlarge a training set.
+static void link_posed(Search *search, const BitSet *set, const Buckets *buckets)
 {
     for (int a = 0; a < search->count; a++) {
         const uint64_t own = search->sketches[a], transposed = sketch_in_pose(own, POSE_TRANSPOSED);
         for (int pose = 1; pose < POSE_COUNT && !search->looks[a].blank; pose++) {
             const uint64_t sketch =
                 sketch_in_pose(pose & POSE_TRANSPOSED ? transposed : own, pose & ~POSE_TRANSPOSED);
-            bool linked = false;
-            for (int b = latest[key_in(set, sketch)] - 1, tried = 0;
-                 b >= 0 && tried < MAX_CANDIDATES && !linked; b = earlier[b] - 1, tried++)
-                if (__builtin_popcountll(sketch ^ search->sketches[b]) <= POSED_DIFFERING_BITS &&
-                    likeness_in_pose(&search->looks[b], &search->looks[a], pose) >=
-                        POSED_LIKENESS) {
-                    add_link(search, (Link){MIN(a, b), MAX(a, b), 0, true});
-                    linked = true;
-                }
+            link_in_pose(search, buckets, key_in(set, sketch), (Entry){sketch, a}, pose);
         }
     }
 }
 
+// Whether the pair is close, and no earlier bit set has found it.
+static bool is_candidate(uint64_t differing, const BitSet *sets, int index)
+{
+    if (__builtin_popcountll(differing) > MAX_DIFFERING_BITS)
+        return false;
+    for (int other = 0; other < index; other++)
+        if (!(differing & sets[other].mask))
+            return false;
+    return true;
+}
+
 static void link_by_bit_set(Search *search, const BitSet *sets, int index)
 {
-    // Each key leads to a chain of the contents that have it, linked by their indices plus one.
-    g_autofree int *latest = g_new0(int, 1 << SET_BITS), *earlier = g_new(int, search->count + 1);
-    for (int a = 0; a < search->count; a++) {
-        const uint64_t sketch = search->sketches[a];
-        const unsigned key = key_in(&sets[index], sketch);
-        earlier[a] = latest[key];
-        latest[key] = a + 1;
-        for (int b = earlier[a] - 1, tried = 0; b >= 0 && tried < MAX_CANDIDATES;
-             b = earlier[b] - 1, tried++) {
-            const uint64_t differing = sketch ^ search->sketches[b];
-            bool skip = __builtin_popcountll(differing) > MAX_DIFFERING_BITS;
-            for (int other = 0; other < index && !skip; other++)
-                skip = !(differing & sets[other].mask); // that set has found this pair
-            if (!skip && likeness(&search->looks[a], &search->looks[b]) >= WORTH_ALIGNING)
-                try_link(search, a, b);
-        }
-    }
+    g_auto(Buckets) buckets = buckets_of(search, &sets[index]);
+    for (int key = 0; key < KEYS; key++)
+        for (int i = buckets.starts[key] + 1; i < buckets.starts[key + 1]; i++)
+            for (int j = MAX(buckets.starts[key], i - MAX_CANDIDATES); j < i; j++) {
+                const Entry a = buckets.entries[i], b = buckets.entries[j];
+                if (is_candidate(a.sketch ^ b.sketch, sets, index) &&
+                    likeness_reaches(&search->looks[a.content], &search->looks[b.content],
+                                     WORTH_ALIGNING))
+                    try_link(search, a.content, b.content);
+            }
     if (index < POSED_BIT_SETS)
-        link_posed(search, &sets[index], latest, earlier);
+        link_posed(search, &sets[index], &buckets);
 }
 
 static int by_photo(const void *a, const void *b, void *photos)

@@ -50,32 +50,43 @@ static uint64_t sketch_of(const Signature *signature, const Tables *table)
     return sketch;
 }
 
+// A step that a whole row or column shares, such as the horizon, says little about the view.
 static void find_steps(const Signature *signature, const Tables *table, Look *look)
 {
     const uint8_t(*grey)[SIDE] = (const uint8_t(*)[SIDE])signature->grey;
-    // A step that a whole row or column shares, such as the horizon, says little about the view.
-    int busy = 0;
-    for (int i = 0; i < SIDE - 1; i++) {
-        int across = 0, down = 0;
-        for (int j = 0; j < SIDE; j++) {
-            across += grey[j][i + 1] - grey[j][i];
-            down += grey[i + 1][j] - grey[i][j];
+    int16_t rows[SIDE] = {0}, columns[SIDE] = {0}, shared_across[SIDE];
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++) {
+            rows[y] = (int16_t)(rows[y] + grey[y][x]);
+            columns[x] = (int16_t)(columns[x] + grey[y][x]);
         }
-        for (int j = 0; j < SIDE; j++) {
-            const int steps[] = {grey[j][i + 1] - grey[j][i] - across / SIDE,
-                                 grey[i + 1][j] - grey[i][j] - down / SIDE};
-            look->steps[j][i][0] = table->squashed[steps[0] + 510];
-            look->steps[i][j][1] = table->squashed[steps[1] + 510];
-            busy += (abs(steps[0]) > 2) + (abs(steps[1]) > 2);
-        }
+    for (int x = 0; x < SIDE - 1; x++)
+        shared_across[x] = (int16_t)((columns[x + 1] - columns[x]) / SIDE);
+    const int8_t *squashed = table->squashed + 510;
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE - 1; x++)
+            look->steps[y][x][0] = squashed[grey[y][x + 1] - grey[y][x] - shared_across[x]];
+    for (int y = 0; y < SIDE - 1; y++) {
+        const int shared_down = (rows[y + 1] - rows[y]) / SIDE;
+        for (int x = 0; x < SIDE; x++)
+            look->steps[y][x][1] = squashed[grey[y + 1][x] - grey[y][x] - shared_down];
     }
-    look->blank = busy < MIN_BUSY_STEPS;
+}
+
+static bool is_blank(const Look *look, const Tables *table)
+{
+    const int8_t *steps = (const int8_t *)look->steps, faint = table->squashed[510 + 2];
+    int busy = 0;
+    for (size_t i = 0; i < sizeof look->steps; i++)
+        busy += abs(steps[i]) > faint;
+    return busy < MIN_BUSY_STEPS;
 }
 
 void look_of(const Signature *signature, Look *look)
 {
     *look = (Look){.signature = signature, .sketch = sketch_of(signature, tables())};
     find_steps(signature, tables(), look);
+    look->blank = is_blank(look, tables());
 }
 
 typedef struct {
@@ -111,18 +122,30 @@ static double correlation(Sums first, Sums second)
                 (first.b_energy + second.b_energy + plain));
 }
 
+// Goes round the quarters, and stops at the first half that is less alike than `enough`.
+static double least_alike_half(const Look *a, const Look *b, double enough)
+{
+    static const int corners[][2] = {{0, 0}, {0, HALF}, {HALF, HALF}, {HALF, 0}};
+    Sums quarters[4];
+    double least = 1;
+    for (int i = 0; i <= 4 && least >= enough; i++) {
+        const int y = corners[i % 4][0], x = corners[i % 4][1];
+        if (i < 4)
+            quarters[i] = quarter_sums(a->steps[y][x], b->steps[y][x]);
+        if (i > 0)
+            least = fmin(least, correlation(quarters[i - 1], quarters[i % 4]));
+    }
+    return least;
+}
+
 double likeness(const Look *a, const Look *b)
 {
-    Sums quarters[2][2];
-    for (int y = 0; y < 2; y++)
-        for (int x = 0; x < 2; x++)
-            quarters[y][x] =
-                quarter_sums(a->steps[y * HALF][x * HALF], b->steps[y * HALF][x * HALF]);
-    double least = 1;
-    for (int i = 0; i < 2; i++)
-        least = fmin(least, fmin(correlation(quarters[i][0], quarters[i][1]),
-                                 correlation(quarters[0][i], quarters[1][i])));
-    return least;
+    return least_alike_half(a, b, -1);
+}
+
+bool likeness_reaches(const Look *a, const Look *b, double value)
+{
+    return least_alike_half(a, b, value) >= value;
 }
 
 // Mirroring changes the sign of the odd waves.
@@ -170,17 +193,20 @@ static float cell_in_window(int cell, double start, double end, int *before)
 static double likeness_to_window(const Look *a, const Look *b, const double edges[static 4])
 {
     Signature window;
+    int lefts[SIDE];
+    float across[SIDE];
+    for (int x = 0; x < SIDE; x++)
+        across[x] = cell_in_window(x, edges[0], edges[2], &lefts[x]);
     for (int y = 0; y < SIDE; y++) {
-        int top = 0, left = 0;
+        int top = 0;
         const float down = cell_in_window(y, edges[1], edges[3], &top);
         const uint8_t *upper = b->signature->grey + top * SIDE, *lower = upper + SIDE;
         float row[SIDE];
         for (int x = 0; x < SIDE; x++)
             row[x] = (float)upper[x] + down * (float)(lower[x] - upper[x]);
         for (int x = 0; x < SIDE; x++) {
-            const float across = cell_in_window(x, edges[0], edges[2], &left);
-            window.grey[y * SIDE + x] =
-                (uint8_t)(row[left] + across * (row[left + 1] - row[left]) + 0.5F);
+            const float left = row[lefts[x]], right = row[lefts[x] + 1];
+            window.grey[y * SIDE + x] = (uint8_t)(left + across[x] * (right - left) + 0.5F);
         }
     }
     Look look = {0};

@@ -30,5 +30,8 @@ double likeness_in_pose(const Look *a, const Look *b, int pose);
 // two photos with only a part in common score low.
 double likeness(const Look *a, const Look *b);
 
+// Whether the likeness is at least `value`, which is quicker to tell.
+bool likeness_reaches(const Look *a, const Look *b, double value);
+
 // The likeness once `b` is moved, zoomed and cropped, by up to a tenth or so, to fit `a`.
 double likeness_aligned(const Look *a, const Look *b);

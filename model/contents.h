@@ -18,6 +18,7 @@ struct Model {
     NetworkSpec spec; // points at `architecture`
     char **classes;
     PhotoScale scale;
+    bool for_any_photos; // the scale says nothing of the photos that it will meet; not in the file
     double threshold;
     GArray *trained_on; // of uint64_t, sorted, each once
     float *values;      // a flat buffer in the layout of agyolo_params()

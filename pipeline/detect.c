@@ -14,39 +14,30 @@
 
 enum { DRAWING_QUALITY = 90 };
 
-typedef struct {
-    const GPtrArray *files;
-    GArray *photos;
-    Progress *progress;
-} Collection;
-
-static void collect(int index, PhotoResult *result, void *context)
-{
-    Collection *collection = context;
-    const DetectedPhoto photo = {collection->files->pdata[index], result->ok, result->width,
-                                 result->height, result->found};
-    g_array_append_val(collection->photos, photo);
-    if (!result->ok)
-        progress_note(collection->progress, "Set aside %s", result->error.message);
-    progress_advance(collection->progress, "Detecting", (index + 1.0) / collection->files->len,
-                     NULL);
-}
-
 static void photo_clear(void *photo)
 {
     g_free(((DetectedPhoto *)photo)->found.items);
 }
 
+GArray *detect_files_tiled(Device *device, const Model *model, const GPtrArray *files,
+                           DetectOptions options, int tiling, Progress *progress, Error *error)
+{
+    g_autoptr(GArray) photos =
+        g_array_set_size(g_array_new(FALSE, TRUE, sizeof(DetectedPhoto)), files->len);
+    g_array_set_clear_func(photos, photo_clear);
+    for (guint i = 0; i < files->len; i++)
+        g_array_index(photos, DetectedPhoto, i).file = files->pdata[i];
+    g_autoptr(Detector) detector = detector_new(device, model, error);
+    const bool ok =
+        detector && detector_run_tiled(detector, model, (void *)photos->data, (int)photos->len,
+                                       options, tiling, progress, error);
+    return ok ? g_steal_pointer(&photos) : NULL;
+}
+
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
                      DetectOptions options, Progress *progress, Error *error)
 {
-    g_autoptr(GArray) photos = g_array_new(FALSE, FALSE, sizeof(DetectedPhoto));
-    g_array_set_clear_func(photos, photo_clear);
-    g_autoptr(Detector) detector = detector_new(device, model, error);
-    const bool ok =
-        detector && detector_run(detector, (const char *const *)files->pdata, (int)files->len,
-                                 options, collect, &(Collection){files, photos, progress}, error);
-    return ok ? g_steal_pointer(&photos) : NULL;
+    return detect_files_tiled(device, model, files, options, TILING_DEFAULT, progress, error);
 }
 
 static void heatmap_clear(void *heatmap)
@@ -63,7 +54,9 @@ GArray *explain_photos(Device *device, const Model *model, const GArray *photos,
     g_autoptr(Explainer) explainer = explainer_new(device, model, error);
     for (guint i = 0; explainer && i < photos->len; i++) {
         const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
-        if (photo->ok && !explainer_heatmap(explainer, photo->file, threshold,
+        const DetectOptions look = {
+            .threshold = threshold, .size = photo->size, .tile = photo->tile};
+        if (photo->ok && !explainer_heatmap(explainer, photo->file, look,
                                             &g_array_index(heatmaps, Heatmap, i), error))
             return NULL;
         progress_advance(progress, "Explaining", (i + 1.0) / photos->len, NULL);

@@ -1,19 +1,16 @@
 // Runs a model on photo files, and draws what it found.
 #pragma once
 
-#include "model/detect/detector.h"
 #include "model/detect/heatmap.h"
-
-typedef struct {
-    const char *file; // borrowed
-    bool ok;          // false: it could not be read, which was noted
-    int width, height;
-    Detections found;
-} DetectedPhoto;
+#include "model/detect/tiling.h"
 
 // A DetectedPhoto for each of `files`, in order. The caller unrefs the array.
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
                      DetectOptions options, Progress *progress, Error *error);
+
+// The same with another tiling than TILING_DEFAULT.
+GArray *detect_files_tiled(Device *device, const Model *model, const GPtrArray *files,
+                           DetectOptions options, int tiling, Progress *progress, Error *error);
 
 // A Heatmap for each DetectedPhoto, of what scores `threshold` or more. The caller unrefs the
 // array.

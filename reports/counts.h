@@ -1,4 +1,4 @@
-// A table of how many fruit of each class were detected in each photo.
+// Tables of how many fruit were detected, by photo, folder and class.
 #pragma once
 
 #include "model/sample.h"
@@ -8,11 +8,20 @@
 
 typedef struct Counts Counts;
 
-Counts *counts_new(const char *const *classes); // NULL-terminated
+// What a row stands for. A folder counts the photos that lie directly in it.
+typedef enum { COUNTS_BY_PHOTO, COUNTS_BY_FOLDER, COUNTS_BY_CLASS } CountsBy;
+
+// It borrows `classes`, which end with NULL.
+Counts *counts_new(const char *const *classes);
 void counts_free(Counts *counts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Counts, counts_free)
 
 void counts_add(Counts *counts, const char *photo, Detections found);
 
-// Ends the table with its totals, and prints it.
-void counts_print(Counts *counts, FILE *to);
+int counts_folders(const Counts *counts);
+
+// Several rows end with their totals.
+void counts_print(const Counts *counts, CountsBy by, FILE *to);
+
+// With no row of totals, so that a spreadsheet can sort and sum the columns.
+void counts_print_csv(const Counts *counts, CountsBy by, FILE *to);

@@ -143,9 +143,14 @@ void table_print(const Table *table, FILE *to)
                 column == columns - 1 ? ", which --csv has.)\n" : "");
 }
 
-static void print_csv_field(const char *text, Alignment alignment, FILE *to)
+static bool is_left(const Table *table, guint cell)
 {
-    const bool formula = alignment == ALIGN_LEFT && *text && strchr("=+-@\t\r", *text);
+    return g_array_index(table->alignments, Alignment, cell % table->alignments->len) == ALIGN_LEFT;
+}
+
+static void print_csv_field(const char *text, bool is_text, FILE *to)
+{
+    const bool formula = is_text && *text && strchr("=+-@\t\r", *text);
     g_autofree char *field = g_strconcat(formula ? "'" : "", text, NULL);
     if (strpbrk(field, ",;\t\"\r\n"))
         csv_fwrite(to, field, strlen(field));
@@ -159,14 +164,9 @@ void table_print_csv(const Table *table, FILE *to)
     for (guint i = 0; i < table->cells->len; i++) {
         const char *text = g_array_index(table->cells, Cell, i).text;
         if (text)
-            print_csv_field(text, g_array_index(table->alignments, Alignment, i % columns), to);
+            print_csv_field(text, i < columns || is_left(table, i), to);
         fputc((i + 1) % columns ? ',' : '\n', to);
     }
-}
-
-static bool is_left(const Table *table, guint cell)
-{
-    return g_array_index(table->alignments, Alignment, cell % table->alignments->len) == ALIGN_LEFT;
 }
 
 void table_write_latex(const Table *table, GString *to)

@@ -3,12 +3,25 @@
 #include "cli/device_option.h"
 #include "cli/json.h"
 #include "ingest/scan.h"
+#include "model/contents.h"
 #include "pipeline/weights.h"
 #include "reports/counts.h"
 
 #include <math.h>
 
-enum { KEY_WEIGHTS = 256, KEY_RUN, KEY_CONF, KEY_DRAW, KEY_HEATMAP, KEY_PRECISION, KEY_DEVICE };
+enum {
+    KEY_WEIGHTS = 256,
+    KEY_RUN,
+    KEY_CONF,
+    KEY_DRAW,
+    KEY_HEATMAP,
+    KEY_PRECISION,
+    KEY_DEVICE,
+    KEY_TILE,
+    KEY_SIZE,
+    KEY_BY,
+    KEY_CSV
+};
 
 typedef struct {
     char **paths;
@@ -16,13 +29,31 @@ typedef struct {
     const char *weights, *run, *draw, *heatmap, *device;
     double threshold; // NaN is the model's own
     Precision precision;
+    int tiling, size;
+    CountsBy by;
+    bool by_given, csv;
 } Options;
+
+static int parse_tiling(const struct argp_state *state, const char *value)
+{
+    if (g_ascii_isdigit(*value))
+        return (int)option_integer(state, "--tile", value, SMALLEST_TILING, G_MAXUINT16);
+    if (g_ascii_strcasecmp(value, "none") == 0)
+        return TILING_NONE;
+    if (g_ascii_strcasecmp(value, "auto") != 0)
+        argp_error(state, "--tile takes a number of pixels, auto or none, not '%s'", value);
+    return TILING_AUTO;
+}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse(int key, char *value, struct argp_state *state)
 {
     static const char *const precisions[] = {
         [PRECISION_AUTO] = "auto", [PRECISION_FP32] = "fp32", [PRECISION_BF16] = "bf16", NULL};
+    static const char *const groups[] = {[COUNTS_BY_PHOTO] = "photo",
+                                         [COUNTS_BY_FOLDER] = "folder",
+                                         [COUNTS_BY_CLASS] = "class",
+                                         NULL};
     Options *options = state->input;
     switch (key) {
     case KEY_WEIGHTS:
@@ -46,6 +77,19 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_DEVICE:
         options->device = value;
         return 0;
+    case KEY_TILE:
+        options->tiling = parse_tiling(state, value);
+        return 0;
+    case KEY_SIZE:
+        options->size = (int)option_integer(state, "--size", value, SIDE_MULTIPLE, MAX_SIZE);
+        return 0;
+    case KEY_BY:
+        options->by = option_choice(state, "--by", value, groups);
+        options->by_given = true;
+        return 0;
+    case KEY_CSV:
+        options->csv = true;
+        return 0;
     case ARGP_KEY_ARGS:
         options->paths = state->argv + state->next;
         options->path_count = state->argc - state->next;
@@ -55,6 +99,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
             argp_error(state, "name the photos, or their folders");
         if (options->weights && options->run)
             argp_error(state, "choose one of --weights and --run");
+        if (options->size && options->tiling != TILING_DEFAULT && options->tiling != TILING_NONE)
+            argp_error(state, "--size and --tile both set the scale; choose one");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -71,9 +117,24 @@ static void print_json(const DetectedPhoto *photo, const char *const *classes, c
         json_add_box(box, one->box, 2);
         json_array_append_new(boxes, box);
     }
-    json_print_line(json_pack("{so si si so so}", "path", json_text(photo->file), "width",
+    json_print_line(json_pack("{so si si so si so}", "path", json_text(photo->file), "width",
                               photo->width, "height", photo->height, "weights", json_text(weights),
-                              "boxes", boxes));
+                              "size", photo->size, "boxes", boxes));
+}
+
+static void print_counts(const Counts *counts, const Options *options)
+{
+    if (options->csv) {
+        counts_print_csv(counts, options->by, stdout);
+        return;
+    }
+    printf("Fruit that %s finds with a score of %.12g or more.\n\n", options->weights,
+           options->threshold);
+    counts_print(counts, options->by, stdout);
+    if (!options->by_given && counts_folders(counts) > 1) {
+        putchar('\n');
+        counts_print(counts, COUNTS_BY_FOLDER, stdout);
+    }
 }
 
 // Returns how many photos could be read.
@@ -90,11 +151,8 @@ static guint print_results(const GArray *photos, const Model *model, const Optio
         else if (photo->ok)
             counts_add(counts, photo->file, photo->found);
     }
-    if (!json && read) {
-        printf("Fruit that %s finds with a score of %.12g or more.\n\n", options->weights,
-               options->threshold);
-        counts_print(counts, stdout);
-    }
+    if (!json && read)
+        print_counts(counts, options);
     return read;
 }
 
@@ -126,6 +184,8 @@ static bool draw(Device *device, const Model *model, const GArray *photos, const
 
 static bool detect(Options *options, const CommonOptions *common, Error *error)
 {
+    if (common->json && (options->csv || options->by_given))
+        return fail_usage(error, "--json gives each photo's boxes; it takes no --csv or --by");
     Progress *progress = terminal_progress();
     g_autoptr(GPtrArray) files =
         scan_photos((const char *const *)options->paths, options->path_count, progress, error);
@@ -143,9 +203,9 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
         return false;
     if (isnan(options->threshold))
         options->threshold = model_threshold(model);
-    g_autoptr(GArray) photos = detect_files(
-        device, model, files, (DetectOptions){DETECT_FOR_COUNTING, .threshold = options->threshold},
-        progress, error);
+    const DetectOptions how = {DETECT_FOR_COUNTING, options->threshold, .size = options->size};
+    g_autoptr(GArray) photos =
+        detect_files_tiled(device, model, files, how, options->tiling, progress, error);
     if (!photos)
         return false;
     const guint read = print_results(photos, model, options, common->json);
@@ -164,6 +224,13 @@ static int run(int argc, char **argv)
         {"run", KEY_RUN, "NAME", 0, "Use this run's best weights", 0},
         {"conf", KEY_CONF, "SCORE", 0, "The lowest score that counts (default: the model's own)",
          0},
+        {"by", KEY_BY, "KEY", 0, "A row for each photo, folder or class (default: photo)", 0},
+        {"csv", KEY_CSV, NULL, 0, "Print the counts as CSV", 0},
+        {"tile", KEY_TILE, "PX", 0,
+         "Cut photos into tiles of this side, to find small fruit; auto finds each photo's best "
+         "scale; none takes it whole (default: as the model was trained; auto for the starter)",
+         0},
+        {"size", KEY_SIZE, "PX", 0, "Scale each photo's longer side to this", 0},
         {"draw", KEY_DRAW, "DIR", 0, "Write each photo with its boxes into this folder", 0},
         {"heatmap", KEY_HEATMAP, "DIR", 0,
          "Write each photo with its Grad-CAM heat map into this folder", 0},
@@ -176,8 +243,9 @@ static int run(int argc, char **argv)
         .parser = parse,
         .args_doc = "PATH...",
         .doc = "Find and count the fruit in any photos. It needs no dataset.\v"
-               "Example:\n"
-               "  cit-detect new-photos/ --draw drawn/",
+               "Examples:\n"
+               "  cit-detect new-photos/ --draw drawn/\n"
+               "  cit-detect orchard/ --by folder --csv >counts.csv",
     };
     Options options = {.threshold = NAN};
     const CommonOptions common =

@@ -137,10 +137,11 @@ static bool add_view(Explainer *explainer, const Image *image, View view, double
     return true;
 }
 
-bool explainer_heatmap(Explainer *explainer, const char *path, double threshold, Heatmap *heatmap,
+bool explainer_heatmap(Explainer *explainer, const char *path, DetectOptions look, Heatmap *heatmap,
                        Error *error)
 {
-    const PhotoScale scale = explainer->model->scale;
+    const PhotoScale own = explainer->model->scale;
+    const PhotoScale scale = {look.size ? look.size : own.size, look.tile ? look.tile : own.tile};
     g_auto(Image) image = {0};
     PhotoInfo info;
     if (!photo_load(path, scale.size, &image, &info, error))
@@ -150,7 +151,7 @@ bool explainer_heatmap(Explainer *explainer, const char *path, double threshold,
     const int count = heatmap->width * heatmap->height;
     heatmap->values = g_new0(float, count);
     for (int i = 0; i < view_count(&image, scale.tile); i++) {
-        if (!add_view(explainer, &image, view_at(&image, scale.tile, i), threshold, heatmap,
+        if (!add_view(explainer, &image, view_at(&image, scale.tile, i), look.threshold, heatmap,
                       error)) {
             g_clear_pointer(&heatmap->values, g_free);
             return false;

@@ -1,8 +1,7 @@
 // Grad-CAM: where in a photo the evidence for its detections lies.
 #pragma once
 
-#include "model/device.h"
-#include "model/model.h"
+#include "model/detect/detector.h"
 
 typedef struct Explainer Explainer;
 
@@ -17,7 +16,7 @@ Explainer *explainer_new(Device *device, const Model *model, Error *error);
 void explainer_free(Explainer *explainer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Explainer, explainer_free)
 
-// Explains the object logits of every anchor that scores `threshold` or more. Each of the neck's
+// Explains the object logits of every anchor that reaches the threshold. Each of the neck's
 // three outputs is weighted by the mean gradient of its channels; the positive parts are added.
-bool explainer_heatmap(Explainer *explainer, const char *path, double threshold, Heatmap *heatmap,
+bool explainer_heatmap(Explainer *explainer, const char *path, DetectOptions look, Heatmap *heatmap,
                        Error *error);

@@ -77,3 +77,8 @@ bool architecture_is_sound(const Architecture *architecture)
     return (darknet == 0 || (is_width(darknet, 16) && darknet <= 256)) && stride == 4 &&
            within(architecture->expansion, 1, 8);
 }
+
+int architecture_fruit_side(const Architecture *architecture)
+{
+    return strcmp(architecture->name, "s") == 0 ? 56 : 28;
+}

@@ -38,3 +38,6 @@ void architecture_use_darknet(Architecture *architecture);
 
 // Whether a network can be built from it, as one read from a file may not be.
 bool architecture_is_sound(const Architecture *architecture);
+
+// The side in pixels to which the median fruit is scaled for this network.
+int architecture_fruit_side(const Architecture *architecture);

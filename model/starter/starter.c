@@ -9,5 +9,8 @@ Model *starter_load(Error *error)
 {
     g_autoptr(GBytes) bytes = starter_weights();
     g_autoptr(Safetensors) file = safetensors_open_bytes(bytes, STARTER_NAME, error);
-    return file ? model_read(file, STARTER_NAME, error) : NULL;
+    Model *model = file ? model_read(file, STARTER_NAME, error) : NULL;
+    if (model)
+        model->for_any_photos = true;
+    return model;
 }

@@ -239,7 +239,7 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
     const int size = settled->size ? settled->size : recipe->size;
     model->scale = size ? (PhotoScale){size, MIN(size, LARGEST_CHOSEN_TILE)}
                         : scale_for_labels(job->train, job->train_count,
-                                           g_str_equal(model->architecture.name, "s") ? 56 : 28);
+                                           architecture_fruit_side(&model->architecture));
     settle_shape(model, settled);
 
     const Sample *fitted = job->anchor_sample_count ? job->anchor_samples : job->train;

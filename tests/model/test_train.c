@@ -116,7 +116,9 @@ static void assert_explains(const Model *model, const Sample *photo)
 {
     g_autoptr(Explainer) explainer = explainer_new(device, model, &error);
     Heatmap map;
-    cr_assert(explainer_heatmap(explainer, photo->path, 0.45, &map, &error), "%s", error.message);
+    cr_assert(
+        explainer_heatmap(explainer, photo->path, (DetectOptions){.threshold = 0.45}, &map, &error),
+        "%s", error.message);
     double heat[2] = {0}, cells[2] = {0};
     for (int i = 0; i < map.width * map.height; i++) {
         const int column = i % map.width, row = i / map.width;
@@ -131,7 +133,8 @@ static void assert_explains(const Model *model, const Sample *photo)
     cr_assert_gt(heat[1] / cells[1], 2 * heat[0] / cells[0], "%g on discs, %g off",
                  heat[1] / cells[1], heat[0] / cells[0]);
     g_free(map.values);
-    cr_assert(explainer_heatmap(explainer, photo->path, 1, &map, &error));
+    cr_assert(
+        explainer_heatmap(explainer, photo->path, (DetectOptions){.threshold = 1}, &map, &error));
     for (int i = 0; i < map.width * map.height; i++)
         cr_assert_eq(map.values[i], 0);
     g_free(map.values);

@@ -18,7 +18,8 @@ typedef struct {
     Weights base;
     Pages memory;
     float *buffers[BUFFER_COUNT];
-    unsigned version; // rises when the values change, so that plans know to repack them
+    float *muon_scratch; // from the first step that needs it
+    unsigned version;    // rises when the values change, so that plans know to repack them
 } CpuWeights;
 
 Weights *cpu_weights_new(Device *device, const Layout *layout, bool training, Error *error);

@@ -1,5 +1,5 @@
 // The flat buffers and the optimiser step.
-#include "cpu/device.h"
+#include "cpu/muon.h"
 
 #include <string.h>
 
@@ -23,6 +23,7 @@ Weights *cpu_weights_new(Device *device, const Layout *layout, bool training, Er
 void cpu_weights_free(Weights *weights)
 {
     pages_free(&((CpuWeights *)weights)->memory);
+    g_free(((CpuWeights *)weights)->muon_scratch);
     g_free(weights);
 }
 
@@ -71,6 +72,8 @@ bool cpu_update(Weights *base, const UpdateStep *step, Error *error)
         return true;
     }
     const float clip = gradient_clip(step, sum_of_squares);
+    if (step->optimiser == OPTIMISER_MUON)
+        cpu_muon_directions(weights, step, clip);
 #pragma omp parallel num_threads(device->threads)
     for (ParamKind kind = 0; kind < PARAM_KINDS; kind++) {
         const size_t start = kind ? base->layout.end[kind - 1] : 0, end = base->layout.end[kind];

@@ -75,9 +75,27 @@ bool cuda_read(Weights *base, WeightBuffer buffer, float *to, Error *error)
                layout_floats(&base->layout) * sizeof(float), cudaMemcpyDeviceToHost, error);
 }
 
+static bool prepare_muon(CudaWeights *weights, const UpdateStep *step, Error *error)
+{
+    Buffers *buffers = &weights->buffers;
+    if (buffers->matrices)
+        return true;
+    const size_t bytes = step->matrix_count * sizeof(Matrix);
+    Matrix *matrices = pool_device(&weights->pool, bytes, error);
+    if (!matrices || !copy_and_wait(device_of(&weights->base)->work, matrices, step->matrices,
+                                    bytes, cudaMemcpyHostToDevice, error))
+        return false;
+    buffers->muon_scratch =
+        pool_device(&weights->pool, 3 * buffers->layout.end[PARAM_WEIGHT] * sizeof(float), error);
+    if (buffers->muon_scratch)
+        buffers->matrices = matrices;
+    return buffers->matrices;
+}
+
 bool cuda_update(Weights *base, const UpdateStep *step, Error *error)
 {
-    if (!device_enter(device_of(base), error))
+    if (!device_enter(device_of(base), error) ||
+        (step->optimiser == OPTIMISER_MUON && !prepare_muon((CudaWeights *)base, step, error)))
         return false;
     Queue queue = {.stream = device_of(base)->work};
     launch_update(&queue, &((CudaWeights *)base)->buffers, step);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/kernels/vec.h"
+#include "cpu/subnormals.h"
 
 static double sum_of_squares(const float *floats, size_t count)
 {
@@ -19,11 +20,7 @@ static double sum_of_squares(const float *floats, size_t count)
 static void update(const UpdateStep *settings, ParamKind kind, float clip,
                    float *const buffers[BUFFER_COUNT], size_t first, size_t count)
 {
-#ifdef __SSE__
-    // The momentum of a dead unit decays into subnormal numbers, which are slow, and stays there.
-    const unsigned flush_mode = _MM_GET_FLUSH_ZERO_MODE();
-    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
-#endif
+    const unsigned mode = subnormals_flush();
     const UpdateStep step = *settings;
     const float rate = kind == PARAM_BIAS ? step.bias_rate : step.rate;
     const float decay = kind == PARAM_WEIGHT ? step.weight_decay : 0;
@@ -31,7 +28,11 @@ static void update(const UpdateStep *settings, ParamKind kind, float clip,
     float *momentum = buffers[BUFFER_MOMENTUM] + first;
     float *variance = buffers[BUFFER_VARIANCE] + first;
     float *gradients = buffers[BUFFER_GRADIENTS] + first;
-    if (kind != PARAM_STATISTIC && step.optimiser == OPTIMISER_NESTEROV) {
+    if (kind == PARAM_WEIGHT && step.optimiser == OPTIMISER_MUON) {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            values[i] = update_muon(rate, decay, values[i], gradients[i]);
+    } else if (kind != PARAM_STATISTIC && step.optimiser == OPTIMISER_NESTEROV) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
             values[i] =
@@ -47,7 +48,5 @@ static void update(const UpdateStep *settings, ParamKind kind, float clip,
         average[i] = update_average(&step, average[i], values[i]);
         gradients[i] = 0;
     }
-#ifdef __SSE__
-    _MM_SET_FLUSH_ZERO_MODE(flush_mode);
-#endif
+    subnormals_restore(mode);
 }

@@ -51,8 +51,13 @@ DEVICE Vector stepped(const Buffers &buffers, const UpdateStep &step, size_t ind
     const float rate = index < buffers.layout.end[PARAM_GAIN] ? step.rate : step.bias_rate;
     const float decay = index < buffers.layout.end[PARAM_WEIGHT] ? step.weight_decay : 0;
     const Vector gradient = load(buffers.gradients + index);
+    if (step.optimiser == OPTIMISER_MUON && index < buffers.layout.end[PARAM_WEIGHT]) {
+        EACH_LANE ()
+            value.at[i] = update_muon(rate, decay, value.at[i], gradient.at[i]);
+        return value;
+    }
     Vector momentum = load(buffers.momentum + index);
-    if (step.optimiser == OPTIMISER_ADAMW) {
+    if (step.optimiser != OPTIMISER_NESTEROV) {
         Vector variance = load(buffers.variance + index);
         EACH_LANE ()
             value.at[i] = update_adamw(&step, rate, decay, value.at[i], clip * gradient.at[i],
@@ -92,6 +97,8 @@ void launch_update(Queue *queue, const Buffers *buffers, const UpdateStep *step)
     const int blocks = flat_blocks(layout_floats(&buffers->layout));
     launch(queue, square_gradients, blocks, THREADS, *buffers);
     launch(queue, judge_gradients, 1, THREADS, *buffers, blocks);
+    if (step->optimiser == OPTIMISER_MUON)
+        launch_muon_directions(queue, buffers, step);
     launch(queue, FOR_TYPE(buffers->type, update), blocks, THREADS, *buffers, *step);
 }
 

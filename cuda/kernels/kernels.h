@@ -70,10 +70,14 @@ typedef struct {
     float *values, *average, *momentum, *variance, *gradients;
     void *packed; // the values as `type`, for cuDNN; NULL for fp32
     UpdateState *state;
+    Matrix *matrices;    // from Muon's first step
+    float *muon_scratch; // three times PARAM_WEIGHT
 } Buffers;
 
 // As backend.h says, and it keeps `packed` and the loss scale up to date.
 void launch_update(Queue *queue, const Buffers *buffers, const UpdateStep *step);
+// The part of that which replaces each matrix's gradient with its direction.
+void launch_muon_directions(Queue *queue, const Buffers *buffers, const UpdateStep *step);
 // Converts the values into `packed`.
 void launch_pack(Queue *queue, const Buffers *buffers);
 

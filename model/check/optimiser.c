@@ -4,6 +4,10 @@ enum { FLOATS = 2720, STEPS = 6 };
 
 static const Layout layout = {{2512, 2560, 2640, FLOATS}};
 
+// Wide, tall, square and a lone row; the first is larger than a tile of any kernel.
+static const Matrix matrices[] = {
+    {0, 36, 48, 1.5F}, {1728, 32, 16, 0.7F}, {2240, 16, 16, 2}, {2496, 1, 16, 1}};
+
 typedef struct {
     double of[BUFFER_COUNT][FLOATS];
 } Buffers;
@@ -28,15 +32,59 @@ static void plain_step(Buffers *buffers, const UpdateStep *step, size_t i, doubl
               (sqrt(*variance / step->variance_correction) + 1e-8);
 }
 
+// to = X X' y, where y has the shape of X.
+static void times_gram(const Matrix *matrix, const double *x, const double *y, double *to)
+{
+    const int rows = matrix->rows, columns = matrix->columns;
+    memset(to, 0, sizeof(double) * rows * columns);
+    for (int row = 0; row < rows; row++) {
+        for (int other = 0; other < rows; other++) {
+            double gram = 0;
+            for (int i = 0; i < columns; i++)
+                gram += x[row * columns + i] * x[other * columns + i];
+            for (int i = 0; i < columns; i++)
+                to[row * columns + i] += gram * y[other * columns + i];
+        }
+    }
+}
+
+static void plain_muon(Buffers *buffers, const UpdateStep *step, const Matrix *matrix, double clip)
+{
+    const int count = matrix->rows * matrix->columns;
+    double *momentum = buffers->of[BUFFER_MOMENTUM] + matrix->offset;
+    double x[FLOATS] = {0}, once[FLOATS], twice[FLOATS], length = 0;
+    for (int i = 0; i < count; i++) {
+        const double gradient = clip * buffers->of[BUFFER_GRADIENTS][matrix->offset + i];
+        momentum[i] = MUON_MOMENTUM * momentum[i] + gradient;
+        x[i] = gradient + MUON_MOMENTUM * momentum[i];
+        length = hypot(length, x[i]);
+    }
+    for (int i = 0; i < count; i++)
+        x[i] /= length;
+    for (int round = 0; round < MUON_ROUNDS; round++) {
+        times_gram(matrix, x, x, once);
+        times_gram(matrix, x, once, twice);
+        for (int i = 0; i < count; i++)
+            x[i] = MUON_A * x[i] + MUON_B * once[i] + MUON_C * twice[i];
+    }
+    double *values = buffers->of[BUFFER_VALUES] + matrix->offset;
+    for (int i = 0; i < count; i++)
+        values[i] -= step->rate * (step->weight_decay * values[i] + matrix->gain * x[i]);
+}
+
 static void plain_update(Buffers *buffers, const UpdateStep *step)
 {
     double *gradients = buffers->of[BUFFER_GRADIENTS], *average = buffers->of[BUFFER_AVERAGE];
     double length = 0;
     for (size_t i = 0; i < FLOATS; i++)
         length = hypot(length, gradients[i]);
+    const double clip = fmin(1, step->max_gradient_norm / length);
+    const bool muon = step->optimiser == OPTIMISER_MUON;
+    for (int i = 0; muon && isfinite(length) && i < step->matrix_count; i++)
+        plain_muon(buffers, step, &step->matrices[i], clip);
     for (size_t i = 0; i < FLOATS && isfinite(length); i++) {
-        if (i < layout.end[PARAM_BIAS])
-            plain_step(buffers, step, i, gradients[i] * fmin(1, step->max_gradient_norm / length));
+        if (i < layout.end[PARAM_BIAS] && !(muon && i < layout.end[PARAM_WEIGHT]))
+            plain_step(buffers, step, i, gradients[i] * clip);
         average[i] = step->average_decay * average[i] +
                      (1.0 - step->average_decay) * buffers->of[BUFFER_VALUES][i];
     }
@@ -86,7 +134,9 @@ static bool take_steps(Weights *weights, Optimiser optimiser, Error *error)
                                  .momentum_correction = 1 - powf(0.9F, (float)n + 1),
                                  .variance_correction = 1 - powf(0.99F, (float)n + 1),
                                  .max_gradient_norm = n % 2 ? 1000 : 10,
-                                 .average_decay = 0.8F};
+                                 .average_decay = 0.8F,
+                                 .matrices = matrices,
+                                 .matrix_count = G_N_ELEMENTS(matrices)};
         double *gradients = buffers->of[BUFFER_GRADIENTS];
         for (size_t i = 0; i < layout.end[PARAM_BIAS]; i++)
             gradients[i] = (float)random_normal(&random);
@@ -107,8 +157,7 @@ static bool take_steps(Weights *weights, Optimiser optimiser, Error *error)
 bool check_optimiser(Device *device, Error *error)
 {
     bool ok = true;
-    for (Optimiser optimiser = OPTIMISER_NESTEROV; ok && optimiser <= OPTIMISER_ADAMW;
-         optimiser++) {
+    for (Optimiser optimiser = OPTIMISER_NESTEROV; ok && optimiser <= OPTIMISER_MUON; optimiser++) {
         Weights *weights = device->backend->weights_new(device, &layout, true, error);
         if (!weights)
             return false;

@@ -1,9 +1,10 @@
 // One optimiser step, for one parameter.
 #pragma once
 
-#include "model/maths/shared.h"
+#include "model/maths/muon.h"
 
-typedef enum { OPTIMISER_NESTEROV, OPTIMISER_ADAMW } Optimiser;
+// Muon steps PARAM_WEIGHT, and leaves the other kinds to AdamW.
+typedef enum { OPTIMISER_NESTEROV, OPTIMISER_ADAMW, OPTIMISER_MUON } Optimiser;
 
 typedef struct {
     Optimiser optimiser;
@@ -14,6 +15,9 @@ typedef struct {
     float momentum_correction, variance_correction; // AdamW's 1 - beta^step
     float max_gradient_norm;
     float average_decay;
+    // For Muon: all of PARAM_WEIGHT, in host memory, and the same at every step.
+    const Matrix *matrices;
+    int matrix_count;
 } UpdateStep;
 
 // What every gradient is multiplied by, given the sum of their squares.
@@ -22,7 +26,7 @@ SHARED float gradient_clip(const UpdateStep *step, float sum_of_squares)
     return smaller(1, step->max_gradient_norm / (sqrtf(sum_of_squares) + 1e-6F));
 }
 
-// Both return the new value.
+// These return the new value.
 SHARED float update_nesterov(const UpdateStep *step, float rate, float decay, float value,
                              float gradient, float *momentum)
 {
@@ -38,6 +42,11 @@ SHARED float update_adamw(const UpdateStep *step, float rate, float decay, float
     *variance += (1 - step->variance_momentum) * (gradient * gradient - *variance);
     const float spread = sqrtf(*variance / step->variance_correction) + 1e-8F;
     return value - rate * (decay * value + *momentum / (step->momentum_correction * spread));
+}
+
+SHARED float update_muon(float rate, float decay, float value, float direction)
+{
+    return value - rate * (decay * value + direction);
 }
 
 SHARED float update_average(const UpdateStep *step, float average, float value)

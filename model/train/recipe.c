@@ -8,6 +8,7 @@ static const Recipe recipes[] = {
         .model = "n",
         .batch = 8,
         .optimiser = OPTIMISER_ADAMW,
+        .muon_step = 0.4,
         .rate = 0.003,
         .final_rate_share = 0.01,
         .momentum = 0.9,
@@ -85,8 +86,26 @@ int recipe_batches_per_update(const Recipe *recipe, Moment moment)
     return (int)MAX(1, lround(blend(1, warm, moment.warmth)));
 }
 
-UpdateStep recipe_update(const Recipe *recipe, Moment moment)
+GArray *recipe_matrices(const Recipe *recipe, const char *model, const Graph *params)
 {
+    GArray *matrices = g_array_new(FALSE, FALSE, sizeof(Matrix));
+    // Muon's cost grows with the cube of a layer's width, and s is wide.
+    if (!recipe->muon_step || !g_str_equal(model, "n"))
+        return matrices;
+    for (int i = 0; i < (int)params->params->len; i++) {
+        const Param *param = graph_param(params, i);
+        const int longer = MAX(param->out, param->in * param->kernel * param->kernel);
+        const Matrix matrix = {param->offset, param->out, param->row_stride,
+                               (float)(recipe->muon_step * sqrt(longer))};
+        if (param->kind == PARAM_WEIGHT)
+            g_array_append_val(matrices, matrix);
+    }
+    return matrices;
+}
+
+UpdateStep recipe_update(const Recipe *recipe, Moment moment, const GArray *matrices)
+{
+    const bool muon = matrices && matrices->len;
     const double variance_momentum = 0.99, count = (double)moment.updates + 1;
     const double rate = recipe->rate * blend(1, recipe->final_rate_share, moment.done);
     // Gradients are sums over photos, and SGD's decay is added to them.
@@ -96,7 +115,9 @@ UpdateStep recipe_update(const Recipe *recipe, Moment moment)
             ? (double)moment.batch * recipe_batches_per_update(recipe, warm) / recipe->update_photos
             : 1;
     return (UpdateStep){
-        .optimiser = recipe->optimiser,
+        .optimiser = muon ? OPTIMISER_MUON : recipe->optimiser,
+        .matrices = muon ? &g_array_index(matrices, Matrix, 0) : NULL,
+        .matrix_count = muon ? (int)matrices->len : 0,
         .rate = (float)blend(0, rate, moment.warmth),
         .bias_rate = (float)blend(recipe->warm_up_bias_rate, rate, moment.warmth),
         .weight_decay = (float)(recipe->weight_decay * decay_scale),

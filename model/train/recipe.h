@@ -1,7 +1,7 @@
 // How a network is trained: the paper's way, and the way that measures best.
 #pragma once
 
-#include "model/maths/head.h"
+#include "model/graph/graph.h"
 #include "model/maths/update.h"
 
 #include <stdint.h>
@@ -19,6 +19,7 @@ typedef struct {
     int batch;
     int update_photos; // gradients are summed over about this many photos; 0 is one batch
     Optimiser optimiser;
+    double muon_step; // for model n: the root mean square of a matrix's step, in units of `rate`
     double rate, final_rate_share, momentum, weight_decay;
     int warm_up_epochs, warm_up_steps;          // whichever is longer
     double warm_up_bias_rate, warm_up_momentum; // where they start from
@@ -44,4 +45,10 @@ typedef struct {
 
 // Batches whose gradients go into the next update.
 int recipe_batches_per_update(const Recipe *recipe, Moment moment);
-UpdateStep recipe_update(const Recipe *recipe, Moment moment);
+
+// Of Matrix: what Muon steps, or nothing where the recipe's own optimiser does. The caller unrefs
+// it.
+GArray *recipe_matrices(const Recipe *recipe, const char *model, const Graph *params);
+
+// It borrows `matrices`, which may be NULL.
+UpdateStep recipe_update(const Recipe *recipe, Moment moment, const GArray *matrices);

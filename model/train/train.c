@@ -25,6 +25,7 @@ typedef struct {
     TrainState state;
     Model *model; // its values are the moving average, as last read
     Weights *weights;
+    GArray *matrices;
     Session session;
     PhotoCache photos;
     Batches batches;
@@ -139,7 +140,7 @@ static bool learn(Trainer *trainer, Error *error)
     for (int i = 0; i < batches && (i == 0 || moment_of(trainer).done < 1); i++)
         if (!step(trainer, moment, error))
             return false;
-    const UpdateStep update = recipe_update(trainer->recipe, moment);
+    const UpdateStep update = recipe_update(trainer->recipe, moment, trainer->matrices);
     trainer->state.updates++;
     return trainer->device->backend->update(trainer->weights, &update, error);
 }
@@ -302,6 +303,8 @@ static bool open_weights(Trainer *trainer, Error *error)
         return fail(error, "%s: it has other classes than this run", trainer->last_path);
     const Backend *backend = trainer->device->backend;
     g_autoptr(Graph) params = agyolo_params(&model->spec);
+    trainer->matrices =
+        recipe_matrices(recipe_named(state->settings.recipe), model->architecture.name, params);
     trainer->weights = backend->weights_new(trainer->device, &params->layout, true, error);
     return trainer->weights &&
            backend->write(trainer->weights, BUFFER_AVERAGE, model->values, error) &&
@@ -390,6 +393,7 @@ bool train(Device *device, const TrainJob *job, TrainResult *result, Error *erro
     photo_cache_clear(&trainer.photos);
     session_close(&trainer.session);
     weights_free(trainer.weights);
+    g_clear_pointer(&trainer.matrices, g_array_unref);
     model_free(trainer.model);
     g_free(trainer.best_path);
     g_free(trainer.last_path);

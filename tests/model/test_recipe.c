@@ -6,7 +6,8 @@ Test(recipe, the_papers_schedule)
 {
     const Recipe *paper = recipe_named("paper");
     const Moment first = {0, 0, 0, 16}, middle = {0.5, 1, 1999, 16}, last = {1, 1, 6000, 16};
-    const UpdateStep start = recipe_update(paper, first), half = recipe_update(paper, middle);
+    const UpdateStep start = recipe_update(paper, first, NULL),
+                     half = recipe_update(paper, middle, NULL);
     cr_assert(start.rate == 0 && start.bias_rate == 0.1F && start.momentum == 0.8F);
     cr_assert_eq(recipe_batches_per_update(paper, first), 1);
     cr_assert_eq(recipe_batches_per_update(paper, middle), 4);
@@ -16,8 +17,8 @@ Test(recipe, the_papers_schedule)
     cr_assert_float_eq(half.momentum, 0.937, 1e-7);
     cr_assert_float_eq(half.weight_decay, 5e-4, 1e-9);
     cr_assert_float_eq(half.average_decay, 0.9999 * (1 - exp(-1)), 1e-7);
-    cr_assert_float_eq(recipe_update(paper, last).rate, 1e-4, 1e-9);
-    cr_assert_float_eq(recipe_update(paper, (Moment){1, 1, 0, 128}).weight_decay, 1e-3, 1e-9);
+    cr_assert_float_eq(recipe_update(paper, last, NULL).rate, 1e-4, 1e-9);
+    cr_assert_float_eq(recipe_update(paper, (Moment){1, 1, 0, 128}, NULL).weight_decay, 1e-3, 1e-9);
 
     Head head = {.classes = 2};
     recipe_set_gains(paper, 320, &head);

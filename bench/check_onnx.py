@@ -81,7 +81,9 @@ def check_raw(
     images = (photos.transpose(0, 3, 1, 2) / 255).astype(np.float32)
     best = raw.run(None, {"images": images})[0][:, :, 4:].max((1, 2))
     found = [whole.run(["scores"], {"photo": photo})[0] for photo in photos]
-    worst = max(abs(top - scores[0]) for top, scores in zip(best, found, strict=True) if len(scores))
+    worst = max(
+        abs(top - scores[0]) for top, scores in zip(best, found, strict=True) if len(scores)
+    )
     print(f"  {'--raw, batch of 4':24} largest difference {worst:.1e} in score")
     return bool(worst < 1e-4)
 

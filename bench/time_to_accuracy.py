@@ -1,22 +1,23 @@
 #!/usr/bin/env python3
-"""Trains cit and then Ultralytics from scratch on orchard957, for the same time on the same cores.
+"""Trains cit and Ultralytics from scratch on orchard957, at the same time, on half the cores each.
 
-Usage: time_to_accuracy.py BIN_DIR ORCHARD957 MINUTES
-Ultralytics gets every core, a RAM cache and no validation passes; cit's time includes loading and
-validation. cit-eval scores both, by pycocotools' rules.
+Usage: time_to_accuracy.py BIN_DIR ORCHARD957 MINUTES SIZE FOLDER
+Ultralytics gets a RAM cache and no validation passes; cit's time includes loading and validation.
+cit-eval scores both, by pycocotools' rules. FOLDER is made, and keeps the dataset and the weights.
 """
 
 import json
 import os
 import subprocess
 import sys
-import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-PEER, PEER_SIZE = "yolov8n", 320
+OWN, PEER = "cit-n", "yolov8n"
 PARTS = ("val", "test")
+HIDDEN_BANDS = ("30-60%", "over 60%")
 
 
 class Dataset:
@@ -31,38 +32,34 @@ class Dataset:
     def photos(self, part: str) -> list[dict]:
         return list(map(json.loads, self.cit("list", "--split", part, "--json").splitlines()))
 
-    def print_scores(self, title: str, seconds: float, *run: str) -> None:
-        for part in PARTS:
-            scores = json.loads(self.cit("eval", "--split", part, "--json", *run))
-            print(
-                f"{title:18} {seconds:4.0f} s  {part:4}  mAP50 {scores['map50']:.3f}"
-                f"  mAP50:95 {scores['map50_95']:.3f}",
-                flush=True,
-            )
+    def json(self, command: str, run: str, part: str, *options: str) -> Any:
+        return json.loads(self.cit(command, "--run", run, "--split", part, "--json", *options))
 
 
-def run_cit(dataset: Dataset, minutes: str) -> None:
+def train_cit(dataset: Dataset, cores: list[int], minutes: str, size: str) -> float:
+    os.sched_setaffinity(0, cores)
     start = time.monotonic()
-    sys.stderr.write(dataset.cit("train", "--weights", "none", "--minutes", minutes))
-    dataset.print_scores("cit n", time.monotonic() - start)
+    options = ("--weights", "none", "--minutes", minutes, "--size", size, "--name", OWN)
+    sys.stderr.write(dataset.cit("train", "--device", "cpu", *options))
+    return time.monotonic() - start
 
 
-def run_peer(dataset: Dataset, minutes: str) -> None:
-    cores = len(os.sched_getaffinity(0))
+def train_peer(dataset: Dataset, cores: list[int], minutes: str, size: str) -> float:
+    """Leaves its detections on val and test in found.json, and their names in truth.json."""
+    os.sched_setaffinity(0, cores)
     os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false")
-    os.environ.update(OMP_NUM_THREADS=str(cores), YOLO_CONFIG_DIR=str(dataset.folder))
+    os.environ.update(OMP_NUM_THREADS=str(len(cores)), YOLO_CONFIG_DIR=str(dataset.folder))
     import torch
     from ultralytics import YOLO, settings
 
     settings.update(sync=False)
     folder = dataset.folder
-    dataset.cit("export", "--format", "yolo", "--out", "yolo")
     model = YOLO(f"{PEER}.yaml")
-    model.add_callback("on_train_start", lambda _: torch.set_num_threads(cores))
+    model.add_callback("on_train_start", lambda _: torch.set_num_threads(len(cores)))
     start = time.monotonic()
     model.train(
         data=folder / "yolo/data.yaml",
-        imgsz=PEER_SIZE,
+        imgsz=int(size),
         time=float(minutes) / 60,
         batch=16,
         nbs=16,
@@ -81,7 +78,7 @@ def run_peer(dataset: Dataset, minutes: str) -> None:
     images, found = [], []
     for number, photo in enumerate(photo for part in PARTS for photo in dataset.photos(part)):
         images.append({"id": number, "file_name": Path(photo["path"]).name})
-        result = trained.predict(folder / photo["path"], imgsz=PEER_SIZE, conf=0.001)[0]
+        result = trained.predict(folder / photo["path"], imgsz=int(size), conf=0.001)[0]
         for x0, y0, x1, y1, score, category in result.boxes.data.tolist():
             box = [x0, y0, x1 - x0, y1 - y0]
             found.append(
@@ -90,16 +87,49 @@ def run_peer(dataset: Dataset, minutes: str) -> None:
     categories = [{"id": number, "name": name} for number, name in trained.names.items()]
     (folder / "truth.json").write_text(json.dumps({"images": images, "categories": categories}))
     (folder / "found.json").write_text(json.dumps(found))
+    return seconds
+
+
+def threshold_for(dataset: Dataset, run: str, part: str, precision: float) -> float:
+    low, high = 0.0, 1.0
+    for _ in range(10):
+        middle = (low + high) / 2
+        reached = dataset.json("eval", run, part, "--conf", str(middle))["precision"]
+        low, high = (low, middle) if reached is None or reached >= precision else (middle, high)
+    return high
+
+
+def print_scores(dataset: Dataset, seconds: dict[str, float]) -> None:
+    for part in PARTS:
+        # Recall is compared at the precision that the peer has at its own threshold.
+        peer = dataset.json("eval", PEER, part)
+        own = threshold_for(dataset, OWN, part, peer["precision"] or 0)
+        for run, threshold in ((OWN, own), (PEER, peer["threshold"])):
+            report = dataset.json(
+                "report", run, part, "--by", "occlusion", "--conf", str(threshold)
+            )
+            scores = report["rows"][0]
+            hidden = [band for band in report["bands"] if band["band"] in HIDDEN_BANDS]
+            found, fruit = (sum(band[key] for band in hidden) for key in ("found", "fruit"))
+            print(
+                f"{run:8} {seconds[run]:4.0f} s  {part:4}  mAP50 {scores['map50']:.3f}"
+                f"  mAP50:95 {scores['map50_95']:.3f}  at precision {scores['precision'] or 0:.3f},"
+                f" finds {found} of {fruit} fruit over 30% occluded"
+            )
+
+
+def main(tools: str, data: str, minutes: str, size: str, folder: str) -> None:
+    Path(folder).mkdir(parents=True)
+    dataset = Dataset(Path(tools).resolve(), Path(data).resolve(), Path(folder).resolve())
+    dataset.cit("export", "--format", "yolo", "--out", "yolo")
+    cores = sorted(os.sched_getaffinity(0))
+    half = max(len(cores) // 2, 1)
+    with ProcessPoolExecutor(2) as pool:
+        own = pool.submit(train_cit, dataset, cores[:half], minutes, size)
+        peer = pool.submit(train_peer, dataset, cores[-half:], minutes, size)
+    seconds = {OWN: own.result(), PEER: peer.result()}
     dataset.cit("eval", "--detections", "found.json", "--coco", "truth.json", "--name", PEER)
-    dataset.print_scores(f"{PEER}, {PEER_SIZE} px", seconds, "--run", PEER)
-
-
-def main(tools: str, data: str, minutes: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        dataset = Dataset(Path(tools).resolve(), Path(data).resolve(), Path(folder))
-        run_cit(dataset, minutes)
-        print(dataset.cit("report", "--by-occlusion"), flush=True)
-        run_peer(dataset, minutes)
+    print_scores(dataset, seconds)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,27 @@
-# The model beside its peers. bench-accuracy takes twice MINUTES.
-MINUTES ?= 10
+# The model beside its peers. bench-accuracy takes about an hour; each of its halves runs alone too.
 
-.PHONY: check-timm bench-network bench-accuracy
+.PHONY: check-timm check-starter bench-network bench-accuracy bench-accuracy-10 bench-accuracy-45
 check-timm: $(BUILD)/bench/features $(BENCH_PYTHON)
 	$(BENCH_PYTHON) bench/check_timm.py $<
 
 bench-network: $(BUILD)/bench/engine $(BENCH_PYTHON)
 	$(BENCH_PYTHON) bench/network_speed.py $<
 
-bench-accuracy: all $(BENCH_PYTHON)
-	$(BENCH_PYTHON) bench/time_to_accuracy.py $(BUILD)/bin $(DATA)/orchard957 $(MINUTES)
+bench-accuracy:
+	@$(MAKE) bench-accuracy-10
+	@$(MAKE) bench-accuracy-45
 
-check-data:: check-timm
+bench-accuracy-10: ACCURACY_SIZE := 320
+bench-accuracy-45: ACCURACY_SIZE := 416
+bench-accuracy-10 bench-accuracy-45: bench-accuracy-%: all $(BENCH_PYTHON)
+	rm -rf $(BUILD)/accuracy-$*
+	$(BENCH_PYTHON) bench/time_to_accuracy.py $(BUILD)/bin $(DATA)/orchard957 $* $(ACCURACY_SIZE) \
+		$(BUILD)/accuracy-$*
+
+check-starter: all $(BENCH_PYTHON)
+	$(BENCH_PYTHON) bench/check_starter.py $(BUILD)/bin $(DATA)
+
+check-data:: check-timm check-starter
 
 # One at a time, however many jobs make may run.
 bench::

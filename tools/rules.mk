@@ -2,7 +2,7 @@
 LEAF_WEIGHTS := model/leaves/weights.safetensors
 LEAF_STEPS ?= 8000
 STARTER_WEIGHTS := model/starter/weights.safetensors
-STARTER_STEPS ?= 12000
+STARTER_STEPS ?= 10000
 
 $(BUILD)/obj/model/leaves/shipped.o: $(LEAF_WEIGHTS)
 $(BUILD)/obj/model/starter/starter.o: $(STARTER_WEIGHTS)

@@ -17,7 +17,7 @@ GArray *db_roots(Db *db, Error *error)
                                  " ORDER BY path, holds");
          db_next(db, row);) {
         const Root root = {g_strdup(row_text(row, 0)), row_int(row, 1),
-                           row_choice(row, 2, FRAME_NAMES)};
+                           row_choice(row, 2, FRAME_NAMES), false};
         g_array_append_val(roots, root);
     }
     return db_ok(db, error) ? g_steal_pointer(&roots) : NULL;
@@ -77,6 +77,7 @@ static void record_free(void *pointer)
     g_free(photo->photo_fault);
     g_free(photo->label_fault);
     g_free(photo->label_path);
+    g_free(photo->last_label_path);
     g_free(photo);
 }
 
@@ -84,7 +85,10 @@ GPtrArray *db_photo_records(Db *db, Error *error)
 {
     g_autoptr(GPtrArray) photos = g_ptr_array_new_with_free_func(record_free);
     for (Row *row = db_query(db, "SELECT id, path, missing, picture_hash, photo_fault, label_fault,"
-                                 " label_path, revision_id, file_stamp, label_stamp FROM photos");
+                                 " label_path, revision_id, file_stamp, label_stamp,"
+                                 " coalesce(label_path, (SELECT r.path FROM revisions r"
+                                 " WHERE photo_id = photos.id AND r.path NOT NULL"
+                                 " ORDER BY r.id DESC)) FROM photos");
          db_next(db, row);) {
         const PhotoRecord photo = {
             .id = row_int(row, 0),
@@ -94,6 +98,7 @@ GPtrArray *db_photo_records(Db *db, Error *error)
             .photo_fault = g_strdup(row_text(row, 4)),
             .label_fault = g_strdup(row_text(row, 5)),
             .label_path = g_strdup(row_text(row, 6)),
+            .last_label_path = g_strdup(row_text(row, 10)),
             .revision = row_int(row, 7),
             .file_stamp = (uint64_t)row_int(row, 8),
             .label_stamp = (uint64_t)row_int(row, 9),
@@ -117,6 +122,23 @@ void db_save_photo(Db *db, PhotoRecord *photo)
                   sql_id(photo->revision), sql_int(photo->file_stamp), sql_int(photo->label_stamp));
     if (!photo->id)
         photo->id = new_id;
+}
+
+GArray *db_last_boxes(Db *db, int64_t photo_id)
+{
+    const int64_t revision =
+        db_run(db, "SELECT max(id) FROM revisions WHERE photo_id = ?", sql_int(photo_id));
+    if (!revision)
+        return NULL;
+    GArray *boxes = g_array_new(FALSE, FALSE, sizeof(Box));
+    for (Row *row = db_query(
+             db, "SELECT xmin, ymin, xmax, ymax FROM boxes WHERE revision_id = ? ORDER BY position",
+             sql_int(revision));
+         db_next(db, row);) {
+        const Box box = {row_real(row, 0), row_real(row, 1), row_real(row, 2), row_real(row, 3)};
+        g_array_append_val(boxes, box);
+    }
+    return boxes;
 }
 
 void db_vacate_path(Db *db, int64_t photo_id)

@@ -2,6 +2,7 @@
 // transaction, whose db_commit reports their failure.
 #pragma once
 
+#include "base/box.h"
 #include "db/db.h"
 #include "image/decode.h"
 #include "image/quality.h"
@@ -15,6 +16,7 @@ typedef struct {
     char *path;
     bool labels_only;
     LabelFrame frame;
+    bool is_new; // not stored yet
 } Root;
 
 // The Roots by path, each of which owns its path. The caller unrefs the array.
@@ -44,6 +46,7 @@ typedef struct {
     bool missing;
     uint64_t hash; // 0 if it was never decoded
     char *photo_fault, *label_fault, *label_path;
+    char *last_label_path; // as loaded: label_path, or else where its latest labels came from
     int64_t revision;
     uint64_t file_stamp, label_stamp;
 } PhotoRecord;
@@ -51,6 +54,10 @@ typedef struct {
 // PhotoRecord pointers by id. The caller unrefs the array, which frees them and any that it gains.
 GPtrArray *db_photo_records(Db *db, Error *error);
 void db_save_photo(Db *db, PhotoRecord *photo);
+
+// The Boxes of the photo's latest labels, in force or not; NULL if it has had none. The caller
+// unrefs them.
+GArray *db_last_boxes(Db *db, int64_t photo_id);
 
 // Frees the photo's path for another, until the photo is saved again.
 void db_vacate_path(Db *db, int64_t photo_id);

@@ -52,7 +52,7 @@ static void add_roots(Update *update, const char *const *files, bool labels_only
         g_autofree char *path = db_stored_path(update->db, *files);
         guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, path));
         if (!position) {
-            const Root root = {g_steal_pointer(&path), labels_only, FRAME_UNKNOWN};
+            const Root root = {g_steal_pointer(&path), labels_only, FRAME_UNKNOWN, true};
             position = g_array_append_val(update->roots, root)->len;
             g_hash_table_insert(positions, root.path, GUINT_TO_POINTER(position));
         }
@@ -135,41 +135,8 @@ static void name_other_pictures(Update *update)
     }
 }
 
-static void add_with_parents(GHashTable *paths, const char *path)
+static void store_remarks(Update *update, const GArray *earlier)
 {
-    g_autofree char *parent = g_path_get_dirname(path);
-    if (g_hash_table_add(paths, g_strdup(path)))
-        add_with_parents(paths, parent);
-}
-
-// A known folder that has vanished, with none of its photos left behind, has moved.
-static void drop_moved_roots(Update *update)
-{
-    g_autoptr(GHashTable) needed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < update->records->len; i++) {
-        const PhotoRecord *record = update->records->pdata[i];
-        if (record->missing)
-            add_with_parents(needed, record->path);
-    }
-    GArray *remarks = update->scan.remarks;
-    for (guint i = update->roots->len; update->changes.moved && i-- > 0;) {
-        const Root *root = &g_array_index(update->roots, Root, i);
-        g_autofree char *file = db_file_path(update->db, root->path);
-        if (root->labels_only || g_hash_table_contains(needed, root->path) ||
-            g_file_test(file, G_FILE_TEST_EXISTS))
-            continue;
-        for (guint j = remarks->len; j-- > 0;)
-            if (g_str_equal(g_array_index(remarks, Remark, j).path, root->path))
-                g_array_remove_index(remarks, j);
-        g_array_remove_index(update->roots, i);
-    }
-}
-
-static bool store_remarks(Update *update, Error *error)
-{
-    g_autoptr(GArray) earlier = db_remarks(update->db, error);
-    if (!earlier)
-        return false;
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < earlier->len; i++)
         if (g_array_index(earlier, Remark, i).set_aside)
@@ -180,7 +147,6 @@ static bool store_remarks(Update *update, Error *error)
         db_add_remark(update->db, remark);
         update->changes.set_aside += remark->set_aside && g_hash_table_add(known, remark->path);
     }
-    return true;
 }
 
 static bool check_renames(const Update *update, Error *error)
@@ -196,15 +162,17 @@ static bool check_renames(const Update *update, Error *error)
 
 static bool store(Update *update, Error *error)
 {
-    if (!db_begin(update->db, error))
+    g_autoptr(GArray) earlier_remarks = db_remarks(update->db, error);
+    if (!earlier_remarks || !db_begin(update->db, error))
         return false;
     db_set_class_renames(update->db, update->renames);
     update_store_photos(update);
+    update_drop_moved_roots(update, earlier_remarks);
     update_store_labels(update);
-    drop_moved_roots(update);
     db_set_roots(update->db, update->roots);
     db_set_scan_stamp(update->db, update->unsettled ? 0 : update->scan.stamp);
-    if (store_remarks(update, error) && check_renames(update, error))
+    store_remarks(update, earlier_remarks);
+    if (check_renames(update, error))
         return db_commit(update->db, error);
     db_rollback(update->db);
     return false;

@@ -90,11 +90,14 @@ static void pairing_free(void *pointer)
     g_free(pairing);
 }
 
-static void add_pairing(Pairer *pairer, Single *first, const Single *end, bool beside)
+typedef enum { PAIR_BESIDE, PAIR_MIRRORED, PAIR_APART, DROP_HOPELESS } Action;
+
+static void add_pairing(Pairer *pairer, Single *first, const Single *end, Action action)
 {
+    const bool beside = action == PAIR_BESIDE;
     Pairing *pairing = g_new(Pairing, 1);
     *pairing = (Pairing){g_array_new(FALSE, FALSE, sizeof(int)),
-                         g_array_new(FALSE, FALSE, sizeof(int)), beside};
+                         g_array_new(FALSE, FALSE, sizeof(int)), beside, action == PAIR_MIRRORED};
     for (; first < end; first++) {
         if (first->is_label || !first->paired || !beside)
             g_array_append_val(first->is_label ? pairing->labels : pairing->photos, first->file);
@@ -102,8 +105,6 @@ static void add_pairing(Pairer *pairer, Single *first, const Single *end, bool b
     }
     g_ptr_array_add(pairer->pairings, pairing);
 }
-
-typedef enum { PAIR_BESIDE, PAIR_APART, DROP_HOPELESS } Action;
 
 // Acts on each run of files with one key. A photo stays after it is paired, so that the labels that
 // it has no need of are spent on it, and do not go to a photo that they fit less well.
@@ -120,7 +121,7 @@ static void run_round(Pairer *pairer, Action action)
         }
         const bool meet = singles[first].keyed && labels > 0 && labels < end - first;
         if (meet && free_photos && action != DROP_HOPELESS)
-            add_pairing(pairer, singles + first, singles + end, action == PAIR_BESIDE);
+            add_pairing(pairer, singles + first, singles + end, action);
         for (int i = first; i < end; i++)
             if (action == DROP_HOPELESS ? meet && free_photos : !meet || !singles[i].is_label)
                 singles[kept++] = singles[i];
@@ -171,7 +172,7 @@ static void pair_apart(Pairer *pairer)
         for (int tail = MIN(common, MAX_FOLDERS_COMPARED); tail >= 0 && pairer->single_count;
              tail--) {
             key_by_folders(pairer, common - tail, tail);
-            run_round(pairer, PAIR_APART);
+            run_round(pairer, tail ? PAIR_MIRRORED : PAIR_APART);
         }
 }
 

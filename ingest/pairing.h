@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     GArray *photos, *labels; // of int: indices into the files, rising
     bool beside;
+    bool mirrored; // apart, in folders that end in the same names
 } Pairing;
 
 // The Pairing pointers; the best fits first. The caller unrefs the array.

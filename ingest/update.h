@@ -57,8 +57,12 @@ void update_pair_labels(Update *update);
 // files among those rivals that hold no labels. The caller unrefs it.
 GHashTable *update_yielding_sources(Update *update, GHashTable *used);
 
-// The last two steps share one transaction. The first gives each of `found` its record.
+// Remarks on the sources that are not in `used`.
+void update_name_leftovers(Update *update, GHashTable *used);
+
+// The last three steps share one transaction. The first gives each of `found` its record.
 void update_store_photos(Update *update);
+void update_drop_moved_roots(Update *update, const GArray *earlier_remarks);
 void update_store_labels(Update *update);
 
 // Reads a file by its stored path. The error does not name it.

@@ -1,10 +1,9 @@
-// Gives each photo its label source: settles the pairings in which several files compete, and names
-// the label files that are left over.
+// Gives each photo its label source: settles the pairings in which several files compete.
 #include "base/digest.h"
 #include "base/paths.h"
 #include "ingest/fit.h"
+#include "ingest/history.h"
 #include "ingest/pairing.h"
-#include "ingest/update.h"
 
 // A photo's index among the files to pair is its index in `found`. The sources follow.
 typedef struct {
@@ -13,6 +12,8 @@ typedef struct {
     GArray *sources;  // of const LabelSource *, for the files from `found_count` on
     GHashTable *used; // the sources that some pairing has held
     GHashTable *photo_folders;
+    History *history;
+    const Found **kept_from; // by photo: the namesake that kept a file which fits this one too
 } Matcher;
 
 static Found *photo_at(const Matcher *matcher, const Pairing *pairing, guint i)
@@ -77,36 +78,43 @@ static void refuse(const Matcher *matcher, const Pairing *pairing, const LabelSo
     }
 }
 
-static bool was_given_as_labels(const Update *update, const LabelSource *source)
+static bool lies_in_root(const Update *update, const char *path, bool labels_only, bool only_new)
 {
     for (guint i = 0; i < update->roots->len; i++) {
         const Root *root = &g_array_index(update->roots, Root, i);
-        if (root->labels_only && path_is_within(source->file->path, root->path))
+        if (root->labels_only == labels_only && (root->is_new || !only_new) &&
+            path_is_within(path, root->path))
             return true;
     }
     return false;
 }
 
+enum { UNREADABLE, NO_BOXES };
+
+// Equal for files that say the same.
+static uint64_t boxes_digest(Update *update, const LabelSource *source)
+{
+    g_autoptr(GBytes) bytes = NULL;
+    g_autoptr(Labels) labels = update_read_labels(update, source, &bytes, &(Error){0});
+    uint64_t digest = labels ? NO_BOXES : UNREADABLE;
+    for (guint i = 0; labels && i < labels->boxes->len; i++) {
+        const LabelBox *box = &g_array_index(labels->boxes, LabelBox, i);
+        digest = digest_bytes(digest_text(digest, box->class_name), &box->box, sizeof(Box));
+    }
+    return digest;
+}
+
 static bool say_the_same(Update *update, const LabelSource *a, const LabelSource *b)
 {
-    Error error;
-    g_autoptr(GBytes) a_bytes = NULL, b_bytes = NULL;
-    g_autoptr(Labels) first = update_read_labels(update, a, &a_bytes, &error);
-    g_autoptr(Labels) second = update_read_labels(update, b, &b_bytes, &error);
-    bool same = first && second && first->boxes->len == second->boxes->len;
-    for (guint i = 0; same && i < first->boxes->len; i++) {
-        const LabelBox *one = &g_array_index(first->boxes, LabelBox, i);
-        const LabelBox *other = &g_array_index(second->boxes, LabelBox, i);
-        same = one->class_name == other->class_name &&
-               digest_bytes(0, &one->box, sizeof(Box)) == digest_bytes(0, &other->box, sizeof(Box));
-    }
-    return same;
+    const uint64_t digest = boxes_digest(update, a);
+    return digest != UNREADABLE && digest == boxes_digest(update, b);
 }
 
 // Lower is better: what --labels named, then VOC before YOLO before COCO, as LabelImg looks.
 static int rank(const Matcher *matcher, const Pairing *pairing, const LabelSource *source)
 {
-    const bool given = !pairing->beside && was_given_as_labels(matcher->update, source);
+    const bool given =
+        !pairing->beside && lies_in_root(matcher->update, source->file->path, true, false);
     return (int)source->file->kind - (given ? FILE_IGNORED : 0);
 }
 
@@ -149,13 +157,10 @@ static bool fits_hint(const Found *photo, const Labels *labels, Hint hint)
 }
 
 // Strikes out the photos that the file's own words speak against. A hint that fits none is stale.
-static void narrow_by_hints(const Matcher *matcher, const Pairing *pairing,
-                            const LabelSource *source, bool *struck)
+static void narrow_by_hints(const Matcher *matcher, const Pairing *pairing, const Labels *labels,
+                            bool *struck)
 {
-    Error error;
-    g_autoptr(GBytes) bytes = NULL;
-    g_autoptr(Labels) labels = update_read_labels(matcher->update, source, &bytes, &error);
-    for (Hint hint = 0; labels && hint < HINT_COUNT; hint++) {
+    for (Hint hint = 0; hint < HINT_COUNT; hint++) {
         bool fits_any = false;
         for (guint i = 0; i < pairing->photos->len && !fits_any; i++)
             fits_any = fits_hint(photo_at(matcher, pairing, i), labels, hint);
@@ -178,14 +183,69 @@ static const Found *sole_content(const Matcher *matcher, const Pairing *pairing,
     return first;
 }
 
-static void settle(const Matcher *matcher, const Pairing *pairing)
+typedef enum { CLAIM_UNCHANGED, CLAIM_EDITED, CLAIM_NAMED_TOGETHER, CLAIM_COUNT } Claim;
+
+// A file stays with the photo that it labelled, unless it has changed: LabelImg may have
+// overwritten it for a namesake, if that one's labels are not kept elsewhere. Failing that, a
+// --labels folder that is new goes with the photos that are named with it.
+static void narrow_by_history(const Matcher *matcher, const Pairing *pairing,
+                              const LabelSource *source, const Labels *labels, bool *struck)
+{
+    const Update *update = matcher->update;
+    const guint count = pairing->photos->len;
+    GSList *holders = (GSList *)history_holders(matcher->history, source);
+    bool may_be_overwritten = false;
+    for (guint i = 0; i < count; i++) {
+        const Found *photo = photo_at(matcher, pairing, i);
+        may_be_overwritten |= !is_settled(photo) && !g_slist_find(holders, photo) &&
+                              !history_is_labelled_elsewhere(matcher->history, photo, source);
+    }
+    const bool named_now = lies_in_root(update, source->file->path, true, true);
+    g_autofree bool *others = g_new0(bool, count);
+    for (Claim claim = 0; claim < CLAIM_COUNT; claim++) {
+        for (guint i = 0; i < count; i++) {
+            const Found *photo = photo_at(matcher, pairing, i);
+            const bool claims =
+                claim == CLAIM_UNCHANGED
+                    ? labels && history_is_unchanged(matcher->history, photo, source, labels)
+                : claim == CLAIM_EDITED
+                    ? !may_be_overwritten && g_slist_find(holders, photo)
+                    : named_now && lies_in_root(update, photo->file->path, false, true);
+            others[i] = !claims || is_settled(photo) || (struck[i] && claim != CLAIM_UNCHANGED);
+        }
+        const Found *owner = sole_content(matcher, pairing, others);
+        for (guint i = 0; i < count && owner; i++) {
+            if (claim == CLAIM_UNCHANGED && may_be_overwritten && others[i] && !struck[i])
+                matcher->kept_from[photo_at(matcher, pairing, i) - update->found] = owner;
+            struck[i] = others[i];
+        }
+        if (owner)
+            return;
+    }
+}
+
+// For each photo, whether the source is not its. The caller frees the array.
+static bool *strike_out(const Matcher *matcher, const Pairing *pairing, const LabelSource *source)
+{
+    bool *struck = g_new0(bool, pairing->photos->len);
+    if (sole_content(matcher, pairing, struck))
+        return struck;
+    g_autoptr(GBytes) bytes = NULL;
+    g_autoptr(Labels) labels = update_read_labels(matcher->update, source, &bytes, &(Error){0});
+    if (labels)
+        narrow_by_hints(matcher, pairing, labels, struck);
+    if (!sole_content(matcher, pairing, struck))
+        narrow_by_history(matcher, pairing, source, labels, struck);
+    return struck;
+}
+
+// Gives the best of the files to the photo that it is for.
+static void settle_one(const Matcher *matcher, const Pairing *pairing)
 {
     const LabelSource *source = choose_source(matcher, pairing);
     if (!source)
         return;
-    g_autofree bool *struck = g_new0(bool, pairing->photos->len);
-    if (!sole_content(matcher, pairing, struck))
-        narrow_by_hints(matcher, pairing, source, struck);
+    g_autofree bool *struck = strike_out(matcher, pairing, source);
     bool fits_settled = false, fits_free = false;
     for (guint i = 0; i < pairing->photos->len; i++) {
         const bool settled = is_settled(photo_at(matcher, pairing, i));
@@ -217,6 +277,91 @@ static void settle(const Matcher *matcher, const Pairing *pairing)
     }
 }
 
+static bool lie_together(const LabelSource *a, const LabelSource *b)
+{
+    g_autofree char *a_folder = g_path_get_dirname(a->file->path);
+    g_autofree char *b_folder = g_path_get_dirname(b->file->path);
+    return !(a->coco && b->coco) && g_str_equal(a_folder, b_folder);
+}
+
+// For each file, the photo that it is for, or NULL. A copy of a file, or the same in another format
+// beside it, is for the same photo. The caller frees the array.
+static const Found **find_owners(const Matcher *matcher, const Pairing *pairing)
+{
+    const guint count = pairing->labels->len;
+    const Found **owners = g_new0(const Found *, count);
+    g_autofree uint64_t *digests = g_new(uint64_t, count);
+    for (guint i = 0; i < count; i++) {
+        g_autofree bool *struck = strike_out(matcher, pairing, source_at(matcher, pairing, i));
+        owners[i] = sole_content(matcher, pairing, struck);
+        digests[i] = boxes_digest(matcher->update, source_at(matcher, pairing, i));
+    }
+    for (bool spreading = true; spreading;) {
+        spreading = false;
+        for (guint i = 0; i < count; i++)
+            for (guint j = 0; j < count && !owners[i]; j++)
+                if (owners[j] && ((digests[i] > NO_BOXES && digests[i] == digests[j]) ||
+                                  lie_together(source_at(matcher, pairing, i),
+                                               source_at(matcher, pairing, j)))) {
+                    owners[i] = owners[j];
+                    spreading = true;
+                }
+    }
+    return owners;
+}
+
+// The files that are for `owner`; with NULL, those that may be for any photo that is left.
+static void settle_share(const Matcher *matcher, const Pairing *pairing, const Found **owners,
+                         const Found *owner)
+{
+    g_autoptr(GArray) photos = g_array_new(FALSE, FALSE, sizeof(int));
+    g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(int));
+    for (guint i = 0; i < pairing->labels->len; i++)
+        if (owners[i] == owner)
+            g_array_append_val(labels, g_array_index(pairing->labels, int, i));
+    bool any_free = false;
+    for (guint i = 0; i < pairing->photos->len; i++) {
+        const Found *photo = photo_at(matcher, pairing, i);
+        if (owner && photo->hash != owner->hash)
+            continue;
+        g_array_append_val(photos, g_array_index(pairing->photos, int, i));
+        any_free |= !is_settled(photo);
+    }
+    if (any_free && labels->len)
+        settle_one(matcher, &(Pairing){photos, labels, pairing->beside, pairing->mirrored});
+}
+
+// Lying nearer to a file, short of mirroring its folder, does not take it from the photo it has.
+static void add_holders(const Matcher *matcher, const Pairing *pairing)
+{
+    for (guint i = 0; i < pairing->labels->len; i++)
+        for (const GSList *at = history_holders(matcher->history, source_at(matcher, pairing, i));
+             at; at = at->next) {
+            const Found *holder = at->data;
+            bool needless = is_settled(holder);
+            for (guint n = 0; n < pairing->photos->len && !needless; n++)
+                needless = photo_at(matcher, pairing, n)->hash == holder->hash;
+            if (!needless)
+                g_array_append_vals(pairing->photos, &(int){(int)(holder - matcher->update->found)},
+                                    1);
+        }
+}
+
+static void settle(const Matcher *matcher, const Pairing *pairing)
+{
+    if (!pairing->beside && !pairing->mirrored)
+        add_holders(matcher, pairing);
+    if (pairing->photos->len == 1 || pairing->labels->len == 1) {
+        settle_one(matcher, pairing);
+        return;
+    }
+    g_autofree const Found **owners = find_owners(matcher, pairing);
+    for (guint i = 0; i < pairing->labels->len; i++)
+        if (owners[i])
+            settle_share(matcher, pairing, owners, owners[i]);
+    settle_share(matcher, pairing, owners, NULL);
+}
+
 // A copy of a labelled photo, under the same stem, shares its labels.
 static void share_with_copies(Update *update)
 {
@@ -233,39 +378,16 @@ static void share_with_copies(Update *update)
             update->found[i].source = g_hash_table_lookup(labelled, &keys[i]);
 }
 
-static void name_leftovers(const Matcher *matcher)
+static void name_clashes(const Matcher *matcher)
 {
     Update *update = matcher->update;
-    const LabelSource *sources = (const LabelSource *)update->sources->data;
-    g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) yolo_folders =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const Found *found = update->found; found < update->found + update->found_count; found++) {
-        g_hash_table_insert(stems, pairing_stem(found->file->path), (void *)found);
-        if (found->source && found->source->file->kind == FILE_YOLO)
-            g_hash_table_add(yolo_folders, g_path_get_dirname(found->source->file->path));
-    }
-    for (guint i = 0; i < update->sources->len; i++) {
-        const LabelSource *source = &sources[i];
-        if (g_hash_table_contains(matcher->used, source))
-            continue;
-        g_autofree char *folder = g_path_get_dirname(source->file->path);
-        if (source->file->kind == FILE_YOLO && !g_hash_table_contains(yolo_folders, folder))
-            continue; // most text files are no labels
-        g_autofree char *stem =
-            pairing_stem(source->coco ? source->coco->path : source->file->path);
-        const Found *namesake = g_hash_table_lookup(stems, stem);
-        if (source->coco && !namesake)
-            update_remark(update, source->file->path, true,
-                          "its image %s is not among the photos; ingest the folder that holds it",
-                          source->coco->path);
-        else if (!namesake)
-            update_remark(update, source->file->path, true,
-                          "no photo has this name; restore the photo, or ingest its folder");
-        else if (!source->coco)
-            update_remark(update, source->file->path, false,
-                          "not used: its photo is gone, or has other labels that come first; "
-                          "remove it if it is stale");
+    for (int i = 0; i < update->found_count; i++) {
+        const Found *owner = matcher->kept_from[i];
+        if (owner && owner->source && !is_settled(&update->found[i]))
+            update_remark(update, owner->source->file->path, false,
+                          "it stays with %s, which it labelled before, though its name also fits "
+                          "%s; save that photo's labels beside it, or they will replace these",
+                          owner->file->path, update->found[i].file->path);
     }
 }
 
@@ -365,10 +487,13 @@ void update_pair_labels(Update *update)
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(const LabelSource *));
     g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Matcher matcher = {update, files, sources, used, folders};
+    g_autoptr(History) history = history_new(update);
+    g_autofree const Found **kept_from = g_new0(const Found *, update->found_count + 1);
+    Matcher matcher = {update, files, sources, used, folders, history, kept_from};
     pair_sources(&matcher, NULL, false);
     put_prelabels_last(&matcher);
     share_with_copies(update);
     refuse_photos_of_unread_files(update);
-    name_leftovers(&matcher);
+    name_clashes(&matcher);
+    update_name_leftovers(update, used);
 }

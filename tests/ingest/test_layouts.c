@@ -120,6 +120,28 @@ Test(layouts, coco_files_find_their_folders_and_yield_to_labelimg)
     assert_photo("d/val2017/a.jpg", "broken", "");
 }
 
+#define ONE_IN_YOLO "0 0.25 0.25 0.25 0.333333\n"
+
+Test(layouts, labels_that_lose_are_named_in_every_format_and_notes_are_not)
+{
+    write_labelled("p/a", 1, OTHER);
+    write_labelled("p/b", 2, OTHER);
+    write_labelled("p/c", 3, OTHER);
+    write_text("p/a.txt", ONE_IN_YOLO);
+    write_text("p/b.txt", "Taken after the rain.\n");
+    write_text("p/c.txt", "");
+    write_text("p/gone.txt", ONE_IN_YOLO);
+    write_text("p/blank.txt", "");
+    write_coco_file("p/all.json", "ripe");
+    const char *said = shell_ok("cit-ingest p >&2 && cit-check").out;
+    assert_photo("p/a.jpg", "labelled", OTHER);
+    assert_contains(said, "p/a.txt: not used");
+    assert_contains(said, "p/c.txt: not used");
+    assert_contains(said, "p/all.json: not used for photos");
+    assert_contains(said, "p/gone.txt: no photo has this name");
+    cr_assert(!strstr(said, "b.txt") && !strstr(said, "blank.txt"), "%s", said);
+}
+
 Test(layouts, masks_exports_link_loops_and_pipes_are_no_photos)
 {
     write_photo("p/JPEGImages/a.jpg", (View){0});

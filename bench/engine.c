@@ -11,7 +11,7 @@ enum { CLASSES = 2, FRUIT = 40 };
 static struct {
     char *model, *device;
     int size, batch, repeats;
-    gboolean train, fp32, by_op, by_node;
+    gboolean train, fp32, int8, by_op, by_node;
 } options = {.size = 640, .batch = 1, .repeats = 5};
 
 static const GOptionEntry entries[] = {
@@ -22,6 +22,7 @@ static const GOptionEntry entries[] = {
     {"repeats", 0, 0, G_OPTION_ARG_INT, &options.repeats, "Timed steps", "N"},
     {"train", 0, 0, G_OPTION_ARG_NONE, &options.train, "Loss, gradients and update too", NULL},
     {"fp32", 0, 0, G_OPTION_ARG_NONE, &options.fp32, "Do not use bf16", NULL},
+    {"int8", 0, 0, G_OPTION_ARG_NONE, &options.int8, "Detect in int8, on a CPU", NULL},
     {"by-op", 0, 0, G_OPTION_ARG_NONE, &options.by_op, "Time by operation, on stderr", NULL},
     {"by-node", 0, 0, G_OPTION_ARG_NONE, &options.by_node, "Time by node, on stderr", NULL},
     {0},
@@ -127,6 +128,16 @@ static bool measure(const Session *session, Error *error)
     return !(options.by_op || options.by_node) || profile(session, pixels, error);
 }
 
+// Speed does not depend on the ranges, but for their signs.
+static void quantise(Graph *graph, int weight_bits)
+{
+    const size_t count = graph_range_count(graph);
+    g_autofree ChannelRange *ranges = g_new(ChannelRange, count);
+    for (size_t i = 0; i < count; i++)
+        ranges[i] = (ChannelRange){-4, 4};
+    graph_quantise(graph, ranges, weight_bits);
+}
+
 static bool bench(Error *error)
 {
     NetworkSpec spec = {architecture_named(options.model ? options.model : "s"),
@@ -150,8 +161,11 @@ static bool bench(Error *error)
     Session session;
     const NetworkShape shape = {options.batch, options.size, options.size,
                                 options.train ? FRUIT : 0};
+    const Network net = network_prepare(agyolo(&spec, shape, device->activation_type), device);
+    if (options.int8)
+        quantise(net.graph, device->int8_weight_bits);
     const bool ok =
-        session_open(&session, weights, &spec, shape, error) && measure(&session, error);
+        session_start(&session, weights, net, error) && measure(&session, error);
     session_close(&session);
     return ok;
 }

@@ -7,6 +7,18 @@ typedef struct {
     const Kernels *fp32, *bf16; // NULL where this CPU cannot run them
 } InstructionSet;
 
+// oneDNN may have been told to use less than the CPU has.
+static bool library_uses(dnnl_cpu_isa_t isa)
+{
+    return (dnnl_get_effective_cpu_isa() & isa) == isa;
+}
+
+// Without VNNI, x86 adds two products of bytes in 16 bits, which weights of 8 bits could overflow.
+static int exact_weight_bits(void)
+{
+    return library_uses(dnnl_cpu_isa_avx512_core_vnni) || library_uses(dnnl_cpu_isa_avx2_vnni) ? 8 : 7;
+}
+
 // The best that the CPU has, or the one that CIT_CPU_KERNELS names.
 static bool choose_instructions(InstructionSet *chosen, Error *error)
 {
@@ -17,9 +29,7 @@ static bool choose_instructions(InstructionSet *chosen, Error *error)
                  __builtin_cpu_supports("avx512vl")
              ? &kernels_avx512
              : NULL,
-         // oneDNN may have been told to use less than the CPU has.
-         (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_bf16) ==
-                 dnnl_cpu_isa_avx512_core_bf16
+         library_uses(dnnl_cpu_isa_avx512_core_bf16)
              ? &kernels_avx512_bf16
              : NULL},
         {"avx2",
@@ -40,7 +50,6 @@ static bool choose_instructions(InstructionSet *chosen, Error *error)
 static void cpu_close(Device *base)
 {
     CpuDevice *device = (CpuDevice *)base;
-    dnnl_stream_destroy(device->stream);
     dnnl_engine_destroy(device->engine);
     g_free(device);
 }
@@ -60,14 +69,16 @@ static Device *cpu_open(int index, Precision precision, Error *error)
     device->threads = omp_get_max_threads();
     device->base = (Device){.backend = &cpu_backend,
                             .activation_type = device->kernels->type,
+                            .precision = precision,
+                            .int8_weight_bits = exact_weight_bits(),
+                            .int8_is_faster = set.fp32 != &kernels_portable && library_uses(dnnl_cpu_isa_avx2),
                             .memory_bytes = memory_available() / 2};
     g_snprintf(device->base.description, sizeof device->base.description,
                "CPU, %d thread%s, %s, %s", device->threads, device->threads > 1 ? "s" : "",
                set.name, device->kernels == set.bf16 ? "bf16" : "fp32");
     g_snprintf(device->base.libraries, sizeof device->base.libraries, "oneDNN %d.%d.%d",
                dnnl_version()->major, dnnl_version()->minor, dnnl_version()->patch);
-    if (dnnl_engine_create(&device->engine, dnnl_cpu, 0) == dnnl_success &&
-        dnnl_stream_create(&device->stream, device->engine, dnnl_stream_in_order) == dnnl_success)
+    if (dnnl_engine_create(&device->engine, dnnl_cpu, 0) == dnnl_success)
         return &device->base;
     error_set(error, ERROR_FAILURE, "oneDNN cannot start on this CPU");
     cpu_close(&device->base);
@@ -94,6 +105,7 @@ const Backend cpu_backend = {
     .read = cpu_read,
     .update = cpu_update,
     .compile = cpu_compile,
+    .twin = cpu_twin,
     .plan_free = cpu_plan_free,
     .stage = cpu_stage,
     .run = cpu_run,

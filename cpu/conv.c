@@ -1,11 +1,12 @@
 #include "cpu/conv.h"
 
+#include "cpu/quantised.h"
 #include "cpu/versions.h"
 
 #include <dnnl_debug.h>
 #include <string.h>
 
-enum { MAX_ARGUMENTS = 5 };
+enum { MAX_ARGUMENTS = 6 };
 
 // A primitive with its memory.
 typedef struct {
@@ -22,6 +23,10 @@ struct Conv {
     Description *flat; // the weight as the flat buffers hold it
     Call convolve;
     Call reorder; // the weight from flat to packed, or its gradient from packed onto flat
+    Quantised quantised; // zeros unless x is bytes
+    size_t border_bytes; // of x's bordered copy, where it needs one
+    uint8_t *bordered;
+    bool is_twin;
 };
 
 // Chains calls with &&, keeping the first failure.
@@ -41,15 +46,15 @@ static bool succeeded(const Conv *conv, dnnl_status_t status, Error *error)
                    graph_param(conv->task->graph, node->weight)->name, dnnl_status2str(status));
 }
 
-static dnnl_data_type_t element_type(const Task *task)
+static dnnl_data_type_t element_type(const Tensor *tensor)
 {
-    return task->kernels->type == TYPE_BF16 ? dnnl_bf16 : dnnl_f32;
+    return tensor->type == TYPE_Q8 ? dnnl_u8 : tensor->type == TYPE_BF16 ? dnnl_bf16 : dnnl_f32;
 }
 
-static dnnl_status_t describe_tensor(Description **description, const Task *task, const Tensor *t)
+static dnnl_status_t describe_tensor(Description **description, const Tensor *t)
 {
     const dnnl_dims_t dims = {t->batch, t->padded, t->height, t->width};
-    return describe(description, 4, dims, element_type(task), dnnl_nhwc);
+    return describe(description, 4, dims, element_type(t), dnnl_nhwc);
 }
 
 static dnnl_status_t describe_weight(Description **description, const Node *node, const Tensor *x,
@@ -63,8 +68,9 @@ static dnnl_status_t describe_weight(Description **description, const Node *node
     return describe(description, 5, dims, type, flat ? dnnl_gohwi : dnnl_format_tag_any);
 }
 
+// The post-ops are: y = scale * activation(y) + shift, onto the old y if `sum`.
 static dnnl_status_t new_attributes(dnnl_primitive_attr_t *attributes, Activation activation,
-                                    bool sum)
+                                    float scale, float shift, bool sum)
 {
     dnnl_status_t status;
     dnnl_post_ops_t post_ops = NULL;
@@ -75,11 +81,32 @@ static dnnl_status_t new_attributes(dnnl_primitive_attr_t *attributes, Activatio
         ok(&status, dnnl_post_ops_create(&post_ops)) &&
         (activation == ACTIVATION_NONE ||
          ok(&status,
-            append_eltwise(post_ops, silu ? dnnl_eltwise_swish : dnnl_eltwise_relu, silu))) &&
+            append_eltwise(post_ops, silu ? dnnl_eltwise_swish : dnnl_eltwise_relu, silu, 0))) &&
+        ((scale == 1 && shift == 0) ||
+         ok(&status, append_eltwise(post_ops, dnnl_eltwise_linear, scale, shift))) &&
         (!sum || ok(&status, append_sum(post_ops))))
         status = dnnl_primitive_attr_set_post_ops(*attributes, post_ops);
     dnnl_post_ops_destroy(post_ops);
     return status;
+}
+
+static dnnl_status_t convolution_attributes(const Conv *conv, dnnl_primitive_attr_t *attributes)
+{
+    const Task *task = conv->task;
+    const Quantised *q = &conv->quantised;
+    const bool sum = task->in[IN_ADDEND];
+    if (!q->scales)
+        return new_attributes(attributes, task->node->activation, 1, 0, sum);
+    dnnl_status_t status;
+    if (ok(&status, new_attributes(attributes, q->activation, q->after_scale, q->after_shift, sum)))
+        status = set_scales(*attributes, task->node->groups, task_output(task, 0)->padded,
+                            q->scales, q->bias);
+    return status;
+}
+
+static size_t aligned(size_t bytes)
+{
+    return (bytes + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
 }
 
 static dnnl_status_t describe_convolution(Conv *conv)
@@ -89,21 +116,27 @@ static dnnl_status_t describe_convolution(Conv *conv)
     const bool forward = node->op == OP_CONV, of_weight = node->op == OP_CONV_WEIGHT_GRAD;
     const Tensor *x = node->op == OP_CONV_DATA_GRAD ? task_output(task, 0) : task_input(task, 0);
     const Tensor *y = forward ? task_output(task, 0) : task_input(task, IN_DY);
+    const bool bytes = x->type == TYPE_Q8, border = bytes && needs_border(task);
+    const Tensor source = border ? bordered_shape(task) : *x;
+    const int padding = border ? 0 : node->padding;
+    if (bytes)
+        conv->quantised = quantised_new(task);
+    conv->border_bytes = border ? aligned(tensor_bytes(&source)) : 0;
     ConvShape *shape = &conv->shape;
-    *shape = (ConvShape){.stride = {node->stride, node->stride},
-                         .padding = {node->padding, node->padding}};
+    *shape = (ConvShape){.stride = {node->stride, node->stride}, .padding = {padding, padding}};
     dnnl_engine_t engine = conv->device->engine;
     dnnl_primitive_attr_t attributes = NULL;
     dnnl_primitive_desc_t hint = NULL;
     dnnl_status_t status;
     bool ready =
-        ok(&status, describe_tensor(&shape->x, task, x)) &&
-        ok(&status, describe_tensor(&shape->y, task, y)) &&
-        ok(&status, describe_weight(&conv->flat, node, x, y, dnnl_f32, true)) &&
-        ok(&status, describe_weight(&shape->weight, node, x, y, element_type(task), false)) &&
-        (!task->bias ||
+        ok(&status, describe_tensor(&shape->x, &source)) &&
+        ok(&status, describe_tensor(&shape->y, y)) &&
+        ok(&status, describe_weight(&conv->flat, node, x, y, bytes ? dnnl_s8 : dnnl_f32, true)) &&
+        ok(&status,
+           describe_weight(&shape->weight, node, x, y, bytes ? dnnl_s8 : element_type(x), false)) &&
+        (!(task->bias || bytes) ||
          ok(&status, describe(&shape->bias, 1, (dnnl_dims_t){y->padded}, dnnl_f32, dnnl_a))) &&
-        ok(&status, new_attributes(&attributes, node->activation, task->in[IN_ADDEND])) &&
+        ok(&status, convolution_attributes(conv, &attributes)) &&
         (forward ||
          ok(&status, convolution_create(&hint, engine, dnnl_forward_training, shape, NULL, NULL)));
     if (ready && of_weight) {
@@ -136,7 +169,7 @@ static dnnl_status_t describe_reorder(Conv *conv)
     dnnl_engine_t engine = conv->device->engine;
     dnnl_primitive_attr_t attributes = NULL;
     dnnl_status_t status;
-    if (ok(&status, new_attributes(&attributes, ACTIVATION_NONE, gradient)))
+    if (ok(&status, new_attributes(&attributes, ACTIVATION_NONE, 1, 0, gradient)))
         status = dnnl_reorder_primitive_desc_create(
             &conv->reorder.description, gradient ? packed : conv->flat, engine,
             gradient ? conv->flat : packed, engine, attributes);
@@ -151,8 +184,7 @@ static const Description *scratchpad_of(const Call *call)
 
 static size_t aligned_bytes(const Description *description)
 {
-    return (dnnl_memory_desc_get_size(description) + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT *
-           ARENA_ALIGNMENT;
+    return aligned(dnnl_memory_desc_get_size(description));
 }
 
 Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Error *error)
@@ -171,26 +203,41 @@ Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Erro
                                         aligned_bytes(scratchpad_of(&conv->reorder)))};
     *(task->node->op == OP_CONV_WEIGHT_GRAD ? &needs->scratch : &needs->kept) +=
         aligned_bytes(packed_weight(conv));
+    needs->scratch += conv->border_bytes;
     return conv;
 }
 
-static void call_clear(Call *call)
+Conv *conv_twin(const Conv *conv, const Task *task)
+{
+    Conv *twin = g_memdup2(conv, sizeof *conv);
+    twin->task = task;
+    twin->is_twin = true;
+    twin->convolve.argument_count = twin->reorder.argument_count = 0;
+    return twin;
+}
+
+static void call_clear(Call *call, bool borrowed)
 {
     for (int i = 0; i < call->argument_count; i++)
         dnnl_memory_destroy(call->arguments[i].memory);
+    if (borrowed)
+        return;
     dnnl_primitive_destroy(call->primitive);
     dnnl_primitive_desc_destroy(call->description);
 }
 
 void conv_free(Conv *conv)
 {
-    call_clear(&conv->convolve);
-    call_clear(&conv->reorder);
+    call_clear(&conv->convolve, conv->is_twin);
+    call_clear(&conv->reorder, conv->is_twin);
+    if (!conv->is_twin) {
+    quantised_clear(&conv->quantised);
     description_free(conv->shape.x);
     description_free(conv->shape.y);
     description_free(conv->shape.weight);
     description_free(conv->shape.bias);
     description_free(conv->flat);
+}
     g_free(conv);
 }
 
@@ -222,13 +269,17 @@ bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error)
     const Task *task = conv->task;
     const ConvShape *shape = &conv->shape;
     const Description *packed = packed_weight(conv);
+    const Quantised *q = &conv->quantised;
+    conv->bordered = conv->border_bytes ? scratch : NULL;
+    scratch = (char *)scratch + conv->border_bytes;
     Argument convolve[MAX_ARGUMENTS] = {
-        {DNNL_ARG_SRC, shape->x, task->in[0]},
+        {DNNL_ARG_SRC, shape->x, conv->bordered ? conv->bordered : task->in[0]},
         {DNNL_ARG_DST, shape->y, task->out[0]},
         {DNNL_ARG_WEIGHTS, packed, kept},
-        {DNNL_ARG_BIAS, shape->bias, task->bias},
+        {DNNL_ARG_BIAS, shape->bias, q->bias ? q->bias : task->bias},
+        {SCALES_ARGUMENT, q->scales && SCALES_ARGUMENT != 0 ? shape->bias : NULL, q->scales},
     };
-    Argument reorder[3] = {{DNNL_ARG_FROM, conv->flat, task->weight}, {DNNL_ARG_TO, packed, kept}};
+    Argument reorder[3] = {{DNNL_ARG_FROM, conv->flat, q->weight ? (const void *)q->weight : task->weight}, {DNNL_ARG_TO, packed, kept}};
     if (task->node->op != OP_CONV)
         convolve[1] = (Argument){DNNL_ARG_DIFF_DST, shape->y, task->in[IN_DY]};
     if (task->node->op == OP_CONV_DATA_GRAD)
@@ -239,16 +290,16 @@ bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error)
         reorder[1] = (Argument){DNNL_ARG_TO, conv->flat, task->weight_gradient};
         scratch = (char *)scratch + aligned_bytes(packed);
     }
-    convolve[4] = (Argument){DNNL_ARG_SCRATCHPAD, scratchpad_of(&conv->convolve), scratch};
+    convolve[5] = (Argument){DNNL_ARG_SCRATCHPAD, scratchpad_of(&conv->convolve), scratch};
     reorder[2] = (Argument){DNNL_ARG_SCRATCHPAD, scratchpad_of(&conv->reorder), scratch};
     return call_bind(conv, &conv->convolve, convolve, G_N_ELEMENTS(convolve), error) &&
            call_bind(conv, &conv->reorder, reorder, G_N_ELEMENTS(reorder), error);
 }
 
-static bool execute(const Conv *conv, const Call *call, Error *error)
+static bool execute(const Conv *conv, const Call *call, dnnl_stream_t stream, Error *error)
 {
     return succeeded(conv,
-                     dnnl_primitive_execute(call->primitive, conv->device->stream,
+                     dnnl_primitive_execute(call->primitive, stream,
                                             call->argument_count, call->arguments),
                      error);
 }
@@ -264,13 +315,27 @@ static void copy_addend(const Task *task)
     }
 }
 
-bool conv_run(const Conv *conv, bool repack, Error *error)
+bool conv_pack(Conv *conv, dnnl_stream_t stream, Error *error)
+{
+    // Rounded weights are packed once and for all.
+    if (conv->task->node->op == OP_CONV_WEIGHT_GRAD ||
+        (conv->quantised.scales && !conv->quantised.weight))
+        return true;
+    if (!execute(conv, &conv->reorder, stream, error))
+        return false;
+    g_clear_pointer(&conv->quantised.weight, g_free);
+    return true;
+}
+
+bool conv_run(const Conv *conv, dnnl_stream_t stream, Error *error)
 {
     const Task *task = conv->task;
     if (task->node->op == OP_CONV_WEIGHT_GRAD)
-        return execute(conv, &conv->convolve, error) && execute(conv, &conv->reorder, error);
+        return execute(conv, &conv->convolve, stream, error) &&
+               execute(conv, &conv->reorder, stream, error);
+    if (conv->bordered)
+        copy_with_border(task, conv->bordered);
     if (task->in[IN_ADDEND] && task->in[IN_ADDEND] != task->out[0])
         copy_addend(task);
-    return (!repack || execute(conv, &conv->reorder, error)) &&
-           execute(conv, &conv->convolve, error);
+    return execute(conv, &conv->convolve, stream, error);
 }

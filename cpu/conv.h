@@ -18,9 +18,12 @@ typedef struct {
 
 // Borrows the device and the task.
 Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Error *error);
+// The same convolution at another task's addresses, which cannot pack. It borrows `conv`.
+Conv *conv_twin(const Conv *conv, const Task *task);
 void conv_free(Conv *conv);
 
 bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error);
 
-// `repack` says that the weights have changed since the last run.
-bool conv_run(const Conv *conv, bool repack, Error *error);
+// Must come before a run whenever the weights have changed.
+bool conv_pack(Conv *conv, dnnl_stream_t stream, Error *error);
+bool conv_run(const Conv *conv, dnnl_stream_t stream, Error *error);

@@ -11,7 +11,6 @@ typedef struct {
     const Kernels *kernels;
     int threads;
     dnnl_engine_t engine;
-    dnnl_stream_t stream;
 } CpuDevice;
 
 typedef struct {
@@ -29,6 +28,7 @@ bool cpu_read(Weights *weights, WeightBuffer buffer, float *to, Error *error);
 bool cpu_update(Weights *weights, const UpdateStep *step, Error *error);
 
 Plan *cpu_compile(Weights *weights, const Graph *graph, Error *error);
+Plan *cpu_twin(Plan *base, Error *error);
 void cpu_plan_free(Plan *base);
 void *cpu_stage(Plan *plan, int tensor, Error *error);
 bool cpu_run(Plan *plan, Error *error);

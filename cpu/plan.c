@@ -13,6 +13,7 @@ typedef struct {
     Plan base;
     Pages arena, packed_weights, scratch;
     Step *steps;
+    dnnl_stream_t stream;
     unsigned packed_version;
 } CpuPlan;
 
@@ -64,17 +65,21 @@ static void *tensor_in(const CpuPlan *plan, int tensor)
 static Task task_of(const CpuPlan *plan, const Node *node)
 {
     const CpuDevice *device = (const CpuDevice *)plan->base.weights->device;
+    const Graph *graph = plan->base.graph;
+    const bool on_bytes = node->op != OP_CONV && node->op != OP_CONVERT &&
+                          node->out[0] != NO_TENSOR &&
+                          graph_tensor(graph, node->out[0])->type == TYPE_Q8;
     Task task = {
-        .graph = plan->base.graph,
+        .graph = graph,
         .node = node,
-        .kernels = device->kernels,
+        .kernels = on_bytes ? device->kernels->on_bytes : device->kernels,
         .weight = param_in(plan, BUFFER_VALUES, node->weight),
         .bias = param_in(plan, BUFFER_VALUES, node->bias),
         .mean = param_in(plan, BUFFER_VALUES, node->mean),
         .variance = param_in(plan, BUFFER_VALUES, node->variance),
         .weight_gradient = param_in(plan, BUFFER_GRADIENTS, node->weight),
         .bias_gradient = param_in(plan, BUFFER_GRADIENTS, node->bias),
-        .threads = device->threads,
+        .threads = graph->one_thread ? 1 : device->threads,
     };
     for (int i = 0; i < NODE_INPUTS; i++)
         task.in[i] = tensor_in(plan, node->in[i]);
@@ -85,6 +90,20 @@ static Task task_of(const CpuPlan *plan, const Node *node)
     return task;
 }
 
+static bool bind_steps(CpuPlan *plan, char *packed_weights, size_t scratch, Error *error)
+{
+    if (!pages_new(&plan->scratch, scratch, error))
+        return false;
+    for (int n = 0; n < graph_node_count(plan->base.graph); n++) {
+        Step *step = &plan->steps[n];
+        step->task.scratch = (float *)plan->scratch.start;
+        if (step->conv &&
+            !conv_bind(step->conv, packed_weights + step->kept_offset, plan->scratch.start, error))
+            return false;
+    }
+    return true;
+}
+
 static bool build_steps(CpuPlan *plan, Error *error)
 {
     const Graph *graph = plan->base.graph;
@@ -93,7 +112,7 @@ static bool build_steps(CpuPlan *plan, Error *error)
     for (int n = 0; n < graph_node_count(graph); n++) {
         Step *step = &plan->steps[n];
         step->task = task_of(plan, graph_node(graph, n));
-        ConvNeeds needs = {0, (device->threads + 1) * step->task.scratch_floats * sizeof(float)};
+        ConvNeeds needs = {0, (step->task.threads + 1) * step->task.scratch_floats * sizeof(float)};
         if (is_convolution(step->task.node->op) &&
             !(step->conv = conv_new(device, &step->task, &needs, error)))
             return false;
@@ -101,16 +120,22 @@ static bool build_steps(CpuPlan *plan, Error *error)
         kept += needs.kept;
         scratch = MAX(scratch, needs.scratch);
     }
-    if (!pages_new(&plan->packed_weights, kept, error) ||
-        !pages_new(&plan->scratch, scratch, error))
-        return false;
-    for (Step *step = plan->steps; step < plan->steps + graph_node_count(graph); step++) {
-        step->task.scratch = (float *)plan->scratch.start;
-        if (step->conv && !conv_bind(step->conv, plan->packed_weights.start + step->kept_offset,
-                                     plan->scratch.start, error))
-            return false;
-    }
-    return true;
+    return pages_new(&plan->packed_weights, kept, error) &&
+           bind_steps(plan, plan->packed_weights.start, scratch, error);
+}
+
+// With its arena, and no steps yet.
+static CpuPlan *plan_new(Weights *weights, const Graph *graph, Error *error)
+{
+    CpuPlan *plan = g_new(CpuPlan, 1);
+    *plan = (CpuPlan){.base = {weights, graph}, .steps = g_new0(Step, graph->nodes->len)};
+    dnnl_engine_t engine = ((const CpuDevice *)weights->device)->engine;
+    if (dnnl_stream_create(&plan->stream, engine, dnnl_stream_in_order) != dnnl_success)
+        error_set(error, ERROR_FAILURE, "oneDNN cannot start on this CPU");
+    else if (pages_new(&plan->arena, graph->arena_bytes, error))
+        return plan;
+    cpu_plan_free(&plan->base);
+    return NULL;
 }
 
 Plan *cpu_compile(Weights *weights, const Graph *graph, Error *error)
@@ -123,11 +148,47 @@ Plan *cpu_compile(Weights *weights, const Graph *graph, Error *error)
                   graph->arena_bytes >> 20, weights->device->memory_bytes >> 20);
         return NULL;
     }
-    CpuPlan *plan = g_new(CpuPlan, 1);
-    *plan = (CpuPlan){.base = {weights, graph}, .steps = g_new0(Step, graph->nodes->len)};
-    if (pages_new(&plan->arena, graph->arena_bytes, error) && build_steps(plan, error))
+    CpuPlan *plan = plan_new(weights, graph, error);
+    if (!plan)
+        return NULL;
+    // oneDNN shapes its work for the threads that it is told of now.
+    const int threads = omp_get_max_threads();
+    omp_set_num_threads(graph->one_thread ? 1 : threads);
+    const bool built = build_steps(plan, error);
+    omp_set_num_threads(threads);
+    if (built)
         return &plan->base;
     cpu_plan_free(&plan->base);
+    return NULL;
+}
+
+static bool pack_if_stale(const CpuPlan *plan, const Step *step, Error *error)
+{
+    return !step->conv || plan->packed_version == ((CpuWeights *)plan->base.weights)->version ||
+           conv_pack(step->conv, plan->stream, error);
+}
+
+Plan *cpu_twin(Plan *base, Error *error)
+{
+    CpuPlan *plan = (CpuPlan *)base;
+    const int count = graph_node_count(base->graph);
+    for (int n = 0; n < count; n++)
+        if (!pack_if_stale(plan, &plan->steps[n], error))
+            return NULL;
+    plan->packed_version = ((CpuWeights *)base->weights)->version;
+    CpuPlan *twin = plan_new(base->weights, base->graph, error);
+    if (!twin)
+        return NULL;
+    twin->packed_version = plan->packed_version;
+    for (int n = 0; n < count; n++) {
+        const Step *own = &plan->steps[n];
+        Step *step = &twin->steps[n];
+        *step = (Step){task_of(twin, own->task.node), .kept_offset = own->kept_offset};
+        step->conv = own->conv ? conv_twin(own->conv, &step->task) : NULL;
+    }
+    if (bind_steps(twin, plan->packed_weights.start, plan->scratch.bytes, error))
+        return &twin->base;
+    cpu_plan_free(&twin->base);
     return NULL;
 }
 
@@ -136,6 +197,7 @@ void cpu_plan_free(Plan *base)
     CpuPlan *plan = (CpuPlan *)base;
     for (int n = 0; n < graph_node_count(base->graph); n++)
         g_clear_pointer(&plan->steps[n].conv, conv_free);
+    dnnl_stream_destroy(plan->stream);
     pages_free(&plan->arena);
     pages_free(&plan->packed_weights);
     pages_free(&plan->scratch);
@@ -157,18 +219,17 @@ const void *cpu_fetch(Plan *plan, int tensor, Error *error)
 bool cpu_profile(Plan *base, double *seconds, Error *error)
 {
     CpuPlan *plan = (CpuPlan *)base;
-    const unsigned version = ((CpuWeights *)base->weights)->version;
     for (int n = 0; n < graph_node_count(base->graph); n++) {
         const Step *step = &plan->steps[n];
         const double start = seconds ? omp_get_wtime() : 0;
         if (!step->conv)
             step->task.kernels->run[step->task.node->op](&step->task);
-        else if (!conv_run(step->conv, plan->packed_version != version, error))
+        else if (!pack_if_stale(plan, step, error) || !conv_run(step->conv, plan->stream, error))
             return false;
         if (seconds)
             seconds[n] += omp_get_wtime() - start;
     }
-    plan->packed_version = version;
+    plan->packed_version = ((CpuWeights *)base->weights)->version;
     return true;
 }
 

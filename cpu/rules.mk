@@ -6,12 +6,21 @@ KERNEL_FLAGS_avx512_bf16 := $(KERNEL_FLAGS_avx512) -mavx512bf16 -DKERNELS_BF16
 KERNEL_SETS := portable \
 	$(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512 avx512_bf16)
 KERNEL_OBJECTS := $(KERNEL_SETS:%=$(BUILD)/obj/cpu/kernels/%.o)
-LIBRARY_OBJECTS += $(KERNEL_OBJECTS)
-kernel_flags = -ffp-contract=fast -DKERNELS=kernels_$(1) $(KERNEL_FLAGS_$(1))
+BYTE_KERNEL_OBJECTS := $(KERNEL_SETS:%=$(BUILD)/obj/cpu/kernels/%_bytes.o)
+LIBRARY_OBJECTS += $(KERNEL_OBJECTS) $(BYTE_KERNEL_OBJECTS)
+kernel_flags = -ffp-contract=fast -DKERNELS=kernels_$(1) -DBYTE_KERNELS=byte_kernels_$(1) \
+	$(KERNEL_FLAGS_$(1))
+
+define compile_kernels
+@mkdir -p $(@D)
+@echo "  CC  $< ($*)"
+@$(COMPILE) $(call kernel_flags,$*) -c $< -o $@
+endef
 
 $(KERNEL_OBJECTS): $(BUILD)/obj/cpu/kernels/%.o: cpu/kernels/table.c
-	@mkdir -p $(@D)
-	@echo "  CC  $< ($*)"
-	@$(COMPILE) $(call kernel_flags,$*) -c $< -o $@
+	$(compile_kernels)
 
-$(BUILD)/tidy/cpu/kernels/table.ok: TIDY_FLAGS := $(call kernel_flags,$(lastword $(KERNEL_SETS)))
+$(BYTE_KERNEL_OBJECTS): $(BUILD)/obj/cpu/kernels/%_bytes.o: cpu/kernels/bytes.c
+	$(compile_kernels)
+
+$(BUILD)/tidy/cpu/kernels/%.ok: TIDY_FLAGS := $(call kernel_flags,$(lastword $(KERNEL_SETS)))

@@ -22,13 +22,22 @@ typedef struct {
 
 typedef void (*Kernel)(const Task *task);
 
+typedef struct {
+    float unit;    // what a whole number of the row stands for
+    float at_zero; // the row's sum of products where every input means zero
+} RoundedRow;
+
 // One build of cpu/kernels/, for one instruction set and activation type.
 struct Kernels {
     TensorType type;
+    const Kernels *on_bytes; // the same instructions, for nodes from TYPE_Q8 to TYPE_Q8
     Kernel run[OP_COUNT];
     // Between activations and fp32; `first` and `count` are multiples of CHANNEL_BLOCK.
     void (*to_floats)(const void *activations, size_t first, size_t count, float *floats);
     void (*from_floats)(const float *floats, void *activations, size_t first, size_t count);
+    // A row of weights, times their inputs' `steps`, as whole numbers up to `largest` either way.
+    RoundedRow (*round_row)(const float *weights, const float *steps, const float *zeros, int count,
+                            int largest, int8_t *rounded);
     double (*sum_of_squares)(const float *floats, size_t count);
     // Backend.update() on `count` floats of one kind, from `first` on.
     void (*update)(const UpdateStep *step, ParamKind kind, float clip,

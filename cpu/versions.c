@@ -41,9 +41,15 @@ dnnl_status_t append_sum(dnnl_post_ops_t post_ops)
     return dnnl_post_ops_append_sum(post_ops, 1, 0, dnnl_data_type_undef);
 }
 
-dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha)
+dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha, float beta)
 {
-    return dnnl_post_ops_append_eltwise(post_ops, algorithm, alpha, 0);
+    return dnnl_post_ops_append_eltwise(post_ops, algorithm, alpha, beta);
+}
+
+dnnl_status_t set_scales(dnnl_primitive_attr_t attributes, int groups, int channels G_GNUC_UNUSED,
+                         const float *scales G_GNUC_UNUSED, float *bias G_GNUC_UNUSED)
+{
+    return dnnl_primitive_attr_set_scales_mask(attributes, DNNL_ARG_WEIGHTS, groups > 1 ? 3 : 1);
 }
 
 #else
@@ -88,9 +94,18 @@ dnnl_status_t append_sum(dnnl_post_ops_t post_ops)
     return dnnl_post_ops_append_sum(post_ops, 1);
 }
 
-dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha)
+dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha, float beta)
 {
-    return dnnl_post_ops_append_eltwise(post_ops, 1, algorithm, alpha, 0);
+    return dnnl_post_ops_append_eltwise(post_ops, 1, algorithm, alpha, beta);
+}
+
+// This version adds the bias first.
+dnnl_status_t set_scales(dnnl_primitive_attr_t attributes, int groups G_GNUC_UNUSED, int channels,
+                         const float *scales, float *bias)
+{
+    for (int c = 0; c < channels; c++)
+        bias[c] /= scales[c];
+    return dnnl_primitive_attr_set_output_scales(attributes, channels, 1 << 1, scales);
 }
 
 #endif

@@ -5,8 +5,10 @@
 
 #if DNNL_VERSION_MAJOR >= 3
 typedef struct dnnl_memory_desc Description;
+enum { SCALES_ARGUMENT = DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS };
 #else
 typedef dnnl_memory_desc_t Description;
+enum { SCALES_ARGUMENT = 0 };
 #endif
 
 // The caller frees the description, even after a failure.
@@ -26,4 +28,10 @@ dnnl_status_t convolution_create(dnnl_primitive_desc_t *created, dnnl_engine_t e
                                  const_dnnl_primitive_attr_t attributes);
 
 dnnl_status_t append_sum(dnnl_post_ops_t post_ops);
-dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha);
+dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha,
+                             float beta);
+
+// Makes a convolution of bytes give scales * the sum of products + bias, by channel. It may rewrite
+// `bias`. Where SCALES_ARGUMENT is not 0, each run must be given `scales` in that role too.
+dnnl_status_t set_scales(dnnl_primitive_attr_t attributes, int groups, int channels,
+                         const float *scales, float *bias);

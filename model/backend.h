@@ -2,7 +2,7 @@
 //
 // A device works through one queue: run() and update() add to it and may return at once, while
 // the host prepares the next batch. Only fetch() and read() wait for it, and an error in queued
-// work may first show there. One thread drives a device.
+// work may first show there. One thread drives a device, but for twins.
 #pragma once
 
 #include "model/device.h"
@@ -15,6 +15,9 @@ typedef struct Backend Backend;
 struct Device {
     const Backend *backend;
     TensorType activation_type;
+    Precision precision;  // as asked for
+    int int8_weight_bits; // the most with which its sums of bytes are exact; 0 if it has no int8
+    bool int8_is_faster;  // than its floats
     size_t memory_bytes; // that a plan may reasonably take
     bool is_accelerator; // it wants large batches, and leaves the host's cores free
     char description[128];
@@ -58,7 +61,12 @@ struct Backend {
     bool (*update)(Weights *weights, const UpdateStep *step, Error *error);
 
     // The plan borrows the weights and the graph, which graph_prepare() has been through.
+    // A graph with bytes takes the weights' values as they are now; they must not change.
     Plan *(*compile)(Weights *weights, const Graph *graph, Error *error);
+    // Another plan of a graph with `one_thread`, which shares all with `plan` but its tensors. The
+    // threads of a parallel region may each stage, run and fetch one of them. Free a twin before
+    // `plan` is freed or the weights change. An accelerator leaves this NULL.
+    Plan *(*twin)(Plan *plan, Error *error);
     void (*plan_free)(Plan *plan);
     // Host memory to fill with an input tensor for the next run. Ask again before each run, and
     // fill all of it that matters: it need not hold what the last run was given.

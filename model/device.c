@@ -4,6 +4,8 @@
 
 #include <dlfcn.h>
 
+const char *const PRECISION_NAMES[] = {"auto", "fp32", "bf16", "int8", "float", NULL};
+
 // The shared object lies in ../lib from the program. Once loaded it stays, as CUDA requires.
 const Backend *cuda_backend_load(Error *error)
 {
@@ -69,6 +71,8 @@ Device *device_open(const char *name, Precision precision, Progress *progress, E
     if (!device_parse(name, &choice, error))
         return NULL;
     Device *gpu = choice.kind == DEVICE_CPU ? NULL : open_gpu(choice.index, precision, error);
+    if (gpu && precision == PRECISION_INT8)
+        progress_note(progress, "A GPU runs in half precision in place of int8 (%s); --device cpu has int8.", gpu->description);
     if (gpu)
         return gpu;
     if (choice.kind == DEVICE_CUDA) {

@@ -9,13 +9,20 @@ bool session_open(Session *session, Weights *weights, const NetworkSpec *spec, N
 
 bool session_compile(Session *session, Weights *weights, Network net, Error *error)
 {
-    const Device *device = weights->device;
-    *session = (Session){.net = net};
-    Graph *graph = net.graph;
-    if (!graph->training)
-        graph_fold_norms(graph, NULL);
-    graph_prepare(graph, device->backend->accepts);
-    session->plan = device->backend->compile(weights, graph, error);
+    return session_start(session, weights, network_prepare(net, weights->device), error);
+}
+
+Network network_prepare(Network net, const Device *device)
+{
+    if (!net.graph->training)
+        graph_fold_norms(net.graph, NULL);
+    graph_prepare(net.graph, device->backend->accepts);
+    return net;
+}
+
+bool session_start(Session *session, Weights *weights, Network prepared, Error *error)
+{
+    *session = (Session){prepared, weights->device->backend->compile(weights, prepared.graph, error)};
     if (!session->plan)
         session_close(session);
     return session->plan;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/backend.h"
+#include "model/graph/quantise.h"
 #include "model/nets/agyolo.h"
 
 typedef struct {
@@ -14,6 +15,9 @@ bool session_open(Session *session, Weights *weights, const NetworkSpec *spec, N
                   Error *error);
 // The same, for a network that the caller has built and marked. It takes the graph.
 bool session_compile(Session *session, Weights *weights, Network net, Error *error);
+// Its two halves, for a caller with passes of its own to run between them.
+Network network_prepare(Network net, const Device *device);
+bool session_start(Session *session, Weights *weights, Network prepared, Error *error);
 // Whether it is open, for pictures of this size.
 bool session_takes(const Session *session, int width, int height);
 // Does nothing to a zeroed or closed session.

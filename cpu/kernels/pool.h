@@ -100,6 +100,7 @@ static void max_pool(const Task *task)
     }
 }
 
+#ifndef KERNELS_BYTES
 static void max_pool_gradient(const Task *task)
 {
     const Tensor shape = *task_input(task, 0);
@@ -128,3 +129,4 @@ static void max_pool_gradient(const Task *task)
         }
     }
 }
+#endif

@@ -13,13 +13,7 @@ INLINE float softmax_unscaled(float *row, int count, float scale)
     Vec peaks = load_floats(row);
     for (int i = LANES; i < padded; i += LANES)
         peaks = maximum(peaks, load_floats(row + i));
-#if LANES == 16
-    const float peak = _mm512_reduce_max_ps(peaks);
-#else
-    float peak = peaks[0];
-    for (int lane = 1; lane < LANES; lane++)
-        peak = larger(peak, peaks[lane]);
-#endif
+    const float peak = lane_maximum(peaks);
     Vec total = {0};
     for (int i = 0; i < padded; i += LANES) {
         const Vec weight = exp2_vec((load_floats(row + i) - peak) * (scale * LOG2_E));

@@ -1,6 +1,7 @@
 // cpu/rules.mk compiles this once for each instruction set, with KERNELS as the table's name.
 #include "cpu/kernels/attention.h"
 #include "cpu/kernels/context.h"
+#include "cpu/kernels/levels.h"
 #include "cpu/kernels/map.h"
 #include "cpu/kernels/norm.h"
 #include "cpu/kernels/optimise.h"
@@ -9,8 +10,11 @@
 
 #include "cpu/head.h"
 
+extern const Kernels BYTE_KERNELS;
+
 const Kernels KERNELS = {
     .type = KERNELS_TYPE,
+    .on_bytes = &BYTE_KERNELS,
     .run =
         {
             [OP_PATCHES] = patches,
@@ -26,6 +30,8 @@ const Kernels KERNELS = {
             [OP_GATE] = gate,
             [OP_DECODE] = cpu_decode,
             [OP_LOSS] = cpu_loss,
+            [OP_RANGE] = range,
+            [OP_CONVERT] = convert,
             [OP_NORM_GRAD] = norm_gradient,
             [OP_MAP_GRAD] = map_gradient,
             [OP_MAX_POOL_GRAD] = max_pool_gradient,
@@ -35,6 +41,7 @@ const Kernels KERNELS = {
         },
     .to_floats = to_floats,
     .from_floats = from_floats,
+    .round_row = round_row,
     .sum_of_squares = sum_of_squares,
     .update = update,
 };

@@ -46,27 +46,6 @@ INLINE void add_floats(float *to, Vec vector)
     store_floats(to, load_floats(to) + vector);
 }
 
-#ifdef KERNELS_BF16
-#define KERNELS_TYPE TYPE_BF16
-typedef uint16_t Element;
-
-INLINE Vec load(const Element *from)
-{
-    return (Vec)_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)),
-                                  16);
-}
-
-INLINE void store(Element *to, Vec vector)
-{
-    _mm256_storeu_si256((void *)to, (__m256i)_mm512_cvtneps_pbh(vector));
-}
-#else
-#define KERNELS_TYPE TYPE_F32
-typedef float Element;
-#define load load_floats
-#define store store_floats
-#endif
-
 // a > b ? yes : no, in each lane.
 INLINE Vec where_greater(Vec a, Vec b, Vec yes, Vec no)
 {
@@ -101,19 +80,99 @@ INLINE Vec minimum(Vec a, Vec b)
 #endif
 }
 
+// Adding this leaves a small number's nearest whole number in the low bits.
+#define ROUNDER 0x1.8p23F
+
+INLINE Vec nearest(Vec x)
+{
+    return x + ROUNDER - ROUNDER;
+}
+
+INLINE Vec load_bytes(const uint8_t *from)
+{
+#if LANES == 16
+    return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)));
+#elif LANES == 8
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from)));
+#else
+    return (Vec){from[0], from[1], from[2], from[3]};
+#endif
+}
+
+INLINE void store_low_bytes(void *to, Mask whole)
+{
+#if LANES == 8
+    const __m256i low = (__m256i)(whole & UINT8_MAX);
+    const __m128i words =
+        _mm_packs_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1));
+    _mm_storel_epi64(to, _mm_packus_epi16(words, words));
+#else
+    typedef uint8_t Bytes __attribute__((vector_size(LANES)));
+    const Bytes bytes = __builtin_convertvector(whole, Bytes);
+    memcpy(to, &bytes, sizeof bytes);
+#endif
+}
+
+INLINE void store_bytes(uint8_t *to, Vec vector)
+{
+    store_low_bytes(to, (Mask)(minimum(maximum(vector, splat(0)), splat(UINT8_MAX)) + ROUNDER));
+}
+
+#if defined(KERNELS_BYTES)
+#define KERNELS_TYPE TYPE_Q8
+typedef uint8_t Element;
+#define load load_bytes
+#define store store_bytes
+#elif defined(KERNELS_BF16)
+#define KERNELS_TYPE TYPE_BF16
+typedef uint16_t Element;
+
+INLINE Vec load(const Element *from)
+{
+    return (Vec)_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)),
+                                  16);
+}
+
+INLINE void store(Element *to, Vec vector)
+{
+    _mm256_storeu_si256((void *)to, (__m256i)_mm512_cvtneps_pbh(vector));
+}
+#else
+#define KERNELS_TYPE TYPE_F32
+typedef float Element;
+#define load load_floats
+#define store store_floats
+#endif
+
 INLINE float lane_sum(Vec vector)
 {
+#if LANES == 16
+    return _mm512_reduce_add_ps(vector);
+#else
     float sum = 0;
     for (int i = 0; i < LANES; i++)
         sum += vector[i];
     return sum;
+#endif
+}
+
+INLINE float lane_maximum(Vec vector)
+{
+#if LANES == 16
+    return _mm512_reduce_max_ps(vector);
+#else
+    float peak = vector[0];
+    for (int lane = 1; lane < LANES; lane++)
+        peak = larger(peak, vector[lane]);
+    return peak;
+#endif
 }
 
 // 2^x, as exact as the activations are. It stops at 2^-80, clear of slow subnormal numbers.
 INLINE Vec exp2_vec(Vec x)
 {
     x = minimum(splat(80), maximum(splat(-80), x));
-    const Vec rounder = splat(0x1.8p23F), shifted = x + rounder, f = x - (shifted - rounder);
+    const Vec shifted = x + ROUNDER, f = x - nearest(x);
 #ifdef KERNELS_BF16
     const Vec power = 0.99992807F + f * (0.69326099F + f * (0.24261112F + f * 0.055171671F));
 #else

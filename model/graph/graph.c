@@ -28,6 +28,8 @@ const char *op_name(Op op)
         [OP_GATE] = "gate",
         [OP_DECODE] = "decode",
         [OP_LOSS] = "loss",
+        [OP_RANGE] = "range",
+        [OP_CONVERT] = "convert",
         [OP_CONV_DATA_GRAD] = "conv data gradient",
         [OP_CONV_WEIGHT_GRAD] = "conv weight gradient",
         [OP_NORM_GRAD] = "norm gradient",
@@ -53,6 +55,7 @@ Graph *graph_new(TensorType activation_type, bool training)
         .params = g_array_new(FALSE, FALSE, sizeof(Param)),
         .nodes = g_array_new(FALSE, FALSE, sizeof(Node)),
         .drop_rates = g_array_new(FALSE, FALSE, sizeof(float)),
+        .levels = g_array_new(FALSE, TRUE, sizeof(Levels)),
         .activation_type = activation_type,
         .training = training,
         .drop = NO_TENSOR,
@@ -69,6 +72,7 @@ void graph_free(Graph *graph)
     g_array_unref(graph->params);
     g_array_unref(graph->nodes);
     g_array_unref(graph->drop_rates);
+    g_array_unref(graph->levels);
     g_free(graph);
 }
 

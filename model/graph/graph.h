@@ -11,8 +11,11 @@
 typedef struct {
     GArray *tensors, *params, *nodes; // of Tensor, Param and Node
     GArray *drop_rates;               // of float, by drop site
+    GArray *levels;                   // of Levels, for the channels of TYPE_Q8 tensors
     TensorType activation_type;
+    int weight_bits; // with the sign, in convolutions of TYPE_Q8; 0 if there are none
     bool training;
+    bool one_thread; // its plan is to keep to the thread that runs it: see Backend.twin()
     Head head;          // for OP_DECODE and OP_LOSS
     int drop;           // the input tensor of drop factors, or NO_TENSOR
     Layout layout;      // set by graph_finish()
@@ -37,6 +40,11 @@ static inline Param *graph_param(const Graph *graph, int index)
 static inline Node *graph_node(const Graph *graph, int index)
 {
     return &g_array_index(graph->nodes, Node, index);
+}
+
+static inline const Levels *graph_levels(const Graph *graph, int tensor)
+{
+    return &g_array_index(graph->levels, Levels, graph_tensor(graph, tensor)->first_level);
 }
 
 static inline int graph_node_count(const Graph *graph)

@@ -45,6 +45,13 @@ typedef enum {
     // out = the gradient at each level, then f32 [1, 1, 1, LOSS_TERMS]. See maths/loss.h.
     OP_LOSS,
 
+    // Only the passes of quantise.h make these two, and only the CPU runs their graphs.
+    // y is f32 [1, 1, 2, C]: each channel's lowest value, then its highest, zero included.
+    // `first_channel` is their place among the network's ranges.
+    OP_RANGE,
+    // y = x, where one of them is TYPE_Q8.
+    OP_CONVERT,
+
     // A gradient node has its forward node's settings, and dy in in[IN_DY]. It has the forward
     // operands in their slots unless noted; out[i] is the gradient at operand i. Gradients of
     // parameters are added to the gradient buffer.
@@ -63,6 +70,14 @@ typedef enum {
 } Op;
 
 typedef enum { ACTIVATION_NONE, ACTIVATION_RELU, ACTIVATION_SILU } Activation;
+
+// Bytes. OP_PATCHES may write TYPE_Q8, whose levels then make it the photo's own bytes. OP_CONCAT,
+// OP_POOL, OP_SPREAD and OP_MAX_POOL may read and write it, each channel keeping its levels.
+//
+// An OP_CONV whose x is TYPE_Q8 rounds its weights: each, times its input's step, to a multiple of
+// a unit that makes its row's largest fill the graph's `weight_bits`. Its y may be TYPE_Q8 too, and
+// then has the addend's levels; after SiLU the same in every channel, after ReLU the same zero.
+#define SMALLEST_WEIGHT_UNIT 1e-20F
 
 enum { ATTENTION_HEAD_CHANNELS = 32 };
 

@@ -5,7 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef enum { TYPE_F32, TYPE_BF16, TYPE_F16, TYPE_U8 } TensorType;
+// TYPE_U8 is a photo's bytes, and TYPE_Q8 an activation in int8: bytes with Levels.
+typedef enum { TYPE_F32, TYPE_BF16, TYPE_F16, TYPE_U8, TYPE_Q8 } TensorType;
+
+// In one channel of TYPE_Q8, a byte means step * (byte - zero), and a value is stored as the
+// nearest byte. A padding channel may hold any byte, since its step is 0.
+typedef struct {
+    float step, zero;
+} Levels;
 
 typedef enum {
     ROLE_INNER,  // its memory is reused once its last reader has run
@@ -27,6 +34,7 @@ typedef struct {
     TensorRole role;
     bool wants_gradient; // graph_prepare() then makes `gradient` an output
     int gradient;        // the tensor that holds the loss's gradient at this one, or NO_TENSOR
+    int first_level;     // of TYPE_Q8: its place in the graph's `levels`
     size_t offset;       // bytes into the arena, once planned
 } Tensor;
 
@@ -37,7 +45,7 @@ static inline int pad_channels(int channels)
 
 static inline size_t type_bytes(TensorType type)
 {
-    return type == TYPE_F32 ? 4 : type == TYPE_U8 ? 1 : 2;
+    return type == TYPE_F32 ? 4 : type == TYPE_U8 || type == TYPE_Q8 ? 1 : 2;
 }
 
 static inline size_t tensor_pixels(const Tensor *tensor)

@@ -114,7 +114,7 @@ static Device *cuda_open(int index, Precision precision, Error *error)
                      .cache_folder = g_build_filename(g_get_user_cache_dir(), "cit",
                                                       g_strdelimit(folder, " /", '-'), NULL)};
     g_snprintf(device->base.description, sizeof device->base.description, "%.100s, %s", card.name,
-               float_type_name(type));
+               type_name(type));
     g_snprintf(device->base.libraries, sizeof device->base.libraries, "CUDA %d.%d, cuDNN %d.%d.%d",
                CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, cudnn / 10000,
                cudnn % 10000 / 100, cudnn % 100);

@@ -36,7 +36,7 @@ char *convolution_name(const Convolution *conv)
                            conv->op == OP_CONV             ? "y"
                            : conv->op == OP_CONV_DATA_GRAD ? "dx"
                                                            : "dw",
-                           float_type_name(conv->type), conv->batch, conv->height, conv->width,
+                           type_name(conv->type), conv->batch, conv->height, conv->width,
                            conv->channels, conv->out_channels, conv->kernel, conv->stride,
                            conv->padding, conv->groups, conv->bias ? "+bias" : "",
                            activations[conv->activation], conv->drop ? "+drop" : "",

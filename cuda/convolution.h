@@ -45,11 +45,6 @@ static inline int convolution_y(const Node *node)
     return node->op == OP_CONV ? node->out[0] : node->in[IN_DY];
 }
 
-static inline const char *float_type_name(TensorType type)
-{
-    return type == TYPE_F32 ? "fp32" : type == TYPE_BF16 ? "bf16" : "fp16";
-}
-
 Convolution convolution_of(const Graph *graph, const Node *node);
 
 // Tells convolutions apart, and suits a file name. For g_free.

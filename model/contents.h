@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/safetensors.h"
+#include "model/graph/quantise.h"
 #include "model/model.h"
 #include "model/nets/agyolo.h"
 
@@ -22,10 +23,18 @@ struct Model {
     double threshold;
     GArray *trained_on; // of uint64_t, sorted, each once
     float *values;      // a flat buffer in the layout of agyolo_params()
+    ChannelRange *ranges; // for int8 with these values; NULL until model_calibrate()
+    // Of val mAP50:95 in int8, from FEWEST_WEIGHT_BITS up; NaN where it was not measured.
+    double int8_losses[WEIGHT_BIT_CHOICES];
 };
+
+// int8 is the default where it loses less than this.
+#define INT8_ALLOWED_LOSS 0.005
 
 // With standard anchors, no scale and no values yet.
 Model *model_new(const Architecture *architecture, const char *const *classes);
+
+void model_forget_ranges(Model *model);
 
 void model_add_trained_on(Model *model, const uint64_t *hashes, size_t count);
 

@@ -15,7 +15,20 @@ Model *model_new(const Architecture *architecture, const char *const *classes)
         .trained_on = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), 1),
     };
     memcpy(model->spec.head.anchors, standard_anchors, sizeof standard_anchors);
+    model_forget_ranges(model);
     return model;
+}
+
+void model_forget_ranges(Model *model)
+{
+    g_clear_pointer(&model->ranges, g_free);
+    for (int i = 0; i < WEIGHT_BIT_CHOICES; i++)
+        model->int8_losses[i] = NAN;
+}
+
+bool model_has_ranges(const Model *model)
+{
+    return model->ranges;
 }
 
 void model_free(Model *model)
@@ -25,6 +38,7 @@ void model_free(Model *model)
     g_strfreev(model->classes);
     g_array_unref(model->trained_on);
     g_free(model->values);
+    g_free(model->ranges);
     g_free(model);
 }
 

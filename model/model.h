@@ -17,5 +17,8 @@ const char *const *model_classes(const Model *model);
 // The score from which a detection counts: the best F1 on val, or 0.25 where there was no val.
 double model_threshold(const Model *model);
 
+// Whether it has been calibrated for int8.
+bool model_has_ranges(const Model *model);
+
 // Whether the model or an ancestor trained on the photo with this content hash.
 bool model_trained_on(const Model *model, uint64_t hash);

@@ -7,6 +7,8 @@
 enum { FORMAT_VERSION = 1 };
 #define DESCRIPTION_KEY "cit"
 #define TRAINED_ON "trained_on"
+#define INT8_RANGES "int8_ranges"
+#define INT8_LOSSES "int8_losses"
 
 static SafetensorShape stored_shape(const Param *param)
 {
@@ -94,6 +96,20 @@ static bool architecture_from_json(json_t *json, Architecture *a)
     return architecture_is_sound(a);
 }
 
+static SafetensorShape ranges_shape(const Graph *graph)
+{
+    return (SafetensorShape){SAFETENSOR_F32, 2, {(int64_t)graph_range_count(graph), 2}};
+}
+
+static json_t *losses_to_json(const Model *model)
+{
+    json_t *losses = json_array();
+    for (int i = 0; i < WEIGHT_BIT_CHOICES; i++)
+        json_array_append_new(
+            losses, isnan(model->int8_losses[i]) ? json_null() : json_real(model->int8_losses[i]));
+    return losses;
+}
+
 void model_add_to(const Model *model, SafetensorsWriter *writer)
 {
     json_t *classes = json_array(), *anchors = json_array();
@@ -108,6 +124,8 @@ void model_add_to(const Model *model, SafetensorsWriter *writer)
         "{s:i, s:o, s:o, s:o, s:i, s:i, s:f}", "version", FORMAT_VERSION, "architecture",
         architecture_to_json(&model->architecture), "classes", classes, "anchors", anchors, "size",
         model->scale.size, "tile", model->scale.tile, "threshold", model->threshold);
+    if (model->ranges)
+        json_object_set_new(description, INT8_LOSSES, losses_to_json(model));
     g_autofree char *text = json_dumps(description, JSON_COMPACT);
     safetensors_set_metadata(writer, DESCRIPTION_KEY, text);
 
@@ -116,6 +134,9 @@ void model_add_to(const Model *model, SafetensorsWriter *writer)
            model->trained_on->len * sizeof(uint64_t));
     g_autoptr(Graph) graph = agyolo_params(&model->spec);
     params_add_to(writer, "", graph, model->values);
+    if (model->ranges)
+        memcpy(safetensors_add(writer, INT8_RANGES, ranges_shape(graph)), model->ranges,
+               graph_range_count(graph) * sizeof(ChannelRange));
 }
 
 static bool anchors_from_json(const json_t *json, Head *head)
@@ -176,6 +197,24 @@ static bool read_tensors(Model *model, const Safetensors *file, const char *path
     return true;
 }
 
+static bool read_ranges(Model *model, const json_t *losses, const Safetensors *file,
+                        const char *path, Error *error)
+{
+    g_autoptr(Graph) graph = agyolo_params(&model->spec);
+    SafetensorShape shape = ranges_shape(graph);
+    const void *stored = safetensors_get(file, INT8_RANGES, &shape, error);
+    if (!stored)
+        return false;
+    model->ranges = g_memdup2(stored, shape.shape[0] * sizeof(ChannelRange));
+    for (const ChannelRange *range = model->ranges; range < model->ranges + shape.shape[0]; range++)
+        if (!(range->low <= 0 && range->high >= 0 && isfinite(range->high - range->low)))
+            return fail(error, "%s: damaged: some of its ranges for int8 are unsound", path);
+    for (int i = 0; i < WEIGHT_BIT_CHOICES; i++)
+        if (json_is_number(json_array_get(losses, i)))
+            model->int8_losses[i] = json_number_value(json_array_get(losses, i));
+    return true;
+}
+
 bool is_model_file(const Safetensors *file)
 {
     return safetensors_metadata(file, DESCRIPTION_KEY);
@@ -197,7 +236,10 @@ Model *model_read(const Safetensors *file, const char *path, Error *error)
         error_set(error, ERROR_FAILURE, "%s: its description of the network is damaged", path);
         return NULL;
     }
-    return read_tensors(model, file, path, error) ? g_steal_pointer(&model) : NULL;
+    const json_t *losses = json_object_get(description, INT8_LOSSES);
+    const bool ok = read_tensors(model, file, path, error) &&
+                    (!losses || read_ranges(model, losses, file, path, error));
+    return ok ? g_steal_pointer(&model) : NULL;
 }
 
 Model *model_load(const char *path, Error *error)

@@ -44,6 +44,15 @@ static void pool(const Task *task)
     }
 }
 
+INLINE void spread_pixel(const Element *x, size_t channels, float scale, Result y, size_t at)
+{
+    if (scale == 1 && !y.addend)
+        memcpy(y.to + at, x, channels * sizeof(Element));
+    else
+        for (size_t c = 0; c < channels; c += LANES)
+            put(y, at + c, scale * load(x + c));
+}
+
 static void spread(const Task *task)
 {
     const Tensor *in = task_input(task, 0);
@@ -58,9 +67,7 @@ static void spread(const Task *task)
             const size_t start = window_start(w, pixel);
             for (size_t row = 0; row < w.height; row++)
                 for (size_t column = 0; column < w.width; column++)
-                    for (size_t c = 0; c < w.channels; c += LANES)
-                        put(y, start + row * w.row_step + column * w.channels + c,
-                            scale * load(x + c));
+                    spread_pixel(x, w.channels, scale, y, start + row * w.row_step + column * w.channels);
         }
     }
 }

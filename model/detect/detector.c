@@ -1,10 +1,10 @@
 #include "model/detect/detector.h"
 
 #include "image/decode.h"
-#include "model/contents.h"
+#include "model/detect/ranges.h"
 #include "model/detect/seams.h"
+#include "model/detect/streams.h"
 #include "model/detect/views.h"
-#include "model/session.h"
 
 #include <omp.h>
 
@@ -22,6 +22,9 @@ struct Detector {
     Weights *weights;
     Session sessions[MAX_SESSIONS];
     int sessions_opened;
+    Streams streams; // of the session with `one_thread` that was last used
+    bool in_int8;
+    ChannelRange *ranges; // only in int8
     double setup_seconds;
     bool allows_overflow;
 };
@@ -35,7 +38,33 @@ typedef struct {
 typedef struct {
     Photo *photo;
     View view;
+    GArray *guesses; // among the photo's candidates
 } Look;
+
+static bool uses_int8(const Device *device, const Model *model)
+{
+    if (device->int8_weight_bits == 0)
+        return false;
+    const double loss = model->int8_losses[device->int8_weight_bits - FEWEST_WEIGHT_BITS];
+    return device->precision == PRECISION_INT8 ||
+           (device->precision == PRECISION_AUTO && device->int8_is_faster &&
+            loss < INT8_ALLOWED_LOSS);
+}
+
+const char *detector_precision(const Device *device, const Model *model)
+{
+    return type_name(uses_int8(device, model) ? TYPE_Q8 : device->activation_type);
+}
+
+static void take_ranges(Detector *detector, const Model *model)
+{
+    g_clear_pointer(&detector->ranges, g_free);
+    detector->in_int8 = uses_int8(detector->weights->device, model);
+    if (!detector->in_int8 || !model->ranges)
+        return;
+    g_autoptr(Graph) params = agyolo_params(&model->spec);
+    detector->ranges = g_memdup2(model->ranges, graph_range_count(params) * sizeof(ChannelRange));
+}
 
 Detector *detector_new(Device *device, const Model *model, Error *error)
 {
@@ -45,11 +74,13 @@ Detector *detector_new(Device *device, const Model *model, Error *error)
     Detector *detector = g_new(Detector, 1);
     *detector = (Detector){model->architecture, .spec = {&detector->architecture, model->spec.head},
                            .scale = model->scale, .weights = weights};
+    take_ranges(detector, model);
     return detector;
 }
 
 static void close_sessions(Detector *detector)
 {
+    streams_clear(&detector->streams);
     for (int i = 0; i < MAX_SESSIONS; i++)
         session_close(&detector->sessions[i]);
 }
@@ -60,11 +91,17 @@ void detector_free(Detector *detector)
         return;
     close_sessions(detector);
     weights_free(detector->weights);
+    g_free(detector->ranges);
     g_free(detector);
 }
 
 bool detector_refresh(Detector *detector, const Model *model, Error *error)
 {
+    streams_clear(&detector->streams);
+    const bool was_int8 = detector->in_int8;
+    take_ranges(detector, model);
+    if (was_int8 || detector->in_int8)
+        close_sessions(detector);
     return detection_weights_set(detector->weights, &detector->spec, model->values, error);
 }
 
@@ -78,22 +115,60 @@ double detector_setup_seconds(const Detector *detector)
     return detector->setup_seconds;
 }
 
-// A session for views of this size. Short of memory, it takes fewer than `batch` at a time.
-static const Session *session_for(Detector *detector, View view, int batch, Error *error)
+// On a CPU, a core for each view beats all cores on one, which wait for each other after every node.
+static bool suits_streams(const Detector *detector, int views)
 {
-    for (int i = 0; i < MAX_SESSIONS; i++)
-        if (session_takes(&detector->sessions[i], view.width, view.height))
-            return &detector->sessions[i];
-    Session *session = &detector->sessions[detector->sessions_opened++ % MAX_SESSIONS];
+    const int cores = omp_get_max_threads();
+    return detector->weights->device->backend->twin && cores > 1 && views >= cores;
+}
+
+static bool open_session(const Detector *detector, Session *session, NetworkShape shape,
+                         bool streams, Error *error)
+{
+    const Device *device = detector->weights->device;
+    const Network net =
+        network_prepare(agyolo(&detector->spec, shape, device->activation_type), device);
+    if (detector->in_int8)
+        graph_quantise(net.graph, detector->ranges, device->int8_weight_bits);
+    net.graph->one_thread = streams && streams_fitting(device, net.graph) == omp_get_max_threads();
+    return session_start(session, detector->weights, net, error);
+}
+
+// A session for `count` views of this size. Short of memory, it takes one at a time.
+static const Session *session_for(Detector *detector, View view, int count, Error *error)
+{
+    const bool streams = suits_streams(detector, count);
+    Session *session = NULL;
+    for (Session *open = detector->sessions; open < detector->sessions + MAX_SESSIONS; open++)
+        if (session_takes(open, view.width, view.height))
+            session = open;
+    // The first views of a size may have come alone.
+    if (session && (!streams || session->net.graph->one_thread ||
+                    streams_fitting(detector->weights->device, session->net.graph) < omp_get_max_threads()))
+        return session;
+    if (!session)
+        session = &detector->sessions[detector->sessions_opened++ % MAX_SESSIONS];
+    streams_clear(&detector->streams);
     session_close(session);
-    NetworkShape shape = {batch, view.height, view.width, 0};
-    if (session_open(session, detector->weights, &detector->spec, shape, error))
+    // Only two batch sizes, since a GPU has to time its engines anew for each.
+    const bool in_batches = detector->weights->device->is_accelerator && count > 1;
+    NetworkShape shape = {in_batches ? ACCELERATOR_BATCH : 1, view.height, view.width, 0};
+    if (open_session(detector, session, shape, streams, error))
         return session;
     if (error->kind != ERROR_MEMORY)
         return NULL;
     close_sessions(detector);
     shape.batch = 1;
-    return session_open(session, detector->weights, &detector->spec, shape, error) ? session : NULL;
+    return open_session(detector, session, shape, false, error) ? session : NULL;
+}
+
+static Look look_new(Photo *photo, View view)
+{
+    const double scale_x = (double)photo->result.width / photo->image.width;
+    const double scale_y = (double)photo->result.height / photo->image.height;
+    const Box window = box_transform((Box){0, 0, view.width, view.height}, scale_x, scale_y,
+                                     view.left * scale_x, view.top * scale_y);
+    return (Look){photo, view, view_guesses_add(photo->candidates, window)};
 }
 
 // False if the network has overflowed, which would otherwise pass for a photo with no fruit.
@@ -105,9 +180,6 @@ static bool collect(Look look, const float *decoded, const Tensor *shape, Detect
     const bool scoring = options.purpose == DETECT_FOR_SCORING;
     const double lowest = scoring ? SCORE_FLOOR : MAX(options.threshold, SCORE_FLOOR);
     const int classes = shape->channels - DECODED_SCORES;
-    const Box window = box_transform((Box){0, 0, look.view.width, look.view.height}, scale_x,
-                                     scale_y, look.view.left * scale_x, look.view.top * scale_y);
-    GArray *guesses = view_guesses_add(look.photo->candidates, window);
     bool sound = true;
     for (int i = 0; i < shape->width; i++, decoded += shape->padded) {
         const float *scores = decoded + DECODED_SCORES;
@@ -129,7 +201,7 @@ static bool collect(Look look, const float *decoded, const Tensor *shape, Detect
         for (int c = 0; c < classes; c++) {
             const Detection candidate = {box, c, scores[c]};
             if (scoring ? scores[c] >= lowest : c == best)
-                g_array_append_val(guesses, candidate);
+                g_array_append_val(look.guesses, candidate);
         }
     }
     return sound;
@@ -142,27 +214,37 @@ static int by_view_size(const void *a, const void *b)
                                          : first->height - second->height;
 }
 
-// Runs `count` looks of one size through the session at once.
-static bool run_batch(const Detector *detector, const Session *session, const Look *looks,
-                      int count, DetectOptions options, Error *error)
+// Looks of one size, and the network for them.
+typedef struct {
+    const Detector *detector;
+    const Network *net;
+    const Look *looks;
+    int count, batch;
+    DetectOptions options;
+} Group;
+
+static bool run_batch(void *context, Plan *plan, int index, Error *error)
 {
-    const Device *device = detector->weights->device;
+    const Group *group = context;
+    const Look *looks = group->looks + index * group->batch;
+    const int count = MIN(group->batch, group->count - index * group->batch);
+    const Device *device = plan->weights->device;
     const Backend *backend = device->backend;
-    uint8_t *pixels = backend->stage(session->plan, session->net.photos, error);
+    uint8_t *pixels = backend->stage(plan, group->net->photos, error);
     if (!pixels)
         return false;
     const size_t view_bytes = image_bytes(looks->view.width, looks->view.height);
 #pragma omp parallel for if (count > 1)
     for (int i = 0; i < count; i++)
         view_copy(&looks[i].photo->image, looks[i].view, pixels + i * view_bytes);
-    if (!backend->run(session->plan, error))
+    if (!backend->run(plan, error))
         return false;
-    const float *decoded = backend->fetch(session->plan, session->net.decoded, error);
-    const Tensor *shape = graph_tensor(session->net.graph, session->net.decoded);
+    const float *decoded = backend->fetch(plan, group->net->decoded, error);
+    const Tensor *shape = graph_tensor(plan->graph, group->net->decoded);
     for (int i = 0; decoded && i < count; i++)
         if (!collect(looks[i], decoded + (size_t)i * shape->width * shape->padded, shape,
-                     options) &&
-            !detector->allows_overflow)
+                     group->options) &&
+            !group->detector->allows_overflow)
             return fail(error, "the network's numbers overflow (%s); %s", device->description,
                         device->activation_type == TYPE_F16
                             ? "use --device cpu, or cit-detect's --precision fp32"
@@ -170,34 +252,43 @@ static bool run_batch(const Detector *detector, const Session *session, const Lo
     return decoded;
 }
 
-static bool look_at(Detector *detector, Photo *photos, int count, DetectOptions options,
+static bool run_group(Detector *detector, const Look *looks, int count, DetectOptions options,
+                      Error *error)
+{
+    const double start = seconds_now();
+    const Session *session = session_for(detector, looks->view, count, error);
+    const bool streams = session && session->net.graph->one_thread;
+    const bool ready = session && (!streams || streams_use(&detector->streams, session->plan, error));
+    detector->setup_seconds += seconds_now() - start;
+    if (!ready)
+        return false;
+    const int batch = graph_tensor(session->net.graph, session->net.photos)->batch;
+    Group group = {detector, &session->net, looks, count, batch, options};
+    if (streams)
+        return streams_run(&detector->streams, run_batch, &group, count, error);
+    for (int i = 0; i * batch < count; i++)
+        if (!run_batch(&group, session->plan, i, error))
+            return false;
+    return true;
+}
+
+static bool look_at(Detector *detector, Photo *photos, int count, int tile, DetectOptions options,
                     Error *error)
 {
-    const int tile = options.tile ? options.tile : detector->scale.tile;
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Look));
     for (Photo *photo = photos; photo < photos + count; photo++) {
         for (int i = 0; photo->result.ok && i < view_count(&photo->image, tile); i++) {
-            const Look look = {photo, view_at(&photo->image, tile, i)};
+            const Look look = look_new(photo, view_at(&photo->image, tile, i));
             g_array_append_val(all, look);
         }
     }
     g_array_sort(all, by_view_size);
-    const bool in_batches = detector->weights->device->is_accelerator;
     for (guint done = 0; done < all->len;) {
         const Look *looks = &g_array_index(all, Look, done);
         int alike = 1;
-        while (alike < ACCELERATOR_BATCH && done + alike < all->len &&
-               by_view_size(looks, looks + alike) == 0)
+        while (done + alike < all->len && by_view_size(looks, looks + alike) == 0)
             alike++;
-        // Only two batch sizes, since a GPU has to time its engines anew for each.
-        const int batch = in_batches && alike > 1 ? ACCELERATOR_BATCH : 1;
-        const double start = seconds_now();
-        const Session *session = session_for(detector, looks->view, batch, error);
-        detector->setup_seconds += seconds_now() - start;
-        if (!session)
-            return false;
-        alike = MIN(alike, graph_tensor(session->net.graph, session->net.photos)->batch);
-        if (!run_batch(detector, session, looks, alike, options, error))
+        if (!run_group(detector, looks, alike, options, error))
             return false;
         done += alike;
     }
@@ -217,6 +308,11 @@ bool detector_run(Detector *detector, const char *const *paths, int count, Detec
                   PhotoResultSink sink, void *context, Error *error)
 {
     const int size = options.size ? options.size : detector->scale.size;
+    const PhotoScale scale = {size, options.tile ? options.tile : detector->scale.tile};
+    if (detector->in_int8 && !detector->ranges &&
+        !(detector->ranges =
+              ranges_measure(detector->weights, &detector->spec, scale, paths, count, error)))
+        return false;
     const int cores = omp_get_max_threads();
     const int fitting = (int)(CHUNK_BYTES / image_bytes(size, size));
     const int chunk = CLAMP(fitting, cores, cores * CHUNK_PHOTOS_A_CORE);
@@ -227,7 +323,7 @@ bool detector_run(Detector *detector, const char *const *paths, int count, Detec
 #pragma omp parallel for schedule(dynamic)
         for (int i = 0; i < taken; i++)
             load(&photos[i], paths[first + i], size);
-        ok = look_at(detector, photos, taken, options, error);
+        ok = look_at(detector, photos, taken, scale.tile, options, error);
 #pragma omp parallel for schedule(dynamic)
         for (int i = 0; i < taken; i++) {
             if (ok)

@@ -30,7 +30,11 @@ typedef struct {
 // Receives each photo's result, in order, on the caller's thread. It takes `result->found`.
 typedef void (*PhotoResultSink)(int index, PhotoResult *result, void *context);
 
-// The detector borrows the device and copies what it needs of the model.
+// What a detector would compute in: "int8", "bf16", "fp16" or "fp32".
+const char *detector_precision(const Device *device, const Model *model);
+
+// The detector borrows the device and copies what it needs of the model. In int8, for a model with
+// no ranges, it measures them on the photos of its first run.
 Detector *detector_new(Device *device, const Model *model, Error *error);
 void detector_free(Detector *detector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Detector, detector_free)

@@ -4,6 +4,9 @@
 
 #include "model/graph/graph.h"
 
+// Weights have 8 bits on a CPU with VNNI, and otherwise 7.
+enum { FEWEST_WEIGHT_BITS = 7, WEIGHT_BIT_CHOICES = 2 };
+
 // What one channel has been seen to hold. It includes zero.
 typedef struct {
     float low, high;

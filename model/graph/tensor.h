@@ -48,6 +48,12 @@ static inline size_t type_bytes(TensorType type)
     return type == TYPE_F32 ? 4 : type == TYPE_U8 || type == TYPE_Q8 ? 1 : 2;
 }
 
+static inline const char *type_name(TensorType type)
+{
+    static const char *const names[] = {"fp32", "bf16", "fp16", "bytes", "int8"};
+    return names[type];
+}
+
 static inline size_t tensor_pixels(const Tensor *tensor)
 {
     return (size_t)tensor->batch * (size_t)tensor->height * (size_t)tensor->width;

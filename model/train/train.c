@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "model/train/batches.h"
+#include "model/train/calibrate.h"
 #include "model/train/checkpoint.h"
 #include "model/train/start.h"
 #include "model/train/validate.h"
@@ -54,12 +55,12 @@ static int epochs_done(const Trainer *trainer)
 }
 
 // The schedule runs from the first step: a slow start must not use up the warm-up. The clock runs
-// ahead by what the last validation and save will take.
+// ahead by what the last validation, save and calibration will take.
 static double share_of_time(const Trainer *trainer)
 {
     const TrainState *state = &trainer->state;
     const double allowed = 60 * state->settings.minutes - state->setup_seconds;
-    const double used = elapsed(trainer) - state->setup_seconds + trainer->validation_seconds +
+    const double used = elapsed(trainer) - state->setup_seconds + (1 + CALIBRATION_VALIDATIONS) * trainer->validation_seconds +
                         trainer->save_seconds;
     return used < allowed ? used / allowed : 1;
 }
@@ -183,6 +184,23 @@ static void announce(const Trainer *trainer, const TrainPoint *point, bool best)
         trainer->job->record(point, trainer->job->record_context);
 }
 
+static bool save_best(const Trainer *trainer, const Model *model, Error *error)
+{
+    g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
+    model_add_to(model, writer);
+    return safetensors_write(writer, trainer->best_path, error);
+}
+
+static bool calibrate_best(const Trainer *trainer, Error *error)
+{
+    const TrainJob *job = trainer->job;
+    g_autoptr(Model) best = model_load(trainer->best_path, error);
+    return best &&
+           model_calibrate(best, job->train, job->train_count, job->val, job->val_count,
+                           job->progress, error) &&
+           save_best(trainer, best, error);
+}
+
 static bool validate(Trainer *trainer, Error *error)
 {
     TrainState *state = &trainer->state;
@@ -203,9 +221,7 @@ static bool validate(Trainer *trainer, Error *error)
     const bool best = !(fitness(&point) < fitness(&state->best));
     if (best) {
         state->best = point;
-        g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
-        model_add_to(trainer->model, writer);
-        if (!safetensors_write(writer, trainer->best_path, error))
+        if (!save_best(trainer, trainer->model, error))
             return false;
     }
     trainer->validated_at = elapsed(trainer);
@@ -258,7 +274,7 @@ static bool run(Trainer *trainer, Error *error)
             ((state->finished || save_is_due(trainer, validating)) && !save(trainer, error)))
             return false;
     }
-    return true;
+    return calibrate_best(trainer, error);
 }
 
 // Takes as much of a batch at once as memory allows; the parts' gradients add up.

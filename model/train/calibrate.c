@@ -1,0 +1,81 @@
+#include "model/train/calibrate.h"
+
+#include "model/detect/ranges.h"
+#include "model/train/validate.h"
+
+// With fewer fruit, chance moves the loss by more than is allowed for it. More photos add little.
+enum { FEWEST_VAL_FRUIT = 300, MOST_VAL_PHOTOS = 500 };
+
+static bool measure_ranges(Model *model, Device *cpu, const Sample *train, int count, Error *error)
+{
+    g_autofree const char **paths = g_new(const char *, count);
+    for (int i = 0; i < count; i++)
+        paths[i] = train[i].path;
+    g_autoptr(Weights) weights = detection_weights_new(cpu, &model->spec, model->values, error);
+    if (weights)
+        model->ranges = ranges_measure(weights, &model->spec, model->scale, paths, count, error);
+    return model->ranges;
+}
+
+// Returns how many fruit are left.
+static int thin_out(Validator *validator)
+{
+    const int kept = MIN(validator->count, MOST_VAL_PHOTOS);
+    int fruit = 0;
+    for (int i = 0; i < kept; i++) {
+        const Sample sample = validator->samples[(int64_t)i * validator->count / kept];
+        for (int t = 0; t < sample.truth_count; t++)
+            fruit += !sample.truths[t].difficult;
+        validator->samples[i] = sample;
+    }
+    validator->count = kept;
+    return fruit;
+}
+
+// A CPU that is exact with some number of bits is so with fewer, and can stand in for others.
+static bool measure_losses(Model *model, Validator *validator, Error *error)
+{
+    Device *cpu = validator->device;
+    ScoreSummary exact, rounded;
+    if (!validator_score(validator, model, &exact, error))
+        return false;
+    cpu->precision = PRECISION_INT8;
+    for (int bits = cpu->int8_weight_bits; bits >= FEWEST_WEIGHT_BITS; bits--) {
+        g_clear_pointer(&validator->detector, detector_free);
+        cpu->int8_weight_bits = bits;
+        if (!validator_score(validator, model, &rounded, error))
+            return false;
+        model->int8_losses[bits - FEWEST_WEIGHT_BITS] = exact.map50_95 - rounded.map50_95;
+    }
+    return true;
+}
+
+static void announce(double loss, Progress *progress)
+{
+    if (isnan(loss))
+        progress_note(progress,
+                      "int8 is not the default for these weights: it takes %d fruit in val to "
+                      "measure what it costs.",
+                      FEWEST_VAL_FRUIT);
+    else
+        progress_note(progress, "int8 changes val mAP50:95 by %+.4f, so %s.", -loss,
+                      loss < INT8_ALLOWED_LOSS ? "cit-detect uses it where it is faster"
+                                               : "it is not the default");
+}
+
+bool model_calibrate(Model *model, const Sample *train, int train_count, const Sample *val,
+                     int val_count, Progress *progress, Error *error)
+{
+    model_forget_ranges(model);
+    g_autoptr(Device) cpu = cpu_backend.open(0, PRECISION_FLOAT, error);
+    if (!cpu || !measure_ranges(model, cpu, train, train_count, error))
+        return false;
+    const int bits = cpu->int8_weight_bits;
+    Validator validator = validator_new(cpu, model, val, val_count);
+    const bool ok =
+        thin_out(&validator) < FEWEST_VAL_FRUIT || measure_losses(model, &validator, error);
+    validator_clear(&validator);
+    if (ok)
+        announce(model->int8_losses[bits - FEWEST_WEIGHT_BITS], progress);
+    return ok;
+}

@@ -164,8 +164,7 @@ static bool bench(Error *error)
     const Network net = network_prepare(agyolo(&spec, shape, device->activation_type), device);
     if (options.int8)
         quantise(net.graph, device->int8_weight_bits);
-    const bool ok =
-        session_start(&session, weights, net, error) && measure(&session, error);
+    const bool ok = session_start(&session, weights, net, error) && measure(&session, error);
     session_close(&session);
     return ok;
 }

@@ -4,7 +4,7 @@
 #include "cli/device_option.h"
 #include "cli/json.h"
 
-enum { KEY_RUN = 700, KEY_SPLIT, KEY_CONF, KEY_PROTOCOL, KEY_DEVICE };
+enum { KEY_RUN = 700, KEY_SPLIT, KEY_CONF, KEY_PROTOCOL, KEY_PRECISION, KEY_DEVICE };
 enum { SCORE_DECIMALS = 9 };
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
@@ -27,6 +27,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_PROTOCOL:
         request->protocol = option_choice(state, "--protocol", value, PROTOCOL_NAMES);
         return 0;
+    case KEY_PRECISION:
+        request->precision = option_choice(state, "--precision", value, PRECISION_NAMES);
+        return 0;
     case KEY_DEVICE:
         request->device = value;
         return 0;
@@ -44,6 +47,8 @@ static const struct argp_option options[] = {
      "Whose rules: coco (the default), ultralytics (as in YOLOv5 and YOLOv8 papers), "
      "ultralytics-8.4, voc or voc07",
      0},
+    {"precision", KEY_PRECISION, "TYPE", 0,
+     "Detect afresh in fp32, bf16 or int8 (default: the stored detections, made in floats)", 0},
     {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
     {0},
 };
@@ -68,13 +73,13 @@ static json_t *json_heading(const Report *report)
                                           [THRESHOLD_DEFAULT] = "default",
                                           [THRESHOLD_FROM_SCORED] = "scored"};
     const Evaluation *evaluation = report->evaluation;
-    return json_pack("{so sb ss ss sf ss si si si si}", "run", json_text(evaluation->run->name),
-                     "finished", evaluation->run->finished, "split", report_part_name(report),
-                     "protocol", PROTOCOL_NAMES[evaluation->protocol], "threshold",
-                     evaluation->threshold, "threshold_from", sources[evaluation->threshold_source],
-                     "leaked", evaluation->leaked, "undetected", evaluation->undetected,
-                     "relabelled", evaluation->relabelled, "relabelled_in_training",
-                     evaluation->relabelled_in_training);
+    return json_pack(
+        "{so so sb ss ss sf ss si si si si}", "run", json_text(evaluation->run->name),
+        "computed_in", json_text(evaluation->computed_in), "finished", evaluation->run->finished,
+        "split", report_part_name(report), "protocol", PROTOCOL_NAMES[evaluation->protocol],
+        "threshold", evaluation->threshold, "threshold_from", sources[evaluation->threshold_source],
+        "leaked", evaluation->leaked, "undetected", evaluation->undetected, "relabelled",
+        evaluation->relabelled, "relabelled_in_training", evaluation->relabelled_in_training);
 }
 
 static json_t *add_scores(json_t *object, const Report *report, const ReportRow *row)

@@ -16,7 +16,8 @@ static bool library_uses(dnnl_cpu_isa_t isa)
 // Without VNNI, x86 adds two products of bytes in 16 bits, which weights of 8 bits could overflow.
 static int exact_weight_bits(void)
 {
-    return library_uses(dnnl_cpu_isa_avx512_core_vnni) || library_uses(dnnl_cpu_isa_avx2_vnni) ? 8 : 7;
+    return library_uses(dnnl_cpu_isa_avx512_core_vnni) || library_uses(dnnl_cpu_isa_avx2_vnni) ? 8
+                                                                                               : 7;
 }
 
 // The best that the CPU has, or the one that CIT_CPU_KERNELS names.
@@ -29,9 +30,7 @@ static bool choose_instructions(InstructionSet *chosen, Error *error)
                  __builtin_cpu_supports("avx512vl")
              ? &kernels_avx512
              : NULL,
-         library_uses(dnnl_cpu_isa_avx512_core_bf16)
-             ? &kernels_avx512_bf16
-             : NULL},
+         library_uses(dnnl_cpu_isa_avx512_core_bf16) ? &kernels_avx512_bf16 : NULL},
         {"avx2",
          __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &kernels_avx2 : NULL,
          NULL},
@@ -67,12 +66,13 @@ static Device *cpu_open(int index, Precision precision, Error *error)
     CpuDevice *device = g_new0(CpuDevice, 1);
     device->kernels = set.bf16 && precision != PRECISION_FP32 ? set.bf16 : set.fp32;
     device->threads = omp_get_max_threads();
-    device->base = (Device){.backend = &cpu_backend,
-                            .activation_type = device->kernels->type,
-                            .precision = precision,
-                            .int8_weight_bits = exact_weight_bits(),
-                            .int8_is_faster = set.fp32 != &kernels_portable && library_uses(dnnl_cpu_isa_avx2),
-                            .memory_bytes = memory_available() / 2};
+    device->base =
+        (Device){.backend = &cpu_backend,
+                 .activation_type = device->kernels->type,
+                 .precision = precision,
+                 .int8_weight_bits = exact_weight_bits(),
+                 .int8_is_faster = set.fp32 != &kernels_portable && library_uses(dnnl_cpu_isa_avx2),
+                 .memory_bytes = memory_available() / 2};
     g_snprintf(device->base.description, sizeof device->base.description,
                "CPU, %d thread%s, %s, %s", device->threads, device->threads > 1 ? "s" : "",
                set.name, device->kernels == set.bf16 ? "bf16" : "fp32");

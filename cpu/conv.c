@@ -22,7 +22,7 @@ struct Conv {
     ConvShape shape;
     Description *flat; // the weight as the flat buffers hold it
     Call convolve;
-    Call reorder; // the weight from flat to packed, or its gradient from packed onto flat
+    Call reorder;        // the weight from flat to packed, or its gradient from packed onto flat
     Quantised quantised; // zeros unless x is bytes
     size_t border_bytes; // of x's bordered copy, where it needs one
     uint8_t *bordered;
@@ -231,13 +231,13 @@ void conv_free(Conv *conv)
     call_clear(&conv->convolve, conv->is_twin);
     call_clear(&conv->reorder, conv->is_twin);
     if (!conv->is_twin) {
-    quantised_clear(&conv->quantised);
-    description_free(conv->shape.x);
-    description_free(conv->shape.y);
-    description_free(conv->shape.weight);
-    description_free(conv->shape.bias);
-    description_free(conv->flat);
-}
+        quantised_clear(&conv->quantised);
+        description_free(conv->shape.x);
+        description_free(conv->shape.y);
+        description_free(conv->shape.weight);
+        description_free(conv->shape.bias);
+        description_free(conv->flat);
+    }
     g_free(conv);
 }
 
@@ -279,7 +279,9 @@ bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error)
         {DNNL_ARG_BIAS, shape->bias, q->bias ? q->bias : task->bias},
         {SCALES_ARGUMENT, q->scales && SCALES_ARGUMENT != 0 ? shape->bias : NULL, q->scales},
     };
-    Argument reorder[3] = {{DNNL_ARG_FROM, conv->flat, q->weight ? (const void *)q->weight : task->weight}, {DNNL_ARG_TO, packed, kept}};
+    Argument reorder[3] = {
+        {DNNL_ARG_FROM, conv->flat, q->weight ? (const void *)q->weight : task->weight},
+        {DNNL_ARG_TO, packed, kept}};
     if (task->node->op != OP_CONV)
         convolve[1] = (Argument){DNNL_ARG_DIFF_DST, shape->y, task->in[IN_DY]};
     if (task->node->op == OP_CONV_DATA_GRAD)
@@ -298,10 +300,10 @@ bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error)
 
 static bool execute(const Conv *conv, const Call *call, dnnl_stream_t stream, Error *error)
 {
-    return succeeded(conv,
-                     dnnl_primitive_execute(call->primitive, stream,
-                                            call->argument_count, call->arguments),
-                     error);
+    return succeeded(
+        conv,
+        dnnl_primitive_execute(call->primitive, stream, call->argument_count, call->arguments),
+        error);
 }
 
 // oneDNN adds a convolution onto what its output already holds.

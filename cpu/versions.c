@@ -41,7 +41,8 @@ dnnl_status_t append_sum(dnnl_post_ops_t post_ops)
     return dnnl_post_ops_append_sum(post_ops, 1, 0, dnnl_data_type_undef);
 }
 
-dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha, float beta)
+dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha,
+                             float beta)
 {
     return dnnl_post_ops_append_eltwise(post_ops, algorithm, alpha, beta);
 }
@@ -94,7 +95,8 @@ dnnl_status_t append_sum(dnnl_post_ops_t post_ops)
     return dnnl_post_ops_append_sum(post_ops, 1);
 }
 
-dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha, float beta)
+dnnl_status_t append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm, float alpha,
+                             float beta)
 {
     return dnnl_post_ops_append_eltwise(post_ops, 1, algorithm, alpha, beta);
 }

@@ -210,10 +210,11 @@ void run_add_photo(Db *db, int64_t run, const RunPhoto *photo)
         lossless = narrow[i] == wide[i];
     }
     const size_t number_bytes = lossless ? sizeof *narrow : sizeof *wide;
-    db_run(db, "INSERT OR REPLACE INTO run_detections VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+    db_run(db, "INSERT OR REPLACE INTO run_detections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
            sql_int(run), sql_int(photo->photo), sql_int(photo->hash), sql_id(photo->revision),
            sql_int(photo->trained_on), sql_int(photo->tie_rank), sql_int(number_bytes),
-           sql_blob(lossless ? (const void *)narrow : wide, count * number_bytes));
+           sql_blob(lossless ? (const void *)narrow : wide, count * number_bytes),
+           sql_text(photo->computed_in));
 }
 
 // SQLite does not align blobs, hence the copies.
@@ -236,16 +237,17 @@ bool run_visit_photos(Db *db, int64_t run, void (*visit)(const RunPhoto *photo, 
                       void *context, Error *error)
 {
     g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(RunBox));
-    for (Row *row = db_query(db,
-                             "SELECT photo_id, picture_hash, revision_id, trained_on, tie_rank,"
-                             " number_bytes, boxes FROM run_detections WHERE run_id = ?",
-                             sql_int(run));
+    for (Row *row =
+             db_query(db,
+                      "SELECT photo_id, picture_hash, revision_id, trained_on, tie_rank,"
+                      " number_bytes, boxes, computed_in FROM run_detections WHERE run_id = ?",
+                      sql_int(run));
          db_next(db, row);) {
         const char *bytes = sqlite3_column_blob(row, 6);
         unpack_boxes(bytes, sqlite3_column_bytes(row, 6), row_int(row, 5) == sizeof(float), boxes);
         visit(&(RunPhoto){row_int(row, 0), (uint64_t)row_int(row, 1), row_int(row, 2),
                           row_int(row, 3), (int)row_int(row, 4), (const RunBox *)boxes->data,
-                          (int)boxes->len},
+                          (int)boxes->len, row_text(row, 7)},
               context);
     }
     return db_ok(db, error);

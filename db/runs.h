@@ -93,6 +93,7 @@ typedef struct {
     int tie_rank; // photos' equal scores rank by this, then by path
     const RunBox *boxes;
     int box_count;
+    const char *computed_in; // the network's precision; NULL if imported
 } RunPhoto;
 
 // Replaces what the run found in an earlier version of the photo.

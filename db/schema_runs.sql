@@ -71,5 +71,6 @@ CREATE TABLE run_detections (
     -- little-endian floats of `number_bytes`: 4 where that loses nothing, else 8.
     number_bytes INTEGER NOT NULL CHECK (number_bytes IN (4, 8)),
     boxes BLOB NOT NULL,
+    computed_in TEXT, -- the network's precision: fp32, bf16 or fp16; NULL if imported
     UNIQUE (run_id, photo_id)
 );

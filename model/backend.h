@@ -18,8 +18,8 @@ struct Device {
     Precision precision;  // as asked for
     int int8_weight_bits; // the most with which its sums of bytes are exact; 0 if it has no int8
     bool int8_is_faster;  // than its floats
-    size_t memory_bytes; // that a plan may reasonably take
-    bool is_accelerator; // it wants large batches, and leaves the host's cores free
+    size_t memory_bytes;  // that a plan may reasonably take
+    bool is_accelerator;  // it wants large batches, and leaves the host's cores free
     char description[128];
     char libraries[64]; // with their versions
 };

@@ -21,8 +21,8 @@ struct Model {
     PhotoScale scale;
     bool for_any_photos; // the scale says nothing of the photos that it will meet; not in the file
     double threshold;
-    GArray *trained_on; // of uint64_t, sorted, each once
-    float *values;      // a flat buffer in the layout of agyolo_params()
+    GArray *trained_on;   // of uint64_t, sorted, each once
+    float *values;        // a flat buffer in the layout of agyolo_params()
     ChannelRange *ranges; // for int8 with these values; NULL until model_calibrate()
     // Of val mAP50:95 in int8, from FEWEST_WEIGHT_BITS up; NaN where it was not measured.
     double int8_losses[WEIGHT_BIT_CHOICES];

@@ -72,7 +72,9 @@ Device *device_open(const char *name, Precision precision, Progress *progress, E
         return NULL;
     Device *gpu = choice.kind == DEVICE_CPU ? NULL : open_gpu(choice.index, precision, error);
     if (gpu && precision == PRECISION_INT8)
-        progress_note(progress, "A GPU runs in half precision in place of int8 (%s); --device cpu has int8.", gpu->description);
+        progress_note(progress,
+                      "A GPU runs in half precision in place of int8 (%s); --device cpu has int8.",
+                      gpu->description);
     if (gpu)
         return gpu;
     if (choice.kind == DEVICE_CUDA) {

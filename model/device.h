@@ -8,7 +8,7 @@ typedef enum {
     PRECISION_AUTO, // the fastest floats, and for detection int8 where it is known to do no harm
     PRECISION_FP32,
     PRECISION_BF16,
-    PRECISION_INT8, // for detection on a CPU; all else takes the fastest floats
+    PRECISION_INT8,  // for detection on a CPU; all else takes the fastest floats
     PRECISION_FLOAT, // the fastest floats, never int8
 } Precision;
 

@@ -22,7 +22,8 @@ Network network_prepare(Network net, const Device *device)
 
 bool session_start(Session *session, Weights *weights, Network prepared, Error *error)
 {
-    *session = (Session){prepared, weights->device->backend->compile(weights, prepared.graph, error)};
+    *session =
+        (Session){prepared, weights->device->backend->compile(weights, prepared.graph, error)};
     if (!session->plan)
         session_close(session);
     return session->plan;

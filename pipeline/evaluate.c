@@ -41,6 +41,7 @@ typedef struct {
     bool *copied; // likewise: train holds a copy
     Matched matched;
     int64_t *groups;
+    char *computed_in;
 } Scoring;
 
 static bool is_in_part(const Photo *photo, Part part)
@@ -48,14 +49,25 @@ static bool is_in_part(const Photo *photo, Part part)
     return photo->state == STATE_LABELLED && (part == PART_NONE || photo->part == part);
 }
 
+// Photos may have been detected on several machines.
+static void add_precision(Scoring *scoring, const char *name)
+{
+    if (!name || (scoring->computed_in && strstr(scoring->computed_in, name)))
+        return;
+    g_autofree char *others = scoring->computed_in;
+    scoring->result.computed_in = scoring->computed_in =
+        others ? g_strconcat(others, " and ", name, NULL) : g_strdup(name);
+}
+
 static void take_detections(const RunPhoto *stored, void *context)
 {
-    const Scoring *scoring = context;
+    Scoring *scoring = context;
     const Dataset *dataset = scoring->result.dataset;
     const Photo *photo = dataset_photo(dataset, stored->photo);
     Shown *shown = photo ? &scoring->shown[photo - dataset->photos] : NULL;
     if (!shown || !shown->wanted || photo->hash != stored->hash)
         return;
+    add_precision(scoring, stored->computed_in);
     *shown = (Shown){photo,
                      .wanted = true,
                      .detected = true,
@@ -85,10 +97,9 @@ static RunBox *boxes_to_store(Detections found)
 }
 
 static bool keep_detections(Db *db, Scoring *scoring, const Model *model, const GPtrArray *photos,
-                            const GArray *detected, Error *error)
+                            const GArray *detected, const char *computed_in, bool store,
+                            Error *error)
 {
-    // An unfinished run's weights will change.
-    const bool store = scoring->run->finished;
     if (store && !db_begin(db, error))
         return false;
     for (guint i = 0; i < photos->len; i++) {
@@ -102,7 +113,8 @@ static bool keep_detections(Db *db, Scoring *scoring, const Model *model, const 
                                  .revision = photo->revision,
                                  .trained_on = model_trained_on(model, photo->hash),
                                  .boxes = boxes,
-                                 .box_count = result->found.count};
+                                 .box_count = result->found.count,
+                                 .computed_in = computed_in};
         take_detections(&stored, scoring);
         if (store)
             run_add_photo(db, scoring->run->id, &stored);
@@ -110,7 +122,7 @@ static bool keep_detections(Db *db, Scoring *scoring, const Model *model, const 
     return !store || db_commit(db, error);
 }
 
-static bool detect_in_the_rest(Db *db, Scoring *scoring, const char *device_name,
+static bool detect_in_the_rest(Db *db, Scoring *scoring, const EvalRequest *request,
                                Progress *progress, Error *error)
 {
     g_autoptr(GPtrArray) photos = g_ptr_array_new();
@@ -131,12 +143,21 @@ static bool detect_in_the_rest(Db *db, Scoring *scoring, const char *device_name
     if (!g_strv_equal(model_classes(model), scoring->run->classes))
         return fail(error, "%s: these are not run %s's weights: their classes differ", weights,
                     scoring->run->name);
-    g_autoptr(Device) device = device_open(device_name, PRECISION_AUTO, progress, error);
+    if (request->precision == PRECISION_INT8 && !model_has_ranges(model))
+        return fail(error,
+                    "run %s is not calibrated for int8 until it finishes; try `cit-train --resume`",
+                    scoring->run->name);
+    const bool as_usual = request->precision == PRECISION_AUTO;
+    g_autoptr(Device) device = device_open(
+        request->device, as_usual ? PRECISION_FLOAT : request->precision, progress, error);
     if (!device)
         return false;
     g_autoptr(GArray) detected = detect_files(
         device, model, files, (DetectOptions){.purpose = DETECT_FOR_SCORING}, progress, error);
-    return detected && keep_detections(db, scoring, model, photos, detected, error);
+    // An unfinished run's weights will change.
+    return detected &&
+           keep_detections(db, scoring, model, photos, detected, detector_precision(device, model),
+                           as_usual && scoring->run->finished, error);
 }
 
 static int by_tie_rank(const void *a, const void *b)
@@ -305,11 +326,15 @@ static bool score(Db *db, Dataset *dataset, Scoring *scoring, const EvalRequest 
     result->run = scoring->run = run_choose(db, request->run, error);
     if (!scoring->run)
         return false;
+    const bool afresh = request->precision != PRECISION_AUTO;
+    if (afresh && scoring->run->imported)
+        return fail_usage(error, "run %s was imported, so --precision cannot apply",
+                          scoring->run->name);
     scoring->classes = run_classes_in(scoring->run, dataset);
     if (!choose_photos(db, dataset, scoring, request, progress, error) ||
         !compare_with_training(db, scoring, error) ||
-        !run_visit_photos(db, scoring->run->id, take_detections, scoring, error) ||
-        !detect_in_the_rest(db, scoring, request->device, progress, error))
+        (!afresh && !run_visit_photos(db, scoring->run->id, take_detections, scoring, error)) ||
+        !detect_in_the_rest(db, scoring, request, progress, error))
         return false;
     note_unmatched_classes(scoring, progress);
 
@@ -409,5 +434,6 @@ void evaluation_free(Evaluation *evaluation)
     g_free(scoring->shown);
     g_free(scoring->copied);
     g_free(scoring->groups);
+    g_free(scoring->computed_in);
     g_free(scoring);
 }

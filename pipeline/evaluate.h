@@ -1,6 +1,7 @@
 // Scores a run on a part of the dataset, first detecting in whichever photos it has not yet seen.
 #pragma once
 
+#include "model/device.h"
 #include "reports/evaluation.h"
 
 typedef struct {
@@ -11,6 +12,9 @@ typedef struct {
     double threshold;
     Protocol protocol;
     const char *device;
+    // PRECISION_AUTO takes the stored detections, and makes the rest in floats. Any other detects
+    // afresh and stores nothing.
+    Precision precision;
 } EvalRequest;
 
 // `dataset` is a snapshot with its subsets, and must outlive the result. The part is that of the

@@ -21,7 +21,8 @@ typedef struct {
     const Detections *found;
     const int64_t *groups;
     int count;
-    const Matches *matches; // a truth's index is its fruit's; classes are the dataset's
+    const Matches *matches;  // a truth's index is its fruit's; classes are the dataset's
+    const char *computed_in; // the network's precision, such as "bf16"; NULL if imported
     Protocol protocol;
     double threshold;
     ThresholdSource threshold_source;

@@ -95,6 +95,8 @@ Document *report_introduction(const Report *report)
                   protocol_is_ultralytics(evaluation->protocol) ? "class means " : "",
                   evaluation->threshold_source == THRESHOLD_FROM_SCORED ? 3 : 12,
                   evaluation->threshold, threshold_reason(evaluation->threshold_source));
+    if (evaluation->computed_in)
+        document_text(document, "The network computed in %s.", evaluation->computed_in);
     add_photos_needing_care(document, evaluation, "");
     add_headlines(&g_array_index(report->rows, ReportRow, 0), document);
     return document;

@@ -48,8 +48,6 @@ static int parse_tiling(const struct argp_state *state, const char *value)
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse(int key, char *value, struct argp_state *state)
 {
-    static const char *const precisions[] = {
-        [PRECISION_AUTO] = "auto", [PRECISION_FP32] = "fp32", [PRECISION_BF16] = "bf16", NULL};
     static const char *const groups[] = {[COUNTS_BY_PHOTO] = "photo",
                                          [COUNTS_BY_FOLDER] = "folder",
                                          [COUNTS_BY_CLASS] = "class",
@@ -72,7 +70,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         options->heatmap = value;
         return 0;
     case KEY_PRECISION:
-        options->precision = option_choice(state, "--precision", value, precisions);
+        options->precision = option_choice(state, "--precision", value, PRECISION_NAMES);
         return 0;
     case KEY_DEVICE:
         options->device = value;
@@ -201,6 +199,9 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
     g_autoptr(Device) device = device_open(options->device, options->precision, progress, error);
     if (!device || !prepare_folders(options, files, error))
         return false;
+    if (g_str_equal(detector_precision(device, model), "int8") && !model_has_ranges(model))
+        progress_note(progress, "These weights have no ranges for int8, so it is calibrated on the "
+                                "photos given, at a cost in accuracy that nobody has measured.");
     if (isnan(options->threshold))
         options->threshold = model_threshold(model);
     const DetectOptions how = {DETECT_FOR_COUNTING, options->threshold, .size = options->size};
@@ -234,7 +235,10 @@ static int run(int argc, char **argv)
         {"draw", KEY_DRAW, "DIR", 0, "Write each photo with its boxes into this folder", 0},
         {"heatmap", KEY_HEATMAP, "DIR", 0,
          "Write each photo with its Grad-CAM heat map into this folder", 0},
-        {"precision", KEY_PRECISION, "TYPE", 0, "fp32 or bf16 (default: the faster)", 0},
+        {"precision", KEY_PRECISION, "TYPE", 0,
+         "fp32, bf16, int8, or float for the fastest but int8 (default: int8 where the weights are "
+         "known to bear it)",
+         0},
         {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
         {0},
     };

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/json.h"
+#include "model/check/int8.h"
 #include "model/check/optimiser.h"
 #include "model/check/trial.h"
 
@@ -72,6 +73,12 @@ static void run_cases(Visit *visit, const char *name, Device *device, Device *st
         Difference difference = {.error = NAN};
         const bool ok = check_device(check, device, standard, &difference, &error);
         tell(visit, name, check->name, difference.error, ok ? NULL : &error);
+        if (!device->int8_weight_bits || !case_has_int8(check))
+            continue;
+        g_autofree char *in_int8 = g_strconcat(check->name, " in int8", NULL);
+        difference.error = NAN;
+        const bool int8_ok = check_int8(check, device, &difference, &error);
+        tell(visit, name, in_int8, difference.error, int8_ok ? NULL : &error);
     }
 }
 

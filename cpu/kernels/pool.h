@@ -67,7 +67,8 @@ static void spread(const Task *task)
             const size_t start = window_start(w, pixel);
             for (size_t row = 0; row < w.height; row++)
                 for (size_t column = 0; column < w.width; column++)
-                    spread_pixel(x, w.channels, scale, y, start + row * w.row_step + column * w.channels);
+                    spread_pixel(x, w.channels, scale, y,
+                                 start + row * w.row_step + column * w.channels);
         }
     }
 }

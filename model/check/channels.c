@@ -113,3 +113,12 @@ void reference_slice(const Call *call)
     EACH_ELEMENT (call->out[0])
         at(call->out[0], b, p)[c] = at(call->in[0], b, p)[call->node->first_channel + c];
 }
+
+void reference_range(const Call *call)
+{
+    double *low = at(call->out[0], 0, 0), *high = at(call->out[0], 0, 1);
+    EACH_ELEMENT (call->in[0]) {
+        low[c] = fmin(low[c], at(call->in[0], b, p)[c]);
+        high[c] = fmax(high[c], at(call->in[0], b, p)[c]);
+    }
+}

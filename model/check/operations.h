@@ -53,6 +53,7 @@ void reference_norm(const Call *call);
 void reference_norm_grad(const Call *call);
 void reference_concat(const Call *call);
 void reference_slice(const Call *call);
+void reference_range(const Call *call);
 
 // attention.c
 void reference_attention(const Call *call);

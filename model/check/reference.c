@@ -16,6 +16,8 @@ static void (*const operations[OP_COUNT])(const Call *) = {
     [OP_GATE] = reference_gate,
     [OP_DECODE] = reference_decode,
     [OP_LOSS] = reference_loss,
+    [OP_RANGE] = reference_range,
+    [OP_CONVERT] = reference_map,
     [OP_CONV_DATA_GRAD] = reference_conv_data_grad,
     [OP_CONV_WEIGHT_GRAD] = reference_conv_weight_grad,
     [OP_NORM_GRAD] = reference_norm_grad,
@@ -70,6 +72,14 @@ static double *parameter(const Reference *reference, double *buffer, int index)
     return index == NO_PARAM ? NULL : buffer + graph_param(reference->graph, index)->offset;
 }
 
+static void round_to_levels(Operand y, const Levels *levels)
+{
+    EACH_ELEMENT (y) {
+        const double byte = rint(at(y, b, p)[c] / levels[c].step + levels[c].zero);
+        at(y, b, p)[c] = (CLAMP(byte, 0, UINT8_MAX) - levels[c].zero) * levels[c].step;
+    }
+}
+
 static void run_node(Reference *reference, const Node *node)
 {
     const Graph *graph = reference->graph;
@@ -95,6 +105,8 @@ static void run_node(Reference *reference, const Node *node)
         if (!call.out[i].data)
             continue;
         const Tensor *tensor = graph_tensor(graph, node->out[i]);
+        if (tensor->type == TYPE_Q8)
+            round_to_levels(call.out[i], graph_levels(graph, node->out[i]));
         for (size_t e = 0; type_bytes(tensor->type) == 2 && e < tensor_elements(tensor); e++)
             call.out[i].data[e] = element_round(tensor->type, call.out[i].data[e]);
     }

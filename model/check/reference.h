@@ -20,6 +20,6 @@ Reference *reference_new(const Graph *graph, const float *values);
 void reference_free(Reference *reference);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)
 
-// Runs every node once. Tensors and weights of a 16-bit type are rounded to it. In a detection
-// graph whose norms were not folded, they use their running statistics.
+// Runs every node once. Tensors and weights of a 16-bit type are rounded to it, and likewise
+// in int8. In a detection graph whose norms were not folded, they use their running statistics.
 void reference_run(Reference *reference);

@@ -204,9 +204,11 @@ Results *trial_run_device(const Trial *trial, Device *device, Error *error)
     if (!weights)
         return NULL;
     g_autoptr(Results) results = results_new();
-    // Compiled first: a plan must see weights that are written after it was made.
-    Plan *plan = backend->compile(weights, graph, error);
-    bool ok = plan && set_weights(trial, plan, error);
+    // Compiled first: a plan must see weights that are written after it was made, unless in int8.
+    const bool int8 = graph->weight_bits;
+    bool ok = !int8 || backend->write(weights, BUFFER_VALUES, trial->values, error);
+    Plan *plan = ok ? backend->compile(weights, graph, error) : NULL;
+    ok = plan && (int8 || set_weights(trial, plan, error));
     for (int run = 0; ok && run < trial->runs; run++)
         ok = run_plan(trial, plan, run, error);
     ok = ok && collect(trial, plan, results, error);

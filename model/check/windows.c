@@ -42,6 +42,18 @@ static double dot(const double *a, const double *b, int count)
     return sum;
 }
 
+// `levels` are those of the row's group of inputs.
+static void round_for_bytes(double *row, int length, const Levels *levels, int group_in, int bits)
+{
+    double unit = SMALLEST_WEIGHT_UNIT;
+    for (int i = 0; i < length; i++)
+        unit = fmax(unit, fabs(row[i] * levels[i % group_in].step) / (pow(2, bits - 1) - 1));
+    for (int i = 0; i < length; i++) {
+        const double step = levels[i % group_in].step;
+        row[i] = step > 0 ? rint(row[i] * step / unit) * unit / step : 0;
+    }
+}
+
 // A convolution and its two gradients sum the same products, each into another of the three
 // arrays: y[pixel][out] += weight[out][tap][in] * x[pixel under the tap][in].
 static void convolve(const Call *call, Operand x, Operand y, Unknown unknown)
@@ -50,11 +62,16 @@ static void convolve(const Call *call, Operand x, Operand y, Unknown unknown)
     const Graph *graph = call->reference->graph;
     const int row_length = graph_param(graph, node->weight)->row_stride;
     const int group_in = x.padded / node->groups, group_out = y.channels / node->groups;
+    const bool bytes = unknown == FIND_Y && graph_tensor(graph, node->in[0])->type == TYPE_Q8;
     g_autofree double *row = g_new(double, row_length);
     for (int out = 0; out < y.channels; out++) {
         for (int i = 0; i < row_length; i++)
             row[i] = call->weight[out * row_length + i];
-        for (int i = 0; graph->activation_type != TYPE_F32 && i < row_length; i++)
+        if (bytes)
+            round_for_bytes(row, row_length,
+                            graph_levels(graph, node->in[0]) + out / group_out * group_in, group_in,
+                            graph->weight_bits);
+        for (int i = 0; !bytes && graph->activation_type != TYPE_F32 && i < row_length; i++)
             row[i] = element_round(graph->activation_type, row[i]);
         EACH_PIXEL (y) {
             for (int tap = 0; tap < node->kernel * node->kernel; tap++) {

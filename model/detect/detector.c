@@ -115,7 +115,8 @@ double detector_setup_seconds(const Detector *detector)
     return detector->setup_seconds;
 }
 
-// On a CPU, a core for each view beats all cores on one, which wait for each other after every node.
+// On a CPU, a core for each view beats all cores on one, which wait for each other after every
+// node.
 static bool suits_streams(const Detector *detector, int views)
 {
     const int cores = omp_get_max_threads();
@@ -143,8 +144,9 @@ static const Session *session_for(Detector *detector, View view, int count, Erro
         if (session_takes(open, view.width, view.height))
             session = open;
     // The first views of a size may have come alone.
-    if (session && (!streams || session->net.graph->one_thread ||
-                    streams_fitting(detector->weights->device, session->net.graph) < omp_get_max_threads()))
+    if (session &&
+        (!streams || session->net.graph->one_thread ||
+         streams_fitting(detector->weights->device, session->net.graph) < omp_get_max_threads()))
         return session;
     if (!session)
         session = &detector->sessions[detector->sessions_opened++ % MAX_SESSIONS];
@@ -258,7 +260,8 @@ static bool run_group(Detector *detector, const Look *looks, int count, DetectOp
     const double start = seconds_now();
     const Session *session = session_for(detector, looks->view, count, error);
     const bool streams = session && session->net.graph->one_thread;
-    const bool ready = session && (!streams || streams_use(&detector->streams, session->plan, error));
+    const bool ready =
+        session && (!streams || streams_use(&detector->streams, session->plan, error));
     detector->setup_seconds += seconds_now() - start;
     if (!ready)
         return false;

@@ -60,7 +60,8 @@ static double share_of_time(const Trainer *trainer)
 {
     const TrainState *state = &trainer->state;
     const double allowed = 60 * state->settings.minutes - state->setup_seconds;
-    const double used = elapsed(trainer) - state->setup_seconds + (1 + CALIBRATION_VALIDATIONS) * trainer->validation_seconds +
+    const double used = elapsed(trainer) - state->setup_seconds +
+                        (1 + CALIBRATION_VALIDATIONS) * trainer->validation_seconds +
                         trainer->save_seconds;
     return used < allowed ? used / allowed : 1;
 }

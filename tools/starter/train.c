@@ -66,7 +66,7 @@ static bool set_threshold(Model *model, Device *device, const TrainJob *job, Err
 
 static bool train_to_file(const TrainJob *job, const char *path, Error *error)
 {
-    g_autoptr(Device) device = device_open(NULL, PRECISION_AUTO, job->progress, error);
+    g_autoptr(Device) device = device_open(NULL, PRECISION_FLOAT, job->progress, error);
     TrainResult result;
     if (!device || !train(device, job, &result, error))
         return false;

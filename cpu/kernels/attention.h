@@ -55,6 +55,7 @@ static void scale_row(float *row, int count, float factor)
         store_floats(row + i, load_floats(row + i) * factor);
 }
 
+#ifndef KERNELS_BF16 // which has attention_bf16.h
 static void attention(const Task *task)
 {
 #pragma omp parallel for num_threads(task->threads)
@@ -81,6 +82,7 @@ static void attention(const Task *task)
         }
     }
 }
+#endif
 
 // Turns a row of logits into probabilities p, and the gradient at p into that at the logits.
 static void softmax_backward(float *p, float *gradient, int keys)

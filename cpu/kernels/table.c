@@ -8,6 +8,10 @@
 #include "cpu/kernels/pool.h"
 #include "cpu/kernels/rearrange.h"
 
+#ifdef KERNELS_BF16
+#include "cpu/kernels/attention_bf16.h"
+#endif
+
 #include "cpu/head.h"
 
 extern const Kernels BYTE_KERNELS;

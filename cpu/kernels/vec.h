@@ -85,7 +85,11 @@ INLINE Vec minimum(Vec a, Vec b)
 
 INLINE Vec nearest(Vec x)
 {
+#if LANES == 16
+    return _mm512_roundscale_ps(x, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#else
     return x + ROUNDER - ROUNDER;
+#endif
 }
 
 INLINE Vec load_bytes(const uint8_t *from)
@@ -172,15 +176,19 @@ INLINE float lane_maximum(Vec vector)
 INLINE Vec exp2_vec(Vec x)
 {
     x = minimum(splat(80), maximum(splat(-80), x));
-    const Vec shifted = x + ROUNDER, f = x - nearest(x);
+    const Vec whole = nearest(x), f = x - whole;
 #ifdef KERNELS_BF16
     const Vec power = 0.99992807F + f * (0.69326099F + f * (0.24261112F + f * 0.055171671F));
 #else
     const Vec high = 0.055503324F + f * (0.0096184374F + f * (0.0013398874F + f * 0.00015353362F));
     const Vec power = 1 + f * (0.69314718F + f * (0.24022648F + f * high));
 #endif
+#if LANES == 16
+    return _mm512_scalef_ps(power, whole);
+#else
     typedef uint32_t Bits __attribute__((vector_size(LANES * 4)));
-    return power * (Vec)(((Bits)shifted << 23) + (127U << 23));
+    return power * (Vec)(((Bits)(x + ROUNDER) << 23) + (127U << 23));
+#endif
 }
 
 #define LOG2_E 1.44269504F

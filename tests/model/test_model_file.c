@@ -6,6 +6,13 @@ TestSuite(model_file, .init = sandbox_enter, .fini = sandbox_leave);
 
 static Error error;
 
+static void save(const Model *model)
+{
+    g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
+    model_add_to(model, writer);
+    cr_assert(safetensors_write(writer, "model", &error));
+}
+
 static Model *saved_model(void)
 {
     Architecture architecture = *architecture_named("n");
@@ -16,10 +23,30 @@ static Model *saved_model(void)
     model->threshold = 0.37;
     model->spec.head.anchors[1][2] = (Anchor){12.3F, 45.6F};
     model_add_trained_on(model, (uint64_t[]){G_MAXUINT64, 5, 9, 5}, 4);
-    g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
-    model_add_to(model, writer);
-    cr_assert(safetensors_write(writer, "model", &error));
+    save(model);
     return model;
+}
+
+Test(model_file, keeps_what_int8_needs_and_refuses_unsound_ranges)
+{
+    g_autoptr(Model) saved = saved_model();
+    g_autoptr(Graph) graph = agyolo_params(&saved->spec);
+    const size_t count = graph_range_count(graph);
+    saved->ranges = g_new0(ChannelRange, count);
+    saved->ranges[count - 1] = (ChannelRange){-2, 3};
+    saved->int8_losses[1] = 0.002;
+    save(saved);
+    g_autoptr(Model) loaded = model_load("model", &error);
+    cr_assert_arr_eq(loaded->ranges, saved->ranges, count * sizeof(ChannelRange));
+    cr_assert(isnan(loaded->int8_losses[0]) && loaded->int8_losses[1] == 0.002);
+
+    const ChannelRange unsound[] = {{NAN, 1}, {0, INFINITY}, {1, 2}, {-3e38F, 3e38F}};
+    for (size_t i = 0; i < G_N_ELEMENTS(unsound); i++) {
+        saved->ranges[5] = unsound[i];
+        save(saved);
+        cr_assert_null(model_load("model", &error));
+        assert_contains(error.message, "ranges for int8");
+    }
 }
 
 Test(model_file, keeps_everything)

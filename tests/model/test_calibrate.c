@@ -1,0 +1,89 @@
+// int8 and the plans for each core, from training to boxes.
+#include "base/files.h"
+#include "model/backend.h"
+#include "model/contents.h"
+#include "model/train/calibrate.h"
+#include "model/train/train.h"
+#include "model/train/validate.h"
+#include "tests/model/discs.h"
+#include "tests/support/sandbox.h"
+
+#include <omp.h>
+
+TestSuite(calibrate, .init = sandbox_enter, .fini = sandbox_leave);
+
+static Error error;
+
+static Model *trained_on(const Discs *training, const Discs *val)
+{
+    omp_set_num_threads(1);
+    g_autoptr(Device) device = device_open("cpu", PRECISION_AUTO, NULL, &error);
+    const TrainJob job = {{.epochs = 60, .size = 64, .batch = 4},
+                          disc_classes,
+                          training->samples,
+                          val->samples,
+                          training->count,
+                          val->count,
+                          .folder = "."};
+    cr_assert(train(device, &job, &(TrainResult){0}, &error), "%s", error.message);
+    Model *model = model_load(TRAIN_BEST_FILE, &error);
+    cr_assert(model, "%s", error.message);
+    return model;
+}
+
+static double score_in(Precision precision, int threads, const Model *model, const Discs *val)
+{
+    omp_set_num_threads(threads);
+    g_autoptr(Device) device = device_open("cpu", precision, NULL, &error);
+    Validator validator = validator_new(device, model, val->samples, val->count);
+    ScoreSummary first, again;
+    cr_assert(validator_score(&validator, model, &first, &error), "%s", error.message);
+    cr_assert(validator_score(&validator, model, &again, &error), "%s", error.message);
+    validator_clear(&validator);
+    cr_assert_eq(first.map50_95, again.map50_95, "a refreshed detector finds the same");
+    return first.map50_95;
+}
+
+static bool defaults_to_int8(const Model *model, bool int8_is_faster)
+{
+    g_autoptr(Device) device = device_open("cpu", PRECISION_AUTO, NULL, &error);
+    device->int8_is_faster = int8_is_faster;
+    return g_str_equal(detector_precision(device, model), "int8");
+}
+
+static void assert_default_follows_the_loss(Model *model)
+{
+    model->int8_losses[0] = model->int8_losses[1] = 0.0049;
+    cr_assert(defaults_to_int8(model, true));
+    cr_assert_not(defaults_to_int8(model, false));
+    model->int8_losses[0] = model->int8_losses[1] = 0.0051;
+    cr_assert_not(defaults_to_int8(model, true));
+}
+
+Test(calibrate, training_stores_ranges_and_the_loss_that_detection_then_has)
+{
+    g_auto(Discs) training = discs_new(16, 64, 64, 16, 1), val = discs_new(80, 64, 64, 16, 2);
+    g_autoptr(Model) model = trained_on(&training, &val);
+    cr_assert(model_has_ranges(model));
+    const double exact = score_in(PRECISION_FLOAT, 1, model, &val);
+    const double rounded = score_in(PRECISION_INT8, 1, model, &val);
+    cr_assert_gt(exact, 0.2);
+    cr_assert_neq(exact, rounded);
+    cr_assert_float_eq(exact, rounded, 0.04);
+    g_autoptr(Device) cpu = device_open("cpu", PRECISION_AUTO, NULL, &error);
+    cr_assert_float_eq(model->int8_losses[cpu->int8_weight_bits - FEWEST_WEIGHT_BITS],
+                       exact - rounded, 1e-9);
+
+    cr_assert_float_eq(score_in(PRECISION_FLOAT, 3, model, &val), exact, 1e-9, "a plan a core");
+    cr_assert_float_eq(score_in(PRECISION_INT8, 3, model, &val), rounded, 1e-9, "a plan a core");
+    assert_default_follows_the_loss(model);
+
+    cr_assert(
+        model_calibrate(model, training.samples, training.count, val.samples, 20, NULL, &error));
+    cr_assert(model_has_ranges(model));
+    cr_assert_not(defaults_to_int8(model, true), "80 fruit cannot tell half a point");
+
+    model_forget_ranges(model);
+    cr_assert_float_eq(score_in(PRECISION_INT8, 1, model, &val), exact, 0.04,
+                       "with no ranges, it takes those of the photos given");
+}

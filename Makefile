@@ -6,10 +6,10 @@
 
 PACKAGES := gcc libc6-dev pkg-config libglib2.0-dev libsqlite3-dev libxml2-dev libjpeg-dev \
 	libpng-dev libheif-dev libexif-dev libyuv-dev libjansson-dev libyajl-dev libyaml-dev \
-	libcsv-dev libxxhash-dev libcairo2-dev libdnnl-dev libcriterion-dev \
+	libcsv-dev libxxhash-dev libcairo2-dev libdnnl-dev libmicrohttpd-dev libcriterion-dev \
 	libonnx-dev libprotobuf-c-dev protobuf-c-compiler
 MODULES := glib-2.0 sqlite3 libxml-2.0 libjpeg libpng libheif libexif jansson yajl yaml-0.1 \
-	libxxhash cairo libprotobuf-c
+	libxxhash cairo libmicrohttpd libprotobuf-c
 PLAIN_LIBRARIES := -ldnnl -lyuv -lcsv -lm
 
 BUILD ?= build$(if $(SANITIZE),/sanitize)
@@ -26,7 +26,7 @@ LIBRARIES = $(shell pkg-config --libs $(MODULES)) $(PLAIN_LIBRARIES)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 LIBRARY_OBJECTS := $(call objects,base image formats db model model/* cpu ingest annotate split \
-	reports pipeline)
+	reports pipeline pipeline/*)
 TEST_OBJECTS := $(call objects,tests tests/*)
 LINKS := $(patsubst cli/commands/%.c,$(BUILD)/bin/cit-%,$(wildcard cli/commands/*.c))
 

@@ -7,3 +7,5 @@ check-occlusion: all $(BENCH_PYTHON)
 bench:: bench-tag
 bench-tag: all $(BENCH_PYTHON)
 	$(BENCH_PYTHON) bench/tag_speed.py $(BUILD)/bin $(DATA)
+
+$(BUILD)/obj/annotate/review_page.o: $(wildcard annotate/review/*)

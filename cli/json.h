@@ -1,19 +1,7 @@
-// Results as JSON. Build a value with Jansson, passing users' text and measured numbers through
-// the functions below, each of which returns a new reference (json_pack's "o").
+// Results as JSON.
 #pragma once
 
-#include "base/box.h"
-
-#include <jansson.h>
-
-// Bytes that are not UTF-8, as file names may hold, become U+FFFD. NULL is null.
-json_t *json_text(const char *text);
-
-// Rounded to at most `decimals`, with no trailing zeros. NaN is null.
-json_t *json_rounded(double value, int decimals);
-
-// Adds xmin, ymin, xmax and ymax to the object.
-void json_add_box(json_t *object, Box box, int decimals);
+#include "formats/json_values.h"
 
 // Prints the value on one line of stdout, and releases it.
 void json_print_line(json_t *value);

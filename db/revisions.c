@@ -184,13 +184,14 @@ int64_t db_add_revision(Db *db, const NewRevision *revision)
     const int64_t id = db_insert(
         db,
         "INSERT INTO revisions (photo_id, picture_hash, source, path, original_hash, model,"
-        " box_keys, from_prelabel, verified, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " box_keys, from_prelabel, verified, as_stored, digest)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_int(revision->photo_id), sql_int(revision->picture_hash), sql_text(revision->source),
         sql_text(revision->path), sql_id((int64_t)revision->original), sql_text(prelabel->model),
         prelabel->keys ? sql_blob(prelabel->keys->data, prelabel->keys->len * sizeof(uint64_t))
                        : sql_null(),
         sql_int(began_as_prelabel(db, revision, latest)), sql_int(revision->labels->verified),
-        sql_int(digest_of(revision, classes)));
+        sql_int(revision->labels->as_stored), sql_int(digest_of(revision, classes)));
     for (guint i = 0; i < count; i++) {
         const LabelBox *box = &boxes_of(revision)[i];
         if (!fruit[i])

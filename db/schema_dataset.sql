@@ -76,6 +76,7 @@ CREATE TABLE revisions (
     box_keys BLOB, -- and then a hash of each as written, to know them again without their marker
     from_prelabel INTEGER NOT NULL DEFAULT 0, -- the labels are a pre-label, or began as one
     verified INTEGER NOT NULL DEFAULT 0,
+    as_stored INTEGER NOT NULL DEFAULT 0, -- the file's boxes lie on the photo before its EXIF rotation
     digest INTEGER NOT NULL -- of all that the labels say: a re-save that says the same adds nothing
 );
 CREATE INDEX revisions_by_photo ON revisions (photo_id);

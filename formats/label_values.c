@@ -55,7 +55,9 @@ bool labels_add(Labels *labels, const LabelBox *box, Error *error)
     if (labels->boxes->len == MAX_BOXES)
         return fail(error, "over the limit of %d boxes on one photo; cut the photo into tiles",
                     MAX_BOXES);
+    const int place = (int)labels->boxes->len;
     g_array_append_vals(labels->boxes, box, 1);
+    g_array_index(labels->boxes, LabelBox, place).place = place;
     return true;
 }
 

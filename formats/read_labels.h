@@ -24,6 +24,7 @@ typedef struct {
     bool difficult;
     int occluded;                // 1, 0, or -1 if the file does not say
     double shares[LABEL_SHARES]; // NaN if it does not say
+    int place;                   // among the file's boxes, from 0
 } LabelBox;
 
 // One photo's labels.
@@ -33,6 +34,8 @@ typedef struct {
     bool fractions;           // coordinates are shares of the width and height, not pixels
     char *folder, *file_name; // what the file says of its photo, or NULL
     bool verified;
+    bool states_frame; // in a <frame>, as cit-review writes
+    bool as_stored;    // drawn before the photo's EXIF rotation: as stated, or as labels_fit found
     const char *marked_model; // from a pre-label's marker, interned; NULL if there is none
     uint64_t marked_digest;
     bool foreign;       // the file is no label file at all, and so says nothing about fruit

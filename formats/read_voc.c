@@ -176,6 +176,10 @@ static bool take_value(Reader *reader, Place parent, const char *name, const cha
         reader->object.class_name = label_class_name(text, reader->error);
         return reader->object.class_name != NULL;
     }
+    if (parent == IN_ROOT && is(name, "frame") && (is(text, "stored") || is(text, "upright"))) {
+        reader->labels->states_frame = true;
+        reader->labels->as_stored = is(text, "stored");
+    }
     if (parent == IN_OBJECT)
         label_box_set(&reader->object, name, text, reader->labels);
     else if (parent == IN_ATTRIBUTE && is(name, "name"))

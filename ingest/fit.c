@@ -55,6 +55,8 @@ LabelFrame labels_frame(const Labels *labels, const PhotoInfo *photo)
 static LabelFrame choose_frame(Labels *labels, const PhotoInfo *photo, LabelFrame fallback)
 {
     const LabelFrame shown = labels_frame(labels, photo);
+    if (labels->states_frame)
+        fallback = labels->as_stored ? FRAME_STORED : FRAME_UPRIGHT;
     if (shown != FRAME_UNKNOWN || fallback != FRAME_UNKNOWN)
         return shown != FRAME_UNKNOWN ? shown : fallback;
     if (photo->orientation != 1 && labels->boxes->len)
@@ -161,6 +163,7 @@ bool labels_fit(Labels *labels, const PhotoInfo *photo, LabelFrame fallback, Err
         return fail(error, "the corners run from 0 to 1, but this format counts pixels; multiply "
                            "them by the photo's width and height");
     const LabelFrame frame = choose_frame(labels, photo, fallback);
+    labels->as_stored = frame == FRAME_STORED;
     const Size size = size_in(frame, photo);
     Size drawn_on = labels->fractions ? (Size){1, 1} : size;
     if (has_size(labels) && !is_size(labels, size)) {

@@ -72,8 +72,9 @@ static LabelFrame folder_verdict(Update *update, Folder *folder)
         g_autoptr(GBytes) bytes = NULL;
         g_autoptr(Labels) labels = update_read_labels(update, found->source, &bytes, &error);
         // cit's own files say nothing of how people drew.
-        const LabelFrame frame =
-            labels && !labels->marked_model ? labels_frame(labels, found->info) : FRAME_UNKNOWN;
+        const LabelFrame frame = labels && !labels->marked_model && !labels->states_frame
+                                     ? labels_frame(labels, found->info)
+                                     : FRAME_UNKNOWN;
         stored += frame == FRAME_STORED;
         upright += frame == FRAME_UPRIGHT;
     }
@@ -221,7 +222,9 @@ static int64_t store_revision(const Labeller *labeller, const Job *job)
         .width = found->info->width,
         .height = found->info->height,
         .labels = job->labels,
-        .source = job->origin.untouched.model ? "prelabel" : formats[found->source->file->kind],
+        .source = job->origin.untouched.model  ? "prelabel"
+                  : labeller->update->reviewed ? "review"
+                                               : formats[found->source->file->kind],
         .path = found->source->file->path,
         .origin = job->origin,
         .other_file =

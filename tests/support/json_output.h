@@ -1,11 +1,8 @@
 // Reading what a command prints with --json.
 #pragma once
 
+#include "formats/json_values.h"
 #include "tests/support/sandbox.h"
-
-#include <jansson.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
 // The first JSON value that the command printed. The caller releases it.
 json_t *parsed(Outcome outcome);

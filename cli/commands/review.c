@@ -1,0 +1,63 @@
+#include "cli/command.h"
+#include "cli/json.h"
+#include "pipeline/review/server.h"
+
+#include <glib-unix.h>
+#include <stdlib.h>
+
+enum { OPTION_PORT = 256 };
+
+static const struct argp_option options[] = {
+    {"port", OPTION_PORT, "N", 0, "Listen on this port of 127.0.0.1 (default: any free one)", 0},
+    {0},
+};
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse_option(int key, char *text, struct argp_state *state)
+{
+    if (key != OPTION_PORT)
+        return ARGP_ERR_UNKNOWN;
+    *(int *)state->input = (int)option_integer(state, "--port", text, 0, 65535);
+    return 0;
+}
+
+static const struct argp parser = {
+    options,
+    parse_option,
+    .doc = "Correct boxes and tags in a web page. Open the address that is printed; it works on "
+           "this computer only. Each change is saved at once, to the dataset and to the photo's "
+           "XML file. Ctrl+C stops it."
+           "\vExample:\n  cit-prelabel && cit-review",
+};
+
+static gboolean stop(void *loop)
+{
+    g_main_loop_quit(loop);
+    return G_SOURCE_REMOVE; // so that a second signal ends the process at once
+}
+
+static int run(int argc, char **argv)
+{
+    int port = 0;
+    const CommonOptions common = command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &port);
+    Error error;
+    g_autoptr(Review) review = review_open(common.db, terminal_progress(), &error);
+    g_autoptr(ReviewServer) server = review ? review_server_start(review, port, &error) : NULL;
+    if (!server)
+        return command_failed(&error);
+    g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
+    g_unix_signal_add(SIGINT, stop, loop);
+    g_unix_signal_add(SIGTERM, stop, loop);
+
+    g_autofree char *address = review_server_address(server);
+    progress_note(terminal_progress(), "Open this address in a browser. Ctrl+C stops cit-review.");
+    if (common.json)
+        json_print_line(json_pack("{ss}", "address", address));
+    else
+        puts(address);
+    fflush(stdout);
+    g_main_loop_run(loop);
+    return EXIT_SUCCESS;
+}
+
+const Command review_command = {"review", 86, "Correct boxes and tags in a web page", run};

@@ -1,0 +1,235 @@
+// The wanted boxes are written as a fresh file, from which only what differs is grafted on.
+#include "formats/edit_voc.h"
+
+#include "formats/write_labels.h"
+
+#include <libxml/parser.h>
+#include <libxml/xmlsave.h>
+#include <math.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
+
+static const char *const SHARES[] = {"occlusion", "overlap", "behind", NULL};
+static const char *const DIFFICULT[] = {"difficult", "iscrowd", "ignore", NULL};
+
+static xmlDoc *parse(GBytes *file)
+{
+    return xmlReadMemory(g_bytes_get_data(file, NULL), (int)g_bytes_get_size(file), NULL, NULL,
+                         XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
+}
+
+static GBytes *write_fresh(const VocEdit *edit, int count)
+{
+    g_autofree BoxToWrite *boxes = g_new0(BoxToWrite, count + 1);
+    g_autofree const char **classes = g_new(const char *, count + 1);
+    for (int i = 0; i < count; i++) {
+        const LabelBox *box = &edit->objects[i].box;
+        boxes[i] = (BoxToWrite){.box = box->box, .class_index = i, .difficult = box->difficult};
+        classes[i] = box->class_name;
+        for (int kind = 0; kind < LABEL_SHARES; kind++)
+            if (!isnan(box->shares[kind]))
+                boxes[i].attributes[boxes[i].attribute_count++] =
+                    (Attribute){SHARES[kind], box->shares[kind]};
+    }
+    const PhotoToWrite photo = {edit->photo_path, edit->width, edit->height, boxes,
+                                .box_count = count};
+    GString *text = g_string_new(NULL);
+    write_voc(text, &photo, classes);
+    return g_string_free_to_bytes(text);
+}
+
+// The first element of this name, in any letter case, from `node` on.
+static xmlNode *find(xmlNode *node, const char *name)
+{
+    while (node && (node->type != XML_ELEMENT_NODE || xmlStrcasecmp(node->name, BAD_CAST name)))
+        node = node->next;
+    return node;
+}
+
+static xmlNode *child(const xmlNode *parent, const char *name)
+{
+    return parent ? find(parent->children, name) : NULL;
+}
+
+static bool is_indent(const xmlNode *node)
+{
+    return node && node->type == XML_TEXT_NODE && xmlIsBlankNode(node);
+}
+
+static void discard(xmlNode *node)
+{
+    if (is_indent(node->prev)) {
+        xmlNode *indent = node->prev;
+        xmlUnlinkNode(indent);
+        xmlFreeNode(indent);
+    }
+    xmlUnlinkNode(node);
+    xmlFreeNode(node);
+}
+
+// Puts the node after the parent's last element, and indents it alike.
+static void append(xmlNode *parent, xmlNode *node)
+{
+    xmlNode *last = xmlLastElementChild(parent);
+    if (!last) {
+        xmlAddChild(parent, node);
+        return;
+    }
+    xmlAddNextSibling(last, node);
+    if (is_indent(last->prev))
+        xmlAddPrevSibling(node, xmlNewDocText(parent->doc, last->prev->content));
+}
+
+static void append_copy(xmlNode *parent, xmlNode *node)
+{
+    append(parent, xmlDocCopyNode(node, parent->doc, 1));
+}
+
+// Gives the parent's elements of this name the fresh one's content, or adds that.
+static void graft(xmlNode *parent, const xmlNode *fresh_parent, const char *name)
+{
+    xmlNode *fresh = child(fresh_parent, name);
+    xmlChar *text = xmlNodeGetContent(fresh);
+    for (xmlNode *each = child(parent, name); each; each = find(each->next, name)) {
+        xmlNodeSetContent(each, NULL);
+        xmlNodeAddContent(each, text);
+    }
+    if (!child(parent, name))
+        append_copy(parent, fresh);
+    xmlFree(text);
+}
+
+static bool is_one_of(const char *text, const char *const *names)
+{
+    g_autofree char *name = g_strstrip(g_ascii_strdown(text ? text : "", -1));
+    return g_strv_contains(names, name);
+}
+
+// Removes these values in both their forms: <NAME>, and CVAT's <attribute> with that <name>.
+static void discard_values(xmlNode *object, const char *const *names)
+{
+    for (xmlNode *each = xmlFirstElementChild(object), *next; each; each = next) {
+        next = xmlNextElementSibling(each);
+        if (is_one_of((const char *)each->name, names))
+            discard(each);
+    }
+    for (xmlNode *list = child(object, "attributes"); list; list = find(list->next, "attributes"))
+        for (xmlNode *each = child(list, "attribute"), *next; each; each = next) {
+            next = find(each->next, "attribute");
+            xmlChar *name = xmlNodeGetContent(child(each, "name"));
+            if (is_one_of((const char *)name, names))
+                discard(each);
+            xmlFree(name);
+        }
+}
+
+static void graft_shares(xmlNode *object, const xmlNode *fresh)
+{
+    discard_values(object, SHARES);
+    xmlNode *own = child(object, "attributes"), *wanted = child(fresh, "attributes");
+    if (wanted && !own)
+        append_copy(object, wanted);
+    for (xmlNode *each = child(wanted, "attribute"); own && each;
+         each = find(each->next, "attribute"))
+        append_copy(own, each);
+}
+
+static void edit_object(xmlNode *object, const xmlNode *fresh, int changes)
+{
+    static const char *const corners[] = {"xmin", "ymin", "xmax", "ymax"};
+    for (int i = 0; i < 4 && changes & EDIT_CORNERS; i++)
+        graft(child(object, "bndbox"), child(fresh, "bndbox"), corners[i]);
+    if (changes & EDIT_DIFFICULT) {
+        discard_values(object, DIFFICULT);
+        graft(object, fresh, "difficult");
+    }
+    // The two go together, since a name may carry a share as its suffix.
+    if (changes & EDIT_CLASS_AND_SHARES) {
+        graft(object, fresh, "name");
+        graft_shares(object, fresh);
+    }
+}
+
+static void edit_objects(xmlNode *root, const xmlNode *fresh_root, const VocEdit *edit)
+{
+    xmlNode *fresh = child(fresh_root, "object");
+    const ObjectEdit *wanted = edit->objects, *end = wanted + edit->object_count;
+    int place = 0;
+    for (xmlNode *each = child(root, "object"), *next; each; each = next, place++) {
+        next = find(each->next, "object");
+        if (wanted == end || wanted->box.place != place) {
+            discard(each);
+            continue;
+        }
+        edit_object(each, fresh, wanted++->changes);
+        fresh = find(fresh->next, "object");
+    }
+    for (; fresh; fresh = find(fresh->next, "object"))
+        append_copy(root, fresh);
+}
+
+static void state_frame(xmlNode *root, const char *frame)
+{
+    static const char *const frames[] = {"stored", "upright", NULL};
+    for (xmlNode *each = child(root, "frame"), *next; each; each = next) {
+        next = find(each->next, "frame");
+        xmlChar *text = xmlNodeGetContent(each);
+        if (is_one_of((const char *)text, frames)) // a video's frame number is not cit's
+            discard(each);
+        xmlFree(text);
+    }
+    append(root, xmlNewDocNode(root->doc, NULL, BAD_CAST "frame", BAD_CAST frame));
+}
+
+static void edit_header(xmlNode *root, const xmlNode *fresh, const VocEdit *edit)
+{
+    for (xmlAttr *each = root->properties, *next; each; each = next) {
+        next = each->next;
+        if (xmlStrcasecmp(each->name, BAD_CAST "verified") == 0)
+            xmlRemoveProp(each);
+    }
+    if (edit->verified)
+        xmlSetProp(root, BAD_CAST "verified", BAD_CAST "yes");
+    if (!child(root, "filename")) // without one, LabelImg loads no boxes
+        graft(root, fresh, "filename");
+    for (xmlNode *size = child(root, "size"); size && edit->set_size;
+         size = find(size->next, "size")) {
+        graft(size, child(fresh, "size"), "width");
+        graft(size, child(fresh, "size"), "height");
+    }
+    if (edit->frame)
+        state_frame(root, edit->frame);
+}
+
+static int collect(void *text, const char *bytes, int size)
+{
+    g_string_append_len(text, bytes, size);
+    return size;
+}
+
+GBytes *edit_voc(GBytes *file, const VocEdit *edit, Error *error)
+{
+    g_autoptr(GBytes) start = file ? g_bytes_ref(file) : write_fresh(edit, 0);
+    g_autoptr(GBytes) wanted = write_fresh(edit, edit->object_count);
+    g_autoptr(xmlDoc) document = parse(start), fresh = parse(wanted);
+    if (!document || !fresh) {
+        error_set(error, document ? ERROR_USAGE : ERROR_FAILURE, "%s",
+                  document ? "a name holds a character that XML cannot; retype it"
+                           : "its XML cannot be edited; save it again in LabelImg");
+        return NULL;
+    }
+    xmlNode *root = xmlDocGetRootElement(document);
+    edit_header(root, xmlDocGetRootElement(fresh), edit);
+    edit_objects(root, xmlDocGetRootElement(fresh), edit);
+    // Any other root makes a file without objects no label file.
+    if (!edit->object_count)
+        xmlNodeSetName(root, BAD_CAST "annotation");
+
+    const bool declared = document->standalone != -1;
+    GString *text = g_string_new(NULL);
+    xmlSaveCtxt *saver = xmlSaveToIO(collect, NULL, text, "UTF-8",
+                                     XML_SAVE_AS_XML | (declared ? 0 : XML_SAVE_NO_DECL));
+    xmlSaveDoc(saver, document);
+    xmlSaveClose(saver);
+    return g_string_free_to_bytes(text);
+}

@@ -1,0 +1,30 @@
+#include "formats/json_values.h"
+
+#include <glib.h>
+#include <math.h>
+#include <stdbool.h>
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string_nocheck(valid);
+}
+
+json_t *json_rounded(double value, int decimals)
+{
+    const double scale = pow(10, decimals), rounded = round(value * scale) / scale;
+    if (!isfinite(rounded))
+        return json_null();
+    const bool whole = rounded == trunc(rounded) && fabs(rounded) < 0x1p53;
+    return whole ? json_integer((json_int_t)rounded) : json_real(rounded);
+}
+
+void json_add_box(json_t *object, Box box, int decimals)
+{
+    json_object_set_new(object, "xmin", json_rounded(box.xmin, decimals));
+    json_object_set_new(object, "ymin", json_rounded(box.ymin, decimals));
+    json_object_set_new(object, "xmax", json_rounded(box.xmax, decimals));
+    json_object_set_new(object, "ymax", json_rounded(box.ymax, decimals));
+}

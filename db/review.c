@@ -29,15 +29,17 @@ static void load_photo(Db *db, int64_t id, ReviewPhoto *photo)
                              " LEFT JOIN revisions r ON r.id = revision_id WHERE p.id = ?",
                              sql_int(id));
          db_next(db, row);) {
-        photo->record = (PhotoRecord){id,
-                                      g_strdup(row_text(row, 0)),
-                                      row_int(row, 1),
-                                      (uint64_t)row_int(row, 2),
-                                      g_strdup(row_text(row, 3)),
-                                      g_strdup(row_text(row, 4)),
-                                      g_strdup(row_text(row, 5)),
-                                      row_int(row, 6),
-                                      .file_stamp = (uint64_t)row_int(row, 7)};
+        photo->record = (PhotoRecord){
+            .id = id,
+            .path = g_strdup(row_text(row, 0)),
+            .missing = row_int(row, 1),
+            .hash = (uint64_t)row_int(row, 2),
+            .photo_fault = g_strdup(row_text(row, 3)),
+            .label_fault = g_strdup(row_text(row, 4)),
+            .label_path = g_strdup(row_text(row, 5)),
+            .revision = row_int(row, 6),
+            .file_stamp = (uint64_t)row_int(row, 7),
+        };
         photo->info = (PhotoInfo){(int)row_int(row, 8), (int)row_int(row, 9),
                                   .orientation = (int)row_int(row, 10)};
         photo->state = row_choice(row, 11, STATE_NAMES);

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time cit-ingest beside ingest_baseline.py, and the commands that show the dataset.
+"""Time cit-ingest beside ingest_baseline.py and jpeg_alone.c, and the commands that follow it.
 
 Usage: ingest_speed.py BIN DATA FOLDER [SET...]
 
@@ -92,8 +92,12 @@ def make_set(folder: Path, shape: Shape, data: Path) -> None:
             pool.map(functools.partial(write_photo, folder, shape, tiles), range(shape.photos))
         (folder / "complete").touch()
         os.sync()
+
+
+def warm(folder: Path) -> None:
+    """Before each side, since a virtual machine may empty its page cache within a minute."""
     for path in folder.glob("*/*"):
-        path.read_bytes()  # into the page cache, for both sides alike
+        path.read_bytes()
 
 
 def timed(name: str, line: list[str | Path], scratch: str) -> float:
@@ -110,20 +114,42 @@ def timed(name: str, line: list[str | Path], scratch: str) -> float:
     return seconds
 
 
+def time_peers(cit: Path, photos: Path, ours: float, scratch: str) -> None:
+    script = Path(__file__).resolve().with_name("ingest_baseline.py")
+    warm(photos)
+    theirs = timed(
+        "ingest_baseline.py --draft", [sys.executable, script, photos, "--draft"], scratch
+    )
+    print(f"  ingest and check together are {theirs / ours:.2f} times as fast")
+    for shrink in ("4", "8"):
+        warm(photos)
+        line: list[str | Path] = [cit.parents[1] / "bench/jpeg_alone", photos, shrink]
+        alone = timed(f"decoding alone, 1/{shrink} size", line, scratch)
+        print(f"  which is {theirs / alone:.2f} times as fast")
+
+
 def time_set(cit: Path, photos: Path, shape: Shape) -> None:
     with tempfile.TemporaryDirectory() as scratch:
+        warm(photos)
         ours = timed("ingest", [cit, "ingest", photos], scratch)
         ours += timed("check", [cit, "check"], scratch)
         if shape.with_baseline:
-            script = Path(__file__).resolve().with_name("ingest_baseline.py")
-            line: list[str | Path] = [sys.executable, script, photos, "--draft"]
-            theirs = timed("ingest_baseline.py --draft", line, scratch)
-            print(f"  ingest and check together are {theirs / ours:.2f} times as fast")
+            time_peers(cit, photos, ours, scratch)
         timed("ingest again", [cit, "ingest", photos], scratch)
         (photos / "row000/IMG_000000.xml").touch()
         timed("ingest after one file changed", [cit, "ingest", photos], scratch)
-        timed("first status, which tags", [cit, "status"], scratch)
-        for command in ("status", "list", "list --json", "split", "check", "screen --dry-run"):
+        for command in ("status", "list", "list --json"):
+            timed(f"{command}, untagged", [cit, *command.split()], scratch)
+        warm(photos)
+        timed("first split, which tags", [cit, "split"], scratch)
+        for command in (
+            "status",
+            "list",
+            "list --json",
+            "split --new",
+            "check",
+            "screen --dry-run",
+        ):
             timed(command, [cit, *command.split()], scratch)
 
 

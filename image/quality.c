@@ -11,26 +11,43 @@ typedef struct {
     uint8_t *pixels;
 } Grey;
 
+// The energies of the first difference and of the second.
+typedef struct {
+    int64_t first, second;
+} Energies;
+
+static inline void add_energies(Energies *sums, const uint8_t *pixels, int step, int count)
+{
+    int first = 0, second = 0;
+    for (int i = 0; i < count; i++) {
+        const int16_t rise = (int16_t)(pixels[i + step] - pixels[i]);
+        const int16_t bend = (int16_t)(rise - (pixels[i] - pixels[i - step]));
+        first += rise * rise;
+        second += bend * bend;
+    }
+    sums->first += first;
+    sums->second += second;
+}
+
 // How much of the change along one direction is abrupt: the energy of the second difference over
 // that of the first. Contrast cancels out, and a soft background weighs little beside sharp fruit.
 static double sharpness_along(const Grey *grey, int step)
 {
-    int64_t first = 0, second = 0;
-    for (int y = 1; y < grey->height - 1; y++) {
-        const uint8_t *row = grey->pixels + y * grey->width;
-        int row_first = 0, row_second = 0;
-#pragma omp simd reduction(+ : row_first, row_second)
-        for (int x = 1; x < grey->width - 1; x++) {
-            const int16_t rise = (int16_t)(row[x + step] - row[x]);
-            const int16_t bend = (int16_t)(rise - (row[x] - row[x - step]));
-            row_first += rise * rise;
-            row_second += bend * bend;
-        }
-        first += row_first;
-        second += row_second;
-    }
+    enum { RUN = 256 }; // a fixed count becomes vector dot products
+    if (grey->width < 3 || grey->height < 3)
+        return 0;
+    // The runs ignore the ends of rows, and what they take in there is subtracted.
+    Energies all = {0}, ends = {0};
+    const int end = (grey->height - 1) * grey->width - 1;
+    int at = grey->width + 1;
+    for (; at + RUN <= end; at += RUN)
+        add_energies(&all, grey->pixels + at, step, RUN);
+    add_energies(&all, grey->pixels + at, step, end - at);
+    for (int y = 2; y < grey->height - 1; y++)
+        add_energies(&ends, grey->pixels + y * grey->width - 1, step, 2);
     // One grey level a pixel is noise, which would make a blank wall look sharp.
-    return (double)second / ((double)first + (double)grey->width * grey->height);
+    return (double)(all.second - ends.second) /
+           ((double)(all.first - ends.first) + (double)grey->width * grey->height);
 }
 
 static void measure_exposure(const Grey *grey, Quality *quality)

@@ -5,6 +5,6 @@ check-duplicates: all $(BENCH_PYTHON)
 
 # SETS=720p picks some of the sets of photos.
 bench:: bench-ingest
-bench-ingest: all $(BENCH_PYTHON)
+bench-ingest: all $(BUILD)/bench/jpeg_alone $(BENCH_PYTHON)
 	@scripts/install-packages time
 	$(BENCH_PYTHON) bench/ingest_speed.py $(BUILD)/bin $(DATA) build/ingest-photos $(SETS)

@@ -21,14 +21,24 @@ GBytes *file_read(const char *path, size_t max_size, Error *error)
     return bytes ? g_bytes_new_take(bytes, size) : NULL;
 }
 
-bool file_write(const char *path, const void *bytes, size_t size, Error *error)
+static bool write_whole(const char *path, const void *bytes, size_t size,
+                        GFileSetContentsFlags syncing, Error *error)
 {
     g_autoptr(GError) cause = NULL;
-    const GFileSetContentsFlags flags =
-        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE;
+    const GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | syncing;
     if (!g_file_set_contents_full(path, bytes, (gssize)size, flags, 0666, &cause))
         return fail(error, "%s: %s", path, cause->message);
     return true;
+}
+
+bool file_write(const char *path, const void *bytes, size_t size, Error *error)
+{
+    return write_whole(path, bytes, size, G_FILE_SET_CONTENTS_DURABLE, error);
+}
+
+bool file_write_lazily(const char *path, const void *bytes, size_t size, Error *error)
+{
+    return write_whole(path, bytes, size, G_FILE_SET_CONTENTS_ONLY_EXISTING, error);
 }
 
 bool folder_make(const char *path, Error *error)

@@ -9,5 +9,8 @@ GBytes *file_read(const char *path, size_t max_size, Error *error);
 // Replaces the file atomically and durably: a reader, or a crash, sees the old bytes or the new.
 bool file_write(const char *path, const void *bytes, size_t size, Error *error);
 
+// As file_write, but a new file need not survive a crash: for thousands that can be made again.
+bool file_write_lazily(const char *path, const void *bytes, size_t size, Error *error);
+
 // Makes the folder and its parents.
 bool folder_make(const char *path, Error *error);

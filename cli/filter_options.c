@@ -52,8 +52,8 @@ static const struct argp_option options[] = {
      "clear, occlusion, severe-occlusion, overlap, severe-overlap, unknown or empty", 0},
     {"split", KEY_SPLIT, "PART", 0, "train, val or test", 0},
     {"class", KEY_CLASS, "NAME", 0, "Photos with a box of this class", 0},
-    {"tag", KEY_TAG, "KEY[=VALUE]", 0, "Photos with this tag; folder, date and hour are built in",
-     0},
+    {"tag", KEY_TAG, "KEY[=VALUE]", 0,
+     "Photos with this tag; folder, date, hour and picked are built in", 0},
     {0},
 };
 

@@ -76,7 +76,8 @@ static void print_summary(const IngestChanges *changes, const int *counts, guint
         printf("`cit-check` has %u %s on label files that were repaired or not used.\n", remarks,
                remarks == 1 ? "remark" : "remarks");
     if (counts[STATE_UNLABELLED] && !counts[STATE_LABELLED] && !counts[STATE_PRELABELLED])
-        puts("If the labels are in another folder, name it with --labels.");
+        puts("If the labels are in another folder, name it with --labels.\nIf there are none, "
+             "`cit-prelabel` draws some.");
 }
 
 int ingest_and_report(const IngestRequest *request, CommonOptions common)

@@ -74,12 +74,13 @@ static json_t *json_heading(const Report *report)
                                           [THRESHOLD_FROM_SCORED] = "scored"};
     const Evaluation *evaluation = report->evaluation;
     return json_pack(
-        "{so so sb ss ss sf ss si si si si}", "run", json_text(evaluation->run->name),
+        "{so so sb ss ss sf ss si si si si si}", "run", json_text(evaluation->run->name),
         "computed_in", json_text(evaluation->computed_in), "finished", evaluation->run->finished,
         "split", report_part_name(report), "protocol", PROTOCOL_NAMES[evaluation->protocol],
         "threshold", evaluation->threshold, "threshold_from", sources[evaluation->threshold_source],
         "leaked", evaluation->leaked, "undetected", evaluation->undetected, "relabelled",
-        evaluation->relabelled, "relabelled_in_training", evaluation->relabelled_in_training);
+        evaluation->relabelled, "relabelled_in_training", evaluation->relabelled_in_training,
+        "from_prelabels", scored_from_prelabels(evaluation));
 }
 
 static json_t *add_scores(json_t *object, const Report *report, const ReportRow *row)

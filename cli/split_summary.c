@@ -22,6 +22,7 @@ static const struct {
     [LEFT_BRIDGE] = {"bridge", "that would leak between two parts"},
     [LEFT_SPARE] = {"spare", "beyond --counts"},
     [LEFT_UNLISTED] = {"unlisted", "that your split does not name"},
+    [LEFT_PICKED] = {"picked", "picked for train only, but grouped with val or test"},
 };
 
 static const Tally *totals_of(const GArray *rows)
@@ -47,8 +48,8 @@ static void print_sizes(const Dataset *dataset, const SplitOutcome *outcome, con
     }
     printf(".\n");
     if (missed && outcome->is_new)
-        printf("That is as near to %g:%g:%g as whole groups allow.\n", wanted[0], wanted[1],
-               wanted[2]);
+        printf("That is as near to %g:%g:%g as whole groups%s allow.\n", wanted[0], wanted[1],
+               wanted[2], count_train_only(dataset) ? ", and the picks that join train only," : "");
     for (int reason = LEFT_BRIDGE; reason < LEFT_KINDS; reason++)
         if (outcome->left_out[reason])
             printf("Left out: %d labelled photo%s %s.\n", outcome->left_out[reason],

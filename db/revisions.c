@@ -181,15 +181,22 @@ int64_t db_add_revision(Db *db, const NewRevision *revision)
         recognise_fruit(db, revision, latest, classes, fruit);
 
     const Prelabel *prelabel = &revision->origin.untouched;
+    const SqlValue keys =
+        prelabel->keys ? sql_blob(prelabel->keys->data, prelabel->keys->len * sizeof(uint64_t))
+                       : sql_null();
+    // Accepted boxes stay so when their class is renamed or their photo resized.
+    const bool accepted =
+        prelabel->model &&
+        db_run(db, "SELECT source = 'accept' AND box_keys = ? FROM revisions WHERE id = ?", keys,
+               sql_int(latest));
     const int64_t id = db_insert(
         db,
         "INSERT INTO revisions (photo_id, picture_hash, source, path, original_hash, model,"
         " box_keys, from_prelabel, verified, as_stored, digest)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        sql_int(revision->photo_id), sql_int(revision->picture_hash), sql_text(revision->source),
-        sql_text(revision->path), sql_id((int64_t)revision->original), sql_text(prelabel->model),
-        prelabel->keys ? sql_blob(prelabel->keys->data, prelabel->keys->len * sizeof(uint64_t))
-                       : sql_null(),
+        sql_int(revision->photo_id), sql_int(revision->picture_hash),
+        sql_text(accepted ? "accept" : revision->source), sql_text(revision->path),
+        sql_id((int64_t)revision->original), sql_text(accepted ? NULL : prelabel->model), keys,
         sql_int(began_as_prelabel(db, revision, latest)), sql_int(revision->labels->verified),
         sql_int(revision->labels->as_stored), sql_int(digest_of(revision, classes)));
     for (guint i = 0; i < count; i++) {

@@ -277,7 +277,9 @@ bool dataset_use_fold(Dataset *dataset, int fold)
     bool exists = false;
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
         if (photo->fold)
-            photo->part = photo->fold == fold ? PART_VAL : PART_TRAIN;
+            photo->part = photo->fold != fold ? PART_TRAIN
+                          : photo->train_only ? PART_NONE
+                                              : PART_VAL;
         exists |= photo->fold == fold;
     }
     return exists;

@@ -55,6 +55,7 @@ char *run_names(Db *db, Error *error);
 bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error);
 
 // Makes the fold val, and the other folds train, until dataset_use_split. False if it has no photo.
+// Those of its photos that join train only get no part, since their groups are in val.
 bool dataset_use_fold(Dataset *dataset, int fold);
 
 typedef struct {

@@ -73,7 +73,7 @@ CREATE TABLE revisions (
     path TEXT, -- the label file
     original_hash INTEGER REFERENCES originals (hash),
     model TEXT, -- who drew the boxes, while no person has changed or accepted them
-    box_keys BLOB, -- and then a hash of each as written, to know them again without their marker
+    box_keys BLOB, -- a hash of each of a pre-label's boxes, accepted or not, to know them again
     from_prelabel INTEGER NOT NULL DEFAULT 0, -- the labels are a pre-label, or began as one
     verified INTEGER NOT NULL DEFAULT 0,
     as_stored INTEGER NOT NULL DEFAULT 0, -- the file's boxes lie on the photo before its EXIF rotation

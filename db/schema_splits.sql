@@ -29,6 +29,6 @@ BEGIN SELECT raise(ABORT, 'a split never changes'); END;
 CREATE TABLE left_out (
     split_id INTEGER NOT NULL REFERENCES splits,
     photo_id INTEGER NOT NULL REFERENCES photos,
-    reason TEXT NOT NULL CHECK (reason IN ('bridge', 'spare', 'unlisted')),
+    reason TEXT NOT NULL CHECK (reason IN ('bridge', 'spare', 'unlisted', 'picked')),
     PRIMARY KEY (split_id, photo_id)
 ) WITHOUT ROWID;

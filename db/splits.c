@@ -3,7 +3,7 @@
 #include "db/sql.h"
 
 static const char *const method_names[] = {"ratio", "counts", "from", NULL};
-static const char *const reason_names[] = {"", "bridge", "spare", "unlisted", NULL};
+static const char *const reason_names[] = {"", "bridge", "spare", "unlisted", "picked", NULL};
 
 void split_settings_clear(SplitSettings *settings)
 {

@@ -22,6 +22,7 @@ typedef enum {
     LEFT_BRIDGE,   // it belongs with photos of two parts
     LEFT_SPARE,    // the counts asked for fewer photos
     LEFT_UNLISTED, // the user's own split does not name it
+    LEFT_PICKED,   // it may join train only, but belongs with photos of val or test
     LEFT_KINDS
 } LeftOut;
 

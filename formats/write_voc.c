@@ -15,7 +15,7 @@ static void append_text(GString *out, const char *indent, const char *name, cons
     for (char *c = valid; *c; c++)
         if (g_ascii_iscntrl(*c))
             *c = ' ';
-    g_autofree char *escaped = g_markup_escape_text(valid, -1);
+    g_autofree char *escaped = g_markup_escape_text(g_strstrip(valid), -1);
     g_string_append_printf(out, "%s<%s>%s</%s>\n", indent, name, escaped, name);
 }
 

@@ -41,7 +41,7 @@ FileKind file_kind(const char *path)
         is_one_of(extension, LIST("names")))
         return FILE_CLASS_LIST;
     if (is_one_of(extension, LIST("txt")))
-        return FILE_YOLO;
+        return is_one_of(path_name(path), LIST(LABELIMG_CLASS_LIST)) ? FILE_IGNORED : FILE_YOLO;
     if (is_one_of(extension, LIST("json")))
         return FILE_COCO;
     if (is_one_of(extension, LIST("yaml", "yml")))

@@ -44,4 +44,7 @@ Scan scan_roots(const char *base, const GArray *roots);
 void scan_clear(Scan *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
 
+// The list that cit-prelabel hands to LabelImg. As classes.txt it would renumber YOLO labels.
+#define LABELIMG_CLASS_LIST "cit-classes.txt"
+
 FileKind file_kind(const char *path);

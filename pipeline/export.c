@@ -4,6 +4,7 @@
 #include "base/output_folder.h"
 #include "base/parallel.h"
 #include "base/paths.h"
+#include "db/runs.h"
 #include "image/decode.h"
 #include "image/encode.h"
 #include "ingest/scan.h"
@@ -235,12 +236,10 @@ static bool prepare_split(Db *db, Dataset *dataset, int fold, Progress *progress
             dataset->photos[i].part = PART_NONE;
     }
     int folds = 0;
-    for (Photo *photo = dataset->photos; fold && photo < dataset->photos + dataset->photo_count;
-         photo++) {
-        folds = MAX(folds, photo->fold);
-        if (photo->fold)
-            photo->part = photo->fold == fold ? PART_VAL : PART_TRAIN;
-    }
+    for (int i = 0; i < dataset->photo_count; i++)
+        folds = MAX(folds, dataset->photos[i].fold);
+    if (fold)
+        dataset_use_fold(dataset, fold);
     return fold <= folds ||
            fail(error,
                 "the split has %d folds, so no fold %d; `cit-split --new --folds K` makes them",

@@ -151,6 +151,32 @@ static void note_own_folders(const Dataset *dataset, Progress *progress)
                       "`cit-split --new --from FOLDER`, naming the one above them");
 }
 
+static void note_picks(const Dataset *dataset, const SplitSettings *settings, Progress *progress)
+{
+    const int picks = count_train_only(dataset);
+    int sizes[PART_COUNT] = {0}, held_out = 0;
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++)
+        if (photo->state == STATE_LABELLED && photo->part != PART_NONE) {
+            sizes[photo->part]++;
+            held_out += photo->train_only && photo->part != PART_TRAIN;
+        }
+    const double train_share = settings->sizes[PART_TRAIN] / sum_of(settings->sizes);
+    const int lacking = train_share > 0 ? (int)(picks / train_share) - sizes[PART_TRAIN] -
+                                              sizes[PART_VAL] - sizes[PART_TEST]
+                                        : 0;
+    if (held_out)
+        progress_note(progress,
+                      "Photos of val or test that were picked for a model's doubts, and so are no "
+                      "fair sample: %d.",
+                      held_out);
+    else if (lacking > 0)
+        progress_note(progress,
+                      "The %d photos picked for a model's doubts join train only, so val has %d "
+                      "and test %d. To fill those, label `cit-prelabel --next %d --random`.",
+                      picks, sizes[PART_VAL], sizes[PART_TEST], lacking);
+}
+
 static bool choose_settings(Db *db, Dataset *dataset, const SplitRequest *request,
                             LeftOut *left_out, SplitOutcome *outcome, Error *error)
 {
@@ -196,6 +222,7 @@ bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutco
         !store(db, dataset, old_split, was_placed, was_left, left_out, outcome, error))
         return false;
     count_left_out(dataset, left_out, outcome, progress);
+    note_picks(dataset, &outcome->settings, progress);
     if (outcome->is_new && !request->from)
         note_own_folders(dataset, progress);
     return true;

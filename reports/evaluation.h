@@ -35,6 +35,15 @@ typedef struct {
     int relabelled, relabelled_in_training;
 } Evaluation;
 
+// Such labels lean towards the model that drew them.
+static inline int scored_from_prelabels(const Evaluation *evaluation)
+{
+    int count = 0;
+    for (int i = 0; i < evaluation->count; i++)
+        count += evaluation->photos[i]->from_prelabel;
+    return count;
+}
+
 static inline Subset scored_subset(const Photo *photo)
 {
     return photo->subset == SUBSET_NONE ? SUBSET_UNKNOWN : photo->subset;

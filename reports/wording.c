@@ -42,6 +42,8 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
         {"Rescored", evaluation->relabelled, "relabelled since the run's detections were made"},
         {"Changed", evaluation->relabelled_in_training,
          "relabelled since the run trained or validated on them"},
+        {"Pre-labelled", scored_from_prelabels(evaluation),
+         "whose labels began as a model's boxes, which can flatter a score"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (kinds[i].photos)

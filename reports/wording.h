@@ -15,7 +15,8 @@ Document *scored_document(const char *subject, const Evaluation *evaluation);
 
 const char *threshold_reason(ThresholdSource source);
 
-// A line for each kind of photo that was left out or relabelled, with `prefix` before it.
+// A line for each kind of photo that was left out, relabelled or pre-labelled, with `prefix` before
+// it.
 void add_photos_needing_care(Document *document, const Evaluation *evaluation, const char *prefix);
 
 // How many of the shares that sort the scored photos into subsets were given, and estimated.

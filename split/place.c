@@ -41,6 +41,20 @@ static void find_homes(const Placer *placer)
         if (photo->group)
             home->id = photo->group;
     }
+    for (int i = 0; i < placer->dataset->photo_count; i++) {
+        const Photo *photo = &placer->dataset->photos[i];
+        Home *home = &placer->homes[placer->group[i]];
+        if (photo->train_only && photo->state == STATE_LABELLED && home->part == NO_PART)
+            home->part = PART_TRAIN;
+    }
+}
+
+int count_train_only(const Dataset *dataset)
+{
+    int count = 0;
+    for (int i = 0; i < dataset->photo_count; i++)
+        count += dataset->photos[i].train_only && dataset->photos[i].state == STATE_LABELLED;
+    return count;
 }
 
 // Spreads photos by subset, photos by subset and class, and fruit by class.
@@ -118,6 +132,8 @@ static bool deal_parts(const Placer *placer, LeftOut *left_out, int *scratch, Er
                 add_item(placer, photo, photo->part, scratch);
         } else if (home.part == SEVERAL || home.fold == SEVERAL) {
             left_out[i] = LEFT_BRIDGE;
+        } else if (photo->train_only && home.part != PART_TRAIN) {
+            left_out[i] = LEFT_PICKED;
         } else {
             add_item(placer, photo, home.part, scratch);
         }
@@ -131,7 +147,9 @@ static bool deal_parts(const Placer *placer, LeftOut *left_out, int *scratch, Er
                         placer->items->len);
         weights[PART_SPARE] = placer->items->len - asked;
     }
-    if (deal(placer, weights, G_N_ELEMENTS(weights)) && first_time)
+    // Picks may be all that is labelled yet; later photos then fill val and test.
+    if (deal(placer, weights, G_N_ELEMENTS(weights)) && first_time &&
+        !count_train_only(placer->dataset))
         return fail_too_few(placer, "part", error);
     for (guint i = 0; i < placer->items->len; i++) {
         Photo *photo = placer->photos->pdata[i];

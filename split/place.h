@@ -10,6 +10,9 @@ static inline bool photo_awaits_part(const Photo *photo, LeftOut left_out)
     return photo->state == STATE_LABELLED && photo->part == PART_NONE && left_out == LEFT_IN;
 }
 
+// How many labelled photos were picked for a model's doubts, and so join train only.
+int count_train_only(const Dataset *dataset);
+
 // Gives each photo that awaits one a part, or a reason in `left_out`. Then gives a group, and
 // outside test a fold, to every photo that has a part and no group yet. No photo ever moves.
 bool place_photos(Dataset *dataset, const Grouping *grouping, const SplitSettings *settings,

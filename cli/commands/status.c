@@ -1,5 +1,6 @@
 #include "cli/ingesting.h"
 #include "cli/json.h"
+#include "db/prelabels.h"
 #include "db/runs.h"
 #include "pipeline/refresh.h"
 #include "reports/share_table.h"
@@ -20,6 +21,7 @@ typedef struct {
     int *boxes;          // of labelled photos, by class
     GPtrArray *labelled; // of Photo
     ShareCensus census;
+    Corrections corrections;
 } Status;
 
 static void status_clear(Status *status)
@@ -61,6 +63,7 @@ static bool gather(const char *db_path, Status *status, Error *error)
     status->dataset = db ? refresh_as_needed(db, NULL, terminal_progress(), error) : NULL;
     status->roots = status->dataset ? db_roots(db, error) : NULL;
     if (!status->roots || !ingest_is_due(db, &status->due, error) ||
+        !db_corrections(db, &status->corrections, error) ||
         !run_find(db, RUN_CURRENT, NULL, &status->run, error) ||
         !run_find(db, RUN_UNFINISHED, NULL, &status->unfinished, error))
         return false;
@@ -72,11 +75,14 @@ static const char *next_step(const Status *status)
 {
     if (status->due)
         return "`cit-ingest`, since files have changed";
+    if (!status->states[STATE_LABELLED] && status->states[STATE_PRELABELLED])
+        return "correct the pre-labels with `cit-review` or LabelImg";
     if (!status->states[STATE_LABELLED])
-        return status->states[STATE_BROKEN] || status->states[STATE_MISSING]
+        return !status->states[STATE_UNLABELLED] &&
+                       (status->states[STATE_BROKEN] || status->states[STATE_MISSING])
                    ? "`cit-check`, to see why no photo is usable"
-                   : "label photos in LabelImg, then `cit-ingest`; labels kept elsewhere need "
-                     "--labels";
+                   : "`cit-prelabel`, for boxes to correct; labels kept elsewhere need `cit-ingest "
+                     "--labels`";
     if (!status->dataset->split)
         return "`cit-check` to look for problems, then `cit-split --ratio 7:2:1`";
     if (status->unfinished && (!status->run || status->unfinished->id > status->run->id))
@@ -92,6 +98,13 @@ static json_t *counts_json(const char *const *names, const int *counts, int coun
     return object;
 }
 
+static json_t *corrections_json(Corrections made)
+{
+    return json_pack("{si si si si si si}", "photos", made.photos, "kept", made.kept, "moved",
+                     made.moved, "deleted", made.deleted, "added", made.added, "reclassed",
+                     made.reclassed);
+}
+
 static void print_json(const Status *status)
 {
     const Dataset *dataset = status->dataset;
@@ -99,14 +112,15 @@ static void print_json(const Status *status)
     for (guint i = 0; i < status->roots->len; i++)
         json_array_append_new(folders, json_text(g_array_index(status->roots, Root, i).path));
     json_print_line(json_pack(
-        "{si si so so so si so so so sb ss}", "photos", dataset->photo_count, "fruit",
+        "{si si so so so si so so so so sb ss}", "photos", dataset->photo_count, "fruit",
         status->census.fruit, "states", counts_json(STATE_NAMES, status->states, STATE_COUNT),
         "classes", counts_json(dataset->classes, status->boxes, dataset->class_count), "subsets",
         counts_json(SUBSET_NAMES, status->census.subsets, SUBSET_COUNT), "untagged",
         status->census.untagged, "split",
         dataset->split ? counts_json(PART_NAMES, status->parts, PART_COUNT) : json_null(),
-        "folders", folders, "run", json_text(status->run ? status->run->name : NULL), "changed",
-        status->due, "next", next_step(status)));
+        "corrections", corrections_json(status->corrections), "folders", folders, "run",
+        json_text(status->run ? status->run->name : NULL), "changed", status->due, "next",
+        next_step(status)));
 }
 
 static void print_roots(const GArray *roots)
@@ -154,6 +168,11 @@ static void print_status(const Status *status)
     if (dataset->split && status->unplaced)
         printf("Labelled photos in no part: %d. `cit-split` places them, or says why not.\n",
                status->unplaced);
+    const Corrections made = status->corrections;
+    if (made.photos)
+        printf("Labelled photos that began as pre-labels: %d.\n"
+               "Their boxes: %d kept, %d moved, %d deleted, %d added; %d given another class.\n",
+               made.photos, made.kept, made.moved, made.deleted, made.added, made.reclassed);
     if (status->run)
         print_line(stdout, "Current run: %s", status->run->name);
     printf("Next: %s.\n", next_step(status));

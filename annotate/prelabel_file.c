@@ -1,0 +1,83 @@
+#include "annotate/prelabel_file.h"
+
+#include "base/files.h"
+#include "formats/prelabel.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sys/stat.h>
+
+void prelabel_round_boxes(Detections *found, int width, int height)
+{
+    const Box limits = {1, 1, width, height}; // LabelImg raises a corner at 0 to 1
+    int kept = 0;
+    for (int i = 0; i < found->count; i++) {
+        Detection one = found->items[i];
+        one.box = box_clip((Box){round(one.box.xmin), round(one.box.ymin), round(one.box.xmax),
+                                 round(one.box.ymax)},
+                           limits);
+        if (box_width(one.box) > 0 && box_height(one.box) > 0)
+            found->items[kept++] = one;
+    }
+    found->count = kept;
+}
+
+GString *prelabel_text(PhotoToWrite photo, Detections found, const char *const *classes)
+{
+    g_autofree BoxToWrite *boxes = g_new(BoxToWrite, found.count + 1);
+    for (int i = 0; i < found.count; i++)
+        boxes[i] = (BoxToWrite){found.items[i].box, .class_index = found.items[i].class_index};
+    photo.boxes = boxes;
+    photo.box_count = found.count;
+    GString *text = g_string_new(NULL);
+    write_voc(text, &photo, classes);
+    return text;
+}
+
+// What cit writes for these boxes.
+static GString *text_of(const Labels *labels, bool verified)
+{
+    const int count = (int)labels->boxes->len;
+    g_autofree Detection *items = g_new(Detection, count + 1);
+    g_autofree const char **classes = g_new(const char *, count + 1);
+    for (int i = 0; i < count; i++) {
+        const LabelBox *box = &g_array_index(labels->boxes, LabelBox, i);
+        items[i] = (Detection){box->box, .class_index = i};
+        classes[i] = box->class_name;
+    }
+    g_autofree char *path = g_strconcat(labels->folder, "/", labels->file_name, NULL);
+    const PhotoToWrite photo = {path, (int)fmin(labels->width, G_MAXINT),
+                                (int)fmin(labels->height, G_MAXINT), .verified = verified,
+                                .model = labels->marked_model};
+    return prelabel_text(photo, (Detections){items, count}, classes);
+}
+
+// NULL unless the file is as cit wrote it. The marker covers only the boxes: a person may have
+// added a share or a comment.
+static Labels *read_own_file(const char *file)
+{
+    g_autoptr(GBytes) bytes = file_read(file, MAX_LABEL_BYTES, &(Error){0});
+    g_autoptr(Labels) labels = bytes ? read_voc(bytes, &(Error){0}) : NULL;
+    if (!labels || !labels->marked_model || !labels->folder || !labels->file_name)
+        return NULL;
+    g_autoptr(GBytes) own = g_string_free_to_bytes(text_of(labels, false));
+    return g_bytes_equal(bytes, own) ? g_steal_pointer(&labels) : NULL;
+}
+
+PrelabelFile prelabel_file_examine(const char *file)
+{
+    if (lstat(file, &(struct stat){0}) != 0 && errno == ENOENT)
+        return PRELABEL_ABSENT;
+    g_autoptr(Labels) labels = read_own_file(file);
+    return labels ? PRELABEL_AS_WRITTEN : PRELABEL_NOT_OURS;
+}
+
+bool prelabel_file_verify(const char *file, bool *verified, Error *error)
+{
+    g_autoptr(Labels) labels = read_own_file(file);
+    *verified = labels != NULL;
+    if (!labels)
+        return true;
+    g_autoptr(GString) text = text_of(labels, true);
+    return file_write(file, text->str, text->len, error);
+}

@@ -1,0 +1,24 @@
+// A pre-label's XML file: making one, and knowing it again.
+#pragma once
+
+#include "base/error.h"
+#include "formats/write_labels.h"
+#include "model/sample.h"
+
+// Rounds the boxes to the integers that LabelImg would keep, and drops those left with no area.
+void prelabel_round_boxes(Detections *found, int width, int height);
+
+// The text of the file for `photo`, which has a `model`, with `found` as its boxes.
+GString *prelabel_text(PhotoToWrite photo, Detections found, const char *const *classes);
+
+typedef enum {
+    PRELABEL_ABSENT,
+    PRELABEL_AS_WRITTEN, // byte for byte as cit wrote it, so replacing it loses nothing
+    PRELABEL_NOT_OURS,
+} PrelabelFile;
+
+// Both are safe to call from several threads.
+PrelabelFile prelabel_file_examine(const char *file);
+
+// Sets `verified`, and marks the file so, if it is as cit wrote it.
+bool prelabel_file_verify(const char *file, bool *verified, Error *error);

@@ -1,0 +1,257 @@
+#include "cli/device_option.h"
+#include "cli/ingesting.h"
+#include "cli/json.h"
+#include "formats/class_name.h"
+#include "formats/class_suffix.h"
+#include "pipeline/prelabel_labelimg.h"
+#include "reports/table.h"
+
+enum {
+    KEY_OUT = 256,
+    KEY_CLASS,
+    KEY_WEIGHTS,
+    KEY_RUN,
+    KEY_CONF,
+    KEY_DEVICE,
+    KEY_NEXT,
+    KEY_SUBSET,
+    KEY_RANDOM,
+    KEY_SEED,
+    KEY_ACCEPT
+};
+enum { COMMANDS_SHOWN = 8, MOST_PICKS = 100000 };
+
+typedef struct {
+    PrelabelRequest request;
+    bool accept, has_seed;
+} Options;
+
+static void check_class(const struct argp_state *state, const char *text)
+{
+    g_autofree char *name = class_name_tidy(text);
+    if (!*name || strlen(name) > MAX_CLASS_NAME_BYTES)
+        argp_error(state, "--class takes a name of 1 to %d bytes", MAX_CLASS_NAME_BYTES);
+    if (!g_str_equal(class_without_suffixes(name), name))
+        argp_error(state, "--class: '%s' ends in a share, which only a person can give", name);
+}
+
+static void check_options(const struct argp_state *state, const Options *options)
+{
+    const PrelabelRequest *request = &options->request;
+    if (request->weights && request->run)
+        argp_error(state, "choose one of --weights and --run");
+    if (!request->next && (request->subset != SUBSET_NONE || request->at_random))
+        argp_error(state, "--subset and --random go with --next N");
+    if (options->has_seed && !request->at_random)
+        argp_error(state, "--seed goes with --random");
+    if (request->out && !*request->out)
+        argp_error(state, "--out takes a folder");
+    if (options->accept && (request->out || request->class_name || request->weights ||
+                            request->run || request->next || !isnan(request->threshold)))
+        argp_error(state, "--accept takes the boxes as they are, and goes with paths only");
+    if (options->accept && !*request->paths)
+        argp_error(state, "--accept needs the photos that you have checked, or their folder");
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+    Options *options = state->input;
+    PrelabelRequest *request = &options->request;
+    switch (key) {
+    case KEY_OUT:
+        request->out = value;
+        return 0;
+    case KEY_CLASS:
+        check_class(state, value);
+        request->class_name = value;
+        return 0;
+    case KEY_WEIGHTS:
+        request->weights = value;
+        return 0;
+    case KEY_RUN:
+        request->run = value;
+        return 0;
+    case KEY_CONF:
+        request->threshold = option_number(state, "--conf", value, 0.01, 1);
+        return 0;
+    case KEY_DEVICE:
+        request->device = value;
+        return 0;
+    case KEY_NEXT:
+        request->next = (int)option_integer(state, "--next", value, 1, MOST_PICKS);
+        return 0;
+    case KEY_SUBSET:
+        request->subset = option_choice(state, "--subset", value, SUBSET_NAMES);
+        return 0;
+    case KEY_RANDOM:
+        request->at_random = true;
+        return 0;
+    case KEY_SEED:
+        request->seed = (uint64_t)option_integer(state, "--seed", value, 0, G_MAXLONG);
+        options->has_seed = true;
+        return 0;
+    case KEY_ACCEPT:
+        options->accept = true;
+        return 0;
+    case ARGP_KEY_ARGS:
+        request->paths = (const char *const *)state->argv + state->next;
+        return 0;
+    case ARGP_KEY_END:
+        check_options(state, options);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static json_t *json_draft(const Draft *draft, PhotoState state)
+{
+    return json_pack("{so so ss}", "path", json_text(draft->photo->path), "labels",
+                     json_text(draft->path), "state", STATE_NAMES[state]);
+}
+
+static void print_json(const Prelabelling *job, const Draft *draft)
+{
+    json_t *line = json_draft(draft, STATE_PRELABELLED);
+    json_object_update_new(
+        line,
+        json_pack("{si si so so so so so}", "width", draft->photo->width, "height",
+                  draft->photo->height, "weights", json_text(job->chosen.name), "picked",
+                  job->round ? json_integer(job->round) : json_null(), "doubt",
+                  json_rounded(draft->doubt, 4), "likelihood", json_rounded(draft->likelihood, 4),
+                  "boxes", json_detections(draft->found, (const char *const *)job->classes)));
+    json_print_line(line);
+}
+
+static void print_picks(const Prelabelling *job, const PrelabelRequest *request)
+{
+    g_autoptr(Table) table = table_new();
+    table_column(table, "photo", ALIGN_LEFT);
+    table_columns(table, request->at_random ? "boxes" : "boxes,doubt", ALIGN_RIGHT);
+    if (request->subset != SUBSET_NONE)
+        table_column(table, "% likely", ALIGN_RIGHT);
+    for (guint i = 0; i < job->drafts->len; i++) {
+        const Draft *draft = &g_array_index(job->drafts, Draft, i);
+        table_text(table, draft->photo->path);
+        table_number(table, draft->found.count, 0);
+        if (!request->at_random)
+            table_number(table, draft->doubt, 2);
+        if (request->subset != SUBSET_NONE)
+            table_number(table, 100 * draft->likelihood, 0);
+    }
+    table_print(table, stdout);
+    printf("\nThese have the tag picked=%d. %s\n", job->round,
+           request->at_random ? "They may join any part of the split."
+                              : "They join train only; --random picks for val and test too.");
+}
+
+static void print_summary(const Prelabelling *job, const GPtrArray *commands, FILE *to)
+{
+    int boxes = 0, empty = 0;
+    for (guint i = 0; i < job->drafts->len; i++) {
+        boxes += g_array_index(job->drafts, Draft, i).found.count;
+        empty += g_array_index(job->drafts, Draft, i).found.count == 0;
+    }
+    print_line(to, "Pre-labelled %u photo%s with %d box%s from %s, scoring %.3g or more.",
+               job->drafts->len, job->drafts->len == 1 ? "" : "s", boxes, boxes == 1 ? "" : "es",
+               job->chosen.name, job->threshold);
+    if (empty)
+        fprintf(to, "It found no fruit in %d of them.\n", empty);
+    fputs("Correct them with `cit-review`, or in LabelImg, where Space accepts a photo as it is:\n",
+          to);
+    for (guint i = 0; i < MIN(commands->len, COMMANDS_SHOWN); i++)
+        print_line(to, "  %s", (const char *)commands->pdata[i]);
+    if (commands->len > COMMANDS_SHOWN)
+        fprintf(to, "  ... and likewise for %u more folders\n", commands->len - COMMANDS_SHOWN);
+}
+
+static bool prelabel(const PrelabelRequest *request, const CommonOptions *common, Error *error)
+{
+    g_auto(Prelabelling) job = {0};
+    if (!prelabel_run(request, &job, terminal_progress(), error))
+        return false;
+    FILE *words = common->json ? stderr : stdout;
+    for (guint i = 0; common->json && i < job.drafts->len; i++)
+        print_json(&job, &g_array_index(job.drafts, Draft, i));
+    if (job.drafts->len == 0) {
+        fputs("No photo is left to pre-label; `cit-status` says what the dataset holds.\n", words);
+    } else {
+        g_autoptr(GPtrArray) commands =
+            labelimg_prepare(&job, request->out, terminal_progress(), error);
+        if (!commands)
+            return false;
+        if (job.round && !common->json)
+            print_picks(&job, request);
+        print_summary(&job, commands, words);
+    }
+    return !common->strict || !job.set_aside ||
+           fail(error, "photos that could not be pre-labelled: %d", job.set_aside);
+}
+
+static bool accept_prelabels(const PrelabelRequest *request, bool json, Error *error)
+{
+    g_auto(Prelabelling) job = {0};
+    if (!prelabel_accept(request, &job, terminal_progress(), error))
+        return false;
+    int empty = 0;
+    for (guint i = 0; i < job.drafts->len; i++) {
+        const Draft *draft = &g_array_index(job.drafts, Draft, i);
+        empty += draft->photo->fruit_count == 0;
+        if (json)
+            json_print_line(json_draft(draft, STATE_LABELLED));
+    }
+    FILE *words = json ? stderr : stdout;
+    if (job.drafts->len == 0)
+        fputs("None of these photos is prelabelled, so nothing has changed.\n", words);
+    else
+        fprintf(words, "Accepted the pre-labels of %u photo%s.\n", job.drafts->len,
+                job.drafts->len == 1 ? "" : "s");
+    if (empty)
+        fprintf(words, "Photos among them that now count as having no fruit: %d.\n", empty);
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    static const struct argp_option list[] = {
+        {"out", KEY_OUT, "DIR", 0, "Write the files here (default: beside the photos)", 0},
+        {"class", KEY_CLASS, "NAME", 0,
+         "The class of every box (default: the model's; for the starter, your commonest)", 0},
+        {"weights", KEY_WEIGHTS, "FILE", 0,
+         "The model (default: the current run's, or the starter)", 0},
+        {"run", KEY_RUN, "NAME", 0, "Use this run's best weights", 0},
+        {"conf", KEY_CONF, "SCORE", 0, "The lowest score to write (default: the model's own)", 0},
+        {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
+        {"accept", KEY_ACCEPT, NULL, 0, "Take the pre-labels of PATH... as right", 0},
+        {NULL, 0, NULL, 0, "Picking:", 1},
+        {"next", KEY_NEXT, "N", 0, "Only the N photos most worth labelling, which join train", 0},
+        {"subset", KEY_SUBSET, "SUBSET", 0, "Of those likely to be, say, severe-occlusion", 0},
+        {"random", KEY_RANDOM, NULL, 0, "A fair sample instead, which may join val and test", 0},
+        {"seed", KEY_SEED, "N", 0, "Another such sample (default: 0)", 0},
+        {0},
+    };
+    static const struct argp parser = {
+        .options = list,
+        .parser = parse,
+        .args_doc = "[PATH...]",
+        .doc = "Write a model's boxes as LabelImg files for the photos that have no labels. They "
+               "count as labels only once a person has changed or accepted them.\v"
+               "Example:\n"
+               "  cit-prelabel photos/ --class orange\n"
+               "  cit-prelabel --next 50 --subset severe-occlusion\n"
+               "  cit-prelabel --accept photos/IMG_0042.jpg",
+    };
+    Options options = {
+        .request = {.paths = (const char *const[]){NULL}, .threshold = NAN, .subset = SUBSET_NONE}};
+    const CommonOptions common =
+        command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
+    options.request.db_path = common.db;
+    Error error;
+    const bool done = options.accept ? accept_prelabels(&options.request, common.json, &error)
+                                     : prelabel(&options.request, &common, &error);
+    return done ? EXIT_SUCCESS : command_failed(&error);
+}
+
+const Command prelabel_command = {"prelabel", 29, "Write a model's boxes for a person to correct",
+                                  run};

@@ -1,0 +1,222 @@
+#include "annotate/prelabel_file.h"
+#include "base/files.h"
+#include "base/parallel.h"
+#include "db/prelabels.h"
+#include "formats/class_name.h"
+#include "ingest/ingest.h"
+#include "pipeline/detect.h"
+#include "pipeline/prelabel_steps.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static void draft_clear(void *pointer)
+{
+    Draft *draft = pointer;
+    g_free(draft->path);
+    g_free(draft->file);
+    g_free(draft->found.items);
+}
+
+GArray *drafts_new(void)
+{
+    GArray *drafts = g_array_new(FALSE, FALSE, sizeof(Draft));
+    g_array_set_clear_func(drafts, draft_clear);
+    return drafts;
+}
+
+void prelabelling_clear(Prelabelling *job)
+{
+    g_clear_pointer(&job->drafts, g_array_unref);
+    g_clear_pointer(&job->classes, g_strfreev);
+    chosen_model_clear(&job->chosen);
+    g_clear_pointer(&job->dataset, dataset_free);
+    g_clear_pointer(&job->db, db_close);
+}
+
+void prelabel_keep_drafts(Prelabelling *job, const GArray *order)
+{
+    g_autoptr(GArray) all = job->drafts;
+    job->drafts = drafts_new();
+    for (guint i = 0; i < order->len; i++) {
+        Draft *draft = &g_array_index(all, Draft, g_array_index(order, guint, i));
+        g_array_append_val(job->drafts, *draft);
+        *draft = (Draft){0};
+    }
+}
+
+bool prelabel_detect(Prelabelling *job, Device *device, double threshold, Progress *progress,
+                     Error *error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (guint i = 0; i < job->drafts->len; i++)
+        g_ptr_array_add(files, (char *)g_array_index(job->drafts, Draft, i).photo->file);
+    const DetectOptions options = {DETECT_FOR_COUNTING, .threshold = threshold};
+    g_autoptr(GArray) results =
+        detect_files(device, job->chosen.model, files, options, progress, error);
+    if (!results)
+        return false;
+    g_autoptr(GArray) read = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < results->len; i++) {
+        DetectedPhoto *result = &g_array_index(results, DetectedPhoto, i);
+        Draft *draft = &g_array_index(job->drafts, Draft, i);
+        g_free(draft->found.items);
+        draft->found = (Detections){g_steal_pointer(&result->found.items), result->found.count};
+        prelabel_round_boxes(&draft->found, draft->photo->width, draft->photo->height);
+        if (result->ok)
+            g_array_append_val(read, i);
+    }
+    job->set_aside += (int)(results->len - read->len);
+    prelabel_keep_drafts(job, read);
+    return true;
+}
+
+// The class with the most boxes on photos in that state, or NULL.
+static const char *commonest_class(const Dataset *dataset, PhotoState state)
+{
+    const int classes = (int)g_strv_length((char **)dataset->classes);
+    g_autofree int *boxes = g_new0(int, classes + 1);
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++)
+        for (int i = 0; photo->state == state && i < photo->fruit_count; i++)
+            boxes[photo->fruit[i].class_index]++;
+    int best = 0;
+    for (int i = 1; i < classes; i++)
+        best = boxes[i] > boxes[best] ? i : best;
+    return boxes[best] ? dataset->classes[best] : NULL;
+}
+
+// In the dataset's own spelling, where it has one.
+static GStrv class_names(const Prelabelling *job, const char *given)
+{
+    if (!given && job->chosen.is_starter)
+        given = commonest_class(job->dataset, STATE_LABELLED);
+    if (!given && job->chosen.is_starter)
+        given = commonest_class(job->dataset, STATE_PRELABELLED);
+    const char *const *own = model_classes(job->chosen.model);
+    GStrv names = g_new0(char *, g_strv_length((char **)own) + 1);
+    for (int i = 0; own[i]; i++) {
+        const char *name = given ? given : own[i];
+        const int known = dataset_class(job->dataset, name);
+        names[i] = class_name_tidy(known < 0 ? name : job->dataset->classes[known]);
+    }
+    return names;
+}
+
+// The files are looked at once more, since somebody may have been labelling all the while.
+static bool write_draft(void *context, int index, Error *error)
+{
+    const Prelabelling *job = context;
+    Draft *draft = &g_array_index(job->drafts, Draft, index);
+    const Photo *photo = draft->photo;
+    g_autofree char *whole = g_canonicalize_filename(photo->file, NULL);
+    g_autoptr(GString) text =
+        prelabel_text((PhotoToWrite){whole, photo->width, photo->height, .model = job->chosen.name},
+                      draft->found, (const char *const *)job->classes);
+    const bool moves = photo->revision && !g_str_equal(photo->label_path, draft->path);
+    g_autofree char *old = moves ? db_file_path(job->db, photo->label_path) : NULL;
+    g_autofree char *folder = g_path_get_dirname(draft->file);
+    if (prelabel_file_examine(draft->file) == PRELABEL_NOT_OURS ||
+        (old && prelabel_file_examine(old) == PRELABEL_NOT_OURS))
+        return true;
+    if (old && unlink(old) != 0 && errno != ENOENT)
+        return fail(error, "%s: cannot remove this earlier pre-label: %s", old, g_strerror(errno));
+    draft->written =
+        folder_make(folder, error) && file_write_lazily(draft->file, text->str, text->len, error);
+    return draft->written;
+}
+
+static void keep_written(Prelabelling *job, Progress *progress)
+{
+    g_autoptr(GArray) written = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < job->drafts->len; i++)
+        if (g_array_index(job->drafts, Draft, i).written)
+            g_array_append_val(written, i);
+    if (written->len < job->drafts->len)
+        progress_note(progress, "Label files that somebody saved meanwhile, left as they are: %u.",
+                      job->drafts->len - written->len);
+    prelabel_keep_drafts(job, written);
+}
+
+static bool store_picks(Prelabelling *job, bool for_doubt, Error *error)
+{
+    if (!db_begin(job->db, error))
+        return false;
+    job->round = db_next_pick_round(job->db);
+    for (guint i = 0; i < job->drafts->len; i++)
+        db_add_pick(job->db, g_array_index(job->drafts, Draft, i).photo->id, job->round, for_doubt);
+    return db_commit(job->db, error);
+}
+
+// Ingests even after a failure: a pre-label that the dataset has never seen would pass for a
+// person's labels once LabelImg had dropped its marker.
+static bool write_drafts(Prelabelling *job, Progress *progress, Error *error)
+{
+    const bool wrote =
+        parallel_run(write_draft, job, (int)job->drafts->len, "Writing", progress, error);
+    Error *unless_failed = wrote ? error : &(Error){0};
+    if (!ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, unless_failed) ||
+        !wrote)
+        return false;
+    keep_written(job, progress);
+    return true;
+}
+
+bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
+                  Error *error)
+{
+    g_autoptr(GPtrArray) photos = prelabel_open(request, job, progress, error);
+    if (!photos ||
+        !model_choose(request->db_path, request->weights, request->run, &job->chosen, progress,
+                      error) ||
+        !prelabel_place(request, job, photos, progress, error))
+        return false;
+    job->classes = class_names(job, request->class_name);
+    job->threshold =
+        isnan(request->threshold) ? model_threshold(job->chosen.model) : request->threshold;
+    if (job->drafts->len == 0)
+        return true;
+    g_autoptr(Device) device = device_open(request->device, PRECISION_AUTO, progress, error);
+    // Picks are detected again, so that their boxes are those that any other run would write.
+    if (!device || (request->next && !prelabel_pick(request, job, device, progress, error)) ||
+        !prelabel_detect(job, device, job->threshold, progress, error))
+        return false;
+    return job->drafts->len == 0 ||
+           ((!request->next || store_picks(job, !request->at_random, error)) &&
+            write_drafts(job, progress, error));
+}
+
+static bool verify_draft(void *drafts, int index, Error *error)
+{
+    Draft *draft = (Draft *)drafts + index;
+    return prelabel_file_verify(draft->file, &draft->written, error);
+}
+
+bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
+                     Error *error)
+{
+    g_autoptr(GPtrArray) photos = prelabel_open(request, job, progress, error);
+    if (!photos)
+        return false;
+    job->drafts = drafts_new();
+    for (guint i = 0; i < photos->len; i++) {
+        Photo *photo = photos->pdata[i];
+        if (photo->state == STATE_PRELABELLED)
+            g_array_append_vals(job->drafts,
+                                &(Draft){photo, g_strdup(photo->label_path),
+                                         .file = db_file_path(job->db, photo->label_path)},
+                                1);
+    }
+    // cit's own files carry the verdict wherever they go. For the others the dataset keeps it.
+    if (!parallel_run(verify_draft, job->drafts->data, (int)job->drafts->len, "Accepting", progress,
+                      error) ||
+        !db_begin(job->db, error))
+        return false;
+    for (guint i = 0; i < job->drafts->len; i++) {
+        const Draft *draft = &g_array_index(job->drafts, Draft, i);
+        if (!draft->written)
+            db_accept_prelabel(job->db, draft->photo->id, draft->photo->revision);
+    }
+    return db_commit(job->db, error) &&
+           ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, error);
+}

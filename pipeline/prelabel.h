@@ -1,0 +1,60 @@
+// Writes a model's boxes as label files for a person to correct.
+#pragma once
+
+#include "db/dataset.h"
+#include "model/sample.h"
+#include "pipeline/weights.h"
+
+// Beside the database, with a folder of links for each round of picks.
+#define PICKS_FOLDER "cit-picks"
+
+typedef struct {
+    const char *db_path;
+    const char *const *paths; // photos, folders or label files, up to a NULL; none is all
+    const char *out;          // the folder for the files; NULL is beside the photos
+    const char *weights, *run, *device;
+    const char *class_name; // for every box; may be NULL
+    double threshold;       // NaN is the model's own
+
+    int next;      // how many photos to pick; 0 is all of them
+    Subset subset; // that the picks should fall in, or SUBSET_NONE
+    bool at_random;
+    uint64_t seed;
+} PrelabelRequest;
+
+// A photo, and the file that its pre-label goes to.
+typedef struct {
+    Photo *photo;
+    char *path, *file; // as stored, and to open
+    Detections found;  // as written
+    bool written;
+    double doubt, likelihood; // why it was picked; NaN where that played no part
+} Draft;
+
+// An empty list of Drafts that owns their contents.
+GArray *drafts_new(void);
+
+typedef struct {
+    Db *db;
+    Dataset *dataset; // as it was before the files were written
+    ChosenModel chosen;
+    double threshold;
+    GStrv classes;  // by the detections' class_index
+    GArray *drafts; // those that were written; picks come best first
+    int set_aside;  // photos that could not be given a file, which were noted
+    int round;      // of picks; 0 without them
+} Prelabelling;
+
+void prelabelling_clear(Prelabelling *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prelabelling, prelabelling_clear)
+
+// Both first ingest any of the request's paths that the dataset does not know. `job` starts zeroed.
+
+// Pre-labels the photos that have no labels, or only a pre-label that is as cit wrote it.
+bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
+                  Error *error);
+
+// Makes the pre-labels under the request's paths a person's labels. `drafts` lists them, without
+// boxes.
+bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
+                     Error *error);

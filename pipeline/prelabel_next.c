@@ -1,0 +1,121 @@
+// Narrows the drafts to those most worth labelling.
+#include "annotate/folders.h"
+#include "annotate/next.h"
+#include "base/note_limit.h"
+#include "db/splits.h"
+#include "ingest/duplicates.h"
+#include "pipeline/prelabel_steps.h"
+#include "split/groups.h"
+
+// The groups that the split would make if the drafts were labelled.
+static bool find_groups(const Prelabelling *job, const Duplicates *duplicates, Grouping *grouping,
+                        Error *error)
+{
+    const Dataset *dataset = job->dataset;
+    g_auto(SplitSettings) settings = {0};
+    g_autofree LeftOut *left_out = g_new0(LeftOut, dataset->photo_count);
+    if (!db_load_split(job->db, dataset, &settings, left_out, error))
+        return false;
+    g_autofree Photo *photos = g_memdup2(dataset->photos, dataset->photo_count * sizeof *photos);
+    for (guint i = 0; i < job->drafts->len; i++)
+        photos[g_array_index(job->drafts, Draft, i).photo - dataset->photos].state = STATE_LABELLED;
+    return grouping_find(photos, dataset->photo_count, duplicates->exact, duplicates->near,
+                         settings.group_by ? settings.group_by : "", grouping, error);
+}
+
+// Drops earlier picks that still have their pre-labels. A pick for doubt joins train, so it must
+// not belong with a photo of val or test.
+static void drop_unfit(Prelabelling *job, const int *group, bool for_train, Progress *progress)
+{
+    const Dataset *dataset = job->dataset;
+    g_autofree bool *held_out = g_new0(bool, dataset->photo_count);
+    int waiting = 0;
+    for (int i = 0; i < dataset->photo_count; i++) {
+        const Photo *photo = &dataset->photos[i];
+        held_out[group[i]] |= for_train && (photo->part == PART_VAL || photo->part == PART_TEST);
+        waiting += photo->pick_round && photo->state == STATE_PRELABELLED;
+    }
+    g_autoptr(GArray) fit = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint i = 0; i < job->drafts->len; i++) {
+        const Photo *photo = g_array_index(job->drafts, Draft, i).photo;
+        if (!(photo->pick_round && photo->revision) && !held_out[group[photo - dataset->photos]] &&
+            (for_train || !photo->train_only))
+            g_array_append_val(fit, i);
+    }
+    prelabel_keep_drafts(job, fit);
+    if (waiting)
+        progress_note(progress,
+                      "Earlier picks that are still to be corrected: %d. `cit-list --state "
+                      "prelabelled --tag picked` names them.",
+                      waiting);
+}
+
+static bool weigh_subset(Prelabelling *job, Subset subset, Candidate *candidates,
+                         Progress *progress, Error *error)
+{
+    g_autoptr(OcclusionJudge) judge = occlusion_judge_new(error);
+    if (!judge)
+        return false;
+    folders_give_subsets(job->dataset);
+    const int count = (int)job->drafts->len;
+    LimitedNotes unread = {.progress = progress};
+    int done = 0;
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < count; i++) {
+        Error cause;
+        const bool weighed = next_weigh_subset(judge, &candidates[i], job->threshold, subset,
+                                               job->dataset->settings, &cause);
+#pragma omp critical
+        {
+            if (!weighed)
+                limited_note(&unread, "Set aside %s", cause.message);
+            progress_advance(progress, "Guessing subsets", (double)++done / count, NULL);
+        }
+    }
+    limited_notes_end(&unread);
+    job->set_aside += unread.count;
+    return true;
+}
+
+bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *device,
+                   Progress *progress, Error *error)
+{
+    const bool by_doubt = !request->at_random, by_subset = request->subset != SUBSET_NONE;
+    g_auto(Duplicates) duplicates = duplicates_find(job->dataset);
+    g_auto(Grouping) grouping = {0};
+    if (!find_groups(job, &duplicates, &grouping, error))
+        return false;
+    drop_unfit(job, grouping.group, by_doubt, progress);
+    if ((by_doubt || by_subset) &&
+        !prelabel_detect(job, device, DOUBTFUL_FROM * job->threshold, progress, error))
+        return false;
+
+    const int count = (int)job->drafts->len;
+    Draft *drafts = (Draft *)job->drafts->data;
+    g_autofree Candidate *candidates = g_new(Candidate, count + 1);
+    for (int i = 0; i < count; i++)
+        candidates[i] = (Candidate){drafts[i].photo, drafts[i].found,
+                                    next_doubt(drafts[i].found, job->threshold), !by_subset};
+    if (by_subset && !weigh_subset(job, request->subset, candidates, progress, error))
+        return false;
+    const Picking picking = {job->dataset,   duplicates.near,    grouping.group,
+                             job->threshold, request->at_random, request->seed};
+    g_autoptr(GPtrArray) picks = next_pick(&picking, candidates, count, request->next);
+
+    g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(guint));
+    for (guint rank = 0; rank < picks->len; rank++) {
+        const Candidate *pick = picks->pdata[rank];
+        const guint i = (guint)(pick - candidates);
+        drafts[i].doubt = by_doubt ? pick->doubt : NAN;
+        drafts[i].likelihood = by_subset ? pick->likelihood : NAN;
+        g_array_append_val(order, i);
+    }
+    prelabel_keep_drafts(job, order);
+    if ((int)picks->len < request->next)
+        progress_note(progress,
+                      "Only %u of the %d could be picked. The rest are labelled or picked, nearly "
+                      "copy such a photo%s%s.",
+                      picks->len, request->next, by_doubt ? ", belong with val or test" : "",
+                      by_subset ? ", show no sign of that subset" : "");
+    return true;
+}

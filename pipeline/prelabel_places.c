@@ -92,8 +92,8 @@ static void add_draft(Prelabelling *job, Photo *photo, const Layout *layout, GHa
     const Photo *rival = g_hash_table_lookup(claims, path);
     if (rival && rival->hash == photo->hash)
         return; // copies share one file
-    if (rival || (g_strcmp0(path, photo->label_path) != 0 &&
-                  prelabel_file_examine(file) != PRELABEL_ABSENT)) {
+    const bool is_own = photo->revision && g_str_equal(path, photo->label_path);
+    if (rival || (!is_own && prelabel_file_examine(file) != PRELABEL_ABSENT)) {
         limited_note(notes,
                      "%s is not pre-labelled: %s is another photo's, or is no label file; rename "
                      "the photo, or move that file",

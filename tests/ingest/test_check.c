@@ -220,7 +220,7 @@ Test(check, filters_combine_and_name_what_there_is)
 Test(check, status_counts_and_gives_the_next_step)
 {
     write_photo("p/a.jpg", (View){0});
-    assert_contains(shell_ok("cit-ingest p && cit-status").out, "Next: label photos");
+    assert_contains(shell_ok("cit-ingest p && cit-status").out, "Next: `cit-prelabel`");
     write_labelled("p/b", 1, TWO);
     assert_contains(shell_ok("cit-ingest && cit-status").out, "then `cit-split");
     g_autoptr(json_t) status = parsed(shell_ok("cit-split --ratio 1:0:0 >&2 && cit-status --json"));

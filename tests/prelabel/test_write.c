@@ -1,0 +1,200 @@
+// What cit-prelabel writes, where, and what it leaves alone.
+#include "annotate/prelabel_file.h"
+#include "tests/prelabel/labelimg.h"
+
+#include <unistd.h>
+
+#define OLD "ripe 20 10 60 50"
+
+static void enter(void)
+{
+    sandbox_enter();
+    write_photo("photos/a.jpg", (View){.seed = 1});
+    write_photo("photos/b.jpg", (View){.seed = 2});
+}
+
+TestSuite(prelabel_write, .init = enter, .fini = sandbox_leave);
+
+Test(prelabel_write, boxes_are_the_integers_that_labelimg_keeps)
+{
+    Detection items[] = {{.box = {0.2, 0, 30.5, 120}},
+                         {.box = {0, 50, 1.4, 60}},
+                         {.box = {10.4, 10.6, 159.7, 20.2}, .class_index = 1}};
+    Detections found = {items, 3};
+    prelabel_round_boxes(&found, 160, 120);
+    g_autoptr(GString) text = prelabel_text((PhotoToWrite){"photos/a.jpg", 160, 120, .model = "m"},
+                                            found, (const char *[]){"a & b", "<c>"});
+    write_text("photos/a.xml", text->str);
+    cr_assert_eq(prelabel_file_examine("photos/a.xml"), PRELABEL_AS_WRITTEN);
+    shell_ok("cit-ingest photos");
+    save_in_labelimg("photos/a.xml", SAVE_UNTOUCHED);
+    shell_ok("cit-ingest");
+    assert_photo("photos/a.jpg", "prelabelled", "a & b 1 1 31 120, <c> 10 11 160 20");
+}
+
+Test(prelabel_write, the_starter_draws_what_cit_detect_finds_under_the_commonest_class)
+{
+    shell_ok("cit-synth new --count 1 --size 320 && rm new/*.xml");
+    write_labelled("photos/c", 3, "pear 5 5 20 20, Quince 30 30 50 50, quince 60 60 80 80");
+    shell_ok("cit-ingest photos");
+    const Outcome outcome = shell_ok("cit-prelabel new --json");
+    assert_contains(outcome.err, "Using the starter model");
+    assert_contains(outcome.err, "labelImg new cit-classes.txt new\n");
+    cr_assert_str_eq(shell_ok("cat cit-classes.txt").out, "pear\nQuince\n");
+    assert_photo("photos/a.jpg", "unlabelled", NULL);
+
+    g_autoptr(json_t) line = parsed(outcome), stored = listed("new/scene0001.jpg");
+    g_autoptr(json_t) detected = parsed(shell_ok("cit-detect new --json"));
+    const json_t *found = json_object_get(detected, "boxes");
+    cr_assert_str_eq(text_at(line, "labels"), "new/scene0001.xml");
+    cr_assert_str_eq(text_at(stored, "state"), "prelabelled");
+    cr_assert_gt(json_array_size(found), 0);
+    cr_assert_eq(json_array_size(json_object_get(line, "boxes")), json_array_size(found));
+    for (size_t i = 0; i < json_array_size(found); i++) {
+        const json_t *box = json_array_get(json_object_get(stored, "boxes"), i);
+        cr_assert_str_eq(text_at(box, "class"), "Quince");
+        cr_assert_float_eq(number_at(box, "xmax"), number_at(json_array_get(found, i), "xmax"),
+                           0.51);
+    }
+}
+
+Test(prelabel_write, a_given_class_is_remembered_and_the_class_list_only_grows)
+{
+    write_text("cit-classes.txt", "lemon\r\nmine");
+    shell_ok("cit-synth new --count 2 --size 320 && rm new/*.xml");
+    shell_ok("cit-prelabel new/scene0001.jpg --class ' blood  orange' && cit-prelabel new");
+    shell_ok("grep -q '>blood orange<' new/scene0002.xml && cit-ingest . --strict");
+    cr_assert_str_eq(shell_ok("cat cit-classes.txt").out, "lemon\r\nmine\nblood orange\n");
+}
+
+Test(prelabel_write, only_files_that_are_as_cit_wrote_them_are_replaced)
+{
+    const char *stems[] = {"fresh", "edited", "resaved", "verified", "commented", "tagged"};
+    for (size_t i = 0; i < G_N_ELEMENTS(stems); i++) {
+        g_autofree char *photo = g_strdup_printf("photos/%s.jpg", stems[i]);
+        g_autofree char *labels = g_strdup_printf("photos/%s.xml", stems[i]);
+        write_photo(photo, (View){.seed = 10 + (int)i});
+        write_prelabel(labels, "older", OLD);
+    }
+    write_labelled("photos/own", 3, OLD);
+    write_text("photos/a.xml", "<annotation><object>");
+    write_text("photos/b.xml", "<gpx></gpx>");
+    shell_ok("cit-ingest photos");
+    write_text("shares.csv", "photo,xmin,ymin,xmax,ymax,occlusion\ntagged,20,10,60,50,0.5\n");
+    shell_ok("cit-tag --from shares.csv && sed -i 's/>20</>22</' photos/edited.xml");
+    shell_ok("echo '<!-- ask Monday -->' >> photos/commented.xml");
+    save_in_labelimg("photos/resaved.xml", SAVE_UNTOUCHED);
+    save_in_labelimg("photos/verified.xml", SAVE_VERIFIED);
+    shell_ok("cp -r photos before");
+
+    const Outcome outcome = shell("cit-prelabel --strict");
+    cr_assert_eq(outcome.status, 1);
+    assert_contains(outcome.out, "Pre-labelled 1 photo ");
+    assert_contains(outcome.err, "left as they are: 3.");
+    assert_contains(outcome.err, "photos/b.jpg is not pre-labelled");
+    cr_assert_str_eq(shell("diff -rq before photos").out,
+                     "Files before/fresh.xml and photos/fresh.xml differ\n");
+    shell_ok("grep -q 'the starter model' photos/fresh.xml");
+}
+
+Test(prelabel_write, two_photos_of_one_stem_never_share_a_file)
+{
+    write_photo("photos/a.jpeg", (View){.seed = 3});
+    assert_contains(shell_ok("cit-prelabel photos").err, "photos/a.jpg is not pre-labelled");
+    shell_ok("cit-prelabel");
+    assert_photo("photos/a.jpeg", "prelabelled", NULL);
+    assert_photo("photos/a.jpg", "unlabelled", NULL);
+}
+
+Test(prelabel_write, out_takes_the_files_and_keeps_a_persons)
+{
+    write_prelabel("photos/b.xml", "older", OLD);
+    write_photo("photos/row 2/c.jpg", (View){.seed = 3});
+    write_voc_file("my drafts/a.xml", "160 120", OLD);
+    assert_contains(shell_ok("cit-prelabel photos --out 'my drafts'").out,
+                    "labelImg 'photos/row 2' 'my drafts/cit-classes.txt' 'my drafts'\n");
+    assert_photo("photos/a.jpg", "labelled", OLD);
+    shell_ok("cit-prelabel");
+    cr_assert_str_eq(shell_ok("find . -name '*.xml' | sort").out,
+                     "./my drafts/a.xml\n./my drafts/b.xml\n./my drafts/c.xml\n");
+    save_in_labelimg("my drafts/b.xml", SAVE_UNTOUCHED);
+    save_in_labelimg("my drafts/c.xml", SAVE_WITH_NEW_BOX);
+    shell_ok("cit-ingest");
+    assert_photo("photos/b.jpg", "prelabelled", NULL);
+    assert_photo("photos/row 2/c.jpg", "labelled", NULL);
+}
+
+Test(prelabel_write, out_mirrors_the_folders_of_namesakes)
+{
+    write_photo("photos/sub/a.jpg", (View){.seed = 3});
+    write_photo("photos/other/a.jpg", (View){.seed = 4});
+    shell_ok("mkdir work && cd work && cit-ingest ../photos && cit-prelabel ../photos/sub --out "
+             "out && cit-prelabel "
+             "../photos --out out"
+             " && cit-prelabel --accept out/sub/a.xml");
+    cr_assert_str_eq(shell_ok("find . -name a.xml | sort").out,
+                     "./work/out/a.xml\n./work/out/other/a.xml\n./work/out/sub/a.xml\n");
+    assert_contains(shell_ok("cd work && cit-status").out, "1 labelled, 3 prelabelled");
+    assert_contains(shell_ok("cd work && cit-list --state labelled").out, "photos/sub/a.jpg");
+}
+
+Test(prelabel_write, a_turned_photo_gets_upright_boxes)
+{
+    shell_ok("cp %s photos/turned.jpg && cit-prelabel photos --conf 0.01",
+             source_path("tests/image/pictures/orientation-6.jpg"));
+    g_autoptr(json_t) photo = listed("photos/turned.jpg");
+    cr_assert_str_eq(text_at(photo, "state"), "prelabelled");
+    shell_ok("grep -q '<width>%.0f<' photos/turned.xml", number_at(photo, "width"));
+}
+
+Test(prelabel_write, accepting_lasts_through_copies_saves_and_renames)
+{
+    write_prelabel("photos/a.xml", "older", OLD);
+    write_prelabel("photos/b.xml", "older", OLD);
+    write_photo("photos/c.jpg", (View){.seed = 3});
+    write_prelabel("photos/c.xml", "older", OLD);
+    shell_ok("cit-ingest photos");
+    save_in_labelimg("photos/b.xml", SAVE_UNTOUCHED);
+    shell_ok("cp photos/b.xml saved");
+    assert_contains(shell_ok("cit-prelabel --accept photos/a.jpg photos/b.xml").out, "of 2 photos");
+    shell_ok("cmp photos/b.xml saved && touch photos/* && cit-ingest");
+    assert_photo("photos/b.jpg", "labelled", OLD);
+    shell_ok("cit-ingest --rename-class ripe=red && mv photos moved && cit-ingest moved");
+    assert_photo("moved/b.jpg", "labelled", "red 20 10 60 50");
+    assert_contains(shell_ok("cit-status").out, "2 kept, 0 moved, 0 deleted, 0 added; 0 given");
+    shell_ok("rm cit.db && cit-ingest moved");
+    assert_photo("moved/a.jpg", "labelled", OLD);
+    assert_photo("moved/c.jpg", "prelabelled", OLD);
+}
+
+Test(prelabel_write, status_counts_the_corrections)
+{
+    write_prelabel("photos/a.xml", "older",
+                   OLD ", ripe 70 60 110 100, ripe 1 80 20 100, ripe 120 5 150 30");
+    write_prelabel("photos/b.xml", "older", OLD);
+    write_labelled("photos/own", 3, OLD);
+    shell_ok("cit-ingest photos");
+    write_voc_file("photos/a.xml", "160 120",
+                   "ripe 71 60 110 100, unripe 20 10 60 50, ripe 1 80 20 100, ripe 30 90 50 110, "
+                   "ripe 130 90 150 110");
+    g_autoptr(json_t) status = parsed(shell_ok("cit-ingest >&2 && cit-status --json"));
+    g_autoptr(json_t) expected = json_pack("{si si si si si si}", "photos", 1, "kept", 2, "moved",
+                                           1, "deleted", 1, "added", 2, "reclassed", 1);
+    cr_assert(json_equal(json_object_get(status, "corrections"), expected));
+}
+
+Test(prelabel_write, wrong_requests_are_refused_and_write_nothing)
+{
+    const char *usages[] = {
+        "--accept",    "--accept photos --next 2", "--subset clear",   "--next 0",
+        "--class ' '", "--class ripe_occ70",       "--next 2 --seed 1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(usages); i++)
+        cr_assert_eq(shell("cit-prelabel %s", usages[i]).status, 2, "%s", usages[i]);
+    cr_assert_eq(shell("cit-prelabel").status, 1);
+    assert_contains(shell("cit-prelabel fotos").err, "fotos: no such file");
+    cr_assert_neq(access("cit.db", F_OK), 0);
+    assert_contains(shell("cit-prelabel photos --weights gone").err, "gone");
+    assert_contains(shell("cit-prelabel --out photos/a.jpg").err, "cannot make this folder");
+    assert_contains(shell("mkdir photos/none && cit-prelabel photos/none").err, "no photo of the");
+    cr_assert_str_eq(shell_ok("find . -name '*.xml'").out, "");
+}

@@ -88,13 +88,11 @@ typedef struct {
 
     int64_t revision;       // of the labels in force; 0 if there are none
     const char *label_path; // relative to the database, or NULL
-    bool verified;
-    const char *model;  // who drew the boxes, while they are a pre-label; else NULL
-    bool from_prelabel; // they are one, or began as one
-    int pick_round;     // from 1, if `cit-prelabel --next` chose it
-    bool train_only;    // it was chosen for a model's doubts
-    Fruit *fruit;       // a fruit's index is its `position` in the revision
+    const char *model;      // who drew the boxes, while they are a pre-label; else NULL
+    Fruit *fruit;           // a fruit's index is its `position` in the revision
     int fruit_count;
+    bool verified;
+    bool from_prelabel;                  // the labels are a pre-label, or began as one
     const char *estimators[SHARE_KINDS]; // what estimated this revision; NULL if nothing has
 
     // Loading sets both to a person's choice. The computed subset is never stored, so that it
@@ -102,9 +100,11 @@ typedef struct {
     Subset given_subset, subset;
     bool sorted_by_folder; // its folder's name gave `subset`
 
-    Part part;     // in the current split
-    int fold;      // from 1; 0 if it has none
-    int64_t group; // shared by the photos that the split keeps together; 0 if it has no part
+    bool train_only; // `cit-prelabel --next` chose it for a model's doubts
+    int pick_round;  // from 1, if that chose it at all
+    Part part;       // in the current split
+    int fold;        // from 1; 0 if it has none
+    int64_t group;   // shared by the photos that the split keeps together; 0 if it has no part
 
     Tag *tags; // people's, and `folder`, `date`, `hour` and `picked` unless people gave those
     int tag_count;

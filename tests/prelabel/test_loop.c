@@ -1,6 +1,7 @@
 // From unlabelled photos to a trained model's pre-labels, as in docs/tutorial.md.
 #include "tests/curate/listing.h"
 #include "tests/prelabel/labelimg.h"
+#include "tests/review/client.h"
 
 TestSuite(prelabel_loop, .init = sandbox_enter, .fini = sandbox_leave);
 
@@ -11,7 +12,11 @@ Test(prelabel_loop, only_corrected_photos_reach_training_and_scores)
     cr_assert_eq(count_listed("--state prelabelled"), 16);
     assert_contains(shell("cit-train").err, "no photo is labelled");
 
-    shell_ok("cp truth/scene000[1-7].xml photos");
+    review_start();
+    review_correct("photos/scene0001.jpg", "ripe 20 10 60 50, unripe 70 60 110 100", false);
+    review_correct("photos/scene0002.jpg", NULL, true);
+    review_stop();
+    shell_ok("cp truth/scene000[3-7].xml photos");
     save_in_labelimg("photos/scene0008.xml", SAVE_WITH_NEW_BOX);
     save_in_labelimg("photos/scene0009.xml", SAVE_VERIFIED);
     shell_ok("cit-prelabel --accept photos/scene0010.jpg");

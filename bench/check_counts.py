@@ -62,12 +62,18 @@ def area(boxes: np.ndarray) -> np.ndarray:
     return np.clip(boxes[..., 2:] - boxes[..., :2], 0, None).prod(-1)
 
 
+def overlaps(box: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """The IoU of a box with each of the others."""
+    low, high = np.maximum(others[:, :2], box[:2]), np.minimum(others[:, 2:], box[2:])
+    both = area(np.hstack([low, high]))
+    return both / (area(others) + area(box) - both)
+
+
 def matches(found: list, truth: list) -> int:
     """How many of the boxes, taken best first, have a fruit of their own at an IoU of 0.5."""
     left, hits = np.array(truth).reshape(-1, 4), 0
     for box in np.array(found):
-        both = area(np.hstack([np.maximum(left[:, :2], box[:2]), np.minimum(left[:, 2:], box[2:4])]))
-        iou = both / (area(left) + area(box[:4]) - both)
+        iou = overlaps(box, left)
         if len(iou) and iou.max() >= 0.5:
             left, hits = np.delete(left, iou.argmax(), 0), hits + 1
     return hits
@@ -79,7 +85,9 @@ def write_scene(folder: Path, scene: Scene, tiles: list[Path]) -> dict[str, list
         folder.mkdir(parents=True, exist_ok=True)
         truth = {}
         for index in range(PHOTOS):
-            photo, truth[f"{index}.jpg"] = piece_together(scene, tiles, random.Random(f"{scene}{index}"))
+            photo, truth[f"{index}.jpg"] = piece_together(
+                scene, tiles, random.Random(f"{scene}{index}")
+            )
             photo.save(folder / f"{index}.jpg", quality=90)
         record.write_text(json.dumps(truth))
     return json.loads(record.read_text())

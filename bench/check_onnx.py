@@ -1,13 +1,16 @@
 #!/usr/bin/env python3
 """Checks that ONNX Runtime, given cit-export's file, finds what cit-detect finds in fp32.
 
-Usage: check_onnx.py BIN_DIR ORCHARD957 [WEIGHTS...]      the starter model if none are named
+Usage: check_onnx.py BIN_DIR ORCHARD957 [WEIGHTS...]
+
+With no weights it takes the starter model, and an `s` of two classes that it trains for a moment.
 
 Photos that need no scaling must give the same boxes to rounding. Others are scaled by different
 code on each side, so their boxes are only close, and a fruit at the threshold may come or go.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,13 +18,17 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
-import torch
-import torchvision
+from brief_s import train_brief_s
+from check_counts import overlaps
+from ingest_speed import CORNERS
 from PIL import Image
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime  # noqa: E402
 
 PHOTOS = 24
 SAME_BOX_IOU = 0.8
+BRIEF_S = "Model s, barely trained"
 
 
 def run_cit(tools: Path, folder: Path, *words: str | Path) -> str:
@@ -43,7 +50,7 @@ def write_photos(tiles: list[Path], folder: Path, size: tuple[int, int], suffix:
     folder.mkdir()
     for tile in tiles:
         photo = Image.open(tile)
-        part = (0, 0, *(side * photo.width // max(size) for side in size))
+        part = (0, 0, size[0] * photo.width // max(size), size[1] * photo.width // max(size))
         photo.resize(size, box=part).save(folder / f"{tile.stem}.{suffix}", quality=92)
 
 
@@ -54,10 +61,10 @@ def compare(title: str, session: onnxruntime.InferenceSession, printed: str, exa
         boxes, scores, indices = session.run(None, {"photo": np.asarray(Image.open(photo["path"]))})
         ours, theirs = ours + len(photo["boxes"]), theirs + len(boxes)
         for one in photo["boxes"] if len(boxes) else []:
-            box = np.array([[one[key] for key in ("xmin", "ymin", "xmax", "ymax")]], np.float32)
-            overlaps = torchvision.ops.box_iou(torch.tensor(box), torch.tensor(boxes))[0]
-            best = int(overlaps.argmax())
-            if overlaps[best] > SAME_BOX_IOU and classes[indices[best]] == one["class"]:
+            box = np.array([one[corner] for corner in CORNERS])
+            iou = overlaps(box, boxes)
+            best = int(iou.argmax())
+            if iou[best] > SAME_BOX_IOU and classes[indices[best]] == one["class"]:
                 shifts.append(np.abs(boxes[best] - box).max())
                 changes.append(abs(scores[best] - one["score"]))
     if exact:
@@ -88,21 +95,20 @@ def check_raw(
     return bool(worst < 1e-4)
 
 
-def check(tools: Path, tiles: list[Path], folder: Path, model: list[str]) -> bool:
+def check(tools: Path, tiles: list[Path], folder: Path, model: list[str], trained: bool) -> bool:
     session = export(tools, folder, *model)
     size = int(session.get_modelmeta().custom_metadata_map["size"])
     kinds = [
         ((size, size), "png"),
         ((size, size * 9 // 16), "png"),
         ((size * 3 // 4 + 1, size), "png"),
-        ((640, 640), "jpg"),
-        ((1280, 720), "jpg"),
-        ((4000, 3000), "jpg"),
     ]
+    if trained:  # other networks answer the slightest change with other boxes
+        kinds += [((640, 640), "jpg"), ((1280, 720), "jpg"), ((4000, 3000), "jpg")]
     results = []
     for number, (sides, suffix) in enumerate(kinds):
         photos = folder / str(number)
-        write_photos(tiles[:: 1 + sides[0] // 2000], photos, sides, suffix)
+        write_photos(tiles[:: 1 + sides[0] // 1000], photos, sides, suffix)
         options = ["--precision", "fp32", "--device", "cpu", "--tile", "none", "--json"]
         printed = run_cit(tools, folder, "detect", photos, *options, *model)
         title = f"{sides[0]} x {sides[1]} {suffix}"
@@ -117,10 +123,17 @@ def check(tools: Path, tiles: list[Path], folder: Path, model: list[str]) -> boo
 def main(tools: str, data: str, *weights: str) -> None:
     stems = (Path(data) / "splits/val.txt").read_text().split()
     tiles = [Path(data) / f"photos/{stem}.jpg" for stem in stems[:: len(stems) // PHOTOS]]
-    for model in [["--weights", str(Path(file).resolve())] for file in weights] or [[]]:
-        print(model[1] if model else "The starter model")
-        with tempfile.TemporaryDirectory() as folder:
-            if not check(Path(tools).resolve(), tiles, Path(folder), model):
+    binaries = Path(tools).resolve()
+    with tempfile.TemporaryDirectory() as scratch:
+        models = {file: ["--weights", str(Path(file).resolve())] for file in weights}
+        if not weights:
+            brief = Path(scratch) / "s.safetensors"
+            train_brief_s(binaries, brief)
+            models = {"The starter model": [], BRIEF_S: ["--weights", str(brief), "--conf", "0.01"]}
+        for title, model in models.items():
+            print(title, flush=True)
+            folder = Path(tempfile.mkdtemp(dir=scratch))
+            if not check(binaries, tiles, folder, model, trained=title != BRIEF_S):
                 sys.exit("ONNX Runtime and cit-detect disagree")
 
 

@@ -198,7 +198,8 @@ static bool collect(Look look, const float *decoded, const Tensor *shape, Detect
 
         box = box_clip(box_transform(box, scale_x, scale_y, 0, 0),
                        (Box){0, 0, result->width, result->height});
-        if (!(view_answers_for(look.view, x, y) && box_width(box) > 0 && box_height(box) > 0))
+        if (!(view_answers_for(look.view, x, y) &&
+              MIN(box_width(box), box_height(box)) > THINNEST_BOX))
             continue;
         for (int c = 0; c < classes; c++) {
             const Detection candidate = {box, c, scores[c]};

@@ -3,6 +3,9 @@
 
 #include "model/detect/detector.h"
 
+// In the photo's pixels. A guess that lies in the padding leaves a thinner one when clipped.
+enum { THINNEST_BOX = 1 };
+
 // Boxes are on the full-size photo.
 typedef struct {
     Box window;      // what the view showed

@@ -1,6 +1,7 @@
 // What stands around the network in the file: scaling before it, and suppression after.
 #include "model/onnx/export.h"
 
+#include "model/detect/seams.h"
 #include "model/detect/suppress.h"
 #include "model/detect/views.h"
 #include "model/maths/pixel.h"
@@ -121,7 +122,9 @@ static const char *vote(Onnx *onnx, const char *kept, const char *guesses, const
 // The indices of the guesses that score enough and lie on the photo.
 static const char *candidates(Onnx *onnx, const char *boxes, const char *scores, double threshold)
 {
-    const char *area = area_of(onnx, corners_of(onnx, boxes));
+    const Corners corners = corners_of(onnx, boxes);
+    const char *low = onnx_node(onnx, "Add", corners.low, onnx_float(onnx, THINNEST_BOX));
+    const char *area = area_of(onnx, (Corners){low, corners.high});
     const char *inside = onnx_node(onnx, "Greater", area, onnx_float(onnx, 0));
     const char *enough =
         onnx_node(onnx, "GreaterOrEqual", scores, onnx_float(onnx, MAX(threshold, SCORE_FLOOR)));
@@ -207,6 +210,8 @@ bool model_export_onnx(const Model *model, OnnxOptions options, const char *path
         options.width = options.height = options.raw ? scale.tile : scale.size;
     if (isnan(options.threshold))
         options.threshold = model->threshold;
+    if (MAX(options.width, options.height) > MAX_SIZE)
+        return fail_usage(error, "a model's --size is at most %d", MAX_SIZE);
     if (options.raw && (options.width % SIDE_MULTIPLE || options.height % SIDE_MULTIPLE))
         return fail_usage(error, "with --raw, the sides of --size must be multiples of %d",
                           SIDE_MULTIPLE);
@@ -222,10 +227,9 @@ bool model_export_onnx(const Model *model, OnnxOptions options, const char *path
     describe(onnx, "iou", json_real(SAME_FRUIT_IOU));
     if (!onnx_save(onnx, path, error))
         return false;
-    if (scale.tile < scale.size && !options.raw)
+    if (!options.raw && (scale.tile < scale.size || model->for_any_photos))
         progress_note(progress,
-                      "cit-detect shows these weights a photo in tiles of %d px. The file takes "
-                      "it whole, as cit-detect --tile none does.",
-                      scale.tile);
+                      "The file takes each photo in one look, as `cit-detect --tile none` does, "
+                      "where cit-detect would tile a large photo for these weights.");
     return true;
 }

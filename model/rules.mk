@@ -21,10 +21,26 @@ bench-accuracy-10 bench-accuracy-45: bench-accuracy-%: all $(BENCH_PYTHON)
 check-starter: all $(BENCH_PYTHON)
 	$(BENCH_PYTHON) bench/check_starter.py $(BUILD)/bin $(DATA)
 
-check-data:: check-timm check-starter
+.PHONY: check-counts check-onnx
+check-counts: all $(BENCH_PYTHON)
+	$(BENCH_PYTHON) bench/check_counts.py $(BUILD)/bin $(DATA)/orchard957 $(BUILD)/pieced
+
+check-onnx: all $(BENCH_PYTHON)
+	$(BENCH_PYTHON) bench/check_onnx.py $(BUILD)/bin $(DATA)/orchard957
+
+# PEERS picks parts, and PEERS_OPTIONS takes those of bench/peers.py, such as --weights FILE.
+PEERS ?= s n training cold avx2 one-core 448 12mp
+PEERS_CACHE ?= $(BUILD)/peer-models
+
+.PHONY: bench-peers
+bench-peers: all $(BUILD)/bench/engine $(BUILD)/bench/detect_speed $(BENCH_PYTHON)
+	$(BENCH_PYTHON) bench/peers.py $(BUILD) $(DATA)/orchard957 $(PEERS_CACHE) $(PEERS) $(PEERS_OPTIONS)
+
+check-data:: check-timm check-starter check-counts check-onnx
 
 # One at a time, however many jobs make may run.
 bench::
 	@$(MAKE) check-timm
 	@$(MAKE) bench-network
+	@$(MAKE) bench-peers
 	@$(MAKE) bench-accuracy

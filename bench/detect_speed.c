@@ -1,0 +1,75 @@
+// Times detection from JPEG files to boxes, without start-up, and prints the photos a second.
+#include "ingest/scan.h"
+#include "model/detect/detector.h"
+#include "model/starter/starter.h"
+
+#include <omp.h>
+#include <stdio.h>
+
+typedef struct {
+    Detector *detector;
+    const GPtrArray *files;
+    DetectOptions options;
+} Race;
+
+static void discard(G_GNUC_UNUSED int index, PhotoResult *result, void *all_read)
+{
+    *(bool *)all_read &= result->ok;
+    g_free(result->found.items);
+}
+
+static bool time_photos(const Race *race, int count, double *seconds, Error *error)
+{
+    g_autofree const char **paths = g_new(const char *, count);
+    for (int i = 0; i < count; i++)
+        paths[i] = race->files->pdata[i % race->files->len];
+    bool all_read = true;
+    const double start = seconds_now() - detector_setup_seconds(race->detector);
+    if (!detector_run(race->detector, paths, count, race->options, discard, &all_read, error))
+        return false;
+    *seconds = seconds_now() - detector_setup_seconds(race->detector) - start;
+    return all_read || fail(error, "a photo could not be read");
+}
+
+// The first run compiles the network. The others grow until one is long enough to count.
+static bool measure(const Race *race, double wanted, Error *error)
+{
+    const int cores = omp_get_max_threads();
+    double seconds;
+    if (!time_photos(race, cores, &seconds, error))
+        return false;
+    for (int each = 1; time_photos(race, each * cores, &seconds, error);
+         each = 1 + (int)(each * MIN(16, wanted / seconds)))
+        if (seconds > 0.7 * wanted)
+            return printf("%.3f\n", each * cores / seconds) > 0;
+    return false;
+}
+
+static bool bench(char **words, Error *error)
+{
+    Precision precision = 0;
+    while (PRECISION_NAMES[precision] && !g_str_equal(PRECISION_NAMES[precision], words[1]))
+        precision++;
+    if (!PRECISION_NAMES[precision])
+        return fail(error, "%s is no precision", words[1]);
+    g_autoptr(Model) model =
+        g_str_equal(words[0], "starter") ? starter_load(error) : model_load(words[0], error);
+    g_autoptr(Device) device = model ? device_open("cpu", precision, NULL, error) : NULL;
+    g_autoptr(Detector) detector = device ? detector_new(device, model, error) : NULL;
+    g_autoptr(GPtrArray) files =
+        detector ? scan_photos((const char *[]){words[3]}, 1, NULL, error) : NULL;
+    if (!files || (files->len == 0 && !fail(error, "%s: no photos", words[3])))
+        return false;
+    const int size = (int)g_ascii_strtoll(words[2], NULL, 10);
+    const Race race = {detector, files, {DETECT_FOR_COUNTING, model_threshold(model), size, size}};
+    return measure(&race, g_ascii_strtod(words[4], NULL), error);
+}
+
+int main(int argc, char **argv)
+{
+    Error error = {.message = "Usage: detect_speed WEIGHTS|starter PRECISION SIZE PHOTOS SECONDS"};
+    if (argc == 6 && bench(argv + 1, &error))
+        return EXIT_SUCCESS;
+    fprintf(stderr, "%s\n", error.message);
+    return EXIT_FAILURE;
+}

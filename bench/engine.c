@@ -1,4 +1,5 @@
 // Times a network on random input through the back-end table, and shows where the time goes.
+#include "model/graph/layers.h"
 #include "model/maths/loss.h"
 #include "model/session.h"
 
@@ -60,11 +61,52 @@ static bool step(const Session *session, const uint8_t *pixels, double *seconds,
            backend->fetch(plan, options.train ? net->loss : net->decoded, error);
 }
 
-static void print_cost(const char *what, double seconds, double multiply_adds)
+// Speed does not depend on the ranges, but for their signs.
+static void quantise(Graph *graph, int weight_bits)
+{
+    const size_t count = graph_range_count(graph);
+    g_autofree ChannelRange *ranges = g_new(ChannelRange, count);
+    for (size_t i = 0; i < count; i++)
+        ranges[i] = (ChannelRange){-4, 4};
+    graph_quantise(graph, ranges, weight_bits);
+}
+
+// Multiply-adds a second: the best run of the kind of convolution that libraries do best.
+static bool measure_ceiling(Device *device, double *ceiling, Error *error)
+{
+    enum { SIDE = 48, CHANNELS = 256, RUNS = 40 };
+    g_autoptr(Graph) graph = graph_new(device->activation_type, false);
+    const int x = graph_add_activation(graph, options.batch, SIDE, SIDE, CHANNELS);
+    const int y = layer_conv(graph, x, "ceiling", (ConvSpec){CHANNELS, .kernel = 3});
+    graph_tensor(graph, x)->role = ROLE_INPUT;
+    graph_tensor(graph, y)->role = ROLE_OUTPUT;
+    graph_finish(graph);
+    graph_prepare(graph, device->backend->accepts);
+    if (options.int8)
+        quantise(graph, device->int8_weight_bits);
+    g_autoptr(Weights) weights = device->backend->weights_new(device, &graph->layout, false, error);
+    Plan *plan = weights ? device->backend->compile(weights, graph, error) : NULL;
+    if (!plan)
+        return false;
+    const int last = graph_node_count(graph) - 1;
+    bool ok = true;
+    *ceiling = 0;
+    for (int run = 0; ok && run < RUNS; run++) {
+        double seconds[2] = {0};
+        ok = device->backend->profile(plan, seconds, error);
+        *ceiling =
+            MAX(*ceiling, node_multiply_adds(graph, graph_node(graph, last)) / seconds[last]);
+    }
+    device->backend->plan_free(plan);
+    return ok;
+}
+
+static void print_cost(const char *what, double seconds, double multiply_adds, double ceiling)
 {
     fprintf(stderr, "%-84s %9.3f ms", what, 1e3 * seconds);
     if (multiply_adds > 0)
-        fprintf(stderr, " %7.0f GFLOP/s", 2e-9 * multiply_adds / seconds);
+        fprintf(stderr, " %7.0f GFLOP/s %4.0f%% of the ceiling", 2e-9 * multiply_adds / seconds,
+                100 * multiply_adds / seconds / ceiling);
     fputc('\n', stderr);
 }
 
@@ -75,7 +117,9 @@ static bool profile(const Session *session, const uint8_t *pixels, Error *error)
     for (int i = 0; i < options.repeats; i++)
         if (!step(session, pixels, seconds, error))
             return false;
-    double op_seconds[OP_COUNT] = {0}, op_work[OP_COUNT] = {0};
+    double ceiling, op_seconds[OP_COUNT] = {0}, op_work[OP_COUNT] = {0}, all = 0, all_work = 0;
+    if (!measure_ceiling(session->plan->weights->device, &ceiling, error))
+        return false;
     for (int n = 0; n < graph_node_count(graph); n++) {
         const Node *node = graph_node(graph, n);
         op_seconds[node->op] += seconds[n] / options.repeats;
@@ -85,11 +129,17 @@ static bool profile(const Session *session, const uint8_t *pixels, Error *error)
             "%-20s %3dx%-4d %4d %s", op_name(node->op), t->height, t->width, t->channels,
             node->weight == NO_PARAM ? "" : graph_param(graph, node->weight)->name);
         if (options.by_node)
-            print_cost(what, seconds[n] / options.repeats, node_multiply_adds(graph, node));
+            print_cost(what, seconds[n] / options.repeats, node_multiply_adds(graph, node),
+                       ceiling);
     }
-    for (Op op = 0; op < OP_COUNT; op++)
+    for (Op op = 0; op < OP_COUNT; op++) {
         if (op_seconds[op] > 0)
-            print_cost(op_name(op), op_seconds[op], op_work[op]);
+            print_cost(op_name(op), op_seconds[op], op_work[op], ceiling);
+        all += op_seconds[op];
+        all_work += op_work[op];
+    }
+    print_cost("all", all, all_work, ceiling);
+    print_cost("all, at the ceiling", all_work / ceiling, all_work, ceiling);
     return true;
 }
 
@@ -121,21 +171,12 @@ static bool measure(const Session *session, Error *error)
         multiply_adds += node_multiply_adds(graph, graph_node(graph, n));
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    printf("{\"device\": \"%s\", \"seconds\": %.6f, \"photos_per_second\": %.3f, "
+    printf("{\"device\": \"%s%s\", \"seconds\": %.6f, \"photos_per_second\": %.3f, "
            "\"gflop_per_photo\": %.3f, \"peak_gb\": %.3f}\n",
-           device_description(session->plan->weights->device), median, options.batch / median,
-           2e-9 * multiply_adds / options.batch, (double)usage.ru_maxrss * 1024e-9);
+           device_description(session->plan->weights->device), options.int8 ? " with int8" : "",
+           median, options.batch / median, 2e-9 * multiply_adds / options.batch,
+           (double)usage.ru_maxrss * 1024e-9);
     return !(options.by_op || options.by_node) || profile(session, pixels, error);
-}
-
-// Speed does not depend on the ranges, but for their signs.
-static void quantise(Graph *graph, int weight_bits)
-{
-    const size_t count = graph_range_count(graph);
-    g_autofree ChannelRange *ranges = g_new(ChannelRange, count);
-    for (size_t i = 0; i < count; i++)
-        ranges[i] = (ChannelRange){-4, 4};
-    graph_quantise(graph, ranges, weight_bits);
 }
 
 static bool bench(Error *error)
@@ -150,6 +191,8 @@ static bool bench(Error *error)
         device_open(options.device, options.fp32 ? PRECISION_FP32 : PRECISION_AUTO, NULL, error);
     if (!device)
         return false;
+    if (options.int8 && (options.train || !device->int8_weight_bits))
+        return fail(error, "int8 is for detection on a CPU");
     g_autofree float *values = agyolo_initial_values(&spec, 0);
     g_autoptr(Graph) params = agyolo_params(&spec);
     g_autoptr(Weights) weights =

@@ -19,6 +19,7 @@ typedef struct {
     float *buffers[BUFFER_COUNT];
     float *muon_scratch; // from the first step that needs it
     unsigned version;    // rises when the values change, so that plans know to repack them
+    int skipped_updates;
 } CpuWeights;
 
 Weights *cpu_weights_new(Device *device, const Layout *layout, bool training, Error *error);
@@ -26,6 +27,8 @@ void cpu_weights_free(Weights *weights);
 bool cpu_write(Weights *weights, WeightBuffer buffer, const float *from, Error *error);
 bool cpu_read(Weights *weights, WeightBuffer buffer, float *to, Error *error);
 bool cpu_update(Weights *weights, const UpdateStep *step, Error *error);
+bool cpu_read_record(Weights *weights, UpdateRecord *record, Error *error);
+bool cpu_write_record(Weights *weights, const UpdateRecord *record, Error *error);
 
 Plan *cpu_compile(Weights *weights, const Graph *graph, Error *error);
 Plan *cpu_twin(Plan *base, Error *error);

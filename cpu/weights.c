@@ -43,6 +43,20 @@ bool cpu_read(Weights *base, WeightBuffer buffer, float *to, Error *error)
     return true;
 }
 
+bool cpu_read_record(Weights *weights, UpdateRecord *record, Error *error)
+{
+    (void)error;
+    *record = (UpdateRecord){.skipped = ((CpuWeights *)weights)->skipped_updates};
+    return true;
+}
+
+bool cpu_write_record(Weights *weights, const UpdateRecord *record, Error *error)
+{
+    (void)error;
+    ((CpuWeights *)weights)->skipped_updates = record->skipped;
+    return true;
+}
+
 static float gradient_sum_of_squares(const CpuWeights *weights)
 {
     enum { PARTS = 64 }; // fixed, so that the sum is the same on any number of threads
@@ -68,6 +82,7 @@ bool cpu_update(Weights *base, const UpdateStep *step, Error *error)
     const CpuDevice *device = (const CpuDevice *)base->device;
     const float sum_of_squares = gradient_sum_of_squares(weights);
     if (!isfinite(sum_of_squares)) {
+        weights->skipped_updates++;
         memset(weights->buffers[BUFFER_GRADIENTS], 0, layout_floats(&base->layout) * sizeof(float));
         return true;
     }

@@ -37,6 +37,8 @@ void cuda_weights_free(Weights *base);
 bool cuda_write(Weights *base, WeightBuffer buffer, const float *from, Error *error);
 bool cuda_read(Weights *base, WeightBuffer buffer, float *to, Error *error);
 bool cuda_update(Weights *base, const UpdateStep *step, Error *error);
+bool cuda_read_record(Weights *base, UpdateRecord *record, Error *error);
+bool cuda_write_record(Weights *base, const UpdateRecord *record, Error *error);
 
 Plan *cuda_compile(Weights *weights, const Graph *graph, Error *error);
 void cuda_plan_free(Plan *base);

@@ -75,6 +75,38 @@ bool cuda_read(Weights *base, WeightBuffer buffer, float *to, Error *error)
                layout_floats(&base->layout) * sizeof(float), cudaMemcpyDeviceToHost, error);
 }
 
+static bool read_state(const Weights *base, UpdateState *state, Error *error)
+{
+    return device_enter(device_of(base), error) &&
+           copy_and_wait(device_of(base)->work, state, ((const CudaWeights *)base)->buffers.state,
+                         sizeof *state, cudaMemcpyDeviceToHost, error);
+}
+
+bool cuda_read_record(Weights *base, UpdateRecord *record, Error *error)
+{
+    UpdateState state;
+    if (!read_state(base, &state, error))
+        return false;
+    const bool scales = base->device->activation_type == TYPE_F16;
+    *record =
+        (UpdateRecord){state.skipped_steps, scales ? (int)state.loss_scale : 0, state.good_steps};
+    return true;
+}
+
+bool cuda_write_record(Weights *base, const UpdateRecord *record, Error *error)
+{
+    UpdateState state;
+    if (!read_state(base, &state, error))
+        return false;
+    state.skipped_steps = record->skipped;
+    if (base->device->activation_type == TYPE_F16 && record->loss_scale > 0) {
+        state.loss_scale = (float)record->loss_scale;
+        state.good_steps = record->good_steps;
+    }
+    return copy_and_wait(device_of(base)->work, ((CudaWeights *)base)->buffers.state, &state,
+                         sizeof state, cudaMemcpyHostToDevice, error);
+}
+
 static bool prepare_muon(CudaWeights *weights, const UpdateStep *step, Error *error)
 {
     Buffers *buffers = &weights->buffers;

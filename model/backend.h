@@ -45,6 +45,13 @@ typedef enum {
     BUFFER_COUNT,
 } WeightBuffer;
 
+// What update() keeps beside the buffers.
+typedef struct {
+    int skipped; // updates whose gradients were not finite
+    // In fp16, the loss's factor and the updates since it last changed. Otherwise both are 0.
+    int loss_scale, good_steps;
+} UpdateRecord;
+
 // Running out of memory is ERROR_MEMORY, and leaves the device usable.
 struct Backend {
     Device *(*open)(int index, Precision precision, Error *error);
@@ -59,6 +66,9 @@ struct Backend {
     // average of all kinds, and zeroes the gradients. If their norm is not finite, it does only
     // the last.
     bool (*update)(Weights *weights, const UpdateStep *step, Error *error);
+    bool (*read_record)(Weights *weights, UpdateRecord *record, Error *error);
+    // The record may be another device's; a loss scale of 0 leaves this one's as it is.
+    bool (*write_record)(Weights *weights, const UpdateRecord *record, Error *error);
 
     // The plan borrows the weights and the graph, which graph_prepare() has been through.
     // A graph with bytes takes the weights' values as they are now; they must not change.

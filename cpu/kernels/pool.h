@@ -22,26 +22,35 @@ INLINE size_t window_start(Windows windows, size_t pixel)
            pixel % windows.columns * windows.width * windows.channels;
 }
 
-static void pool(const Task *task)
+INLINE void pool_share(const Task *task, size_t height, size_t width)
 {
     const Tensor *out = task_output(task, 0);
-#pragma omp parallel num_threads(task->threads)
-    {
-        const Windows w = windows_of(task, out);
-        const Result y = result_of(task);
-        const float scale = task->node->scale;
-        const Range pixels = own_range(tensor_pixels(out));
-        for (size_t pixel = pixels.first; pixel < pixels.end; pixel++) {
-            const Element *x = (const Element *)task->in[0] + window_start(w, pixel);
-            for (size_t c = 0; c < w.channels; c += LANES) {
-                Vec sum = {0};
-                for (size_t row = 0; row < w.height; row++)
-                    for (size_t column = 0; column < w.width; column++)
-                        sum += load(x + row * w.row_step + column * w.channels + c);
-                put(y, pixel * w.channels + c, scale * sum);
-            }
+    const Windows w = windows_of(task, out);
+    const Result y = result_of(task);
+    const float scale = task->node->scale;
+    const Range pixels = own_range(tensor_pixels(out));
+    for (size_t pixel = pixels.first; pixel < pixels.end; pixel++) {
+        const Element *x = (const Element *)task->in[0] + window_start(w, pixel);
+        for (size_t c = 0; c < w.channels; c += LANES) {
+            Vec sum = {0};
+#pragma GCC unroll 2
+            for (size_t row = 0; row < height; row++)
+#pragma GCC unroll 2
+                for (size_t column = 0; column < width; column++)
+                    sum += load(x + row * w.row_step + column * w.channels + c);
+            put(y, pixel * w.channels + c, scale * sum);
         }
     }
+}
+
+static void pool(const Task *task)
+{
+    const size_t height = task->node->window_height, width = task->node->window_width;
+#pragma omp parallel num_threads(task->threads)
+    if (height == 2 && width == 2) // the usual one, unrolled
+        pool_share(task, 2, 2);
+    else
+        pool_share(task, height, width);
 }
 
 INLINE void spread_pixel(const Element *x, size_t channels, float scale, Result y, size_t at)

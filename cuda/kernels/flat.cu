@@ -37,6 +37,7 @@ static __global__ void judge_gradients(Buffers buffers, int partial_count)
     if (threadIdx.x != 0)
         return;
     state->sum_of_squares = sum;
+    state->skipped_steps += !isfinite(sum);
     if (buffers.type != TYPE_F16 || (isfinite(sum) && ++state->good_steps < CALM_STEPS))
         return;
     state->good_steps = 0;

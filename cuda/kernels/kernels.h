@@ -61,6 +61,7 @@ enum { UPDATE_BLOCKS = 1024 };
 typedef struct {
     float loss_scale, unit_scale; // for graphs with a loss, and for those without
     int good_steps;               // since the loss scale last changed
+    int skipped_steps;
     float sum_of_squares, partial_sums[UPDATE_BLOCKS];
 } UpdateState;
 

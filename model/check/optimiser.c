@@ -1,6 +1,6 @@
 #include "model/check/optimiser.h"
 
-enum { FLOATS = 2720, STEPS = 6 };
+enum { FLOATS = 2720, STEPS = 6, EARLIER_SKIPS = 5 };
 
 static const Layout layout = {{2512, 2560, 2640, FLOATS}};
 
@@ -116,13 +116,26 @@ static bool compare(Weights *weights, const Buffers *buffers, int step, Error *e
     return true;
 }
 
+// Two steps have had gradients that are not finite.
+static bool check_record(Weights *weights, Error *error)
+{
+    UpdateRecord record;
+    if (!weights->device->backend->read_record(weights, &record, error))
+        return false;
+    return record.skipped == EARLIER_SKIPS + 2 ||
+           fail(error, "the optimiser counts %d skipped steps instead of %d", record.skipped,
+                EARLIER_SKIPS + 2);
+}
+
 static bool take_steps(Weights *weights, Optimiser optimiser, Error *error)
 {
     g_autofree Buffers *buffers = g_new0(Buffers, 1);
     Random random = random_stream(3, optimiser);
     for (size_t i = 0; i < FLOATS; i++)
         buffers->of[BUFFER_VALUES][i] = (float)random_normal(&random);
-    if (!send(weights, buffers, BUFFER_VALUES, error))
+    if (!send(weights, buffers, BUFFER_VALUES, error) ||
+        !weights->device->backend->write_record(weights, &(UpdateRecord){.skipped = EARLIER_SKIPS},
+                                                error))
         return false;
     for (int n = 0; n < STEPS; n++) {
         const UpdateStep step = {optimiser,
@@ -151,7 +164,7 @@ static bool take_steps(Weights *weights, Optimiser optimiser, Error *error)
         if (!compare(weights, buffers, n, error))
             return false;
     }
-    return true;
+    return check_record(weights, error);
 }
 
 bool check_optimiser(Device *device, Error *error)

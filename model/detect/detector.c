@@ -226,25 +226,34 @@ typedef struct {
     DetectOptions options;
 } Group;
 
-static bool run_batch(void *context, Plan *plan, int index, Error *error)
+static int batch_count(const Group *group)
 {
-    const Group *group = context;
+    return (group->count + group->batch - 1) / group->batch;
+}
+
+static int looks_in_batch(const Group *group, int index)
+{
+    return MIN(group->batch, group->count - index * group->batch);
+}
+
+static bool stage_batch(const Group *group, Plan *plan, int index, Error *error)
+{
     const Look *looks = group->looks + index * group->batch;
-    const int count = MIN(group->batch, group->count - index * group->batch);
-    const Device *device = plan->weights->device;
-    const Backend *backend = device->backend;
+    const Backend *backend = plan->weights->device->backend;
     uint8_t *pixels = backend->stage(plan, group->net->photos, error);
-    if (!pixels)
-        return false;
     const size_t view_bytes = image_bytes(looks->view.width, looks->view.height);
-#pragma omp parallel for if (count > 1)
-    for (int i = 0; i < count; i++)
+    for (int i = 0; pixels && i < looks_in_batch(group, index); i++)
         view_copy(&looks[i].photo->image, looks[i].view, pixels + i * view_bytes);
-    if (!backend->run(plan, error))
-        return false;
-    const float *decoded = backend->fetch(plan, group->net->decoded, error);
+    return pixels && (!backend->send || backend->send(plan, error));
+}
+
+static bool collect_batch(const Group *group, Plan *plan, int index, Error *error)
+{
+    const Look *looks = group->looks + index * group->batch;
+    const Device *device = plan->weights->device;
+    const float *decoded = device->backend->fetch(plan, group->net->decoded, error);
     const Tensor *shape = graph_tensor(plan->graph, group->net->decoded);
-    for (int i = 0; decoded && i < count; i++)
+    for (int i = 0; decoded && i < looks_in_batch(group, index); i++)
         if (!collect(looks[i], decoded + (size_t)i * shape->width * shape->padded, shape,
                      group->options) &&
             !group->detector->allows_overflow)
@@ -253,6 +262,24 @@ static bool run_batch(void *context, Plan *plan, int index, Error *error)
                             ? "use --device cpu, or cit-detect's --precision fp32"
                             : "its weights are unsound, so train it again");
     return decoded;
+}
+
+static bool run_batch(void *group, Plan *plan, int index, Error *error)
+{
+    return stage_batch(group, plan, index, error) &&
+           plan->weights->device->backend->run(plan, error) &&
+           collect_batch(group, plan, index, error);
+}
+
+// Each batch is staged while the device works on the one before.
+static bool run_in_turn(const Group *group, Plan *plan, Error *error)
+{
+    bool ok = stage_batch(group, plan, 0, error);
+    for (int i = 0; ok && i < batch_count(group); i++)
+        ok = plan->weights->device->backend->run(plan, error) &&
+             (i + 1 == batch_count(group) || stage_batch(group, plan, i + 1, error)) &&
+             collect_batch(group, plan, i, error);
+    return ok;
 }
 
 static bool run_group(Detector *detector, const Look *looks, int count, DetectOptions options,
@@ -268,19 +295,20 @@ static bool run_group(Detector *detector, const Look *looks, int count, DetectOp
         return false;
     const int batch = graph_tensor(session->net.graph, session->net.photos)->batch;
     Group group = {detector, &session->net, looks, count, batch, options};
-    if (streams)
-        return streams_run(&detector->streams, run_batch, &group, count, error);
-    for (int i = 0; i * batch < count; i++)
-        if (!run_batch(&group, session->plan, i, error))
-            return false;
-    return true;
+    return streams ? streams_run(&detector->streams, run_batch, &group, count, error)
+                   : run_in_turn(&group, session->plan, error);
 }
 
-static bool look_at(Detector *detector, Photo *photos, int count, int tile, DetectOptions options,
-                    Error *error)
+// Photos that go through each step together.
+typedef struct {
+    Photo *photos;
+    int first, count;
+} Chunk;
+
+static bool look_at(Detector *detector, Chunk chunk, int tile, DetectOptions options, Error *error)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Look));
-    for (Photo *photo = photos; photo < photos + count; photo++) {
+    for (Photo *photo = chunk.photos; photo < chunk.photos + chunk.count; photo++) {
         for (int i = 0; photo->result.ok && i < view_count(&photo->image, tile); i++) {
             const Look look = look_new(photo, view_at(&photo->image, tile, i));
             g_array_append_val(all, look);
@@ -308,36 +336,76 @@ static void load(Photo *photo, const char *path, int size)
     photo->result.height = info.height;
 }
 
+// The host's work on the chunks before and after the one that the network looks at.
+typedef struct {
+    const char *const *paths;
+    PhotoScale scale;
+    DetectOptions options;
+    Chunk behind, seen, ahead;
+} Line;
+
+// Beside an accelerator, one thread drives it and the others do the host's work meanwhile.
+static bool advance(Detector *detector, const Line *line, Error *error)
+{
+    const bool beside = detector->weights->device->is_accelerator;
+    bool ok = beside || look_at(detector, line->seen, line->scale.tile, line->options, error);
+#pragma omp parallel
+    {
+#pragma omp master
+        ok = ok &&
+             (!beside || look_at(detector, line->seen, line->scale.tile, line->options, error));
+#pragma omp for schedule(dynamic) nowait
+        for (int i = 0; i < line->ahead.count; i++)
+            load(&line->ahead.photos[i], line->paths[line->ahead.first + i], line->scale.size);
+#pragma omp for schedule(dynamic) nowait
+        for (int i = 0; i < line->behind.count; i++)
+            line->behind.photos[i].result.found =
+                merge_views(line->behind.photos[i].candidates, detector->spec.head.classes,
+                            line->options.purpose);
+    }
+    for (int i = 0; i < line->seen.count; i++)
+        image_clear(&line->seen.photos[i].image);
+    return ok;
+}
+
+static void chunk_clear(Chunk *chunk)
+{
+    for (Photo *photo = chunk->photos; photo && photo < chunk->photos + chunk->count; photo++) {
+        g_free(photo->result.found.items);
+        g_array_unref(photo->candidates);
+        image_clear(&photo->image);
+    }
+    g_free(chunk->photos);
+}
+
 bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,
                   PhotoResultSink sink, void *context, Error *error)
 {
-    const int size = options.size ? options.size : detector->scale.size;
-    const PhotoScale scale = {size, options.tile ? options.tile : detector->scale.tile};
+    const PhotoScale scale = {options.size ? options.size : detector->scale.size,
+                              options.tile ? options.tile : detector->scale.tile};
     if (detector->in_int8 && !detector->ranges &&
         !(detector->ranges =
               ranges_measure(detector->weights, &detector->spec, scale, paths, count, error)))
         return false;
     const int cores = omp_get_max_threads();
-    const int fitting = (int)(CHUNK_BYTES / image_bytes(size, size));
-    const int chunk = CLAMP(fitting, cores, cores * CHUNK_PHOTOS_A_CORE);
-    g_autofree Photo *photos = g_new(Photo, chunk);
+    const int fitting = (int)(CHUNK_BYTES / image_bytes(scale.size, scale.size));
+    const int at_once = cores * CLAMP(fitting / cores, 1, CHUNK_PHOTOS_A_CORE);
+    Line line = {paths, scale, .options = options};
     bool ok = true;
-    for (int first = 0; ok && first < count; first += chunk) {
-        const int taken = MIN(chunk, count - first);
-#pragma omp parallel for schedule(dynamic)
-        for (int i = 0; i < taken; i++)
-            load(&photos[i], paths[first + i], size);
-        ok = look_at(detector, photos, taken, scale.tile, options, error);
-#pragma omp parallel for schedule(dynamic)
-        for (int i = 0; i < taken; i++) {
-            if (ok)
-                photos[i].result.found =
-                    merge_views(photos[i].candidates, detector->spec.head.classes, options.purpose);
-            g_array_unref(photos[i].candidates);
-            image_clear(&photos[i].image);
+    for (int next = 0; ok && (next < count || line.seen.count || line.behind.count);) {
+        const int taken = MIN(at_once, count - next);
+        line.ahead = (Chunk){g_new(Photo, taken), next, taken};
+        next += taken;
+        ok = advance(detector, &line, error);
+        for (int i = 0; ok && i < line.behind.count; i++) {
+            sink(line.behind.first + i, &line.behind.photos[i].result, context);
+            line.behind.photos[i].result.found.items = NULL;
         }
-        for (int i = 0; ok && i < taken; i++)
-            sink(first + i, &photos[i].result, context);
+        chunk_clear(&line.behind);
+        line.behind = line.seen;
+        line.seen = line.ahead;
     }
+    chunk_clear(&line.behind);
+    chunk_clear(&line.seen);
     return ok;
 }

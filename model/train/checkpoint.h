@@ -10,6 +10,7 @@ typedef struct {
     TrainSettings settings; // settled
     int micro_batch;        // photos that go through the network at once
     int64_t steps, updates;
+    UpdateRecord record;           // as of the last save
     double seconds, setup_seconds; // in all, and before the first step
     int validations;
     double loss_sums[LOSS_TERMS]; // since the last validation

@@ -159,8 +159,10 @@ static bool read_average(Trainer *trainer, Error *error)
 static bool save(Trainer *trainer, Error *error)
 {
     trainer->state.seconds = elapsed(trainer);
-    if (!read_average(trainer, error) || !checkpoint_save(trainer->last_path, trainer->model,
-                                                          trainer->weights, &trainer->state, error))
+    if (!read_average(trainer, error) ||
+        !trainer->device->backend->read_record(trainer->weights, &trainer->state.record, error) ||
+        !checkpoint_save(trainer->last_path, trainer->model, trainer->weights, &trainer->state,
+                         error))
         return false;
     trainer->saved_at = elapsed(trainer);
     trainer->save_seconds = trainer->saved_at - trainer->state.seconds;
@@ -275,6 +277,11 @@ static bool run(Trainer *trainer, Error *error)
             ((state->finished || save_is_due(trainer, validating)) && !save(trainer, error)))
             return false;
     }
+    if (state->record.skipped)
+        progress_note(job->progress,
+                      "%d of %" G_GINT64_FORMAT
+                      " updates were skipped, since their gradients were not finite.",
+                      state->record.skipped, state->updates);
     return calibrate_best(trainer, error);
 }
 
@@ -325,6 +332,7 @@ static bool open_weights(Trainer *trainer, Error *error)
     trainer->weights = backend->weights_new(trainer->device, &params->layout, true, error);
     return trainer->weights &&
            backend->write(trainer->weights, BUFFER_AVERAGE, model->values, error) &&
+           backend->write_record(trainer->weights, &state->record, error) &&
            (checkpoint ? checkpoint_restore(checkpoint, model, trainer->weights, error)
                        : backend->write(trainer->weights, BUFFER_VALUES, model->values, error));
 }

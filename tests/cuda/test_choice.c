@@ -95,6 +95,20 @@ Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
     json_decref(found[1]);
 }
 
+// Several chunks and batches, so that decoding and suppression run beside the GPU.
+Test(cuda_choice, many_photos_count_as_on_the_cpu_and_int8_gives_way_to_half_precision)
+{
+    harness_install();
+    shell_ok("cit-synth photos --count 70 --size 64 && echo broken >photos/scene-0030b.jpg");
+#define DETECT "OMP_NUM_THREADS=2 bin/cit detect photos --size 64 --conf 0.05 "
+    const Outcome on_cpu = shell_ok(DETECT "--precision fp32 --device cpu");
+    cr_assert_str_eq(shell_ok(DETECT "--precision fp32 --device cuda").out, on_cpu.out);
+    cr_assert_not(strstr(on_cpu.out, "photos  0"), "%s", on_cpu.out);
+    const Outcome int8 =
+        shell_ok("bin/cit detect --size 64 --precision int8 $(ls photos/*.jpg | head -n 1)");
+    assert_contains(int8.err, "half precision in place of int8 (Stand-in, bf16)");
+}
+
 // The least memory in which the harness can train `n` at 64 px with this batch.
 static size_t memory_needed(int batch)
 {

@@ -151,6 +151,13 @@ Test(cuda_host, the_loss_scale_falls_until_fp16_holds_the_gradients_and_later_ri
         cr_assert(device->backend->update(weights, &(UpdateStep){.max_gradient_norm = 1}, &error));
     cr_assert(!isfinite(steep_step(plan)));
     cr_assert_float_eq(steep_step(plan), 1000, 1);
+
+    UpdateRecord record;
+    cr_assert(device->backend->read_record(weights, &record, &error));
+    cr_assert(record.skipped == 5 && record.loss_scale == 64 && record.good_steps == 1);
+    record.loss_scale = 128;
+    cr_assert(device->backend->write_record(weights, &record, &error));
+    cr_assert(!isfinite(steep_step(plan)), "a resumed run takes up its scale");
     device->backend->plan_free(plan);
 }
 

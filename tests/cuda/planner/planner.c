@@ -123,7 +123,7 @@ int main(int argc, char **argv)
     if (argc != 3 || !g_file_get_contents(argv[1], &json, &length, NULL))
         return 2;
     TensorType type = TYPE_F32;
-    while (type < TYPE_F16 && strcmp(argv[2], float_type_name(type)) != 0)
+    while (type < TYPE_F16 && strcmp(argv[2], type_name(type)) != 0)
         type++;
     g_autoptr(Descriptors) set = descriptors_new();
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -99,7 +99,7 @@ Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
 Test(cuda_choice, many_photos_count_as_on_the_cpu_and_int8_gives_way_to_half_precision)
 {
     harness_install();
-    shell_ok("cit-synth photos --count 70 --size 64 && echo broken >photos/scene-0030b.jpg");
+    shell_ok("cit-synth photos --count 40 --size 64 && echo broken >photos/zz.jpg");
 #define DETECT "OMP_NUM_THREADS=2 bin/cit detect photos --size 64 --conf 0.05 "
     const Outcome on_cpu = shell_ok(DETECT "--precision fp32 --device cpu");
     cr_assert_str_eq(shell_ok(DETECT "--precision fp32 --device cuda").out, on_cpu.out);

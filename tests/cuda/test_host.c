@@ -154,7 +154,9 @@ Test(cuda_host, the_loss_scale_falls_until_fp16_holds_the_gradients_and_later_ri
 
     UpdateRecord record;
     cr_assert(device->backend->read_record(weights, &record, &error));
-    cr_assert(record.skipped == 5 && record.loss_scale == 64 && record.good_steps == 1);
+    cr_assert(record.skipped == 5 && record.loss_scale == 64 && record.good_steps == 1,
+              "%d skipped, a scale of %d for %d steps", record.skipped, record.loss_scale,
+              record.good_steps);
     record.loss_scale = 128;
     cr_assert(device->backend->write_record(weights, &record, &error));
     cr_assert(!isfinite(steep_step(plan)), "a resumed run takes up its scale");

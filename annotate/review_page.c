@@ -9,9 +9,11 @@ EMBED(api_js, "annotate/review/api.js")
 EMBED(boxes_js, "annotate/review/boxes.js")
 EMBED(dom_js, "annotate/review/dom.js")
 EMBED(editor_js, "annotate/review/editor.js")
+EMBED(filters_js, "annotate/review/filters.js")
 EMBED(gallery_js, "annotate/review/gallery.js")
 EMBED(keys_js, "annotate/review/keys.js")
 EMBED(main_js, "annotate/review/main.js")
+EMBED(paint_js, "annotate/review/paint.js")
 EMBED(panel_js, "annotate/review/panel.js")
 EMBED(pictures_js, "annotate/review/pictures.js")
 EMBED(session_js, "annotate/review/session.js")
@@ -31,9 +33,11 @@ GBytes *review_page_file(const char *name, const char **type)
         {"boxes.js", script, boxes_js},
         {"dom.js", script, dom_js},
         {"editor.js", script, editor_js},
+        {"filters.js", script, filters_js},
         {"gallery.js", script, gallery_js},
         {"keys.js", script, keys_js},
         {"main.js", script, main_js},
+        {"paint.js", script, paint_js},
         {"panel.js", script, panel_js},
         {"pictures.js", script, pictures_js},
         {"session.js", script, session_js},

@@ -23,3 +23,25 @@ bench-prelabel: all $(BENCH_PYTHON)
 
 bench-next: all $(BENCH_PYTHON)
 	OMP_NUM_THREADS=1 $(BENCH_PYTHON) bench/next_picks.py $(BUILD)/bin $(DATA)
+
+# cit-review's page: its linters, its test in Chromium, and its timings. Debian's Python has Selenium.
+BROWSER_PACKAGES := chromium chromium-driver python3-selenium
+.PHONY: lint-review test-page bench-review
+lint-scripts: lint-review
+lint-review:
+	@scripts/install-packages eslint node-js-yaml node-typescript node-css-tree
+	NODE_PATH=/usr/share/nodejs eslint --format unix annotate/review
+	tsc --project annotate/review
+	scripts/lint-css annotate/review/style.css
+
+# ONLY=WORD picks tests. Their screenshots stay in $(BUILD)/screenshots.
+test-page: all
+	@scripts/install-packages $(BROWSER_PACKAGES)
+	CIT_BIN=$(abspath $(BUILD)/bin) SCREENSHOTS=$(abspath $(BUILD)/screenshots) \
+		/usr/bin/python3 tests/review/test_page.py $(if $(ONLY),-k '$(ONLY)')
+
+bench:: bench-review
+bench-review: all
+	@scripts/install-packages $(BROWSER_PACKAGES) python3-pil libheif-examples
+	CIT_BIN=$(abspath $(BUILD)/bin) PYTHONPATH=tests/review \
+		/usr/bin/python3 bench/review_speed.py $(DATA) $(BUILD)/review-bench

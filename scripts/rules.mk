@@ -1,7 +1,7 @@
 # Linters. Each C file has a stamp, so that a second run checks only what changed.
 LINT_PACKAGES := clang-format clang-tidy libomp-dev shellcheck python3-venv
 tracked = $(wildcard $(shell git ls-files -co --exclude-standard $(1) 2>/dev/null))
-C_FILES = $(call tracked,'*.c' '*.h' '*.cu' '*.cuh' '*.cpp')
+C_FILES = $(call tracked,'*.c' '*.h' '*.cu' '*.cuh' '*.cpp' '*.js')
 SHELL_SCRIPTS = $(shell git grep -I -l -E '^.!/(bin/sh|usr/bin/env bash)')
 PYTHON_FILES = $(call tracked,'*.py')
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call tracked,'*.c'))

@@ -1,0 +1,177 @@
+// Everything around the canvas: the bar, the side panel and the banner.
+import {classes, colourOf} from "./boxes.js";
+import {button, byId, choice, counted, inputById, make, toast} from "./dom.js";
+
+/**
+ * @typedef {import("./editor.js").Editor} Editor
+ * @typedef {import("./session.js").Session} Session
+ */
+
+/**
+ * Calls `action` with the field's text on Enter, and gives the keys back to the editor.
+ * @param {string} id
+ * @param {(text: string) => void} action
+ */
+function onEnter(id, action) {
+  const field = inputById(id);
+  field.onkeydown = (event) => {
+    if (event.isComposing || !["Enter", "Escape"].includes(event.key)) return;
+    event.stopPropagation();
+    const text = field.value.trim();
+    field.value = "";
+    field.blur();
+    if (event.key === "Enter" && text) action(text);
+  };
+}
+
+/** @param {Editor} editor */
+export function wirePanel(editor) {
+  byId("back").onclick = () => editor.host.leave();
+  byId("undo").onclick = () => editor.undo();
+  byId("redo").onclick = () => editor.redo();
+  byId("fit").onclick = () => editor.stage.fit();
+  byId("previous").onclick = () => editor.step(-1);
+  byId("next").onclick = () => editor.step(1);
+  byId("accept").onclick = () => editor.accept();
+  byId("delete").onclick = () => editor.deleteSelected();
+  byId("withdraw").onclick = () => editor.changeSelected({occlusion: null});
+  const difficult = inputById("difficult");
+  difficult.onchange = () => editor.changeSelected({difficult: difficult.checked});
+  const slider = inputById("occlusion");
+  slider.oninput = () => editor.changeSelected({occlusion: slider.valueAsNumber / 100}, "slide");
+  const subset = inputById("subset");
+  subset.onchange = () => {
+    editor.tag("subset", subset.value);
+    subset.blur();
+  };
+  onEnter("class-name", (name) => editor.setClass(name));
+  onEnter("tag", (text) => {
+    const parts = /^([^=]+)=(.*)$/.exec(text);
+    if (parts) editor.tag(parts[1], parts[2]);
+    else toast("A tag is a name, = and a value, as in weather=rain.");
+  });
+}
+
+/** @param {string[]} subsets */
+export function offerSubsets(subsets) {
+  const options = subsets.map((name) => new Option(name));
+  byId("subset").replaceChildren(new Option("by the rule", ""), ...options);
+}
+
+/** @param {Editor} editor */
+function showClasses(editor) {
+  const current = editor.box ? editor.box.class : editor.className;
+  const lines = classes.map((name, index) => {
+    const dot = make("span", "dot");
+    dot.style.background = colourOf(name);
+    const count = editor.boxes.filter((box) => box.class === name).length;
+    return choice(
+      name === current,
+      () => editor.setClass(name),
+      dot,
+      make("span", "name", name),
+      make("span", "muted", count ? `× ${count}` : ""),
+      index < 9 ? make("kbd", "", String(index + 1)) : "",
+    );
+  });
+  byId("classes").replaceChildren(...lines);
+}
+
+/** @param {import("./boxes.js").Box | undefined} box */
+function showFruit(box) {
+  byId("fruit").hidden = !box;
+  byId("no-fruit").hidden = Boolean(box);
+  byId("size").textContent =
+    box ? `${Math.round(box.xmax - box.xmin)} × ${Math.round(box.ymax - box.ymin)} px` : "";
+  if (!box) return;
+  const given = box.occlusion !== null;
+  const share = given ? box.occlusion : box.estimate;
+  const percent = Math.round(100 * (share || 0));
+  byId("share").textContent = share === null ? "unknown" : `${given ? "" : "about "}${percent}%`;
+  inputById("occlusion").valueAsNumber = percent;
+  byId("occlusion").classList.toggle("estimated", !given);
+  inputById("withdraw").disabled = !given;
+  inputById("difficult").checked = box.difficult;
+}
+
+/** @param {import("./api.js").Sheet} sheet */
+function notesOn(sheet) {
+  const notes = [];
+  if (sheet.state === "excluded") notes.push(`Set aside: ${sheet.reason}.`);
+  if (sheet.model) notes.push(`Drawn by ${sheet.model}. Not trained on until accepted or changed.`);
+  if (sheet.xml) notes.push(`Saved to ${sheet.file}`);
+  else if (sheet.file)
+    notes.push(`Read from ${sheet.file}. A change goes to a new XML file, which comes first.`);
+  else if (!sheet.refusal)
+    notes.push("No labels yet. Accepting it as it is says that it has no fruit.");
+  if (sheet.copies) notes.push(`Copies of this photo that share these labels: ${sheet.copies}.`);
+  return notes.map((note) => make("p", "", note));
+}
+
+/**
+ * @param {Editor} editor
+ * @param {import("./api.js").Sheet} sheet
+ */
+function showPhoto(editor, sheet) {
+  const row = editor.rows[editor.index];
+  byId("pixels").textContent = sheet.width ? `${sheet.width} × ${sheet.height} px` : "";
+  const subset = /** @type {HTMLSelectElement} */ (byId("subset"));
+  subset.options[0].text = row.subset && !sheet.given_subset ? `auto: ${row.subset}` : "auto";
+  subset.value = sheet.given_subset || "";
+  const tags = sheet.tags.map(([key, value]) =>
+                                button("name", () => editor.tag(key, ""), `${key}=${value} ×`));
+  byId("tags").replaceChildren(...tags);
+  const problems = row.problems.map(({message}) => make("p", "problem", message));
+  byId("notes").replaceChildren(...problems, ...notesOn(sheet));
+}
+
+/**
+ * @param {Editor} editor
+ * @param {Session} session
+ * @returns {[string, ...HTMLElement[]] | null}
+ */
+function obstacle(editor, session) {
+  const {sheet} = session;
+  if (session.conflict)
+    return [
+      "These labels were changed elsewhere, so your change is not saved yet. Theirs are dotted red.",
+      button("", () => session.resolve(false), "Use theirs"),
+      button("primary", () => session.resolve(true), "Keep mine"),
+    ];
+  if (session.error)
+    return [`Not saved: ${session.error}`, button("primary", () => session.save(), "Try again")];
+  if (sheet.refusal) return [`${sheet.refusal} ${sheet.reason || ""}`];
+  if (!editor.stage.bitmap)
+    return [
+      "The photo could not be loaded.", button("", () => editor.go(editor.index), "Try again")
+    ];
+  if (session.editable) return null;
+  const replace = () => {
+    session.start.replace = true;
+    editor.render();
+  };
+  return [sheet.reason || "", button("primary", replace, "Label it afresh")];
+}
+
+/**
+ * @param {Editor} editor
+ * @param {Session} session
+ */
+export function showPanel(editor, session) {
+  const {sheet} = session;
+  byId("path").textContent = byId("path").title = sheet.path;
+  byId("state").dataset.state = sheet.state;
+  byId("state").textContent = sheet.state + (sheet.verified ? " ✓" : "");
+  byId("position").textContent = `${counted(editor.index + 1)} of ${counted(editor.rows.length)}`;
+  const idle = session.unsaved ? "Not saved" : session.writes ? "Saved" : "";
+  byId("saved").textContent = session.saving ? "Saving…" : idle;
+  inputById("undo").disabled = !session.past.length && !editor.accepted.length;
+  inputById("redo").disabled = !session.future.length;
+  inputById("accept").disabled = !session.editable;
+  showClasses(editor);
+  showFruit(editor.box);
+  showPhoto(editor, sheet);
+  const [text, ...buttons] = obstacle(editor, session) || [""];
+  byId("banner").hidden = !text;
+  byId("banner").replaceChildren(make("p", "", text), ...buttons);
+}

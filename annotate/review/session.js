@@ -1,0 +1,165 @@
+// The editing of one photo: its history, and saving it. A session outlives the view of its photo,
+// so a save goes on, and can be undone, after the person has moved to the next.
+import {getSheet, postChange, postTag} from "./api.js";
+import {classNamed, keyed, rebased, sameLabels} from "./boxes.js";
+import {messageOf} from "./dom.js";
+
+/**
+ * @typedef {import("./api.js").Sheet} Sheet
+ * @typedef {import("./boxes.js").Labels} Labels
+ */
+
+/** @type {(sheet: Sheet) => Labels} */
+const labelsOf = (sheet) => ({
+  boxes: sheet.boxes.map((box) => keyed({...box, class: classNamed(box.class)})),
+  verified: sheet.verified,
+});
+
+/** @type {(sheet: Sheet) => {base: string, labels: Labels, replace: boolean}} */
+const startAt = (sheet) => ({base: sheet.base, labels: labelsOf(sheet), replace: false});
+
+export class Session {
+  /**
+   * @param {Sheet} sheet
+   * @param {(session: Session) => void} onChange
+   */
+  constructor(sheet, onChange) {
+    this.sheet = sheet;
+    this.onChange = onChange;
+    this.start = startAt(sheet);
+    this.labels = this.saved = this.start.labels;
+    /** @type {Labels[]} */
+    this.past = [];
+    /** @type {Labels[]} */
+    this.future = [];
+    this.gesture = "";
+    this.saving = false;
+    this.writes = 0;
+    this.error = "";
+    /** @type {Sheet | null} What someone else saved first. */
+    this.conflict = null;
+  }
+
+  get unsaved() {
+    return this.saving || this.labels !== this.saved;
+  }
+
+  get editable() {
+    return !this.conflict && !this.sheet.refusal && (!this.sheet.damaged || this.start.replace);
+  }
+
+  /**
+   * Changes in a row that name the same gesture are undone as one.
+   * @param {Partial<Labels>} change
+   */
+  apply(change, gesture = "") {
+    const labels = {...this.labels, ...change};
+    if (!this.editable || sameLabels(labels, this.labels)) return;
+    if (!gesture || gesture !== this.gesture) this.past.push(this.labels);
+    this.gesture = gesture;
+    this.future = [];
+    this.labels = labels;
+    this.save();
+  }
+
+  /** @param {boolean} back */
+  travel(back) {
+    const labels = this.editable && (back ? this.past : this.future).pop();
+    if (!labels) return;
+    (back ? this.future : this.past).push(this.labels);
+    this.gesture = "";
+    this.labels = labels;
+    this.save();
+  }
+
+  // One request at a time; changes made meanwhile go together in the next.
+  async save() {
+    this.error = "";
+    const mine = !this.saving;
+    this.saving = true;
+    this.onChange(this);
+    if (!mine) return;
+    try {
+      while (!this.conflict && this.labels !== this.saved) await this.send(this.labels);
+    } catch (error) {
+      this.error = messageOf(error);
+    }
+    this.saving = false;
+    this.onChange(this);
+  }
+
+  /** @param {Labels} labels */
+  async send(labels) {
+    this.writes++;
+    const {conflict, sheet} = await postChange(this.sheet.id, {
+      ...labels,
+      version: this.sheet.version,
+      base: this.start.base,
+      replace: this.start.replace,
+      restore: sameLabels(labels, this.start.labels),
+    });
+    if (conflict) {
+      this.conflict = sheet;
+      return;
+    }
+    this.sheet = sheet;
+    this.saved = labels;
+    // The dataset has the last word on a class's name, which may be renamed or carry a share.
+    if (this.labels !== labels || sheet.boxes.length !== labels.boxes.length) return;
+    const boxes = labels.boxes.map((box, i) => ({
+                                     ...box,
+                                     class: classNamed(sheet.boxes[i].class),
+                                     occlusion: sheet.boxes[i].occlusion,
+                                   }));
+    if (!sameLabels(labels, {...labels, boxes})) this.labels = this.saved = {...labels, boxes};
+  }
+
+  /** @param {Sheet} sheet */
+  restart(sheet) {
+    this.sheet = sheet;
+    this.start = startAt(sheet);
+    this.labels = this.saved = this.start.labels;
+    this.past = [];
+    this.future = [];
+    this.conflict = null;
+    this.error = this.gesture = "";
+  }
+
+  /**
+   * The version that is not chosen stays one undo away.
+   * @param {boolean} keepMine
+   */
+  resolve(keepMine) {
+    if (!this.conflict) return;
+    const before = this.labels;
+    this.restart(this.conflict);
+    const mine = rebased(before, this.labels);
+    this.start.replace = keepMine;
+    if (keepMine) this.apply(mine);
+    else this.past.push(mine);
+    this.onChange(this);
+  }
+
+  // Takes what was saved elsewhere, unless there is work here that it could displace.
+  async refresh() {
+    const writes = this.writes;
+    if (this.unsaved) return;
+    const sheet = await getSheet(this.sheet.id);
+    if (this.unsaved || writes !== this.writes) return;
+    if (JSON.stringify(sheet) === JSON.stringify(this.sheet)) return;
+    if (sheet.version === this.sheet.version) this.sheet = sheet;
+    else this.restart(sheet);
+    this.onChange(this);
+  }
+
+  /**
+   * @param {string} key
+   * @param {string} value "" withdraws it.
+   */
+  async tag(key, value) {
+    this.writes++;
+    const sheet = await postTag(this.sheet.id, key, value);
+    this.sheet = {...this.sheet, tags: sheet.tags, given_subset: sheet.given_subset};
+    this.onChange(this);
+  }
+}

@@ -1,0 +1,248 @@
+"""The review page, used as a person would. Run it with `make test-page`."""
+
+import json
+import os
+import tempfile
+import unittest
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+from browser import Browser, Point, Server, cit
+from selenium.webdriver.common.keys import Keys
+
+SIZE = (320, 240)
+TWO = [("ripe", 40, 40, 100, 100), ("unripe", 180, 120, 260, 200)]
+MARKUP = "<img src=x onerror=document.title='run'>"
+Boxes = list[tuple[str, int, int, int, int]]
+
+
+def write_labels(path: Path, boxes: Boxes) -> None:
+    root = ET.Element("annotation")
+    for name, *corners in boxes:
+        fruit = ET.SubElement(root, "object")
+        ET.SubElement(fruit, "name").text = name
+        ET.SubElement(fruit, "pose").text = f"at {corners[0]}"
+        box = ET.SubElement(fruit, "bndbox")
+        for corner, value in zip(("xmin", "ymin", "xmax", "ymax"), corners, strict=True):
+            ET.SubElement(box, corner).text = str(value)
+    ET.ElementTree(root).write(path)
+
+
+class PageTest(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.page = Browser()
+        cls.addClassCleanup(cls.page.driver.quit)
+
+    def setUp(self) -> None:
+        """a and b are labelled, c is unlabelled, and d's labels are damaged."""
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        self.photos = self.folder / "p"
+        self.photos.mkdir()
+        cit(self.folder, "synth", "scenes", "--count", "4", "--size", "320x240")
+        for name, scene in zip("abcd", sorted(self.folder.glob("scenes/**/*.jpg")), strict=True):
+            scene.rename(self.photos / f"{name}.jpg")
+        write_labels(self.photos / "a.xml", TWO)
+        write_labels(self.photos / "b.xml", TWO[:1])
+        (self.photos / "d.xml").write_text("<annotation><object>")
+
+    def tearDown(self) -> None:
+        shots = Path(os.environ["SCREENSHOTS"])
+        shots.mkdir(exist_ok=True)
+        self.page.driver.save_screenshot(str(shots / f"{self.id().split('.')[-1]}.png"))
+        self.page.driver.get("about:blank")
+        # A refused request is logged too; any other entry is a script's fault.
+        log = self.page.driver.get_log("browser")
+        self.assertEqual([entry for entry in log if entry["source"] != "network"], [])
+
+    def start(self, photo: str = "") -> None:
+        cit(self.folder, "ingest", "p")
+        self.server = Server(self.folder)
+        self.addCleanup(self.server.stop)
+        self.page.driver.get(self.server.address)
+        self.page.wait_for(".card")
+        if photo:
+            self.page.click(".card", photo)
+            self.expect_open(photo)
+
+    def expect_open(self, photo: str) -> None:
+        self.page.wait_for("#editor:not(.loading) #path", photo)
+
+    def drag(self, start: Point, end: Point) -> None:
+        self.page.drag(self.page.on_screen(start, SIZE), self.page.on_screen(end, SIZE))
+
+    def listed(self, stem: str) -> dict:
+        photos = map(json.loads, cit(self.folder, "list", "--json").splitlines())
+        return next(photo for photo in photos if photo["path"] == f"p/{stem}.jpg")
+
+    def saved(self, stem: str = "a") -> Boxes:
+        """The boxes in the XML file, once the page says that they are saved."""
+        self.page.wait_for("#saved", "Saved")
+        return [
+            (fruit.findtext("name"), *(float(corner.text) for corner in fruit.find("bndbox")))
+            for fruit in ET.parse(self.photos / f"{stem}.xml").findall("object")
+        ]
+
+    def test_draw_move_resize_delete_and_undo(self) -> None:
+        before = (self.photos / "a.xml").read_bytes()
+        self.start("a.jpg")
+        self.drag((290, 60), (240, 20))
+        drawn = ("ripe", 240, 20, 290, 60)
+        self.assertEqual(self.saved(), [*TWO, drawn])
+        self.drag((70, 70), (0, 80))
+        self.drag((260, 200), (280, 230))
+        self.drag((220, 120), (200, 110))
+        changed = [("ripe", 0, 50, 60, 110), ("unripe", 180, 110, 280, 230)]
+        self.assertEqual(self.saved(), [*changed, drawn])
+        self.page.press(Keys.DELETE + "w")
+        self.drag((20, 70), (40, 90))
+        self.page.press(Keys.RIGHT * 3 + Keys.UP)
+        self.assertEqual(self.saved(), [changed[0], drawn, ("ripe", 23, 69, 43, 89)])
+        self.assertEqual(len(self.listed("a")["boxes"]), 3)
+
+        self.page.press("z" * 7, Keys.CONTROL)
+        self.assertEqual(self.saved(), TWO)
+        self.assertEqual((self.photos / "a.xml").read_bytes(), before)
+        self.page.press("z" * 4, Keys.CONTROL, Keys.SHIFT)
+        self.assertEqual(self.saved(), [*changed, drawn])
+        self.assertIn("at 180", (self.photos / "a.xml").read_text())
+
+    def test_class_occlusion_and_tags(self) -> None:
+        self.start("a.jpg")
+        self.page.press("n2x")
+        self.page.press("7", Keys.SHIFT)
+        self.page.press("n")
+        self.page.press("e", Keys.CONTROL)
+        self.page.press("dead" + Keys.ENTER)
+        self.page.click("#occlusion")
+        self.page.click("#tag")
+        self.page.press("weather=rain" + Keys.ENTER)
+        self.page.wait_for("#tags", "weather=rain")
+        self.page.driver.find_element("id", "subset").send_keys("e")
+        self.page.wait(lambda: self.listed("a")["subset"] == "empty", "the subset")
+        self.saved()
+        marks = [(b["class"], b["difficult"], b["occlusion"]) for b in self.listed("a")["boxes"]]
+        self.assertEqual(marks, [("unripe", True, 0.7), ("dead", False, 0.5)])
+        self.assertEqual(cit(self.folder, "list", "--paths", "--tag", "weather=rain"), "p/a.jpg\n")
+
+    def test_zoom_and_pan_keep_boxes_on_their_pixels(self) -> None:
+        self.start("a.jpg")
+        self.page.press("=", Keys.CONTROL)
+        self.page.wait_for("#fit", "100%")
+        x, y = self.page.on_screen((160, 120), SIZE)
+        self.page.drag((x - 150, y - 110), (x - 130, y - 90))
+        for corner, wanted in zip(self.saved()[2][1:], (10, 10, 30, 30), strict=True):
+            self.assertAlmostEqual(corner, wanted, delta=1)  # the pointer has whole pixels
+        self.page.press("+" * 10)
+        scale = 1.25**10
+        self.page.drag((x, y), (x + round(20 * scale), y), button=2)
+        self.page.drag((x, y), (x + round(10 * scale), y + round(10 * scale)))
+        self.assertEqual(self.saved()[3][1:], (140, 120, 150, 130))
+
+    def test_space_accepts_and_moves_on_and_can_be_undone(self) -> None:
+        self.start("b.jpg")
+        self.page.press(" ")
+        self.expect_open("c.jpg")
+        self.page.press("v", Keys.CONTROL)
+        self.assertEqual(self.saved("c"), TWO[:1])
+        self.page.wait(lambda: b'verified="yes"' in (self.photos / "b.xml").read_bytes(), "b")
+        self.page.press("z", Keys.CONTROL)
+        self.page.wait_for("#state", "unlabelled")
+        self.assertFalse((self.photos / "c.xml").exists())
+        self.page.press("z", Keys.CONTROL)
+        self.expect_open("b.jpg")
+        self.saved("b")
+        self.assertNotIn("verified", (self.photos / "b.xml").read_text())
+        self.page.press("a")
+        self.expect_open("a.jpg")
+
+    def test_damaged_labels_are_replaced_only_on_request(self) -> None:
+        self.start("d.jpg")
+        self.page.press(" ")
+        self.drag((10, 10), (50, 50))
+        self.page.wait_for("#banner", "cut short")
+        self.page.click("#banner button", "afresh")
+        self.assertEqual((self.photos / "d.xml").read_text(), "<annotation><object>")
+        self.drag((10, 10), (50, 50))
+        self.assertEqual(self.saved("d"), [("ripe", 10, 10, 50, 50)])
+
+    def test_a_conflict_keeps_both_versions_within_reach(self) -> None:
+        self.start("a.jpg")
+        self.drag((70, 70), (80, 70))
+        mine = self.saved()
+        theirs = [TWO[1], ("ripe", 10, 150, 60, 200)]
+        write_labels(self.photos / "a.xml", theirs)
+        self.page.press(Keys.DOWN)
+        self.page.click("#banner button", "Use theirs")
+        self.assertEqual(self.saved(), theirs)
+        self.page.press("z", Keys.CONTROL)
+        self.assertCountEqual(self.saved(), [("ripe", 50, 41, 110, 101), mine[1]])
+
+        write_labels(self.photos / "a.xml", theirs)
+        self.page.press(Keys.DELETE + "d")
+        self.page.click("#unsaved button")
+        self.page.click("#banner button", "Keep mine")
+        self.assertEqual(self.saved(), [TWO[1]])
+        write_labels(self.photos / "a.xml", theirs)
+        self.page.press("n" + Keys.DOWN)
+        self.page.wait_for("#banner", "changed elsewhere")
+
+    def test_a_failed_save_is_shown_and_can_be_retried(self) -> None:
+        (self.photos / "a.xml").chmod(0o444)
+        self.start("a.jpg")
+        self.page.press("n" + Keys.DELETE)
+        self.page.wait_for("#banner", "read-only")
+        (self.photos / "a.xml").chmod(0o644)
+        self.page.click("#banner button", "Try again")
+        self.assertEqual(self.saved(), TWO[1:])
+
+    def test_the_gallery_filters_and_follows_changes(self) -> None:
+        cit(self.folder, "ingest", "p")
+        cit(self.folder, "tag", "--set", "subset=severe-overlap", "p/b.jpg")
+        self.start()
+
+        def shown() -> list[str]:
+            return self.page.texts(".card .dot + .name")
+
+        self.assertEqual(shown(), ["a.jpg", "b.jpg", "c.jpg", "d.jpg"])
+        for choice, photo in (("severe-overlap", "b"), ("unusable", "d"), ("unripe", "a")):
+            self.page.click("#filters button", choice)
+            self.assertEqual(shown(), [f"{photo}.jpg"])
+            self.page.click("#filters button", choice)
+        self.page.click("#filters button", "unlabelled")
+        self.page.driver.refresh()
+        self.page.wait_for(".card")
+        self.page.click("#start")
+        self.expect_open("c.jpg")
+        self.page.press(" " + Keys.ESCAPE)
+        self.page.wait_for("#nothing")
+        self.page.wait_for("#done", "3 of 3")
+        self.page.click("#filters button", "all")
+        self.page.click("#search")
+        self.page.press("B.J")
+        self.assertEqual(shown(), ["b.jpg"])
+
+    def test_a_long_gallery_holds_only_the_cards_in_view(self) -> None:
+        for index in range(300):
+            (self.photos / f"e{index:03}.jpg").hardlink_to(self.photos / "c.jpg")
+        self.start()
+        self.page.run("document.getElementById('scroller').scrollTop = 1e6")
+        self.page.wait_for(".card:has(img)", "e299.jpg")
+        self.assertLess(len(self.page.texts(".card")), 60)
+
+    def test_names_stay_text(self) -> None:
+        for ending in ("jpg", "xml"):
+            (self.photos / f"b.{ending}").rename(self.photos / f"{MARKUP}.{ending}")
+        write_labels(self.photos / f"{MARKUP}.xml", [(MARKUP, 1, 1, 50, 50)])
+        cit(self.folder, "ingest", "p")
+        cit(self.folder, "tag", "--set", f"note={MARKUP}", "p")
+        self.start(MARKUP)
+        for place in ("#classes", "#tags", "#notes"):
+            self.page.wait_for(place, MARKUP)
+        self.page.press(Keys.ESCAPE)
+        self.page.wait_for("#filters", f"note={MARKUP}")
+        self.assertEqual(self.page.run("return document.querySelector('img[onerror]')"), None)
+
+
+if __name__ == "__main__":
+    unittest.main()

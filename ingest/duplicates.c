@@ -126,29 +126,29 @@ static void buckets_clear(Buckets *buckets)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Buckets, buckets_clear)
 
-static Buckets buckets_of(const Search *search, const BitSet *set)
+static Buckets buckets_of(const uint64_t *sketches, int count, const BitSet *set)
 {
-    const Buckets buckets = {g_new(Entry, search->count + 1), g_new0(int, KEYS + 1)};
-    g_autofree unsigned *keys = g_new(unsigned, search->count + 1);
-    for (int i = 0; i < search->count; i++) {
-        keys[i] = key_in(set, search->sketches[i]);
+    const Buckets buckets = {g_new(Entry, count + 1), g_new0(int, KEYS + 1)};
+    g_autofree unsigned *keys = g_new(unsigned, count + 1);
+    for (int i = 0; i < count; i++) {
+        keys[i] = key_in(set, sketches[i]);
         buckets.starts[keys[i]]++;
     }
     for (int key = 0; key < KEYS; key++)
         buckets.starts[key + 1] += buckets.starts[key];
-    for (int i = search->count; i-- > 0;)
-        buckets.entries[--buckets.starts[keys[i]]] = (Entry){search->sketches[i], i};
+    for (int i = count; i-- > 0;)
+        buckets.entries[--buckets.starts[keys[i]]] = (Entry){sketches[i], i};
     return buckets;
 }
 
-static void link_in_pose(Search *search, const Buckets *buckets, unsigned key, Entry posed,
-                         int pose)
+static void link_in_pose(Search *search, const Buckets *buckets, int key, Entry posed, int pose)
 {
     const int end = buckets->starts[key + 1];
     for (int i = end; i-- > MAX(buckets->starts[key], end - MAX_CANDIDATES);) {
         const int a = posed.content, b = buckets->entries[i].content;
         if (__builtin_popcountll(posed.sketch ^ buckets->entries[i].sketch) <=
                 POSED_DIFFERING_BITS &&
+            !search->looks[a].blank &&
             likeness_in_pose(&search->looks[b], &search->looks[a], pose) >= POSED_LIKENESS) {
             add_link(search, (Link){MIN(a, b), MAX(a, b), 0, true});
             return;
@@ -159,13 +159,19 @@ static void link_in_pose(Search *search, const Buckets *buckets, unsigned key, E
 // Such copies are how people enlarge a training set.
 static void link_posed(Search *search, const BitSet *set, const Buckets *buckets)
 {
-    for (int a = 0; a < search->count; a++) {
-        const uint64_t own = search->sketches[a], transposed = sketch_in_pose(own, POSE_TRANSPOSED);
-        for (int pose = 1; pose < POSE_COUNT && !search->looks[a].blank; pose++) {
-            const uint64_t sketch =
-                sketch_in_pose(pose & POSE_TRANSPOSED ? transposed : own, pose & ~POSE_TRANSPOSED);
-            link_in_pose(search, buckets, key_in(set, sketch), (Entry){sketch, a}, pose);
-        }
+    const int count = search->count;
+    g_autofree uint64_t *transposed = g_new(uint64_t, count + 1);
+    g_autofree uint64_t *sketches = g_new(uint64_t, count + 1);
+    for (int i = 0; i < count; i++)
+        transposed[i] = sketch_in_pose(search->sketches[i], POSE_TRANSPOSED);
+    for (int pose = 1; pose < POSE_COUNT; pose++) {
+        const uint64_t *unmirrored = pose & POSE_TRANSPOSED ? transposed : search->sketches;
+        for (int i = 0; i < count; i++)
+            sketches[i] = sketch_in_pose(unmirrored[i], pose & ~POSE_TRANSPOSED);
+        g_auto(Buckets) posed = buckets_of(sketches, count, set);
+        for (int key = 0; key < KEYS; key++)
+            for (int i = posed.starts[key]; i < posed.starts[key + 1]; i++)
+                link_in_pose(search, buckets, key, posed.entries[i], pose);
     }
 }
 
@@ -180,18 +186,38 @@ static bool is_candidate(uint64_t differing, const BitSet *sets, int index)
     return true;
 }
 
+static void prefetch_steps(const Look *look)
+{
+    enum { CACHE_LINE = 64 };
+    for (size_t at = 0; at < sizeof look->steps; at += CACHE_LINE)
+        __builtin_prefetch((const char *)look->steps + at);
+}
+
+// Waiting for memory would take longer than comparing, so the looks are fetched some pairs ahead.
+static void try_candidates(Search *search, const Link *pairs, int count)
+{
+    enum { AHEAD = 4 };
+    for (int i = 0; i < count; i++) {
+        prefetch_steps(&search->looks[pairs[MIN(i + AHEAD, count - 1)].a]);
+        prefetch_steps(&search->looks[pairs[MIN(i + AHEAD, count - 1)].b]);
+        if (likeness_reaches(&search->looks[pairs[i].a], &search->looks[pairs[i].b],
+                             WORTH_ALIGNING))
+            try_link(search, pairs[i].a, pairs[i].b);
+    }
+}
+
 static void link_by_bit_set(Search *search, const BitSet *sets, int index)
 {
-    g_auto(Buckets) buckets = buckets_of(search, &sets[index]);
+    g_auto(Buckets) buckets = buckets_of(search->sketches, search->count, &sets[index]);
+    g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(Link));
     for (int key = 0; key < KEYS; key++)
         for (int i = buckets.starts[key] + 1; i < buckets.starts[key + 1]; i++)
             for (int j = MAX(buckets.starts[key], i - MAX_CANDIDATES); j < i; j++) {
                 const Entry a = buckets.entries[i], b = buckets.entries[j];
-                if (is_candidate(a.sketch ^ b.sketch, sets, index) &&
-                    likeness_reaches(&search->looks[a.content], &search->looks[b.content],
-                                     WORTH_ALIGNING))
-                    try_link(search, a.content, b.content);
+                if (is_candidate(a.sketch ^ b.sketch, sets, index))
+                    g_array_append_vals(pairs, &(Link){.a = a.content, .b = b.content}, 1);
             }
+    try_candidates(search, (const Link *)pairs->data, (int)pairs->len);
     if (index < POSED_BIT_SETS)
         link_posed(search, &sets[index], &buckets);
 }

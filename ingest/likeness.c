@@ -202,6 +202,7 @@ static double likeness_to_window(const Look *a, const Look *b, const double edge
         const float down = cell_in_window(y, edges[1], edges[3], &top);
         const uint8_t *upper = b->signature->grey + top * SIDE, *lower = upper + SIDE;
         float row[SIDE];
+#pragma omp simd
         for (int x = 0; x < SIDE; x++)
             row[x] = (float)upper[x] + down * (float)(lower[x] - upper[x]);
         for (int x = 0; x < SIDE; x++) {

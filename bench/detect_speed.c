@@ -10,6 +10,7 @@ typedef struct {
     Detector *detector;
     const GPtrArray *files;
     DetectOptions options;
+    bool singly; // each photo waits for the boxes of the one before, as from a camera
 } Race;
 
 static void discard(G_GNUC_UNUSED int index, PhotoResult *result, void *all_read)
@@ -25,8 +26,11 @@ static bool time_photos(const Race *race, int count, double *seconds, Error *err
         paths[i] = race->files->pdata[i % race->files->len];
     bool all_read = true;
     const double start = seconds_now() - detector_setup_seconds(race->detector);
-    if (!detector_run(race->detector, paths, count, race->options, discard, &all_read, error))
-        return false;
+    const int at_once = race->singly ? 1 : count;
+    for (int i = 0; i < count; i += at_once)
+        if (!detector_run(race->detector, paths + i, at_once, race->options, discard, &all_read,
+                          error))
+            return false;
     *seconds = seconds_now() - detector_setup_seconds(race->detector) - start;
     return all_read || fail(error, "a photo could not be read");
 }
@@ -54,21 +58,26 @@ static bool bench(char **words, Error *error)
         return fail(error, "%s is no precision", words[1]);
     g_autoptr(Model) model =
         g_str_equal(words[0], "starter") ? starter_load(error) : model_load(words[0], error);
-    g_autoptr(Device) device = model ? device_open("cpu", precision, NULL, error) : NULL;
+    g_autoptr(Device) device =
+        model ? device_open(words[5] ? words[5] : "cpu", precision, NULL, error) : NULL;
     g_autoptr(Detector) detector = device ? detector_new(device, model, error) : NULL;
     g_autoptr(GPtrArray) files =
         detector ? scan_photos((const char *[]){words[3]}, 1, NULL, error) : NULL;
     if (!files || (files->len == 0 && !fail(error, "%s: no photos", words[3])))
         return false;
     const int size = (int)g_ascii_strtoll(words[2], NULL, 10);
-    const Race race = {detector, files, {DETECT_FOR_COUNTING, model_threshold(model), size, size}};
+    Race race = {detector, files,
+                 .options = {DETECT_FOR_COUNTING, model_threshold(model), size, size}};
+    race.singly = words[5] && g_strcmp0(words[6], "singly") == 0;
     return measure(&race, g_ascii_strtod(words[4], NULL), error);
 }
 
 int main(int argc, char **argv)
 {
-    Error error = {.message = "Usage: detect_speed WEIGHTS|starter PRECISION SIZE PHOTOS SECONDS"};
-    if (argc == 6 && bench(argv + 1, &error))
+    Error error = {
+        .message =
+            "Usage: detect_speed WEIGHTS|starter PRECISION SIZE PHOTOS SECONDS [DEVICE [singly]]"};
+    if (argc >= 6 && argc <= 8 && bench(argv + 1, &error))
         return EXIT_SUCCESS;
     fprintf(stderr, "%s\n", error.message);
     return EXIT_FAILURE;

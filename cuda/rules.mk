@@ -48,7 +48,7 @@ $(CUDA_LIBRARY): $(CUDA_HOST_OBJECTS) $(CUDA_KERNELS:cuda/kernels/%.cu=$(DEVICE_
 	@$(LINK) -shared -Wl,-z,defs,--exclude-libs,ALL $^ $(LINK_CUDNN) -lcudart_static -lstdc++ \
 		$(shell pkg-config --libs glib-2.0) -ldl -lrt -lm -o $@
 
-gpu-kit: all $(BUILD)/bench/engine
+gpu-kit: all $(BUILD)/bench/engine $(BUILD)/bench/detect_speed
 	@cuda/kit/pack $(BUILD)
 else
 gpu-kit:

@@ -21,6 +21,7 @@ struct Detector {
     PhotoScale scale;
     Weights *weights;
     Session sessions[MAX_SESSIONS];
+    bool met_many[MAX_SESSIONS]; // whether each was opened for views that came together
     int sessions_opened;
     Streams streams; // of the session with `one_thread` that was last used
     bool in_int8;
@@ -116,52 +117,46 @@ double detector_setup_seconds(const Detector *detector)
 }
 
 // On a CPU, a core for each view beats all cores on one, which wait for each other after every
-// node.
-static bool suits_streams(const Detector *detector, int views)
-{
-    const int cores = omp_get_max_threads();
-    return detector->weights->device->backend->twin && cores > 1 && views >= cores;
-}
-
-static bool open_session(const Detector *detector, Session *session, NetworkShape shape,
-                         bool streams, Error *error)
+// node. A GPU gets only two batch sizes, since it has to time its engines anew for each.
+static bool open_session(const Detector *detector, Session *session, View view, bool many,
+                         Error *error)
 {
     const Device *device = detector->weights->device;
+    const int batch = many && device->is_accelerator ? ACCELERATOR_BATCH : 1;
+    const NetworkShape shape = {batch, view.height, view.width, 0};
     const Network net =
         network_prepare(agyolo(&detector->spec, shape, device->activation_type), device);
     if (detector->in_int8)
         graph_quantise(net.graph, detector->ranges, device->int8_weight_bits);
-    net.graph->one_thread = streams && streams_fitting(device, net.graph) == omp_get_max_threads();
+    net.graph->one_thread = many && device->backend->twin &&
+                            streams_fitting(device, net.graph) == omp_get_max_threads();
     return session_start(session, detector->weights, net, error);
 }
 
 // A session for `count` views of this size. Short of memory, it takes one at a time.
 static const Session *session_for(Detector *detector, View view, int count, Error *error)
 {
-    const bool streams = suits_streams(detector, count);
-    Session *session = NULL;
-    for (Session *open = detector->sessions; open < detector->sessions + MAX_SESSIONS; open++)
-        if (session_takes(open, view.width, view.height))
-            session = open;
-    // The first views of a size may have come alone.
-    if (session &&
-        (!streams || session->net.graph->one_thread ||
-         streams_fitting(detector->weights->device, session->net.graph) < omp_get_max_threads()))
-        return session;
-    if (!session)
-        session = &detector->sessions[detector->sessions_opened++ % MAX_SESSIONS];
+    const int cores = omp_get_max_threads();
+    const bool many =
+        detector->weights->device->is_accelerator ? count > 1 : cores > 1 && count >= cores;
+    int slot = 0;
+    while (slot < MAX_SESSIONS &&
+           !session_takes(&detector->sessions[slot], view.width, view.height))
+        slot++;
+    if (slot == MAX_SESSIONS)
+        slot = detector->sessions_opened++ % MAX_SESSIONS;
+    else if (detector->met_many[slot] || !many)
+        return &detector->sessions[slot];
+    Session *session = &detector->sessions[slot];
+    detector->met_many[slot] = many;
     streams_clear(&detector->streams);
     session_close(session);
-    // Only two batch sizes, since a GPU has to time its engines anew for each.
-    const bool in_batches = detector->weights->device->is_accelerator && count > 1;
-    NetworkShape shape = {in_batches ? ACCELERATOR_BATCH : 1, view.height, view.width, 0};
-    if (open_session(detector, session, shape, streams, error))
+    if (open_session(detector, session, view, many, error))
         return session;
     if (error->kind != ERROR_MEMORY)
         return NULL;
     close_sessions(detector);
-    shape.batch = 1;
-    return open_session(detector, session, shape, false, error) ? session : NULL;
+    return open_session(detector, session, view, false, error) ? session : NULL;
 }
 
 static Look look_new(Photo *photo, View view)

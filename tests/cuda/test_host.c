@@ -150,7 +150,7 @@ Test(cuda_host, the_loss_scale_falls_until_fp16_holds_the_gradients_and_later_ri
     for (int step = 1; step < 500; step++)
         cr_assert(device->backend->update(weights, &(UpdateStep){.max_gradient_norm = 1}, &error));
     cr_assert(!isfinite(steep_step(plan)));
-    cr_assert_float_eq(steep_step(plan), 1000, 1);
+    cr_assert(fabsf(steep_step(plan) - 1000) < 1);
 
     UpdateRecord record;
     cr_assert(device->backend->read_record(weights, &record, &error));

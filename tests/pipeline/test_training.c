@@ -21,6 +21,22 @@ static int64_t count_rows(const char *sql)
     return db_run(db, sql);
 }
 
+Test(training, scores_name_their_precision_and_int8_leaves_the_stored_ones_alone)
+{
+    assert_contains(shell_ok(TRAIN " --epochs 1").err, "int8 is not the default");
+    const char *usual = shell_ok("cit-eval --json").out;
+    cr_assert(strstr(usual, "\"bf16\"") || strstr(usual, "\"fp32\""), "%s", usual);
+    g_autoptr(json_t) rounded = parsed(shell_ok("cit-eval --precision int8 --json"));
+    cr_assert_str_eq(text_at(rounded, "computed_in"), "int8");
+    assert_contains(shell_ok("cit-eval --precision fp32").out, "computed in fp32");
+    cr_assert_str_eq(shell_ok("cit-eval --json").out, usual);
+
+    const char *note = "calibrated on the photos given";
+    cr_assert_not(strstr(shell_ok("cit-detect p --precision int8").err, note));
+    assert_contains(shell_ok("cit-detect p --precision int8 --weights runs/*/last.safetensors").err,
+                    note);
+}
+
 // Starts a command, and returns once it has printed `line` on stderr, with the command paused.
 static GPid start_until(const char *command, const char *line, FILE **messages)
 {

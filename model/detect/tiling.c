@@ -10,8 +10,7 @@ enum { GROUP_PHOTOS = 64 };
 // For sizes that the weights were not trained at, where they record no tile.
 enum { LARGEST_WHOLE = 1024, USUAL_TILE = 640 };
 
-// The search tries no larger size, and looks at no smaller photo in its full size.
-enum { LARGEST_SEARCHED = 4096, SMALLEST_SEEN_IN_FULL = 2560 };
+enum { LARGEST_SEARCHED = 4096, LARGEST_FRAME = 1280 };
 
 // What a nearer look must gain, since it has more room for mistakes.
 #define CLEAR_GAIN 1.25
@@ -73,25 +72,30 @@ static double margin(const Job *job, const Detection *fruit)
     return MAX(0, fruit->score - job->model->threshold);
 }
 
-// Whether a look of this size is too far away for most of the fruit found so far, or found none.
-static bool fruit_are_small(const Job *job, const DetectedPhoto *photo, int size)
+// Whether a photo needs a look at its full size, after one at `size`: whether most of the fruit
+// found so far were small there. Video frames come by the thousand and often hold none, so a photo
+// of their size needs stronger signs.
+static bool needs_full_size(const Job *job, const DetectedPhoto *photo, int size)
 {
+    const bool is_frame = long_side(photo) <= LARGEST_FRAME;
+    const double small = is_frame ? 0.8 : 1;
     const Detections found = photo->found;
     double balance = 0;
-    for (const Detection *one = found.items; one < found.items + found.count; one++)
-        balance += margin(job, one) * (apparent_size(job, photo, one->box, size) < 1 ? 1 : -1);
-    return balance >= 0;
+    for (int i = 0; i < found.count; i++)
+        balance += margin(job, &found.items[i]) *
+                   (apparent_size(job, photo, found.items[i].box, size) < small ? 1 : -1);
+    return is_frame ? balance > 0 : balance >= 0;
 }
 
 // The search halves the photo, which JPEG decodes fastest, and takes the halvings smallest first.
 static int next_searched_size(const Job *job, const DetectedPhoto *photo, int size)
 {
     const int side = long_side(photo);
-    const bool in_full = side >= SMALLEST_SEEN_IN_FULL && fruit_are_small(job, photo, size);
     int next = 0;
-    for (int part = in_full ? side : side / 2; 2 * part >= 3 * size; part /= 2)
+    for (int part = needs_full_size(job, photo, size) ? side : side / 2; 3 * part >= 4 * size;
+         part /= 2)
         next = part / SIDE_MULTIPLE * SIDE_MULTIPLE;
-    return next <= LARGEST_SEARCHED ? next : 0;
+    return next > size && next <= LARGEST_SEARCHED ? next : 0;
 }
 
 // The size of the look that a photo needs after one at `size`, or 0.

@@ -21,7 +21,7 @@ from typing import NamedTuple
 from check_curation import Dataset
 
 # So few that photos, not steps, limit so short a training.
-SEEDS, ROUNDS, PHOTOS_A_ROUND = (0, 1, 2), 2, 15
+SEEDS, ROUNDS, PHOTOS_A_ROUND = (0, 1, 2), 1, 15
 SIZE, BATCH, PHOTO_PASSES = 192, 8, 4800
 SUBSETS, SUBSET_PICKS = ("severe-occlusion", "severe-overlap"), 40
 

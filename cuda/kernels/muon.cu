@@ -28,7 +28,8 @@ struct Strided {
 // The matrix's place in `buffer`, transposed if it is tall.
 DEVICE Strided wide_in(float *buffer, const Matrix &matrix)
 {
-    const Strided plain = {buffer + matrix.offset, matrix.rows, matrix.columns, matrix.columns, 1};
+    float *first = buffer + matrix.offset;
+    const Strided plain = {first, matrix.rows, matrix.columns, matrix.columns, 1};
     return matrix.rows <= matrix.columns ? plain : plain.turned();
 }
 

@@ -87,12 +87,16 @@ def time_gallery(page: Browser, server: Server) -> None:
     start = time.perf_counter()
     page.driver.get(server.address)
     page.wait_for(".card:has(img)")
-    print(f"gallery of {page.texts('#shown')[0]}: first seen in {time.perf_counter() - start:.2f} s")
+    print(
+        f"gallery of {page.texts('#shown')[0]}: first seen in {time.perf_counter() - start:.2f} s"
+    )
     time.sleep(1)
     for name, step in (("1,200 px/s", 20), ("end to end in 4 s", 0)):
         gaps = page.driver.execute_async_script(SCROLL, step)
         late = sum(gap > 25 for gap in gaps)
-        print(f"scrolling {name}: {1000 / statistics.mean(gaps):.0f} frames/s, {late} late;", end="")
+        print(
+            f"scrolling {name}: {1000 / statistics.mean(gaps):.0f} frames/s, {late} late;", end=""
+        )
         print(f" {spread(gaps)}")
 
 

@@ -69,7 +69,10 @@ function noteChange(session) {
   // Until the next listing, nothing is known of what follows from the new boxes.
   if (session.past.length) Object.assign(row, {subset: null, problems: []});
   Object.assign(row, {state, verified, fruit: boxes.length, outlines: outlinesOf(boxes)});
-  if (!byId("gallery").hidden) reload();
+  if (byId("gallery").hidden) return;
+  gallery.clear();
+  showGallery();
+  reload();
 }
 
 /**

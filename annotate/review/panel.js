@@ -55,7 +55,7 @@ export function wirePanel(editor) {
 /** @param {string[]} subsets */
 export function offerSubsets(subsets) {
   const options = subsets.map((name) => new Option(name));
-  byId("subset").replaceChildren(new Option("by the rule", ""), ...options);
+  byId("subset").replaceChildren(new Option("auto", ""), ...options);
 }
 
 /** @param {Editor} editor */
@@ -99,7 +99,7 @@ function notesOn(sheet) {
   const notes = [];
   if (sheet.state === "excluded") notes.push(`Set aside: ${sheet.reason}.`);
   if (sheet.model) notes.push(`Drawn by ${sheet.model}. Not trained on until accepted or changed.`);
-  if (sheet.xml) notes.push(`Saved to ${sheet.file}`);
+  if (sheet.xml) notes.push(`Changes go to ${sheet.file}`);
   else if (sheet.file)
     notes.push(`Read from ${sheet.file}. A change goes to a new XML file, which comes first.`);
   else if (!sheet.refusal)

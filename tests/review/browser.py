@@ -19,7 +19,9 @@ Point = tuple[float, float]
 
 
 def cit(folder: Path, *words: str) -> str:
-    return subprocess.run([CIT, *words], cwd=folder, check=True, capture_output=True).stdout.decode()
+    return subprocess.run(
+        [CIT, *words], cwd=folder, check=True, capture_output=True
+    ).stdout.decode()
 
 
 class Server:

@@ -23,7 +23,8 @@ static void load_photo(Db *db, int64_t id, ReviewPhoto *photo)
     for (Row *row = db_query(db,
                              "SELECT p.path, missing, p.picture_hash, photo_fault, label_fault,"
                              " label_path, revision_id, file_stamp, width, height, orientation,"
-                             " state, reason, model, verified, as_stored, original_hash"
+                             " state, reason, model, verified OR source = 'accept', as_stored,"
+                             " original_hash"
                              " FROM photos p JOIN photo_states s ON s.photo_id = p.id"
                              " LEFT JOIN pictures ON hash = p.picture_hash"
                              " LEFT JOIN revisions r ON r.id = revision_id WHERE p.id = ?",

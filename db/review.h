@@ -15,7 +15,8 @@ typedef struct {
     PhotoInfo info; // zeros if it was never decoded
     PhotoState state;
     char *reason, *model;
-    bool verified, as_stored;
+    bool verified; // in its file, or by `cit-prelabel --accept` in the dataset alone
+    bool as_stored;
     uint64_t original; // the hash of the file that the labels in force came from
     GArray *fruit;     // of ReviewFruit
     Subset given_subset;

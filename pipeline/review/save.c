@@ -65,15 +65,22 @@ static bool give_shares(const Save *save, int64_t photo_id, const Labels *read_b
     return db_commit(db, error);
 }
 
-static bool write_and_store(const Save *save, GBytes *xml, bool *stale, Error *error)
+static bool write_and_store(const Save *save, GBytes *xml, bool restore, bool *stale, Error *error)
 {
     if (!target_replace(save->call->db, save->sheet, &save->target, xml, stale, error))
         return false;
     // A restored file may need its folder's help to tell its frame, so it waits for a whole ingest.
-    for (guint i = 0; !*stale && !save->change->restore && i < save->photos->len; i++)
+    for (guint i = 0; !*stale && !restore && i < save->photos->len; i++)
         if (!ingest_file(save, g_array_index(save->photos, Sharer, i).id, error))
             return false;
     return true;
+}
+
+// An acceptance that only the dataset knew of would be lost with the base, so then it is edited.
+static bool can_restore(const Change *change, GBytes *base)
+{
+    g_autoptr(Labels) labels = change->restore && base ? read_voc(base, &(Error){0}) : NULL;
+    return change->restore && (!change->labels->verified || (labels && labels->verified));
 }
 
 static bool apply(const Save *save, Result *result, Error *error)
@@ -90,22 +97,22 @@ static bool apply(const Save *save, Result *result, Error *error)
     if (*stale)
         return db_commit(db, error); // reports any failure of that query
 
+    const bool restore = can_restore(change, base);
     g_autoptr(Labels) read_back = NULL;
-    g_autoptr(GBytes) xml = change->restore
-                                ? g_steal_pointer(&base)
-                                : change_to_xml(db, sheet, change, base, &read_back, error);
-    if (!xml && !change->restore) {
+    g_autoptr(GBytes) xml = restore ? g_steal_pointer(&base)
+                                    : change_to_xml(db, sheet, change, base, &read_back, error);
+    if (!xml && !restore) {
         error_prefix(error, save->target.path);
         return false;
     }
     result->written = file_hash(xml);
     if (!db_take_turn(db, NULL, error))
         return false;
-    const bool stored = write_and_store(save, xml, stale, error);
+    const bool stored = write_and_store(save, xml, restore, stale, error);
     db_end_turn(db);
     if (!stored || *stale)
         return stored;
-    const bool repair = change->restore || save->target.contested || change->replace;
+    const bool repair = restore || save->target.contested || change->replace;
     if (repair && !ingest(db, &(IngestRequest){0}, &(IngestChanges){0}, NULL, error))
         return false;
     for (guint i = 0; i < save->photos->len; i++)

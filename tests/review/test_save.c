@@ -161,6 +161,7 @@ Test(review_save, a_prelabel_is_labelled_once_edited_or_accepted_and_not_before)
     set_true(sheet, "verified");
     cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "labelled");
     set_true(sheet, "restore");
+    json_object_del(sheet, "verified");
     cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "prelabelled");
     review_stop();
     cr_assert_eq(query_number("SELECT count(*) FROM revisions WHERE NOT from_prelabel"), 0);
@@ -171,6 +172,23 @@ Test(review_save, a_prelabel_is_labelled_once_edited_or_accepted_and_not_before)
         assert_photo("p/c.jpg", "prelabelled", TWO);
         shell_ok("rm cit.db");
     }
+}
+
+Test(review_save, an_acceptance_that_only_the_dataset_holds_outlasts_a_change_and_its_undoing)
+{
+    write_labelled("p/a", 1, "");
+    write_prelabel("p/a.xml", "starter", TWO);
+    shell_ok("cit-ingest p");
+    save_in_labelimg("p/a.xml", SAVE_UNTOUCHED);
+    shell_ok("cit-prelabel --accept p");
+    start();
+    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
+    json_object_set_new(box_at(sheet, 0), "occlusion", json_real(0.5));
+    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "labelled");
+    json_object_set_new(box_at(sheet, 0), "occlusion", json_null());
+    set_true(sheet, "restore");
+    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "labelled");
+    review_stop();
 }
 
 Test(review_save, undoing_a_first_box_leaves_the_photo_unlabelled_not_empty)

@@ -127,7 +127,8 @@ def time_requests(server: Server, kind: str) -> None:
         return 1000 * (time.perf_counter() - start), answer
 
     rows = json.loads(timed("photos")[1])["photos"]
-    pictures, saves = [], []
+    pictures: list[float] = []
+    saves = []
     for row in [row for row in rows if f"/{kind}/" in row["path"]]:
         path = f"photos/{row['id']}"
         if len(pictures) < 3:

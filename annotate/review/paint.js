@@ -32,13 +32,13 @@ const onScreen = (box, {scale, x, y}) => [x + box.xmin * scale,
  * @param {string} colour
  * @param {number[]} dashes
  */
-function outline(pen, rectangle, colour, dashes) {
+function outline(pen, rectangle, colour, dashes, width = 1.5) {
   pen.setLineDash(dashes);
   pen.strokeStyle = "#0009";
-  pen.lineWidth = 3.5;
+  pen.lineWidth = width + 2;
   pen.strokeRect(...rectangle);
   pen.strokeStyle = colour;
-  pen.lineWidth = 1.5;
+  pen.lineWidth = width;
   pen.strokeRect(...rectangle);
   pen.setLineDash([]);
 }
@@ -89,7 +89,7 @@ export function paint(canvas, scene) {
                   photo.height * view.scale);
   for (const box of scene.boxes)
     outline(pen, onScreen(box, view), colourOf(box.class), box.difficult ? [5, 4] : []);
-  for (const box of scene.rivals) outline(pen, onScreen(box, view), "#ff4b3a", [2, 3]);
+  for (const box of scene.rivals) outline(pen, onScreen(box, view), "#ff4b3a", [8, 6], 3);
   pen.font = "600 12px Inter, system-ui, sans-serif";
   for (const box of scene.boxes) decorate(pen, box, scene);
   if (!guides) return;

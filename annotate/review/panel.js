@@ -134,7 +134,7 @@ function obstacle(editor, session) {
   const {sheet} = session;
   if (session.conflict)
     return [
-      "These labels were changed elsewhere, so your change is not saved yet. Theirs are dotted red.",
+      "These labels were changed elsewhere, so yours are not saved. Theirs are dashed red.",
       button("", () => session.resolve(false), "Use theirs"),
       button("primary", () => session.resolve(true), "Keep mine"),
     ];

@@ -19,6 +19,7 @@ function outlines(row) {
   for (const [name, outline] of row.outlines) {
     const path = svg.appendChild(document.createElementNS(SVG, "path"));
     path.setAttribute("d", outline);
+    path.setAttribute("vector-effect", "non-scaling-stroke");
     path.setAttribute("stroke", colourOf(name));
   }
   return svg;

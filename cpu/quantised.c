@@ -26,8 +26,8 @@ static void round_weights(const Task *task, Quantised *quantised)
     const int largest = (1 << (task->graph->weight_bits - 1)) - 1;
     g_autofree float *under = levels_under_rows(task, length);
     quantised->weight = g_new(int8_t, (size_t)rows * length);
-    quantised->scales = g_new(float, rows);
-    quantised->bias = g_new(float, rows);
+    quantised->scales = g_new0(float, rows);
+    quantised->bias = g_new0(float, rows);
     for (int row = 0; row < rows; row++) {
         const float *steps = under + (size_t)2 * (row / group_out) * length;
         const RoundedRow rounded =

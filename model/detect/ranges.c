@@ -14,7 +14,7 @@ typedef struct {
 
 static bool open_for(Survey *survey, View view, Error *error)
 {
-    if (session_takes(&survey->session, view.width, view.height))
+    if (survey->session.plan && session_takes(&survey->session, view.width, view.height))
         return true;
     session_close(&survey->session);
     const Device *device = survey->weights->device;
@@ -30,8 +30,8 @@ static bool measure_view(Survey *survey, const Image *image, View view, Error *e
     if (!open_for(survey, view, error))
         return false;
     const Backend *backend = survey->weights->device->backend;
-    const Graph *graph = survey->session.net.graph;
     Plan *plan = survey->session.plan;
+    const Graph *graph = plan->graph;
     uint8_t *pixels = backend->stage(plan, survey->session.net.photos, error);
     if (!pixels)
         return false;

@@ -85,9 +85,9 @@ def print_means(results: dict[tuple[int, str], list[Result]]) -> None:
 
 def print_subset_hits(trial: Trial, starts: list[tuple[list[str], Path]]) -> None:
     """A photo's true subset is the one that cit gives it once its labels are shown."""
-    truth = {
-        stem: photo["subset"] for stem, photo in trial.dataset(trial.pool, []).photos().items()
-    }
+    shown = trial.dataset(trial.pool, [])
+    shown.run("tag")
+    truth = {stem: photo["subset"] for stem, photo in shown.photos().items()}
     for subset in SUBSETS:
         share = list(truth.values()).count(subset) / len(truth)
         print(f"--subset {subset}: {share:.0%} of the pool; of the picks", end="")

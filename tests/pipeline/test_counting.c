@@ -1,6 +1,7 @@
 // cit-detect on large photos. The yardstick is what the starter finds in their pieces one by one,
 // so that no test depends on its boxes.
 #include "base/files.h"
+#include "image/decode.h"
 #include "image/encode.h"
 #include "image/scene.h"
 #include "tests/support/json_output.h"
@@ -86,6 +87,20 @@ Test(counting, each_photo_gets_its_own_scale)
     g_autoptr(json_t) strict = parsed(shell_ok("cit-detect --json tree.jpg --conf 1"));
     cr_assert_eq(number_at(strict, "size"), sizes[2], "--conf does not steer the search");
     cr_assert_eq(json_array_size(json_object_get(strict, "boxes")), 0);
+}
+
+// Files that are no photos make the run long at no cost.
+Test(counting, a_long_run_says_which_frames_it_saw_from_too_far)
+{
+    g_auto(Image) tree = {0}, frame = blank(1280, 640);
+    Error error;
+    cr_assert(photo_load("tree.jpg", 0, &tree, &(PhotoInfo){0}, &error));
+    image_scale(&tree, &frame);
+    save(&frame, "frame.jpg");
+    cr_assert_eq(size_chosen("frame.jpg"), 1280);
+    shell_ok("mkdir junk && seq -f junk/%%g.jpg 2000 | xargs touch");
+    assert_contains(shell_ok("cit-detect frame.jpg junk").err, "In 1 of the photos");
+    cr_assert_eq(size_chosen("frame.jpg junk --tile auto"), 1280);
 }
 
 Test(counting, options_and_limits)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.actions.action_builder import ActionBuilder
@@ -58,7 +59,9 @@ class Browser:
         return self.driver.execute_script(script, *arguments)
 
     def wait(self, condition: Callable[[], Any], what: str) -> None:
-        WebDriverWait(self.driver, 60, 0.02).until(lambda _: condition(), what)
+        # The page replaces its lists and buttons whenever an answer arrives.
+        waiting = WebDriverWait(self.driver, 60, 0.02, [StaleElementReferenceException])
+        waiting.until(lambda _: condition(), what)
 
     def texts(self, selector: str) -> list[str]:
         """Those of the elements that are in view."""
@@ -72,9 +75,13 @@ class Browser:
         self.wait(lambda: any(text in each for each in self.texts(selector)), f"{selector} {text}")
 
     def click(self, selector: str, text: str = "") -> None:
+        def attempt() -> bool:
+            found = self.driver.find_elements(By.CSS_SELECTOR, selector)
+            next(each for each in found if text in each.get_attribute("textContent")).click()
+            return True
+
         self.wait_for(selector, text)
-        found = self.driver.find_elements(By.CSS_SELECTOR, selector)
-        next(each for each in found if text in each.get_attribute("textContent")).click()
+        self.wait(attempt, f"{selector} {text}")
 
     def press(self, keys: str, *held: str) -> None:
         actions = ActionChains(self.driver)

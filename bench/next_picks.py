@@ -23,7 +23,7 @@ from check_curation import Dataset
 # So few that photos, not steps, limit so short a training.
 SEEDS, ROUNDS, PHOTOS_A_ROUND = (0, 1, 2), 1, 15
 SIZE, BATCH, PHOTO_PASSES = 192, 8, 4800
-SUBSETS, SUBSET_PICKS = ("severe-occlusion", "severe-overlap"), 40
+SUBSETS, SUBSET_PICKS, STARTER_PICKS = ("severe-occlusion", "severe-overlap"), 40, 20
 
 
 class Result(NamedTuple):
@@ -97,6 +97,23 @@ def print_subset_hits(trial: Trial, starts: list[tuple[list[str], Path]]) -> Non
         print(flush=True)
 
 
+def print_starter_hits(trial: Trial) -> None:
+    """The starter model trained on the pool, so it picks from val."""
+    shown = trial.dataset(trial.val, [])
+    shown.run("tag")
+    truth = {stem: photo["subset"] for stem, photo in shown.photos().items()}
+    for subset in SUBSETS:
+        lines = trial.dataset([], trial.val).run(
+            "prelabel", f"--next={STARTER_PICKS}", "--subset", subset, "--json"
+        )
+        picks = [truth[Path(json.loads(line)["path"]).stem] for line in lines.splitlines()]
+        print(
+            f"starter, --subset {subset}: {list(truth.values()).count(subset)}/{len(truth)} of val;"
+            f" {picks.count(subset)}/{len(picks)} of the picks",
+            flush=True,
+        )
+
+
 def main() -> None:
     results: dict[tuple[int, str], list[Result]] = defaultdict(list)
     starts = []
@@ -125,6 +142,7 @@ def main() -> None:
                 measure(shuffled[: len(picked)], seed, "random")
         print_means(results)
         print_subset_hits(trial, starts)
+        print_starter_hits(trial)
 
 
 if __name__ == "__main__":

@@ -12,9 +12,6 @@ enum { LARGEST_WHOLE = 1280, USUAL_TILE = 640 };
 
 enum { LARGEST_SEARCHED = 4096, LARGEST_FRAME = 1280 };
 
-// Above this many photos, a search that nobody asked for sees no frame in full, and says so.
-enum { MOST_SEEN_IN_FULL = 2000 };
-
 // What a nearer look must gain, since it has more room for mistakes.
 #define CLEAR_GAIN 1.25
 
@@ -26,7 +23,6 @@ typedef struct {
     DetectedPhoto *photos;
     int count;
     Progress *progress;
-    bool hurried;
 } Job;
 
 // One run of the detector, over those of a job's photos that have these indices.
@@ -95,8 +91,7 @@ static bool needs_full_size(const Job *job, const DetectedPhoto *photo, int size
 static int next_searched_size(const Job *job, const DetectedPhoto *photo, int size)
 {
     const int side = long_side(photo);
-    const bool in_full =
-        !(job->hurried && side <= LARGEST_FRAME) && needs_full_size(job, photo, size);
+    const bool in_full = needs_full_size(job, photo, size);
     int next = 0;
     for (int part = in_full ? side : side / 2; 3 * part >= 4 * size; part /= 2)
         next = part / SIDE_MULTIPLE * SIDE_MULTIPLE;
@@ -194,14 +189,6 @@ static bool look_at_group(const Job *job, int first, int count, Error *error)
     return true;
 }
 
-static bool was_too_far(const Job *job, const DetectedPhoto *photo)
-{
-    Job thorough = *job;
-    thorough.hurried = false;
-    return photo->ok && long_side(photo) <= LARGEST_FRAME &&
-           next_searched_size(&thorough, photo, photo->size) > long_side(photo) / 2;
-}
-
 // The search judges by the model's threshold, which may be lower than the caller's.
 static void drop_unsure(Detections *found, DetectOptions options)
 {
@@ -214,25 +201,17 @@ bool detector_run_tiled(Detector *detector, const Model *model, DetectedPhoto *p
                         DetectOptions options, int tiling, Progress *progress, Error *error)
 {
     const bool unasked = tiling == TILING_DEFAULT && model->for_any_photos && !options.size;
-    const Job job = {detector, model, options,  unasked ? TILING_AUTO : tiling,
-                     photos,   count, progress, .hurried = unasked && count > MOST_SEEN_IN_FULL};
-    int too_far = 0;
+    const Job job = {detector, model, options, unasked ? TILING_AUTO : tiling,
+                     photos,   count, progress};
     const int group = takes_one_look(&job) ? count : GROUP_PHOTOS;
     for (int first = 0; first < count; first += group) {
         const int end = MIN(first + group, count);
         if (!look_at_group(&job, first, end - first, error))
             return false;
-        for (int i = first; i < end; i++) {
-            too_far += job.hurried && was_too_far(&job, &photos[i]);
+        for (int i = first; i < end; i++)
             drop_unsure(&photos[i].found, options);
-        }
         if (!takes_one_look(&job))
             progress_advance(progress, "Detecting", (double)end / count, NULL);
     }
-    if (too_far)
-        progress_note(progress,
-                      "In %d of the photos the fruit are small, and many will be missed. "
-                      "`cit-detect --tile auto` looks closer, as does any run of up to %d photos.",
-                      too_far, MOST_SEEN_IN_FULL);
     return true;
 }

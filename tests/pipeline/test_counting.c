@@ -90,7 +90,7 @@ Test(counting, each_photo_gets_its_own_scale)
 }
 
 // Files that are no photos make the run long at no cost.
-Test(counting, a_long_run_says_which_frames_it_saw_from_too_far)
+Test(counting, a_distant_frame_is_seen_in_full_however_long_the_run)
 {
     g_auto(Image) tree = {0}, frame = blank(1280, 640);
     Error error;
@@ -99,8 +99,7 @@ Test(counting, a_long_run_says_which_frames_it_saw_from_too_far)
     save(&frame, "frame.jpg");
     cr_assert_eq(size_chosen("frame.jpg"), 1280);
     shell_ok("mkdir junk && seq -f junk/%%g.jpg 2000 | xargs touch");
-    assert_contains(shell_ok("cit-detect frame.jpg junk").err, "In 1 of the photos");
-    cr_assert_eq(size_chosen("frame.jpg junk --tile auto"), 1280);
+    cr_assert_eq(size_chosen("frame.jpg junk"), 1280);
 }
 
 Test(counting, options_and_limits)

@@ -1,15 +1,8 @@
-# The model beside its peers. bench-accuracy takes about an hour; each of its halves runs alone too.
+# The model beside its peers. bench-peers takes over an hour; each of its three parts runs alone too.
 
-.PHONY: check-timm check-starter bench-network bench-accuracy bench-accuracy-10 bench-accuracy-45
+.PHONY: check-timm check-starter bench-accuracy-10 bench-accuracy-45
 check-timm: $(BUILD)/bench/features $(BENCH_PYTHON)
 	$(BENCH_PYTHON) bench/check_timm.py $<
-
-bench-network: $(BUILD)/bench/engine $(BENCH_PYTHON)
-	$(BENCH_PYTHON) bench/network_speed.py $<
-
-bench-accuracy:
-	@$(MAKE) bench-accuracy-10
-	@$(MAKE) bench-accuracy-45
 
 bench-accuracy-10: ACCURACY_SIZE := 320
 bench-accuracy-45: ACCURACY_SIZE := 416
@@ -32,8 +25,13 @@ check-onnx: all $(BENCH_PYTHON)
 PEERS ?= s n training cold avx2 one-core 448 12mp
 PEERS_CACHE ?= $(BUILD)/peer-models
 
-.PHONY: bench-peers
-bench-peers: all $(BUILD)/bench/engine $(BUILD)/bench/detect_speed $(BENCH_PYTHON)
+.PHONY: bench-peers bench-speed
+bench-peers:
+	@$(MAKE) bench-accuracy-45
+	@$(MAKE) bench-accuracy-10
+	@$(MAKE) bench-speed PEERS_OPTIONS='--weights $(BUILD)/accuracy-10/runs/cit-n/best.safetensors'
+
+bench-speed: all $(BUILD)/bench/engine $(BUILD)/bench/detect_speed $(BENCH_PYTHON)
 	$(BENCH_PYTHON) bench/peers.py $(BUILD) $(DATA)/orchard957 $(PEERS_CACHE) $(PEERS) $(PEERS_OPTIONS)
 
 check-data:: check-timm check-starter check-counts check-onnx
@@ -41,6 +39,4 @@ check-data:: check-timm check-starter check-counts check-onnx
 # One at a time, however many jobs make may run.
 bench::
 	@$(MAKE) check-timm
-	@$(MAKE) bench-network
 	@$(MAKE) bench-peers
-	@$(MAKE) bench-accuracy

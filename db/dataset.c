@@ -109,7 +109,8 @@ static void load_photos(Db *db, Dataset *dataset)
     for (Row *row = db_query(
              db, "SELECT p.id, p.path, state, reason, revision_id, label_path, verified, hash,"
                  " width, height, orientation, taken_ms, sharpness, shadows, highlights, blown,"
-                 " signature, model, from_prelabel, round, uncertain"
+                 " signature, model, from_prelabel, round, uncertain OR hash IN"
+                 " (SELECT picture_hash FROM picks JOIN photos ON id = photo_id WHERE uncertain)"
                  " FROM photos p JOIN photo_states s ON s.photo_id = p.id"
                  " LEFT JOIN picks ON picks.photo_id = p.id"
                  " LEFT JOIN pictures ON hash = p.picture_hash"

@@ -100,7 +100,7 @@ typedef struct {
     Subset given_subset, subset;
     bool sorted_by_folder; // its folder's name gave `subset`
 
-    bool train_only; // `cit-prelabel --next` chose it for a model's doubts
+    bool train_only; // `cit-prelabel --next` chose it, or a copy, for a model's doubts
     int pick_round;  // from 1, if that chose it at all
     Part part;       // in the current split
     int fold;        // from 1; 0 if it has none

@@ -10,6 +10,10 @@ bool db_has_prelabels(Db *db);
 // 0. A failure is left for the next db_commit. The caller unrefs the array.
 GArray *db_prelabels(Db *db, int64_t photo_id, uint64_t picture_hash);
 
+// The interned name of the model that drew just these boxes for some photo, or NULL. `path` is
+// their file's. A failure is left for the next db_commit.
+const char *db_prelabel_model(Db *db, const GArray *keys, const char *path);
+
 // How people's labels differ from the pre-labels that they began as.
 typedef struct {
     int photos;

@@ -81,6 +81,7 @@ CREATE TABLE revisions (
 );
 CREATE INDEX revisions_by_photo ON revisions (photo_id);
 CREATE INDEX prelabels_by_picture ON revisions (picture_hash) WHERE model NOT NULL;
+CREATE INDEX prelabels_by_boxes ON revisions (box_keys, path) WHERE model NOT NULL;
 
 -- A box's identity, which outlives revisions: what people say of a fruit hangs on it.
 CREATE TABLE fruit (

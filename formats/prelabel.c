@@ -36,6 +36,7 @@ GArray *prelabels_new(void)
 void label_origin_clear(LabelOrigin *origin)
 {
     prelabel_clear(&origin->untouched);
+    g_clear_pointer(&origin->strange, g_array_unref);
 }
 
 static int rising(const void *left, const void *right)
@@ -75,10 +76,12 @@ LabelOrigin label_origin(const Labels *labels, int width, int height, const GArr
 {
     const guint earlier_count = earlier ? earlier->len : 0;
     LabelOrigin origin = {.derived = labels->marked_model != NULL};
-    if (labels->foreign || (!labels->marked_model && !earlier_count))
+    if (labels->foreign || (!labels->marked_model && !earlier))
         return origin;
     uint64_t digest = 0;
     g_autoptr(GArray) keys = keys_of(labels, width, height, &digest);
+    if (!labels->marked_model && !earlier_count)
+        return (LabelOrigin){.strange = g_steal_pointer(&keys)};
     const char *model = labels->marked_digest == digest ? labels->marked_model : NULL;
     for (guint i = 0; !model && i < earlier_count; i++) {
         const Prelabel *prelabel = &g_array_index(earlier, Prelabel, i);

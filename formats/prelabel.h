@@ -22,10 +22,12 @@ GArray *prelabels_new(void);
 typedef struct {
     Prelabel untouched; // zeros unless the labels are a pre-label still
     bool derived;       // they are one, or show signs of having been one
+    GArray *strange;    // their keys, if there is no marker and `earlier` is empty; or NULL
 } LabelOrigin;
 
 // `labels` are as read from their file, for an upright photo of this size. `earlier` holds the
-// photo's Prelabels, newest first, or is NULL. Safe to call from several threads.
+// photo's Prelabels, newest first, or is NULL if no photo has any. Safe to call from several
+// threads.
 LabelOrigin label_origin(const Labels *labels, int width, int height, const GArray *earlier);
 
 void label_origin_clear(LabelOrigin *origin);

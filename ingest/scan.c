@@ -15,7 +15,7 @@ typedef struct {
     Scan scan;
     const char *base;
     GHashTable *folders_seen; // by device and inode, so that links cannot loop
-    bool labels_only;
+    bool of_dataset, labels_only;
     int64_t now_ns;
 } Walk;
 
@@ -77,10 +77,19 @@ static uint64_t stamp_of(const Walk *walk, const struct stat *status)
     return digest_bytes(0, values, sizeof values);
 }
 
+// What such a link leads to is in the dataset already.
+static bool is_link_to_pick(const Walk *walk, const char *path)
+{
+    g_autofree char *real =
+        walk->of_dataset && path_is_within(path, PICKS_FOLDER) ? path_join(walk->base, path) : NULL;
+    return real && g_file_test(real, G_FILE_TEST_IS_SYMLINK);
+}
+
 static void add_file(Walk *walk, const char *path, FileKind kind, const struct stat *status)
 {
     const bool picture = kind == FILE_PHOTO || kind == FILE_OTHER_PICTURE;
-    if (kind == FILE_IGNORED || !S_ISREG(status->st_mode) || (picture && walk->labels_only))
+    if (kind == FILE_IGNORED || !S_ISREG(status->st_mode) || (picture && walk->labels_only) ||
+        is_link_to_pick(walk, path))
         return;
     const ScannedFile file = {g_string_chunk_insert(walk->scan.paths, path), kind,
                               stamp_of(walk, status)};
@@ -193,6 +202,43 @@ static void visit_root(Walk *walk, const Root *root)
     add_companions(walk, root->path, S_ISDIR(status.st_mode));
 }
 
+static bool holds_own_label_files(DIR *folder)
+{
+    struct stat status;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_type != DT_LNK && entry->d_name[0] != '.' &&
+            file_kind(entry->d_name) <= FILE_COCO &&
+            fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            S_ISREG(status.st_mode))
+            return true;
+    return false;
+}
+
+// A copy by zip or scp, or an editor that replaces its file, cuts the links. What is saved there
+// afterwards is not read, since by its name alone it could go to a namesake of its photo.
+static void name_cut_links(Walk *walk)
+{
+    g_autofree char *above = path_join(walk->base, PICKS_FOLDER);
+    g_autoptr(GDir) rounds = g_dir_open(above, 0, NULL);
+    for (const char *name; rounds && (name = g_dir_read_name(rounds));) {
+        g_autofree char *real = path_join(above, name);
+        DIR *folder = opendir(real);
+        if (!folder)
+            continue;
+        if (is_new_folder(walk, folder) && holds_own_label_files(folder)) {
+            const Remark remark = {
+                .path = path_join(PICKS_FOLDER, name),
+                .message = g_strdup("has label files in place of links, so what is saved there is "
+                                    "not read; copy those that you corrected over the photos' own "
+                                    "label files, then delete this folder"),
+                .set_aside = true,
+            };
+            g_array_append_val(walk->scan.remarks, remark);
+        }
+        closedir(folder);
+    }
+}
+
 static void sort_and_stamp(Scan *scan)
 {
     g_array_sort(scan->files, by_text); // a ScannedFile starts with its path
@@ -213,7 +259,7 @@ static void sort_and_stamp(Scan *scan)
         scan->stamp = 0;
 }
 
-Scan scan_roots(const char *base, const GArray *roots)
+static Scan walk_roots(const char *base, const GArray *roots, bool of_dataset)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Walk walk = {
@@ -221,6 +267,7 @@ Scan scan_roots(const char *base, const GArray *roots)
                  g_string_chunk_new(1 << 16)},
         .base = base,
         .folders_seen = seen,
+        .of_dataset = of_dataset,
         .now_ns = g_get_real_time() * 1000,
     };
     // Photos first: a folder is visited once, and one given for its labels may hold photos too.
@@ -228,8 +275,15 @@ Scan scan_roots(const char *base, const GArray *roots)
         for (guint i = 0; i < roots->len; i++)
             if (g_array_index(roots, Root, i).labels_only == labels_only)
                 visit_root(&walk, &g_array_index(roots, Root, i));
+    if (of_dataset)
+        name_cut_links(&walk);
     sort_and_stamp(&walk.scan);
     return walk.scan;
+}
+
+Scan scan_roots(const char *base, const GArray *roots)
+{
+    return walk_roots(base, roots, true);
 }
 
 void scan_clear(Scan *scan)
@@ -237,6 +291,14 @@ void scan_clear(Scan *scan)
     g_clear_pointer(&scan->files, g_array_unref);
     g_clear_pointer(&scan->remarks, g_array_unref);
     g_clear_pointer(&scan->paths, g_string_chunk_free);
+}
+
+// The same however the way to its folder is spelt.
+static char *real_place(const char *path)
+{
+    g_autofree char *parent = g_path_get_dirname(path);
+    g_autofree char *real = realpath(parent, NULL);
+    return path_join(real ? real : parent, path_name(path));
 }
 
 GPtrArray *scan_photos(const char *const *paths, int count, Progress *progress, Error *error)
@@ -250,14 +312,17 @@ GPtrArray *scan_photos(const char *const *paths, int count, Progress *progress, 
         }
         g_array_append_vals(roots, &(Root){.path = (char *)paths[i]}, 1);
     }
-    g_auto(Scan) scan = scan_roots(".", roots);
+    g_auto(Scan) scan = walk_roots(".", roots, false);
     for (guint i = 0; i < scan.remarks->len; i++) {
         const Remark *remark = &g_array_index(scan.remarks, Remark, i);
         progress_note(progress, "%s: %s", remark->path, remark->message);
     }
-    for (guint i = 0; i < scan.files->len; i++)
-        if (g_array_index(scan.files, ScannedFile, i).kind == FILE_PHOTO)
-            g_ptr_array_add(photos, g_strdup(g_array_index(scan.files, ScannedFile, i).path));
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < scan.files->len; i++) {
+        const ScannedFile *file = &g_array_index(scan.files, ScannedFile, i);
+        if (file->kind == FILE_PHOTO && g_hash_table_add(places, real_place(file->path)))
+            g_ptr_array_add(photos, g_strdup(file->path));
+    }
     return g_steal_pointer(&photos);
 }
 

@@ -39,7 +39,10 @@ typedef struct {
     GStringChunk *paths;
 } Scan;
 
-// `roots` holds Roots, whose paths are relative to the folder `base`.
+// Beside the database. It holds cit-prelabel's folders of links to the dataset's own files.
+#define PICKS_FOLDER "cit-picks"
+
+// `roots` holds Roots, whose paths are relative to the dataset's folder `base`.
 Scan scan_roots(const char *base, const GArray *roots);
 void scan_clear(Scan *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)

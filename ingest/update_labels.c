@@ -210,11 +210,24 @@ static uint64_t keep_original(const Labeller *labeller, const Job *job)
     return hash;
 }
 
-static int64_t store_revision(const Labeller *labeller, const Job *job)
+// A pre-label passes to another photo when its own is converted, or has a twin in another format.
+static void trace_strange_boxes(Db *db, Job *job)
+{
+    LabelOrigin *origin = &job->origin;
+    const char *model = origin->strange
+                            ? db_prelabel_model(db, origin->strange, job->found->source->file->path)
+                            : NULL;
+    origin->derived |= model != NULL;
+    if (model && !job->labels->verified)
+        origin->untouched = (Prelabel){model, g_steal_pointer(&origin->strange)};
+}
+
+static int64_t store_revision(const Labeller *labeller, Job *job)
 {
     static const char *const formats[] = {
         [FILE_VOC] = "voc", [FILE_YOLO] = "yolo", [FILE_COCO] = "coco"};
     const Found *found = job->found;
+    trace_strange_boxes(labeller->update->db, job);
     rename_classes(labeller, job->labels);
     NewRevision revision = {
         .photo_id = found->record->id,

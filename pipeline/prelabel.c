@@ -103,6 +103,20 @@ static GStrv class_names(const Prelabelling *job, const char *given)
     return names;
 }
 
+// The starter cannot tell a lemon from an orange, so it leaves a pre-label the class that it has.
+static void give_classes(Prelabelling *job, const char *given)
+{
+    job->classes = class_names(job, given);
+    const bool keeps = job->chosen.is_starter && !given;
+    const int nameless = dataset_class(job->dataset, *model_classes(job->chosen.model));
+    for (guint i = 0; i < job->drafts->len; i++) {
+        Draft *draft = &g_array_index(job->drafts, Draft, i);
+        const int earlier = draft->photo->fruit_count ? draft->photo->fruit->class_index : nameless;
+        draft->classes = keeps && earlier != nameless ? &job->dataset->classes[earlier]
+                                                      : (const char *const *)job->classes;
+    }
+}
+
 // The files are looked at once more, since somebody may have been labelling all the while.
 static bool write_draft(void *context, int index, Error *error)
 {
@@ -112,7 +126,7 @@ static bool write_draft(void *context, int index, Error *error)
     g_autofree char *whole = g_canonicalize_filename(photo->file, NULL);
     g_autoptr(GString) text =
         prelabel_text((PhotoToWrite){whole, photo->width, photo->height, .model = job->chosen.name},
-                      draft->found, (const char *const *)job->classes);
+                      draft->found, draft->classes);
     const bool moves = photo->revision && !g_str_equal(photo->label_path, draft->path);
     g_autofree char *old = moves ? db_file_path(job->db, photo->label_path) : NULL;
     g_autofree char *folder = g_path_get_dirname(draft->file);
@@ -171,7 +185,7 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
                       error) ||
         !prelabel_place(request, job, photos, progress, error))
         return false;
-    job->classes = class_names(job, request->class_name);
+    give_classes(job, request->class_name);
     job->threshold =
         isnan(request->threshold) ? model_threshold(job->chosen.model) : request->threshold;
     if (job->drafts->len == 0)

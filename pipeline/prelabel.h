@@ -5,9 +5,6 @@
 #include "model/sample.h"
 #include "pipeline/weights.h"
 
-// Beside the database, with a folder of links for each round of picks.
-#define PICKS_FOLDER "cit-picks"
-
 typedef struct {
     const char *db_path;
     const char *const *paths; // photos, folders or label files, up to a NULL; none is all
@@ -25,8 +22,9 @@ typedef struct {
 // A photo, and the file that its pre-label goes to.
 typedef struct {
     Photo *photo;
-    char *path, *file; // as stored, and to open
-    Detections found;  // as written
+    char *path, *file;          // as stored, and to open
+    Detections found;           // as written
+    const char *const *classes; // by their class_index; borrowed
     bool written;
     double doubt, likelihood; // why it was picked; NaN where that played no part
 } Draft;
@@ -39,7 +37,7 @@ typedef struct {
     Dataset *dataset; // as it was before the files were written
     ChosenModel chosen;
     double threshold;
-    GStrv classes;  // by the detections' class_index
+    GStrv classes;  // of the drafts that keep no class of their own
     GArray *drafts; // those that were written; picks come best first
     int set_aside;  // photos that could not be given a file, which were noted
     int round;      // of picks; 0 without them

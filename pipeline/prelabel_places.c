@@ -115,24 +115,27 @@ bool prelabel_place(const PrelabelRequest *request, Prelabelling *job, const GPt
                            folders_in_common(job->dataset)};
     g_autofree bool *touched = find_touched(job, photos);
     g_autoptr(GHashTable) claims = g_hash_table_new(g_str_hash, g_str_equal);
-    LimitedNotes notes = {.progress = progress};
-    int left_alone = 0, broken = 0;
+    LimitedNotes notes = {.progress = progress}, left_alone = {.progress = progress};
+    int broken = 0;
     job->drafts = drafts_new();
     for (guint i = 0; i < photos->len; i++) {
         Photo *photo = photos->pdata[i];
-        left_alone += touched[i];
+        if (touched[i])
+            limited_note(&left_alone, "%s keeps its earlier pre-label", photo->file);
         broken += photo->state == STATE_BROKEN;
         if (awaits_labels(photo) && !touched[i])
             add_draft(job, photo, &layout, claims, &notes);
     }
     limited_notes_end(&notes);
+    limited_notes_end(&left_alone);
     job->set_aside += broken;
     if (broken)
         progress_note(progress, "Broken photos, left out: %d. `cit-check` names them.", broken);
-    if (left_alone)
-        progress_note(progress,
-                      "Pre-labels that somebody has saved or tagged with no change to a box, left "
-                      "as they are: %d. Pass them to --accept, or delete their files.",
-                      left_alone);
+    if (left_alone.count)
+        progress_note(
+            progress,
+            "Pre-labels that somebody has saved or tagged with no change to a box, left "
+            "as they are: %d. Correct them, pass them to --accept, or delete their XML files.",
+            left_alone.count);
     return check_folders(job, error);
 }

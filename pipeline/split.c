@@ -151,6 +151,15 @@ static void note_own_folders(const Dataset *dataset, Progress *progress)
                       "`cit-split --new --from FOLDER`, naming the one above them");
 }
 
+// A pick may have been converted or shrunk for labelling, and itself never labelled.
+static void extend_picks_to_near_copies(Dataset *dataset, const int *near)
+{
+    for (int i = 0; i < dataset->photo_count; i++)
+        dataset->photos[near[i]].train_only |= dataset->photos[i].train_only;
+    for (int i = 0; i < dataset->photo_count; i++)
+        dataset->photos[i].train_only = dataset->photos[near[i]].train_only;
+}
+
 static void note_picks(const Dataset *dataset, const SplitSettings *settings, Progress *progress)
 {
     const int picks = count_train_only(dataset);
@@ -216,6 +225,7 @@ bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutco
         !follow_lists(db, dataset, request->from, left_out, outcome, progress, error))
         return false;
     g_auto(Duplicates) duplicates = duplicates_find(dataset);
+    extend_picks_to_near_copies(dataset, duplicates.near);
     if (!grouping_find(dataset->photos, count, duplicates.exact, duplicates.near,
                        outcome->settings.group_by, &outcome->grouping, error) ||
         !place_photos(dataset, &outcome->grouping, &outcome->settings, left_out, error) ||

@@ -107,17 +107,10 @@ static error_t parse(int key, char *value, struct argp_state *state)
 
 static void print_json(const DetectedPhoto *photo, const char *const *classes, const char *weights)
 {
-    json_t *boxes = json_array();
-    for (int i = 0; i < photo->found.count; i++) {
-        const Detection *one = &photo->found.items[i];
-        json_t *box = json_pack("{so so}", "class", json_text(classes[one->class_index]), "score",
-                                json_rounded(one->score, 6));
-        json_add_box(box, one->box, 2);
-        json_array_append_new(boxes, box);
-    }
     json_print_line(json_pack("{so si si so si so}", "path", json_text(photo->file), "width",
                               photo->width, "height", photo->height, "weights", json_text(weights),
-                              "size", photo->size, "boxes", boxes));
+                              "size", photo->size, "boxes",
+                              json_detections(photo->found, classes)));
 }
 
 static void print_counts(const Counts *counts, const Options *options)

@@ -114,13 +114,13 @@ static json_t *json_draft(const Draft *draft, PhotoState state)
 static void print_json(const Prelabelling *job, const Draft *draft)
 {
     json_t *line = json_draft(draft, STATE_PRELABELLED);
-    json_object_update_new(
-        line,
-        json_pack("{si si so so so so so}", "width", draft->photo->width, "height",
-                  draft->photo->height, "weights", json_text(job->chosen.name), "picked",
-                  job->round ? json_integer(job->round) : json_null(), "doubt",
-                  json_rounded(draft->doubt, 4), "likelihood", json_rounded(draft->likelihood, 4),
-                  "boxes", json_detections(draft->found, (const char *const *)job->classes)));
+    json_object_update_new(line, json_pack("{si si so so so so so}", "width", draft->photo->width,
+                                           "height", draft->photo->height, "weights",
+                                           json_text(job->chosen.name), "picked",
+                                           job->round ? json_integer(job->round) : json_null(),
+                                           "doubt", json_rounded(draft->doubt, 4), "likelihood",
+                                           json_rounded(draft->likelihood, 4), "boxes",
+                                           json_detections(draft->found, draft->classes)));
     json_print_line(line);
 }
 
@@ -203,7 +203,9 @@ static bool accept_prelabels(const PrelabelRequest *request, bool json, Error *e
     }
     FILE *words = json ? stderr : stdout;
     if (job.drafts->len == 0)
-        fputs("None of these photos is prelabelled, so nothing has changed.\n", words);
+        fputs("None of these photos is prelabelled, so nothing has changed; `cit-status` says what "
+              "to do next.\n",
+              words);
     else
         fprintf(words, "Accepted the pre-labels of %u photo%s.\n", job.drafts->len,
                 job.drafts->len == 1 ? "" : "s");
@@ -217,7 +219,9 @@ static int run(int argc, char **argv)
     static const struct argp_option list[] = {
         {"out", KEY_OUT, "DIR", 0, "Write the files here (default: beside the photos)", 0},
         {"class", KEY_CLASS, "NAME", 0,
-         "The class of every box (default: the model's; for the starter, your commonest)", 0},
+         "The class of every box (default: the model's; for the starter, the one given before, or "
+         "your commonest)",
+         0},
         {"weights", KEY_WEIGHTS, "FILE", 0,
          "The model (default: the current run's, or the starter)", 0},
         {"run", KEY_RUN, "NAME", 0, "Use this run's best weights", 0},

@@ -117,3 +117,9 @@ Test(counting, options_and_limits)
     assert_contains(folders.out, "all 2 folders");
     assert_contains(folders.err, "bad.jpg");
 }
+
+Test(counting, a_photo_that_is_named_in_several_ways_counts_once)
+{
+    shell_ok("mkdir a && cp 0.jpg a && ln -s a link");
+    cr_assert_eq(count("a ./a/0.jpg link/0.jpg \"$PWD\"/a/0.jpg"), count("0.jpg"));
+}

@@ -172,3 +172,23 @@ Test(next, a_pick_never_shares_a_group_with_val_or_test)
     assert_contains(shell_ok("cit-prelabel --accept photos/one && cit-split").out,
                     "Left out: 1 labelled photo picked for train only");
 }
+
+Test(next, a_pick_that_is_labelled_as_a_copy_joins_train_too)
+{
+    shell_ok("cit-prelabel photos/[ab].jpg --next 2 && mkdir done && cp photos/a.jpg done/x.jpg");
+    write_photo("done/y.jpg", (View){.seed = 2, .quality = 60});
+    write_voc_file("done/x.xml", "160 120", "ripe 5 5 30 30");
+    write_voc_file("done/y.xml", "160 120", "ripe 5 5 30 30");
+    shell_ok("cit-ingest done && cit-split --ratio 1:4:4");
+    cr_assert_eq(count_listed("--split train"), 2);
+}
+
+Test(next, the_folder_of_links_adds_no_photos_and_is_named_once_it_is_cut_off)
+{
+    shell_ok("cit-prelabel photos --next 2 && cit-prelabel --next 2");
+    shell_ok("cit-ingest cit-picks/1 --strict");
+    cr_assert_eq(count_listed(""), 14);
+    shell_ok("cp -rL cit-picks/2 away && rm -r cit-picks/2 && mv away cit-picks/2");
+    assert_contains(shell_ok("cit-ingest 2>&1").out,
+                    "cit-picks/2: has label files in place of links");
+}

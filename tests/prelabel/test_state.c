@@ -154,3 +154,25 @@ Test(prelabel_state, exports_leave_them_out_or_keep_their_marker)
     shell_ok("rm cit.db && cit-ingest out");
     assert_photo("out/JPEGImages/a.jpg", "prelabelled", NULL);
 }
+
+Test(prelabel_state, an_untouched_save_survives_the_conversion_of_its_photo)
+{
+    write_photo("photos/many.jpg", (View){.seed = 2});
+    write_prelabel("photos/many.xml", "first", TWO ", ripe 5 5 15 15");
+    write_photo("photos/none.jpg", (View){.seed = 3});
+    write_prelabel("photos/none.xml", "first", "");
+    shell_ok("cit-ingest && rm photos/*.jpg");
+    const char *converted[] = {"photos/new/a.jpeg", "photos/new/renamed.jpeg", "photos/none.jpeg"};
+    for (int i = 0; i < 3; i++)
+        write_photo(converted[i], (View){.seed = 1 + i, .quality = 60});
+    shell_ok("cd photos && mv a.xml new && mv many.xml new/renamed.xml");
+    save_in_labelimg("photos/new/a.xml", SAVE_UNTOUCHED);
+    save_in_labelimg("photos/new/renamed.xml", SAVE_UNTOUCHED);
+    save_in_labelimg("photos/none.xml", SAVE_UNTOUCHED);
+    write_labelled("photos/chance", 4, TWO);
+    write_labelled("photos/new/none", 5, "");
+    for (int i = 0; i < 3; i++)
+        assert_ingested(converted[i], "prelabelled", NULL);
+    assert_photo("photos/chance.jpg", "labelled", TWO);
+    assert_photo("photos/new/none.jpg", "labelled", "");
+}

@@ -91,6 +91,7 @@ Test(prelabel_write, only_files_that_are_as_cit_wrote_them_are_replaced)
     cr_assert_eq(outcome.status, 1);
     assert_contains(outcome.out, "Pre-labelled 1 photo ");
     assert_contains(outcome.err, "left as they are: 3.");
+    assert_contains(outcome.err, "photos/resaved.jpg keeps");
     assert_contains(outcome.err, "photos/b.jpg is not pre-labelled");
     cr_assert_str_eq(shell("diff -rq before photos").out,
                      "Files before/fresh.xml and photos/fresh.xml differ\n");
@@ -115,7 +116,7 @@ Test(prelabel_write, out_takes_the_files_and_keeps_a_persons)
                     "labelImg 'photos/row 2' 'my drafts/cit-classes.txt' 'my drafts'\n");
     assert_photo("photos/a.jpg", "labelled", OLD);
     shell_ok("cit-prelabel");
-    cr_assert_str_eq(shell_ok("find . -name '*.xml' | sort").out,
+    cr_assert_str_eq(shell_ok("find . -type f -name '*.xml' | sort").out,
                      "./my drafts/a.xml\n./my drafts/b.xml\n./my drafts/c.xml\n");
     save_in_labelimg("my drafts/b.xml", SAVE_UNTOUCHED);
     save_in_labelimg("my drafts/c.xml", SAVE_WITH_NEW_BOX);
@@ -132,7 +133,7 @@ Test(prelabel_write, out_mirrors_the_folders_of_namesakes)
              "out && cit-prelabel "
              "../photos --out out"
              " && cit-prelabel --accept out/sub/a.xml");
-    cr_assert_str_eq(shell_ok("find . -name a.xml | sort").out,
+    cr_assert_str_eq(shell_ok("find . -type f -name a.xml | sort").out,
                      "./work/out/a.xml\n./work/out/other/a.xml\n./work/out/sub/a.xml\n");
     assert_contains(shell_ok("cd work && cit-status").out, "1 labelled, 3 prelabelled");
     assert_contains(shell_ok("cd work && cit-list --state labelled").out, "photos/sub/a.jpg");
@@ -197,4 +198,49 @@ Test(prelabel_write, wrong_requests_are_refused_and_write_nothing)
     assert_contains(shell("cit-prelabel --out photos/a.jpg").err, "cannot make this folder");
     assert_contains(shell("mkdir photos/none && cit-prelabel photos/none").err, "no photo of the");
     cr_assert_str_eq(shell_ok("find . -name '*.xml'").out, "");
+}
+
+Test(prelabel_write, the_starter_leaves_each_folder_the_class_that_it_was_given)
+{
+    shell_ok("cit-synth lemons --count 3 --size 320 && rm lemons/*.xml && mkdir oranges other && "
+             "mv lemons/*2.jpg oranges && mv lemons/*3.jpg other && cit-prelabel other");
+    shell_ok("cit-prelabel lemons --class lemon && cit-prelabel oranges --class orange");
+    write_labelled("other/own", 3, "pear 5 5 20 20");
+    shell_ok("cit-prelabel --next 3 --random && cit-prelabel");
+    shell_ok("grep -q '>lemon<' lemons/*.xml && grep -q '>orange<' oranges/*.xml");
+    shell_ok("grep -q '>pear<' other/scene0003.xml");
+    shell_ok("cit-prelabel oranges --class lime && grep -q '>lime<' oranges/*.xml");
+}
+
+Test(prelabel_write, labelimg_is_never_opened_above_other_photos)
+{
+    write_photo("photos/sub/a.jpg", (View){.seed = 3});
+    assert_contains(shell_ok("cit-prelabel photos").out,
+                    ":\n  labelImg cit-picks/upper-1 cit-classes.txt cit-picks/upper-1\n"
+                    "  labelImg photos/sub cit-classes.txt photos/sub\n");
+    cr_assert_str_eq(shell_ok("ls cit-picks/upper-1").out, "a.jpg\na.xml\nb.jpg\nb.xml\n");
+    shell_ok("test cit-picks/upper-1/a.xml -ef photos/a.xml");
+}
+
+Test(prelabel_write, the_printed_command_hands_labelimg_any_name)
+{
+    const char *names[] = {"-it's $(x) *", "tab\t'\\7!", "caf\xe9"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *photo = g_strdup_printf("%s/%zu.jpg", names[i], i);
+        write_photo(photo, (View){.seed = 3 + (int)i});
+    }
+    write_text("open",
+               "labelImg() { ls \"$1\"/*.jpg \"$2\" \"$3\"/*.xml >/dev/null && echo ok; }\n");
+    const Outcome outcome = shell_ok("cit-prelabel . | tee said");
+    cr_assert(g_utf8_validate(outcome.out, -1, NULL));
+    cr_assert_str_eq(shell_ok("grep '^  labelImg' said >>open && bash open").out,
+                     "ok\nok\nok\nok\n");
+}
+
+Test(prelabel_write, heic_is_left_to_the_review_page)
+{
+    const Outcome outcome = shell_ok("cp %s photos/c.HEIC && cit-prelabel photos",
+                                     source_path("tests/image/pictures/turned.heic"));
+    assert_contains(outcome.err, "LabelImg does not: 1.");
+    assert_photo("photos/c.HEIC", "prelabelled", NULL);
 }

@@ -37,6 +37,8 @@ static bool write_class_list(const Prelabelling *job, const char *file, Error *e
         add_class(text, known, job->dataset->classes[i]);
     for (char **name = job->classes; *name; name++)
         add_class(text, known, *name);
+    for (guint i = 0; i < job->drafts->len; i++)
+        add_class(text, known, *g_array_index(job->drafts, Draft, i).classes);
     return text->len == before || file_write(file, text->str, text->len, error);
 }
 

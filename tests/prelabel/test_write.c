@@ -210,6 +210,7 @@ Test(prelabel_write, the_starter_leaves_each_folder_the_class_that_it_was_given)
     shell_ok("grep -q '>lemon<' lemons/*.xml && grep -q '>orange<' oranges/*.xml");
     shell_ok("grep -q '>pear<' other/scene0003.xml");
     shell_ok("cit-prelabel oranges --class lime && grep -q '>lime<' oranges/*.xml");
+    shell_ok("cit-prelabel --out drafts && grep -qx lime drafts/cit-classes.txt");
 }
 
 Test(prelabel_write, labelimg_is_never_opened_above_other_photos)

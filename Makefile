@@ -2,15 +2,17 @@
 # make test     install what is missing, build and run the tests
 # make demo     render a small orchard, train on it and report; PHOTOS=DIR uses your photos
 # make lint     clang-format, clang-tidy and the script linters
+# make install  into PREFIX; packaging/rules.mk also has uninstall, dist and deb
 # SANITIZE=1 builds under ASan and UBSan, in build/sanitize.
 
 PACKAGES := gcc libc6-dev pkg-config libglib2.0-dev libsqlite3-dev libxml2-dev libjpeg-dev \
 	libpng-dev libheif-dev libexif-dev libyuv-dev libjansson-dev libyajl-dev libyaml-dev \
 	libcsv-dev libxxhash-dev libcairo2-dev libdnnl-dev libmicrohttpd-dev libcriterion-dev \
 	libonnx-dev libprotobuf-c-dev protobuf-c-compiler
+TEST_PACKAGES := mandoc bash-completion
 MODULES := glib-2.0 sqlite3 libxml-2.0 libjpeg libpng libheif libexif jansson yajl yaml-0.1 \
 	libxxhash cairo libmicrohttpd libprotobuf-c
-PLAIN_LIBRARIES := -ldnnl -lyuv -lcsv -lm
+PLAIN_LIBRARIES := -lyuv -lcsv -lm
 
 BUILD ?= build$(if $(SANITIZE),/sanitize)
 CFLAGS ?= -O2 -g
@@ -60,6 +62,7 @@ packages:
 
 # A second make, so that pkg-config sees what was just installed.
 test: packages
+	@scripts/install-packages $(TEST_PACKAGES)
 	@$(MAKE) run-tests
 
 # ONLY='suite/*' picks tests. Tests run side by side, so idle OpenMP threads must not spin.

@@ -1,9 +1,34 @@
 #include "cli/command.h"
 
+#include "cli/manual.h"
+#include "cli/version.h"
+
 #include <errno.h>
 #include <stdlib.h>
 
-enum { KEY_DB = 1000, KEY_JSON, KEY_STRICT };
+enum { KEY_DB = 1000, KEY_JSON, KEY_STRICT, KEY_ROFF };
+
+// This gives every command its --version.
+const char *argp_program_version = "cit " CIT_VERSION;
+
+static const Command *running;
+
+int command_run(const Command *command, int argc, char **argv)
+{
+    static char title[32];
+    g_snprintf(title, sizeof title, "cit-%s", command->name);
+    argv[0] = program_invocation_name = program_invocation_short_name = title;
+    running = command;
+    return command->run(argc, argv);
+}
+
+int command_finish(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    perror("cit: cannot write the results");
+    return EXIT_FAILURE;
+}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse_common(int key, char *value, struct argp_state *state)
@@ -24,16 +49,31 @@ static error_t parse_common(int key, char *value, struct argp_state *state)
     }
 }
 
+typedef struct {
+    struct argp parser; // its children are the command's options and the common ones
+    void *input;
+    CommonOptions common;
+} Root;
+
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
-static error_t hand_out_inputs(int key, char *value, struct argp_state *state)
+static error_t parse_root(int key, char *value, struct argp_state *state)
 {
     (void)value;
-    if (key != ARGP_KEY_INIT)
+    Root *root = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = root->input;
+        state->child_inputs[1] = &root->common;
+        return 0;
+    case 'h':
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+        return 0;
+    case KEY_ROFF:
+        manual_print_command(running, &root->parser);
+        exit(command_finish(EXIT_SUCCESS));
+    default:
         return ARGP_ERR_UNKNOWN;
-    void **inputs = state->input;
-    state->child_inputs[0] = inputs[0];
-    state->child_inputs[1] = inputs[1];
-    return 0;
+    }
 }
 
 CommonOptions command_parse(const struct argp *parser, int takes, int argc, char **argv,
@@ -50,15 +90,20 @@ CommonOptions command_parse(const struct argp *parser, int takes, int argc, char
         if (takes & (1 << i))
             taken[count++] = all[i];
 
+    static const struct argp_option hidden[] = {
+        {NULL, 'h', NULL, OPTION_HIDDEN, NULL, 0},
+        {"roff", KEY_ROFF, NULL, OPTION_HIDDEN, "Print the man page", 0},
+        {0},
+    };
     const char *db = getenv("CIT_DB");
-    CommonOptions common = {.db = db && *db ? db : "cit.db"};
     const struct argp common_parser = {.options = taken, .parser = parse_common};
     const struct argp_child children[] = {{.argp = parser}, {.argp = &common_parser}, {0}};
-    const struct argp both = {.parser = hand_out_inputs, .children = children};
-    void *inputs[] = {input, &common};
+    Root root = {.parser = {.options = hidden, .parser = parse_root, .children = children},
+                 .input = input,
+                 .common.db = db && *db ? db : "cit.db"};
     argp_err_exit_status = EXIT_USAGE;
-    argp_parse(&both, argc, argv, 0, NULL, inputs);
-    return common;
+    argp_parse(&root.parser, argc, argv, 0, NULL, &root);
+    return root.common;
 }
 
 long option_integer(const struct argp_state *state, const char *option, const char *text, long low,

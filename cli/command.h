@@ -16,6 +16,12 @@ typedef struct {
 
 enum { EXIT_USAGE = 2 };
 
+// Runs the command under the name cit-NAME, and returns its exit status.
+int command_run(const Command *command, int argc, char **argv);
+
+// Flushes the results, and turns `status` into a failure if they could not be written.
+int command_finish(int status);
+
 // Which of the common options a command takes.
 enum { TAKES_DB = 1, TAKES_JSON = 2, TAKES_STRICT = 4 };
 

@@ -1,5 +1,6 @@
 // The one program behind every command: `cit ingest` and `cit-ingest` are the same.
 #include "cli/command.h"
+#include "cli/manual.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -18,51 +19,57 @@ static int by_order(const void *a, const void *b)
     return (*(const Command *const *)a)->order - (*(const Command *const *)b)->order;
 }
 
+#define DESCRIPTION                                                                                \
+    "From orchard photos and LabelImg files to a trained fruit detector and its report."
+#define EXAMPLE                                                                                    \
+    "Example:\n"                                                                                   \
+    "  cit ingest photos/ && cit split --ratio 7:2:1 && cit train &&\n"                            \
+    "    cit report --by-occlusion"
+
 static void print_usage(FILE *to)
 {
-    fputs("Usage: cit COMMAND [OPTION...]\n"
-          "From orchard photos and LabelImg files to a trained fruit detector and its report.\n\n",
-          to);
-    qsort(commands, G_N_ELEMENTS(commands) - 1, sizeof(const Command *), by_order);
+    fputs("Usage: cit COMMAND [OPTION...]\n" DESCRIPTION "\n\n", to);
     for (const Command **command = commands; *command; command++)
         fprintf(to, "  %-10s %s\n", (*command)->name, (*command)->summary);
-    fputs("\nExample:\n"
-          "  cit ingest photos/ && cit split --ratio 7:2:1 && cit train &&\n"
-          "    cit report --by-occlusion\n"
-          "`cit COMMAND --help` explains a command.\n",
+    fputs("\n" EXAMPLE "\n"
+          "`cit COMMAND --help` explains a command, and `cit --version` names the release.\n",
           to);
 }
 
 static int run(const char *name, int argc, char **argv)
 {
-    for (const Command **command = commands; *command; command++) {
-        if (!g_str_equal(name, (*command)->name))
-            continue;
-        static char title[32];
-        g_snprintf(title, sizeof title, "cit-%s", name);
-        argv[0] = program_invocation_name = program_invocation_short_name = title;
-        return (*command)->run(argc, argv);
-    }
+    for (const Command **command = commands; *command; command++)
+        if (g_str_equal(name, (*command)->name))
+            return command_run(*command, argc, argv);
     fprintf(stderr, "cit: '%s' is not a command; `cit --help` lists them\n", name);
     return EXIT_USAGE;
 }
 
+static int dispatch(int argc, char **argv)
+{
+    if (g_str_has_prefix(program_invocation_short_name, "cit-"))
+        return run(program_invocation_short_name + strlen("cit-"), argc, argv);
+    qsort(commands, G_N_ELEMENTS(commands) - 1, sizeof(const Command *), by_order);
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    const bool help =
+        g_strv_contains((const char *[]){"--help", "-h", "-?", "help", NULL}, argv[1]);
+    if (help && argc > 2)
+        return run(argv[2], 2, (char *[]){NULL, (char[]){"--help"}, NULL});
+    if (help)
+        print_usage(stdout);
+    else if (g_strv_contains((const char *[]){"--version", "-V", "version", NULL}, argv[1]))
+        puts(argp_program_version);
+    else if (g_str_equal(argv[1], "--roff"))
+        manual_print_overview(DESCRIPTION "\v" EXAMPLE, commands);
+    else
+        return run(argv[1], argc - 1, argv + 1);
+    return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv)
 {
-    int status = EXIT_SUCCESS;
-    if (g_str_has_prefix(program_invocation_short_name, "cit-")) {
-        status = run(program_invocation_short_name + strlen("cit-"), argc, argv);
-    } else if (argc < 2) {
-        print_usage(stderr);
-        status = EXIT_USAGE;
-    } else if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
-        print_usage(stdout);
-    } else {
-        status = run(argv[1], argc - 1, argv + 1);
-    }
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        perror("cit: cannot write the results");
-        return EXIT_FAILURE;
-    }
-    return status;
+    return command_finish(dispatch(argc, argv));
 }

@@ -1,3 +1,11 @@
+# DNNL_HOME=DIR takes oneDNN from DIR/include and DIR/lib, and nothing else from there.
+ifdef DNNL_HOME
+LIBRARIES += $(abspath $(DNNL_HOME))/lib/libdnnl.so -Wl,-rpath,$(abspath $(DNNL_HOME))/lib
+$(BUILD)/obj/cpu/%.o: LANGUAGE += -isystem $(DNNL_HOME)/include
+else
+LIBRARIES += -ldnnl
+endif
+
 # The kernels are built once for each instruction set; cpu/backend.c picks one at run time.
 KERNEL_FLAGS_portable :=
 KERNEL_FLAGS_avx2 := -mavx2 -mfma
@@ -10,6 +18,12 @@ BYTE_KERNEL_OBJECTS := $(KERNEL_SETS:%=$(BUILD)/obj/cpu/kernels/%_bytes.o)
 LIBRARY_OBJECTS += $(KERNEL_OBJECTS) $(BYTE_KERNEL_OBJECTS)
 kernel_flags = -ffp-contract=fast -DKERNELS=kernels_$(1) -DBYTE_KERNELS=byte_kernels_$(1) \
 	$(KERNEL_FLAGS_$(1))
+
+# Objects compiled for one oneDNN must not be linked with another.
+DNNL_STAMP := $(BUILD)/generated/onednn$(subst /,-,$(abspath $(DNNL_HOME)))
+$(call objects,cpu) $(KERNEL_OBJECTS): $(DNNL_STAMP)
+$(DNNL_STAMP):
+	@mkdir -p $(@D) && rm -f $(@D)/onednn* && touch $@
 
 define compile_kernels
 @mkdir -p $(@D)

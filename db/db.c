@@ -1,4 +1,5 @@
 // Opening the database, transactions and statements.
+#include "db/schema.h"
 #include "db/sql.h"
 
 #include <errno.h>
@@ -9,15 +10,10 @@
 
 enum {
     APPLICATION_ID = 0x63697464, // "citd"
-    SCHEMA_VERSION = 1,
     WAIT_MS = 10 * 60 * 1000,
     // Just past the bytes that SQLite locks, on the page that it leaves unused for them.
     TURN_BYTE = 0x40000000 + 512,
 };
-
-static const unsigned char SCHEMA[] = {
-#include "schema.inc"
-    0};
 
 struct Db {
     sqlite3 *handle;
@@ -218,16 +214,51 @@ static bool is_blank(Db *db)
            db_run(db, "PRAGMA application_id") == 0;
 }
 
-static bool create_schema(Db *db, Error *error)
+static void stamp(Db *db, int version)
+{
+    g_autofree char *sql = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                           APPLICATION_ID, version);
+    run_script(db, sql);
+}
+
+static bool create_schema(Db *db, const Schema *schema, Error *error)
 {
     if (!db_begin(db, error))
         return false;
     if (is_blank(db)) { // another process may have come first
-        g_autofree char *stamp = g_strdup_printf(
-            "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, SCHEMA_VERSION);
-        run_script(db, (const char *)SCHEMA);
-        run_script(db, stamp);
+        run_script(db, schema->sql);
+        stamp(db, schema_version(schema));
     }
+    return db_commit(db, error);
+}
+
+static bool read_version(Db *db, const Schema *schema, int *version, Error *error)
+{
+    const int64_t application = db_run(db, "PRAGMA application_id");
+    *version = (int)db_run(db, "PRAGMA user_version");
+    if (!db_ok(db, error))
+        return false;
+    if (application != APPLICATION_ID || *version < 1)
+        return fail(error,
+                    "%s: this database is another program's; name a different file with --db",
+                    db->path);
+    if (*version > schema_version(schema))
+        return fail(error, "%s: this dataset was made by a newer cit; upgrade cit", db->path);
+    return true;
+}
+
+// A failure leaves the transaction open, and closing the database undoes it.
+static bool migrate(Db *db, const Schema *schema, Error *error)
+{
+    int version; // read again, since another process may have come first
+    if (!db_begin(db, error) || !read_version(db, schema, &version, error))
+        return false;
+    for (; version < schema_version(schema); version++)
+        run_script(db, schema->migrations[version - 1]);
+    stamp(db, version);
+    if (db_run(db, "SELECT count(*) FROM pragma_foreign_key_check"))
+        return fail(error, "%s: some rows refer to others that are gone%s", db->path,
+                    remedy(SQLITE_CORRUPT));
     return db_commit(db, error);
 }
 
@@ -238,7 +269,7 @@ static bool fail_without_dataset(const char *path, Error *error)
                 path);
 }
 
-static bool connect(Db *db, DbMode mode, Error *error)
+static bool connect(Db *db, DbMode mode, const Schema *schema, Error *error)
 {
     if (mode == DB_EXISTING && !g_file_test(db->path, G_FILE_TEST_EXISTS))
         return fail_without_dataset(db->path, error);
@@ -252,7 +283,8 @@ static bool connect(Db *db, DbMode mode, Error *error)
         return false;
     sqlite3_busy_timeout(db->handle, WAIT_MS);
     // The rollback journal, not WAL: the dataset stays one file, which may sit on a network drive.
-    run_script(db, "PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF;"
+    // Foreign keys wait until after any migration, which may rebuild a table that others refer to.
+    run_script(db, "PRAGMA foreign_keys = OFF; PRAGMA trusted_schema = OFF;"
                    "PRAGMA cache_size = -16384");
 
     const bool blank = is_blank(db);
@@ -260,19 +292,16 @@ static bool connect(Db *db, DbMode mode, Error *error)
         return false;
     if (blank && mode == DB_EXISTING)
         return fail_without_dataset(db->path, error);
-    if (blank && !create_schema(db, error))
+    int version;
+    if ((blank && !create_schema(db, schema, error)) || !read_version(db, schema, &version, error))
         return false;
-    const int64_t application = db_run(db, "PRAGMA application_id");
-    const int64_t version = db_run(db, "PRAGMA user_version");
-    if (!db_ok(db, error))
+    if (version < schema_version(schema) && !migrate(db, schema, error)) {
+        error_prefix(error,
+                     "cannot bring an older cit's dataset up to date, and left it as it was");
         return false;
-    if (application != APPLICATION_ID)
-        return fail(error,
-                    "%s: this database is another program's; name a different file with --db",
-                    db->path);
-    if (version > SCHEMA_VERSION)
-        return fail(error, "%s: this dataset was made by a newer cit; upgrade cit", db->path);
-    return true;
+    }
+    run_script(db, "PRAGMA foreign_keys = ON");
+    return db_ok(db, error);
 }
 
 static void finalize(void *row)
@@ -280,14 +309,19 @@ static void finalize(void *row)
     sqlite3_finalize(row);
 }
 
-Db *db_open(const char *path, DbMode mode, Error *error)
+Db *db_open_with(const Schema *schema, const char *path, DbMode mode, Error *error)
 {
     g_autoptr(Db) db = g_new0(Db, 1);
     db->path = g_strdup(path);
     db->folder = g_path_get_dirname(path);
     db->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, finalize);
     db->turn_file = -1;
-    return connect(db, mode, error) ? g_steal_pointer(&db) : NULL;
+    return connect(db, mode, schema, error) ? g_steal_pointer(&db) : NULL;
+}
+
+Db *db_open(const char *path, DbMode mode, Error *error)
+{
+    return db_open_with(&CURRENT_SCHEMA, path, mode, error);
 }
 
 void db_close(Db *db)

@@ -10,7 +10,7 @@ typedef struct Db Db;
 
 typedef enum { DB_EXISTING, DB_CREATE } DbMode;
 
-// Refuses a file that is not a cit dataset, or is one from a newer cit.
+// Refuses a file that is not a cit dataset, or is one from a newer cit. Migrates an older one.
 Db *db_open(const char *path, DbMode mode, Error *error);
 void db_close(Db *db); // rolls back an open transaction
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)

@@ -4,5 +4,5 @@ $(BUILD)/generated/schema.inc: $(SCHEMA_FILES)
 	@mkdir -p $(@D)
 	@cat $^ | od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(BUILD)/obj/db/db.o $(BUILD)/tidy/db/db.ok: $(BUILD)/generated/schema.inc
-$(BUILD)/obj/db/db.o $(BUILD)/tidy/db/db.ok: LANGUAGE += -I$(BUILD)/generated
+$(BUILD)/obj/db/schema.o $(BUILD)/tidy/db/schema.ok: $(BUILD)/generated/schema.inc
+$(BUILD)/obj/db/schema.o $(BUILD)/tidy/db/schema.ok: LANGUAGE += -I$(BUILD)/generated

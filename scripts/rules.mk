@@ -6,16 +6,19 @@ SHELL_SCRIPTS = $(shell git grep -I -l -E '^.!/(bin/sh|usr/bin/env bash)')
 PYTHON_FILES = $(call tracked,'*.py')
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call tracked,'*.c'))
 
-.PHONY: format lint lint-format lint-tidy lint-scripts
+.PHONY: format lint lint-format lint-includes lint-tidy lint-scripts
 format:
 	@clang-format -i $(C_FILES)
 
 lint: packages
 	@scripts/install-packages $(LINT_PACKAGES)
-	@$(MAKE) lint-format lint-tidy lint-scripts
+	@$(MAKE) lint-format lint-includes lint-tidy lint-scripts
 
 lint-format:
 	@clang-format --dry-run -Werror $(C_FILES)
+
+lint-includes:
+	@scripts/lint-includes $(filter-out %.js,$(C_FILES))
 
 lint-tidy: $(TIDY_STAMPS)
 

@@ -22,6 +22,22 @@ Test(cli, every_command_has_help_with_an_example_under_both_names)
     }
 }
 
+Test(cli, every_command_gives_the_release_that_heads_the_changelog)
+{
+    const char *release =
+        shell_ok("sed -n 's/^## /cit /p' '%s' | head -n 1", source_path("CHANGELOG.md")).out;
+    g_autoptr(GDir) links = g_dir_open(g_getenv("CIT_BIN"), 0, NULL);
+    for (const char *link; (link = g_dir_read_name(links));)
+        cr_assert_str_eq(shell_ok("%s --version", link).out, release);
+}
+
+Test(cli, help_comes_however_it_is_asked_for)
+{
+    const char *help = shell_ok("cit-split --help").out;
+    cr_assert_str_eq(shell_ok("cit help split").out, help);
+    cr_assert_str_eq(shell_ok("cit split -h").out, help);
+}
+
 Test(cli, results_that_cannot_be_written_are_a_failure)
 {
     cr_assert_eq(shell("cit --help >/dev/full").status, 1);

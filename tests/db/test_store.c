@@ -92,7 +92,7 @@ Test(store, foreign_and_newer_files_are_refused_untouched)
 {
     write_labelled("p/a", 0, "");
     shell_ok("cit-ingest p");
-    query_number("PRAGMA user_version = 2");
+    query_number("PRAGMA user_version = 1000");
     assert_contains(shell("cit-list").err, "made by a newer cit");
 
     shell_ok("rm cit.db && cit-ingest p");

@@ -9,7 +9,8 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
 
-static const char *const SHARES[] = {"occlusion", "overlap", "behind", NULL};
+static const char *const CORNERS[] = {"xmin", "ymin", "xmax", "ymax"};
+static const char *const SHARES[] = {"occlusion", "overlap", "behind"};
 static const char *const DIFFICULT[] = {"difficult", "iscrowd", "ignore", NULL};
 
 static xmlDoc *parse(GBytes *file)
@@ -123,9 +124,11 @@ static void discard_values(xmlNode *object, const char *const *names)
         }
 }
 
-static void graft_shares(xmlNode *object, const xmlNode *fresh)
+static void graft_shares(xmlNode *object, const xmlNode *fresh, int changes)
 {
-    discard_values(object, SHARES);
+    for (int kind = 0; kind < LABEL_SHARES; kind++)
+        if (changes & EDIT_SHARE << kind)
+            discard_values(object, (const char *[]){SHARES[kind], NULL});
     xmlNode *own = child(object, "attributes"), *wanted = child(fresh, "attributes");
     if (wanted && !own)
         append_copy(object, wanted);
@@ -134,19 +137,46 @@ static void graft_shares(xmlNode *object, const xmlNode *fresh)
         append_copy(own, each);
 }
 
-static void edit_object(xmlNode *object, const xmlNode *fresh, int changes)
+// LabelImg silently stops at an element that it cannot read, and its next save drops the rest. So
+// those that it reads are put in lower case and out of any default namespace.
+static xmlNode *respell(xmlNode *parent, const char *name)
 {
-    static const char *const corners[] = {"xmin", "ymin", "xmax", "ymax"};
-    for (int i = 0; i < 4 && changes & EDIT_CORNERS; i++)
-        graft(child(object, "bndbox"), child(fresh, "bndbox"), corners[i]);
-    if (changes & EDIT_DIFFICULT) {
-        discard_values(object, DIFFICULT);
-        graft(object, fresh, "difficult");
+    for (xmlNode *each = child(parent, name); each; each = find(each->next, name)) {
+        xmlNodeSetName(each, BAD_CAST name);
+        xmlNs *space = xmlSearchNs(each->doc, each, NULL);
+        if (space) {
+            xmlFree((xmlChar *)space->href);
+            space->href = xmlStrdup(BAD_CAST "");
+        }
     }
-    // The two go together, since a name may carry a share as its suffix.
-    if (changes & EDIT_CLASS_AND_SHARES) {
+    return child(parent, name);
+}
+
+static void use_decimal_point(xmlNode *corner)
+{
+    xmlChar *text = xmlNodeGetContent(corner);
+    if (xmlStrchr(text, ','))
+        xmlNodeSetContent(corner, BAD_CAST g_strdelimit((char *)text, ",", '.'));
+    xmlFree(text);
+}
+
+static void edit_object(xmlNode *object, const xmlNode *fresh, const ObjectEdit *edit)
+{
+    xmlNode *box = respell(object, "bndbox");
+    for (int i = 0; i < 4; i++) {
+        use_decimal_point(respell(box, CORNERS[i]));
+        if (edit->changes & EDIT_CORNERS)
+            graft(box, child(fresh, "bndbox"), CORNERS[i]);
+    }
+    if (edit->changes & EDIT_DIFFICULT)
+        discard_values(object, DIFFICULT);
+    // LabelImg knows this one form, and only as 0 or 1.
+    if (respell(object, "difficult") || edit->box.difficult || edit->changes & EDIT_DIFFICULT)
+        graft(object, fresh, "difficult");
+    respell(object, "name");
+    if (edit->changes & EDIT_NAME) {
         graft(object, fresh, "name");
-        graft_shares(object, fresh);
+        graft_shares(object, fresh, edit->changes);
     }
 }
 
@@ -155,13 +185,13 @@ static void edit_objects(xmlNode *root, const xmlNode *fresh_root, const VocEdit
     xmlNode *fresh = child(fresh_root, "object");
     const ObjectEdit *wanted = edit->objects, *end = wanted + edit->object_count;
     int place = 0;
-    for (xmlNode *each = child(root, "object"), *next; each; each = next, place++) {
+    for (xmlNode *each = respell(root, "object"), *next; each; each = next, place++) {
         next = find(each->next, "object");
         if (wanted == end || wanted->box.place != place) {
             discard(each);
             continue;
         }
-        edit_object(each, fresh, wanted++->changes);
+        edit_object(each, fresh, wanted++);
         fresh = find(fresh->next, "object");
     }
     for (; fresh; fresh = find(fresh->next, "object"))
@@ -192,6 +222,7 @@ static void edit_header(xmlNode *root, const xmlNode *fresh, const VocEdit *edit
         xmlSetProp(root, BAD_CAST "verified", BAD_CAST "yes");
     if (!child(root, "filename")) // without one, LabelImg loads no boxes
         graft(root, fresh, "filename");
+    respell(root, "filename");
     for (xmlNode *size = child(root, "size"); size && edit->set_size;
          size = find(size->next, "size")) {
         graft(size, child(fresh, "size"), "width");

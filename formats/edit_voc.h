@@ -3,8 +3,9 @@
 
 #include "formats/read_labels.h"
 
-// What of an object differs from its file.
-enum { EDIT_CORNERS = 1, EDIT_DIFFICULT = 2, EDIT_CLASS_AND_SHARES = 4 };
+// What of an object is written anew. EDIT_SHARE is shifted left by the share's kind. A name may
+// carry shares as its suffix, so it goes together with all that the object has.
+enum { EDIT_CORNERS = 1, EDIT_DIFFICULT = 2, EDIT_NAME = 4, EDIT_SHARE = 8 };
 
 typedef struct {
     LabelBox box; // in the file's frame. Its `place` names the object that it was; -1 adds one
@@ -22,6 +23,6 @@ typedef struct {
     bool verified;
 } VocEdit;
 
-// `file` is one that read_voc takes, or NULL for a new one. The result is UTF-8, which is all that
-// LabelImg reads. The caller unrefs it.
+// `file` is one that read_voc takes, or NULL for a new one. The result is UTF-8, and spells its
+// boxes as LabelImg needs them. The caller unrefs it.
 GBytes *edit_voc(GBytes *file, const VocEdit *edit, Error *error);

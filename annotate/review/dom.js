@@ -41,6 +41,23 @@ export function choice(chosen, action, ...children) {
   return element;
 }
 
+/**
+ * Replaces only the children that look different: a button that is replaced while it is pressed
+ * loses the click.
+ * @param {string} id
+ * @param {HTMLElement[]} children
+ */
+export function fill(id, children) {
+  const parent = byId(id);
+  const before = /** @type {HTMLElement[]} */ ([...parent.children]);
+  children.forEach((child, i) => {
+    if (!before[i]) parent.append(child);
+    else if (before[i].isEqualNode(child)) before[i].onclick = child.onclick;
+    else before[i].replaceWith(child);
+  });
+  for (const extra of before.slice(children.length)) extra.remove();
+}
+
 /** @param {string} state */
 export function stateDot(state) {
   const dot = make("span", "dot");

@@ -153,9 +153,10 @@ export class Editor {
     this.step(1);
   }
 
-  // With nothing to undo here, it goes back to the photo that was last accepted.
-  async undo() {
-    if (!this.session) return;
+  // With nothing to undo here, it goes back to the photo that was last accepted, unless the key is
+  // merely held down: that would undo photo after photo.
+  async undo(held = false) {
+    if (!this.session || (held && !this.session.past.length)) return;
     if (!this.session.past.length && this.accepted.length) {
       const index = this.accepted[this.accepted.length - 1];
       const session = await this.sessionOf(this.rows[index]);

@@ -1,6 +1,6 @@
 // Which photos the gallery shows. The choices live in the address, so a reload keeps them.
 import {classes} from "./boxes.js";
-import {byId, choice, counted, make, stateDot} from "./dom.js";
+import {choice, counted, fill, make, stateDot} from "./dom.js";
 
 /**
  * @typedef {import("./api.js").Row} Row
@@ -15,6 +15,10 @@ const MOST_CHOICES = 40;
  */
 const FILTERS = [
   {name: "state", of: (row) => [row.state], order: (all) => all.states},
+  {
+    name: "accepted",
+    of: (row) => (row.state === "labelled" ? [row.verified ? "yes" : "no"] : []),
+  },
   {name: "subset", of: (row) => [row.subset], order: (all) => all.subsets},
   {
     name: "problem",
@@ -80,5 +84,5 @@ export function showFilters(listing, choices, choose) {
       [...counts].sort(([a], [b]) => rank.indexOf(a) - rank.indexOf(b) || a.localeCompare(b));
     for (const [value, count] of values.slice(0, MOST_CHOICES)) lines.push(line(value, count));
   }
-  byId("filters").replaceChildren(...lines);
+  fill("filters", lines);
 }

@@ -41,7 +41,7 @@ const KEYS = [
     "N", "Next box; with Shift, previous", ["Shift+N"],
     (editor, event) => editor.selectNext(event.shiftKey ? -1 : 1)
   ],
-  ["Ctrl+Z", "Undo", [], (editor) => editor.undo()],
+  ["Ctrl+Z", "Undo", [], (editor, event) => editor.undo(event.repeat)],
   ["Arrows", "Move it 1 px; with Shift, 10", ["Arrow", "Shift+Arrow"], nudge],
   ["Ctrl+Shift+Z", "Redo", ["Ctrl+Y"], (editor) => editor.redo()],
   [
@@ -97,10 +97,10 @@ export function wireKeys(editor) {
   byId("show-help").onclick = () => help.showModal();
   help.onclick = () => help.close();
   // A control that was clicked would otherwise keep Space and the arrows for itself.
-  byId("editor").onpointerup = ({target}) => {
-    if (target instanceof HTMLElement && !target.matches("select, option, input:not([type])"))
-      setTimeout(() =>
-                   document.activeElement instanceof HTMLElement && document.activeElement.blur());
+  byId("editor").onpointerup = () => {
+    const focused = document.activeElement;
+    if (focused instanceof HTMLElement && !focused.matches("select, input:not([type])"))
+      setTimeout(() => focused.blur());
   };
   addEventListener("keydown", (event) => {
     const typing = event.target instanceof Element && event.target.matches("input, select");

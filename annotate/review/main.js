@@ -1,7 +1,7 @@
 // Joins the gallery and the editor. The address's fragment holds the filters and the open photo.
 import {getListing} from "./api.js";
 import {classNamed, outlinesOf} from "./boxes.js";
-import {button, byId, counted, inputById, make, messageOf, toast} from "./dom.js";
+import {button, byId, counted, fill, inputById, make, messageOf, toast} from "./dom.js";
 import {Editor} from "./editor.js";
 import {filtered, showFilters} from "./filters.js";
 import {Gallery} from "./gallery.js";
@@ -51,10 +51,10 @@ function showUnsaved() {
   byId("unsaved").hidden = !stuck.length;
   if (!stuck.length) return;
   const {id, path} = stuck[0].sheet;
-  byId("unsaved").replaceChildren(
+  fill("unsaved", [
     make("p", "", `Not saved: ${path}${stuck.length > 1 ? ` and ${stuck.length - 1} more` : ""}`),
     button("primary", () => (location.hash = linkWith("photo", String(id))), "Open"),
-  );
+  ]);
 }
 
 /** @param {Session} session */

@@ -1,6 +1,6 @@
 // Everything around the canvas: the bar, the side panel and the banner.
 import {classes, colourOf} from "./boxes.js";
-import {button, byId, choice, counted, inputById, make, toast} from "./dom.js";
+import {button, byId, choice, counted, fill, inputById, make, toast} from "./dom.js";
 
 /**
  * @typedef {import("./editor.js").Editor} Editor
@@ -74,7 +74,7 @@ function showClasses(editor) {
       index < 9 ? make("kbd", "", String(index + 1)) : "",
     );
   });
-  byId("classes").replaceChildren(...lines);
+  fill("classes", lines);
 }
 
 /** @param {import("./boxes.js").Box | undefined} box */
@@ -120,7 +120,7 @@ function showPhoto(editor, sheet) {
   subset.value = sheet.given_subset || "";
   const tags = sheet.tags.map(([key, value]) =>
                                 button("name", () => editor.tag(key, ""), `${key}=${value} ×`));
-  byId("tags").replaceChildren(...tags);
+  fill("tags", tags);
   const problems = row.problems.map(({message}) => make("p", "problem", message));
   byId("notes").replaceChildren(...problems, ...notesOn(sheet));
 }
@@ -171,7 +171,9 @@ export function showPanel(editor, session) {
   showClasses(editor);
   showFruit(editor.box);
   showPhoto(editor, sheet);
+  byId("begun").hidden =
+    session.start.state === "labelled" || sheet.state !== "labelled" || sheet.verified;
   const [text, ...buttons] = obstacle(editor, session) || [""];
   byId("banner").hidden = !text;
-  byId("banner").replaceChildren(make("p", "", text), ...buttons);
+  fill("banner", [make("p", "", text), ...buttons]);
 }

@@ -1,7 +1,7 @@
 // The editing of one photo: its history, and saving it. A session outlives the view of its photo,
 // so a save goes on, and can be undone, after the person has moved to the next.
 import {getSheet, postChange, postTag} from "./api.js";
-import {classNamed, keyed, rebased, sameLabels} from "./boxes.js";
+import {classNamed, iou, keyed, rebased, sameLabels} from "./boxes.js";
 import {messageOf} from "./dom.js";
 
 /**
@@ -15,8 +15,9 @@ const labelsOf = (sheet) => ({
   verified: sheet.verified,
 });
 
-/** @type {(sheet: Sheet) => {base: string, labels: Labels, replace: boolean}} */
-const startAt = (sheet) => ({base: sheet.base, labels: labelsOf(sheet), replace: false});
+/** @type {(sheet: Sheet) => {base: string, state: string, labels: Labels, replace: boolean}} */
+const startAt = (sheet) =>
+  ({base: sheet.base, state: sheet.state, labels: labelsOf(sheet), replace: false});
 
 export class Session {
   /**
@@ -88,11 +89,22 @@ export class Session {
     this.onChange(this);
   }
 
+  // Each saved box's index on the sheet, by key. The sheet has a repeated box only once.
+  get shown() {
+    const [saved, {boxes}] = [this.saved.boxes, this.sheet];
+    /** @type {(box: import("./boxes.js").Box, i: number) => number} */
+    const indexOf = (box, i) =>
+      (saved.length === boxes.length ? i : boxes.findIndex((each) => iou(each, box) > 0.999));
+    return new Map(saved.map((box, i) => [box.key, indexOf(box, i)]));
+  }
+
   /** @param {Labels} labels */
   async send(labels) {
     this.writes++;
+    const shown = this.shown;
     const {conflict, sheet} = await postChange(this.sheet.id, {
-      ...labels,
+      boxes: labels.boxes.map((box) => ({...box, shown: shown.get(box.key)})),
+      verified: labels.verified,
       version: this.sheet.version,
       base: this.start.base,
       replace: this.start.replace,

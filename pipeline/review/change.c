@@ -11,19 +11,21 @@
 void change_clear(Change *change)
 {
     g_clear_pointer(&change->labels, labels_free);
+    g_clear_pointer(&change->shown, g_array_unref);
 }
 
-static bool parse_box(json_t *item, Labels *labels, Error *error)
+static bool parse_box(json_t *item, Change *change, Error *error)
 {
+    Labels *labels = change->labels;
     LabelBox box = label_box_blank();
     json_t *from = NULL, *share = NULL;
     const char *name = NULL;
-    int difficult = 0;
+    int difficult = 0, shown = -1;
     json_error_t cause;
-    if (json_unpack_ex(item, &cause, 0, "{ss sF sF sF sF s?b s?o s?o}", "class", &name, "xmin",
+    if (json_unpack_ex(item, &cause, 0, "{ss sF sF sF sF s?b s?o s?o s?i}", "class", &name, "xmin",
                        &box.box.xmin, "ymin", &box.box.ymin, "xmax", &box.box.xmax, "ymax",
-                       &box.box.ymax, "difficult", &difficult, "from", &from, "occlusion",
-                       &share) != 0)
+                       &box.box.ymax, "difficult", &difficult, "from", &from, "occlusion", &share,
+                       "shown", &shown) != 0)
         return fail(error, "a box cannot be read: %s", cause.text);
     box.difficult = difficult;
     if (share && !json_is_null(share)) {
@@ -42,6 +44,7 @@ static bool parse_box(json_t *item, Labels *labels, Error *error)
     if (!box.class_name || !labels_add(labels, &box, error))
         return false;
     g_array_index(labels->boxes, LabelBox, count).place = (int)place;
+    g_array_append_val(change->shown, shown);
     return true;
 }
 
@@ -63,7 +66,7 @@ static bool parse_change(json_t *body, Change *change, Error *error)
     change->replace = replace;
     change->labels->verified = verified;
     for (size_t i = 0; i < json_array_size(boxes); i++)
-        if (!parse_box(json_array_get(boxes, i), change->labels, error))
+        if (!parse_box(json_array_get(boxes, i), change, error))
             return false;
     labels_take_suffixes(change->labels);
     return true;
@@ -71,7 +74,7 @@ static bool parse_change(json_t *body, Change *change, Error *error)
 
 bool change_parse(const json_t *body, Change *change, Error *error)
 {
-    *change = (Change){.labels = labels_new()};
+    *change = (Change){.labels = labels_new(), .shown = g_array_new(FALSE, FALSE, sizeof(int))};
     if (parse_change((json_t *)body, change, error))
         return true;
     error->kind = ERROR_USAGE;
@@ -168,9 +171,13 @@ static ObjectEdit edit_of(const LabelBox *wanted, const LabelBox *was, const Can
         edit.changes |= EDIT_CORNERS;
     if (wanted->difficult != was->difficult)
         edit.changes |= EDIT_DIFFICULT;
-    for (int kind = 0; kind < SHARE_KINDS; kind++)
+    for (int kind = 0; kind < SHARE_KINDS; kind++) {
         if (reclassed || fmax(edit.box.shares[kind], -1) != fmax(was->shares[kind], -1))
-            edit.changes |= EDIT_CLASS_AND_SHARES;
+            edit.changes |= EDIT_NAME;
+        // A value that is no share, such as "heavy", stays unless a share takes its place.
+        if (!isnan(edit.box.shares[kind]) || !isnan(was->shares[kind]))
+            edit.changes |= EDIT_SHARE << kind;
+    }
     return edit;
 }
 

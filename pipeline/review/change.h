@@ -12,6 +12,7 @@ typedef struct {
     bool restore;           // everything was undone, so the base itself is put back
     bool replace;           // labels that cannot be read may be replaced
     Labels *labels;         // upright; a box's `place` is its index on the base's sheet, or -1
+    GArray *shown;          // of int: each box's index on the sheet that it replaces, or -1
 } Change;
 
 // Anything amiss is a usage error.

@@ -16,7 +16,7 @@ typedef struct {
     const Change *change;
     const Sheet *sheet;
     Target target;
-    GArray *photos; // Sharers: the photo, and the copies that share its file
+    GPtrArray *photos; // ReviewPhotos as they were: this one, and the copies that share its file
 } Save;
 
 // Ingest's last step, for this one file: a scan of the dataset would take far longer than the save.
@@ -28,6 +28,9 @@ static bool ingest_file(const Save *save, int64_t photo_id, Error *error)
     if (!renames || !db_begin(db, error))
         return false;
     g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(Root));
+    // A restored file may not show its frame, which editing has not changed.
+    const Root own = {photo->record.path, .frame = photo->as_stored ? FRAME_STORED : FRAME_UPRIGHT};
+    g_array_append_val(roots, own);
     g_autoptr(GHashTable) unused = g_hash_table_new(g_str_hash, g_str_equal);
     const ScannedFile photo_file = {photo->record.path, FILE_PHOTO, 0};
     const ScannedFile label_file = {save->target.path, FILE_VOC, 0};
@@ -45,33 +48,61 @@ static bool ingest_file(const Save *save, int64_t photo_id, Error *error)
     return db_commit(db, error);
 }
 
+static const Fruit *fruit_at(const ReviewPhoto *photo, int index)
+{
+    return index >= 0 && index < (int)photo->fruit->len
+               ? &g_array_index(photo->fruit, ReviewFruit, index).fruit
+               : NULL;
+}
+
+static bool is_same_share(double a, double b)
+{
+    return fabs(fmax(a, -1) - fmax(b, -1)) <= 1e-9;
+}
+
+// `index` is the box's in the change, and `before` the photo or its copy as it was.
+static void give_values(const Save *save, const ReviewPhoto *before, const Fruit *fruit, int index)
+{
+    const int shown = g_array_index(save->change->shown, int, index);
+    const Fruit *was = fruit_at(before, shown), *seen = fruit_at(save->sheet->photo, shown);
+    // By its place alone, a box that has moved far is another fruit.
+    if (was && was->id != fruit->id)
+        db_review_carry(save->call->db, was->id, fruit->id);
+    double share =
+        g_array_index(save->change->labels->boxes, LabelBox, index).shares[SHARE_OCCLUSION];
+    // A copy keeps a value of its own unless the person has just given another.
+    const bool untouched = seen ? is_same_share(share, seen->given[SHARE_OCCLUSION]) : isnan(share);
+    const double own = (was ? was : fruit)->given[SHARE_OCCLUSION];
+    if (before->record.id != save->call->photo_id && untouched && !isnan(own))
+        share = own;
+    if (!is_same_share(share, fruit->given[SHARE_OCCLUSION]))
+        db_give_share(save->call->db, fruit, SHARE_OCCLUSION, share, "review");
+}
+
 // A share that a file no longer has stands, as LabelImg drops them all, so what the page shows is
 // also given directly. `read_back` is NULL where the revision has the change's boxes one for one.
-static bool give_shares(const Save *save, int64_t photo_id, const Labels *read_back, Error *error)
+static bool give_shares(const Save *save, const ReviewPhoto *before, const Labels *read_back,
+                        Error *error)
 {
     Db *db = save->call->db;
-    const GArray *wanted = save->change->labels->boxes;
-    const GArray *boxes = read_back ? read_back->boxes : wanted;
-    g_autoptr(ReviewPhoto) photo = db_review_photo(db, photo_id, true, error);
+    const GArray *boxes = (read_back ? read_back : save->change->labels)->boxes;
+    g_autoptr(ReviewPhoto) photo = db_review_photo(db, before->record.id, true, error);
     if (!photo || !db_begin(db, error))
         return false;
-    for (guint i = 0; photo->fruit->len == boxes->len && i < boxes->len; i++) {
-        const Fruit *fruit = &g_array_index(photo->fruit, ReviewFruit, i).fruit;
-        const guint index = read_back ? (guint)g_array_index(boxes, LabelBox, i).place : i;
-        const double share = g_array_index(wanted, LabelBox, index).shares[SHARE_OCCLUSION];
-        if (fabs(fmax(share, -1) - fmax(fruit->given[SHARE_OCCLUSION], -1)) > 1e-9)
-            db_give_share(db, fruit, SHARE_OCCLUSION, share, "review");
-    }
+    for (int i = 0; photo->fruit->len == boxes->len && i < (int)boxes->len; i++)
+        give_values(save, before, fruit_at(photo, i),
+                    read_back ? g_array_index(boxes, LabelBox, i).place : i);
     return db_commit(db, error);
 }
 
-static bool write_and_store(const Save *save, GBytes *xml, bool restore, bool *stale, Error *error)
+// The dataset learns of the file before any whole ingest, which would take the change for a
+// namesake's, saved over it by LabelImg.
+static bool write_and_store(const Save *save, GBytes *xml, bool *stale, Error *error)
 {
     if (!target_replace(save->call->db, save->sheet, &save->target, xml, stale, error))
         return false;
-    // A restored file may need its folder's help to tell its frame, so it waits for a whole ingest.
-    for (guint i = 0; !*stale && !restore && i < save->photos->len; i++)
-        if (!ingest_file(save, g_array_index(save->photos, Sharer, i).id, error))
+    for (guint i = 0; !*stale && xml && i < save->photos->len; i++)
+        if (!ingest_file(save, ((const ReviewPhoto *)save->photos->pdata[i])->record.id, error))
             return false;
     return true;
 }
@@ -108,7 +139,7 @@ static bool apply(const Save *save, Result *result, Error *error)
     result->written = file_hash(xml);
     if (!db_take_turn(db, NULL, error))
         return false;
-    const bool stored = write_and_store(save, xml, restore, stale, error);
+    const bool stored = write_and_store(save, xml, stale, error);
     db_end_turn(db);
     if (!stored || *stale)
         return stored;
@@ -116,7 +147,7 @@ static bool apply(const Save *save, Result *result, Error *error)
     if (repair && !ingest(db, &(IngestRequest){0}, &(IngestChanges){0}, NULL, error))
         return false;
     for (guint i = 0; i < save->photos->len; i++)
-        if (!give_shares(save, g_array_index(save->photos, Sharer, i).id, read_back, error))
+        if (!give_shares(save, save->photos->pdata[i], read_back, error))
             return false;
     return true;
 }
@@ -131,10 +162,15 @@ static bool save_change(const Call *call, const Change *change, const Sheet *she
     g_auto(Target) target = {0};
     if (!target_choose(call->db, sheet, &target, error))
         return false;
-    g_autoptr(GArray) photos =
-        sheet->xml ? g_array_ref(sheet->sharers) : g_array_new(FALSE, FALSE, sizeof(Sharer));
-    if (!sheet->xml)
-        g_array_append_vals(photos, &(Sharer){call->photo_id, true}, 1);
+    g_autoptr(GPtrArray) photos = g_ptr_array_new_with_free_func((GDestroyNotify)review_photo_free);
+    for (guint i = 0; i < (sheet->xml ? sheet->sharers->len : 1); i++) {
+        const int64_t id =
+            sheet->xml ? g_array_index(sheet->sharers, Sharer, i).id : call->photo_id;
+        ReviewPhoto *photo = db_review_photo(call->db, id, true, error);
+        if (!photo)
+            return false;
+        g_ptr_array_add(photos, photo);
+    }
     return apply(&(Save){call, change, sheet, target, photos}, result, error);
 }
 

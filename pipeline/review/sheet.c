@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "formats/read_labels.h"
+#include "ingest/fit.h"
 #include "ingest/ingest.h"
 #include "ingest/scan.h"
 
@@ -55,6 +56,15 @@ static const char *refusal_of(const Sheet *sheet)
     return NULL;
 }
 
+// A sound file that is at fault all the same has a rival, as when two people label one photo.
+static bool is_disputed(const ReviewPhoto *photo, GBytes *xml)
+{
+    if (!photo->record.label_fault || photo->record.photo_fault)
+        return false;
+    g_autoptr(Labels) labels = read_voc(xml, &(Error){0});
+    return labels && labels_fit(labels, &photo->info, FRAME_UNKNOWN, &(Error){0});
+}
+
 // `files` gets a digest of the photo's files, and `as_ingested` whether they plainly are what the
 // dataset last read. A COCO file is too large to be read at every photo, and is left to a rescan.
 static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as_ingested,
@@ -72,7 +82,8 @@ static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as
     const FileKind kind = record->label_path ? file_kind(record->label_path) : FILE_COCO;
     g_autoptr(GBytes) bytes =
         kind == FILE_COCO ? NULL : label_file_at(call->db, record->label_path);
-    sheet->owns_file = kind != FILE_COCO;
+    sheet->owns_file =
+        kind != FILE_COCO && !(bytes && kind == FILE_VOC && is_disputed(photo, bytes));
     for (guint i = 0; i < sheet->sharers->len; i++)
         sheet->owns_file &= g_array_index(sheet->sharers, Sharer, i).same_content;
     if (bytes && kind == FILE_VOC && sheet->owns_file)

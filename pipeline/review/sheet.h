@@ -7,7 +7,7 @@
 typedef struct {
     ReviewPhoto *photo;  // its record's id is 0 if there is no such photo
     GArray *sharers;     // of its label file
-    bool owns_file;      // that file is not also a different photo's
+    bool owns_file;      // no different photo claims that file, and no other file disputes it
     GBytes *xml;         // the photo's own XML file, or NULL if it has none
     uint64_t version;    // changes with anything that a save could overwrite
     const char *refusal; // why it cannot be edited, or NULL

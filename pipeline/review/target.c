@@ -83,18 +83,26 @@ bool target_choose(Db *db, const Sheet *sheet, Target *target, Error *error)
                 target->path);
 }
 
-// A link is followed and permissions stay, as if the file were written in place.
+// A link is followed, and permissions and owner stay, as if the file were written in place.
 static bool write_in_place(const char *path, GBytes *xml, Error *error)
 {
     g_autofree char *real = realpath(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(real ? real : path);
     struct stat status;
     const bool existed = real && stat(real, &status) == 0;
-    if (existed && !(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+    if (existed && (!(status.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) || access(real, W_OK) != 0))
         return fail(error, "%s: it is read-only; allow writing to it, then try again", path);
+    if (access(folder, W_OK) != 0)
+        return fail(error, "%s: cannot write in this folder (%s); allow that, then try again",
+                    folder, g_strerror(errno));
     if (!file_write(real ? real : path, g_bytes_get_data(xml, NULL), g_bytes_get_size(xml), error))
         return false;
-    if (existed) // this fails only where the file system has no permissions to keep
-        chmod(real, status.st_mode & ACCESSPERMS);
+    if (!existed)
+        return true;
+    // Only root may keep another's ownership, and some file systems have none of these to keep.
+    const uid_t owner = geteuid() == 0 ? status.st_uid : (uid_t)-1;
+    G_GNUC_UNUSED const int refused = chown(real, owner, status.st_gid);
+    chmod(real, status.st_mode & ACCESSPERMS);
     return true;
 }
 

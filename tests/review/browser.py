@@ -76,9 +76,11 @@ class Browser:
 
     def click(self, selector: str, text: str = "") -> None:
         def attempt() -> bool:
-            found = self.driver.find_elements(By.CSS_SELECTOR, selector)
-            next(each for each in found if text in each.get_attribute("textContent")).click()
-            return True
+            for each in self.driver.find_elements(By.CSS_SELECTOR, selector):
+                if text in each.get_attribute("textContent"):
+                    each.click()
+                    return True
+            return False
 
         self.wait_for(selector, text)
         self.wait(attempt, f"{selector} {text}")

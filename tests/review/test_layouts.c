@@ -102,6 +102,59 @@ Test(review_layouts, copies_that_share_a_file_change_together)
     assert_files_agree("p");
 }
 
+Test(review_layouts, a_copy_keeps_its_own_occlusion_until_another_is_given)
+{
+    write_photo("p/train/a.jpg", (View){.seed = 1});
+    write_photo("p/val/a.jpg", (View){.seed = 1});
+    write_voc_file("p/Annotations/a.xml", "160 120", ONE);
+    shell_ok("cit-ingest p && cit-tag --set occlusion=0.4 p/val/a.jpg");
+    review_start();
+    g_autoptr(json_t) sheet = review_sheet("p/train/a.jpg");
+    sheet_set_boxes(sheet, "ripe 100 10 140 50");
+    json_t *box = json_array_get(json_object_get(sheet, "boxes"), 0);
+    json_object_set_new(box, "shown", json_integer(0));
+    review_save(sheet, 200);
+    assert_contains(shell_ok("cit-list --json | grep p/val").out, "\"occlusion\": 0.4,");
+    json_object_set_new(box, "occlusion", json_real(0.6));
+    review_save(sheet, 200);
+    assert_contains(shell_ok("cit-list --json | grep p/val").out, "\"occlusion\": 0.6,");
+    review_stop();
+}
+
+Test(review_layouts, undoing_keeps_a_file_with_its_photo_though_a_namesake_has_come)
+{
+    write_photo("p/day1/a.jpg", (View){.seed = 1});
+    write_voc_file("p/labels/a.xml", "160 120", ONE);
+    shell_ok("cit-ingest p");
+    write_photo("p/day2/a.jpg", (View){.seed = 2});
+    start("p");
+    g_autoptr(json_t) sheet = review_sheet("p/day1/a.jpg");
+    sheet_set_boxes(sheet, MOVED);
+    review_save(sheet, 200);
+    sheet_set_boxes(sheet, ONE);
+    json_object_set_new(sheet, "restore", json_true());
+    review_save(sheet, 200);
+    assert_photo("p/day1/a.jpg", "labelled", ONE);
+    assert_photo("p/day2/a.jpg", "unlabelled", "");
+    review_stop();
+}
+
+Test(review_layouts, two_files_that_disagree_both_stay_when_the_photo_is_labelled_afresh)
+{
+    write_photo("p/photos/a.jpg", (View){0});
+    write_voc_file("p/first/a.xml", "160 120", ONE);
+    write_voc_file("p/second/a.xml", "160 120", "ripe 1 1 9 9");
+    const char *before = shell_ok("cat p/first/a.xml p/second/a.xml").out;
+    start("p");
+    g_autoptr(json_t) sheet = review_sheet("p/photos/a.jpg");
+    sheet_set_boxes(sheet, MOVED);
+    json_object_set_new(sheet, "replace", json_true());
+    review_save(sheet, 200);
+    cr_assert_str_eq(shell_ok("cat p/first/a.xml p/second/a.xml").out, before);
+    assert_files_agree("p");
+    assert_photo("p/photos/a.jpg", "labelled", MOVED);
+}
+
 Test(review_layouts, a_file_that_different_photos_could_own_is_not_touched)
 {
     write_photo("p/day1/a.jpg", (View){.seed = 1});
@@ -148,6 +201,15 @@ Test(review_layouts, files_drawn_on_the_stored_picture_stay_in_that_frame)
         assert_photo(photo, "labelled", MOVED);
     }
     review_correct("p/new.jpg", MOVED, false);
+    g_autoptr(json_t) sheet = review_sheet("p/untouched.jpg");
+    sheet_set_boxes(sheet, MOVED);
+    review_save(sheet, 200);
+    sheet_set_boxes(sheet, "ripe 70 50 90 60");
+    json_object_set_new(sheet, "restore", json_true());
+    review_save(sheet, 200);
+    cr_assert_eq(query_number("SELECT count(*) FROM revisions"
+                              " WHERE path = 'p/untouched.xml' AND NOT as_stored"),
+                 0);
     assert_contains(shell_ok("cat p/6.xml").out, "<width>64</width>");
     assert_contains(shell_ok("cat p/6.xml").out, "<xmin>12</xmin><ymin>36</ymin>");
     assert_files_agree("p");

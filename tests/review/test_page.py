@@ -156,6 +156,44 @@ class PageTest(unittest.TestCase):
         self.page.press("a")
         self.expect_open("a.jpg")
 
+    def test_holding_undo_stops_at_the_open_photo(self) -> None:
+        self.start("a.jpg")
+        self.page.press(" ")
+        self.expect_open("b.jpg")
+        self.page.press("n" + Keys.DELETE)
+        held = {"key": "z", "ctrlKey": True, "repeat": True}
+        for _ in range(3):
+            self.page.run("dispatchEvent(new KeyboardEvent('keydown', arguments[0]))", held)
+        self.assertEqual(self.saved("b"), TWO[:1])
+        self.page.press("a")
+        self.expect_open("a.jpg")
+        self.saved()
+        self.assertIn("verified", (self.photos / "a.xml").read_text())
+
+    def test_a_box_moved_far_keeps_its_overlap(self) -> None:
+        cit(self.folder, "ingest", "p")
+        cit(self.folder, "tag", "--set", "overlap=0.7", "p/a.jpg")
+        self.start("a.jpg")
+        self.page.press("n" + Keys.DELETE)
+        self.saved()
+        self.drag((220, 160), (120, 60))
+        self.assertEqual(self.saved(), [("unripe", 80, 20, 160, 100)])
+        self.assertEqual(self.listed("a")["boxes"][0]["overlap"], 0.7)
+
+    def test_a_photo_that_is_begun_says_so_and_can_be_found_again(self) -> None:
+        self.start("c.jpg")
+        self.assertEqual(self.page.texts("#begun"), [])
+        self.drag((10, 10), (50, 50))
+        self.page.wait_for("#begun", "trained on")
+        # An answer that arrives during a click must leave the button under the pointer.
+        self.page.run("window.pressed = document.querySelector('#classes button')")
+        self.page.press(Keys.DOWN)
+        self.saved("c")
+        self.assertTrue(self.page.run("return window.pressed.isConnected"))
+        self.page.click("#back")
+        self.page.click("#filters button[title=no]")
+        self.assertEqual(self.page.texts(".card .dot + .name"), ["a.jpg", "b.jpg", "c.jpg"])
+
     def test_damaged_labels_are_replaced_only_on_request(self) -> None:
         self.start("d.jpg")
         self.page.press(" ")

@@ -26,7 +26,9 @@ static void set_true(json_t *object, const char *key)
 Test(review_save, a_change_is_in_the_file_and_the_dataset_at_once)
 {
     write_labelled("p/a", 1, TWO);
-    shell_ok("cp p/a.xml before && chmod 640 p/a.xml");
+    // Giving a file away takes root.
+    shell_ok(
+        "cp p/a.xml before && chmod 640 p/a.xml; chown 7:8 p/a.xml; stat -c %%u:%%g p/a.xml >ids");
     start();
     review_correct("p/a.jpg", "ripe 22 10 60 50, ripe 70 60 110 100, rotten 1 2 13 14", false);
     cr_assert_eq(query_number("SELECT count(*) FROM photos JOIN boxes USING (revision_id)"), 3);
@@ -38,6 +40,7 @@ Test(review_save, a_change_is_in_the_file_and_the_dataset_at_once)
                               " JOIN originals ON hash = original_hash"),
                  (int64_t)strlen(shell_ok("cat before").out));
     cr_assert_str_eq(shell_ok("stat -c %%a p/a.xml; ls p").out, "640\na.jpg\na.xml\n");
+    shell_ok("stat -c %%u:%%g p/a.xml | cmp - ids");
     shell_ok("rm cit.db && cit-ingest p");
     assert_photo("p/a.jpg", "labelled", "ripe 22 10 60 50, ripe 70 60 110 100, rotten 1 2 13 14");
 }
@@ -111,6 +114,69 @@ Test(review_save, occlusion_is_set_kept_through_a_new_class_and_withdrawn)
     cr_assert(isnan(number_at(box_at(review_save(sheet, 200), 0), "occlusion")));
     shell_ok("cit-ingest && ! grep -q -e occ70 -e 0.7 p/a.xml");
     cr_assert_neq(occlusion_of(0), 0.7);
+    review_stop();
+}
+
+Test(review_save, a_box_that_moves_far_takes_along_all_that_people_said_of_it)
+{
+    write_labelled("p/a", 1, "ripe 20 10 60 50");
+    shell_ok("cp p/a.xml plain && sed -i 's|</name>|&<occluded>1</occluded>|' p/a.xml");
+    shell_ok("cit-ingest p && cit-tag --set overlap=0.7 --set behind=0.2 p && cp plain p/a.xml");
+    review_start();
+    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
+    json_object_set_new(box_at(sheet, 0), "shown", json_integer(0));
+    const char *places[] = {"ripe 100 10 140 50", "ripe 100 70 140 110", "ripe 20 10 60 50"};
+    for (int i = 0; i < 3; i++) {
+        sheet_set_boxes(sheet, places[i]);
+        json_object_set_new(sheet, "restore", json_boolean(i == 2));
+        review_save(sheet, 200);
+        g_autoptr(json_t) photo = listed("p/a.jpg");
+        cr_assert_eq(number_at(box_at(photo, 0), "overlap"), 0.7);
+        cr_assert(query_number("SELECT count(*) FROM photos JOIN boxes USING (revision_id)"
+                               " JOIN given_shares USING (fruit_id)"
+                               " JOIN given_flags USING (fruit_id) WHERE share = 0.2 AND yes"));
+    }
+    review_stop();
+}
+
+#define CORNERS_FROM(xmin)                                                                         \
+    "<bndbox><xmin>" xmin "</xmin><ymin>10</ymin><xmax>60</xmax><ymax>50</ymax></bndbox>"
+
+Test(review_save, a_word_where_a_share_could_be_outlasts_other_changes)
+{
+    write_photo("p/a.jpg", (View){0});
+    write_text("p/a.xml", "<annotation><object><name>ripe</name><behind>leaf</behind><attributes>"
+                          "<attribute><name>occlusion</name><value>heavy</value></attribute>"
+                          "</attributes>" CORNERS_FROM("20") "</object></annotation>");
+    start();
+    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
+    sheet_set_boxes(sheet, "rotten 20 10 60 50");
+    review_save(sheet, 200);
+    shell_ok("grep -q rotten p/a.xml && grep -q heavy p/a.xml");
+    json_object_set_new(box_at(sheet, 0), "occlusion", json_real(0.8));
+    review_save(sheet, 200);
+    shell_ok("grep -q leaf p/a.xml && ! grep -q heavy p/a.xml");
+    review_stop();
+}
+
+Test(review_save, an_edited_file_spells_its_boxes_as_labelimg_needs)
+{
+    write_photo("p/a.jpg", (View){0});
+    // clang-format off
+    write_text("p/a.xml",
+        "<annotation xmlns=\"urn:x\"><FileName>a.jpg</FileName>"
+        "<Object><Name>a</Name><difficult>True</difficult>" CORNERS_FROM("20,5") "</Object>"
+        "<object><name>b</name><difficult/>" CORNERS_FROM("30") "</object>"
+        "<object><name>c</name><iscrowd>1</iscrowd>" CORNERS_FROM("40") "</object></annotation>");
+    start();
+    review_correct("p/a.jpg", NULL, true);
+    cr_assert_str_eq(shell_ok("cat p/a.xml").out,
+        "<annotation xmlns=\"\" verified=\"yes\"><filename>a.jpg</filename>"
+        "<object><name>a</name><difficult>1</difficult>" CORNERS_FROM("20.5") "</object>"
+        "<object><name>b</name><difficult>0</difficult>" CORNERS_FROM("30") "</object>"
+        "<object><name>c</name><iscrowd>1</iscrowd>" CORNERS_FROM("40")
+        "<difficult>1</difficult></object></annotation>\n");
+    // clang-format on
     review_stop();
 }
 

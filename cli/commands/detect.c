@@ -29,6 +29,7 @@ typedef struct {
     const char *weights, *run, *draw, *heatmap, *device;
     double threshold; // NaN is the model's own
     Precision precision;
+    const char *computed_in; // what that came to
     int tiling, size;
     CountsBy by;
     bool by_given, csv;
@@ -105,12 +106,13 @@ static error_t parse(int key, char *value, struct argp_state *state)
     }
 }
 
-static void print_json(const DetectedPhoto *photo, const char *const *classes, const char *weights)
+static void print_json(const DetectedPhoto *photo, const char *const *classes,
+                       const Options *options)
 {
-    json_print_line(json_pack("{so si si so si so}", "path", json_text(photo->file), "width",
-                              photo->width, "height", photo->height, "weights", json_text(weights),
-                              "size", photo->size, "boxes",
-                              json_detections(photo->found, classes)));
+    json_print_line(json_pack(
+        "{so si si so ss si so}", "path", json_text(photo->file), "width", photo->width, "height",
+        photo->height, "weights", json_text(options->weights), "computed_in", options->computed_in,
+        "size", photo->size, "boxes", json_detections(photo->found, classes)));
 }
 
 static void print_counts(const Counts *counts, const Options *options)
@@ -119,8 +121,8 @@ static void print_counts(const Counts *counts, const Options *options)
         counts_print_csv(counts, options->by, stdout);
         return;
     }
-    printf("Fruit that %s finds with a score of %.12g or more.\n\n", options->weights,
-           options->threshold);
+    printf("Fruit that %s finds with a score of %.12g or more, computed in %s.\n\n",
+           options->weights, options->threshold, options->computed_in);
     counts_print(counts, options->by, stdout);
     if (!options->by_given && counts_folders(counts) > 1) {
         putchar('\n');
@@ -138,7 +140,7 @@ static guint print_results(const GArray *photos, const Model *model, const Optio
         const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
         read += photo->ok;
         if (photo->ok && json)
-            print_json(photo, model_classes(model), options->weights);
+            print_json(photo, model_classes(model), options);
         else if (photo->ok)
             counts_add(counts, photo->file, photo->found);
     }
@@ -192,7 +194,8 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
     g_autoptr(Device) device = device_open(options->device, options->precision, progress, error);
     if (!device || !prepare_folders(options, files, error))
         return false;
-    if (g_str_equal(detector_precision(device, model), "int8") && !model_has_ranges(model))
+    options->computed_in = detector_precision(device, model);
+    if (g_str_equal(options->computed_in, "int8") && !model_has_ranges(model))
         progress_note(progress, "These weights have no ranges for int8, so it is calibrated on the "
                                 "photos given, at a cost in accuracy that nobody has measured.");
     if (isnan(options->threshold))

@@ -31,6 +31,9 @@ Test(training, scores_name_their_precision_and_int8_leaves_the_stored_ones_alone
     assert_contains(shell_ok("cit-eval --precision fp32").out, "computed in fp32");
     cr_assert_str_eq(shell_ok("cit-eval --json").out, usual);
 
+    assert_contains(shell_ok("cit-detect p --precision fp32").out, "computed in fp32");
+    assert_contains(shell_ok("cit-detect p --precision int8 --json").out, "\"int8\"");
+
     const char *note = "calibrated on the photos given";
     cr_assert_not(strstr(shell_ok("cit-detect p --precision int8").err, note));
     assert_contains(shell_ok("cit-detect p --precision int8 --weights runs/*/last.safetensors").err,

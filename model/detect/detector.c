@@ -1,31 +1,26 @@
 #include "model/detect/detector.h"
 
+#include "base/memory.h"
 #include "image/decode.h"
 #include "model/detect/ranges.h"
 #include "model/detect/seams.h"
-#include "model/detect/streams.h"
-#include "model/detect/views.h"
+#include "model/detect/session_cache.h"
 
 #include <omp.h>
 
 enum {
-    MAX_SESSIONS = 16, // one for each shape of input met, the oldest giving way
-    ACCELERATOR_BATCH = 16,
     CHUNK_BYTES = 128 << 20, // of scaled photos, decoded together on all cores
     CHUNK_PHOTOS_A_CORE = 16,
+    CHUNK_MEMORY_DIVISOR = 8, // two chunks are held at once, and the network may take half
 };
 
 struct Detector {
     Architecture architecture;
     NetworkSpec spec;
     PhotoScale scale;
-    Weights *weights;
-    Session sessions[MAX_SESSIONS];
-    bool met_many[MAX_SESSIONS]; // whether each was opened for views that came together
-    int sessions_opened;
-    Streams streams; // of the session with `one_thread` that was last used
+    SessionCache cache;
     bool in_int8;
-    ChannelRange *ranges; // only in int8
+    size_t free_bytes;
     double setup_seconds;
     bool allows_overflow;
 };
@@ -59,12 +54,13 @@ const char *detector_precision(const Device *device, const Model *model)
 
 static void take_ranges(Detector *detector, const Model *model)
 {
-    g_clear_pointer(&detector->ranges, g_free);
-    detector->in_int8 = uses_int8(detector->weights->device, model);
+    g_clear_pointer(&detector->cache.ranges, g_free);
+    detector->in_int8 = uses_int8(detector->cache.weights->device, model);
     if (!detector->in_int8 || !model->ranges)
         return;
     g_autoptr(Graph) params = agyolo_params(&model->spec);
-    detector->ranges = g_memdup2(model->ranges, graph_range_count(params) * sizeof(ChannelRange));
+    detector->cache.ranges =
+        g_memdup2(model->ranges, graph_range_count(params) * sizeof(ChannelRange));
 }
 
 Detector *detector_new(Device *device, const Model *model, Error *error)
@@ -74,36 +70,30 @@ Detector *detector_new(Device *device, const Model *model, Error *error)
         return NULL;
     Detector *detector = g_new(Detector, 1);
     *detector = (Detector){model->architecture, .spec = {&detector->architecture, model->spec.head},
-                           .scale = model->scale, .weights = weights};
+                           .scale = model->scale, .cache = {weights, &detector->spec},
+                           .free_bytes = memory_available()};
     take_ranges(detector, model);
     return detector;
-}
-
-static void close_sessions(Detector *detector)
-{
-    streams_clear(&detector->streams);
-    for (int i = 0; i < MAX_SESSIONS; i++)
-        session_close(&detector->sessions[i]);
 }
 
 void detector_free(Detector *detector)
 {
     if (!detector)
         return;
-    close_sessions(detector);
-    weights_free(detector->weights);
-    g_free(detector->ranges);
+    session_cache_empty(&detector->cache);
+    weights_free(detector->cache.weights);
+    g_free(detector->cache.ranges);
     g_free(detector);
 }
 
 bool detector_refresh(Detector *detector, const Model *model, Error *error)
 {
-    streams_clear(&detector->streams);
+    streams_clear(&detector->cache.streams);
     const bool was_int8 = detector->in_int8;
     take_ranges(detector, model);
     if (was_int8 || detector->in_int8)
-        close_sessions(detector);
-    return detection_weights_set(detector->weights, &detector->spec, model->values, error);
+        session_cache_empty(&detector->cache);
+    return detection_weights_set(detector->cache.weights, &detector->spec, model->values, error);
 }
 
 void detector_allow_overflow(Detector *detector)
@@ -114,49 +104,6 @@ void detector_allow_overflow(Detector *detector)
 double detector_setup_seconds(const Detector *detector)
 {
     return detector->setup_seconds;
-}
-
-// On a CPU, a core for each view beats all cores on one, which wait for each other after every
-// node. A GPU gets only two batch sizes, since it has to time its engines anew for each.
-static bool open_session(const Detector *detector, Session *session, View view, bool many,
-                         Error *error)
-{
-    const Device *device = detector->weights->device;
-    const int batch = many && device->is_accelerator ? ACCELERATOR_BATCH : 1;
-    const NetworkShape shape = {batch, view.height, view.width, 0};
-    const Network net =
-        network_prepare(agyolo(&detector->spec, shape, device->activation_type), device);
-    if (detector->in_int8)
-        graph_quantise(net.graph, detector->ranges, device->int8_weight_bits);
-    net.graph->one_thread = many && device->backend->twin &&
-                            streams_fitting(device, net.graph) == omp_get_max_threads();
-    return session_start(session, detector->weights, net, error);
-}
-
-// A session for `count` views of this size. Short of memory, it takes one at a time.
-static const Session *session_for(Detector *detector, View view, int count, Error *error)
-{
-    const int cores = omp_get_max_threads();
-    const bool many =
-        detector->weights->device->is_accelerator ? count > 1 : cores > 1 && count >= cores;
-    int slot = 0;
-    while (slot < MAX_SESSIONS &&
-           !session_takes(&detector->sessions[slot], view.width, view.height))
-        slot++;
-    if (slot == MAX_SESSIONS)
-        slot = detector->sessions_opened++ % MAX_SESSIONS;
-    else if (detector->met_many[slot] || !many)
-        return &detector->sessions[slot];
-    Session *session = &detector->sessions[slot];
-    detector->met_many[slot] = many;
-    streams_clear(&detector->streams);
-    session_close(session);
-    if (open_session(detector, session, view, many, error))
-        return session;
-    if (error->kind != ERROR_MEMORY)
-        return NULL;
-    close_sessions(detector);
-    return open_session(detector, session, view, false, error) ? session : NULL;
 }
 
 static Look look_new(Photo *photo, View view)
@@ -281,17 +228,15 @@ static bool run_group(Detector *detector, const Look *looks, int count, DetectOp
                       Error *error)
 {
     const double start = seconds_now();
-    const Session *session = session_for(detector, looks->view, count, error);
-    const bool streams = session && session->net.graph->one_thread;
-    const bool ready =
-        session && (!streams || streams_use(&detector->streams, session->plan, error));
+    const Session *session = session_cache_get(&detector->cache, looks->view, count, error);
     detector->setup_seconds += seconds_now() - start;
-    if (!ready)
+    if (!session)
         return false;
     const int batch = graph_tensor(session->net.graph, session->net.photos)->batch;
     Group group = {detector, &session->net, looks, count, batch, options};
-    return streams ? streams_run(&detector->streams, run_batch, &group, count, error)
-                   : run_in_turn(&group, session->plan, error);
+    return session->net.graph->one_thread
+               ? streams_run(&detector->cache.streams, run_batch, &group, count, error)
+               : run_in_turn(&group, session->plan, error);
 }
 
 // Photos that go through each step together.
@@ -342,7 +287,7 @@ typedef struct {
 // Beside an accelerator, one thread drives it and the others do the host's work meanwhile.
 static bool advance(Detector *detector, const Line *line, Error *error)
 {
-    const bool beside = detector->weights->device->is_accelerator;
+    const bool beside = detector->cache.weights->device->is_accelerator;
     bool ok = beside || look_at(detector, line->seen, line->scale.tile, line->options, error);
 #pragma omp parallel
     {
@@ -373,18 +318,24 @@ static void chunk_clear(Chunk *chunk)
     g_free(chunk->photos);
 }
 
+int detector_photos_at_once(int size, int cores, size_t free_bytes)
+{
+    const size_t each = image_bytes(size, size), most = free_bytes / CHUNK_MEMORY_DIVISOR / each;
+    const size_t wanted = cores * CLAMP(CHUNK_BYTES / each / cores, 1, CHUNK_PHOTOS_A_CORE);
+    return (int)CLAMP(most, 1, wanted);
+}
+
 bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,
                   PhotoResultSink sink, void *context, Error *error)
 {
     const PhotoScale scale = {options.size ? options.size : detector->scale.size,
                               options.tile ? options.tile : detector->scale.tile};
-    if (detector->in_int8 && !detector->ranges &&
-        !(detector->ranges =
-              ranges_measure(detector->weights, &detector->spec, scale, paths, count, error)))
+    if (count > 0 && detector->in_int8 && !detector->cache.ranges &&
+        !(detector->cache.ranges =
+              ranges_measure(detector->cache.weights, &detector->spec, scale, paths, count, error)))
         return false;
-    const int cores = omp_get_max_threads();
-    const int fitting = (int)(CHUNK_BYTES / image_bytes(scale.size, scale.size));
-    const int at_once = cores * CLAMP(fitting / cores, 1, CHUNK_PHOTOS_A_CORE);
+    const int at_once =
+        detector_photos_at_once(scale.size, omp_get_max_threads(), detector->free_bytes);
     Line line = {paths, scale, .options = options};
     bool ok = true;
     for (int next = 0; ok && (next < count || line.seen.count || line.behind.count);) {

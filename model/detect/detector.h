@@ -48,6 +48,10 @@ void detector_allow_overflow(Detector *detector);
 // The time so far spent on compiling the network for each shape of photo met.
 double detector_setup_seconds(const Detector *detector);
 
-// Fails only if the device or the network does; an unreadable photo goes to `sink` like any other.
+// How many photos of this size are decoded together: some for each core, as far as memory goes.
+int detector_photos_at_once(int size, int cores, size_t free_bytes);
+
+// Fails only if the device, the network or the measuring of ranges does; an unreadable photo goes
+// to `sink` like any other.
 bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,
                   PhotoResultSink sink, void *context, Error *error);

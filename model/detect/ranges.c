@@ -60,12 +60,13 @@ ChannelRange *ranges_measure(Weights *weights, const NetworkSpec *spec, PhotoSca
     g_autofree ChannelRange *ranges = g_new0(ChannelRange, graph_range_count(params));
     Survey survey = {weights, spec, .ranges = ranges};
     const int64_t photos = MIN(count, MOST_VIEWS);
-    bool ok = true;
+    bool ok = true, any_read = false;
     for (int turn = 0; ok && turn < photos; turn++) {
         g_auto(Image) image = {0};
         const int64_t end = (turn + 1L) * count / photos;
         for (int64_t i = (int64_t)turn * count / photos; i < end && !image.pixels; i++)
-            photo_load(paths[i], scale.size, &image, &(PhotoInfo){0}, &(Error){0});
+            photo_load(paths[i], scale.size, &image, &(PhotoInfo){0}, error);
+        any_read |= image.pixels != NULL;
         const int all = image.pixels ? view_count(&image, scale.tile) : 0;
         const int views = (int)MIN(all, MOST_VIEWS / photos);
         for (int i = 0; ok && i < views; i++)
@@ -73,5 +74,7 @@ ChannelRange *ranges_measure(Weights *weights, const NetworkSpec *spec, PhotoSca
                               view_at(&image, scale.tile, (turn + i * all / views) % all), error);
     }
     session_close(&survey.session);
-    return ok ? g_steal_pointer(&ranges) : NULL;
+    if (!any_read)
+        error_prefix(error, "no photo to calibrate int8 on could be read");
+    return ok && any_read ? g_steal_pointer(&ranges) : NULL;
 }

@@ -67,6 +67,7 @@ bool model_calibrate(Model *model, const Sample *train, int train_count, const S
                      int val_count, Progress *progress, Error *error)
 {
     model_forget_ranges(model);
+    progress_note(progress, "Calibrating for int8, on the CPU.");
     g_autoptr(Device) cpu = cpu_backend.open(0, PRECISION_FLOAT, error);
     if (!cpu || !measure_ranges(model, cpu, train, train_count, error))
         return false;

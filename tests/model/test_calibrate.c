@@ -1,7 +1,9 @@
 // int8 and the plans for each core, from training to boxes.
 #include "base/files.h"
+#include "image/image.h"
 #include "model/backend.h"
 #include "model/contents.h"
+#include "model/starter/starter.h"
 #include "model/train/calibrate.h"
 #include "model/train/train.h"
 #include "model/train/validate.h"
@@ -86,4 +88,62 @@ Test(calibrate, training_stores_ranges_and_the_loss_that_detection_then_has)
     model_forget_ranges(model);
     cr_assert_float_eq(score_in(PRECISION_INT8, 1, model, &val), exact, 0.04,
                        "with no ranges, it takes those of the photos given");
+}
+
+static void train_briefly(const Discs *discs, const char *weights, bool resume)
+{
+    omp_set_num_threads(1);
+    g_autoptr(Device) device = device_open("cpu", PRECISION_AUTO, NULL, &error);
+    const TrainJob job = {{.weights = weights, .epochs = 1, .size = 64, .batch = 2},
+                          disc_classes,
+                          discs->samples,
+                          .train_count = discs->count,
+                          .folder = ".",
+                          .resume = resume};
+    cr_assert(train(device, &job, &(TrainResult){0}, &error), "%s", error.message);
+}
+
+static void save(const Model *model, const char *path)
+{
+    g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
+    model_add_to(model, writer);
+    cr_assert(safetensors_write(writer, path, &error), "%s", error.message);
+}
+
+Test(calibrate, is_made_up_for_after_a_kill_and_never_inherited)
+{
+    g_auto(Discs) discs = discs_new(4, 64, 64, 16, 1);
+    train_briefly(&discs, NULL, false);
+    shell_ok("cp %s unbroken", TRAIN_BEST_FILE);
+    g_autoptr(Model) parent = model_load(TRAIN_BEST_FILE, &error);
+    parent->int8_losses[0] = parent->int8_losses[1] = 0;
+    save(parent, "parent");
+
+    model_forget_ranges(parent);
+    save(parent, TRAIN_BEST_FILE);
+    train_briefly(&discs, NULL, true);
+    shell_ok("cmp unbroken %s", TRAIN_BEST_FILE);
+
+    train_briefly(&discs, "parent", false);
+    g_autoptr(Model) best = model_load(TRAIN_BEST_FILE, &error);
+    g_autoptr(Model) last = model_load(TRAIN_LAST_FILE, &error);
+    cr_assert_not(defaults_to_int8(best, true));
+    cr_assert_not(model_has_ranges(last));
+}
+
+Test(calibrate, fails_if_no_photo_can_be_read)
+{
+    g_autoptr(Model) model = starter_load(&error);
+    cr_assert_not(model_calibrate(model, &(Sample){.path = "gone.jpg"}, 1, NULL, 0, NULL, &error));
+    assert_contains(error.message, "gone.jpg");
+    cr_assert_not(model_has_ranges(model));
+}
+
+Test(calibrate, many_cores_hold_no_more_large_photos_than_fit)
+{
+    const size_t gigabyte = 1 << 30;
+    cr_assert_eq(detector_photos_at_once(640, 64, 16 * gigabyte), 64);
+    const int large = detector_photos_at_once(MAX_SIZE, 64, 16 * gigabyte);
+    cr_assert_leq(large * image_bytes(MAX_SIZE, MAX_SIZE), 2 * gigabyte);
+    cr_assert_eq(detector_photos_at_once(MAX_SIZE, 64, 0), 1);
 }

@@ -70,7 +70,7 @@ Detector *detector_new(Device *device, const Model *model, Error *error)
         return NULL;
     Detector *detector = g_new(Detector, 1);
     *detector = (Detector){model->architecture, .spec = {&detector->architecture, model->spec.head},
-                           .scale = model->scale, .cache = {weights, &detector->spec},
+                           .scale = model->scale, .cache = {weights, .spec = &detector->spec},
                            .free_bytes = memory_available()};
     take_ranges(detector, model);
     return detector;

@@ -38,7 +38,8 @@ static bool find_our_files(const char *path, const char *list_path, GHashTable *
     if (!g_file_get_contents(list_path, &text, NULL, NULL))
         return true;
     char *rest = text;
-    for (const char *line; (line = strsep(&rest, "\n"));) {
+    // A line that a kill or a full disk left without its end names no file that was written.
+    for (const char *line; (line = strsep(&rest, "\n")) && rest;) {
         if (strlen(line) <= HASH_DIGITS + 1)
             continue;
         g_autofree char *name = g_strcompress(line + HASH_DIGITS + 1);
@@ -87,28 +88,46 @@ static bool remove_files(const char *path, GHashTable *names, Error *error)
     return true;
 }
 
+static bool fail_to_write(const OutputFolder *folder, Error *error)
+{
+    return fail(error, "%s: cannot write here: %s", folder->path, g_strerror(errno));
+}
+
+static bool lock_list(OutputFolder *folder, const char *list_path, Error *error)
+{
+    folder->list = open(list_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666);
+    if (folder->list < 0)
+        return fail_to_write(folder, error);
+    if (flock(folder->list, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return fail(error, "%s: another cit is writing here; wait for it", folder->path);
+    return true;
+}
+
+// A write that falls short gives no cause, but the next one does.
+static bool add_to_list(const OutputFolder *folder, const char *line, Error *error)
+{
+    for (ssize_t written; *line; line += written)
+        if ((written = write(folder->list, line, strlen(line))) < 0)
+            return fail_to_write(folder, error);
+    return true;
+}
+
 OutputFolder *output_folder_open(const char *path, const char *list_name, const GPtrArray *names,
                                  Error *error)
 {
     g_autofree char *list_path = g_build_filename(path, list_name, NULL);
     g_autoptr(GHashTable) ours = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (!find_our_files(path, list_path, ours, error) ||
-        !check_way_is_clear(path, names, ours, error) || !folder_make(path, error))
+    if (!exists(list_path) &&
+        !(check_way_is_clear(path, names, ours, error) && folder_make(path, error)))
         return NULL;
     g_autoptr(OutputFolder) folder = g_new(OutputFolder, 1);
     folder->path = g_strdup(path);
-    folder->list = open(list_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW, 0666);
-    if (folder->list >= 0 && flock(folder->list, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        error_set(error, ERROR_FAILURE, "%s: another cit is writing here; wait for it", path);
-        return NULL;
-    }
-    if (folder->list >= 0 && !remove_files(path, ours, error))
-        return NULL;
-    if (folder->list < 0 || ftruncate(folder->list, 0) != 0) {
-        error_set(error, ERROR_FAILURE, "%s: cannot write here: %s", path, g_strerror(errno));
-        return NULL;
-    }
-    return g_steal_pointer(&folder);
+    // Locked before it is read, or another cit's newest files would look like a stranger's.
+    const bool ok =
+        lock_list(folder, list_path, error) && find_our_files(path, list_path, ours, error) &&
+        check_way_is_clear(path, names, ours, error) && remove_files(path, ours, error) &&
+        (ftruncate(folder->list, 0) == 0 || fail_to_write(folder, error));
+    return ok ? g_steal_pointer(&folder) : NULL;
 }
 
 bool output_folder_write(OutputFolder *folder, const char *name, const void *bytes, size_t size,
@@ -120,16 +139,9 @@ bool output_folder_write(OutputFolder *folder, const char *name, const void *byt
     g_autofree char *line = g_strdup_printf("%0*" G_GINT64_MODIFIER "x %s\n", HASH_DIGITS,
                                             (guint64)XXH3_64bits(bytes, size), escaped);
     // Listed first and written whole, so that a kill leaves nothing that looks like a stranger's.
-    if (write(folder->list, line, strlen(line)) != (ssize_t)strlen(line))
-        return fail(error, "%s: cannot write here: %s", folder->path, g_strerror(errno));
-    if (!g_file_test(parent, G_FILE_TEST_IS_DIR) && !folder_make(parent, error))
-        return false;
-    g_autoptr(GError) cause = NULL;
-    const GFileSetContentsFlags unsynced =
-        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
-    if (!g_file_set_contents_full(file, bytes, (gssize)size, unsynced, 0666, &cause))
-        return fail(error, "%s: %s", file, cause->message);
-    return true;
+    return add_to_list(folder, line, error) &&
+           (g_file_test(parent, G_FILE_TEST_IS_DIR) || folder_make(parent, error)) &&
+           file_write_lazily(file, bytes, size, error);
 }
 
 void output_folder_close(OutputFolder *folder)

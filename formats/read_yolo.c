@@ -5,7 +5,7 @@
 #include <string.h>
 #include <yaml.h>
 
-enum { MAX_CLASSES = 100000 };
+enum { MAX_CLASSES = 100000, MAX_YAML_DEPTH = 32 };
 
 // The caller frees it.
 static char *whole_text(GBytes *file, Error *error)
@@ -162,8 +162,28 @@ static bool take_yaml_names(yaml_document_t *document, const yaml_node_t *node, 
     return ok;
 }
 
+// libyaml's time grows with the square of the depth, so that is looked at first.
+static bool is_too_deep(const char *text)
+{
+    yaml_parser_t parser;
+    yaml_event_t event;
+    yaml_parser_initialize(&parser);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
+    int depth = 0;
+    while (depth <= MAX_YAML_DEPTH && yaml_parser_parse(&parser, &event) &&
+           event.type != YAML_NO_EVENT) {
+        depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
+        depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
+        yaml_event_delete(&event);
+    }
+    yaml_parser_delete(&parser);
+    return depth > MAX_YAML_DEPTH;
+}
+
 static bool read_yaml_names(const char *text, GPtrArray *names, Error *error)
 {
+    if (is_too_deep(text))
+        return fail(error, "nested deeper than the limit of %d; correct it", MAX_YAML_DEPTH);
     yaml_parser_t parser;
     yaml_document_t document;
     yaml_parser_initialize(&parser);

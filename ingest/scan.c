@@ -330,7 +330,11 @@ bool scan_mark_output(const char *folder, Error *error)
 {
     static const char text[] = "cit wrote this folder, and skips it when it looks for photos.\n";
     g_autofree char *marker = path_join(folder, OUTPUT_MARKER);
-    return folder_make(folder, error) && file_write(marker, text, sizeof text - 1, error);
+    g_autoptr(GError) cause = NULL;
+    // In place: a temporary file that a kill left behind would make the folder somebody else's.
+    return folder_make(folder, error) &&
+           (g_file_set_contents_full(marker, text, -1, G_FILE_SET_CONTENTS_DURABLE, 0666, &cause) ||
+            fail(error, "%s", cause->message));
 }
 
 bool scan_is_output(const char *folder)

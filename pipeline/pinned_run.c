@@ -6,6 +6,8 @@
 #include "pipeline/samples.h"
 #include "pipeline/split.h"
 
+#include <unistd.h>
+
 // Train, then val. Val leaves out what would flatter the choice of weights and threshold.
 static GPtrArray *choose_photos(const Dataset *dataset, const TrainRequest *request,
                                 Progress *progress, Error *error)
@@ -51,14 +53,15 @@ static GPtrArray *choose_photos(const Dataset *dataset, const TrainRequest *requ
     return g_steal_pointer(&photos);
 }
 
-// Another dataset in the same folder, or a deleted one, may have left a folder of that name.
+// Another dataset in the same folder, or a deleted one, may have left a folder of that name. An
+// empty one is from a run that was killed before it was stored.
 static bool check_name_is_free(Db *db, const char *name, bool *is_free, Error *error)
 {
     g_autoptr(Run) existing = NULL;
     g_autofree char *folder = run_folder(db, name);
     if (!run_find(db, RUN_NAMED, name, &existing, error))
         return false;
-    *is_free = !existing && !g_file_test(folder, G_FILE_TEST_EXISTS);
+    *is_free = !existing && (!g_file_test(folder, G_FILE_TEST_EXISTS) || rmdir(folder) == 0);
     if (existing)
         error_set(error, ERROR_FAILURE, "there is already a run '%s'; choose another --name%s",
                   existing->name, existing->finished ? "" : ", or add --resume");

@@ -9,3 +9,9 @@ stored-example: all $(BUILD)/tools/seed-weights
 $(BUILD)/tools/seed-weights: $(call objects,tests/stored/seed) $(BUILD)/libcit.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) -o $@
+
+# What tests/survive preloads into a command.
+run-tests: $(BUILD)/mishap.so
+$(BUILD)/mishap.so: tests/survive/mishap/mishap.c
+	@mkdir -p $(@D)
+	@$(CC) -std=c17 -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) -fPIC -shared $< -o $@

@@ -199,7 +199,9 @@ static int run(int argc, char **argv)
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
     Error error;
     g_autoptr(Db) db = refresh_open(common.db, terminal_progress(), &error);
-    g_autoptr(Dataset) dataset = db ? dataset_load(db, &error) : NULL;
+    // A second cit-screen would set the same photos aside again, and --undo would not free them.
+    const bool alone = db && db_take_turn(db, terminal_progress(), &error);
+    g_autoptr(Dataset) dataset = alone ? dataset_load(db, &error) : NULL;
     g_autoptr(GPtrArray) picked =
         dataset ? tag_pick_photos(db, dataset, paths, &(PhotoFilter){0}, &error) : NULL;
     if (!picked)

@@ -121,3 +121,29 @@ Test(assign, placed_items_stay_and_new_ones_make_up_for_them)
     for (int i = 0; i < deck->count; i++)
         cr_assert_eq(deck->items[i].part == 2, i < 10);
 }
+
+Test(assign, any_weights_fill_every_part_that_has_one_and_single_photos_exactly)
+{
+    enum { MOST_PARTS = 6 };
+    for (int seed = 0; seed < 200; seed++) {
+        Random random = {seed};
+        const int parts = 2 + random_below(&random, MOST_PARTS - 1), largest = seed % 2 ? 1 : 12;
+        double weights[MOST_PARTS], sum = 0;
+        for (int part = 0; part < parts; part++)
+            sum += weights[part] = random_below(&random, 10) + (part == 0);
+        g_autofree Deck *deck = deck_new(parts + random_below(&random, 60), 1, largest, &random);
+        assign_parts(deck->items, deck->count, weights, parts, seed);
+        int sizes[MOST_PARTS] = {0};
+        for (const SplitItem *item = deck->items; item < deck->items + deck->count; item++) {
+            cr_assert(item == deck->items || item->group != item[-1].group ||
+                      item->part == item[-1].part);
+            sizes[item->part]++;
+        }
+        for (int part = 0; part < parts; part++) {
+            cr_assert_eq(sizes[part] > 0, weights[part] > 0, "seed %d", seed);
+            if (largest == 1 && deck->count >= sum)
+                cr_assert_lt(fabs(sizes[part] - deck->count * weights[part] / sum), 1, "seed %d",
+                             seed);
+        }
+    }
+}

@@ -9,7 +9,8 @@
 
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
-enum { MAX_HEADER_BYTES = 16 << 20 };
+// Parsed, a header can take a hundred times its size.
+enum { MAX_HEADER_BYTES = 4 << 20 };
 #define METADATA "__metadata__"
 
 static const struct {

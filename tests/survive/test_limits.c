@@ -114,7 +114,7 @@ Test(limits, tables_and_options_past_a_limit)
     assert_refused("cit-detect p --size 8224", 2, "to 8192");
     assert_refused("cit-synth q --size 100000", 2, "--size takes");
     assert_refused("cit-export --format voc --out out --size 100000", 2, "--size takes");
-    assert_refused("rm p/*.xml && for f in p/*.jpg; do seq -f '%g .5 .5 .1 .1' 0 1000"
-                   " >${f%jpg}txt; done && cit-train --device cpu",
-                   1, "limit of 1000 classes");
+    shell_ok("rm p/scene0001.xml && seq 1000 2000 | sed 's/.\\(.*\\)/& .\\1 .5 .05 .05/'"
+             " >p/scene0001.txt");
+    assert_refused("cit-train --device cpu", 1, "limit of 1000 classes");
 }

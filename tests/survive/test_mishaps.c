@@ -215,8 +215,8 @@ Test(mishaps, split)
 Test(mishaps, train)
 {
 #define NAMED TRAIN " --epochs 2 --name a --out a.safetensors"
-    survive((Story){INGESTED, NAMED, "cit-train --resume || " NAMED, "already a run 'a'",
-                    .slow = true});
+    survive((Story){INGESTED " && cit-split", NAMED, "cit-train --resume || " NAMED,
+                    "already a run 'a'", .slow = true});
 }
 
 Test(mishaps, eval)

@@ -1,0 +1,141 @@
+// Label files, class lists, and the editor of VOC files.
+#include "base/random.h"
+#include "formats/class_suffix.h"
+#include "formats/edit_voc.h"
+#include "formats/label_values.h"
+#include "fuzz/fuzz.h"
+#include "ingest/fit.h"
+
+static void check_class_name(const char *name)
+{
+    g_assert(*name && strlen(name) <= MAX_CLASS_NAME_BYTES && g_utf8_validate(name, -1, NULL));
+}
+
+// What ingest does next must leave only boxes that lie on the photo.
+static void check_labels(Labels *labels)
+{
+    const PhotoInfo photo = {160, 120, .orientation = 6};
+    Error error = {0};
+    if (!fuzz_succeeded(labels_fit(labels, &photo, FRAME_UPRIGHT, &error), &error))
+        return;
+    labels_take_suffixes(labels);
+    for (guint i = 0; i < labels->boxes->len; i++) {
+        const LabelBox *each = &g_array_index(labels->boxes, LabelBox, i);
+        const Box box = each->box;
+        check_class_name(each->class_name);
+        g_assert(0 <= box.xmin && box.xmin < box.xmax && box.xmax <= photo.width);
+        g_assert(0 <= box.ymin && box.ymin < box.ymax && box.ymax <= photo.height);
+        for (int kind = 0; kind < LABEL_SHARES; kind++)
+            g_assert(!(each->shares[kind] < 0 || each->shares[kind] > 1));
+    }
+}
+
+void fuzz_voc(GBytes *input)
+{
+    Error error = {0};
+    g_autoptr(Labels) labels = read_voc(input, &error);
+    if (fuzz_succeeded(labels, &error))
+        check_labels(labels);
+}
+
+void fuzz_yolo(GBytes *input)
+{
+    Error error = {0};
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_ptr_array_add(names, (char *)g_intern_string("ripe"));
+    g_ptr_array_add(names, NULL); // as a YAML map may skip a number
+    g_autoptr(Labels) labels = read_yolo(input, g_bytes_get_size(input) % 2 ? names : NULL, &error);
+    if (fuzz_succeeded(labels, &error))
+        check_labels(labels);
+}
+
+void fuzz_names(GBytes *input)
+{
+    for (int yaml = 0; yaml < 2; yaml++) {
+        Error error = {0};
+        g_autoptr(GPtrArray) names = read_class_names(input, yaml, &error);
+        for (guint i = 0; fuzz_succeeded(names, &error) && i < names->len; i++)
+            if (names->pdata[i])
+                check_class_name(names->pdata[i]);
+    }
+}
+
+void fuzz_coco(GBytes *input)
+{
+    Error error = {0};
+    g_autoptr(GPtrArray) images = read_coco(input, &error);
+    for (guint i = 0; fuzz_succeeded(images, &error) && i < images->len; i++) {
+        const CocoImage *image = images->pdata[i];
+        g_assert(image->path && !image->labels != !image->fault);
+        if (image->labels)
+            check_labels(image->labels);
+    }
+}
+
+static ObjectEdit changed(LabelBox box, int changes)
+{
+    if (changes & EDIT_CORNERS)
+        box.box = (Box){1, 2.5, 30, 40};
+    if (changes & EDIT_DIFFICULT)
+        box.difficult = !box.difficult;
+    if (changes & EDIT_CLASS_AND_SHARES) {
+        box.class_name = g_intern_string("<a> & 橙");
+        box.shares[0] = isnan(box.shares[0]) ? 0.5 : NAN;
+        box.shares[1] = box.shares[2] = NAN;
+    }
+    return (ObjectEdit){box, changes};
+}
+
+// Drops some boxes, changes some and may add one.
+static GArray *random_edits(const Labels *labels, Random *random)
+{
+    const int all = EDIT_CORNERS | EDIT_DIFFICULT | EDIT_CLASS_AND_SHARES;
+    GArray *edits = g_array_sized_new(FALSE, FALSE, sizeof(ObjectEdit), 1);
+    for (guint i = 0; i <= labels->boxes->len; i++) {
+        const bool is_new = i == labels->boxes->len;
+        ObjectEdit edit = is_new ? changed(label_box_blank(), all)
+                                 : changed(g_array_index(labels->boxes, LabelBox, i),
+                                           random_below(random, all + 1));
+        edit.box.place = is_new ? -1 : (int)i;
+        if (random_below(random, 4))
+            g_array_append_val(edits, edit);
+    }
+    return edits;
+}
+
+static void check_same(const LabelBox *box, const LabelBox *wanted)
+{
+    g_assert_cmpstr(box->class_name, ==, wanted->class_name);
+    g_assert(box->box.xmin == wanted->box.xmin && box->box.xmax == wanted->box.xmax);
+    g_assert(box->box.ymin == wanted->box.ymin && box->box.ymax == wanted->box.ymax);
+    g_assert(box->difficult == wanted->difficult);
+    for (int kind = 0; kind < LABEL_SHARES; kind++)
+        g_assert(fmax(box->shares[kind], -1) == fmax(wanted->shares[kind], -1));
+}
+
+// Any file that cit reads is either refused by the editor or reads back as the edit.
+void fuzz_editor(GBytes *input)
+{
+    Error error = {0};
+    g_autoptr(Labels) before = read_voc(input, &error);
+    if (!before || before->foreign)
+        return;
+    Random random = {g_bytes_hash(input)};
+    g_autoptr(GArray) objects = random_edits(before, &random);
+    const VocEdit edit = {"p/a.jpg",
+                          160,
+                          120,
+                          .set_size = random_below(&random, 2),
+                          .frame = random_below(&random, 2) ? "stored" : NULL,
+                          .objects = (ObjectEdit *)objects->data,
+                          .object_count = (int)objects->len,
+                          .verified = random_below(&random, 2)};
+    g_autoptr(GBytes) edited = edit_voc(input, &edit, &error);
+    if (!fuzz_succeeded(edited, &error))
+        return;
+    g_autoptr(Labels) after = read_voc(edited, &error);
+    g_assert(after && !after->foreign && after->boxes->len == objects->len);
+    g_assert(after->verified == edit.verified && (!edit.frame || after->as_stored));
+    for (guint i = 0; i < objects->len; i++)
+        check_same(&g_array_index(after->boxes, LabelBox, i), &edit.objects[i].box);
+}

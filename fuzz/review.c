@@ -1,0 +1,80 @@
+// cit-review's requests, with no socket, on a rendered photo. An input is "METHOD PATH HOST ORIGIN"
+// and then, from the next line, the body. $T stands for the token, and $V, $B and $P for the
+// sheet's version, base and picture, which no mutation would guess.
+#include "pipeline/review/review.h"
+#include "base/files.h"
+#include "formats/read_labels.h"
+#include "fuzz/fuzz.h"
+#include "ingest/ingest.h"
+#include "pipeline/synth.h"
+
+#include <jansson.h>
+
+#define LABEL_FILE "photos/scene0001.xml"
+
+static Review *review;
+static GBytes *first_labels;
+
+static GBytes *labels_now(void)
+{
+    return file_read(LABEL_FILE, MAX_LABEL_BYTES, &(Error){0});
+}
+
+void fuzz_review_start(void)
+{
+    Error error;
+    g_autoptr(Db) db = db_open("cit.db", DB_CREATE, &error);
+    const IngestRequest request = {.photos = (const char *[]){"photos", NULL}};
+    if (!db ||
+        !synth_write("photos", (SynthSettings){1, 64, 64, 1}, &(SynthSummary){0}, NULL, &error) ||
+        !ingest(db, &request, &(IngestChanges){0}, NULL, &error) ||
+        !(review = review_open("cit.db", NULL, &error)))
+        g_error("%s", error.message);
+    first_labels = labels_now();
+}
+
+static json_t *json_of(ReviewAnswer answer)
+{
+    json_t *json =
+        json_loadb(g_bytes_get_data(answer.body, NULL), g_bytes_get_size(answer.body), 0, NULL);
+    g_assert(json || !strstr(answer.type, "json"));
+    g_bytes_unref(answer.body);
+    return json;
+}
+
+static void fill_in(GString *text)
+{
+    static const char *const keys[][2] = {{"$V", "version"}, {"$B", "base"}, {"$P", "picture"}};
+    g_autofree char *path = g_strdup_printf("/%s/photos/1", review_token(review));
+    const ReviewRequest request = {"GET", path, "localhost", .port = 80};
+    json_auto_t *sheet = json_of(review_answer(review, &request));
+    g_string_replace(text, "$T", review_token(review), 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        g_string_replace(text, keys[i][0], json_string_value(json_object_get(sheet, keys[i][1])),
+                         0);
+}
+
+void fuzz_review(GBytes *input)
+{
+    g_autofree char *given = fuzz_text(input);
+    g_autoptr(GString) text = g_string_new(given);
+    fill_in(text);
+    char *body = text->str, *line = strsep(&body, "\n");
+    const char *method = strsep(&line, " "), *path = strsep(&line, " "), *host = strsep(&line, " ");
+    const ReviewRequest request = {method, path ? path : "",       host, line, 80,
+                                   body,   body ? strlen(body) : 0};
+    const ReviewAnswer answer = review_answer(review, &request);
+    json_auto_t *json = json_of(answer);
+    if (answer.status >= 500) // nothing is wrong with this dataset
+        g_error("%d: %s", answer.status, json_dumps(json, 0));
+    g_assert(answer.status == 403 || strstr(request.path, review_token(review)));
+
+    g_autoptr(GBytes) file = labels_now();
+    g_assert(file);
+    if (g_bytes_equal(file, first_labels))
+        return;
+    g_autoptr(Labels) labels = read_voc(file, &(Error){0});
+    g_assert(answer.status == 200 && g_str_equal(method, "POST") && labels);
+    file_write(LABEL_FILE, g_bytes_get_data(first_labels, NULL), g_bytes_get_size(first_labels),
+               &(Error){0});
+}

@@ -39,10 +39,18 @@ static GBytes *write_fresh(const VocEdit *edit, int count)
     return g_string_free_to_bytes(text);
 }
 
+// libxml2 leaves a prefix that was never declared in the name, where read_voc does not see it.
+static const xmlChar *local_name(const xmlChar *name)
+{
+    const xmlChar *colon = xmlStrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
 // The first element of this name, in any letter case, from `node` on.
 static xmlNode *find(xmlNode *node, const char *name)
 {
-    while (node && (node->type != XML_ELEMENT_NODE || xmlStrcasecmp(node->name, BAD_CAST name)))
+    while (node &&
+           (node->type != XML_ELEMENT_NODE || xmlStrcasecmp(local_name(node->name), BAD_CAST name)))
         node = node->next;
     return node;
 }
@@ -50,6 +58,15 @@ static xmlNode *find(xmlNode *node, const char *name)
 static xmlNode *child(const xmlNode *parent, const char *name)
 {
     return parent ? find(parent->children, name) : NULL;
+}
+
+// Where a value is given twice, this is the one that read_voc takes.
+static xmlNode *last_child(const xmlNode *parent, const char *name)
+{
+    xmlNode *last = child(parent, name);
+    while (last && find(last->next, name))
+        last = find(last->next, name);
+    return last;
 }
 
 static bool is_indent(const xmlNode *node)
@@ -111,13 +128,13 @@ static void discard_values(xmlNode *object, const char *const *names)
 {
     for (xmlNode *each = xmlFirstElementChild(object), *next; each; each = next) {
         next = xmlNextElementSibling(each);
-        if (is_one_of((const char *)each->name, names))
+        if (is_one_of((const char *)local_name(each->name), names))
             discard(each);
     }
     for (xmlNode *list = child(object, "attributes"); list; list = find(list->next, "attributes"))
         for (xmlNode *each = child(list, "attribute"), *next; each; each = next) {
             next = find(each->next, "attribute");
-            xmlChar *name = xmlNodeGetContent(child(each, "name"));
+            xmlChar *name = xmlNodeGetContent(last_child(each, "name"));
             if (is_one_of((const char *)name, names))
                 discard(each);
             xmlFree(name);
@@ -215,7 +232,7 @@ static void edit_header(xmlNode *root, const xmlNode *fresh, const VocEdit *edit
 {
     for (xmlAttr *each = root->properties, *next; each; each = next) {
         next = each->next;
-        if (xmlStrcasecmp(each->name, BAD_CAST "verified") == 0)
+        if (xmlStrcasecmp(local_name(each->name), BAD_CAST "verified") == 0)
             xmlRemoveProp(each);
     }
     if (edit->verified)

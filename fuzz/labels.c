@@ -78,7 +78,9 @@ static ObjectEdit changed(LabelBox box, int changes)
         box.box = (Box){1, 2.5, 30, 40};
     if (changes & EDIT_DIFFICULT)
         box.difficult = !box.difficult;
-    if (changes & EDIT_CLASS_AND_SHARES) {
+    if (changes & EDIT_NAME) {
+        for (int kind = 0; kind < LABEL_SHARES; kind++)
+            changes |= EDIT_SHARE << kind;
         box.class_name = g_intern_string("<a> & 橙");
         box.shares[0] = isnan(box.shares[0]) ? 0.5 : NAN;
         box.shares[1] = box.shares[2] = NAN;
@@ -89,7 +91,7 @@ static ObjectEdit changed(LabelBox box, int changes)
 // Drops some boxes, changes some and may add one.
 static GArray *random_edits(const Labels *labels, Random *random)
 {
-    const int all = EDIT_CORNERS | EDIT_DIFFICULT | EDIT_CLASS_AND_SHARES;
+    const int all = EDIT_CORNERS | EDIT_DIFFICULT | EDIT_NAME;
     GArray *edits = g_array_sized_new(FALSE, FALSE, sizeof(ObjectEdit), 1);
     for (guint i = 0; i <= labels->boxes->len; i++) {
         const bool is_new = i == labels->boxes->len;

@@ -6,6 +6,7 @@ Ultralytics gets a RAM cache and no validation passes; cit's time includes loadi
 cit-eval scores both, by pycocotools' rules. FOLDER is made, and keeps the dataset and the weights.
 """
 
+import functools
 import json
 import os
 import subprocess
@@ -45,7 +46,6 @@ def train_cit(dataset: Dataset, cores: list[int], minutes: str, size: str) -> fl
 
 
 def train_peer(dataset: Dataset, cores: list[int], minutes: str, size: str) -> float:
-    """Leaves its detections on val and test in found.json, and their names in truth.json."""
     os.sched_setaffinity(0, cores)
     os.environ.update(YOLO_OFFLINE="1", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false")
     os.environ.update(OMP_NUM_THREADS=str(len(cores)), YOLO_CONFIG_DIR=str(dataset.folder))
@@ -73,7 +73,18 @@ def train_peer(dataset: Dataset, cores: list[int], minutes: str, size: str) -> f
         name="peer",
     )
     seconds = time.monotonic() - start
+    write_peer_detections(dataset, size)
+    return seconds
 
+
+def write_peer_detections(dataset: Dataset, size: str) -> None:
+    """Those on val and test go to found.json, and their names to truth.json."""
+    from ultralytics import YOLO
+    from ultralytics.utils import nms
+
+    # As in Ultralytics' validator, and in cit, a box is scored under each class that it may be.
+    nms.non_max_suppression = functools.partial(nms.non_max_suppression, multi_label=True)
+    folder = dataset.folder
     trained: Any = YOLO(folder / "peer/weights/last.pt")
     images, found = [], []
     for number, photo in enumerate(photo for part in PARTS for photo in dataset.photos(part)):
@@ -87,7 +98,6 @@ def train_peer(dataset: Dataset, cores: list[int], minutes: str, size: str) -> f
     categories = [{"id": number, "name": name} for number, name in trained.names.items()]
     (folder / "truth.json").write_text(json.dumps({"images": images, "categories": categories}))
     (folder / "found.json").write_text(json.dumps(found))
-    return seconds
 
 
 def threshold_for(dataset: Dataset, run: str, part: str, precision: float) -> float:

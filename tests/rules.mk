@@ -15,3 +15,16 @@ run-tests: $(BUILD)/mishap.so
 $(BUILD)/mishap.so: tests/survive/mishap/mishap.c
 	@mkdir -p $(@D)
 	@$(CC) -std=c17 -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) -fPIC -shared $< -o $@
+
+# make test-threads builds cit with clang and ThreadSanitizer, in build/threads, and runs it.
+.PHONY: test-threads
+test-threads: packages
+	@scripts/install-packages clang libclang-rt-dev libomp-dev curl jq
+	@$(MAKE) BUILD=build/threads CC=clang CUDA=0 CFLAGS='-O1 -gline-tables-only' \
+		SANITIZERS=-fsanitize=thread all
+	tests/threads/run build/threads
+
+GLIB_LOCKS := g_mutex_lock g_mutex_unlock g_once_init_enter g_once_init_leave g_async_queue_push \
+	g_async_queue_try_pop
+build/threads/bin/cit: build/threads/obj/tests/threads/glib/locks.o
+build/threads/bin/cit: LDFLAGS += $(GLIB_LOCKS:%=-Wl,--wrap=%)

@@ -1,6 +1,7 @@
 // Times detection from JPEG files to boxes, without start-up, and prints the photos a second.
 #include "ingest/scan.h"
 #include "model/detect/detector.h"
+#include "model/score/score.h"
 #include "model/starter/starter.h"
 
 #include <omp.h>
@@ -66,8 +67,8 @@ static bool bench(char **words, Error *error)
     if (!files || (files->len == 0 && !fail(error, "%s: no photos", words[3])))
         return false;
     const int size = (int)g_ascii_strtoll(words[2], NULL, 10);
-    Race race = {detector, files,
-                 .options = {DETECT_FOR_COUNTING, model_threshold(model), size, size}};
+    // The peers' threshold. A barely trained model's own lets thousands of guesses through.
+    Race race = {detector, files, .options = {DETECT_FOR_COUNTING, DEFAULT_THRESHOLD, size, size}};
     race.singly = words[5] && g_strcmp0(words[6], "singly") == 0;
     return measure(&race, g_ascii_strtod(words[4], NULL), error);
 }

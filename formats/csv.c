@@ -31,7 +31,8 @@ static char *text_read(const char *path, Error *error)
     const char *bytes = g_bytes_get_data(file, &size);
     const char *charset = size && (guchar)bytes[0] >= 0xfe ? "UTF-16" : "UTF-8";
     char *text = g_convert(size ? bytes : "", (gssize)size, "UTF-8", charset, NULL, &length, NULL);
-    if (!text || strlen(text) != length) {
+    // iconv lets through NULs, and code points past the end of Unicode.
+    if (!text || !g_utf8_validate_len(text, length, NULL)) {
         g_free(text);
         error_set(error, ERROR_FAILURE,
                   "%s: not Unicode text; save it as \"CSV UTF-8\", or in Notepad as UTF-8", path);

@@ -20,8 +20,8 @@ $(BUILD)/mishap.so: tests/survive/mishap/mishap.c
 .PHONY: test-threads
 test-threads: packages
 	@scripts/install-packages clang libclang-rt-dev libomp-dev curl jq
-	@$(MAKE) BUILD=build/threads CC=clang CUDA=0 CFLAGS='-O1 -gline-tables-only' \
-		SANITIZERS=-fsanitize=thread all
+	@$(MAKE) BUILD=build/threads CC=clang CUDA=0 SANITIZERS=-fsanitize=thread \
+		CFLAGS='-O1 -gline-tables-only -DONE_VECTOR_WIDTH' all
 	tests/threads/run build/threads
 
 GLIB_LOCKS := g_mutex_lock g_mutex_unlock g_once_init_enter g_once_init_leave g_async_queue_push \

@@ -1,6 +1,8 @@
-# DNNL_HOME=DIR takes oneDNN from DIR/include and DIR/lib, and nothing else from there.
+# DNNL_HOME=DIR takes oneDNN from DIR/include and DIR/lib. The old kind of search path reaches
+# every library, so that libheif cannot load a libstdc++ that is too old for that oneDNN.
 ifdef DNNL_HOME
-LIBRARIES += $(abspath $(DNNL_HOME))/lib/libdnnl.so -Wl,-rpath,$(abspath $(DNNL_HOME))/lib
+LIBRARIES += $(abspath $(DNNL_HOME))/lib/libdnnl.so \
+	-Wl,--disable-new-dtags,-rpath,$(abspath $(DNNL_HOME))/lib
 $(BUILD)/obj/cpu/%.o: LANGUAGE += -isystem $(DNNL_HOME)/include
 else
 LIBRARIES += -ldnnl

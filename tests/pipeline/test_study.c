@@ -39,10 +39,11 @@ Test(study, gives_every_subset_the_same_steps_and_goes_on_where_it_stopped)
     cr_assert_gt(query("SELECT max(epoch) FROM run_points"), 1);
 
     // The study stops where a stranger's folder is in the way.
-    assert_contains(shell("mkdir runs/parts-overlap && " STUDY "subsets" TINY " --name parts").err,
-                    "already exists");
+    assert_contains(
+        shell("mkdir -p runs/parts-overlap/theirs && " STUDY "subsets" TINY " --name parts").err,
+        "already exists");
     assert_contains(shell("cit-report --compare parts").err, "has not finished");
-    shell_ok("rmdir runs/parts-overlap && OMP_NUM_THREADS=1 cit-train --resume --name parts-clear");
+    shell_ok("rm -r runs/parts-overlap && OMP_NUM_THREADS=1 cit-train --resume --name parts-clear");
     const Outcome rest = shell_ok(STUDY "subsets --name parts --csv");
     cr_assert(strstr(rest.err, "run 3 of 3") && !strstr(rest.err, "run 2 of 3"), "%s", rest.err);
     cr_assert_str_eq(rest.out, whole);
@@ -79,9 +80,10 @@ Test(study, gives_every_subset_the_anchors_of_all_of_train)
         "(echo photo,subset; seq -f scene%%04g,clear 1 8; seq -f scene%%04g,overlap 9 16) >s.csv"
         " && cit-tag --from s.csv");
     // One arm starts only later, after the labels have changed.
-    const Outcome stopped = shell("mkdir -p runs/s-overlap && " STUDY "subsets --name s" TINY);
+    const Outcome stopped =
+        shell("mkdir -p runs/s-overlap/theirs && " STUDY "subsets --name s" TINY);
     assert_contains(stopped.err, "already exists");
-    shell_ok("rmdir runs/s-overlap && sed -i s/'<ymax>8'/'<ymax>9'/ p/*.xml");
+    shell_ok("rm -r runs/s-overlap && sed -i s/'<ymax>8'/'<ymax>9'/ p/*.xml");
     assert_contains(shell_ok("OMP_NUM_THREADS=1 cit-train --resume --name s-clear").err,
                     "Fitted the anchors");
     shell_ok("OMP_NUM_THREADS=1 cit-train --resume --name s-all");

@@ -161,6 +161,7 @@ static void print_csv_field(const char *text, bool is_text, FILE *to)
 void table_print_csv(const Table *table, FILE *to)
 {
     const guint columns = table->alignments->len;
+    g_assert(columns > 0);
     for (guint i = 0; i < table->cells->len; i++) {
         const char *text = g_array_index(table->cells, Cell, i).text;
         if (text)

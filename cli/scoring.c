@@ -1,10 +1,10 @@
 #include "cli/scoring.h"
 
 #include "cli/command.h"
-#include "cli/device_option.h"
 #include "cli/json.h"
+#include "cli/model_options.h"
 
-enum { KEY_RUN = 700, KEY_SPLIT, KEY_CONF, KEY_PROTOCOL, KEY_PRECISION, KEY_DEVICE };
+enum { KEY_RUN = 700, KEY_SPLIT, KEY_CONF, KEY_PROTOCOL, KEY_PRECISION };
 enum { SCORE_DECIMALS = 9 };
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
@@ -13,6 +13,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
     static const char *const parts[] = {"all", "train", "val", "test", NULL}; // from PART_NONE
     EvalRequest *request = state->input;
     switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &request->device;
+        return 0;
     case KEY_RUN:
         request->run = value;
         return 0;
@@ -30,9 +33,6 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_PRECISION:
         request->precision = option_choice(state, "--precision", value, PRECISION_NAMES);
         return 0;
-    case KEY_DEVICE:
-        request->device = value;
-        return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -49,10 +49,10 @@ static const struct argp_option options[] = {
      0},
     {"precision", KEY_PRECISION, "TYPE", 0,
      "Detect afresh in fp32, bf16 or int8 (default: the stored detections, made in floats)", 0},
-    {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
     {0},
 };
-const struct argp SCORING_PARSER = {.options = options, .parser = parse};
+static const struct argp_child children[] = {{.argp = &DEVICE_PARSER}, {0}};
+const struct argp SCORING_PARSER = {.options = options, .parser = parse, .children = children};
 
 static json_t *json_score(double value)
 {

@@ -1,6 +1,6 @@
 #include "cli/training.h"
 
-#include "cli/device_option.h"
+#include "cli/model_options.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,6 @@ enum {
     KEY_SEED,
     KEY_NAME,
     KEY_OUT,
-    KEY_DEVICE,
 };
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
@@ -31,6 +30,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         request->subset = SUBSET_NONE;
+        state->child_inputs[0] = &request->device;
         return 0;
     case KEY_MODEL:
         settings->model = models[option_choice(state, "--model", value, models)];
@@ -70,9 +70,6 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_OUT:
         request->out = value;
         return 0;
-    case KEY_DEVICE:
-        request->device = value;
-        return 0;
     case ARGP_KEY_END:
         settings->starter = !request->has_weights && train_suits_starter(settings);
         return 0;
@@ -99,10 +96,10 @@ static const struct argp_option options[] = {
      0},
     {"name", KEY_NAME, "NAME", 0, "The run's name (default: run-1, run-2...)", 0},
     {"out", KEY_OUT, "FILE", 0, "Also write the best weights here", 0},
-    {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
     {0},
 };
-const struct argp TRAINING_PARSER = {.options = options, .parser = parse};
+static const struct argp_child children[] = {{.argp = &DEVICE_PARSER}, {0}};
+const struct argp TRAINING_PARSER = {.options = options, .parser = parse, .children = children};
 
 static volatile sig_atomic_t interrupted;
 

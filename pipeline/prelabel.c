@@ -181,19 +181,16 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
 {
     g_autoptr(GPtrArray) photos = prelabel_open(request, job, progress, error);
     if (!photos ||
-        !model_choose(request->db_path, request->weights, request->run, &job->chosen, progress,
-                      error) ||
+        !model_choose(request->db_path, &request->model, &job->chosen, progress, error) ||
         !prelabel_place(request, job, photos, progress, error))
         return false;
     give_classes(job, request->class_name);
-    job->threshold =
-        isnan(request->threshold) ? model_threshold(job->chosen.model) : request->threshold;
     if (job->drafts->len == 0)
         return true;
     g_autoptr(Device) device = device_open(request->device, PRECISION_AUTO, progress, error);
     // Picks are detected again, so that their boxes are those that any other run would write.
     if (!device || (request->next && !prelabel_pick(request, job, device, progress, error)) ||
-        !prelabel_detect(job, device, job->threshold, progress, error))
+        !prelabel_detect(job, device, job->chosen.threshold, progress, error))
         return false;
     return job->drafts->len == 0 ||
            ((!request->next || store_picks(job, !request->at_random, error)) &&

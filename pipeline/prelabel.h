@@ -9,9 +9,9 @@ typedef struct {
     const char *db_path;
     const char *const *paths; // photos, folders or label files, up to a NULL; none is all
     const char *out;          // the folder for the files; NULL is beside the photos
-    const char *weights, *run, *device;
+    ModelChoice model;
+    const char *device;
     const char *class_name; // for every box; may be NULL
-    double threshold;       // NaN is the model's own
 
     int next;      // how many photos to pick; 0 is all of them
     Subset subset; // that the picks should fall in, or SUBSET_NONE
@@ -36,7 +36,6 @@ typedef struct {
     Db *db;
     Dataset *dataset; // as it was before the files were written
     ChosenModel chosen;
-    double threshold;
     GStrv classes;  // of the drafts that keep no class of their own
     GArray *drafts; // those that were written; picks come best first
     int set_aside;  // photos that could not be given a file, which were noted

@@ -63,7 +63,7 @@ static bool weigh_subset(Prelabelling *job, Subset subset, Candidate *candidates
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < count; i++) {
         Error cause;
-        const bool weighed = next_weigh_subset(judge, &candidates[i], job->threshold, subset,
+        const bool weighed = next_weigh_subset(judge, &candidates[i], job->chosen.threshold, subset,
                                                job->dataset->settings, &cause);
 #pragma omp critical
         {
@@ -87,7 +87,7 @@ bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *de
         return false;
     drop_unfit(job, grouping.group, by_doubt, progress);
     if ((by_doubt || by_subset) &&
-        !prelabel_detect(job, device, DOUBTFUL_FROM * job->threshold, progress, error))
+        !prelabel_detect(job, device, DOUBTFUL_FROM * job->chosen.threshold, progress, error))
         return false;
 
     const int count = (int)job->drafts->len;
@@ -95,11 +95,11 @@ bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *de
     g_autofree Candidate *candidates = g_new(Candidate, count + 1);
     for (int i = 0; i < count; i++)
         candidates[i] = (Candidate){drafts[i].photo, drafts[i].found,
-                                    next_doubt(drafts[i].found, job->threshold), !by_subset};
+                                    next_doubt(drafts[i].found, job->chosen.threshold), !by_subset};
     if (by_subset && !weigh_subset(job, request->subset, candidates, progress, error))
         return false;
-    const Picking picking = {job->dataset,   duplicates.near,    grouping.group,
-                             job->threshold, request->at_random, request->seed};
+    const Picking picking = {job->dataset,          duplicates.near,    grouping.group,
+                             job->chosen.threshold, request->at_random, request->seed};
     g_autoptr(GPtrArray) picks = next_pick(&picking, candidates, count, request->next);
 
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(guint));

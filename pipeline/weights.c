@@ -19,11 +19,11 @@ static bool find_run_weights(const char *db_path, const char *name, char **path,
                 run->name);
 }
 
-bool model_choose(const char *db_path, const char *weights, const char *run, ChosenModel *chosen,
+bool model_choose(const char *db_path, const ModelChoice *choice, ChosenModel *chosen,
                   Progress *progress, Error *error)
 {
-    *chosen = (ChosenModel){.name = g_strdup(weights)};
-    if (!weights && !find_run_weights(db_path, run, &chosen->name, error))
+    *chosen = (ChosenModel){.name = g_strdup(choice->weights)};
+    if (!choice->weights && !find_run_weights(db_path, choice->run, &chosen->name, error))
         return false;
     chosen->is_starter = !chosen->name;
     if (chosen->is_starter) {
@@ -32,7 +32,10 @@ bool model_choose(const char *db_path, const char *weights, const char *run, Cho
                                 "your own here.");
     }
     chosen->model = chosen->is_starter ? starter_load(error) : model_load(chosen->name, error);
-    return chosen->model;
+    if (!chosen->model)
+        return false;
+    chosen->threshold = choice->has_threshold ? choice->threshold : model_threshold(chosen->model);
+    return true;
 }
 
 void chosen_model_clear(ChosenModel *chosen)

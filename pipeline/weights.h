@@ -4,16 +4,23 @@
 #include "base/progress.h"
 #include "model/model.h"
 
+// What the user asked for. Zeroed, it is the current run at its own threshold.
+typedef struct {
+    const char *weights, *run; // a file, or a run's name; at most one
+    bool has_threshold;
+    double threshold;
+} ModelChoice;
+
 typedef struct {
     Model *model;
     char *name; // its file, or STARTER_NAME
     bool is_starter;
+    double threshold; // the one asked for, else the model's own
 } ChosenModel;
 
-// Takes the file `weights`, or the weights of the run of that name; both may be NULL. With neither
-// it takes the current run of the dataset at `db_path`, and with no such run the starter model,
-// which it notes.
-bool model_choose(const char *db_path, const char *weights, const char *run, ChosenModel *chosen,
+// Runs are those of the dataset at `db_path`. Where nothing is asked for and there is no current
+// run it takes the starter model, and notes that.
+bool model_choose(const char *db_path, const ModelChoice *choice, ChosenModel *chosen,
                   Progress *progress, Error *error);
 
 void chosen_model_clear(ChosenModel *chosen);

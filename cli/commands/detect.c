@@ -1,35 +1,19 @@
 #include "pipeline/detect.h"
 #include "cli/command.h"
-#include "cli/device_option.h"
 #include "cli/json.h"
+#include "cli/model_options.h"
 #include "ingest/scan.h"
 #include "model/contents.h"
-#include "pipeline/weights.h"
 #include "reports/counts.h"
 
-#include <math.h>
-
-enum {
-    KEY_WEIGHTS = 256,
-    KEY_RUN,
-    KEY_CONF,
-    KEY_DRAW,
-    KEY_HEATMAP,
-    KEY_PRECISION,
-    KEY_DEVICE,
-    KEY_TILE,
-    KEY_SIZE,
-    KEY_BY,
-    KEY_CSV
-};
+enum { KEY_DRAW = 256, KEY_HEATMAP, KEY_PRECISION, KEY_TILE, KEY_SIZE, KEY_BY, KEY_CSV };
 
 typedef struct {
     char **paths;
     int path_count;
-    const char *weights, *run, *draw, *heatmap, *device;
-    double threshold; // NaN is the model's own
+    ModelChoice model;
+    const char *draw, *heatmap, *device;
     Precision precision;
-    const char *computed_in; // what that came to
     int tiling, size;
     CountsBy by;
     bool by_given, csv;
@@ -55,14 +39,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
                                          NULL};
     Options *options = state->input;
     switch (key) {
-    case KEY_WEIGHTS:
-        options->weights = value;
-        return 0;
-    case KEY_RUN:
-        options->run = value;
-        return 0;
-    case KEY_CONF:
-        options->threshold = option_number(state, "--conf", value, 0, 1);
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &options->model;
+        state->child_inputs[1] = &options->device;
         return 0;
     case KEY_DRAW:
         options->draw = value;
@@ -72,9 +51,6 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_PRECISION:
         options->precision = option_choice(state, "--precision", value, PRECISION_NAMES);
-        return 0;
-    case KEY_DEVICE:
-        options->device = value;
         return 0;
     case KEY_TILE:
         options->tiling = parse_tiling(state, value);
@@ -96,8 +72,6 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case ARGP_KEY_END:
         if (options->path_count == 0)
             argp_error(state, "name the photos, or their folders");
-        if (options->weights && options->run)
-            argp_error(state, "choose one of --weights and --run");
         if (options->size && options->tiling != TILING_DEFAULT && options->tiling != TILING_NONE)
             argp_error(state, "--size and --tile both set the scale; choose one");
         return 0;
@@ -106,23 +80,24 @@ static error_t parse(int key, char *value, struct argp_state *state)
     }
 }
 
-static void print_json(const DetectedPhoto *photo, const char *const *classes,
-                       const Options *options)
+static void print_json(const DetectedPhoto *photo, const ChosenModel *chosen,
+                       const char *computed_in)
 {
     json_print_line(json_pack(
         "{so si si so ss si so}", "path", json_text(photo->file), "width", photo->width, "height",
-        photo->height, "weights", json_text(options->weights), "computed_in", options->computed_in,
-        "size", photo->size, "boxes", json_detections(photo->found, classes)));
+        photo->height, "weights", json_text(chosen->name), "computed_in", computed_in, "size",
+        photo->size, "boxes", json_detections(photo->found, model_classes(chosen->model))));
 }
 
-static void print_counts(const Counts *counts, const Options *options)
+static void print_counts(const Counts *counts, const ChosenModel *chosen, const char *computed_in,
+                         const Options *options)
 {
     if (options->csv) {
         counts_print_csv(counts, options->by, stdout);
         return;
     }
-    printf("Fruit that %s finds with a score of %.12g or more, computed in %s.\n\n",
-           options->weights, options->threshold, options->computed_in);
+    printf("Fruit that %s finds with a score of %.12g or more, computed in %s.\n\n", chosen->name,
+           chosen->threshold, computed_in);
     counts_print(counts, options->by, stdout);
     if (!options->by_given && counts_folders(counts) > 1) {
         putchar('\n');
@@ -131,21 +106,21 @@ static void print_counts(const Counts *counts, const Options *options)
 }
 
 // Returns how many photos could be read.
-static guint print_results(const GArray *photos, const Model *model, const Options *options,
-                           bool json)
+static guint print_results(const GArray *photos, const ChosenModel *chosen, const char *computed_in,
+                           const Options *options, bool json)
 {
-    g_autoptr(Counts) counts = counts_new(model_classes(model));
+    g_autoptr(Counts) counts = counts_new(model_classes(chosen->model));
     guint read = 0;
     for (guint i = 0; i < photos->len; i++) {
         const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
         read += photo->ok;
         if (photo->ok && json)
-            print_json(photo, model_classes(model), options);
+            print_json(photo, chosen, computed_in);
         else if (photo->ok)
             counts_add(counts, photo->file, photo->found);
     }
     if (!json && read)
-        print_counts(counts, options);
+        print_counts(counts, chosen, computed_in, options);
     return read;
 }
 
@@ -160,9 +135,10 @@ static bool prepare_folders(const Options *options, const GPtrArray *files, Erro
            fail_usage(error, "--draw and --heatmap each need a folder of their own");
 }
 
-static bool draw(Device *device, const Model *model, const GArray *photos, const Options *options,
-                 Error *error)
+static bool draw(Device *device, const ChosenModel *chosen, const GArray *photos,
+                 const Options *options, Error *error)
 {
+    const Model *model = chosen->model;
     Progress *progress = terminal_progress();
     if (options->draw &&
         !drawings_write(options->draw, photos, NULL, model_classes(model), progress, error))
@@ -170,12 +146,12 @@ static bool draw(Device *device, const Model *model, const GArray *photos, const
     if (!options->heatmap)
         return true;
     g_autoptr(GArray) heatmaps =
-        explain_photos(device, model, photos, options->threshold, progress, error);
+        explain_photos(device, model, photos, chosen->threshold, progress, error);
     return heatmaps && drawings_write(options->heatmap, photos, heatmaps, model_classes(model),
                                       progress, error);
 }
 
-static bool detect(Options *options, const CommonOptions *common, Error *error)
+static bool detect(const Options *options, const CommonOptions *common, Error *error)
 {
     if (common->json && (options->csv || options->by_given))
         return fail_usage(error, "--json gives each photo's boxes; it takes no --csv or --by");
@@ -187,26 +163,23 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
     if (files->len == 0)
         return fail(error, "%s: no JPEG, PNG or HEIC photo here", options->paths[0]);
     g_auto(ChosenModel) chosen = {0};
-    if (!model_choose(common->db, options->weights, options->run, &chosen, progress, error))
+    if (!model_choose(common->db, &options->model, &chosen, progress, error))
         return false;
     const Model *model = chosen.model;
-    options->weights = chosen.name;
     g_autoptr(Device) device = device_open(options->device, options->precision, progress, error);
     if (!device || !prepare_folders(options, files, error))
         return false;
-    options->computed_in = detector_precision(device, model);
-    if (g_str_equal(options->computed_in, "int8") && !model_has_ranges(model))
+    const char *computed_in = detector_precision(device, model);
+    if (g_str_equal(computed_in, "int8") && !model_has_ranges(model))
         progress_note(progress, "These weights have no ranges for int8, so it is calibrated on the "
                                 "photos given, at a cost in accuracy that nobody has measured.");
-    if (isnan(options->threshold))
-        options->threshold = model_threshold(model);
-    const DetectOptions how = {DETECT_FOR_COUNTING, options->threshold, .size = options->size};
+    const DetectOptions how = {DETECT_FOR_COUNTING, chosen.threshold, .size = options->size};
     g_autoptr(GArray) photos =
         detect_files_tiled(device, model, files, how, options->tiling, progress, error);
     if (!photos)
         return false;
-    const guint read = print_results(photos, model, options, common->json);
-    if (!draw(device, model, photos, options, error))
+    const guint read = print_results(photos, &chosen, computed_in, options, common->json);
+    if (!draw(device, &chosen, photos, options, error))
         return false;
     if (read == 0 || (common->strict && read < photos->len))
         return fail(error, "%u of %u photos could not be read", photos->len - read, photos->len);
@@ -216,11 +189,6 @@ static bool detect(Options *options, const CommonOptions *common, Error *error)
 static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
-        {"weights", KEY_WEIGHTS, "FILE", 0,
-         "The model (default: the current run's, or the starter)", 0},
-        {"run", KEY_RUN, "NAME", 0, "Use this run's best weights", 0},
-        {"conf", KEY_CONF, "SCORE", 0, "The lowest score that counts (default: the model's own)",
-         0},
         {"by", KEY_BY, "KEY", 0, "A row for each photo, folder or class (default: photo)", 0},
         {"csv", KEY_CSV, NULL, 0, "Print the counts as CSV", 0},
         {"tile", KEY_TILE, "PX", 0,
@@ -235,19 +203,22 @@ static int run(int argc, char **argv)
          "fp32, bf16, int8, or float for the fastest but int8 (default: int8 where the weights are "
          "known to bear it)",
          0},
-        {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
         {0},
     };
+    static const struct argp_child children[] = {
+        {.argp = &MODEL_PARSER}, {.argp = &DEVICE_PARSER}, {0}};
     static const struct argp parser = {
         .options = list,
         .parser = parse,
+        .children = children,
         .args_doc = "PATH...",
-        .doc = "Find and count the fruit in any photos. It needs no dataset.\v"
+        .doc = "Find and count the fruit in any photos. It needs no dataset: with no run of your "
+               "own, it uses the built-in starter model.\v"
                "Examples:\n"
                "  cit-detect new-photos/ --draw drawn/\n"
                "  cit-detect orchard/ --by folder --csv >counts.csv",
     };
-    Options options = {.threshold = NAN};
+    Options options = {0};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     Error error;

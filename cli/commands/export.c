@@ -2,23 +2,23 @@
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/json.h"
+#include "cli/model_options.h"
 #include "cli/size_option.h"
 #include "model/onnx/export.h"
 #include "pipeline/refresh.h"
-#include "pipeline/weights.h"
 #include "reports/table.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-enum { KEY_FORMAT = 256, KEY_OUT, KEY_SIZE, KEY_FOLD, KEY_WEIGHTS, KEY_RUN, KEY_CONF, KEY_RAW };
+enum { KEY_FORMAT = 256, KEY_OUT, KEY_SIZE, KEY_FOLD, KEY_RAW };
 enum { NO_FORMAT = -1, FORMAT_ONNX = EXPORT_COCO + 1, SMALLEST_SIDE = 16, LARGEST_SIDE = 16000 };
 
 static const char *const format_names[] = {"voc", "yolo", "coco", "onnx", NULL};
 
 typedef struct {
     int format;
-    const char *out, *weights, *run;
+    const char *out;
+    ModelChoice model;
     ExportRequest dataset;
     OnnxOptions onnx;
 } Options;
@@ -27,11 +27,11 @@ static void settle(Options *options, const struct argp_state *state)
 {
     ExportRequest *dataset = &options->dataset;
     const PhotoFilter *filter = &dataset->filter;
+    const ModelChoice *model = &options->model;
     if (options->format == NO_FORMAT || !options->out || !*options->out)
         argp_error(state, "give both --format voc|yolo|coco|onnx and --out PATH");
     if (options->format != FORMAT_ONNX) {
-        if (options->weights || options->run || options->onnx.raw ||
-            !isnan(options->onnx.threshold))
+        if (model->weights || model->run || model->has_threshold || options->onnx.raw)
             argp_error(state, "--weights, --run, --conf and --raw go with --format onnx");
         dataset->format = options->format;
         dataset->folder = options->out;
@@ -40,8 +40,6 @@ static void settle(Options *options, const struct argp_state *state)
     if (dataset->fold || filter->states || filter->subsets || filter->parts || filter->classes ||
         filter->tags)
         argp_error(state, "--format onnx writes the model, so it takes no filter or --fold");
-    if (options->weights && options->run)
-        argp_error(state, "choose one of --weights and --run");
     if (dataset->width && !options->onnx.raw)
         argp_error(state, "the file takes photos of any shape: give --size one number, the longer "
                           "side, or add --raw");
@@ -57,6 +55,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &request->filter;
+        state->child_inputs[1] = &options->model;
         return 0;
     case KEY_FORMAT:
         options->format = option_choice(state, "--format", value, format_names);
@@ -73,15 +72,6 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_FOLD:
         request->fold = (int)option_integer(state, "--fold", value, 1, G_MAXINT);
-        return 0;
-    case KEY_WEIGHTS:
-        options->weights = value;
-        return 0;
-    case KEY_RUN:
-        options->run = value;
-        return 0;
-    case KEY_CONF:
-        options->onnx.threshold = option_number(state, "--conf", value, 0, 1);
         return 0;
     case KEY_RAW:
         options->onnx.raw = true;
@@ -138,8 +128,11 @@ static bool write_model(const Options *options, const CommonOptions *common, Err
 {
     Progress *progress = terminal_progress();
     g_auto(ChosenModel) chosen = {0};
-    if (!model_choose(common->db, options->weights, options->run, &chosen, progress, error) ||
-        !model_export_onnx(chosen.model, options->onnx, options->out, progress, error))
+    if (!model_choose(common->db, &options->model, &chosen, progress, error))
+        return false;
+    OnnxOptions onnx = options->onnx;
+    onnx.threshold = chosen.threshold;
+    if (!model_export_onnx(chosen.model, onnx, options->out, progress, error))
         return false;
     if (common->json)
         json_print_line(json_pack("{ss so so}", "format", "onnx", "out", json_text(options->out),
@@ -162,20 +155,18 @@ static int run(int argc, char **argv)
          "Scale every photo to this size; one number sets the longer side and keeps the shape", 0},
         {"resize", 0, NULL, OPTION_ALIAS, NULL, 0},
         {"fold", KEY_FOLD, "N", 0, "Make this fold val, and the other folds train", 0},
-        {NULL, 0, NULL, 0, "For onnx:", 2},
-        {"weights", KEY_WEIGHTS, "FILE", 0,
-         "The model (default: the current run's, or the starter)", 0},
-        {"run", KEY_RUN, "NAME", 0, "Use this run's best weights", 0},
-        {"conf", KEY_CONF, "SCORE", 0, "The lowest score that counts (default: the model's own)",
-         0},
         {"raw", KEY_RAW, NULL, 0,
-         "The bare network, for inputs of --size: no scaling, padding or suppression", 0},
+         "For onnx, the bare network, for inputs of --size: no scaling, padding or suppression", 0},
         {0},
     };
+    const struct argp_child children[] = {
+        FILTER_OPTIONS[0],
+        {&MODEL_PARSER, 0, "For onnx (with no run, the built-in starter model):", 2},
+        {0}};
     const struct argp parser = {
         .options = list,
         .parser = parse,
-        .children = FILTER_OPTIONS,
+        .children = children,
         .doc = "Write the labelled photos with their split, or the model, as another tool reads "
                "them.\v"
                "Examples:\n"
@@ -183,7 +174,7 @@ static int run(int argc, char **argv)
                "  cit-export --format coco --out hard --split test --subset severe-occlusion\n"
                "  cit-export --format onnx --out fruit.onnx",
     };
-    Options options = {.format = NO_FORMAT, .onnx.threshold = NAN};
+    Options options = {.format = NO_FORMAT};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
     G_GNUC_UNUSED g_auto(PhotoFilter) filter_to_clear = options.dataset.filter;

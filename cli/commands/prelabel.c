@@ -1,24 +1,12 @@
-#include "cli/device_option.h"
 #include "cli/ingesting.h"
 #include "cli/json.h"
+#include "cli/model_options.h"
 #include "formats/class_name.h"
 #include "formats/class_suffix.h"
 #include "pipeline/prelabel_labelimg.h"
 #include "reports/table.h"
 
-enum {
-    KEY_OUT = 256,
-    KEY_CLASS,
-    KEY_WEIGHTS,
-    KEY_RUN,
-    KEY_CONF,
-    KEY_DEVICE,
-    KEY_NEXT,
-    KEY_SUBSET,
-    KEY_RANDOM,
-    KEY_SEED,
-    KEY_ACCEPT
-};
+enum { KEY_OUT = 256, KEY_CLASS, KEY_NEXT, KEY_SUBSET, KEY_RANDOM, KEY_SEED, KEY_ACCEPT };
 enum { COMMANDS_SHOWN = 8, MOST_PICKS = 100000 };
 
 typedef struct {
@@ -38,16 +26,17 @@ static void check_class(const struct argp_state *state, const char *text)
 static void check_options(const struct argp_state *state, const Options *options)
 {
     const PrelabelRequest *request = &options->request;
-    if (request->weights && request->run)
-        argp_error(state, "choose one of --weights and --run");
+    const ModelChoice *model = &request->model;
+    if (model->has_threshold && model->threshold < 0.01)
+        argp_error(state, "--conf takes a number from 0.01 to 1 here: nobody could correct more");
     if (!request->next && (request->subset != SUBSET_NONE || request->at_random))
         argp_error(state, "--subset and --random go with --next N");
     if (options->has_seed && !request->at_random)
         argp_error(state, "--seed goes with --random");
     if (request->out && !*request->out)
         argp_error(state, "--out takes a folder");
-    if (options->accept && (request->out || request->class_name || request->weights ||
-                            request->run || request->next || !isnan(request->threshold)))
+    if (options->accept && (request->out || request->class_name || model->weights || model->run ||
+                            model->has_threshold || request->next))
         argp_error(state, "--accept takes the boxes as they are, and goes with paths only");
     if (options->accept && !*request->paths)
         argp_error(state, "--accept needs the photos that you have checked, or their folder");
@@ -59,24 +48,16 @@ static error_t parse(int key, char *value, struct argp_state *state)
     Options *options = state->input;
     PrelabelRequest *request = &options->request;
     switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &request->model;
+        state->child_inputs[1] = &request->device;
+        return 0;
     case KEY_OUT:
         request->out = value;
         return 0;
     case KEY_CLASS:
         check_class(state, value);
         request->class_name = value;
-        return 0;
-    case KEY_WEIGHTS:
-        request->weights = value;
-        return 0;
-    case KEY_RUN:
-        request->run = value;
-        return 0;
-    case KEY_CONF:
-        request->threshold = option_number(state, "--conf", value, 0.01, 1);
-        return 0;
-    case KEY_DEVICE:
-        request->device = value;
         return 0;
     case KEY_NEXT:
         request->next = (int)option_integer(state, "--next", value, 1, MOST_PICKS);
@@ -155,7 +136,7 @@ static void print_summary(const Prelabelling *job, const GPtrArray *commands, FI
     }
     print_line(to, "Pre-labelled %u photo%s with %d box%s from %s, scoring %.3g or more.",
                job->drafts->len, job->drafts->len == 1 ? "" : "s", boxes, boxes == 1 ? "" : "es",
-               job->chosen.name, job->threshold);
+               job->chosen.name, job->chosen.threshold);
     if (empty)
         fprintf(to, "It found no fruit in %d of them.\n", empty);
     fputs("Correct them with `cit-review`, or in LabelImg, where Space accepts a photo as it is:\n",
@@ -222,11 +203,6 @@ static int run(int argc, char **argv)
          "The class of every box (default: the model's; for the starter, the one given before, or "
          "your commonest)",
          0},
-        {"weights", KEY_WEIGHTS, "FILE", 0,
-         "The model (default: the current run's, or the starter)", 0},
-        {"run", KEY_RUN, "NAME", 0, "Use this run's best weights", 0},
-        {"conf", KEY_CONF, "SCORE", 0, "The lowest score to write (default: the model's own)", 0},
-        {"device", KEY_DEVICE, "NAME", 0, DEVICE_HELP, 0},
         {"accept", KEY_ACCEPT, NULL, 0, "Take the pre-labels of PATH... as right", 0},
         {NULL, 0, NULL, 0, "Picking:", 1},
         {"next", KEY_NEXT, "N", 0, "Only the N photos most worth labelling, which join train", 0},
@@ -235,9 +211,12 @@ static int run(int argc, char **argv)
         {"seed", KEY_SEED, "N", 0, "Another such sample (default: 0)", 0},
         {0},
     };
+    static const struct argp_child children[] = {
+        {.argp = &MODEL_PARSER}, {.argp = &DEVICE_PARSER}, {0}};
     static const struct argp parser = {
         .options = list,
         .parser = parse,
+        .children = children,
         .args_doc = "[PATH...]",
         .doc = "Write a model's boxes as LabelImg files for the photos that have no labels. They "
                "count as labels only once a person has changed or accepted them.\v"
@@ -246,8 +225,7 @@ static int run(int argc, char **argv)
                "  cit-prelabel --next 50 --subset severe-occlusion\n"
                "  cit-prelabel --accept photos/IMG_0042.jpg",
     };
-    Options options = {
-        .request = {.paths = (const char *const[]){NULL}, .threshold = NAN, .subset = SUBSET_NONE}};
+    Options options = {.request = {.paths = (const char *const[]){NULL}, .subset = SUBSET_NONE}};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     options.request.db_path = common.db;

@@ -1,7 +1,7 @@
 // The options of the commands that run a network, as argp children. Their keys are from 600.
 #pragma once
 
-#include "pipeline/weights.h"
+#include "pipeline/runs/weights.h"
 
 #include <argp.h>
 

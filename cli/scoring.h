@@ -1,7 +1,7 @@
 // What the commands that score a run share: their options, and their results as JSON.
 #pragma once
 
-#include "pipeline/evaluate.h"
+#include "pipeline/scoring/evaluate.h"
 #include "reports/comparison.h"
 #include "reports/errors.h"
 

@@ -4,7 +4,7 @@
 #include "db/prelabels.h"
 #include "formats/class_name.h"
 #include "ingest/ingest.h"
-#include "pipeline/detect.h"
+#include "pipeline/detect/detect.h"
 #include "pipeline/prelabel_steps.h"
 
 #include <errno.h>

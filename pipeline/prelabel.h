@@ -3,7 +3,7 @@
 
 #include "db/dataset.h"
 #include "model/sample.h"
-#include "pipeline/weights.h"
+#include "pipeline/runs/weights.h"
 
 typedef struct {
     const char *db_path;

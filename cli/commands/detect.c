@@ -1,4 +1,4 @@
-#include "pipeline/detect.h"
+#include "pipeline/detect/detect.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/model_options.h"

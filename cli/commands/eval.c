@@ -1,8 +1,8 @@
 #include "base/paths.h"
 #include "cli/command.h"
 #include "cli/scoring.h"
-#include "pipeline/import_results.h"
 #include "pipeline/refresh.h"
+#include "pipeline/scoring/import_results.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "cli/reporting.h"
 #include "cli/training.h"
 #include "pipeline/refresh.h"
-#include "pipeline/runs.h"
+#include "pipeline/runs/runs.h"
 
 #include <stdlib.h>
 

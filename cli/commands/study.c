@@ -1,4 +1,4 @@
-#include "pipeline/study.h"
+#include "pipeline/runs/study.h"
 #include "cli/reporting.h"
 #include "cli/training.h"
 #include "db/runs.h"

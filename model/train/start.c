@@ -242,8 +242,8 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
                                            architecture_fruit_side(&model->architecture));
     settle_shape(model, settled);
 
-    const Sample *fitted = job->anchor_sample_count ? job->anchor_samples : job->train;
-    const int count = job->anchor_sample_count ? job->anchor_sample_count : job->train_count;
+    const Sample *fitted = job->whole_count ? job->whole : job->train;
+    const int count = job->whole_count ? job->whole_count : job->train_count;
     if (fit_anchors(&model->spec.head, fitted, count, settled->size, settled->seed))
         progress_note(job->progress, "Fitted the anchors to the sizes of the fruit.");
     settle_budget(device, recipe, job, settled);

@@ -54,6 +54,12 @@ static int epochs_done(const Trainer *trainer)
     return planned ? MIN(done, planned) : done;
 }
 
+// The photos in one of the recipe's epochs.
+static int recipe_epoch(const TrainJob *job)
+{
+    return job->whole_count ? job->whole_count : job->train_count;
+}
+
 // The schedule runs from the first step: a slow start must not use up the warm-up. The clock runs
 // ahead by what the last validation, save and calibration will take.
 static double share_of_time(const Trainer *trainer)
@@ -79,7 +85,7 @@ static Moment moment_of(const Trainer *trainer)
     const Recipe *recipe = trainer->recipe;
     const double warm_up_steps =
         MAX(recipe->warm_up_steps,
-            (double)recipe->warm_up_epochs * trainer->job->train_count / settings->batch);
+            (double)recipe->warm_up_epochs * recipe_epoch(trainer->job) / settings->batch);
     const double warmth = MAX((double)(state->steps + 1) / warm_up_steps, done / WARM_UP_SHARE);
     return (Moment){MIN(done, 1), MIN(warmth, 1), state->updates, settings->batch};
 }
@@ -240,8 +246,8 @@ static bool validation_is_due(Trainer *trainer, double done)
 {
     TrainState *state = &trainer->state;
     const int epochs = state->settings.epochs, wanted = trainer->recipe->validations;
-    const int passed =
-        wanted ? (int)(done * (epochs ? MIN(wanted, epochs) : wanted)) : epochs_done(trainer);
+    const int passed = wanted ? (int)(done * (epochs ? MIN(wanted, epochs) : wanted))
+                              : (int)(photos_seen(trainer) / recipe_epoch(trainer->job));
     if (passed <= state->validations)
         return false;
     state->validations = passed;

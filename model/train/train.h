@@ -49,9 +49,10 @@ typedef struct {
     // Called after each validation; may be NULL. A resumed run may repeat an epoch.
     void (*record)(const TrainPoint *point, void *context);
     void *record_context;
-    // The anchors are fitted to these; to `train` if there are none.
-    const Sample *anchor_samples;
-    int anchor_sample_count;
+    // What `train` was taken from, if anything. Runs on parts of it get the same anchors, warm-up
+    // and validations, since these follow the whole.
+    const Sample *whole;
+    int whole_count;
 } TrainJob;
 
 typedef struct {

@@ -18,12 +18,14 @@ static Error error;
 static Backend hooked;
 static void (*after_update)(Weights *weights);
 static int updates;
+static float last_rate;
 static volatile sig_atomic_t interrupt;
 
 static bool hooked_update(Weights *weights, const UpdateStep *step, Error *failure)
 {
     const bool ok = cpu_backend.update(weights, step, failure);
     updates++;
+    last_rate = step->rate;
     if (after_update)
         after_update(weights);
     return ok;
@@ -349,4 +351,40 @@ Test(train, refuses_labels_with_nothing_to_learn_and_photos_that_are_gone)
         training.truths[i].difficult = true;
     cr_assert_not(train(device, &job, &result, &error));
     assert_contains(error.message, "no boxes");
+}
+
+static void stop_at_once(Weights *weights)
+{
+    (void)weights;
+    interrupt = true;
+}
+
+static void count_point(const TrainPoint *point, void *count)
+{
+    (void)point;
+    ++*(int *)count;
+}
+
+Test(train, schedules_a_part_of_train_as_it_would_the_whole)
+{
+    int points = 0;
+    TrainJob job = job_in("part", 0);
+    job.settings = (TrainSettings){"n", .recipe = "paper", .steps = 8, .size = 64, .batch = 4};
+    job.whole = job.train;
+    job.whole_count = job.train_count;
+    job.train_count = 4;
+    job.record = count_point;
+    job.record_context = &points;
+    must_train(job);
+    cr_assert_eq(points, 2, "a validation for each pass over 16 photos, not %d", points);
+
+    Sample many[400];
+    for (size_t i = 0; i < G_N_ELEMENTS(many); i++)
+        many[i] = training.samples[i % training.count];
+    job.whole = many;
+    job.whole_count = G_N_ELEMENTS(many);
+    job.settings.steps = 100000;
+    after_update = stop_at_once;
+    must_train(job);
+    cr_assert_float_eq(last_rate, 0.01 / 300, 1e-9, "three passes of 100 steps warm up");
 }

@@ -1,10 +1,10 @@
-#include "pipeline/study.h"
+#include "pipeline/runs/study.h"
 
 #include "model/train/recipe.h"
 #include "model/train/start.h"
-#include "pipeline/pinned_run.h"
-#include "pipeline/runs.h"
-#include "pipeline/samples.h"
+#include "pipeline/runs/pinned_run.h"
+#include "pipeline/runs/runs.h"
+#include "pipeline/runs/samples.h"
 #include "pipeline/split.h"
 
 enum { REPEATS_DEFAULT_SEEDS = 3 };

@@ -1,9 +1,9 @@
-#include "pipeline/pinned_run.h"
+#include "pipeline/runs/pinned_run.h"
 
 #include "base/files.h"
 #include "model/starter/starter.h"
-#include "pipeline/runs.h"
-#include "pipeline/samples.h"
+#include "pipeline/runs/runs.h"
+#include "pipeline/runs/samples.h"
 #include "pipeline/split.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/runs.h"
-#include "pipeline/training.h"
+#include "pipeline/runs/training.h"
 
 #define NO_FOLDS "the split has no such folds; make them with `cit-split --new --folds K`"
 

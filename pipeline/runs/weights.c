@@ -1,7 +1,7 @@
-#include "pipeline/weights.h"
+#include "pipeline/runs/weights.h"
 
 #include "model/starter/starter.h"
-#include "pipeline/runs.h"
+#include "pipeline/runs/runs.h"
 
 // Leaves `*path` NULL where no run was named and the dataset has no trained current run.
 static bool find_run_weights(const char *db_path, const char *name, char **path, Error *error)

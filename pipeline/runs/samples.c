@@ -1,4 +1,4 @@
-#include "pipeline/samples.h"
+#include "pipeline/runs/samples.h"
 
 #include "db/runs.h"
 #include "ingest/duplicates.h"

@@ -1,4 +1,4 @@
-#include "pipeline/runs.h"
+#include "pipeline/runs/runs.h"
 
 #include "base/paths.h"
 #include "model/train/train.h"

@@ -1,9 +1,9 @@
-#include "pipeline/evaluate.h"
+#include "pipeline/scoring/evaluate.h"
 
 #include "ingest/duplicates.h"
-#include "pipeline/detect.h"
-#include "pipeline/runs.h"
-#include "pipeline/samples.h"
+#include "pipeline/detect/detect.h"
+#include "pipeline/runs/runs.h"
+#include "pipeline/runs/samples.h"
 #include "split/groups.h"
 
 // What the run made of one of the dataset's photos.

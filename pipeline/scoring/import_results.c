@@ -1,4 +1,4 @@
-#include "pipeline/import_results.h"
+#include "pipeline/scoring/import_results.h"
 
 #include "base/files.h"
 #include "base/paths.h"
@@ -8,7 +8,7 @@
 #include "formats/yolo_results.h"
 #include "ingest/scan.h"
 #include "pipeline/export_plan.h"
-#include "pipeline/runs.h"
+#include "pipeline/runs/runs.h"
 
 // How far two sizes' shapes may differ, as rounding makes them, and still be one picture.
 #define SHAPE_TOLERANCE 0.02

@@ -1,4 +1,4 @@
-#include "pipeline/detect.h"
+#include "pipeline/detect/detect.h"
 
 #include "base/files.h"
 #include "base/parallel.h"

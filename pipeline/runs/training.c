@@ -1,11 +1,11 @@
-#include "pipeline/training.h"
+#include "pipeline/runs/training.h"
 
 #include "base/files.h"
 #include "base/paths.h"
 #include "model/model.h"
-#include "pipeline/pinned_run.h"
-#include "pipeline/runs.h"
-#include "pipeline/samples.h"
+#include "pipeline/runs/pinned_run.h"
+#include "pipeline/runs/runs.h"
+#include "pipeline/runs/samples.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +24,7 @@ struct Training {
     char *folder, *weights;
     int lock; // the system lets go of it however the process ends
     GArray *train, *val;
-    GArray *anchor_samples; // empty outside a study
+    GArray *whole; // what a study's first run trains on; empty outside one
 };
 
 static bool check_out(const char *out, Error *error)
@@ -150,15 +150,15 @@ static bool lock_run(Training *training, Error *error)
     return training->run != NULL;
 }
 
-// A study's runs start alike, so all fit their anchors to the photos that its first run pinned.
-static bool load_anchor_samples(Training *training, const Dataset *dataset, Error *error)
+// A study's runs go alike, so all take their anchors and schedule from its first run's photos.
+static bool load_whole(Training *training, const Dataset *dataset, Error *error)
 {
     if (!training->run->study)
         return true;
     g_autoptr(GPtrArray) runs = runs_of_study(training->db, training->run->study, error);
     g_autoptr(GArray) val = samples_new();
-    return runs && pinned_run_samples(training->db, dataset, runs->pdata[0],
-                                      training->anchor_samples, val, error);
+    return runs &&
+           pinned_run_samples(training->db, dataset, runs->pdata[0], training->whole, val, error);
 }
 
 Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
@@ -172,7 +172,7 @@ Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, 
                            .lock = -1,
                            .train = samples_new(),
                            .val = samples_new(),
-                           .anchor_samples = samples_new()};
+                           .whole = samples_new()};
     if (!training->device)
         return NULL;
     training->run = request->resume ? run_to_resume(db, request, error)
@@ -186,7 +186,7 @@ Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, 
     const bool ok =
         training->run->finished ||
         (pinned_run_samples(db, dataset, training->run, training->train, training->val, error) &&
-         load_anchor_samples(training, dataset, error));
+         load_whole(training, dataset, error));
     return ok ? g_steal_pointer(&training) : NULL;
 }
 
@@ -198,7 +198,7 @@ void training_free(Training *training)
     run_free(training->run);
     g_array_unref(training->train);
     g_array_unref(training->val);
-    g_array_unref(training->anchor_samples);
+    g_array_unref(training->whole);
     g_free(training->folder);
     g_free(training->weights);
     g_free(training);
@@ -265,8 +265,8 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
         .progress = training->progress,
         .record = record_point,
         .record_context = training,
-        .anchor_samples = (Sample *)training->anchor_samples->data,
-        .anchor_sample_count = (int)training->anchor_samples->len,
+        .whole = (Sample *)training->whole->data,
+        .whole_count = (int)training->whole->len,
     };
     g_autofree char *last = path_join(training->folder, TRAIN_LAST_FILE);
     progress_note(training->progress, "%s run %s, on %d photos with %d for validation.",

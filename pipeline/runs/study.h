@@ -2,7 +2,7 @@
 // Each value of that thing is an arm, which may be repeated with several seeds and folds.
 #pragma once
 
-#include "pipeline/training.h"
+#include "pipeline/runs/training.h"
 
 typedef enum {
     STUDY_SUBSETS,  // all of train, then each subset of it

@@ -1,6 +1,6 @@
-#include "pipeline/lineup.h"
+#include "pipeline/scoring/lineup.h"
 
-#include "pipeline/runs.h"
+#include "pipeline/runs/runs.h"
 
 #include <string.h>
 

@@ -367,21 +367,19 @@ static void count_point(const TrainPoint *point, void *count)
 
 Test(train, schedules_a_part_of_train_as_it_would_the_whole)
 {
-    int points = 0;
-    TrainJob job = job_in("part", 0);
-    job.settings = (TrainSettings){"n", .recipe = "paper", .steps = 8, .size = 64, .batch = 4};
-    job.whole = job.train;
-    job.whole_count = job.train_count;
-    job.train_count = 4;
-    job.record = count_point;
-    job.record_context = &points;
-    must_train(job);
-    cr_assert_eq(points, 2, "a validation for each pass over 16 photos, not %d", points);
-
     Sample many[400];
     for (size_t i = 0; i < G_N_ELEMENTS(many); i++)
         many[i] = training.samples[i % training.count];
+    int points = 0;
+    TrainJob job = job_in("part", 0);
+    job.settings = (TrainSettings){"n", .recipe = "paper", .steps = 40, .size = 64, .batch = 4};
     job.whole = many;
+    job.whole_count = 80;
+    job.record = count_point;
+    job.record_context = &points;
+    must_train(job);
+    cr_assert_eq(points, 2, "a validation for each pass over 80 photos, not %d", points);
+
     job.whole_count = G_N_ELEMENTS(many);
     job.settings.steps = 100000;
     after_update = stop_at_once;

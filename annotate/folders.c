@@ -67,12 +67,19 @@ static Subset climb(const char *folder, GHashTable *beside)
     return deepest;
 }
 
+// The whole of climb()'s `beside`. The caller unrefs it.
+static GHashTable *subsets_by_parent(const GArray *stretches)
+{
+    GHashTable *beside = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (guint i = 0; i < stretches->len; i++)
+        climb(g_array_index(stretches, Stretch, i).folder, beside);
+    return beside;
+}
+
 void folders_give_subsets(Dataset *dataset)
 {
     g_autoptr(GArray) stretches = stretches_of(dataset);
-    g_autoptr(GHashTable) beside = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (guint i = 0; i < stretches->len; i++)
-        climb(g_array_index(stretches, Stretch, i).folder, beside);
+    g_autoptr(GHashTable) beside = subsets_by_parent(stretches);
     for (guint i = 0; i < stretches->len; i++) {
         const Stretch *stretch = &g_array_index(stretches, Stretch, i);
         const Subset subset = climb(stretch->folder, beside);
@@ -82,6 +89,37 @@ void folders_give_subsets(Dataset *dataset)
                 photo->subset = subset;
         }
     }
+}
+
+// `folder`, or the nearest above it, whose parent is in `beside`; or NULL. The caller frees it.
+static char *among_subsets(const char *folder, GHashTable *beside)
+{
+    g_autofree char *path = g_strconcat("/", folder, NULL);
+    for (char *slash; (slash = strrchr(path, '/'));) {
+        const size_t length = strlen(path + 1);
+        *slash = '\0';
+        if (g_hash_table_contains(beside, path) && slash[1] != '.')
+            return g_strndup(folder, length);
+    }
+    return NULL;
+}
+
+GPtrArray *folders_that_sort_nothing(const Dataset *dataset)
+{
+    g_autoptr(GArray) stretches = stretches_of(dataset);
+    g_autoptr(GHashTable) beside = subsets_by_parent(stretches);
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < stretches->len; i++) {
+        const Stretch *stretch = &g_array_index(stretches, Stretch, i);
+        bool by_rule = false;
+        for (const Photo *photo = stretch->first; photo < stretch->end; photo++)
+            by_rule |= photo->state == STATE_LABELLED && !photo_subset_is_given(photo);
+        g_autofree char *folder = by_rule ? among_subsets(stretch->folder, beside) : NULL;
+        // The photos are in the order of their paths, so a folder's stretches follow each other.
+        if (folder && (!folders->len || !g_str_equal(folder, folders->pdata[folders->len - 1])))
+            g_ptr_array_add(folders, g_steal_pointer(&folder));
+    }
+    return folders;
 }
 
 void folders_weigh_flags(Dataset *dataset)

@@ -100,10 +100,16 @@ static bool parse_subset(const char *text, Subset *subset, Error *error)
 
 bool value_parse(const Field *field, const char *text, Value *value, Error *error)
 {
-    *value = (Value){NAN, SUBSET_NONE, *text ? text : NULL};
-    if (field->kind == FIELD_SHARE)
-        return parse_share(field, text, &value->share, error);
-    return field->kind != FIELD_SUBSET || parse_subset(text, &value->subset, error);
+    *value = NO_VALUE;
+    if (field->kind != FIELD_SHARE && field->kind != FIELD_SUBSET) {
+        value->text = *text ? text : NULL;
+        return true;
+    }
+    value->withdraws = g_ascii_strcasecmp(text, WITHDRAWAL) == 0;
+    if (value->withdraws)
+        return true;
+    return field->kind == FIELD_SHARE ? parse_share(field, text, &value->share, error)
+                                      : parse_subset(text, &value->subset, error);
 }
 
 bool values_agree(const Field *field, Value a, Value b)
@@ -113,9 +119,9 @@ bool values_agree(const Field *field, Value a, Value b)
     return field->kind == FIELD_SUBSET ? a.subset == b.subset : g_strcmp0(a.text, b.text) == 0;
 }
 
-bool value_is_none(const Field *field, Value value)
+bool value_says_nothing(const Field *field, Value value)
 {
-    return values_agree(field, value, (Value){NAN, SUBSET_NONE, NULL});
+    return !value.withdraws && values_agree(field, value, NO_VALUE);
 }
 
 bool shares_are_percentages(const char *const *texts, int count)
@@ -156,24 +162,36 @@ void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fr
     }
 }
 
-bool given_assign(Db *db, const char *assignment, const GPtrArray *photos, TagChanges *changes,
-                  Error *error)
+static bool parse_assignment(Assignment *assignment, Error *error)
 {
-    g_autofree char *text = g_utf8_make_valid(assignment, -1);
-    g_auto(GStrv) sides = g_strsplit(text, "=", 2);
-    if (!sides[0] || !sides[1] || !*g_strstrip(sides[0]))
-        return fail_usage(error, "--set takes KEY=VALUE, not '%s'", text);
-    Field field = field_titled(sides[0]);
-    if (field.kind == FIELD_RESERVED)
-        return fail_usage(error, "a photo's %s is not a tag, and --set cannot change it", sides[0]);
-    g_strstrip(sides[1]);
-    field.in_percent |= shares_are_percentages((const char *const *)&sides[1], 1);
-    Value value;
-    if (!field_check(&field, error) || !value_parse(&field, sides[1], &value, error)) {
-        error->kind = ERROR_USAGE;
-        return false;
-    }
-    for (guint i = 0; i < photos->len; i++)
-        value_give(db, &field, value, photos->pdata[i], NULL, "--set", changes);
-    return true;
+    Field *field = &assignment->field;
+    if (!*assignment->key || strchr(assignment->key, '='))
+        return fail(error, "'%s' cannot name a tag; choose a word such as weather",
+                    assignment->key);
+    *field = field_titled(assignment->key);
+    if (field->kind == FIELD_RESERVED)
+        return fail(error,
+                    "a photo's %s is not a tag, and cannot be set; give the tag another name",
+                    assignment->key);
+    field->in_percent |= shares_are_percentages((const char *const[]){assignment->text}, 1);
+    return field_check(field, error) &&
+           value_parse(field, assignment->text, &assignment->value, error);
+}
+
+Assignment *assignment_new(const char *key, const char *text, Error *error)
+{
+    g_autoptr(Assignment) assignment = g_new0(Assignment, 1);
+    assignment->key = g_strstrip(g_utf8_make_valid(key, -1));
+    assignment->text = g_strstrip(g_utf8_make_valid(text, -1));
+    if (parse_assignment(assignment, error))
+        return g_steal_pointer(&assignment);
+    error->kind = ERROR_USAGE;
+    return NULL;
+}
+
+void assignment_free(Assignment *assignment)
+{
+    g_free(assignment->key);
+    g_free(assignment->text);
+    g_free(assignment);
 }

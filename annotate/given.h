@@ -21,11 +21,17 @@ typedef struct {
     double share;
     Subset subset;
     const char *text; // borrowed
+    bool withdraws;   // it is no value, and was written to say so
 } Value;
+
+#define NO_VALUE ((Value){NAN, SUBSET_NONE, NULL, false})
+
+// What a person writes for a share or a subset to have cit's own estimate again.
+#define WITHDRAWAL "auto"
 
 // An empty text is no value; for a share, so are "n/a", "?" and their like.
 bool value_parse(const Field *field, const char *text, Value *value, Error *error);
-bool value_is_none(const Field *field, Value value);
+bool value_says_nothing(const Field *field, Value value);
 bool values_agree(const Field *field, Value a, Value b);
 
 // Whether shares written as these texts can only be percentages: one is above 10, so they are not
@@ -44,9 +50,16 @@ typedef struct {
 void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fruit,
                 const char *source, TagChanges *changes);
 
-// Gives "KEY=VALUE" to each of `photos`, inside the caller's transaction.
-bool given_assign(Db *db, const char *assignment, const GPtrArray *photos, TagChanges *changes,
-                  Error *error);
+typedef struct {
+    Field field;
+    Value value;
+    char *key, *text; // which those borrow
+} Assignment;
+
+// Takes the two sides of KEY=VALUE. Anything amiss is a usage error.
+Assignment *assignment_new(const char *key, const char *text, Error *error);
+void assignment_free(Assignment *assignment);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assignment, assignment_free)
 
 // Takes a table's values, inside the caller's transaction, which a failure should roll back.
 bool given_read_table(Db *db, Dataset *dataset, const char *path, TagChanges *changes,

@@ -164,7 +164,7 @@ static int find_contradiction(const Sheet *sheet, const Field *field, Value *val
 {
     g_autoptr(GHashTable) said = g_hash_table_new(NULL, NULL);
     for (int row = 0; row < sheet->csv->rows; row++) {
-        if (value_is_none(field, values[row]))
+        if (value_says_nothing(field, values[row]))
             continue;
         void *subject = field->kind == FIELD_SHARE && sheet->fruit[row]
                             ? (void *)sheet->fruit[row]
@@ -175,7 +175,7 @@ static int find_contradiction(const Sheet *sheet, const Field *field, Value *val
             return row;
         }
         if (first)
-            values[row] = (Value){NAN, SUBSET_NONE, NULL};
+            values[row] = NO_VALUE;
         else
             g_hash_table_insert(said, subject, &values[row]);
     }
@@ -198,6 +198,21 @@ static bool parse_column(const Sheet *sheet, int column, Field *field, Value *va
         if (!value_parse(field, texts[row], &values[row], error))
             return fail_in_row(sheet, row, error);
     return true;
+}
+
+// Emptying a cell is the natural way to take a value back, so its doing nothing must not be silent.
+static void note_empty_cells(const Sheet *sheet, int column, const Field *field)
+{
+    int kept = 0;
+    for (int row = 0; field->kind == FIELD_SHARE && row < sheet->csv->rows; row++)
+        kept += sheet->fruit[row] && !*csv_cell(sheet->csv, row, column) &&
+                !isnan(sheet->fruit[row]->given[field->share]);
+    if (kept)
+        progress_note(
+            sheet->progress,
+            "%s: fruit that keep their given %s, though their cell is empty: %d. Write " WITHDRAWAL
+            " there to take it back.",
+            sheet->path, SHARE_NAMES[field->share], kept);
 }
 
 static bool take_column(const Sheet *sheet, int column, Error *error)
@@ -232,10 +247,11 @@ static bool take_column(const Sheet *sheet, int column, Error *error)
                     field.kind == FIELD_SHARE && !sheet->fruit[clash]
                         ? ", or name each fruit by xmin, ymin, xmax and ymax"
                         : "");
+    note_empty_cells(sheet, column, &field);
     // What is said of one fruit comes second, and so outranks what is said of its whole photo.
     for (int of_fruit = 0; of_fruit < 2; of_fruit++)
         for (int row = 0; row < csv->rows; row++)
-            if ((sheet->fruit[row] != NULL) == of_fruit && !value_is_none(&field, values[row]))
+            if ((sheet->fruit[row] != NULL) == of_fruit && !value_says_nothing(&field, values[row]))
                 value_give(sheet->db, &field, values[row], sheet->names[row].photo,
                            sheet->fruit[row], sheet->path, sheet->changes);
     return true;

@@ -155,7 +155,8 @@ bool picture_of_bands(const GPtrArray *photos, Settings settings, Image *image, 
 {
     g_autoptr(GArray) all = all_estimated(photos);
     if (all->len == 0)
-        return fail(error, "no fruit of these photos has an estimate, so there is nothing to show");
+        return fail(error, "no fruit on a labelled photo has an estimate, so there is nothing to "
+                           "show; `cit-status` says what to do next");
     const Exhibit *sorted = (const Exhibit *)all->data;
     const double middle =
         settings.hidden_from + 0.4 * (settings.severe_above - settings.hidden_from);

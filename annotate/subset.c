@@ -1,5 +1,7 @@
 #include "annotate/subset.h"
 
+#include "annotate/folders.h"
+
 // What a photo's fruit say about one cause of hiding.
 typedef struct {
     int hidden, severe;
@@ -64,6 +66,16 @@ static Subset decide(Poll poll, Settings settings)
 Subset subset_of(const Fruit *fruit, int count, Settings settings)
 {
     return decide(poll_fruit(fruit, count, settings), settings);
+}
+
+void subsets_assign(Dataset *dataset)
+{
+    folders_weigh_flags(dataset);
+    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)
+        photo->subset = photo->revision && photo->given_subset == SUBSET_NONE
+                            ? subset_of(photo->fruit, photo->fruit_count, dataset->settings)
+                            : photo->given_subset;
+    folders_give_subsets(dataset);
 }
 
 static void append_rule(GString *text, Subset subset, Poll poll, Settings settings)

@@ -6,5 +6,9 @@
 // From the fruit's shares and flags alone: a person's choice for the photo is not looked at.
 Subset subset_of(const Fruit *fruit, int count, Settings settings);
 
+// Sets every photo's `subset` in the snapshot: a person's choice, else its folder's, else the
+// rule's.
+void subsets_assign(Dataset *dataset);
+
 // Why the photo has its `subset`, to follow "because". The caller frees it.
 char *subset_reason(const Photo *photo, Settings settings);

@@ -34,6 +34,13 @@ static void print_share_agreement(const Agreement *agreement)
 void tag_print_text(const GPtrArray *photos, const Dataset *dataset)
 {
     const ShareCensus census = share_census(photos);
+    if (census.photos == 0) {
+        puts(photos->len
+                 ? "Subsets count labelled photos, and none of these is; `cit-status` says what to "
+                   "do next."
+                 : "No photo fits these paths and filters; `cit-list` shows what they have.");
+        return;
+    }
     const Agreement agreement = agreement_measure(photos, dataset->settings);
     share_census_print(&census, photos, dataset, stdout);
     print_share_agreement(&agreement);
@@ -47,6 +54,16 @@ void tag_print_text(const GPtrArray *photos, const Dataset *dataset)
         printf("`occluded` is ignored on %d fruit: it is 0 throughout their folder, as label "
                "tools write it unasked.\n",
                agreement.ignored_flags);
+}
+
+void tag_print_csv(const GPtrArray *photos, const Dataset *dataset)
+{
+    int fruit = 0;
+    for (guint i = 0; i < photos->len; i++)
+        fruit += ((const Photo *)photos->pdata[i])->fruit_count;
+    share_sheet_print(photos, dataset, stdout);
+    if (fruit == 0)
+        fputs("These photos have no boxes; `cit-status` says what to do next.\n", stderr);
 }
 
 static json_t *verdicts_json(Verdicts verdicts)

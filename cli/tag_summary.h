@@ -4,6 +4,7 @@
 #include "annotate/given.h"
 
 void tag_print_text(const GPtrArray *photos, const Dataset *dataset);
+void tag_print_csv(const GPtrArray *photos, const Dataset *dataset);
 void tag_print_json(const GPtrArray *photos, const Dataset *dataset, const TagChanges *changes);
 
 // One photo's shares and the rule that chose its subset. `drawing` is the path of its picture.

@@ -2,7 +2,7 @@
 
 #include "db/census.h"
 #include "ingest/ingest.h"
-#include "pipeline/tag.h"
+#include "pipeline/tag/update.h"
 
 Db *refresh_open(const char *db_path, Progress *progress, Error *error)
 {

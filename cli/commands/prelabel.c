@@ -3,7 +3,7 @@
 #include "cli/model_options.h"
 #include "formats/class_name.h"
 #include "formats/class_suffix.h"
-#include "pipeline/prelabel_labelimg.h"
+#include "pipeline/prelabel/labelimg.h"
 #include "reports/table.h"
 
 enum { KEY_OUT = 256, KEY_CLASS, KEY_NEXT, KEY_SUBSET, KEY_RANDOM, KEY_SEED, KEY_ACCEPT };
@@ -36,9 +36,9 @@ static void check_options(const struct argp_state *state, const Options *options
     if (request->out && !*request->out)
         argp_error(state, "--out takes a folder");
     if (options->accept && (request->out || request->class_name || model->weights || model->run ||
-                            model->has_threshold || request->next))
+                            model->has_threshold || request->device || request->next))
         argp_error(state, "--accept takes the boxes as they are, and goes with paths only");
-    if (options->accept && !*request->paths)
+    if (options->accept && !request->paths->len)
         argp_error(state, "--accept needs the photos that you have checked, or their folder");
 }
 
@@ -75,8 +75,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_ACCEPT:
         options->accept = true;
         return 0;
-    case ARGP_KEY_ARGS:
-        request->paths = (const char *const *)state->argv + state->next;
+    case ARGP_KEY_ARG:
+        g_ptr_array_add(request->paths, value);
         return 0;
     case ARGP_KEY_END:
         check_options(state, options);
@@ -156,7 +156,8 @@ static bool prelabel(const PrelabelRequest *request, const CommonOptions *common
     for (guint i = 0; common->json && i < job.drafts->len; i++)
         print_json(&job, &g_array_index(job.drafts, Draft, i));
     if (job.drafts->len == 0) {
-        fputs("No photo is left to pre-label; `cit-status` says what the dataset holds.\n", words);
+        fprintf(words, "No photo is left to %s; `cit-status` says what to do next.\n",
+                request->next ? "pick" : "pre-label");
     } else {
         g_autoptr(GPtrArray) commands =
             labelimg_prepare(&job, request->out, terminal_progress(), error);
@@ -225,7 +226,8 @@ static int run(int argc, char **argv)
                "  cit-prelabel --next 50 --subset severe-occlusion\n"
                "  cit-prelabel --accept photos/IMG_0042.jpg",
     };
-    Options options = {.request = {.paths = (const char *const[]){NULL}, .subset = SUBSET_NONE}};
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    Options options = {.request = {.paths = paths, .subset = SUBSET_NONE}};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     options.request.db_path = common.db;

@@ -15,6 +15,11 @@ static const struct argp_option options[] = {
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
+    if (key == ARGP_KEY_ARG)
+        argp_error(state,
+                   "it shows the whole dataset, and takes no path; `cit-ingest %s` adds photos, "
+                   "and the page finds them by path",
+                   text);
     if (key != OPTION_PORT)
         return ARGP_ERR_UNKNOWN;
     *(int *)state->input = (int)option_integer(state, "--port", text, 0, 65535);

@@ -2,8 +2,8 @@
 #include "cli/ingesting.h"
 #include "cli/json.h"
 #include "db/census.h"
+#include "pipeline/photo_paths.h"
 #include "pipeline/refresh.h"
-#include "pipeline/tag.h"
 
 #include <stdlib.h>
 
@@ -202,8 +202,7 @@ static int run(int argc, char **argv)
     // A second cit-screen would set the same photos aside again, and --undo would not free them.
     const bool alone = db && db_take_turn(db, terminal_progress(), &error);
     g_autoptr(Dataset) dataset = alone ? dataset_load(db, &error) : NULL;
-    g_autoptr(GPtrArray) picked =
-        dataset ? tag_pick_photos(db, dataset, paths, &(PhotoFilter){0}, &error) : NULL;
+    g_autoptr(GPtrArray) picked = dataset ? photos_at(db, dataset, paths, &error) : NULL;
     if (!picked)
         return command_failed(&error);
     g_autoptr(GArray) exclusions = !options.action ? screen(db, dataset, picked, &options, &error)

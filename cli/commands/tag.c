@@ -1,13 +1,19 @@
-#include "pipeline/tag.h"
+#include "annotate/folders.h"
+#include "base/note_limit.h"
+#include "base/paths.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/tag_summary.h"
 #include "formats/csv.h"
+#include "pipeline/photo_paths.h"
 #include "pipeline/refresh.h"
-#include "pipeline/tag_pictures.h"
-#include "reports/share_table.h"
+#include "pipeline/tag/pictures.h"
+#include "pipeline/tag/request.h"
+#include "pipeline/tag/update.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum {
     KEY_FROM = 256,
@@ -40,11 +46,35 @@ static double option_share(const struct argp_state *state, const char *option, c
     return share;
 }
 
+static Assignment *option_assignment(const struct argp_state *state, const char *text)
+{
+    g_auto(GStrv) sides = g_strsplit(text, "=", 2);
+    Error error;
+    Assignment *assignment = NULL;
+    if (g_strv_length(sides) < 2)
+        argp_error(state, "--set takes KEY=VALUE, such as weather=rain, not '%s'", text);
+    else if (!(assignment = assignment_new(sides[0], sides[1], &error)))
+        argp_error(state, "--set: %s", error.message);
+    return assignment;
+}
+
 static bool picks_photos(const Options *options)
 {
     const PhotoFilter *filter = &options->filter;
     return options->paths->len || filter->states || filter->subsets || filter->parts ||
            filter->classes || filter->tags;
+}
+
+static void check_options(const struct argp_state *state, const Options *options)
+{
+    const TagRequest *request = &options->request;
+    const char *only_path = options->paths->len == 1 ? options->paths->pdata[0] : "";
+    if (g_ascii_strcasecmp(path_extension(only_path), "csv") == 0)
+        argp_error(state, "a table is read with --from %s, and printed with --csv", only_path);
+    if (options->explain && (options->csv || picks_photos(options)))
+        argp_error(state, "--explain takes one photo, without --csv, other paths or filters");
+    if (request->tables->len && !request->assignments->len && picks_photos(options))
+        argp_error(state, "--from takes every row of its file; paths and filters go with --set");
 }
 
 static error_t parse(int key, char *value, struct argp_state *state)
@@ -59,7 +89,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         g_ptr_array_add(request->tables, value);
         return 0;
     case KEY_SET:
-        g_ptr_array_add(request->assignments, value);
+        g_ptr_array_add(request->assignments, option_assignment(state, value));
         return 0;
     case KEY_CSV:
         options->csv = true;
@@ -85,22 +115,73 @@ static error_t parse(int key, char *value, struct argp_state *state)
         g_ptr_array_add(options->paths, value);
         return 0;
     case ARGP_KEY_END:
-        if (options->explain && (options->csv || picks_photos(options)))
-            argp_error(state, "--explain takes one photo, without --csv, other paths or filters");
-        if (request->tables->len && !request->assignments->len && picks_photos(options))
-            argp_error(state,
-                       "--from takes every row of its file; paths and filters go with --set");
+        check_options(state, options);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
 }
 
-static bool explain(const Db *db, const Dataset *dataset, const char *name, bool json, Error *error)
+// Better known before the estimates than after them.
+static bool check_files(const Options *options, Error *error)
 {
-    const Photo *photo = tag_find_photo(db, dataset, name, error);
-    g_autofree char *drawing =
-        photo ? tag_write_explanation(db, photo, dataset->settings, error) : NULL;
+    const GPtrArray *tables = options->request.tables;
+    for (guint i = 0; i < tables->len; i++)
+        if (access(tables->pdata[i], R_OK) != 0)
+            return fail(error, "%s: %s; `cit-tag --csv` prints a table to fill in",
+                        (const char *)tables->pdata[i], g_strerror(errno));
+    return !options->sheet || tag_check_picture_path(options->sheet, error);
+}
+
+// The photo of --explain, or those at the paths. The caller unrefs the array.
+static GPtrArray *named_photos(const Db *db, const Dataset *dataset, const Options *options,
+                               Error *error)
+{
+    if (!options->explain)
+        return photos_at(db, dataset, options->paths, error);
+    Photo *photo = tag_find_photo(db, dataset, options->explain, error);
+    if (!photo)
+        return NULL;
+    GPtrArray *one = g_ptr_array_new();
+    g_ptr_array_add(one, photo);
+    return one;
+}
+
+// Tags the dataset, and gives the named photos that then pass the filters. The caller unrefs them.
+static GPtrArray *pick_photos(Db *db, Dataset *dataset, const Options *options, Error *error)
+{
+    g_autoptr(GPtrArray) named = named_photos(db, dataset, options, error);
+    if (!named || !tag_update(db, dataset, terminal_progress(), error))
+        return NULL;
+    g_autoptr(GPtrArray) passed = photo_filter_apply(&options->filter, dataset, error);
+    if (!passed)
+        return NULL;
+    g_autofree bool *passes = g_new0(bool, dataset->photo_count + 1);
+    for (guint i = 0; i < passed->len; i++)
+        passes[(Photo *)passed->pdata[i] - dataset->photos] = true;
+    GPtrArray *picked = g_ptr_array_new();
+    for (guint i = 0; i < named->len; i++)
+        if (passes[(Photo *)named->pdata[i] - dataset->photos])
+            g_ptr_array_add(picked, named->pdata[i]);
+    return picked;
+}
+
+static void note_folders(const Dataset *dataset)
+{
+    g_autoptr(GPtrArray) folders = folders_that_sort_nothing(dataset);
+    LimitedNotes notes = {.progress = terminal_progress()};
+    for (guint i = 0; i < folders->len; i++)
+        limited_note(&notes,
+                     "%s: its name gives its photos no subset, so they go by their shares; "
+                     "`cit-tag --set subset=NAME FOLDER` gives one",
+                     (const char *)folders->pdata[i]);
+    limited_notes_end(&notes);
+}
+
+static bool explain(const Db *db, const Dataset *dataset, const Photo *photo, bool json,
+                    Error *error)
+{
+    g_autofree char *drawing = tag_write_explanation(db, photo, dataset->settings, error);
     if (drawing)
         tag_print_explanation(photo, dataset, drawing, json);
     return drawing;
@@ -109,11 +190,14 @@ static bool explain(const Db *db, const Dataset *dataset, const char *name, bool
 static bool tag(const Options *options, const CommonOptions *common, TagChanges *changes,
                 Error *error)
 {
+    if (options->csv && common->json)
+        return fail_usage(error, "choose one of --csv and --json");
+    if (!check_files(options, error))
+        return false;
     Progress *progress = terminal_progress();
     g_autoptr(Db) db = refresh_open(common->db, progress, error);
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, error) : NULL;
-    g_autoptr(GPtrArray) picked =
-        dataset ? tag_pick_photos(db, dataset, options->paths, &options->filter, error) : NULL;
+    g_autoptr(Dataset) dataset = db ? dataset_load(db, error) : NULL;
+    g_autoptr(GPtrArray) picked = dataset ? pick_photos(db, dataset, options, error) : NULL;
     if (!picked || !tag_apply(db, dataset, &options->request, picked, changes, progress, error))
         return false;
     if (options->sheet) {
@@ -121,18 +205,19 @@ static bool tag(const Options *options, const CommonOptions *common, TagChanges 
             return false;
         progress_note(progress, "Wrote %s.", options->sheet);
     }
+    const bool gives = options->request.tables->len || options->request.assignments->len;
+    if (gives && !options->csv && !common->json)
+        printf("Changed shares: %d, subsets: %d, tags: %d. Rows skipped: %d.\n\n", changes->shares,
+               changes->subsets, changes->tags, changes->skipped_rows);
     if (options->explain)
-        return explain(db, dataset, options->explain, common->json, error);
-    if (options->csv) {
-        share_sheet_print(picked, dataset, stdout);
-    } else if (common->json) {
+        return explain(db, dataset, picked->pdata[0], common->json, error);
+    note_folders(dataset);
+    if (options->csv)
+        tag_print_csv(picked, dataset);
+    else if (common->json)
         tag_print_json(picked, dataset, changes);
-    } else {
-        if (options->request.tables->len || options->request.assignments->len)
-            printf("Changed shares: %d, subsets: %d, tags: %d. Rows skipped: %d.\n\n",
-                   changes->shares, changes->subsets, changes->tags, changes->skipped_rows);
+    else
         tag_print_text(picked, dataset);
-    }
     return true;
 }
 
@@ -141,7 +226,8 @@ static int run(int argc, char **argv)
     static const struct argp_option list[] = {
         {"from", KEY_FROM, "CSV", 0,
          "Take people's values from a table with the column photo, and any of occlusion, overlap, "
-         "subset and tags; xmin, ymin, xmax and ymax name one fruit",
+         "subset and tags; xmin, ymin, xmax and ymax name one fruit, and " WITHDRAWAL
+         " takes a value back",
          0},
         {"set", KEY_SET, "KEY=VALUE", 0,
          "Give a tag, a subset or every fruit's share to the photos under PATH that pass the "
@@ -173,8 +259,9 @@ static int run(int argc, char **argv)
                "  cit-tag --from shares.csv\n"
                "  cit-tag --set weather=rain photos/day2",
     };
-    g_autoptr(GPtrArray) tables = g_ptr_array_new(), assignments = g_ptr_array_new(),
-                         paths = g_ptr_array_new();
+    g_autoptr(GPtrArray) tables = g_ptr_array_new(), paths = g_ptr_array_new();
+    g_autoptr(GPtrArray) assignments =
+        g_ptr_array_new_with_free_func((GDestroyNotify)assignment_free);
     Options options = {.request = {.tables = tables, .assignments = assignments}, .paths = paths};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);

@@ -158,7 +158,10 @@ Test(estimates, folders_sorted_by_subset_decide_but_one_namesake_does_not)
     cr_assert_null(strstr(shell_ok("cit-tag").out, "People chose"));
     shell_ok("cd overlap && mkdir -p 'Severe Overlap/images' clear && "
              "mv day1/scene0001.* Severe*/images && mv day1/scene0002.* clear");
-    assert_contains(shell_ok("cit-tag").out, "People chose the subset of 2");
+    const Outcome sorted = shell_ok("cit-tag");
+    assert_contains(sorted.out, "People chose the subset of 2");
+    assert_contains(sorted.err, "overlap/day1: its name gives its photos no subset");
+    cr_assert_null(strstr(sorted.err, "overlap/clear"));
     cr_assert_str_eq(listed_text("overlap/Severe Overlap/images/scene0001.jpg", "subset"),
                      "severe-overlap");
     cr_assert_str_eq(listed_text("overlap/clear/scene0002.jpg", "subset"), "clear");

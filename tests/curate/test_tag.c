@@ -130,7 +130,6 @@ Test(tag, rows_that_fit_no_photo_or_several_are_named_and_the_rest_go_in)
     cr_assert_eq(count_listed("--tag site"), 3);
     cr_assert_eq(shell("cit-tag --strict --from t.csv").status, 1);
     cr_assert_eq(shell("cit-tag --set site=X nowhere").status, 1);
-    cr_assert_eq(shell("cit-tag --set split=test").status, 2);
 }
 
 Test(tag, the_printed_sheet_reads_back_without_turning_estimates_into_given_values)
@@ -149,14 +148,37 @@ Test(tag, a_column_that_is_passed_over_fails_strict)
     cr_assert_eq(shell("cit-tag --strict --from t.csv").status, 1);
     write_text("t.csv", "photo,state\nscene0001,wet\n");
     cr_assert_eq(shell("cit-tag --strict --from t.csv").status, 1);
-    cr_assert_eq(shell("cit-tag --set occ=0.5").status, 2);
 }
 
-Test(tag, one_fruits_value_is_cleared_by_giving_the_others_again)
+Test(tag, a_cell_takes_one_fruits_value_back_by_a_word_and_not_by_being_empty)
 {
-    shell_ok("cit-tag --set occlusion=0.987 && cit-tag --csv %s | sed '2s/0.987//' >t.csv && "
-             "cit-tag --set occlusion= %s && cit-tag --from t.csv",
-             first, first);
+    shell_ok("cit-tag --set occlusion=0.987 && cit-tag --csv %s >all.csv", first);
+    assert_contains(shell_ok("sed '2s/0.987//' all.csv >t.csv && cit-tag --from t.csv").err,
+                    "their cell is empty: 1. Write auto");
+    cr_assert_eq(listed_number(first, 0, "occlusion"), 0.987);
+    shell_ok("sed '2s/0.987/Auto/' all.csv >t.csv && cit-tag --from t.csv");
     cr_assert_neq(listed_number(first, 0, "occlusion"), 0.987);
     cr_assert_eq(listed_number(first, 1, "occlusion"), 0.987);
+
+    shell_ok("cit-tag --set subset=empty %s", first);
+    read_table("photo,subset,focus\nscene0001,auto,auto\n");
+    cr_assert_str_eq(listed_text(first, "subset"), "severe-occlusion");
+    cr_assert_eq(count_listed("--tag focus=auto"), 1);
+}
+
+Test(tag, a_value_goes_to_the_photos_that_are_named_and_no_others)
+{
+    shell_ok("mkdir more labels && mv photos/scene0002.jpg more && mv photos/scene0003.xml labels");
+    shell_ok("cit-ingest more --labels labels");
+    static const char *const cases[][2] = {
+        {"--explain scene0001", "photos/scene0001.jpg\n"},
+        {"photos/scene0001.xml", "photos/scene0001.jpg\n"},
+        {"labels", "photos/scene0003.jpg\n"},
+        {"photos", "photos/scene0001.jpg\nphotos/scene0003.jpg\n"},
+        {"more/* photos/*.csv", "more/scene0002.jpg\n"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        shell_ok("cit-tag --set case=%zu %s", i, cases[i][0]);
+        cr_assert_str_eq(shell_ok("cit-list --paths --tag case=%zu", i).out, cases[i][1]);
+    }
 }

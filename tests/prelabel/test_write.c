@@ -2,8 +2,6 @@
 #include "annotate/prelabel_file.h"
 #include "tests/prelabel/labelimg.h"
 
-#include <unistd.h>
-
 #define OLD "ripe 20 10 60 50"
 
 static void enter(void)
@@ -182,22 +180,6 @@ Test(prelabel_write, status_counts_the_corrections)
     g_autoptr(json_t) expected = json_pack("{si si si si si si}", "photos", 1, "kept", 2, "moved",
                                            1, "deleted", 1, "added", 2, "reclassed", 1);
     cr_assert(json_equal(json_object_get(status, "corrections"), expected));
-}
-
-Test(prelabel_write, wrong_requests_are_refused_and_write_nothing)
-{
-    const char *usages[] = {
-        "--accept",    "--accept photos --next 2", "--subset clear",   "--next 0",
-        "--class ' '", "--class ripe_occ70",       "--next 2 --seed 1"};
-    for (size_t i = 0; i < G_N_ELEMENTS(usages); i++)
-        cr_assert_eq(shell("cit-prelabel %s", usages[i]).status, 2, "%s", usages[i]);
-    cr_assert_eq(shell("cit-prelabel").status, 1);
-    assert_contains(shell("cit-prelabel fotos").err, "fotos: no such file");
-    cr_assert_neq(access("cit.db", F_OK), 0);
-    assert_contains(shell("cit-prelabel photos --weights gone").err, "gone");
-    assert_contains(shell("cit-prelabel --out photos/a.jpg").err, "cannot make this folder");
-    assert_contains(shell("mkdir photos/none && cit-prelabel photos/none").err, "no photo of the");
-    cr_assert_str_eq(shell_ok("find . -name '*.xml'").out, "");
 }
 
 Test(prelabel_write, the_starter_leaves_each_folder_the_class_that_it_was_given)

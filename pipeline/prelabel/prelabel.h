@@ -7,8 +7,8 @@
 
 typedef struct {
     const char *db_path;
-    const char *const *paths; // photos, folders or label files, up to a NULL; none is all
-    const char *out;          // the folder for the files; NULL is beside the photos
+    GPtrArray *paths; // as photos_at takes them
+    const char *out;  // the folder for the files; NULL is beside the photos
     ModelChoice model;
     const char *device;
     const char *class_name; // for every box; may be NULL
@@ -45,9 +45,10 @@ typedef struct {
 void prelabelling_clear(Prelabelling *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prelabelling, prelabelling_clear)
 
-// Both first ingest any of the request's paths that the dataset does not know. `job` starts zeroed.
+// For both, `job` starts zeroed.
 
-// Pre-labels the photos that have no labels, or only a pre-label that is as cit wrote it.
+// Pre-labels the photos that have no labels, or only a pre-label that is as cit wrote it. Paths
+// that the dataset does not know are ingested first.
 bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
                   Error *error);
 

@@ -1,7 +1,7 @@
 // Makes fresh pre-labels ready to open in LabelImg.
 #pragma once
 
-#include "pipeline/prelabel.h"
+#include "pipeline/prelabel/prelabel.h"
 
 // Writes the class list, in `out` or else beside the database, and a folder of links to the drafts
 // that LabelImg cannot open where they lie. Gives the shell lines that open the drafts; the caller

@@ -1,4 +1,4 @@
-#include "pipeline/prelabel_labelimg.h"
+#include "pipeline/prelabel/labelimg.h"
 
 #include "base/files.h"
 #include "base/paths.h"

@@ -1,4 +1,4 @@
-#include "pipeline/tag_pictures.h"
+#include "pipeline/tag/pictures.h"
 
 #include "annotate/pictures.h"
 #include "base/files.h"
@@ -6,6 +6,9 @@
 #include "db/photo_names.h"
 #include "image/encode.h"
 #include "ingest/scan.h"
+
+#include <errno.h>
+#include <unistd.h>
 
 #define EXPLANATIONS "cit-explain"
 #define MARK "Drawn by cit-tag"
@@ -22,10 +25,20 @@ bool is_picture_name(const char *path)
     return ends_as(path, "jpg") || ends_as(path, "jpeg") || ends_as(path, "png");
 }
 
+bool tag_check_picture_path(const char *path, Error *error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (access(folder, W_OK) != 0)
+        return fail(error, "%s: cannot write in %s (%s); name a file in another folder", path,
+                    folder, g_strerror(errno));
+    return picture_may_be_replaced(path, MARK) ||
+           fail(error, "%s: cit-tag did not draw this file; move it, or name another", path);
+}
+
 static bool write_picture(const char *path, const Image *image, Error *error)
 {
-    if (!picture_may_be_replaced(path, MARK))
-        return fail(error, "%s: cit-tag did not draw this file; move it, or name another", path);
+    if (!tag_check_picture_path(path, error))
+        return false;
     g_autoptr(GBytes) file = ends_as(path, "png") ? image_encode_png(image, MARK, error)
                                                   : image_encode_jpeg(image, QUALITY, MARK, error);
     return file && file_write(path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), error);
@@ -39,7 +52,7 @@ bool tag_write_sheet(const char *path, const GPtrArray *photos, Settings setting
            write_picture(path, &image, error);
 }
 
-const Photo *tag_find_photo(const Db *db, const Dataset *dataset, const char *name, Error *error)
+Photo *tag_find_photo(const Db *db, const Dataset *dataset, const char *name, Error *error)
 {
     g_autofree char *here = db_stored_path(db, ".");
     g_autofree char *stored =
@@ -47,10 +60,12 @@ const Photo *tag_find_photo(const Db *db, const Dataset *dataset, const char *na
     PhotoName found = {.name = stored ? stored : name};
     photo_names_find(dataset, stored ? "." : here, &found, 1);
     if (!found.photo)
-        error_set(error, ERROR_FAILURE, "'%s' %s", name, photo_name_problem(&found));
+        error_set(error, ERROR_FAILURE, "'%s' %s; `cit-list` shows their paths", name,
+                  photo_name_problem(&found));
     else if (!found.photo->revision)
-        error_set(error, ERROR_FAILURE, "%s: it is %s, and so has no shares", found.photo->path,
-                  STATE_NAMES[found.photo->state]);
+        error_set(error, ERROR_FAILURE,
+                  "%s: it is %s, and so has no shares; `cit-status` says what to do next",
+                  found.photo->path, STATE_NAMES[found.photo->state]);
     else
         return found.photo;
     return NULL;

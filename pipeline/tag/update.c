@@ -1,4 +1,4 @@
-#include "pipeline/tag.h"
+#include "pipeline/tag/update.h"
 
 #include "annotate/folders.h"
 #include "annotate/occlusion.h"
@@ -6,7 +6,6 @@
 #include "annotate/subset.h"
 #include "base/note_limit.h"
 #include "base/parallel.h"
-#include "base/paths.h"
 #include "db/tags.h"
 
 // A new name makes every dataset compute its overlaps afresh.
@@ -138,22 +137,12 @@ static bool update_occlusion(Db *db, const GPtrArray *stale, Progress *progress,
     return true;
 }
 
-static void sort_into_subsets(Dataset *dataset)
-{
-    folders_weigh_flags(dataset);
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)
-        photo->subset = photo->revision && photo->given_subset == SUBSET_NONE
-                            ? subset_of(photo->fruit, photo->fruit_count, dataset->settings)
-                            : photo->given_subset;
-    folders_give_subsets(dataset);
-}
-
 bool tag_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
 {
     g_autoptr(GPtrArray) backlog = occlusion_backlog(dataset);
     if (!update_overlap(db, dataset, error) || !update_occlusion(db, backlog, progress, error))
         return false;
-    sort_into_subsets(dataset);
+    subsets_assign(dataset);
     return true;
 }
 
@@ -211,101 +200,9 @@ bool tag_as_needed(Db *db, Dataset *dataset, const GPtrArray *needed, int *put_o
     *put_off = 0;
     for (Photo *photo = dataset->photos; photo < end; photo++)
         *put_off += lacks_occlusion(photo) && forget_estimates(photo) && awaits_estimator(photo);
-    sort_into_subsets(dataset);
+    subsets_assign(dataset);
     for (Photo *photo = dataset->photos; photo < end; photo++)
         if (lacks_occlusion(photo) && subset_is_open(photo))
             photo->subset = SUBSET_NONE;
     return true;
-}
-
-// Marks the photos whose paths start as `stored` does, which are a run of the sorted photos.
-static bool mark_within(const Dataset *dataset, const char *stored, bool *marked)
-{
-    const char *prefix = g_str_equal(stored, ".") ? "" : stored;
-    int first = 0;
-    for (int end = dataset->photo_count; first < end;) {
-        const int middle = first + (end - first) / 2;
-        if (strcmp(dataset->photos[middle].path, prefix) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    bool found = false;
-    for (int i = first;
-         i < dataset->photo_count && g_str_has_prefix(dataset->photos[i].path, prefix); i++)
-        if (path_is_within(dataset->photos[i].path, stored))
-            found = marked[i] = true;
-    return found;
-}
-
-GPtrArray *tag_pick_photos(const Db *db, const Dataset *dataset, const GPtrArray *paths,
-                           const PhotoFilter *filter, Error *error)
-{
-    g_autoptr(GPtrArray) passed = photo_filter_apply(filter, dataset, error);
-    if (!passed || paths->len == 0)
-        return g_steal_pointer(&passed);
-    g_autofree bool *marked = g_new0(bool, dataset->photo_count);
-    for (guint i = 0; i < paths->len; i++) {
-        const char *path = paths->pdata[i];
-        g_autofree char *stored = db_stored_path(db, path);
-        // A shell's * names the label files too.
-        const bool is_label = g_ascii_strcasecmp(path_extension(path), "xml") == 0;
-        if (!mark_within(dataset, stored, marked) && !is_label) {
-            error_set(error, ERROR_FAILURE,
-                      "%s: no photo of the dataset is there; `cit-list` shows their paths", path);
-            return NULL;
-        }
-    }
-    GPtrArray *picked = g_ptr_array_new();
-    for (guint i = 0; i < passed->len; i++)
-        if (marked[(Photo *)passed->pdata[i] - dataset->photos])
-            g_ptr_array_add(picked, passed->pdata[i]);
-    return picked;
-}
-
-static bool store_thresholds(Db *db, Settings *stored, const TagRequest *request, Error *error)
-{
-    if (!request->hidden_from && !request->severe_above && !request->severe_fraction)
-        return true;
-    const Settings settings = {
-        request->hidden_from ? request->hidden_from : stored->hidden_from,
-        request->severe_above ? request->severe_above : stored->severe_above,
-        request->severe_fraction ? request->severe_fraction : stored->severe_fraction,
-    };
-    if (settings.hidden_from > settings.severe_above)
-        return fail_usage(error,
-                          "a fruit would be hidden from %g%% but severely so above %g%%; "
-                          "--hidden-from must not be above --severe-above",
-                          100 * settings.hidden_from, 100 * settings.severe_above);
-    *stored = settings;
-    db_store_settings(db, settings);
-    return true;
-}
-
-static bool store_request(Db *db, Dataset *dataset, const TagRequest *request,
-                          const GPtrArray *picked, TagChanges *changes, Progress *progress,
-                          Error *error)
-{
-    for (guint i = 0; i < request->tables->len; i++)
-        if (!given_read_table(db, dataset, request->tables->pdata[i], changes, progress, error))
-            return false;
-    if (request->assignments->len && picked->len == 0)
-        return fail(error, "no photo fits these paths and filters, so nothing was set");
-    for (guint i = 0; i < request->assignments->len; i++)
-        if (!given_assign(db, request->assignments->pdata[i], picked, changes, error))
-            return false;
-    return store_thresholds(db, &dataset->settings, request, error);
-}
-
-bool tag_apply(Db *db, Dataset *dataset, const TagRequest *request, const GPtrArray *picked,
-               TagChanges *changes, Progress *progress, Error *error)
-{
-    if (!db_begin(db, error))
-        return false;
-    if (!store_request(db, dataset, request, picked, changes, progress, error)) {
-        db_rollback(db);
-        return false;
-    }
-    sort_into_subsets(dataset);
-    return db_commit(db, error);
 }

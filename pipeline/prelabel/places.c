@@ -3,7 +3,7 @@
 #include "base/note_limit.h"
 #include "base/paths.h"
 #include "ingest/pairing.h"
-#include "pipeline/prelabel_steps.h"
+#include "pipeline/prelabel/steps.h"
 #include "pipeline/split_given.h"
 
 #include <errno.h>

@@ -5,7 +5,7 @@
 #include "formats/class_name.h"
 #include "ingest/ingest.h"
 #include "pipeline/detect/detect.h"
-#include "pipeline/prelabel_steps.h"
+#include "pipeline/prelabel/steps.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -179,10 +179,11 @@ static bool write_drafts(Prelabelling *job, Progress *progress, Error *error)
 bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
                   Error *error)
 {
-    g_autoptr(GPtrArray) photos = prelabel_open(request, job, progress, error);
-    if (!photos ||
-        !model_choose(request->db_path, &request->model, &job->chosen, progress, error) ||
-        !prelabel_place(request, job, photos, progress, error))
+    // A wrong model is refused before a dataset is made for it.
+    if (!model_choose(request->db_path, &request->model, &job->chosen, progress, error))
+        return false;
+    g_autoptr(GPtrArray) photos = prelabel_open(request, true, job, progress, error);
+    if (!photos || !prelabel_place(request, job, photos, progress, error))
         return false;
     give_classes(job, request->class_name);
     if (job->drafts->len == 0)
@@ -195,39 +196,4 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
     return job->drafts->len == 0 ||
            ((!request->next || store_picks(job, !request->at_random, error)) &&
             write_drafts(job, progress, error));
-}
-
-static bool verify_draft(void *drafts, int index, Error *error)
-{
-    Draft *draft = (Draft *)drafts + index;
-    return prelabel_file_verify(draft->file, &draft->written, error);
-}
-
-bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
-                     Error *error)
-{
-    g_autoptr(GPtrArray) photos = prelabel_open(request, job, progress, error);
-    if (!photos)
-        return false;
-    job->drafts = drafts_new();
-    for (guint i = 0; i < photos->len; i++) {
-        Photo *photo = photos->pdata[i];
-        if (photo->state == STATE_PRELABELLED)
-            g_array_append_vals(job->drafts,
-                                &(Draft){photo, g_strdup(photo->label_path),
-                                         .file = db_file_path(job->db, photo->label_path)},
-                                1);
-    }
-    // cit's own files carry the verdict wherever they go. For the others the dataset keeps it.
-    if (!parallel_run(verify_draft, job->drafts->data, (int)job->drafts->len, "Accepting", progress,
-                      error) ||
-        !db_begin(job->db, error))
-        return false;
-    for (guint i = 0; i < job->drafts->len; i++) {
-        const Draft *draft = &g_array_index(job->drafts, Draft, i);
-        if (!draft->written)
-            db_accept_prelabel(job->db, draft->photo->id, draft->photo->revision);
-    }
-    return db_commit(job->db, error) &&
-           ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, error);
 }

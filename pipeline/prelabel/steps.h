@@ -2,12 +2,12 @@
 #pragma once
 
 #include "model/device.h"
-#include "pipeline/prelabel.h"
+#include "pipeline/prelabel/prelabel.h"
 
-// Fills `db` and `dataset`, and gives the Photo pointers under the request's paths. The caller
-// unrefs the array.
-GPtrArray *prelabel_open(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
-                         Error *error);
+// Fills `db` and `dataset`, and gives the Photo pointers at the request's paths. The caller unrefs
+// the array. With `ingests_paths`, photos that the dataset does not know join it first.
+GPtrArray *prelabel_open(const PrelabelRequest *request, bool ingests_paths, Prelabelling *job,
+                         Progress *progress, Error *error);
 
 // Fills `drafts` with those of `photos` that may be pre-labelled, and their places.
 bool prelabel_place(const PrelabelRequest *request, Prelabelling *job, const GPtrArray *photos,

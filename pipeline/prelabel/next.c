@@ -1,10 +1,11 @@
 // Narrows the drafts to those most worth labelling.
-#include "annotate/folders.h"
 #include "annotate/next.h"
+#include "annotate/folders.h"
 #include "base/note_limit.h"
+#include "base/parallel.h"
 #include "db/splits.h"
 #include "ingest/duplicates.h"
-#include "pipeline/prelabel_steps.h"
+#include "pipeline/prelabel/steps.h"
 #include "split/groups.h"
 
 // The groups that the split would make if the drafts were labelled.
@@ -50,6 +51,27 @@ static void drop_unfit(Prelabelling *job, const int *group, bool for_train, Prog
                       waiting);
 }
 
+typedef struct {
+    const Prelabelling *job;
+    OcclusionJudge *judge;
+    Subset subset;
+    Candidate *candidates;
+    LimitedNotes unread;
+} Weighing;
+
+// A photo that cannot be read keeps a likelihood of 0.
+static bool weigh_candidate(void *context, int index, Error *error)
+{
+    Weighing *weighing = context;
+    const Prelabelling *job = weighing->job;
+    if (!next_weigh_subset(weighing->judge, &weighing->candidates[index], job->chosen.threshold,
+                           weighing->subset, job->dataset->settings, error)) {
+#pragma omp critical
+        limited_note(&weighing->unread, "Set aside %s", error->message);
+    }
+    return true;
+}
+
 static bool weigh_subset(Prelabelling *job, Subset subset, Candidate *candidates,
                          Progress *progress, Error *error)
 {
@@ -57,24 +79,12 @@ static bool weigh_subset(Prelabelling *job, Subset subset, Candidate *candidates
     if (!judge)
         return false;
     folders_give_subsets(job->dataset);
-    const int count = (int)job->drafts->len;
-    LimitedNotes unread = {.progress = progress};
-    int done = 0;
-#pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < count; i++) {
-        Error cause;
-        const bool weighed = next_weigh_subset(judge, &candidates[i], job->chosen.threshold, subset,
-                                               job->dataset->settings, &cause);
-#pragma omp critical
-        {
-            if (!weighed)
-                limited_note(&unread, "Set aside %s", cause.message);
-            progress_advance(progress, "Guessing subsets", (double)++done / count, NULL);
-        }
-    }
-    limited_notes_end(&unread);
-    job->set_aside += unread.count;
-    return true;
+    Weighing weighing = {job, judge, subset, candidates, {.progress = progress}};
+    const bool weighed = parallel_run(weigh_candidate, &weighing, (int)job->drafts->len,
+                                      "Guessing subsets", progress, error);
+    limited_notes_end(&weighing.unread);
+    job->set_aside += weighing.unread.count;
+    return weighed;
 }
 
 bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *device,
@@ -113,9 +123,9 @@ bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *de
     prelabel_keep_drafts(job, order);
     if ((int)picks->len < request->next)
         progress_note(progress,
-                      "Only %u of the %d could be picked. The rest are labelled or picked, nearly "
-                      "copy such a photo%s%s.",
-                      picks->len, request->next, by_doubt ? ", belong with val or test" : "",
-                      by_subset ? ", show no sign of that subset" : "");
+                      "Only %u of the %d could be picked. Every other photo is labelled, picked "
+                      "or nearly a copy of one that is%s%s.",
+                      picks->len, request->next, by_doubt ? ", or belongs with val or test" : "",
+                      by_subset ? ", or shows no sign of that subset" : "");
     return true;
 }

@@ -1,0 +1,41 @@
+// Takes pre-labels as a person's.
+#include "annotate/prelabel_file.h"
+#include "base/parallel.h"
+#include "db/prelabels.h"
+#include "ingest/ingest.h"
+#include "pipeline/prelabel/steps.h"
+
+static bool verify_draft(void *drafts, int index, Error *error)
+{
+    Draft *draft = (Draft *)drafts + index;
+    return prelabel_file_verify(draft->file, &draft->written, error);
+}
+
+bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
+                     Error *error)
+{
+    g_autoptr(GPtrArray) photos = prelabel_open(request, false, job, progress, error);
+    if (!photos)
+        return false;
+    job->drafts = drafts_new();
+    for (guint i = 0; i < photos->len; i++) {
+        Photo *photo = photos->pdata[i];
+        if (photo->state == STATE_PRELABELLED)
+            g_array_append_vals(job->drafts,
+                                &(Draft){photo, g_strdup(photo->label_path),
+                                         .file = db_file_path(job->db, photo->label_path)},
+                                1);
+    }
+    // cit's own files carry the verdict wherever they go. For the others the dataset keeps it.
+    if (!parallel_run(verify_draft, job->drafts->data, (int)job->drafts->len, "Accepting", progress,
+                      error) ||
+        !db_begin(job->db, error))
+        return false;
+    for (guint i = 0; i < job->drafts->len; i++) {
+        const Draft *draft = &g_array_index(job->drafts, Draft, i);
+        if (!draft->written)
+            db_accept_prelabel(job->db, draft->photo->id, draft->photo->revision);
+    }
+    return db_commit(job->db, error) &&
+           ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, error);
+}

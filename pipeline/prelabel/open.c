@@ -1,0 +1,86 @@
+// Opens the dataset with the photos that cit-prelabel was pointed at in it.
+#include "base/files.h"
+#include "ingest/ingest.h"
+#include "ingest/scan.h"
+#include "pipeline/photo_paths.h"
+#include "pipeline/prelabel/steps.h"
+#include "pipeline/refresh.h"
+
+// The stored paths of the folders that the dataset knows; none without one. The caller unrefs them.
+static GHashTable *known_places(Db *db, Error *error)
+{
+    g_autoptr(GArray) roots = db ? db_roots(db, error) : NULL;
+    if (db && !roots)
+        return NULL;
+    GHashTable *known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; roots && i < roots->len; i++)
+        g_hash_table_add(known, g_strdup(g_array_index(roots, Root, i).path));
+    return known;
+}
+
+// Those of `paths` that may bring new photos. The caller unrefs the array.
+static GPtrArray *unknown_paths(Db *db, const GPtrArray *paths, Error *error)
+{
+    g_autoptr(GHashTable) known = known_places(db, error);
+    g_autoptr(GPtrArray) unknown = g_ptr_array_new();
+    for (guint i = 0; known && i < paths->len; i++) {
+        char *path = paths->pdata[i];
+        if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+            error_set(error, ERROR_FAILURE,
+                      "%s: no such file or folder; name a photo, or a folder of them", path);
+            return NULL;
+        }
+        g_autofree char *stored = db ? db_stored_path(db, path) : NULL;
+        if (path_may_hold_photos(path) && !path_is_in_picks(path) &&
+            !(stored && path_place(known, stored)))
+            g_ptr_array_add(unknown, path);
+    }
+    return known ? g_steal_pointer(&unknown) : NULL;
+}
+
+static bool check_for_photos(const GPtrArray *paths, Error *error)
+{
+    g_autoptr(GPtrArray) photos =
+        scan_photos((const char *const *)paths->pdata, (int)paths->len, NULL, error);
+    return photos &&
+           (photos->len ||
+            fail(error, "%s: no JPEG, PNG or HEIC photos there; name the folder that has them",
+                 (const char *)paths->pdata[0]));
+}
+
+// The folder to write in becomes known too, so that labels which are there already count.
+static bool ingest_unknown_paths(const PrelabelRequest *request, Progress *progress, Error *error)
+{
+    g_autoptr(Db) db = NULL;
+    if (g_file_test(request->db_path, G_FILE_TEST_EXISTS) &&
+        !(db = db_open(request->db_path, DB_EXISTING, error)))
+        return false;
+    g_autoptr(GPtrArray) unknown = unknown_paths(db, request->paths, error);
+    if (!unknown || (unknown->len && !check_for_photos(unknown, error)))
+        return false;
+    if (unknown->len == 0 && !(db && request->out))
+        return true;
+    if ((request->out && !folder_make(request->out, error)) ||
+        (!db && !(db = db_open(request->db_path, DB_CREATE, error))))
+        return false;
+    g_ptr_array_add(unknown, NULL);
+    const IngestRequest more = {(const char *const *)unknown->pdata,
+                                .labels = (const char *const[]){request->out, NULL}};
+    IngestChanges changes;
+    if (!ingest(db, &more, &changes, progress, error))
+        return false;
+    g_autofree char *what = ingest_describe(&changes);
+    if (what)
+        progress_note(progress, "Ingested first: %s.", what);
+    return true;
+}
+
+GPtrArray *prelabel_open(const PrelabelRequest *request, bool ingests_paths, Prelabelling *job,
+                         Progress *progress, Error *error)
+{
+    if (ingests_paths && !ingest_unknown_paths(request, progress, error))
+        return NULL;
+    job->db = refresh_open(request->db_path, progress, error);
+    job->dataset = job->db ? dataset_load(job->db, error) : NULL;
+    return job->dataset ? photos_at(job->db, job->dataset, request->paths, error) : NULL;
+}

@@ -124,23 +124,6 @@ void db_save_photo(Db *db, PhotoRecord *photo)
         photo->id = new_id;
 }
 
-GArray *db_last_boxes(Db *db, int64_t photo_id)
-{
-    const int64_t revision =
-        db_run(db, "SELECT max(id) FROM revisions WHERE photo_id = ?", sql_int(photo_id));
-    if (!revision)
-        return NULL;
-    GArray *boxes = g_array_new(FALSE, FALSE, sizeof(Box));
-    for (Row *row = db_query(
-             db, "SELECT xmin, ymin, xmax, ymax FROM boxes WHERE revision_id = ? ORDER BY position",
-             sql_int(revision));
-         db_next(db, row);) {
-        const Box box = {row_real(row, 0), row_real(row, 1), row_real(row, 2), row_real(row, 3)};
-        g_array_append_val(boxes, box);
-    }
-    return boxes;
-}
-
 void db_vacate_path(Db *db, int64_t photo_id)
 {
     db_run(db, "UPDATE photos SET missing = 1 WHERE id = ?", sql_int(photo_id));

@@ -2,7 +2,6 @@
 // transaction, whose db_commit reports their failure.
 #pragma once
 
-#include "base/box.h"
 #include "db/db.h"
 #include "image/decode.h"
 #include "image/quality.h"
@@ -54,10 +53,6 @@ typedef struct {
 // PhotoRecord pointers by id. The caller unrefs the array, which frees them and any that it gains.
 GPtrArray *db_photo_records(Db *db, Error *error);
 void db_save_photo(Db *db, PhotoRecord *photo);
-
-// The Boxes of the photo's latest labels, in force or not; NULL if it has had none. The caller
-// unrefs them.
-GArray *db_last_boxes(Db *db, int64_t photo_id);
 
 // Frees the photo's path for another, until the photo is saved again.
 void db_vacate_path(Db *db, int64_t photo_id);

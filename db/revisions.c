@@ -72,6 +72,22 @@ static int64_t latest_revision(Db *db, int64_t photo_id)
     return db_run(db, "SELECT max(id) FROM revisions WHERE photo_id = ?", sql_int(photo_id));
 }
 
+GArray *db_last_boxes(Db *db, int64_t photo_id)
+{
+    const int64_t revision = latest_revision(db, photo_id);
+    if (!revision)
+        return NULL;
+    GArray *boxes = g_array_new(FALSE, FALSE, sizeof(Box));
+    for (Row *row = db_query(
+             db, "SELECT xmin, ymin, xmax, ymax FROM boxes WHERE revision_id = ? ORDER BY position",
+             sql_int(revision));
+         db_next(db, row);) {
+        const Box box = {row_real(row, 0), row_real(row, 1), row_real(row, 2), row_real(row, 3)};
+        g_array_append_val(boxes, box);
+    }
+    return boxes;
+}
+
 int64_t db_same_revision(Db *db, const NewRevision *revision)
 {
     const int64_t latest = latest_revision(db, revision->photo_id);

@@ -29,6 +29,10 @@ int64_t db_same_revision(Db *db, const NewRevision *revision);
 // identity of the earlier box that it lies on, if there is one, and so all that people said of it.
 int64_t db_add_revision(Db *db, const NewRevision *revision);
 
+// The Boxes of the photo's latest labels, in force or not; NULL if it has had none. The caller
+// unrefs them.
+GArray *db_last_boxes(Db *db, int64_t photo_id);
+
 // From the class_name_key of a name in label files to the name to use. The caller unrefs it.
 GHashTable *db_class_renames(Db *db, Error *error);
 void db_set_class_renames(Db *db, GHashTable *renames);

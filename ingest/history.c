@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/paths.h"
+#include "db/revisions.h"
 #include "ingest/fit.h"
 #include "ingest/pairing.h"
 

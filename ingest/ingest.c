@@ -1,10 +1,5 @@
-#include "base/paths.h"
 #include "db/revisions.h"
-#include "formats/class_name.h"
 #include "ingest/update.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static void update_clear(Update *update)
 {
@@ -24,100 +19,9 @@ static void update_clear(Update *update)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Update, update_clear)
 
-static bool forget_roots(Update *update, const char *const *files, Error *error)
-{
-    for (; files && *files; files++) {
-        g_autofree char *path = db_stored_path(update->db, *files);
-        const guint before = update->roots->len;
-        for (guint i = before; i-- > 0;)
-            if (path_is_within(g_array_index(update->roots, Root, i).path, path))
-                g_array_remove_index(update->roots, i);
-        if (update->roots->len == before)
-            return fail(error,
-                        "%s: not one of the folders that were ingested; `cit-status` lists them",
-                        *files);
-    }
-    return true;
-}
-
-static void add_roots(Update *update, const char *const *files, bool labels_only,
-                      const IngestRequest *request)
-{
-    g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < update->roots->len; i++)
-        if (g_array_index(update->roots, Root, i).labels_only == labels_only)
-            g_hash_table_insert(positions, g_array_index(update->roots, Root, i).path,
-                                GUINT_TO_POINTER(i + 1));
-    for (; files && *files; files++) {
-        g_autofree char *path = db_stored_path(update->db, *files);
-        guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, path));
-        if (!position) {
-            const Root root = {g_steal_pointer(&path), labels_only, FRAME_UNKNOWN, true};
-            position = g_array_append_val(update->roots, root)->len;
-            g_hash_table_insert(positions, root.path, GUINT_TO_POINTER(position));
-        }
-        if (request->set_frame && !labels_only)
-            g_array_index(update->roots, Root, position - 1).frame = request->frame;
-    }
-}
-
-// The order that db_roots gives.
-static int by_path_and_role(const void *left, const void *right)
-{
-    const Root *a = left, *b = right;
-    const int order = strcmp(a->path, b->path);
-    return order ? order : b->labels_only - a->labels_only;
-}
-
-static bool load_roots(Update *update, const IngestRequest *request, Error *error)
-{
-    update->roots = db_roots(update->db, error);
-    if (!update->roots || !forget_roots(update, request->forget, error))
-        return false;
-    add_roots(update, request->photos, false, request);
-    add_roots(update, request->labels, true, request);
-    for (guint i = 0; i < update->roots->len; i++)
-        if (request->set_frame && !(request->photos && *request->photos))
-            g_array_index(update->roots, Root, i).frame = request->frame;
-    g_array_sort(update->roots, by_path_and_role);
-    return true;
-}
-
-// The new renames apply at once, so that two can swap names, and also to what earlier ones made.
-static bool load_renames(Update *update, const char *const *texts, Error *error)
-{
-    update->renames = db_class_renames(update->db, error);
-    if (!update->renames)
-        return false;
-    g_autoptr(GHashTable) fresh = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (; texts && *texts; texts++) {
-        g_auto(GStrv) sides = g_strsplit(*texts, "=", 2);
-        char *key = class_name_key(sides[0] ? sides[0] : "");
-        char *name = class_name_tidy(sides[0] && sides[1] ? sides[1] : "");
-        const bool valid = *key && *name && strlen(name) <= MAX_CLASS_NAME_BYTES;
-        if (!g_hash_table_contains(update->renames, key))
-            g_hash_table_add(update->renames_unused, g_strdup(key));
-        g_hash_table_insert(fresh, key, name);
-        if (!valid)
-            return fail_usage(error, "--rename-class takes OLD=NEW, not '%s'", *texts);
-    }
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, update->renames);
-    for (void *name; g_hash_table_iter_next(&each, NULL, &name);) {
-        g_autofree char *key = class_name_key(name);
-        if (g_hash_table_contains(fresh, key))
-            g_hash_table_iter_replace(&each, g_strdup(g_hash_table_lookup(fresh, key)));
-        g_hash_table_remove(update->renames_unused, key);
-    }
-    g_hash_table_iter_init(&each, fresh);
-    for (void *key, *name; g_hash_table_iter_next(&each, &key, &name);)
-        g_hash_table_insert(update->renames, g_strdup(key), g_strdup(name));
-    return true;
-}
-
 static bool check_for_photos(const Update *update, const IngestRequest *request, Error *error)
 {
-    bool any = !(request->photos && *request->photos) || update->records->len;
+    bool any = !names_any(request->photos) || update->records->len;
     for (guint i = 0; i < update->scan.files->len; i++)
         any |= g_array_index(update->scan.files, ScannedFile, i).kind == FILE_PHOTO;
     return any ||
@@ -149,17 +53,6 @@ static void store_remarks(Update *update, const GArray *earlier)
     }
 }
 
-static bool check_renames(const Update *update, Error *error)
-{
-    GHashTableIter each;
-    void *key = NULL;
-    g_hash_table_iter_init(&each, update->renames_unused);
-    return !g_hash_table_iter_next(&each, &key, NULL) ||
-           fail_usage(error,
-                      "--rename-class: no box has the class '%s'; `cit-status` lists the classes",
-                      (char *)key);
-}
-
 static bool store(Update *update, Error *error)
 {
     g_autoptr(GArray) earlier_remarks = db_remarks(update->db, error);
@@ -172,7 +65,7 @@ static bool store(Update *update, Error *error)
     db_set_roots(update->db, update->roots);
     db_set_scan_stamp(update->db, update->unsettled ? 0 : update->scan.stamp);
     store_remarks(update, earlier_remarks);
-    if (check_renames(update, error))
+    if (update_check_renames(update, error))
         return db_commit(update->db, error);
     db_rollback(update->db);
     return false;
@@ -188,7 +81,8 @@ static bool run_update(Db *db, const IngestRequest *request, IngestChanges *chan
         .sources = g_array_new(FALSE, FALSE, sizeof(LabelSource)),
         .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
     };
-    if (!load_roots(&update, request, error) || !load_renames(&update, request->renames, error))
+    if (!update_load_roots(&update, request, error) ||
+        !update_load_renames(&update, request->renames, error))
         return false;
     update.scan = scan_roots(db_folder(db), update.roots);
     update.records = db_photo_records(db, error);
@@ -196,6 +90,7 @@ static bool run_update(Db *db, const IngestRequest *request, IngestChanges *chan
     if (!update.pictures || !check_for_photos(&update, request, error) ||
         !update_read_photos(&update, error))
         return false;
+    update_find_sources(&update);
     update_pair_labels(&update);
     name_other_pictures(&update);
     const bool stored = store(&update, error);
@@ -203,10 +98,10 @@ static bool run_update(Db *db, const IngestRequest *request, IngestChanges *chan
     return stored;
 }
 
-static bool has_root(const GArray *roots, const char *path, bool labels_only)
+static uint64_t stamp_now(const Db *db, const GArray *roots)
 {
-    const Root wanted = {.path = (char *)path, .labels_only = labels_only};
-    return roots->len && bsearch(&wanted, roots->data, roots->len, sizeof wanted, by_path_and_role);
+    g_auto(Scan) scan = scan_roots(db_folder(db), roots);
+    return scan.stamp;
 }
 
 // The usual case, which needs neither the photos' records nor the right to write.
@@ -216,18 +111,8 @@ static bool check_up_to_date(Db *db, const IngestRequest *request, bool *up_to_d
     g_autoptr(GArray) roots = db_roots(db, error);
     if (!roots || !db_scan_stamp(db, &stamp, error))
         return false;
-    *up_to_date = stamp && !request->set_frame && !(request->forget && *request->forget) &&
-                  !(request->renames && *request->renames);
-    for (int labels_only = 0; labels_only < 2; labels_only++)
-        for (const char *const *file = labels_only ? request->labels : request->photos;
-             *up_to_date && file && *file; file++) {
-            g_autofree char *path = db_stored_path(db, *file);
-            *up_to_date = has_root(roots, path, labels_only);
-        }
-    if (*up_to_date) {
-        g_auto(Scan) scan = scan_roots(db_folder(db), roots);
-        *up_to_date = scan.stamp == stamp;
-    }
+    *up_to_date = stamp && !names_any(request->renames) &&
+                  request_keeps_roots(db, roots, request) && stamp_now(db, roots) == stamp;
     return true;
 }
 
@@ -253,8 +138,7 @@ bool ingest_is_due(Db *db, bool *due, Error *error)
     g_autoptr(GArray) roots = db_roots(db, error);
     if (!roots || !db_scan_stamp(db, &stamp, error))
         return false;
-    g_auto(Scan) scan = scan_roots(db_folder(db), roots);
-    *due = stamp && scan.stamp != stamp;
+    *due = stamp && stamp_now(db, roots) != stamp;
     return true;
 }
 

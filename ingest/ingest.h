@@ -12,6 +12,11 @@ typedef struct {
     LabelFrame frame;
 } IngestRequest;
 
+static inline bool names_any(const char *const *list)
+{
+    return list && *list;
+}
+
 // Numbers of photos.
 typedef struct {
     int added, edited, moved, gone, returned;

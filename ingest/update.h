@@ -29,6 +29,11 @@ typedef struct {
     bool far_fetched; // the labels lie among other photos
 } Found;
 
+static inline bool is_settled(const Found *photo)
+{
+    return photo->source || photo->pairing_fault;
+}
+
 typedef struct {
     Db *db;
     Progress *progress;
@@ -47,8 +52,15 @@ typedef struct {
     _Atomic bool unsettled; // a file could not be read, but may be next time
 } Update;
 
+// Fill `roots` and `renames` with the stored ones, as the request changes them.
+bool update_load_roots(Update *update, const IngestRequest *request, Error *error);
+bool update_load_renames(Update *update, const char *const *texts, Error *error);
+
 // Fills `found`, decoding contents that are new to the dataset and storing what they show.
 bool update_read_photos(Update *update, Error *error);
+
+// Fills `sources` from the scan.
+void update_find_sources(Update *update);
 
 // Gives each of `found` its source.
 void update_pair_labels(Update *update);
@@ -66,15 +78,36 @@ void update_store_photos(Update *update);
 void update_drop_moved_roots(Update *update, const GArray *earlier_remarks);
 void update_store_labels(Update *update);
 
+// Fails if a new rename has matched no box.
+bool update_check_renames(const Update *update, Error *error);
+
+// What the steps share.
+
+// Whether the request adds, drops and changes none of the stored Roots.
+bool request_keeps_roots(const Db *db, const GArray *roots, const IngestRequest *request);
+
+typedef enum { ROOTS_LABELS, ROOTS_NEW_LABELS, ROOTS_NEW_PHOTOS } RootSet;
+bool update_in_roots(const Update *update, const char *path, RootSet set);
+
+// From the innermost root that has one.
+LabelFrame update_frame_given(const Update *update, const Found *found);
+
+// The name to use for an interned one, interned too.
+const char *update_class_name(Update *update, const char *written);
+uint64_t update_renames_stamp(const Update *update);
+
 // Reads a file by its stored path. The error does not name it.
 GBytes *update_read_file(Update *update, const char *path, size_t max_size, Error *error);
 
 // A source's labels, as written. The caller frees them, and unrefs `bytes`, which is NULL for COCO.
 Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **bytes, Error *error);
 
+// The same for a mere look: NULL if they cannot be read.
+Labels *update_peek_labels(Update *update, const LabelSource *source);
+
+// The pairing_stem of the photo that the source names. The caller frees it.
+char *source_stem(const LabelSource *source);
+
 // Notes a file that belongs to no photo.
 void update_remark(Update *update, const char *path, bool set_aside, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
-
-// Fills `sources` from the scan.
-void update_find_sources(Update *update);

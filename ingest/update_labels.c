@@ -1,9 +1,7 @@
 // Reads the labels that may have changed, on all cores, and stores those that have.
 #include "base/digest.h"
-#include "base/paths.h"
 #include "db/prelabels.h"
 #include "db/revisions.h"
-#include "formats/class_name.h"
 #include "formats/class_suffix.h"
 #include "ingest/fit.h"
 #include "ingest/update.h"
@@ -68,9 +66,7 @@ static LabelFrame folder_verdict(Update *update, Folder *folder)
 #pragma omp parallel for schedule(dynamic, 16) reduction(+ : stored, upright)
     for (guint i = 0; i < folder->photos->len; i++) {
         const Found *found = folder->photos->pdata[i];
-        Error error;
-        g_autoptr(GBytes) bytes = NULL;
-        g_autoptr(Labels) labels = update_read_labels(update, found->source, &bytes, &error);
+        g_autoptr(Labels) labels = update_peek_labels(update, found->source);
         // cit's own files say nothing of how people drew.
         const LabelFrame frame = labels && !labels->marked_model && !labels->states_frame
                                      ? labels_frame(labels, found->info)
@@ -81,29 +77,6 @@ static LabelFrame folder_verdict(Update *update, Folder *folder)
     folder->counted = true;
     folder->verdict = !stored == !upright ? FRAME_UNKNOWN : stored ? FRAME_STORED : FRAME_UPRIGHT;
     return folder->verdict;
-}
-
-// From the innermost root that has one.
-static LabelFrame frame_given(const Update *update, const Found *found)
-{
-    const Root *best = NULL;
-    for (guint i = 0; i < update->roots->len; i++) {
-        const Root *root = &g_array_index(update->roots, Root, i);
-        if (root->frame != FRAME_UNKNOWN && path_is_within(found->file->path, root->path) &&
-            (!best || path_is_within(root->path, best->path)))
-            best = root;
-    }
-    return best ? best->frame : FRAME_UNKNOWN;
-}
-
-static uint64_t renames_stamp(GHashTable *renames)
-{
-    uint64_t sum = 0;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, renames);
-    for (void *old_key, *name; g_hash_table_iter_next(&each, &old_key, &name);)
-        sum += digest_text(digest_text(0, old_key), name);
-    return sum;
 }
 
 // Of everything that the photo's labels follow from. 0 if unsure.
@@ -117,7 +90,7 @@ static uint64_t label_stamp(const Labeller *labeller, const Found *found, uint64
                                found->far_fetched,
                                renames,
                                turned ? folder_of(labeller, found)->stamp : 0,
-                               turned ? (uint64_t)frame_given(labeller->update, found) : 0};
+                               turned ? (uint64_t)update_frame_given(labeller->update, found) : 0};
     return found->source->stamp
                ? digest_bytes(digest_text(0, found->source->file->path), values, sizeof values)
                : 0;
@@ -134,14 +107,14 @@ static GArray *list_jobs(Labeller *labeller)
             folder->stamp += digest_number(found->source->stamp, found->hash);
         }
     GArray *jobs = g_array_new(FALSE, FALSE, sizeof(Job));
-    const uint64_t renames = renames_stamp(update->renames);
+    const uint64_t renames = update_renames_stamp(update);
     const bool any_prelabels = db_has_prelabels(update->db);
     for (Found *found = update->found; found < end; found++) {
         Job job = {found, label_stamp(labeller, found, renames), .frame = FRAME_UNKNOWN};
         if (job.stamp && job.stamp == found->record->label_stamp && !found->record->label_fault)
             continue;
         if (frame_matters(found))
-            job.frame = frame_given(update, found);
+            job.frame = update_frame_given(update, found);
         if (frame_matters(found) && job.frame == FRAME_UNKNOWN)
             job.frame = folder_verdict(update, folder_of(labeller, found));
         if (any_prelabels && found->source)
@@ -184,11 +157,8 @@ static void rename_classes(const Labeller *labeller, Labels *labels)
         LabelBox *box = &g_array_index(labels->boxes, LabelBox, i);
         const char *name = g_hash_table_lookup(labeller->class_names, box->class_name);
         if (!name) {
-            g_autofree char *key = class_name_key(box->class_name);
-            const char *renamed = g_hash_table_lookup(labeller->update->renames, key);
-            name = renamed ? g_intern_string(renamed) : box->class_name;
+            name = update_class_name(labeller->update, box->class_name);
             g_hash_table_insert(labeller->class_names, (char *)box->class_name, (char *)name);
-            g_hash_table_remove(labeller->update->renames_unused, key);
         }
         box->class_name = name;
     }

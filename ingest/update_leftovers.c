@@ -5,8 +5,7 @@
 // Most text files are no labels. Without a photo of its name, it takes a box to show that one is.
 static bool holds_labels(Update *update, const LabelSource *source, bool has_namesake)
 {
-    g_autoptr(GBytes) bytes = NULL;
-    g_autoptr(Labels) labels = update_read_labels(update, source, &bytes, &(Error){0});
+    g_autoptr(Labels) labels = update_peek_labels(update, source);
     return has_namesake ? !labels || !labels->foreign : labels && labels->boxes->len;
 }
 
@@ -27,7 +26,7 @@ void update_name_leftovers(Update *update, GHashTable *used)
             continue;
         const char *path = source->file->path;
         g_autofree char *folder = g_path_get_dirname(path);
-        g_autofree char *stem = pairing_stem(source->coco ? source->coco->path : path);
+        g_autofree char *stem = source_stem(source);
         const bool has_namesake = g_hash_table_contains(stems, stem);
         if (source->file->kind == FILE_YOLO && !g_hash_table_contains(yolo_folders, folder) &&
             !holds_labels(update, source, has_namesake))

@@ -18,11 +18,6 @@ static void rival_clear(void *pointer)
     g_clear_pointer(&rival->earlier, g_array_unref);
 }
 
-static char *stem_of(const LabelSource *source)
-{
-    return pairing_stem(source->coco ? source->coco->path : source->file->path);
-}
-
 // The sources whose stem is that of a file left over, or of a photo that several files claim.
 static GArray *list_rivals(Update *update, GHashTable *used)
 {
@@ -32,7 +27,7 @@ static GArray *list_rivals(Update *update, GHashTable *used)
     g_autoptr(GHashTable) by_source = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < update->sources->len; i++)
         if (!g_hash_table_contains(used, &sources[i]))
-            g_hash_table_insert(by_stem, stem_of(&sources[i]), NULL);
+            g_hash_table_insert(by_stem, source_stem(&sources[i]), NULL);
     for (const Found *found = update->found; found < end; found++)
         if (found->pairing_fault)
             g_hash_table_insert(by_stem, pairing_stem(found->file->path), NULL);
@@ -49,7 +44,7 @@ static GArray *list_rivals(Update *update, GHashTable *used)
     }
     const bool any_prelabels = db_has_prelabels(update->db);
     for (guint i = 0; i < update->sources->len; i++) {
-        g_autofree char *stem = stem_of(&sources[i]);
+        g_autofree char *stem = source_stem(&sources[i]);
         const Found *photo = g_hash_table_lookup(by_source, &sources[i]);
         photo = photo ? photo : g_hash_table_lookup(by_stem, stem);
         if (!photo)
@@ -64,8 +59,7 @@ static GArray *list_rivals(Update *update, GHashTable *used)
 
 static void examine(Update *update, Rival *rival)
 {
-    g_autoptr(GBytes) bytes = NULL;
-    g_autoptr(Labels) labels = update_read_labels(update, rival->source, &bytes, &(Error){0});
+    g_autoptr(Labels) labels = update_peek_labels(update, rival->source);
     if (!labels)
         return;
     const PhotoInfo *info = rival->photo->info;

@@ -1,107 +1,108 @@
-// Forgets a known folder that has vanished once all that it held has turned up elsewhere. One that
-// is only unmounted stays known.
+// The folders and files that the dataset knows, as the request changes them.
+#include "base/paths.h"
 #include "ingest/update.h"
 
-// Each is a set of paths, with the folders above them.
-typedef struct {
-    GHashTable *lost, *found;
-    bool stray_lost, stray_found; // last seen in a folder that has been forgotten since
-} Traces;
+#include <stdlib.h>
+#include <string.h>
 
-static GHashTable *path_set_new(void)
+static bool forget_roots(Update *update, const char *const *files, Error *error)
 {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (; files && *files; files++) {
+        g_autofree char *path = db_stored_path(update->db, *files);
+        const guint before = update->roots->len;
+        for (guint i = before; i-- > 0;)
+            if (path_is_within(g_array_index(update->roots, Root, i).path, path))
+                g_array_remove_index(update->roots, i);
+        if (update->roots->len == before)
+            return fail(error,
+                        "%s: not one of the folders that were ingested; `cit-status` lists them. "
+                        "`cit-screen --exclude REASON PATH` leaves out a part of one",
+                        *files);
+    }
+    return true;
 }
 
-static void traces_clear(Traces *traces)
+static void add_roots(Update *update, const char *const *files, bool labels_only,
+                      const IngestRequest *request)
 {
-    g_hash_table_unref(traces->lost);
-    g_hash_table_unref(traces->found);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Traces, traces_clear)
-
-static void add_with_parents(GHashTable *paths, const char *path)
-{
-    g_autofree char *parent = g_path_get_dirname(path);
-    if (g_hash_table_add(paths, g_strdup(path)))
-        add_with_parents(paths, parent);
-}
-
-static bool lies_within(GHashTable *folders, const char *path)
-{
-    g_autofree char *parent = g_path_get_dirname(path);
-    return g_hash_table_contains(folders, path) ||
-           (!g_str_equal(parent, path) && lies_within(folders, parent));
-}
-
-// `recent` gets the labels that photos had at the last ingest, and `older` those that they had lost
-// by then. Falling back on a file that was passed over before is no sign of a move.
-static void trace_labels(const Update *update, const GArray *remarks, Traces *recent, Traces *older)
-{
-    g_autoptr(GHashTable) passed_over = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) roots = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < remarks->len; i++)
-        g_hash_table_add(passed_over, g_array_index(remarks, Remark, i).path);
+    g_autoptr(GHashTable) positions = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < update->roots->len; i++)
-        g_hash_table_add(roots, g_array_index(update->roots, Root, i).path);
-    for (const Found *photo = update->found; photo < update->found + update->found_count; photo++) {
-        const PhotoRecord *record = photo->record;
-        const char *was = record->last_label_path;
-        const char *now = photo->source ? photo->source->file->path : photo->pairing_fault_path;
-        if (!was || g_strcmp0(was, now) == 0)
-            continue;
-        Traces *traces = record->label_path ? recent : older;
-        const bool found = now && !g_hash_table_contains(passed_over, now);
-        add_with_parents(found ? traces->found : traces->lost, was);
-        if (!lies_within(roots, was))
-            *(found ? &traces->stray_found : &traces->stray_lost) = true;
+        if (g_array_index(update->roots, Root, i).labels_only == labels_only)
+            g_hash_table_insert(positions, g_array_index(update->roots, Root, i).path,
+                                GUINT_TO_POINTER(i + 1));
+    for (; files && *files; files++) {
+        g_autofree char *path = db_stored_path(update->db, *files);
+        guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, path));
+        if (!position) {
+            const Root root = {g_steal_pointer(&path), labels_only, FRAME_UNKNOWN, true};
+            position = g_array_append_val(update->roots, root)->len;
+            g_hash_table_insert(positions, root.path, GUINT_TO_POINTER(position));
+        }
+        if (request->set_frame && !labels_only)
+            g_array_index(update->roots, Root, position - 1).frame = request->frame;
     }
 }
 
-static bool has_vanished(const Update *update, const Root *root)
+// The order that db_roots gives.
+static int by_path_and_role(const void *left, const void *right)
 {
-    g_autofree char *file = db_file_path(update->db, root->path);
-    return !g_file_test(file, G_FILE_TEST_EXISTS);
+    const Root *a = left, *b = right;
+    const int order = strcmp(a->path, b->path);
+    return order ? order : b->labels_only - a->labels_only;
 }
 
-// Where a folder's labels have left no trace, it is enough that photos have moved.
-static bool has_moved(const Root *root, const Traces *recent, const Traces *older,
-                      bool photos_moved)
+bool update_load_roots(Update *update, const IngestRequest *request, Error *error)
 {
-    if (g_hash_table_contains(recent->lost, root->path))
+    update->roots = db_roots(update->db, error);
+    if (!update->roots || !forget_roots(update, request->forget, error))
         return false;
-    if (g_hash_table_contains(recent->found, root->path))
-        return true;
-    if (g_hash_table_contains(older->lost, root->path) || (root->labels_only && older->stray_lost))
-        return false;
-    return g_hash_table_contains(older->found, root->path) ||
-           (root->labels_only ? older->stray_found : photos_moved);
+    add_roots(update, request->photos, false, request);
+    add_roots(update, request->labels, true, request);
+    for (guint i = 0; i < update->roots->len; i++)
+        if (request->set_frame && !names_any(request->photos))
+            g_array_index(update->roots, Root, i).frame = request->frame;
+    g_array_sort(update->roots, by_path_and_role);
+    return true;
 }
 
-void update_drop_moved_roots(Update *update, const GArray *earlier_remarks)
+static bool are_roots(const Db *db, const GArray *roots, const char *const *files, bool labels_only)
 {
-    g_auto(Traces) recent = {path_set_new(), path_set_new(), false, false};
-    g_auto(Traces) older = {path_set_new(), path_set_new(), false, false};
-    trace_labels(update, earlier_remarks, &recent, &older);
-    g_autoptr(GHashTable) missing_photos = path_set_new(), their_labels = path_set_new();
-    for (guint i = 0; i < update->records->len; i++) {
-        const PhotoRecord *record = update->records->pdata[i];
-        if (record->missing)
-            add_with_parents(missing_photos, record->path);
-        if (record->missing && record->last_label_path)
-            add_with_parents(their_labels, record->last_label_path);
+    for (; files && *files; files++) {
+        g_autofree char *path = db_stored_path(db, *files);
+        const Root wanted = {.path = path, .labels_only = labels_only};
+        if (!roots->len ||
+            !bsearch(&wanted, roots->data, roots->len, sizeof wanted, by_path_and_role))
+            return false;
     }
-    GArray *remarks = update->scan.remarks;
-    for (guint i = update->roots->len; i-- > 0;) {
+    return true;
+}
+
+bool request_keeps_roots(const Db *db, const GArray *roots, const IngestRequest *request)
+{
+    return !request->set_frame && !names_any(request->forget) &&
+           are_roots(db, roots, request->photos, false) &&
+           are_roots(db, roots, request->labels, true);
+}
+
+bool update_in_roots(const Update *update, const char *path, RootSet set)
+{
+    for (guint i = 0; i < update->roots->len; i++) {
         const Root *root = &g_array_index(update->roots, Root, i);
-        const bool photos_moved =
-            update->changes.moved && !g_hash_table_contains(their_labels, root->path);
-        if (g_hash_table_contains(missing_photos, root->path) ||
-            !has_moved(root, &recent, &older, photos_moved) || !has_vanished(update, root))
-            continue;
-        for (guint j = remarks->len; j-- > 0;)
-            if (g_str_equal(g_array_index(remarks, Remark, j).path, root->path))
-                g_array_remove_index(remarks, j);
-        g_array_remove_index(update->roots, i);
+        if (root->labels_only == (set != ROOTS_NEW_PHOTOS) &&
+            (root->is_new || set == ROOTS_LABELS) && path_is_within(path, root->path))
+            return true;
     }
+    return false;
+}
+
+LabelFrame update_frame_given(const Update *update, const Found *found)
+{
+    const Root *best = NULL;
+    for (guint i = 0; i < update->roots->len; i++) {
+        const Root *root = &g_array_index(update->roots, Root, i);
+        if (root->frame != FRAME_UNKNOWN && path_is_within(found->file->path, root->path) &&
+            (!best || path_is_within(root->path, best->path)))
+            best = root;
+    }
+    return best ? best->frame : FRAME_UNKNOWN;
 }

@@ -1,6 +1,7 @@
 // Lists and reads the sources of labels: VOC and YOLO files, and the images of COCO files.
 #include "base/digest.h"
 #include "base/paths.h"
+#include "ingest/pairing.h"
 #include "ingest/update.h"
 
 // The class names that hold in a folder and those under it.
@@ -110,6 +111,17 @@ Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **b
         return NULL;
     return source->file->kind == FILE_VOC ? read_voc(*bytes, error)
                                           : read_yolo(*bytes, source->class_names, error);
+}
+
+Labels *update_peek_labels(Update *update, const LabelSource *source)
+{
+    g_autoptr(GBytes) bytes = NULL;
+    return update_read_labels(update, source, &bytes, &(Error){0});
+}
+
+char *source_stem(const LabelSource *source)
+{
+    return pairing_stem(source->coco ? source->coco->path : source->file->path);
 }
 
 void update_remark(Update *update, const char *path, bool set_aside, const char *format, ...)

@@ -1,5 +1,6 @@
 // The CPU back end's table, and its choice of instruction set.
 #include "base/memory.h"
+#include "cpu/crowding.h"
 #include "cpu/device.h"
 
 typedef struct {
@@ -66,6 +67,7 @@ static Device *cpu_open(int index, Precision precision, Error *error)
     CpuDevice *device = g_new0(CpuDevice, 1);
     device->kernels = set.bf16 && precision != PRECISION_FP32 ? set.bf16 : set.fp32;
     device->threads = omp_get_max_threads();
+    crowding_watch();
     device->base =
         (Device){.backend = &cpu_backend,
                  .activation_type = device->kernels->type,

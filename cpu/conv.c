@@ -1,20 +1,10 @@
 #include "cpu/conv.h"
 
 #include "cpu/quantised.h"
-#include "cpu/versions.h"
+#include "cpu/shares.h"
 
 #include <dnnl_debug.h>
 #include <string.h>
-
-enum { MAX_ARGUMENTS = 6 };
-
-// A primitive with its memory.
-typedef struct {
-    dnnl_primitive_desc_t description;
-    dnnl_primitive_t primitive;
-    dnnl_exec_arg_t arguments[MAX_ARGUMENTS];
-    int argument_count;
-} Call;
 
 struct Conv {
     const CpuDevice *device;
@@ -22,6 +12,7 @@ struct Conv {
     ConvShape shape;
     Description *flat; // the weight as the flat buffers hold it
     Call convolve;
+    Shares *shares;      // a weight gradient's, which run `convolve`
     Call reorder;        // the weight from flat to packed, or its gradient from packed onto flat
     Quantised quantised; // zeros unless x is bytes
     size_t border_bytes; // of x's bordered copy, where it needs one
@@ -51,9 +42,9 @@ static dnnl_data_type_t element_type(const Tensor *tensor)
     return tensor->type == TYPE_Q8 ? dnnl_u8 : tensor->type == TYPE_BF16 ? dnnl_bf16 : dnnl_f32;
 }
 
-static dnnl_status_t describe_tensor(Description **description, const Tensor *t)
+static dnnl_status_t describe_tensor(Description **description, const Tensor *t, int shares)
 {
-    const dnnl_dims_t dims = {t->batch, t->padded, t->height, t->width};
+    const dnnl_dims_t dims = {t->batch / shares, t->padded, t->height, t->width};
     return describe(description, 4, dims, element_type(t), dnnl_nhwc);
 }
 
@@ -129,8 +120,8 @@ static dnnl_status_t describe_convolution(Conv *conv)
     dnnl_primitive_desc_t hint = NULL;
     dnnl_status_t status;
     bool ready =
-        ok(&status, describe_tensor(&shape->x, &source)) &&
-        ok(&status, describe_tensor(&shape->y, y)) &&
+        ok(&status, describe_tensor(&shape->x, &source, shares_count(task))) &&
+        ok(&status, describe_tensor(&shape->y, y, shares_count(task))) &&
         ok(&status, describe_weight(&conv->flat, node, x, y, bytes ? dnnl_s8 : dnnl_f32, true)) &&
         ok(&status,
            describe_weight(&shape->weight, node, x, y, bytes ? dnnl_s8 : element_type(x), false)) &&
@@ -177,14 +168,27 @@ static dnnl_status_t describe_reorder(Conv *conv)
     return status;
 }
 
-static const Description *scratchpad_of(const Call *call)
-{
-    return dnnl_primitive_desc_query_md(call->description, dnnl_query_scratchpad_md, 0);
-}
-
 static size_t aligned_bytes(const Description *description)
 {
     return aligned(dnnl_memory_desc_get_size(description));
+}
+
+// oneDNN shapes its work for the threads that it is told of now.
+static dnnl_status_t create_convolution(Conv *conv)
+{
+    const int threads = omp_get_max_threads();
+    omp_set_num_threads(shares_count(conv->task) > 1 ? 1 : threads);
+    dnnl_status_t status;
+    if (ok(&status, describe_convolution(conv)))
+        status = dnnl_primitive_create(&conv->convolve.primitive, conv->convolve.description);
+    omp_set_num_threads(threads);
+    return status;
+}
+
+static size_t scratchpad_bytes(const Conv *conv)
+{
+    return MAX(aligned_bytes(call_scratchpad(&conv->convolve)),
+               aligned_bytes(call_scratchpad(&conv->reorder)));
 }
 
 Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Error *error)
@@ -192,18 +196,16 @@ Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Erro
     Conv *conv = g_new(Conv, 1);
     *conv = (Conv){.device = device, .task = task};
     dnnl_status_t status;
-    if (ok(&status, describe_convolution(conv)) && ok(&status, describe_reorder(conv)) &&
-        ok(&status, dnnl_primitive_create(&conv->convolve.primitive, conv->convolve.description)))
+    if (ok(&status, create_convolution(conv)) && ok(&status, describe_reorder(conv)))
         status = dnnl_primitive_create(&conv->reorder.primitive, conv->reorder.description);
     if (!succeeded(conv, status, error)) {
         conv_free(conv);
         return NULL;
     }
-    *needs = (ConvNeeds){.scratch = MAX(aligned_bytes(scratchpad_of(&conv->convolve)),
-                                        aligned_bytes(scratchpad_of(&conv->reorder)))};
-    *(task->node->op == OP_CONV_WEIGHT_GRAD ? &needs->scratch : &needs->kept) +=
-        aligned_bytes(packed_weight(conv));
-    needs->scratch += conv->border_bytes;
+    const size_t packed = aligned_bytes(packed_weight(conv)), scratchpad = scratchpad_bytes(conv);
+    *needs = task->node->op == OP_CONV_WEIGHT_GRAD
+                 ? (ConvNeeds){.scratch = shares_count(task) * (packed + scratchpad)}
+                 : (ConvNeeds){.kept = packed, .scratch = conv->border_bytes + scratchpad};
     return conv;
 }
 
@@ -216,18 +218,9 @@ Conv *conv_twin(const Conv *conv, const Task *task)
     return twin;
 }
 
-static void call_clear(Call *call, bool borrowed)
-{
-    for (int i = 0; i < call->argument_count; i++)
-        dnnl_memory_destroy(call->arguments[i].memory);
-    if (borrowed)
-        return;
-    dnnl_primitive_destroy(call->primitive);
-    dnnl_primitive_desc_destroy(call->description);
-}
-
 void conv_free(Conv *conv)
 {
+    g_clear_pointer(&conv->shares, shares_free);
     call_clear(&conv->convolve, conv->is_twin);
     call_clear(&conv->reorder, conv->is_twin);
     if (!conv->is_twin) {
@@ -241,69 +234,64 @@ void conv_free(Conv *conv)
     g_free(conv);
 }
 
-typedef struct {
-    int role;
-    const Description *description; // NULL leaves the argument out
-    const void *data;
-} Argument;
-
-static bool call_bind(const Conv *conv, Call *call, const Argument *arguments, int count,
-                      Error *error)
+static dnnl_status_t bind_weight_gradient(Conv *conv, char *scratch)
 {
-    for (const Argument *argument = arguments; argument < arguments + count; argument++) {
-        if (!argument->description)
-            continue;
-        dnnl_exec_arg_t *bound = &call->arguments[call->argument_count];
-        bound->arg = argument->role;
-        const dnnl_status_t status = dnnl_memory_create(
-            &bound->memory, argument->description, conv->device->engine, (void *)argument->data);
-        if (!succeeded(conv, status, error))
-            return false;
-        call->argument_count++;
-    }
-    return true;
+    const Description *packed = packed_weight(conv);
+    const size_t scratchpad = aligned_bytes(packed);
+    dnnl_engine_t engine = conv->device->engine;
+    const Argument reorder[] = {
+        {DNNL_ARG_FROM, packed, scratch},
+        {DNNL_ARG_TO, conv->flat, conv->task->weight_gradient},
+        {DNNL_ARG_SCRATCHPAD, call_scratchpad(&conv->reorder), scratch + scratchpad}};
+    dnnl_status_t status;
+    if (ok(&status, shares_new(&conv->shares, conv->task, &conv->convolve, engine, scratch,
+                               scratchpad + scratchpad_bytes(conv), scratchpad)))
+        status = call_bind(&conv->reorder, engine, reorder, G_N_ELEMENTS(reorder));
+    return status;
 }
 
-bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error)
+static dnnl_status_t bind_to_weights(Conv *conv, void *kept, char *scratch)
 {
     const Task *task = conv->task;
     const ConvShape *shape = &conv->shape;
     const Description *packed = packed_weight(conv);
     const Quantised *q = &conv->quantised;
-    conv->bordered = conv->border_bytes ? scratch : NULL;
-    scratch = (char *)scratch + conv->border_bytes;
-    Argument convolve[MAX_ARGUMENTS] = {
+    conv->bordered = conv->border_bytes ? (uint8_t *)scratch : NULL;
+    scratch += conv->border_bytes;
+    Argument convolve[] = {
         {DNNL_ARG_SRC, shape->x, conv->bordered ? conv->bordered : task->in[0]},
         {DNNL_ARG_DST, shape->y, task->out[0]},
         {DNNL_ARG_WEIGHTS, packed, kept},
         {DNNL_ARG_BIAS, shape->bias, q->bias ? q->bias : task->bias},
         {SCALES_ARGUMENT, q->scales && SCALES_ARGUMENT != 0 ? shape->bias : NULL, q->scales},
-    };
-    Argument reorder[3] = {
-        {DNNL_ARG_FROM, conv->flat, q->weight ? (const void *)q->weight : task->weight},
-        {DNNL_ARG_TO, packed, kept}};
-    if (task->node->op != OP_CONV)
-        convolve[1] = (Argument){DNNL_ARG_DIFF_DST, shape->y, task->in[IN_DY]};
-    if (task->node->op == OP_CONV_DATA_GRAD)
+        {DNNL_ARG_SCRATCHPAD, call_scratchpad(&conv->convolve), scratch}};
+    if (task->node->op == OP_CONV_DATA_GRAD) {
         convolve[0] = (Argument){DNNL_ARG_DIFF_SRC, shape->x, task->out[0]};
-    if (task->node->op == OP_CONV_WEIGHT_GRAD) {
-        convolve[2] = (Argument){DNNL_ARG_DIFF_WEIGHTS, packed, scratch};
-        reorder[0] = (Argument){DNNL_ARG_FROM, packed, scratch};
-        reorder[1] = (Argument){DNNL_ARG_TO, conv->flat, task->weight_gradient};
-        scratch = (char *)scratch + aligned_bytes(packed);
+        convolve[1] = (Argument){DNNL_ARG_DIFF_DST, shape->y, task->in[IN_DY]};
     }
-    convolve[5] = (Argument){DNNL_ARG_SCRATCHPAD, scratchpad_of(&conv->convolve), scratch};
-    reorder[2] = (Argument){DNNL_ARG_SCRATCHPAD, scratchpad_of(&conv->reorder), scratch};
-    return call_bind(conv, &conv->convolve, convolve, G_N_ELEMENTS(convolve), error) &&
-           call_bind(conv, &conv->reorder, reorder, G_N_ELEMENTS(reorder), error);
+    const Argument reorder[] = {
+        {DNNL_ARG_FROM, conv->flat, q->weight ? (const void *)q->weight : task->weight},
+        {DNNL_ARG_TO, packed, kept},
+        {DNNL_ARG_SCRATCHPAD, call_scratchpad(&conv->reorder), scratch}};
+    dnnl_engine_t engine = conv->device->engine;
+    dnnl_status_t status;
+    if (ok(&status, call_bind(&conv->convolve, engine, convolve, G_N_ELEMENTS(convolve))))
+        status = call_bind(&conv->reorder, engine, reorder, G_N_ELEMENTS(reorder));
+    return status;
+}
+
+bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error)
+{
+    return succeeded(conv,
+                     conv->task->node->op == OP_CONV_WEIGHT_GRAD
+                         ? bind_weight_gradient(conv, scratch)
+                         : bind_to_weights(conv, kept, scratch),
+                     error);
 }
 
 static bool execute(const Conv *conv, const Call *call, dnnl_stream_t stream, Error *error)
 {
-    return succeeded(
-        conv,
-        dnnl_primitive_execute(call->primitive, stream, call->argument_count, call->arguments),
-        error);
+    return succeeded(conv, call_run(call, stream), error);
 }
 
 // oneDNN adds a convolution onto what its output already holds.
@@ -333,7 +321,7 @@ bool conv_run(const Conv *conv, dnnl_stream_t stream, Error *error)
 {
     const Task *task = conv->task;
     if (task->node->op == OP_CONV_WEIGHT_GRAD)
-        return execute(conv, &conv->convolve, stream, error) &&
+        return succeeded(conv, shares_run(conv->shares), error) &&
                execute(conv, &conv->reorder, stream, error);
     if (conv->bordered)
         copy_with_border(task, conv->bordered);

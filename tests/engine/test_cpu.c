@@ -3,6 +3,7 @@
 #include "model/check/trial.h"
 
 #include <criterion/criterion.h>
+#include <omp.h>
 
 static void assert_matches_reference(const char *kernels, Precision precision)
 {
@@ -33,3 +34,10 @@ static void assert_matches_reference(const char *kernels, Precision precision)
 KERNEL_TESTS(avx512)
 KERNEL_TESTS(avx2)
 KERNEL_TESTS(portable)
+
+// A batch of 2 is then shared out with a thread to spare, and one of 1 is left to oneDNN's threads.
+Test(cpu, three_threads_match_the_reference)
+{
+    omp_set_num_threads(3);
+    assert_matches_reference("portable", PRECISION_FP32);
+}

@@ -22,7 +22,7 @@ void prelabel_round_boxes(Detections *found, int width, int height)
     found->count = kept;
 }
 
-GString *prelabel_text(PhotoToWrite photo, Detections found, const char *const *classes)
+GBytes *prelabel_text(PhotoToWrite photo, Detections found, const char *const *classes)
 {
     g_autofree BoxToWrite *boxes = g_new(BoxToWrite, found.count + 1);
     for (int i = 0; i < found.count; i++)
@@ -31,11 +31,22 @@ GString *prelabel_text(PhotoToWrite photo, Detections found, const char *const *
     photo.box_count = found.count;
     GString *text = g_string_new(NULL);
     write_voc(text, &photo, classes);
-    return text;
+    return g_string_free_to_bytes(text);
+}
+
+bool prelabel_file_write(const char *file, GBytes *text, Error *error)
+{
+    g_autofree char *folder = g_path_get_dirname(file);
+    g_autoptr(Labels) labels = read_voc(text, error);
+    if (!labels || !folder_make(folder, error) ||
+        !file_write_lazily(file, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error))
+        return false;
+    prelabel_attach_marker(file, labels);
+    return true;
 }
 
 // What cit writes for these boxes.
-static GString *text_of(const Labels *labels, bool verified)
+static GBytes *text_of(const Labels *labels, bool verified)
 {
     const int count = (int)labels->boxes->len;
     g_autofree Detection *items = g_new(Detection, count + 1);
@@ -60,7 +71,7 @@ static Labels *read_own_file(const char *file)
     g_autoptr(Labels) labels = bytes ? read_voc(bytes, &(Error){0}) : NULL;
     if (!labels || !labels->marked_model || !labels->folder || !labels->file_name)
         return NULL;
-    g_autoptr(GBytes) own = g_string_free_to_bytes(text_of(labels, false));
+    g_autoptr(GBytes) own = text_of(labels, false);
     return g_bytes_equal(bytes, own) ? g_steal_pointer(&labels) : NULL;
 }
 
@@ -78,6 +89,6 @@ bool prelabel_file_verify(const char *file, bool *verified, Error *error)
     *verified = labels != NULL;
     if (!labels)
         return true;
-    g_autoptr(GString) text = text_of(labels, true);
-    return file_write(file, text->str, text->len, error);
+    g_autoptr(GBytes) text = text_of(labels, true);
+    return file_write(file, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error);
 }

@@ -8,8 +8,12 @@
 // Rounds the boxes to the integers that LabelImg would keep, and drops those left with no area.
 void prelabel_round_boxes(Detections *found, int width, int height);
 
-// The text of the file for `photo`, which has a `model`, with `found` as its boxes.
-GString *prelabel_text(PhotoToWrite photo, Detections found, const char *const *classes);
+// The text of the file for `photo`, which has a `model`, with `found` as its boxes. The
+// caller unrefs it.
+GBytes *prelabel_text(PhotoToWrite photo, Detections found, const char *const *classes);
+
+// Writes that text, and makes the folder for it. Safe to call from several threads.
+bool prelabel_file_write(const char *file, GBytes *text, Error *error);
 
 typedef enum {
     PRELABEL_ABSENT,

@@ -129,20 +129,6 @@ GArray *db_review_remarks(Db *db, Error *error)
     return db_ok(db, error) ? g_steal_pointer(&remarks) : NULL;
 }
 
-void db_review_carry(Db *db, int64_t from_fruit, int64_t to_fruit)
-{
-    db_run(db,
-           "INSERT INTO given_shares (fruit_id, kind, share, source)"
-           " SELECT ?2, kind, share, source FROM given_shares WHERE id IN (SELECT max(id)"
-           " FROM given_shares WHERE fruit_id = ?1 AND kind != 'occlusion' GROUP BY kind)",
-           sql_int(from_fruit), sql_int(to_fruit));
-    db_run(db,
-           "INSERT INTO given_flags (fruit_id, kind, yes, source)"
-           " SELECT ?2, kind, yes, source FROM given_flags WHERE id IN (SELECT max(id)"
-           " FROM given_flags WHERE fruit_id = ?1 GROUP BY kind)",
-           sql_int(from_fruit), sql_int(to_fruit));
-}
-
 void db_review_keep(Db *db, int64_t photo_id, const char *path, GBytes *bytes)
 {
     const uint64_t hash = bytes ? db_keep_original(db, bytes) : 0;

@@ -39,10 +39,6 @@ GArray *db_review_sharers(Db *db, const ReviewPhoto *photo, Error *error);
 // The Remarks that belong to photos, with their photo_id. The caller unrefs the array.
 GArray *db_review_remarks(Db *db, Error *error);
 
-// Gives one fruit the overlap, behind and flags that people gave another, inside the caller's
-// transaction.
-void db_review_carry(Db *db, int64_t from_fruit, int64_t to_fruit);
-
 // Keeps what is about to be replaced, inside the caller's transaction. `bytes` is NULL for no file.
 void db_review_keep(Db *db, int64_t photo_id, const char *path, GBytes *bytes);
 

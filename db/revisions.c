@@ -136,15 +136,22 @@ static void recognise_fruit(Db *db, const NewRevision *revision, int64_t latest,
     load_earlier_fruit(db, revision, latest, earlier, earlier_places);
     const int count = (int)revision->labels->boxes->len;
     g_autofree Box *places = g_new(Box, count + 1);
-    for (int i = 0; i < count; i++)
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_int64_hash, g_int64_equal);
+    const GArray *known = revision->fruit;
+    for (int i = 0; i < count; i++) {
         places[i] = boxes_of(revision)[i].box;
+        int64_t *id = known && (int)known->len == count ? &g_array_index(known, int64_t, i) : NULL;
+        if (id && *id && g_hash_table_add(taken, id))
+            ids[i] = *id;
+    }
 
     g_autoptr(GArray) pairs =
         box_pairs(places, count, (Box *)earlier_places->data, (int)earlier->len, SAME_FRUIT_IOU);
     for (guint i = pairs->len; i-- > 0;) {
         BoxPair *pair = &g_array_index(pairs, BoxPair, i);
         const EarlierFruit *fruit = &g_array_index(earlier, EarlierFruit, pair->b);
-        if (!fruit->current && pair->score < RESTORED_FRUIT_IOU)
+        if (ids[pair->a] || g_hash_table_contains(taken, &fruit->id) ||
+            (!fruit->current && pair->score < RESTORED_FRUIT_IOU))
             g_array_remove_index_fast(pairs, i);
         else // these only break ties
             pair->score += 0.02 * fruit->current + 0.01 * (fruit->class_id == classes[pair->a]);

@@ -18,6 +18,7 @@ typedef struct {
     uint64_t original;    // from db_keep_original, or 0
     LabelOrigin origin;   // borrowed, from label_origin; zeros make the boxes a person's
     bool other_file;      // it is not the file that the latest revision came from
+    const GArray *fruit;  // of int64_t, by box: the id that it is known to have, or 0; may be NULL
 } NewRevision;
 
 // The photo's latest revision if it says all that `revision` does, else 0. Boxes that a person
@@ -25,8 +26,8 @@ typedef struct {
 // a pre-label by equalling one.
 int64_t db_same_revision(Db *db, const NewRevision *revision);
 
-// Gives the new revision's id; putting it in force is the caller's step. Each box takes over the
-// identity of the earlier box that it lies on, if there is one, and so all that people said of it.
+// Gives the new revision's id; putting it in force is the caller's step. A box that is not known
+// takes over the identity of the earlier box that it lies on, and so all that people said of it.
 int64_t db_add_revision(Db *db, const NewRevision *revision);
 
 // The Boxes of the photo's latest labels, in force or not; NULL if it has had none. The caller

@@ -1,6 +1,7 @@
 // The wanted boxes are written as a fresh file, from which only what differs is grafted on.
 #include "formats/edit_voc.h"
 
+#include "formats/label_values.h"
 #include "formats/write_labels.h"
 
 #include <libxml/parser.h>
@@ -177,8 +178,55 @@ static void use_decimal_point(xmlNode *corner)
     xmlFree(text);
 }
 
+static double number_in(const xmlNode *node)
+{
+    xmlChar *text = xmlNodeGetContent(node);
+    const double value = text ? label_number((const char *)text) : NAN;
+    xmlFree(text);
+    return value;
+}
+
+static Box corners_in(const xmlNode *box)
+{
+    double at[4];
+    for (int i = 0; i < 4; i++)
+        at[i] = number_in(last_child(box, CORNERS[i]));
+    return (Box){fmin(at[0], at[2]), fmin(at[1], at[3]), fmax(at[0], at[2]), fmax(at[1], at[3])};
+}
+
+// Maps every <x1>, <y1>, <x> or <y> below `parent` from one box to the other.
+static void move_points(xmlNode *parent, Box from, Box to)
+{
+    for (xmlNode *each = xmlFirstElementChild(parent); each; each = xmlNextElementSibling(each)) {
+        const char *name = (const char *)local_name(each->name);
+        const char axis = g_ascii_tolower(*name);
+        if ((axis != 'x' && axis != 'y') || name[1 + strspn(name + 1, G_CSET_DIGITS)]) {
+            move_points(each, from, to);
+            continue;
+        }
+        const double was = number_in(each);
+        const double now = axis == 'x'
+                               ? to.xmin + (was - from.xmin) * box_width(to) / box_width(from)
+                               : to.ymin + (was - from.ymin) * box_height(to) / box_height(from);
+        // Whole numbers stay whole, since the tool that wrote them may read no others.
+        g_autofree char *text = g_strdup_printf("%.10g", was == round(was) ? round(now) : now);
+        if (isfinite(now))
+            xmlNodeSetContent(each, BAD_CAST text);
+    }
+}
+
+// Tools that write an outline beside the box draw the box from it, so it must follow.
+static void move_polygons(const xmlNode *object, Box to)
+{
+    const Box from = corners_in(child(object, "bndbox"));
+    for (xmlNode *each = child(object, "polygon"); each; each = find(each->next, "polygon"))
+        move_points(each, from, to);
+}
+
 static void edit_object(xmlNode *object, const xmlNode *fresh, const ObjectEdit *edit)
 {
+    if (edit->changes & EDIT_CORNERS)
+        move_polygons(object, edit->box.box);
     xmlNode *box = respell(object, "bndbox");
     for (int i = 0; i < 4; i++) {
         use_decimal_point(respell(box, CORNERS[i]));
@@ -249,10 +297,33 @@ static void edit_header(xmlNode *root, const xmlNode *fresh, const VocEdit *edit
         state_frame(root, edit->frame);
 }
 
-static int collect(void *text, const char *bytes, int size)
+typedef struct {
+    GString *text;
+    bool crlf;
+} Output;
+
+static int collect(void *context, const char *bytes, int size)
 {
-    g_string_append_len(text, bytes, size);
+    const Output *output = context;
+    for (const char *byte = bytes; byte < bytes + size; byte++) {
+        if (*byte == '\n' && output->crlf)
+            g_string_append_c(output->text, '\r');
+        g_string_append_c(output->text, *byte);
+    }
     return size;
+}
+
+// With the line ends of the file that it was read from, and with its declaration if it had one.
+static GBytes *serialise(xmlDoc *document, GBytes *file)
+{
+    Output output = {g_string_new(NULL),
+                     memmem(g_bytes_get_data(file, NULL), g_bytes_get_size(file), "\r\n", 2)};
+    const bool declared = document->standalone != -1;
+    xmlSaveCtxt *saver = xmlSaveToIO(collect, NULL, &output, "UTF-8",
+                                     XML_SAVE_AS_XML | (declared ? 0 : XML_SAVE_NO_DECL));
+    xmlSaveDoc(saver, document);
+    xmlSaveClose(saver);
+    return g_string_free_to_bytes(output.text);
 }
 
 GBytes *edit_voc(GBytes *file, const VocEdit *edit, Error *error)
@@ -272,12 +343,5 @@ GBytes *edit_voc(GBytes *file, const VocEdit *edit, Error *error)
     // Any other root makes a file without objects no label file.
     if (!edit->object_count)
         xmlNodeSetName(root, BAD_CAST "annotation");
-
-    const bool declared = document->standalone != -1;
-    GString *text = g_string_new(NULL);
-    xmlSaveCtxt *saver = xmlSaveToIO(collect, NULL, text, "UTF-8",
-                                     XML_SAVE_AS_XML | (declared ? 0 : XML_SAVE_NO_DECL));
-    xmlSaveDoc(saver, document);
-    xmlSaveClose(saver);
-    return g_string_free_to_bytes(text);
+    return serialise(document, start);
 }

@@ -1,4 +1,5 @@
-// Changes the boxes of a VOC file and nothing else: unknown elements, attributes and comments stay.
+// Changes the boxes of a VOC file, with their polygons, and nothing else: unknown elements,
+// attributes, comments and line ends stay.
 #pragma once
 
 #include "formats/read_labels.h"

@@ -3,7 +3,11 @@
 #include "base/digest.h"
 #include "formats/class_name.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <sys/xattr.h>
+
+#define MARKER_ATTRIBUTE "user.cit.prelabel" // holds the digest, a space and the model
 
 // Whole tenths of a pixel. The steps lie where no number written in decimals does, so the noise of
 // printing one, or of YOLO's fractions, never crosses a step.
@@ -58,6 +62,30 @@ static GArray *keys_of(const Labels *labels, int width, int height, uint64_t *di
     }
     g_array_sort(keys, rising);
     return keys;
+}
+
+void prelabel_attach_marker(const char *file, const Labels *labels)
+{
+    g_autofree char *marker =
+        g_strdup_printf("%016" PRIx64 " %s", labels->marked_digest, labels->marked_model);
+    setxattr(file, MARKER_ATTRIBUTE, marker, strlen(marker), 0);
+}
+
+void prelabel_recall_marker(const char *file, Labels *labels)
+{
+    char marker[PATH_MAX];
+    const ssize_t size =
+        labels->marked_model ? 0 : getxattr(file, MARKER_ATTRIBUTE, marker, sizeof marker - 1);
+    if (size <= 0)
+        return;
+    marker[size] = '\0';
+    char *model = NULL;
+    uint64_t digest = 0;
+    g_array_unref(keys_of(labels, 0, 0, &digest));
+    if (g_ascii_strtoull(marker, &model, 16) == digest && *model == ' ') {
+        labels->marked_model = g_intern_string(model + 1);
+        labels->marked_digest = digest;
+    }
 }
 
 static guint count_shared(const GArray *a, const GArray *b)

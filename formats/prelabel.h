@@ -3,13 +3,21 @@
 // A pre-label's XML holds <prelabel><model>NAME</model><boxes>DIGEST</boxes></prelabel>, where the
 // digest is of the boxes as written. Changing a box's place, class or `difficult` voids it, and so
 // does verified="yes". An editor therefore keeps the element as it is: it then shows that the
-// labels began as a model's. LabelImg drops it, so boxes are also compared with earlier pre-labels.
+// labels began as a model's. LabelImg drops it, so boxes are also compared with earlier pre-labels,
+// and the file has the marker again as an extended attribute, which a save in place leaves alone.
 #pragma once
 
 #include "formats/read_labels.h"
 
 // A set of boxes has the sum of their keys as its digest, so their order is free.
 uint64_t prelabel_box_key(const char *class_name, Box box, bool difficult);
+
+// Copies the marker of `labels`, which were read from `file`, to its extended attribute. A file
+// system that has no such attributes goes without.
+void prelabel_attach_marker(const char *file, const Labels *labels);
+
+// Gives labels that have no marker the one that their file has attached, if it is of these boxes.
+void prelabel_recall_marker(const char *file, Labels *labels);
 
 typedef struct {
     const char *model; // interned

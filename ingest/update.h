@@ -48,7 +48,7 @@ typedef struct {
     GArray *sources;  // of LabelSource
     GPtrArray *lists; // the COCO images and class names that the sources borrow
     IngestChanges changes;
-    bool reviewed;          // cit-review has just written the labels
+    const GArray *reviewed; // if cit-review has just written the labels: NewRevision's `fruit`
     _Atomic bool unsettled; // a file could not be read, but may be next time
 } Update;
 

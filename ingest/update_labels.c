@@ -210,6 +210,7 @@ static int64_t store_revision(const Labeller *labeller, Job *job)
                                                : formats[found->source->file->kind],
         .path = found->source->file->path,
         .origin = job->origin,
+        .fruit = labeller->update->reviewed,
         .other_file =
             !found->moved && g_strcmp0(found->record->label_path, found->source->file->path) != 0,
     };

@@ -1,6 +1,7 @@
 // Lists and reads the sources of labels: VOC and YOLO files, and the images of COCO files.
 #include "base/digest.h"
 #include "base/paths.h"
+#include "formats/prelabel.h"
 #include "ingest/pairing.h"
 #include "ingest/update.h"
 
@@ -109,8 +110,13 @@ Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **b
     *bytes = update_read_file(update, source->file->path, MAX_LABEL_BYTES, error);
     if (!*bytes)
         return NULL;
-    return source->file->kind == FILE_VOC ? read_voc(*bytes, error)
-                                          : read_yolo(*bytes, source->class_names, error);
+    if (source->file->kind != FILE_VOC)
+        return read_yolo(*bytes, source->class_names, error);
+    Labels *labels = read_voc(*bytes, error);
+    g_autofree char *file = db_file_path(update->db, source->file->path);
+    if (labels)
+        prelabel_recall_marker(file, labels);
+    return labels;
 }
 
 Labels *update_peek_labels(Update *update, const LabelSource *source)

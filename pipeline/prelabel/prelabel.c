@@ -1,5 +1,4 @@
 #include "annotate/prelabel_file.h"
-#include "base/files.h"
 #include "base/parallel.h"
 #include "db/prelabels.h"
 #include "formats/class_name.h"
@@ -124,19 +123,17 @@ static bool write_draft(void *context, int index, Error *error)
     Draft *draft = &g_array_index(job->drafts, Draft, index);
     const Photo *photo = draft->photo;
     g_autofree char *whole = g_canonicalize_filename(photo->file, NULL);
-    g_autoptr(GString) text =
+    g_autoptr(GBytes) text =
         prelabel_text((PhotoToWrite){whole, photo->width, photo->height, .model = job->chosen.name},
                       draft->found, draft->classes);
     const bool moves = photo->revision && !g_str_equal(photo->label_path, draft->path);
     g_autofree char *old = moves ? db_file_path(job->db, photo->label_path) : NULL;
-    g_autofree char *folder = g_path_get_dirname(draft->file);
     if (prelabel_file_examine(draft->file) == PRELABEL_NOT_OURS ||
         (old && prelabel_file_examine(old) == PRELABEL_NOT_OURS))
         return true;
     if (old && unlink(old) != 0 && errno != ENOENT)
         return fail(error, "%s: cannot remove this earlier pre-label: %s", old, g_strerror(errno));
-    draft->written =
-        folder_make(folder, error) && file_write_lazily(draft->file, text->str, text->len, error);
+    draft->written = prelabel_file_write(draft->file, text, error);
     return draft->written;
 }
 

@@ -19,11 +19,44 @@ typedef struct {
     GPtrArray *photos; // ReviewPhotos as they were: this one, and the copies that share its file
 } Save;
 
+static const Fruit *fruit_at(const ReviewPhoto *photo, int index)
+{
+    return index >= 0 && index < (int)photo->fruit->len
+               ? &g_array_index(photo->fruit, ReviewFruit, index).fruit
+               : NULL;
+}
+
+// The change's box that a revision has at `position`: a box that is listed twice counts once.
+// `read_back` is NULL where the revision has the change's boxes one for one.
+static int index_in_change(const Labels *read_back, int position)
+{
+    return read_back ? g_array_index(read_back->boxes, LabelBox, position).place : position;
+}
+
+static int boxes_saved(const Save *save, const Labels *read_back)
+{
+    return (int)(read_back ? read_back : save->change->labels)->boxes->len;
+}
+
+// The page knows which fruit a box was, however far it has moved. The caller unrefs the ids.
+static GArray *known_fruit(const Save *save, const ReviewPhoto *before, const Labels *read_back)
+{
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (int i = 0; i < boxes_saved(save, read_back); i++) {
+        const int shown = g_array_index(save->change->shown, int, index_in_change(read_back, i));
+        const Fruit *was = fruit_at(before, shown);
+        g_array_append_vals(ids, &(int64_t){was ? was->id : 0}, 1);
+    }
+    return ids;
+}
+
 // Ingest's last step, for this one file: a scan of the dataset would take far longer than the save.
-static bool ingest_file(const Save *save, int64_t photo_id, Error *error)
+static bool ingest_file(const Save *save, const ReviewPhoto *before, const Labels *read_back,
+                        Error *error)
 {
     Db *db = save->call->db;
-    g_autoptr(ReviewPhoto) photo = db_review_photo(db, photo_id, false, error);
+    g_autoptr(GArray) fruit = known_fruit(save, before, read_back);
+    g_autoptr(ReviewPhoto) photo = db_review_photo(db, before->record.id, false, error);
     g_autoptr(GHashTable) renames = photo ? db_class_renames(db, error) : NULL;
     if (!renames || !db_begin(db, error))
         return false;
@@ -43,16 +76,9 @@ static bool ingest_file(const Save *save, int64_t photo_id, Error *error)
                                   .renames_unused = unused,
                                   .found = &found,
                                   .found_count = 1,
-                                  .reviewed = true});
+                                  .reviewed = fruit});
     db_set_scan_stamp(db, 0); // the folders as last scanned no longer match the dataset
     return db_commit(db, error);
-}
-
-static const Fruit *fruit_at(const ReviewPhoto *photo, int index)
-{
-    return index >= 0 && index < (int)photo->fruit->len
-               ? &g_array_index(photo->fruit, ReviewFruit, index).fruit
-               : NULL;
 }
 
 static bool is_same_share(double a, double b)
@@ -61,13 +87,11 @@ static bool is_same_share(double a, double b)
 }
 
 // `index` is the box's in the change, and `before` the photo or its copy as it was.
-static void give_values(const Save *save, const ReviewPhoto *before, const Fruit *fruit, int index)
+static void give_occlusion(const Save *save, const ReviewPhoto *before, const Fruit *fruit,
+                           int index)
 {
     const int shown = g_array_index(save->change->shown, int, index);
     const Fruit *was = fruit_at(before, shown), *seen = fruit_at(save->sheet->photo, shown);
-    // By its place alone, a box that has moved far is another fruit.
-    if (was && was->id != fruit->id)
-        db_review_carry(save->call->db, was->id, fruit->id);
     double share =
         g_array_index(save->change->labels->boxes, LabelBox, index).shares[SHARE_OCCLUSION];
     // A copy keeps a value of its own unless the person has just given another.
@@ -80,29 +104,29 @@ static void give_values(const Save *save, const ReviewPhoto *before, const Fruit
 }
 
 // A share that a file no longer has stands, as LabelImg drops them all, so what the page shows is
-// also given directly. `read_back` is NULL where the revision has the change's boxes one for one.
+// also given directly.
 static bool give_shares(const Save *save, const ReviewPhoto *before, const Labels *read_back,
                         Error *error)
 {
     Db *db = save->call->db;
-    const GArray *boxes = (read_back ? read_back : save->change->labels)->boxes;
+    const int count = boxes_saved(save, read_back);
     g_autoptr(ReviewPhoto) photo = db_review_photo(db, before->record.id, true, error);
     if (!photo || !db_begin(db, error))
         return false;
-    for (int i = 0; photo->fruit->len == boxes->len && i < (int)boxes->len; i++)
-        give_values(save, before, fruit_at(photo, i),
-                    read_back ? g_array_index(boxes, LabelBox, i).place : i);
+    for (int i = 0; (int)photo->fruit->len == count && i < count; i++)
+        give_occlusion(save, before, fruit_at(photo, i), index_in_change(read_back, i));
     return db_commit(db, error);
 }
 
 // The dataset learns of the file before any whole ingest, which would take the change for a
 // namesake's, saved over it by LabelImg.
-static bool write_and_store(const Save *save, GBytes *xml, bool *stale, Error *error)
+static bool write_and_store(const Save *save, GBytes *xml, const Labels *read_back, bool *stale,
+                            Error *error)
 {
     if (!target_replace(save->call->db, save->sheet, &save->target, xml, stale, error))
         return false;
     for (guint i = 0; !*stale && xml && i < save->photos->len; i++)
-        if (!ingest_file(save, ((const ReviewPhoto *)save->photos->pdata[i])->record.id, error))
+        if (!ingest_file(save, save->photos->pdata[i], read_back, error))
             return false;
     return true;
 }
@@ -139,7 +163,7 @@ static bool apply(const Save *save, Result *result, Error *error)
     result->written = file_hash(xml);
     if (!db_take_turn(db, NULL, error))
         return false;
-    const bool stored = write_and_store(save, xml, stale, error);
+    const bool stored = write_and_store(save, xml, read_back, stale, error);
     db_end_turn(db);
     if (!stored || *stale)
         return stored;
@@ -181,8 +205,7 @@ ReviewAnswer answer_save(const Call *call)
     g_auto(Sheet) sheet = {0};
     if (!change_parse(call->body, &change, &error))
         return answer_error(&error);
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&call->review->saving);
-    (void)lock;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&call->review->saving);
     if (!sheet_load(call, false, &sheet, &error))
         return answer_error(&error);
     if (!sheet.photo->record.id)

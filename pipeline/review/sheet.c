@@ -103,13 +103,16 @@ static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as
     return true;
 }
 
-// Whether this version was remembered before; with `add`, it is from now on.
-static bool remember(Review *review, uint64_t version, bool add)
+static bool is_remembered(Review *review, uint64_t version)
 {
-    g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&review->remembering);
-    (void)lock;
-    return add ? !g_hash_table_add(review->ingested, g_memdup2(&version, sizeof version))
-               : g_hash_table_contains(review->ingested, &version);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&review->remembering);
+    return g_hash_table_contains(review->ingested, &version);
+}
+
+static void remember(Review *review, uint64_t version)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&review->remembering);
+    g_hash_table_add(review->ingested, g_memdup2(&version, sizeof version));
 }
 
 bool sheet_load(const Call *call, bool rescan, Sheet *sheet, Error *error)
@@ -119,7 +122,7 @@ bool sheet_load(const Call *call, bool rescan, Sheet *sheet, Error *error)
     bool current = false;
     if (!read_sheet(call, sheet, &after, &current, error))
         return false;
-    current = !rescan && (current || remember(call->review, sheet->version, false));
+    current = !rescan && (current || is_remembered(call->review, sheet->version));
     // Files that are the same before and after an ingest are the ones that it read.
     for (int tries = 0; !current; tries++) {
         if (tries == TRIES)
@@ -131,7 +134,7 @@ bool sheet_load(const Call *call, bool rescan, Sheet *sheet, Error *error)
             return false;
         current = before == after;
         if (current)
-            remember(call->review, sheet->version, true);
+            remember(call->review, sheet->version);
     }
     for (guint i = 0; i < sheet->photo->fruit->len; i++) {
         const Fruit *fruit = &g_array_index(sheet->photo->fruit, ReviewFruit, i).fruit;

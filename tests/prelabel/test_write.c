@@ -2,6 +2,8 @@
 #include "annotate/prelabel_file.h"
 #include "tests/prelabel/labelimg.h"
 
+#include <sys/xattr.h>
+
 #define OLD "ripe 20 10 60 50"
 
 static void enter(void)
@@ -20,9 +22,9 @@ Test(prelabel_write, boxes_are_the_integers_that_labelimg_keeps)
                          {.box = {10.4, 10.6, 159.7, 20.2}, .class_index = 1}};
     Detections found = {items, 3};
     prelabel_round_boxes(&found, 160, 120);
-    g_autoptr(GString) text = prelabel_text((PhotoToWrite){"photos/a.jpg", 160, 120, .model = "m"},
-                                            found, (const char *[]){"a & b", "<c>"});
-    write_text("photos/a.xml", text->str);
+    g_autoptr(GBytes) text = prelabel_text((PhotoToWrite){"photos/a.jpg", 160, 120, .model = "m"},
+                                           found, (const char *[]){"a & b", "<c>"});
+    cr_assert(prelabel_file_write("photos/a.xml", text, &(Error){0}));
     cr_assert_eq(prelabel_file_examine("photos/a.xml"), PRELABEL_AS_WRITTEN);
     shell_ok("cit-ingest photos");
     save_in_labelimg("photos/a.xml", SAVE_UNTOUCHED);
@@ -94,6 +96,23 @@ Test(prelabel_write, only_files_that_are_as_cit_wrote_them_are_replaced)
     cr_assert_str_eq(shell("diff -rq before photos").out,
                      "Files before/fresh.xml and photos/fresh.xml differ\n");
     shell_ok("grep -q 'the starter model' photos/fresh.xml");
+}
+
+Test(prelabel_write, a_new_dataset_knows_an_untouched_save_by_the_files_attribute)
+{
+    if (setxattr("photos/a.jpg", "user.probe", "", 0, 0) != 0)
+        cr_skip_test("this file system has no extended attributes");
+    shell_ok("cit-synth new --count 3 --size 320 && rm new/*.xml && cit-prelabel new");
+    const Save saves[] = {SAVE_UNTOUCHED, SAVE_WITH_NEW_BOX, SAVE_VERIFIED};
+    for (int i = 0; i < 3; i++) {
+        shell_ok("cp new/scene000%d.xml saved", i + 1);
+        save_in_labelimg("saved", saves[i]);
+        shell_ok("cat saved >new/scene000%d.xml", i + 1); // in place, as LabelImg saves
+    }
+    shell_ok("! grep -q prelabel new/*.xml && rm cit.db && cit-ingest new");
+    cr_assert_str_eq(shell_ok("cit-list --paths --state prelabelled").out, "new/scene0001.jpg\n");
+    shell_ok("cit-prelabel --accept new && touch new/* && cit-ingest");
+    assert_photo("new/scene0001.jpg", "labelled", NULL);
 }
 
 Test(prelabel_write, two_photos_of_one_stem_never_share_a_file)

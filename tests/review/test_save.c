@@ -139,6 +139,41 @@ Test(review_save, a_box_that_moves_far_takes_along_all_that_people_said_of_it)
     review_stop();
 }
 
+Test(review_save, boxes_that_change_places_keep_their_own_values)
+{
+    write_labelled("p/a", 1, TWO);
+    write_text("t.csv", "photo,xmin,ymin,xmax,ymax,overlap,behind\n"
+                        "a,20,10,60,50,0.7,\na,70,60,110,100,0.4,0.777\n");
+    shell_ok("cit-ingest p && cit-tag --from t.csv");
+    review_start();
+    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
+    sheet_set_boxes(sheet, "ripe 70 60 110 100, unripe 20 10 60 50, ripe 71 60 110 100");
+    for (int i = 0; i < 2; i++)
+        json_object_set_new(box_at(sheet, i), "shown", json_integer(i));
+    review_save(sheet, 200);
+    review_stop();
+    assert_contains(shell_ok("cit-tag --csv").out, "70,60,110,100,,0.7,\n"
+                                                   "p/a.jpg,unripe,20,10,60,50,,0.4,0.777\n"
+                                                   "p/a.jpg,ripe,71,60,110,100,,,\n");
+    cr_assert_eq(query_number("SELECT count(*) FROM fruit"), 3);
+}
+
+#define OUTLINED(xmin, xmax, x1, x2)                                                               \
+    "<annotation>\r\n<!-- a\r\nb -->\r\n<filename>a.jpg</filename><object><name>ripe</name>\r\n"   \
+    "<bndbox><xmin>" xmin "</xmin><ymin>10</ymin><xmax>" xmax "</xmax><ymax>50</ymax></bndbox>"    \
+    "<polygon><x1>" x1 "</x1><y1>10</y1><pt><x>" x2 "</x><y>49.5</y></pt><xray>1</xray></polygon>" \
+    "</object>\r\n</annotation>\r\n"
+
+Test(review_save, a_polygon_follows_its_box_and_windows_line_ends_stay)
+{
+    write_photo("p/a.jpg", (View){0});
+    write_text("p/a.xml", OUTLINED("20", "60", "25", "40.5"));
+    start();
+    review_correct("p/a.jpg", "ripe 100 10 110 50", false);
+    cr_assert_str_eq(shell_ok("cat p/a.xml").out, OUTLINED("100", "110", "101", "105.125"));
+    review_stop();
+}
+
 #define CORNERS_FROM(xmin)                                                                         \
     "<bndbox><xmin>" xmin "</xmin><ymin>10</ymin><xmax>60</xmax><ymax>50</ymax></bndbox>"
 

@@ -14,7 +14,7 @@ int shares_count(const Task *task);
 // `call` is the gradient of one share, made for one thread unless there is only one share. Each
 // share gets `bytes` of `scratch`: the gradient in oneDNN's order, and from `scratchpad` on,
 // oneDNN's own. This borrows the task and the call. The caller frees the result even on failure.
-dnnl_status_t shares_new(Shares **shares, const Task *task, const Call *call, dnnl_engine_t engine,
+dnnl_status_t shares_new(Shares **made, const Task *task, const Call *call, dnnl_engine_t engine,
                          char *scratch, size_t bytes, size_t scratchpad);
 void shares_free(Shares *shares);
 

@@ -12,6 +12,7 @@ enum { KEY_DB = 1000, KEY_JSON, KEY_STRICT, KEY_ROFF };
 const char *argp_program_version = "cit " CIT_VERSION;
 
 static const Command *running;
+static int running_takes;
 
 int command_run(const Command *command, int argc, char **argv)
 {
@@ -36,7 +37,17 @@ static error_t parse_common(int key, char *value, struct argp_state *state)
     CommonOptions *common = state->input;
     switch (key) {
     case KEY_DB:
+        if (!*value)
+            argp_error(state, "--db takes the dataset's file, such as cit.db");
         common->db = value;
+        return 0;
+    case ARGP_KEY_ARG: // one that the command's own parser has declined
+        if (g_file_test(value, G_FILE_TEST_IS_DIR) && running_takes & TAKES_DB)
+            argp_error(state,
+                       "'%s' is not expected: this works on the dataset, which `cit-ingest FOLDER` "
+                       "fills",
+                       value);
+        argp_error(state, "'%s' is not expected here", value);
         return 0;
     case KEY_JSON:
         common->json = true;
@@ -83,7 +94,7 @@ CommonOptions command_parse(const struct argp *parser, int takes, int argc, char
     static const struct argp_option all[] = {
         {"db", KEY_DB, "FILE", 0, "The dataset (default: $CIT_DB, else cit.db)", 0},
         {"json", KEY_JSON, NULL, 0, "Print the results as JSON", 0},
-        {"strict", KEY_STRICT, NULL, 0, "Exit with 1 if any file was set aside", 0},
+        {"strict", KEY_STRICT, NULL, 0, "Exit with 1 if anything was set aside or is wrong", 0},
     };
     struct argp_option taken[G_N_ELEMENTS(all) + 1] = {0};
     for (size_t i = 0, count = 0; i < G_N_ELEMENTS(all); i++)
@@ -95,6 +106,7 @@ CommonOptions command_parse(const struct argp *parser, int takes, int argc, char
         {"roff", KEY_ROFF, NULL, OPTION_HIDDEN, "Print the man page", 0},
         {0},
     };
+    running_takes = takes;
     const char *db = getenv("CIT_DB");
     const struct argp common_parser = {.options = taken, .parser = parse_common};
     const struct argp_child children[] = {{.argp = parser}, {.argp = &common_parser}, {0}};

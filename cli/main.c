@@ -41,7 +41,13 @@ static int run(const char *name, int argc, char **argv)
     for (const Command **command = commands; *command; command++)
         if (g_str_equal(name, (*command)->name))
             return command_run(*command, argc, argv);
-    fprintf(stderr, "cit: '%s' is not a command; `cit --help` lists them\n", name);
+    const char *advice =
+        name[0] == '-' ? "options come after the command, and `cit --help` lists the commands"
+        : g_file_test(name, G_FILE_TEST_IS_DIR)
+            ? "`cit run FOLDER` trains on labelled photos, `cit prelabel FOLDER` starts on "
+              "unlabelled ones, and `cit --help` lists the rest"
+            : "`cit --help` lists them";
+    fprintf(stderr, "cit: '%s' is not a command; %s\n", name, advice);
     return EXIT_USAGE;
 }
 

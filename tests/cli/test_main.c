@@ -10,6 +10,24 @@ Test(cli, wrong_usage_exits_with_2)
     assert_contains(unknown.err, "'frobnicate' is not a command");
 }
 
+Test(cli, a_word_in_the_wrong_place_gets_the_next_step)
+{
+    static const char *const cases[][2] = {
+        {"cit photos", "`cit run FOLDER` trains on labelled photos"},
+        {"cit --db a.db status", "options come after the command"},
+        {"cit-status photos", "which `cit-ingest FOLDER` fills"},
+        {"cit-status all", "'all' is not expected here"},
+        {"cit-doctor photos", "'photos' is not expected here"},
+        {"cit-status --db ''", "--db takes the dataset's file"},
+    };
+    shell_ok("mkdir photos");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const Outcome outcome = shell("%s", cases[i][0]);
+        cr_expect_eq(outcome.status, 2, "%s", cases[i][0]);
+        assert_contains(outcome.err, cases[i][1]);
+    }
+}
+
 Test(cli, every_command_has_help_with_an_example_under_both_names)
 {
     g_autoptr(GDir) links = g_dir_open(g_getenv("CIT_BIN"), 0, NULL);

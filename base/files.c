@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 GBytes *file_read(const char *path, size_t max_size, Error *error)
 {
@@ -39,6 +40,20 @@ bool file_write(const char *path, const void *bytes, size_t size, Error *error)
 bool file_write_lazily(const char *path, const void *bytes, size_t size, Error *error)
 {
     return write_whole(path, bytes, size, G_FILE_SET_CONTENTS_ONLY_EXISTING, error);
+}
+
+bool folder_check_writable(const char *folder, Error *error)
+{
+    // Only a folder has a "." in it.
+    g_autofree char *inside = g_build_filename(folder, ".", NULL);
+    if (access(inside, W_OK | X_OK) == 0)
+        return true;
+    const int cause = errno;
+    g_autofree char *parent = g_path_get_dirname(folder);
+    if (cause == ENOENT && !g_str_equal(parent, folder))
+        return folder_check_writable(parent, error);
+    return fail(error, "%s: cannot write there: %s; choose another place", folder,
+                g_strerror(cause));
 }
 
 bool folder_make(const char *path, Error *error)

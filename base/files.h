@@ -12,5 +12,8 @@ bool file_write(const char *path, const void *bytes, size_t size, Error *error);
 // As file_write, but a new file need not survive a crash: for thousands that can be made again.
 bool file_write_lazily(const char *path, const void *bytes, size_t size, Error *error);
 
+// Whether `folder` exists and may be written in, or could be made: for a refusal before long work.
+bool folder_check_writable(const char *folder, Error *error);
+
 // Makes the folder and its parents.
 bool folder_make(const char *path, Error *error);

@@ -40,6 +40,7 @@ static error_t parse_common(int key, char *value, struct argp_state *state)
         if (!*value)
             argp_error(state, "--db takes the dataset's file, such as cit.db");
         common->db = value;
+        common->db_given = true;
         return 0;
     case ARGP_KEY_ARG: // one that the command's own parser has declined
         if (g_file_test(value, G_FILE_TEST_IS_DIR) && running_takes & TAKES_DB)
@@ -136,6 +137,13 @@ double option_number(const struct argp_state *state, const char *option, const c
     if (end == text || *end || !(value >= low && value <= high))
         argp_error(state, "%s takes a number from %g to %g, not '%s'", option, low, high, text);
     return value;
+}
+
+const char *option_path(const struct argp_state *state, const char *option, const char *text)
+{
+    if (!*text || *text == '-')
+        argp_error(state, "%s takes a path, not '%s'", option, text);
+    return text;
 }
 
 int option_choice(const struct argp_state *state, const char *option, const char *text,

@@ -27,6 +27,7 @@ enum { TAKES_DB = 1, TAKES_JSON = 2, TAKES_STRICT = 4 };
 
 typedef struct {
     const char *db; // --db, else CIT_DB, else cit.db
+    bool db_given;  // by --db
     bool json, strict;
 } CommonOptions;
 
@@ -40,6 +41,8 @@ long option_integer(const struct argp_state *state, const char *option, const ch
                     long high);
 double option_number(const struct argp_state *state, const char *option, const char *text,
                      double low, double high);
+// Refuses an empty value, and the next option taken for a value that was left out.
+const char *option_path(const struct argp_state *state, const char *option, const char *text);
 // The index of `text`, in any letter case, in the NULL-terminated `choices`.
 int option_choice(const struct argp_state *state, const char *option, const char *text,
                   const char *const *choices);

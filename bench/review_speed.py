@@ -19,7 +19,7 @@ from browser import Browser, Server, cit
 from PIL import Image
 
 PHOTOS, PAUSE = 8000, 0.3
-KINDS = {"hd": (1280, 720, 41), "large": (4032, 3024, 21), "heic": (4032, 3024, 7)}
+KINDS = {"hd": (1280, 720, 41), "large": (4032, 3024, 21), "heic": (4032, 3024, 21)}
 
 # From the key's own time stamp to the end of the frame in which the canvas holds the next photo.
 WATCH_KEYS = """

@@ -13,6 +13,7 @@ import {Stage} from "./stage.js";
  *
  * @typedef {object} Host
  * @property {(row: Row) => void} moved
+ * @property {() => void} shown The photo that it moved to is now in view.
  * @property {(session: Session) => void} changed
  * @property {() => void} leave
  */
@@ -102,20 +103,21 @@ export class Editor {
     this.index = index;
     this.selected = 0;
     byId("editor").classList.add("loading");
+    this.host.moved(near[0]);
     keepPictures(near);
     try {
       const {session, bitmap} = await this.load(near[0]);
       if (visit !== this.visit) return;
       this.session = session;
       this.stage.show(session.sheet, bitmap);
-      this.host.moved(near[0]);
+      this.host.shown();
       byId("editor").classList.remove("loading");
       this.render();
       // The rest waits until this photo is on the screen.
       await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
       this.refresh();
-      for (const row of near.slice(1))
-        if (visit === this.visit) await this.load(row);
+      // Side by side, since one core needs half a second for a large HEIC photo.
+      if (visit === this.visit) await Promise.all(near.slice(1).map((row) => this.load(row)));
     } catch (error) {
       if (visit === this.visit && !this.session) toast(messageOf(error));
     }

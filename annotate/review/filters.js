@@ -48,6 +48,19 @@ export function filtered(rows, choices, except) {
 }
 
 /**
+ * What most needs correcting: the latest round of picks that is not done, else all pre-labels.
+ * @param {Row[]} rows
+ */
+export function firstChoices(rows) {
+  const waiting = rows.filter((row) => row.state === "prelabelled");
+  const choices = new URLSearchParams(waiting.length ? "state=prelabelled" : "");
+  const rounds = waiting.flatMap((row) => row.tags).filter((tag) => /^picked=\d+$/.test(tag));
+  const latest = rounds.sort((a, b) => a.localeCompare(b, "en", {numeric: true})).pop();
+  if (latest) choices.set("tag", latest);
+  return choices;
+}
+
+/**
  * Each choice shows how many photos it would give, along with the other filters.
  * @param {Listing} listing
  * @param {URLSearchParams} choices

@@ -3,7 +3,7 @@ import {getListing} from "./api.js";
 import {classNamed, outlinesOf} from "./boxes.js";
 import {button, byId, counted, fill, inputById, make, messageOf, toast} from "./dom.js";
 import {Editor} from "./editor.js";
-import {filtered, showFilters} from "./filters.js";
+import {filtered, firstChoices, showFilters} from "./filters.js";
 import {Gallery} from "./gallery.js";
 import {wireKeys} from "./keys.js";
 import {offerSubsets} from "./panel.js";
@@ -37,10 +37,8 @@ function linkWith(name, value) {
 
 const gallery = new Gallery((row) => linkWith("photo", String(row.id)));
 const editor = new Editor({
-  moved: (row) => {
-    history.replaceState(null, "", linkWith("photo", String(row.id)));
-    showUnsaved();
-  },
+  moved: (row) => history.replaceState(null, "", linkWith("photo", String(row.id))),
+  shown: showUnsaved,
   changed: noteChange,
   leave: () => (location.hash = linkWith("photo", "")),
 });
@@ -145,8 +143,7 @@ byId("start").onclick = () => (location.hash = linkWith("photo", String(gallery.
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 load().then(
   () => {
-    const waiting = listing.photos.some((row) => row.state === "prelabelled");
-    if (waiting && !location.hash) history.replaceState(null, "", "#state=prelabelled");
+    if (!location.hash) history.replaceState(null, "", `#${firstChoices(listing.photos)}`);
     route();
     addEventListener("hashchange", route);
     // The person may have been at work in LabelImg.

@@ -114,7 +114,8 @@ export class Session {
       this.conflict = sheet;
       return;
     }
-    this.sheet = sheet;
+    // A tag that was given meanwhile is newer than this answer.
+    this.sheet = {...sheet, tags: this.sheet.tags, given_subset: this.sheet.given_subset};
     this.saved = labels;
     // The dataset has the last word on a class's name, which may be renamed or carry a share.
     if (this.labels !== labels || sheet.boxes.length !== labels.boxes.length) return;

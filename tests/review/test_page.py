@@ -13,6 +13,16 @@ from selenium.webdriver.common.keys import Keys
 SIZE = (320, 240)
 TWO = [("ripe", 40, 40, 100, 100), ("unripe", 180, 120, 260, 200)]
 MARKUP = "<img src=x onerror=document.title='run'>"
+# Holds back the answers to requests that match, as a slow server would, until release() is called.
+HOLD = """
+const [pattern, real] = [new RegExp(arguments[0]), fetch];
+const released = new Promise((done) => (window.release = done));
+window.fetch = async (path, options) => {
+  const answer = await real(path, options);
+  if (pattern.test(`${options?.method ?? "GET"} ${path}`)) await (window.held = released);
+  return answer;
+};
+"""
 Boxes = list[tuple[str, int, int, int, int]]
 
 
@@ -233,6 +243,37 @@ class PageTest(unittest.TestCase):
         (self.photos / "a.xml").chmod(0o644)
         self.page.click("#banner button", "Try again")
         self.assertEqual(self.saved(), TWO[1:])
+
+    def test_a_failed_save_can_be_opened_while_the_next_photo_loads(self) -> None:
+        (self.photos / "a.xml").chmod(0o444)
+        self.start()
+        self.page.run(HOLD, "GET photos/2/.*screen")
+        self.page.click(".card", "a.jpg")
+        self.expect_open("a.jpg")
+        self.page.press("n" + Keys.DELETE + "d")
+        self.page.click("#unsaved button")
+        self.expect_open("a.jpg")
+
+    def test_a_slow_save_does_not_hide_a_newer_tag(self) -> None:
+        self.start("a.jpg")
+        self.page.run(HOLD, "POST photos/1$")
+        self.page.press("n" + Keys.DELETE)
+        self.page.wait(lambda: self.page.run("return Boolean(window.held)"), "the save")
+        self.page.click("#tag")
+        self.page.press("weather=rain" + Keys.ENTER)
+        self.page.wait_for("#tags", "weather=rain")
+        self.page.run("release()")
+        self.saved()
+        self.assertEqual(self.page.texts("#tags"), ["weather=rain ×"])
+
+    def test_the_gallery_opens_on_the_latest_picks(self) -> None:
+        for name in "abd":
+            (self.photos / f"{name}.xml").unlink()
+        cit(self.folder, "prelabel", "p")
+        cit(self.folder, "prelabel", "--next", "1", "p/a.jpg")
+        cit(self.folder, "prelabel", "--next", "1", "p/c.jpg")
+        self.start()
+        self.assertEqual(self.page.texts(".card .dot + .name"), ["c.jpg"])
 
     def test_the_gallery_filters_and_follows_changes(self) -> None:
         cit(self.folder, "ingest", "p")

@@ -68,7 +68,8 @@ static bool bench(char **words, Error *error)
         return false;
     const int size = (int)g_ascii_strtoll(words[2], NULL, 10);
     // The peers' threshold. A barely trained model's own lets thousands of guesses through.
-    Race race = {detector, files, .options = {DETECT_FOR_COUNTING, DEFAULT_THRESHOLD, size, size}};
+    Race race = {detector, files,
+                 .options = {DETECT_FOR_COUNTING, DEFAULT_THRESHOLD, size, .tile = size}};
     race.singly = words[5] && g_strcmp0(words[6], "singly") == 0;
     return measure(&race, g_ascii_strtod(words[4], NULL), error);
 }

@@ -54,9 +54,8 @@ static void cpu_close(Device *base)
     g_free(device);
 }
 
-static Device *cpu_open(int index, Precision precision, Error *error)
+static Device *cpu_open(int index G_GNUC_UNUSED, Precision precision, Error *error)
 {
-    (void)index;
     InstructionSet set;
     if (!choose_instructions(&set, error))
         return NULL;
@@ -87,9 +86,8 @@ static Device *cpu_open(int index, Precision precision, Error *error)
     return NULL;
 }
 
-static bool cpu_accepts(const Graph *graph, const Node *node)
+static bool cpu_accepts(const Graph *graph G_GNUC_UNUSED, const Node *node)
 {
-    (void)graph;
     if (node->in[IN_DROP] != NO_TENSOR || node->op == OP_CONV_DATA_GRAD)
         return false;
     // oneDNN's fast convolutions cannot add after an activation.

@@ -95,24 +95,19 @@ static dnnl_status_t convolution_attributes(const Conv *conv, dnnl_primitive_att
     return status;
 }
 
-static size_t aligned(size_t bytes)
-{
-    return (bytes + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
-}
-
 static dnnl_status_t describe_convolution(Conv *conv)
 {
     const Task *task = conv->task;
     const Node *node = task->node;
     const bool forward = node->op == OP_CONV, of_weight = node->op == OP_CONV_WEIGHT_GRAD;
-    const Tensor *x = node->op == OP_CONV_DATA_GRAD ? task_output(task, 0) : task_input(task, 0);
-    const Tensor *y = forward ? task_output(task, 0) : task_input(task, IN_DY);
+    const Tensor *x = graph_tensor(task->graph, convolution_x(node));
+    const Tensor *y = graph_tensor(task->graph, convolution_y(node));
     const bool bytes = x->type == TYPE_Q8, border = bytes && needs_border(task);
     const Tensor source = border ? bordered_shape(task) : *x;
     const int padding = border ? 0 : node->padding;
     if (bytes)
         conv->quantised = quantised_new(task);
-    conv->border_bytes = border ? aligned(tensor_bytes(&source)) : 0;
+    conv->border_bytes = border ? round_up(tensor_bytes(&source), ARENA_ALIGNMENT) : 0;
     ConvShape *shape = &conv->shape;
     *shape = (ConvShape){.stride = {node->stride, node->stride}, .padding = {padding, padding}};
     dnnl_engine_t engine = conv->device->engine;
@@ -170,7 +165,7 @@ static dnnl_status_t describe_reorder(Conv *conv)
 
 static size_t aligned_bytes(const Description *description)
 {
-    return aligned(dnnl_memory_desc_get_size(description));
+    return round_up(dnnl_memory_desc_get_size(description), ARENA_ALIGNMENT);
 }
 
 // oneDNN shapes its work for the threads that it is told of now.

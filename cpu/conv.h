@@ -5,11 +5,6 @@
 
 typedef struct Conv Conv;
 
-static inline bool is_convolution(Op op)
-{
-    return op == OP_CONV || op == OP_CONV_DATA_GRAD || op == OP_CONV_WEIGHT_GRAD;
-}
-
 // Memory that a convolution needs from its plan.
 typedef struct {
     size_t kept;    // for the weights in oneDNN's own order

@@ -205,9 +205,8 @@ void cpu_plan_free(Plan *base)
     g_free(plan);
 }
 
-void *cpu_stage(Plan *plan, int tensor, Error *error)
+void *cpu_stage(Plan *plan, int tensor, Error *error G_GNUC_UNUSED)
 {
-    (void)error;
     return tensor_in((CpuPlan *)plan, tensor);
 }
 
@@ -235,5 +234,6 @@ bool cpu_profile(Plan *base, double *seconds, Error *error)
 
 bool cpu_run(Plan *plan, Error *error)
 {
-    return cpu_profile(plan, NULL, error);
+    const volatile sig_atomic_t *interrupt = plan->weights->device->interrupt;
+    return interrupt && *interrupt ? fail(error, "interrupted") : cpu_profile(plan, NULL, error);
 }

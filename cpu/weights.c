@@ -27,32 +27,28 @@ void cpu_weights_free(Weights *weights)
     g_free(weights);
 }
 
-bool cpu_write(Weights *base, WeightBuffer buffer, const float *from, Error *error)
+bool cpu_write(Weights *base, WeightBuffer buffer, const float *from, Error *error G_GNUC_UNUSED)
 {
-    (void)error;
     CpuWeights *weights = (CpuWeights *)base;
     memcpy(weights->buffers[buffer], from, layout_floats(&base->layout) * sizeof(float));
     weights->version++;
     return true;
 }
 
-bool cpu_read(Weights *base, WeightBuffer buffer, float *to, Error *error)
+bool cpu_read(Weights *base, WeightBuffer buffer, float *to, Error *error G_GNUC_UNUSED)
 {
-    (void)error;
     memcpy(to, ((CpuWeights *)base)->buffers[buffer], layout_floats(&base->layout) * sizeof(float));
     return true;
 }
 
-bool cpu_read_record(Weights *weights, UpdateRecord *record, Error *error)
+bool cpu_read_record(Weights *weights, UpdateRecord *record, Error *error G_GNUC_UNUSED)
 {
-    (void)error;
     *record = (UpdateRecord){.skipped = ((CpuWeights *)weights)->skipped_updates};
     return true;
 }
 
-bool cpu_write_record(Weights *weights, const UpdateRecord *record, Error *error)
+bool cpu_write_record(Weights *weights, const UpdateRecord *record, Error *error G_GNUC_UNUSED)
 {
-    (void)error;
     ((CpuWeights *)weights)->skipped_updates = record->skipped;
     return true;
 }
@@ -75,9 +71,8 @@ static float gradient_sum_of_squares(const CpuWeights *weights)
     return (float)total;
 }
 
-bool cpu_update(Weights *base, const UpdateStep *step, Error *error)
+bool cpu_update(Weights *base, const UpdateStep *step, Error *error G_GNUC_UNUSED)
 {
-    (void)error;
     CpuWeights *weights = (CpuWeights *)base;
     const CpuDevice *device = (const CpuDevice *)base->device;
     const float sum_of_squares = gradient_sum_of_squares(weights);

@@ -108,7 +108,7 @@ static Device *cuda_open(int index, Precision precision, Error *error)
                                               card.multiProcessorCount, cudnn, CACHE_FORMAT);
     CudaDevice *device = g_new(CudaDevice, 1);
     *device =
-        (CudaDevice){.base = {&cuda_backend, type, .is_accelerator = true},
+        (CudaDevice){.base = {&cuda_backend, type, precision, .is_accelerator = true},
                      .index = index,
                      .engines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_engine),
                      .cache_folder = g_build_filename(g_get_user_cache_dir(), "cit",

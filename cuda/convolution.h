@@ -29,22 +29,6 @@ typedef enum { SLOT_X, SLOT_WEIGHT, SLOT_Y, SLOT_BIAS, SLOT_DROP, SLOT_ADDEND, S
 
 enum { SLOT_ALIGNMENT = 16 }; // bytes
 
-static inline bool is_convolution(Op op)
-{
-    return op == OP_CONV || op == OP_CONV_DATA_GRAD || op == OP_CONV_WEIGHT_GRAD;
-}
-
-// The tensors that a node has in SLOT_X and in SLOT_Y.
-static inline int convolution_x(const Node *node)
-{
-    return node->op == OP_CONV_DATA_GRAD ? node->out[0] : node->in[0];
-}
-
-static inline int convolution_y(const Node *node)
-{
-    return node->op == OP_CONV ? node->out[0] : node->in[IN_DY];
-}
-
 Convolution convolution_of(const Graph *graph, const Node *node);
 
 // Tells convolutions apart, and suits a file name. For g_free.

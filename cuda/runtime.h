@@ -28,8 +28,3 @@ void *pool_zeros(Pool *pool, size_t bytes, cudaStream_t stream, Error *error);
 
 // No queued work may still need the memory.
 void pool_clear(Pool *pool);
-
-static inline size_t round_up(size_t count, size_t multiple)
-{
-    return (count + multiple - 1) / multiple * multiple;
-}

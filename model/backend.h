@@ -9,6 +9,8 @@
 #include "model/graph/passes.h"
 #include "model/maths/update.h"
 
+#include <signal.h>
+
 typedef struct Backend Backend;
 
 // A back end's own device, weights and plan begin with these three.
@@ -22,6 +24,9 @@ struct Device {
     bool is_accelerator;  // it wants large batches, and leaves the host's cores free
     char description[128];
     char libraries[64]; // with their versions
+    // Whoever opened it may lend it these two.
+    Progress *progress;                     // hears of a compile() that takes long
+    const volatile sig_atomic_t *interrupt; // once set, a CPU's run() fails
 };
 
 // One network's flat buffers on a device. Any number of plans may share them.

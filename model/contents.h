@@ -14,6 +14,12 @@ typedef struct {
     int tile; // the network sees at most this much of each side at a time; at most `size`
 } PhotoScale;
 
+// A size or tile of 0 is the usual one.
+static inline PhotoScale photo_scale_or(int size, int tile, PhotoScale usual)
+{
+    return (PhotoScale){size ? size : usual.size, tile ? tile : usual.tile};
+}
+
 struct Model {
     Architecture architecture;
     NetworkSpec spec; // points at `architecture`

@@ -100,9 +100,9 @@ static void add_params(Results *results, const Graph *graph, const float *values
                                g_memdup2((trained ? gradients : values) + param->offset,
                                          param_floats(param) * sizeof(float)),
                                param_floats(param),
-                               pad_channels(param->out) * param->row_stride,
-                               pad_channels(param->out) * param->row_stride,
-                               trained};
+                               .channels = 1,
+                               .padded = 1,
+                               .is_parameter_gradient = trained};
         g_array_append_val(results, result);
     }
 }

@@ -17,7 +17,8 @@ typedef enum {
 typedef struct {
     DetectPurpose purpose;
     double threshold;
-    int size, tile; // unless 0, these take the place of the model's PhotoScale
+    int size, tile;      // unless 0, these take the place of the model's PhotoScale
+    bool allow_overflow; // scores that are not numbers count as no fruit, instead of failing
 } DetectOptions;
 
 typedef struct {
@@ -41,9 +42,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Detector, detector_free)
 
 // Takes the values of a model that is otherwise the same, which is cheaper than starting anew.
 bool detector_refresh(Detector *detector, const Model *model, Error *error);
-
-// From now on, scores that are not numbers count as no fruit instead of failing.
-void detector_allow_overflow(Detector *detector);
 
 // The time so far spent on compiling the network for each shape of photo met.
 double detector_setup_seconds(const Detector *detector);

@@ -140,8 +140,7 @@ static bool add_view(Explainer *explainer, const Image *image, View view, double
 bool explainer_heatmap(Explainer *explainer, const char *path, DetectOptions look, Heatmap *heatmap,
                        Error *error)
 {
-    const PhotoScale own = explainer->model->scale;
-    const PhotoScale scale = {look.size ? look.size : own.size, look.tile ? look.tile : own.tile};
+    const PhotoScale scale = photo_scale_or(look.size, look.tile, explainer->model->scale);
     g_auto(Image) image = {0};
     PhotoInfo info;
     if (!photo_load(path, scale.size, &image, &info, error))

@@ -55,7 +55,10 @@ static const Session *session_for(SessionCache *cache, View view, int count, Err
 
 const Session *session_cache_get(SessionCache *cache, View view, int count, Error *error)
 {
+    const double start = seconds_now();
     const Session *session = session_for(cache, view, count, error);
-    const bool streams = session && session->net.graph->one_thread;
-    return !streams || streams_use(&cache->streams, session->plan, error) ? session : NULL;
+    const bool ok = session && (!session->net.graph->one_thread ||
+                                streams_use(&cache->streams, session->plan, error));
+    cache->setup_seconds += seconds_now() - start;
+    return ok ? session : NULL;
 }

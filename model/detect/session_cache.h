@@ -16,7 +16,8 @@ typedef struct {
     Session sessions[CACHED_SESSIONS];
     bool met_many[CACHED_SESSIONS]; // whether each was opened for views that came together
     int opened;
-    Streams streams; // of the session with `one_thread` that was last asked for
+    double setup_seconds; // spent on compiling
+    Streams streams;      // of the session with `one_thread` that was last asked for
 } SessionCache;
 
 // A session for `count` views of this size, good until the next call. If its graph has

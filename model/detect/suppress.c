@@ -2,6 +2,8 @@
 
 #include "model/score/score.h"
 
+#include <math.h>
+
 int detections_best_first(const void *a, const void *b)
 {
     const double first = ((const Detection *)a)->score, second = ((const Detection *)b)->score;
@@ -25,36 +27,101 @@ static void join(Cluster *cluster, const Detection *guess)
     cluster->weight += weight;
 }
 
+// Boxes with an IoU above a half hold each other's centres. So a cluster is listed in every cell
+// that its box reaches, and a guess is compared only with those in the cell of its centre.
+typedef struct {
+    Box extent;
+    int side;
+    GPtrArray **cells; // of Cluster, best first; NULL while empty
+} Grid;
+
+enum { GUESSES_A_CELL = 32 };
+
+static Grid grid_new(const Detection *guesses, int count)
+{
+    Grid grid = {{INFINITY, INFINITY, -INFINITY, -INFINITY},
+                 .side = 1 + (int)sqrt((double)count / GUESSES_A_CELL)};
+    for (int i = 0; i < count; i++) {
+        const Box all = grid.extent, box = guesses[i].box;
+        grid.extent = (Box){MIN(all.xmin, box.xmin), MIN(all.ymin, box.ymin),
+                            MAX(all.xmax, box.xmax), MAX(all.ymax, box.ymax)};
+    }
+    grid.cells = g_new0(GPtrArray *, (size_t)grid.side * grid.side);
+    return grid;
+}
+
+static void grid_clear(Grid *grid)
+{
+    for (int i = 0; i < grid->side * grid->side; i++)
+        g_clear_pointer(&grid->cells[i], g_ptr_array_unref);
+    g_free(grid->cells);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grid, grid_clear)
+
+static int column_at(const Grid *grid, double x)
+{
+    return (int)MIN(grid->side * (x - grid->extent.xmin) / box_width(grid->extent), grid->side - 1);
+}
+
+static int row_at(const Grid *grid, double y)
+{
+    return (int)MIN(grid->side * (y - grid->extent.ymin) / box_height(grid->extent),
+                    grid->side - 1);
+}
+
+static void grid_add(Grid *grid, Cluster *cluster)
+{
+    const Box box = cluster->best.box;
+    const int left = column_at(grid, box.xmin), right = column_at(grid, box.xmax);
+    for (int row = row_at(grid, box.ymin); row <= row_at(grid, box.ymax); row++) {
+        for (int column = left; column <= right; column++) {
+            GPtrArray **cell = &grid->cells[row * grid->side + column];
+            *cell = *cell ? *cell : g_ptr_array_new();
+            g_ptr_array_add(*cell, cluster);
+        }
+    }
+}
+
+// The best cluster at the same fruit as the guess, or NULL.
+static Cluster *grid_find(const Grid *grid, const Detection *guess, bool by_class)
+{
+    const Box box = guess->box;
+    const GPtrArray *cell = grid->cells[row_at(grid, (box.ymin + box.ymax) / 2) * grid->side +
+                                        column_at(grid, (box.xmin + box.xmax) / 2)];
+    for (guint i = 0; cell && i < cell->len; i++) {
+        Cluster *cluster = cell->pdata[i];
+        if ((!by_class || cluster->best.class_index == guess->class_index) &&
+            box_iou(cluster->best.box, box) > SAME_FRUIT_IOU)
+            return cluster;
+    }
+    return NULL;
+}
+
 Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose)
 {
     g_array_sort(candidates, detections_best_first);
+    const Detection *guesses = (const Detection *)candidates->data;
+    const int count = (int)MIN(candidates->len, MAX_CANDIDATES);
     const bool scoring = purpose == DETECT_FOR_SCORING;
-
     g_autofree int *kept_of_class = g_new0(int, class_count);
-    g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
-    for (guint i = 0; i < MIN(candidates->len, MAX_CANDIDATES); i++) {
-        const Detection *guess = &g_array_index(candidates, Detection, i);
-        guint k = 0;
-        for (; k < clusters->len; k++) {
-            Cluster *cluster = &g_array_index(clusters, Cluster, k);
-            if ((!scoring || cluster->best.class_index == guess->class_index) &&
-                box_iou(cluster->best.box, guess->box) > SAME_FRUIT_IOU) {
-                join(cluster, guess);
-                break;
-            }
+    g_autofree Cluster *clusters = g_new(Cluster, count);
+    g_auto(Grid) grid = grid_new(guesses, count);
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        Cluster *cluster = grid_find(&grid, &guesses[i], scoring);
+        if (!cluster && (!scoring || kept_of_class[guesses[i].class_index]++ < MAX_DETECTIONS)) {
+            cluster = &clusters[kept++];
+            *cluster = (Cluster){.best = guesses[i]};
+            grid_add(&grid, cluster);
         }
-        if (k < clusters->len || (scoring && kept_of_class[guess->class_index]++ >= MAX_DETECTIONS))
-            continue;
-        Cluster cluster = {.best = *guess};
-        join(&cluster, guess);
-        g_array_append_val(clusters, cluster);
+        if (cluster)
+            join(cluster, &guesses[i]);
     }
-    const Detections found = {g_new(Detection, clusters->len), (int)clusters->len};
-    for (int i = 0; i < found.count; i++) {
-        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
-        found.items[i] = cluster->best;
-        found.items[i].box =
-            box_transform(cluster->sum, 1 / cluster->weight, 1 / cluster->weight, 0, 0);
+    const Detections found = {g_new(Detection, kept), kept};
+    for (int i = 0; i < kept; i++) {
+        const double share = 1 / clusters[i].weight;
+        found.items[i] = clusters[i].best;
+        found.items[i].box = box_transform(clusters[i].sum, share, share, 0, 0);
     }
     return found;
 }

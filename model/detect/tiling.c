@@ -127,8 +127,9 @@ static bool nearer_is_better(const Job *job, const DetectedPhoto *near, const De
         balance -= CLEAR_GAIN * margin(job, &far->found.items[i]);
     for (int i = 0; i < near->found.count; i++) {
         const Detection *one = &near->found.items[i];
-        const bool doubtful =
-            apparent_size(job, near, one->box, near->size) > 2 && !is_among(one->box, far->found);
+        const bool doubtful = margin(job, one) > 0 &&
+                              apparent_size(job, near, one->box, near->size) > 2 &&
+                              !is_among(one->box, far->found);
         balance += margin(job, one) * (doubtful ? -1 : 1);
     }
     return balance > 0;

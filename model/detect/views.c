@@ -1,5 +1,6 @@
 #include "model/detect/views.h"
 
+#include "model/graph/tensor.h"
 #include "model/nets/architecture.h"
 
 #include <math.h>
@@ -26,8 +27,7 @@ static Span span_at(int side, int tile, int index)
 {
     const int last = span_count(side, tile) - 1;
     if (last == 0)
-        return (Span){0, (side + SIDE_MULTIPLE - 1) / SIDE_MULTIPLE * SIDE_MULTIPLE, -INFINITY,
-                      INFINITY};
+        return (Span){0, (int)round_up(side, SIDE_MULTIPLE), -INFINITY, INFINITY};
     const double step = (double)(side - tile) / last;
     return (Span){(int)lround(index * step), tile,
                   index == 0 ? -INFINITY : (index - 0.5) * step + tile / 2.0,

@@ -105,7 +105,7 @@ static void concat_backward(Backward *pass, const Node *concat, int dy)
     slice.in[0] = dy;
     for (int i = 0; i < MAX_OPERANDS && concat->in[i] != NO_TENSOR; i++) {
         add_share(pass, concat->in[i], slice);
-        slice.first_channel += graph_tensor(pass->graph, concat->in[i])->channels;
+        slice.first_channel += channels_of(pass->graph, concat->in[i]);
     }
 }
 

@@ -137,21 +137,12 @@ float *graph_initial_values(const Graph *graph, uint64_t seed)
 
 double node_multiply_adds(const Graph *graph, const Node *node)
 {
-    switch (node->op) {
-    case OP_CONV:
-    case OP_CONV_DATA_GRAD:
-    case OP_CONV_WEIGHT_GRAD: {
-        const int y = node->op == OP_CONV ? node->out[0] : node->in[IN_DY];
-        return (double)tensor_pixels(graph_tensor(graph, y)) *
+    if (is_convolution(node->op))
+        return (double)tensor_pixels(graph_tensor(graph, convolution_y(node))) *
                (double)param_stored_floats(graph_param(graph, node->weight));
-    }
-    case OP_ATTENTION:
-    case OP_ATTENTION_GRAD: {
-        const Tensor *keys = graph_tensor(graph, node->in[1]);
-        return (node->op == OP_ATTENTION ? 2.0 : 5.0) * keys->height * keys->width *
-               (double)tensor_elements(graph_tensor(graph, node->in[0]));
-    }
-    default:
+    if (node->op != OP_ATTENTION && node->op != OP_ATTENTION_GRAD)
         return 0;
-    }
+    const Tensor *keys = graph_tensor(graph, node->in[1]);
+    return (node->op == OP_ATTENTION ? 2.0 : 5.0) * keys->height * keys->width *
+           (double)tensor_elements(graph_tensor(graph, node->in[0]));
 }

@@ -42,6 +42,11 @@ static inline Node *graph_node(const Graph *graph, int index)
     return &g_array_index(graph->nodes, Node, index);
 }
 
+static inline int channels_of(const Graph *graph, int tensor)
+{
+    return graph_tensor(graph, tensor)->channels;
+}
+
 static inline const Levels *graph_levels(const Graph *graph, int tensor)
 {
     return &g_array_index(graph->levels, Levels, graph_tensor(graph, tensor)->first_level);

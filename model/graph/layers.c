@@ -94,7 +94,7 @@ int layer_conv(Graph *graph, int x, const char *name, ConvSpec spec)
 
 int layer_norm(Graph *graph, int x, const char *name, float epsilon, float momentum)
 {
-    const int channels = graph_tensor(graph, x)->channels;
+    const int channels = channels_of(graph, x);
     Node node = same_shape(graph, OP_NORM, x);
     node.out[1] = graph_add_plain(graph, TYPE_F32, ROLE_INNER, 1, 1, 2, pad_channels(channels));
     node.weight = add_vector(graph, name, "weight", PARAM_GAIN, channels, 1);
@@ -133,8 +133,8 @@ int layer_concat(Graph *graph, const int *parts, int count)
     g_assert(count <= MAX_OPERANDS);
     int channels = 0;
     for (int i = 0; i < count; i++) {
-        g_assert(graph_tensor(graph, parts[i])->channels % CHANNEL_BLOCK == 0);
-        channels += graph_tensor(graph, parts[i])->channels;
+        g_assert(channels_of(graph, parts[i]) % CHANNEL_BLOCK == 0);
+        channels += channels_of(graph, parts[i]);
     }
     const Tensor first = *graph_tensor(graph, parts[0]);
     Node node = reshaping(graph, OP_CONCAT, parts[0], first.height, first.width, channels);
@@ -176,13 +176,13 @@ int layer_upsample(Graph *graph, int x, int factor)
 
 int layer_max_pool(Graph *graph, int x, int kernel)
 {
-    const int channels = graph_tensor(graph, x)->channels;
+    const int channels = channels_of(graph, x);
     return graph_add_node(graph, sliding(graph, OP_MAX_POOL, x, kernel, 1, channels));
 }
 
 int layer_attention(Graph *graph, int queries, int keys, int values)
 {
-    g_assert(graph_tensor(graph, queries)->channels % ATTENTION_HEAD_CHANNELS == 0);
+    g_assert(channels_of(graph, queries) % ATTENTION_HEAD_CHANNELS == 0);
     Node node = same_shape(graph, OP_ATTENTION, queries);
     node.in[1] = keys;
     node.in[2] = values;
@@ -191,7 +191,7 @@ int layer_attention(Graph *graph, int queries, int keys, int values)
 
 int layer_context(Graph *graph, int x, int position_logits)
 {
-    Node node = reshaping(graph, OP_CONTEXT, x, 1, 1, graph_tensor(graph, x)->channels);
+    Node node = reshaping(graph, OP_CONTEXT, x, 1, 1, channels_of(graph, x));
     node.in[1] = position_logits;
     return graph_add_node(graph, node);
 }

@@ -17,8 +17,7 @@ typedef struct {
 static void place(Arena *arena, int tensor)
 {
     Tensor *described = graph_tensor(arena->graph, tensor);
-    const size_t bytes =
-        (tensor_bytes(described) + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    const size_t bytes = round_up(tensor_bytes(described), ARENA_ALIGNMENT);
     size_t start = 0;
     guint next = 0;
     for (; next < arena->taken->len; next++) {

@@ -113,6 +113,22 @@ Node node_new(Op op);
 
 const char *op_name(Op op);
 
+static inline bool is_convolution(Op op)
+{
+    return op == OP_CONV || op == OP_CONV_DATA_GRAD || op == OP_CONV_WEIGHT_GRAD;
+}
+
+// The tensors in the places of a convolution's x and y: in a gradient node, maybe their gradients.
+static inline int convolution_x(const Node *node)
+{
+    return node->op == OP_CONV_DATA_GRAD ? node->out[0] : node->in[0];
+}
+
+static inline int convolution_y(const Node *node)
+{
+    return node->op == OP_CONV ? node->out[0] : node->in[IN_DY];
+}
+
 static inline bool node_has_epilogue(const Node *node)
 {
     return node->activation != ACTIVATION_NONE || node->in[IN_DROP] != NO_TENSOR ||

@@ -9,11 +9,6 @@
 #define QUIET_CHANNEL_SHARE (1.0F / 16)
 #define NARROWEST_RANGE 1e-6F
 
-static int channels_of(const Graph *graph, int tensor)
-{
-    return graph_tensor(graph, tensor)->channels;
-}
-
 // By parameter, where its convolution's ranges start; after the last, how many there are.
 static size_t *range_starts(const Graph *graph)
 {

@@ -38,6 +38,11 @@ typedef struct {
     size_t offset;       // bytes into the arena, once planned
 } Tensor;
 
+static inline size_t round_up(size_t count, size_t multiple)
+{
+    return (count + multiple - 1) / multiple * multiple;
+}
+
 static inline int pad_channels(int channels)
 {
     return (channels + CHANNEL_BLOCK - 1) / CHANNEL_BLOCK * CHANNEL_BLOCK;

@@ -21,7 +21,7 @@ static int join(Graph *graph, int first, int second, const char *name, int chann
 // Spatial pyramid pooling, by chained max pools.
 static int sppf(Graph *graph, int x, const char *name, int channels)
 {
-    int scales[4] = {cbs(graph, x, UNDER(name, "in"), graph_tensor(graph, x)->channels / 2, 1, 1)};
+    int scales[4] = {cbs(graph, x, UNDER(name, "in"), channels_of(graph, x) / 2, 1, 1)};
     for (int i = 1; i < 4; i++)
         scales[i] = layer_max_pool(graph, scales[i - 1], SPPF_WINDOW);
     return cbs(graph, layer_concat(graph, scales, 4), UNDER(name, "out"), channels, 1, 1);
@@ -45,7 +45,7 @@ static void neck(Graph *graph, const int width[HEAD_LEVELS], const int in[HEAD_L
 // A gate's logits, through a bottleneck. They start at zero.
 static int gate_logits(Graph *graph, int x, const char *name)
 {
-    const int channels = graph_tensor(graph, x)->channels;
+    const int channels = channels_of(graph, x);
     x = plain_conv(graph, x, UNDER(name, "reduce"),
                    (ConvSpec){channels / GCFM_REDUCTION, .bias = true});
     x = layer_activate(graph, x, ACTIVATION_RELU);

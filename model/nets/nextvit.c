@@ -7,11 +7,6 @@ enum { GROUP_CHANNELS = 32, TRANSFORMER_EXPANSION = 2 };
 // The share of an NTB's channels that goes through attention.
 #define ATTENTION_SHARE 0.75F
 
-static int channels_of(const Graph *graph, int x)
-{
-    return graph_tensor(graph, x)->channels;
-}
-
 static int conv(Graph *graph, int x, const char *name, ConvSpec spec)
 {
     spec.weight_init = (Init){INIT_NORMAL, 0.02F};

@@ -50,33 +50,37 @@ static bool measure_losses(Model *model, Validator *validator, Error *error)
     return true;
 }
 
-static void announce(double loss, Progress *progress)
+static bool try_int8(Model *model, Device *cpu, const TrainJob *job, Error *error)
 {
-    if (isnan(loss))
-        progress_note(progress,
+    const double *loss = &model->int8_losses[cpu->int8_weight_bits - FEWEST_WEIGHT_BITS];
+    Validator validator = validator_new(cpu, model, job->val, job->val_count);
+    bool ok = true;
+    if (thin_out(&validator) < FEWEST_VAL_FRUIT)
+        progress_note(job->progress,
                       "int8 is not the default for these weights: it takes %d fruit in val to "
                       "measure what it costs.",
                       FEWEST_VAL_FRUIT);
-    else
-        progress_note(progress, "int8 changes val mAP50:95 by %+.4f, so %s.", -loss,
-                      loss < INT8_ALLOWED_LOSS ? "cit-detect uses it where it is faster"
-                                               : "it is not the default");
+    else if ((ok = measure_losses(model, &validator, error)))
+        progress_note(job->progress, "int8 changes val mAP50:95 by %+.4f, so %s.", -*loss,
+                      *loss < INT8_ALLOWED_LOSS ? "cit-detect uses it where it is faster"
+                                                : "it is not the default");
+    validator_clear(&validator);
+    return ok;
 }
 
-bool model_calibrate(Model *model, const Sample *train, int train_count, const Sample *val,
-                     int val_count, Progress *progress, Error *error)
+bool model_calibrate(Model *model, const TrainJob *job, Error *error)
 {
     model_forget_ranges(model);
-    progress_note(progress, "Calibrating for int8, on the CPU.");
+    progress_note(job->progress, "Calibrating for int8, on the CPU.");
     g_autoptr(Device) cpu = cpu_backend.open(0, PRECISION_FLOAT, error);
-    if (!cpu || !measure_ranges(model, cpu, train, train_count, error))
+    if (!cpu)
         return false;
-    const int bits = cpu->int8_weight_bits;
-    Validator validator = validator_new(cpu, model, val, val_count);
-    const bool ok =
-        thin_out(&validator) < FEWEST_VAL_FRUIT || measure_losses(model, &validator, error);
-    validator_clear(&validator);
-    if (ok)
-        announce(model->int8_losses[bits - FEWEST_WEIGHT_BITS], progress);
-    return ok;
+    cpu->interrupt = job->interrupt;
+    if (!measure_ranges(model, cpu, job->train, job->train_count, error))
+        return false;
+    if (cpu->int8_is_faster)
+        return try_int8(model, cpu, job, error);
+    progress_note(job->progress, "int8 is not the default for these weights: this CPU runs it too "
+                                 "slowly to measure what it costs.");
+    return true;
 }

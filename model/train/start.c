@@ -233,7 +233,6 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
     model_add_trained_on(model, hashes, job->train_count);
 
     *settled = job->settings;
-
     settled->recipe = recipe->name;
     settled->batch = settled->batch ? settled->batch : recipe->batch;
     const int size = settled->size ? settled->size : recipe->size;

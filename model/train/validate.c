@@ -54,8 +54,7 @@ bool validator_score(Validator *validator, const Model *model, ScoreSummary *sco
     g_autofree Detections *found = g_new0(Detections, count);
     Gathered gathered = {found, true, error};
     // Early on, the norms' statistics lag behind the weights; that earns a low score and no more.
-    detector_allow_overflow(validator->detector);
-    const DetectOptions options = {.purpose = DETECT_FOR_SCORING};
+    const DetectOptions options = {DETECT_FOR_SCORING, .allow_overflow = true};
     const bool ok =
         detector_run(validator->detector, paths, count, options, gather, &gathered, error) &&
         gathered.all_read;

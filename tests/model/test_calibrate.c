@@ -73,17 +73,23 @@ Test(calibrate, training_stores_ranges_and_the_loss_that_detection_then_has)
     cr_assert_neq(exact, rounded);
     cr_assert_float_eq(exact, rounded, 0.04);
     g_autoptr(Device) cpu = device_open("cpu", PRECISION_AUTO, NULL, &error);
-    cr_assert_float_eq(model->int8_losses[cpu->int8_weight_bits - FEWEST_WEIGHT_BITS],
-                       exact - rounded, 1e-9);
+    const double loss = model->int8_losses[cpu->int8_weight_bits - FEWEST_WEIGHT_BITS];
+    cr_assert(cpu->int8_is_faster ? fabs(loss - (exact - rounded)) < 1e-9 : isnan(loss));
 
     cr_assert_float_eq(score_in(PRECISION_FLOAT, 3, model, &val), exact, 1e-9, "a plan a core");
     cr_assert_float_eq(score_in(PRECISION_INT8, 3, model, &val), rounded, 1e-9, "a plan a core");
     assert_default_follows_the_loss(model);
 
-    cr_assert(
-        model_calibrate(model, training.samples, training.count, val.samples, 20, NULL, &error));
+    TrainJob job = {.train = training.samples, val.samples, training.count, 20};
+    cr_assert(model_calibrate(model, &job, &error));
     cr_assert(model_has_ranges(model));
     cr_assert_not(defaults_to_int8(model, true), "80 fruit cannot tell half a point");
+
+    g_setenv("CIT_CPU_KERNELS", "portable", TRUE);
+    job.val_count = val.count;
+    cr_assert(model_calibrate(model, &job, &error));
+    cr_assert(model_has_ranges(model) && isnan(model->int8_losses[0]), "slow int8 is not tried");
+    g_unsetenv("CIT_CPU_KERNELS");
 
     model_forget_ranges(model);
     cr_assert_float_eq(score_in(PRECISION_INT8, 1, model, &val), exact, 0.04,
@@ -134,7 +140,8 @@ Test(calibrate, is_made_up_for_after_a_kill_and_never_inherited)
 Test(calibrate, fails_if_no_photo_can_be_read)
 {
     g_autoptr(Model) model = starter_load(&error);
-    cr_assert_not(model_calibrate(model, &(Sample){.path = "gone.jpg"}, 1, NULL, 0, NULL, &error));
+    const TrainJob job = {.train = &(Sample){.path = "gone.jpg"}, .train_count = 1};
+    cr_assert_not(model_calibrate(model, &job, &error));
     assert_contains(error.message, "gone.jpg");
     cr_assert_not(model_has_ranges(model));
 }

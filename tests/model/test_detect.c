@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "model/detect/suppress.h"
 #include "model/detect/views.h"
 #include "model/score/score.h"
@@ -43,6 +44,50 @@ Test(suppress, only_scoring_has_a_cap)
     cr_assert_eq(counted.count, COUNT);
     g_free(scored.items);
     g_free(counted.items);
+}
+
+// The plain way: each of the guesses, which are best first, against every box kept so far.
+static void assert_as_if_all_were_compared(const Detection *guesses, int count,
+                                           DetectPurpose purpose)
+{
+    const Detections found = survivors(guesses, count, purpose);
+    const bool scoring = purpose == DETECT_FOR_SCORING;
+    g_autofree Detection *kept = g_new(Detection, count);
+    g_autofree double *lefts = g_new0(double, count), *weights = g_new0(double, count);
+    int kept_count = 0, of_class[2] = {0};
+    for (const Detection *guess = guesses; guess < guesses + count; guess++) {
+        int k = 0;
+        while (k < kept_count && ((scoring && kept[k].class_index != guess->class_index) ||
+                                  box_iou(kept[k].box, guess->box) <= SAME_FRUIT_IOU))
+            k++;
+        if (k == kept_count && scoring && of_class[guess->class_index]++ >= MAX_DETECTIONS)
+            continue;
+        if (k == kept_count)
+            kept[kept_count++] = *guess;
+        lefts[k] += guess->score * guess->box.xmin;
+        weights[k] += guess->score;
+    }
+    cr_assert_eq(found.count, kept_count);
+    for (int k = 0; k < kept_count; k++)
+        cr_assert(found.items[k].score == kept[k].score &&
+                  fabs(found.items[k].box.xmin - lefts[k] / weights[k]) < 1e-9);
+    g_free(found.items);
+}
+
+Test(suppress, crowds_of_every_size_give_what_comparing_all_pairs_does)
+{
+    Random random = {1};
+    for (int count = 1; count < 5000; count *= 4) {
+        g_autofree Detection *guesses = g_new(Detection, count);
+        for (int i = 0; i < count; i++) {
+            const double x = random_below(&random, 300), y = random_below(&random, 100);
+            const double side = exp(random_uniform(&random, 1, 5));
+            const Box box = {x, y, x + side, y + side * random_uniform(&random, 0.5, 2)};
+            guesses[i] = (Detection){box, random_below(&random, 2), 1 - (double)i / count};
+        }
+        assert_as_if_all_were_compared(guesses, count, DETECT_FOR_SCORING);
+        assert_as_if_all_were_compared(guesses, count, DETECT_FOR_COUNTING);
+    }
 }
 
 Test(views, a_photo_that_fits_is_one_view_padded_with_grey)

@@ -200,15 +200,72 @@ Test(train, resumes_bit_for_bit_with_summed_batches_and_sgd)
     assert_resumes_exactly("paper");
 }
 
-static void poison_in_the_third_epoch(Weights *weights)
+static void interrupt_calibration(Progress *progress G_GNUC_UNUSED, const char *line)
 {
-    if (updates != 10)
-        return;
+    interrupt |= g_str_has_prefix(line, "Calibrating");
+}
+
+static void ignore_advance(Progress *progress G_GNUC_UNUSED, const char *task G_GNUC_UNUSED,
+                           double fraction G_GNUC_UNUSED, const char *detail G_GNUC_UNUSED)
+{
+}
+
+Test(train, an_interrupt_stops_calibration_and_resuming_finishes_it)
+{
+    TrainJob job = job_in("run", 1);
+    job.progress = &(Progress){ignore_advance, interrupt_calibration};
+    cr_assert_not(must_train(job).finished);
+    g_autoptr(Model) stopped = must_load("run/" TRAIN_BEST_FILE);
+    cr_assert_not(model_has_ranges(stopped));
+
+    interrupt = 0;
+    job.progress = NULL;
+    job.resume = true;
+    cr_assert(must_train(job).finished);
+    cr_assert_eq(updates, 4, "nothing is trained twice");
+    g_autoptr(Model) finished = must_load("run/" TRAIN_BEST_FILE);
+    cr_assert(model_has_ranges(finished));
+}
+
+static void fill_with_nan(Weights *weights, WeightBuffer buffer)
+{
     const size_t count = layout_floats(&weights->layout);
     g_autofree float *values = g_new(float, count);
     for (size_t i = 0; i < count; i++)
         values[i] = NAN;
-    cr_assert(cpu_backend.write(weights, BUFFER_VALUES, values, &error));
+    cr_assert(cpu_backend.write(weights, buffer, values, &error));
+}
+
+// The second and sixth updates meet gradients that are not finite, with a pause between them.
+static void spoil_two_updates(Weights *weights)
+{
+    if (updates == 1 || updates == 5)
+        fill_with_nan(weights, BUFFER_GRADIENTS);
+    interrupt = updates == 3;
+}
+
+static bool skips_were_noted;
+
+static void look_for_skips(Progress *progress G_GNUC_UNUSED, const char *line)
+{
+    skips_were_noted |= g_str_has_prefix(line, "2 of 8 updates were skipped");
+}
+
+Test(train, skipped_updates_are_counted_across_a_pause)
+{
+    after_update = spoil_two_updates;
+    TrainJob job = job_in("run", 2);
+    job.progress = &(Progress){ignore_advance, look_for_skips};
+    cr_assert_not(must_train(job).finished);
+    interrupt = 0;
+    job.resume = true;
+    cr_assert(must_train(job).finished && skips_were_noted);
+}
+
+static void poison_in_the_third_epoch(Weights *weights)
+{
+    if (updates == 10)
+        fill_with_nan(weights, BUFFER_VALUES);
 }
 
 Test(train, a_loss_that_is_not_finite_stops_the_run_and_keeps_good_weights)
@@ -267,11 +324,11 @@ Test(train, a_network_that_overflows_is_an_error_and_not_an_empty_tree)
         model->values[i] *= 1e10F;
     g_autoptr(Detector) detector = detector_new(device, model, &error);
     const char **paths = (const char **)validation.paths->pdata;
-    const DetectOptions options = {.purpose = DETECT_FOR_COUNTING};
+    DetectOptions options = {.purpose = DETECT_FOR_COUNTING};
     Detections found;
     cr_assert_not(detector_run(detector, paths, 1, options, keep_result, &found, &error));
     assert_contains(error.message, "overflow");
-    detector_allow_overflow(detector);
+    options.allow_overflow = true;
     cr_assert(detector_run(detector, paths, 1, options, keep_result, &found, &error));
     cr_assert_eq(found.count, 0);
     g_free(found.items);

@@ -45,7 +45,7 @@ static Detections detect(const Model *model, double threshold)
     g_autoptr(Detector) detector = detector_new(device, model, &error);
     Detections found;
     cr_assert(detector_run(detector, (const char *[]){"photo.png"}, 1,
-                           (DetectOptions){DETECT_FOR_COUNTING, threshold, WIDTH, WIDTH},
+                           (DetectOptions){DETECT_FOR_COUNTING, threshold, WIDTH, .tile = WIDTH},
                            keep_result, &found, &error));
     return found;
 }

@@ -1,0 +1,112 @@
+#include "model/train/schedule.h"
+
+#include "model/train/calibrate.h"
+
+// A checkpoint is saved this often, or less if that would take over 2% of the time.
+enum { SAVE_SECONDS = 30, SAVE_COST_DIVISOR = 50 };
+
+// A run on the clock passes over a validation that would take over this share of its time.
+#define VALIDATION_TIME_SHARE 0.04
+// The warm-up takes at most this share of a run.
+#define WARM_UP_SHARE 0.2
+// Photos are decoded ahead for at most this share of the time that is left.
+#define LOADING_TIME_SHARE 0.5
+
+Schedule schedule_new(TrainState *state, const TrainJob *job, double start)
+{
+    return (Schedule){.state = state,
+                      .recipe = recipe_named(state->settings.recipe),
+                      .photos = job->train_count,
+                      .whole_photos = job->whole_count ? job->whole_count : job->train_count,
+                      .started = start - state->seconds,
+                      .validated_at = state->seconds,
+                      .saved_at = state->seconds};
+}
+
+double schedule_elapsed(const Schedule *schedule)
+{
+    return seconds_now() - schedule->started;
+}
+
+int64_t schedule_photos_seen(const Schedule *schedule)
+{
+    return schedule->state->steps * schedule->state->settings.batch;
+}
+
+int schedule_epochs_done(const Schedule *schedule)
+{
+    const int done = (int)(schedule_photos_seen(schedule) / schedule->photos);
+    const int planned = schedule->state->settings.epochs;
+    return planned ? MIN(done, planned) : done;
+}
+
+// The schedule runs from the first step: a slow start must not use up the warm-up. The clock runs
+// ahead by what the last validation, save and calibration will take.
+static double share_of_time(const Schedule *schedule)
+{
+    const TrainState *state = schedule->state;
+    const double allowed = 60 * state->settings.minutes - state->setup_seconds;
+    const double used = schedule_elapsed(schedule) - state->setup_seconds +
+                        (1 + CALIBRATION_VALIDATIONS) * schedule->validation_seconds +
+                        schedule->save_seconds;
+    return used < allowed ? used / allowed : 1;
+}
+
+Moment schedule_moment(const Schedule *schedule)
+{
+    const TrainState *state = schedule->state;
+    const TrainSettings *settings = &state->settings;
+    const double epochs = (double)schedule_photos_seen(schedule) / schedule->photos;
+    double done = settings->epochs ? epochs / settings->epochs : 0;
+    if (settings->steps)
+        done = MAX(done, (double)state->steps / settings->steps);
+    if (settings->minutes > 0 && state->steps > 0)
+        done = MAX(done, share_of_time(schedule));
+    const Recipe *recipe = schedule->recipe;
+    const double warm_up_steps =
+        MAX(recipe->warm_up_steps,
+            (double)recipe->warm_up_epochs * schedule->whole_photos / settings->batch);
+    const double warmth = MAX((double)(state->steps + 1) / warm_up_steps, done / WARM_UP_SHARE);
+    return (Moment){MIN(done, 1), MIN(warmth, 1), state->updates, settings->batch};
+}
+
+double schedule_loading_deadline(const Schedule *schedule)
+{
+    const double allowed = 60 * schedule->state->settings.minutes;
+    const double left = allowed - schedule_elapsed(schedule);
+    return allowed > 0 ? seconds_now() + LOADING_TIME_SHARE * left : INFINITY;
+}
+
+void schedule_end_setup(const Schedule *schedule, Progress *progress)
+{
+    TrainState *state = schedule->state;
+    const double allowed = 60 * state->settings.minutes;
+    state->setup_seconds = schedule_elapsed(schedule);
+    if (allowed > 0 && state->setup_seconds > LOADING_TIME_SHARE * allowed)
+        progress_note(progress,
+                      "Getting ready took %.0f of the %.0f seconds allowed, which leaves little "
+                      "for learning; give more --minutes.",
+                      state->setup_seconds, allowed);
+}
+
+// Validations are spread evenly over the run, at most one an epoch.
+bool schedule_take_validation(const Schedule *schedule, double done)
+{
+    TrainState *state = schedule->state;
+    const int epochs = state->settings.epochs, wanted = schedule->recipe->validations;
+    const int passed = wanted ? (int)(done * (epochs ? MIN(wanted, epochs) : wanted))
+                              : (int)(schedule_photos_seen(schedule) / schedule->whole_photos);
+    if (passed <= state->validations)
+        return false;
+    state->validations = passed;
+    const double since = schedule_elapsed(schedule) - schedule->validated_at;
+    return state->settings.minutes <= 0 ||
+           schedule->validation_seconds <= VALIDATION_TIME_SHARE * since;
+}
+
+bool schedule_wants_save(const Schedule *schedule, bool just_validated)
+{
+    const double since = schedule_elapsed(schedule) - schedule->saved_at;
+    return (just_validated || since >= SAVE_SECONDS) &&
+           since >= SAVE_COST_DIVISOR * schedule->save_seconds;
+}

@@ -1,0 +1,27 @@
+// All that a run holds while it trains, made ready from its checkpoint or from the start.
+#pragma once
+
+#include "model/train/batches.h"
+#include "model/train/schedule.h"
+#include "model/train/validate.h"
+
+typedef struct {
+    Device *device; // borrowed, as is the job
+    const TrainJob *job;
+    char *best_path, *last_path;
+    TrainState state;
+    Schedule schedule;
+    Model *model; // its values are the moving average, as last read
+    Weights *weights;
+    GArray *matrices; // for Muon
+    Session session;
+    PhotoCache photos;
+    Batches batches;
+    Validator validator;
+    bool loss_awaited; // of the batch that the device was last given
+    double recent_loss;
+} Trainer;
+
+// The trainer must then stay where it is. Clear it even after a failure.
+bool trainer_open(Trainer *trainer, Device *device, const TrainJob *job, Error *error);
+void trainer_clear(Trainer *trainer);

@@ -137,28 +137,58 @@ static Operands operands_of(const CudaPlan *plan, const Node *node)
                       .bias = parameter(plan, buffers->values, TYPE_F32, node->bias)};
 }
 
-// Adds a step for each node, not yet bound to scratch memory, and finds the most that one needs.
-static bool choose_steps(CudaPlan *plan, size_t *scratch_bytes, Error *error)
+static void announce_timing(const Graph *graph, const CudaDevice *device)
 {
+    const Tensor *photos = graph_tensor(graph, 0);
+    progress_note(device->base.progress,
+                  "Timing the GPU's engines for %d x %d px in batches of %d; the winners are kept "
+                  "for next time.",
+                  photos->width, photos->height, photos->batch);
+}
+
+// Gives each convolution an engine that remembered_engine() will find.
+static bool time_new_convolutions(const Graph *graph, CudaDevice *device, Error *error)
+{
+    const char *task = "Timing engines";
+    bool ok = true, announced = false;
+    for (int n = 0; ok && n < graph_node_count(graph); n++) {
+        if (!is_convolution(graph_node(graph, n)->op))
+            continue;
+        const Convolution conv = convolution_of(graph, graph_node(graph, n));
+        if (remembered_engine(device, &conv))
+            continue;
+        if (!announced)
+            announce_timing(graph, device);
+        announced = true;
+        progress_advance(device->base.progress, task, (double)n / graph_node_count(graph), NULL);
+        ok = fastest_engine(device, &conv, error);
+    }
+    if (announced)
+        progress_advance(device->base.progress, task, 1, NULL);
+    return ok;
+}
+
+// Adds a step for each node, not yet bound to scratch memory, and returns the most that one needs.
+static size_t choose_steps(CudaPlan *plan)
+{
+    size_t scratch_bytes = 0;
     const Graph *graph = plan->base.graph;
     for (int n = 0; n < graph_node_count(graph); n++) {
         const Node *node = graph_node(graph, n);
         Step step = {.launch = launchers[node->op], .task = task_of(plan, node)};
         if (is_convolution(node->op)) {
             const Convolution conv = convolution_of(graph, node);
-            step.engine = tuned_engine(device_of(plan->base.weights), &conv, error);
-            if (!step.engine)
-                return false;
-            *scratch_bytes = MAX(*scratch_bytes, convolution_scratch_bytes(&conv, step.engine));
+            step.engine = remembered_engine(device_of(plan->base.weights), &conv);
+            scratch_bytes = MAX(scratch_bytes, convolution_scratch_bytes(&conv, step.engine));
         } else {
             Queue measure = {.measuring = true};
             step.launch(&measure, &step.task);
             step.task.scratch_floats = measure.reserved;
-            *scratch_bytes = MAX(*scratch_bytes, measure.reserved * sizeof(float));
+            scratch_bytes = MAX(scratch_bytes, measure.reserved * sizeof(float));
         }
         g_array_append_val(plan->steps, step);
     }
-    return true;
+    return scratch_bytes;
 }
 
 static bool bind_steps(CudaPlan *plan, void *scratch, Error *error)
@@ -220,10 +250,11 @@ static size_t spare_bytes(const Graph *graph)
 
 static bool build(CudaPlan *plan, Error *error)
 {
-    size_t scratch_bytes = 0, free_bytes, total_bytes;
-    if (!allocate(plan, error) || !choose_steps(plan, &scratch_bytes, error))
+    size_t free_bytes, total_bytes;
+    if (!allocate(plan, error) ||
+        !time_new_convolutions(plan->base.graph, device_of(plan->base.weights), error))
         return false;
-    void *scratch = pool_device(&plan->pool, scratch_bytes, error);
+    void *scratch = pool_device(&plan->pool, choose_steps(plan), error);
     if (!scratch || !bind_steps(plan, scratch, error))
         return false;
     add_last_steps(plan);

@@ -15,7 +15,8 @@ CUDA ?= $(if $(NVCC),$(shell echo '_Static_assert(CUDNN_MAJOR == 9 && CUDART_VER
 WITH_CUDA := $(filter 1,$(CUDA))
 
 CUDA_KERNELS := $(wildcard cuda/kernels/*.cu)
-CUDA_HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/shared/%.o,$(wildcard cuda/*.c) base/error.c)
+CUDA_HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/shared/%.o,$(wildcard cuda/*.c) base/error.c \
+	base/progress.c)
 CUDA_LIBRARY := $(if $(WITH_CUDA),$(BUILD)/lib/libcit-cuda.so)
 
 .PHONY: gpu-kit

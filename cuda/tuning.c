@@ -201,20 +201,24 @@ static Engine *hold_contest(CudaDevice *device, const Convolution *conv, const c
     return contest.best;
 }
 
-const Engine *tuned_engine(CudaDevice *device, const Convolution *conv, Error *error)
+const Engine *remembered_engine(CudaDevice *device, const Convolution *conv)
 {
     g_autofree char *name = convolution_name(conv);
-    Engine *engine = g_hash_table_lookup(device->engines, name);
-    if (engine)
-        return engine;
     g_autofree char *path = g_build_filename(device->cache_folder, name, NULL);
-    engine = load_cached(device, path);
-    if (!engine)
-        engine = hold_contest(device, conv, path, error);
-    if (!engine) {
+    Engine *engine = g_hash_table_lookup(device->engines, name);
+    if (!engine && (engine = load_cached(device, path)))
+        g_hash_table_insert(device->engines, g_steal_pointer(&name), engine);
+    return engine;
+}
+
+const Engine *fastest_engine(CudaDevice *device, const Convolution *conv, Error *error)
+{
+    g_autofree char *name = convolution_name(conv);
+    g_autofree char *path = g_build_filename(device->cache_folder, name, NULL);
+    Engine *engine = hold_contest(device, conv, path, error);
+    if (engine)
+        g_hash_table_insert(device->engines, g_steal_pointer(&name), engine);
+    else
         error_prefix(error, name);
-        return NULL;
-    }
-    g_hash_table_insert(device->engines, g_steal_pointer(&name), engine);
     return engine;
 }

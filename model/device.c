@@ -12,7 +12,8 @@ const Backend *cuda_backend_load(Error *error)
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *path = g_canonicalize_filename("../../lib/libcit-cuda.so", program);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-        error_set(error, ERROR_FAILURE, "cit was built without CUDA (there is no %s)", path);
+        error_set(error, ERROR_FAILURE,
+                  "cit was built without CUDA 12 and cuDNN 9 (there is no %s)", path);
         return NULL;
     }
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -75,10 +76,13 @@ Device *device_open(const char *name, Precision precision, Progress *progress, E
         progress_note(progress,
                       "A GPU runs in half precision in place of int8 (%s); --device cpu has int8.",
                       gpu->description);
-    if (gpu)
+    if (gpu) {
+        gpu->progress = progress;
         return gpu;
+    }
     if (choice.kind == DEVICE_CUDA) {
-        error_prefix(error, name);
+        const Error cause = *error;
+        error_set(error, cause.kind, "%s: %s; --device cpu needs no GPU", name, cause.message);
         return NULL;
     }
     if (choice.kind == DEVICE_AUTO)

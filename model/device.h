@@ -26,7 +26,7 @@ typedef struct {
 bool device_parse(const char *name, DeviceChoice *choice, Error *error);
 
 // A GPU is first compared with the CPU on tiny batches. If there is none, or it differs, "auto"
-// notes why and takes the CPU, and "cuda" fails.
+// notes why and takes the CPU, and "cuda" fails. The device borrows `progress`.
 Device *device_open(const char *name, Precision precision, Progress *progress, Error *error);
 void device_close(Device *device);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)

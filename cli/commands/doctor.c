@@ -15,6 +15,45 @@ typedef struct {
     int passed, failed;
 } Visit;
 
+#define OPTIMISER_CHECK "optimiser"
+#define IN_INT8 " in int8"
+
+static bool is_wanted(const Visit *visit, const char *check)
+{
+    return !visit->only || g_str_match_string(visit->only, check, FALSE);
+}
+
+static bool is_wanted_in_int8(const Visit *visit, const Case *check)
+{
+    g_autofree char *name = g_strconcat(check->name, IN_INT8, NULL);
+    return case_has_int8(check) && is_wanted(visit, name);
+}
+
+static bool wants_any(const Visit *visit, const Case *cases, int count, bool int8)
+{
+    for (const Case *check = cases; check < cases + count; check++)
+        if (is_wanted(visit, check->name) || (int8 && is_wanted_in_int8(visit, check)))
+            return true;
+    return false;
+}
+
+static bool has_work(const Visit *visit, bool networks, bool int8)
+{
+    return is_wanted(visit, OPTIMISER_CHECK) ||
+           wants_any(visit, check_cases, check_case_count, int8) ||
+           (networks && wants_any(visit, network_cases, network_case_count, int8));
+}
+
+static void refuse_empty_choice(const Visit *visit, struct argp_state *state)
+{
+    const bool int8 = visit->device.kind != DEVICE_CUDA;
+    if (!has_work(visit, visit->networks, int8))
+        argp_error(state, "--only '%s' picks no check; %s", visit->only,
+                   has_work(visit, true, int8)   ? "add --networks"
+                   : has_work(visit, true, true) ? "only the CPU has int8"
+                                                 : "without it, --verbose lists them");
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse(int key, char *value, struct argp_state *state)
 {
@@ -34,14 +73,12 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_VERBOSE:
         visit->verbose = true;
         return 0;
+    case ARGP_KEY_END:
+        refuse_empty_choice(visit, state);
+        return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
-}
-
-static bool is_wanted(const Visit *visit, const char *check)
-{
-    return !visit->only || g_str_match_string(visit->only, check, FALSE);
 }
 
 // `failure` is NULL for a pass, and `difference` NaN where none was measured.
@@ -67,18 +104,18 @@ static void run_cases(Visit *visit, const char *name, Device *device, Device *st
                       const Case *cases, int count)
 {
     for (const Case *check = cases; check < cases + count; check++) {
-        if (!is_wanted(visit, check->name))
-            continue;
         Error error;
-        Difference difference = {.error = NAN};
-        const bool ok = check_device(check, device, standard, &difference, &error);
-        tell(visit, name, check->name, difference.error, ok ? NULL : &error);
-        if (!device->int8_weight_bits || !case_has_int8(check))
-            continue;
-        g_autofree char *in_int8 = g_strconcat(check->name, " in int8", NULL);
-        difference.error = NAN;
-        const bool int8_ok = check_int8(check, device, &difference, &error);
-        tell(visit, name, in_int8, difference.error, int8_ok ? NULL : &error);
+        if (is_wanted(visit, check->name)) {
+            Difference difference = {.error = NAN};
+            const bool ok = check_device(check, device, standard, &difference, &error);
+            tell(visit, name, check->name, difference.error, ok ? NULL : &error);
+        }
+        if (device->int8_weight_bits && is_wanted_in_int8(visit, check)) {
+            g_autofree char *in_int8 = g_strconcat(check->name, IN_INT8, NULL);
+            Difference difference = {.error = NAN};
+            const bool ok = check_int8(check, device, &difference, &error);
+            tell(visit, name, in_int8, difference.error, ok ? NULL : &error);
+        }
     }
 }
 
@@ -92,8 +129,8 @@ static void examine(Visit *visit, const char *name, Device *device)
     const Visit before = *visit;
     Error error;
     run_cases(visit, name, device, NULL, check_cases, check_case_count);
-    if (is_wanted(visit, "optimiser"))
-        tell(visit, name, "optimiser", NAN, check_optimiser(device, &error) ? NULL : &error);
+    if (is_wanted(visit, OPTIMISER_CHECK))
+        tell(visit, name, OPTIMISER_CHECK, NAN, check_optimiser(device, &error) ? NULL : &error);
     if (visit->networks) {
         // The CPU is checked against the reference, and a GPU against the CPU.
         g_autoptr(Device) cpu =
@@ -172,11 +209,6 @@ static int run(int argc, char **argv)
         tell(&visit, "cpu", "opening", NAN, &error);
     if (visit.device.kind != DEVICE_CPU)
         examine_gpus(&visit);
-    if (visit.only && visit.passed + visit.failed == 0) {
-        error_set(&error, ERROR_USAGE, "no check has '%s' in its name; --verbose lists them",
-                  visit.only);
-        return command_failed(&error);
-    }
     return visit.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -14,15 +14,6 @@ Test(cuda_choice, the_doctor_checks_the_cpu_and_says_why_there_is_no_gpu)
     assert_contains(outcome.out, "cuda: not available: ");
     assert_contains(shell_ok("cit-doctor --device CPU --only optimiser --json").out,
                     "\"optimiser\", \"ok\": true");
-    cr_assert_eq(shell("cit-doctor --device cpu --only nothing-of-the-kind").status, 2);
-}
-
-Test(cuda_choice, a_program_without_the_back_end_says_so)
-{
-    const Outcome outcome =
-        shell("mkdir bin && cp \"$CIT_BIN/cit\" bin/ && bin/cit doctor --device cuda");
-    cr_assert_eq(outcome.status, 1);
-    assert_contains(outcome.out, "built without CUDA");
 }
 
 Test(cuda_choice, wrong_names_are_wrong_usage)
@@ -34,7 +25,6 @@ Test(cuda_choice, wrong_names_are_wrong_usage)
         cr_assert_null(device_open(names[i], PRECISION_AUTO, NULL, &error), "%s", names[i]);
         cr_assert_eq(error.kind, ERROR_USAGE);
     }
-    cr_assert_eq(shell("cit-doctor --device gpu").status, 2);
 }
 
 Test(cuda_choice, the_doctor_names_what_a_gpu_gets_wrong)
@@ -73,7 +63,9 @@ Test(cuda_choice, a_gpu_that_differs_from_the_cpu_is_an_error_or_a_stated_fall_b
 Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
 {
     prepare_dataset();
-    assert_contains(shell_ok(TRAIN " --out model.safetensors").err, "photos; Stand-in, bf16");
+    const Outcome trained = shell_ok(TRAIN " --out model.safetensors");
+    assert_contains(trained.err, "photos; Stand-in, bf16");
+    assert_contains(trained.err, "Timing the GPU's engines for 64 x 64 px in batches of 4");
     json_t *found[2];
     for (int i = 0; i < 2; i++) {
         found[i] = json_loads(

@@ -99,9 +99,8 @@ static bool paste_tile(void *context, int index, Error *error)
               box_transform(exhibit->fruit->box, (double)whole.width / info.width,
                             (double)whole.height / info.height, 0, 0));
     for (int row = 0; row < TILE; row++)
-        memcpy(sheet->image->pixels + image_bytes(sheet->image->width, exhibit->y + row) +
-                   image_bytes(exhibit->x, 1),
-               tile.pixels + image_bytes(TILE, row), image_bytes(TILE, 1));
+        memcpy(image_pixel(sheet->image, exhibit->x, exhibit->y + row), image_pixel(&tile, 0, row),
+               image_bytes(TILE, 1));
     return true;
 }
 

@@ -23,5 +23,10 @@ static inline size_t image_bytes(int width, int height)
     return (size_t)width * (size_t)height * PIXEL_BYTES;
 }
 
+static inline uint8_t *image_pixel(const Image *image, int x, int y)
+{
+    return image->pixels + image_bytes(image->width, y) + image_bytes(x, 1);
+}
+
 // Fills `to`, whose size the caller chose, with all of `from`. Shrinking averages.
 void image_scale(const Image *from, Image *to);

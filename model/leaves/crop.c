@@ -48,11 +48,6 @@ static Image image_of_size(Box box)
     return (Image){width, height, g_malloc(image_bytes(width, height))};
 }
 
-static uint8_t *pixel_at(const Image *image, double x, double y)
-{
-    return image->pixels + ((size_t)y * image->width + (size_t)x) * PIXEL_BYTES;
-}
-
 void crop_fill(Image *square, const Image *photo, Box box)
 {
     const Box frame = {0, 0, photo->width, photo->height}, window = crop_window(box);
@@ -63,11 +58,11 @@ void crop_fill(Image *square, const Image *photo, Box box)
         return;
     g_auto(Image) part = image_of_size(from), scaled = image_of_size(to);
     for (int y = 0; y < part.height; y++)
-        memcpy(pixel_at(&part, 0, y), pixel_at(photo, from.xmin, from.ymin + y),
+        memcpy(image_pixel(&part, 0, y), image_pixel(photo, (int)from.xmin, (int)from.ymin + y),
                image_bytes(part.width, 1));
     image_scale(&part, &scaled);
     for (int y = 0; y < scaled.height; y++)
-        memcpy(pixel_at(square, to.xmin, to.ymin + y), pixel_at(&scaled, 0, y),
+        memcpy(image_pixel(square, (int)to.xmin, (int)to.ymin + y), image_pixel(&scaled, 0, y),
                image_bytes(scaled.width, 1));
 }
 

@@ -30,11 +30,6 @@ void crop_mirror(Crop *crop, int view)
     square_mirror(crop->guide, MAP_SIDE, PIXEL_BYTES, view);
 }
 
-static const uint8_t *pixel_at(const Image *image, double x, double y)
-{
-    return image->pixels + ((size_t)y * image->width + (size_t)x) * PIXEL_BYTES;
-}
-
 static void specimen_clear(void *specimen)
 {
     image_clear(&((Specimen *)specimen)->truth);
@@ -72,7 +67,7 @@ static bool is_foliage(const StockPhoto *photo, Spot spot)
     int green = 0, all = 0;
     for (int y = (int)square.ymin; y < square.ymax; y += 3) {
         for (int x = (int)square.xmin; x < square.xmax; x += 3, all++) {
-            const uint8_t *pixel = pixel_at(spot.picture, x, y);
+            const uint8_t *pixel = image_pixel(spot.picture, x, y);
             green += pixel[PIXEL_GREEN] > pixel[PIXEL_RED] - 8 &&
                      pixel[PIXEL_GREEN] > pixel[PIXEL_BLUE] + 2;
         }
@@ -89,8 +84,9 @@ static double roughness(Spot spot)
         for (int x = (int)-spot.radius; x <= (int)spot.radius; x++) {
             if (hypot(x, y) > spot.radius)
                 continue;
-            const uint8_t *here = pixel_at(spot.picture, spot.x + x, spot.y + y);
-            const uint8_t *next = pixel_at(spot.picture, spot.x + x + 1, spot.y + y + 1);
+            const uint8_t *here = image_pixel(spot.picture, (int)(spot.x + x), (int)(spot.y + y));
+            const uint8_t *next =
+                image_pixel(spot.picture, (int)(spot.x + x + 1), (int)(spot.y + y + 1));
             for (int channel = 0; channel <= PIXEL_RED; channel++, count++) {
                 steps += pow(here[channel] - next[channel], 2);
                 brightness += here[channel];
@@ -178,7 +174,7 @@ static Image rendered_truth(const SceneFruit *fruit, int number, const Image *ma
             hypot((x - outline.xmin) / box_width(outline) - 0.5,
                   (y - outline.ymin) / box_height(outline) - 0.5) > 0.5)
             continue;
-        const uint8_t *front = pixel_at(map, x, y);
+        const uint8_t *front = image_pixel(map, (int)x, (int)y);
         const Seen seen = front[SCENE_FOLIAGE]                  ? SEEN_FOLIAGE
                           : front[SCENE_NEAREST_FRUIT] > number ? SEEN_OTHER_FRUIT
                                                                 : SEEN_FRUIT;

@@ -78,10 +78,9 @@ static bool save_view(Sample *sample, const Image *image, const GArray *boxes, d
     g_auto(Image) picture = {0};
     if (!image_new(&picture, STARTER_SIZE, STARTER_SIZE, error))
         return false;
-    ARGBScale(
-        image->pixels + image_bytes(image->width, (int)view.ymin) + image_bytes((int)view.xmin, 1),
-        image->width * PIXEL_BYTES, (int)box_width(view), (int)box_height(view), picture.pixels,
-        STARTER_SIZE * PIXEL_BYTES, STARTER_SIZE, STARTER_SIZE, kFilterBilinear);
+    ARGBScale(image_pixel(image, (int)view.xmin, (int)view.ymin), image->width * PIXEL_BYTES,
+              (int)box_width(view), (int)box_height(view), picture.pixels,
+              STARTER_SIZE * PIXEL_BYTES, STARTER_SIZE, STARTER_SIZE, kFilterBilinear);
     g_autoptr(GBytes) jpeg =
         image_encode_jpeg(&picture, 70 + random_below(random, 26), NULL, error);
     if (!jpeg)

@@ -67,12 +67,12 @@ bool recolour_fruit(Image *photo, const GArray *boxes, LeafEstimator *leaves, Ra
         const Box area = box_clip(window, (Box){0, 0, photo->width, photo->height});
         for (int y = (int)area.ymin; y < (int)area.ymax; y++) {
             for (int x = (int)area.xmin; x < (int)area.xmax; x++) {
-                const size_t at = image_bytes(photo->width, y) + image_bytes(x, 1);
+                const uint8_t *was = image_pixel(&before, x, y);
                 const double seen =
                     seen_at(&map, (x + 0.5 - window.xmin) / cell, (y + 0.5 - window.ymin) / cell);
-                const double share = skin_share(before.pixels + at, seen);
+                const double share = skin_share(was, seen);
                 if (share > 0)
-                    paint(photo->pixels + at, before.pixels + at, peel, share);
+                    paint(image_pixel(photo, x, y), was, peel, share);
             }
         }
     }

@@ -1,6 +1,8 @@
 // Boxes in continuous pixel coordinates: the width is xmax - xmin, with no minus one.
 #pragma once
 
+#include <math.h>
+
 typedef struct {
     double xmin, ymin, xmax, ymax;
 } Box;
@@ -40,4 +42,11 @@ static inline Box box_transform(Box box, double scale_x, double scale_y, double 
 {
     return (Box){box.xmin * scale_x + dx, box.ymin * scale_y + dy, box.xmax * scale_x + dx,
                  box.ymax * scale_y + dy};
+}
+
+// Each corner on the nearest of so many steps a pixel.
+static inline Box box_rounded(Box box, double steps)
+{
+    return (Box){round(box.xmin * steps) / steps, round(box.ymin * steps) / steps,
+                 round(box.xmax * steps) / steps, round(box.ymax * steps) / steps};
 }

@@ -4,8 +4,8 @@
 
 enum { KEY_STATE = 900, KEY_SUBSET, KEY_SPLIT, KEY_CLASS, KEY_TAG };
 
-static unsigned choice_bits(const struct argp_state *state, const char *option, const char *text,
-                            const char *const *choices)
+unsigned option_choices(const struct argp_state *state, const char *option, const char *text,
+                        const char *const *choices)
 {
     g_auto(GStrv) words = g_strsplit(text, ",", 0);
     unsigned bits = words[0] ? 0 : 1U << option_choice(state, option, text, choices);
@@ -26,13 +26,13 @@ static error_t parse(int key, char *value, struct argp_state *state)
     PhotoFilter *filter = state->input;
     switch (key) {
     case KEY_STATE:
-        filter->states |= choice_bits(state, "--state", value, STATE_NAMES);
+        filter->states |= option_choices(state, "--state", value, STATE_NAMES);
         return 0;
     case KEY_SUBSET:
-        filter->subsets |= choice_bits(state, "--subset", value, SUBSET_NAMES);
+        filter->subsets |= option_choices(state, "--subset", value, SUBSET_NAMES);
         return 0;
     case KEY_SPLIT:
-        filter->parts |= choice_bits(state, "--split", value, PART_NAMES);
+        filter->parts |= option_choices(state, "--split", value, PART_NAMES);
         return 0;
     case KEY_CLASS:
         add_text(&filter->classes, value);

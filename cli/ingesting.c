@@ -34,7 +34,7 @@ void print_line(FILE *to, const char *format, ...)
 
 static bool check_paths(const char *const *paths, Error *error)
 {
-    for (; paths && *paths; paths++)
+    for (; names_any(paths); paths++)
         if (!g_file_test(*paths, G_FILE_TEST_EXISTS))
             return fail(error,
                         "%s: no such file or folder; check the name, and that its disk is mounted",
@@ -44,9 +44,7 @@ static bool check_paths(const char *const *paths, Error *error)
 
 static void print_json(const IngestChanges *changes, const int *counts, const GPtrArray *unusable)
 {
-    json_t *states = json_object(), *files = json_array();
-    for (int state = 0; state < STATE_COUNT; state++)
-        json_object_set_new(states, STATE_NAMES[state], json_integer(counts[state]));
+    json_t *states = json_counts(STATE_NAMES, counts, STATE_COUNT), *files = json_array();
     for (guint i = 0; i < unusable->len; i++) {
         const Remark *remark = unusable->pdata[i];
         json_array_append_new(files, json_pack("{so so}", "path", json_text(remark->path),
@@ -85,8 +83,8 @@ int ingest_and_report(const IngestRequest *request, CommonOptions common)
     Error error;
     if (!check_paths(request->photos, &error) || !check_paths(request->labels, &error))
         return command_failed(&error);
-    const bool has_photos = request->photos && *request->photos;
-    g_autoptr(Db) db = db_open(common.db, has_photos ? DB_CREATE : DB_EXISTING, &error);
+    g_autoptr(Db) db =
+        db_open(common.db, names_any(request->photos) ? DB_CREATE : DB_EXISTING, &error);
     IngestChanges changes;
     int counts[STATE_COUNT];
     if (!db || !ingest(db, request, &changes, terminal_progress(), &error) ||
@@ -101,6 +99,11 @@ int ingest_and_report(const IngestRequest *request, CommonOptions common)
         if (g_array_index(remarks, Remark, i).set_aside)
             g_ptr_array_add(unusable, &g_array_index(remarks, Remark, i));
     name_files(unusable);
+    if (changes.barren)
+        print_line(stderr,
+                   "%s: no photos, or VOC, YOLO or COCO labels, are there yet; if it is the wrong "
+                   "place, `cit-ingest --forget` it",
+                   changes.barren);
     if (common.json)
         print_json(&changes, counts, unusable);
     else

@@ -265,7 +265,8 @@ static bool migrate(Db *db, const Schema *schema, Error *error)
 static bool fail_without_dataset(const char *path, Error *error)
 {
     return fail(error,
-                "%s: no dataset here; make one with `cit-ingest PHOTOS`, or name one with --db",
+                "%s: no dataset here; make one with `cit-ingest PHOTOS`, go to the folder that "
+                "has one, or name it with --db",
                 path);
 }
 
@@ -276,6 +277,10 @@ static bool connect(Db *db, DbMode mode, const Schema *schema, Error *error)
     // With a folder before it, no name is special to SQLite, as ":memory:" and "file:" are.
     g_autofree char *name =
         g_build_filename(g_path_is_absolute(db->path) ? "" : ".", db->path, NULL);
+    if (g_file_test(name, G_FILE_TEST_IS_DIR))
+        return fail_usage(error,
+                          "%s: a dataset is a file, not a folder; name one such as %s/cit.db",
+                          db->path, db->path);
     const int flags =
         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (mode == DB_CREATE ? SQLITE_OPEN_CREATE : 0);
     check(db, sqlite3_open_v2(name, &db->handle, flags, NULL));
@@ -335,6 +340,12 @@ void db_close(Db *db)
     g_free(db->path);
     g_free(db->folder);
     g_free(db);
+}
+
+void db_remove_if_unused(Db *db)
+{
+    if (db_run(db, "SELECT NOT EXISTS (SELECT * FROM roots) AND NOT EXISTS (SELECT * FROM photos)"))
+        unlink(db->path);
 }
 
 const char *db_folder(const Db *db)

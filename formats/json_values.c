@@ -12,6 +12,13 @@ json_t *json_text(const char *text)
     return json_string_nocheck(valid);
 }
 
+void json_append_text(GString *out, const char *text)
+{
+    g_autoptr(json_t) value = json_text(text);
+    g_autofree char *quoted = json_dumps(value, JSON_ENCODE_ANY);
+    g_string_append(out, quoted);
+}
+
 json_t *json_rounded(double value, int decimals)
 {
     const double scale = pow(10, decimals), rounded = round(value * scale) / scale;
@@ -27,4 +34,12 @@ void json_add_box(json_t *object, Box box, int decimals)
     json_object_set_new(object, "ymin", json_rounded(box.ymin, decimals));
     json_object_set_new(object, "xmax", json_rounded(box.xmax, decimals));
     json_object_set_new(object, "ymax", json_rounded(box.ymax, decimals));
+}
+
+json_t *json_counts(const char *const *names, const int *counts, int count)
+{
+    json_t *object = json_object();
+    for (int i = 0; i < count; i++)
+        json_object_set_new(object, names[i], json_integer(counts[i]));
+    return object;
 }

@@ -12,8 +12,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 // Bytes that are not UTF-8, as file names may hold, become U+FFFD. NULL is null.
 json_t *json_text(const char *text);
 
+// Appends the same as JSON, for lines that are put together by hand.
+void json_append_text(GString *out, const char *text);
+
 // Rounded to at most `decimals`, with no trailing zeros. NaN is null.
 json_t *json_rounded(double value, int decimals);
 
 // Adds xmin, ymin, xmax and ymax to the object.
 void json_add_box(json_t *object, Box box, int decimals);
+
+// An object of the first `count` names, each with its count.
+json_t *json_counts(const char *const *names, const int *counts, int count);

@@ -1,6 +1,7 @@
 // A COCO annotation file. Jansson parses one record at a time: the tree of a whole file would take
 // ten times the file's size in memory.
 #include "formats/label_values.h"
+#include "formats/marker.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -78,6 +79,10 @@ static bool take_image(Reader *reader, json_t *record)
         image->labels->height = fmax(number_of(json_object_get(record, "height")), 0);
         image->labels->file_name = g_path_get_basename(image->path);
     }
+    json_t *marker = json_object_get(record, "prelabel");
+    Error cause;
+    if (image->labels && marker && !take_marker(image->labels, marker, &cause))
+        distrust(image, &cause);
     return true;
 }
 

@@ -2,18 +2,7 @@
 #include "formats/write_labels.h"
 
 #include "base/paths.h"
-
-#include <jansson.h>
-#include <stdlib.h>
-
-static void append_quoted(GString *out, const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    json_auto_t *string = json_string(valid);
-    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
-    g_string_append(out, quoted);
-    free(quoted);
-}
+#include "formats/marker.h"
 
 void write_yolo(GString *out, const PhotoToWrite *photo)
 {
@@ -34,7 +23,7 @@ void write_yolo_yaml(GString *out, const char *const *parts, const char *const *
     g_string_append_printf(out, "nc: %d\nnames:%s\n", class_count, class_count ? "" : " []");
     for (int i = 0; i < class_count; i++) {
         g_string_append_printf(out, "  %d: ", i);
-        append_quoted(out, classes[i]);
+        json_append_text(out, classes[i]);
         g_string_append_c(out, '\n');
     }
 }
@@ -61,14 +50,16 @@ void write_coco(GString *out, const PhotoToWrite *const *photos, int photo_count
         out, "{\"info\":{\"description\":\"Exported by cit\"},\"licenses\":[],\n\"categories\":[");
     for (int i = 0; i < class_count; i++) {
         g_string_append_printf(out, "%s\n{\"id\":%d,\"name\":", i ? "," : "", i + 1);
-        append_quoted(out, classes[i]);
+        json_append_text(out, classes[i]);
         g_string_append(out, ",\"supercategory\":\"fruit\"}");
     }
     g_string_append(out, "],\n\"images\":[");
     for (int i = 0; i < photo_count; i++) {
         g_string_append_printf(out, "%s\n{\"id\":%d,\"width\":%d,\"height\":%d,\"file_name\":",
                                i ? "," : "", i + 1, photos[i]->width, photos[i]->height);
-        append_quoted(out, path_name(photos[i]->path));
+        json_append_text(out, path_name(photos[i]->path));
+        if (photos[i]->model)
+            write_marker(g_string_append(out, ",\"prelabel\":"), photos[i], classes);
         g_string_append_c(out, '}');
     }
     g_string_append(out, "],\n\"annotations\":[");

@@ -29,13 +29,13 @@ typedef struct {
     const BoxToWrite *boxes;
     int box_count;
     bool verified;
-    const char *model; // who drew the boxes, if they are a pre-label; only VOC can say so
+    const char *model; // who drew the boxes, if they are a pre-label
 } PhotoToWrite;
 
 // LabelImg's XML, as it would save it, but that fractions of a pixel are kept.
 void write_voc(GString *out, const PhotoToWrite *photo, const char *const *classes);
 
-// A line a box. The format has no place for `difficult` or attributes.
+// A line a box. The format has no place for `difficult`, attributes or a marker.
 void write_yolo(GString *out, const PhotoToWrite *photo);
 
 // The data.yaml that Ultralytics trains from. `parts` are pairs of a key and a folder, up to a

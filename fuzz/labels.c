@@ -3,6 +3,7 @@
 #include "formats/class_suffix.h"
 #include "formats/edit_voc.h"
 #include "formats/label_values.h"
+#include "formats/marker.h"
 #include "fuzz/fuzz.h"
 #include "ingest/fit.h"
 
@@ -47,6 +48,9 @@ void fuzz_yolo(GBytes *input)
     g_autoptr(Labels) labels = read_yolo(input, g_bytes_get_size(input) % 2 ? names : NULL, &error);
     if (fuzz_succeeded(labels, &error))
         check_labels(labels);
+    g_autoptr(Labels) marked = labels_new();
+    if (fuzz_succeeded(read_marker(marked, input, &error), &error))
+        g_assert(marked->marked_model);
 }
 
 void fuzz_names(GBytes *input)

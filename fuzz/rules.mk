@@ -10,7 +10,7 @@ fuzz-weights: FUZZ_RUNS = 1000
 
 # clang builds these with ASan, UBSan and coverage. What else they call comes from libcit.a.
 FUZZED := $(wildcard fuzz/*.c formats/read_*.c formats/class_*.c model/nets/*.c) \
-	$(patsubst %,formats/%.c,coco_results csv edit_voc label_values safetensors write_voc) \
+	$(patsubst %,formats/%.c,coco_results csv edit_voc label_values marker safetensors write_voc) \
 	$(patsubst %,pipeline/review/%.c,change pictures review save tags) \
 	annotate/given.c image/exif.c ingest/fit.c model/graph/params.c model/model_file.c
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all

@@ -90,9 +90,7 @@ static bool is_far_outside(Box box, Size size)
 // Six decimals of a share leave noise, such as 19.99992 for 20.
 static Box without_noise(Box box, Size size)
 {
-    const double steps = fmax(size.width, size.height) <= 4096 ? 100 : 10;
-    return (Box){round(box.xmin * steps) / steps, round(box.ymin * steps) / steps,
-                 round(box.xmax * steps) / steps, round(box.ymax * steps) / steps};
+    return box_rounded(box, fmax(size.width, size.height) <= 4096 ? 100 : 10);
 }
 
 static guint place_hash(const void *box)

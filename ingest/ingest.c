@@ -71,6 +71,39 @@ static bool store(Update *update, Error *error)
     return false;
 }
 
+// A shell's * names all sorts of files, so among the photos only folders are worth a word.
+static const char *first_without_files(const Update *update, const IngestRequest *request)
+{
+    for (int labels = 1; labels >= 0; labels--)
+        for (const char *const *file = labels ? request->labels : request->photos; names_any(file);
+             file++) {
+            if (!labels && !g_file_test(*file, G_FILE_TEST_IS_DIR))
+                continue;
+            g_autofree char *path = db_stored_path(update->db, *file);
+            if (!scan_holds(&update->scan, path))
+                return *file;
+        }
+    return NULL;
+}
+
+static bool run_steps(Update *update, const IngestRequest *request, Error *error)
+{
+    if (!update_load_roots(update, request, error) ||
+        !update_load_renames(update, request->renames, error))
+        return false;
+    update->scan = scan_roots(db_folder(update->db), update->roots);
+    update->records = db_photo_records(update->db, error);
+    update->pictures = update->records ? db_pictures(update->db, error) : NULL;
+    if (!update->pictures || !check_for_photos(update, request, error) ||
+        !update_read_photos(update, error))
+        return false;
+    update_find_sources(update);
+    update_pair_labels(update);
+    name_other_pictures(update);
+    update->changes.barren = first_without_files(update, request);
+    return store(update, error);
+}
+
 static bool run_update(Db *db, const IngestRequest *request, IngestChanges *changes,
                        Progress *progress, Error *error)
 {
@@ -81,21 +114,12 @@ static bool run_update(Db *db, const IngestRequest *request, IngestChanges *chan
         .sources = g_array_new(FALSE, FALSE, sizeof(LabelSource)),
         .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
     };
-    if (!update_load_roots(&update, request, error) ||
-        !update_load_renames(&update, request->renames, error))
-        return false;
-    update.scan = scan_roots(db_folder(db), update.roots);
-    update.records = db_photo_records(db, error);
-    update.pictures = update.records ? db_pictures(db, error) : NULL;
-    if (!update.pictures || !check_for_photos(&update, request, error) ||
-        !update_read_photos(&update, error))
-        return false;
-    update_find_sources(&update);
-    update_pair_labels(&update);
-    name_other_pictures(&update);
-    const bool stored = store(&update, error);
+    const bool done = run_steps(&update, request, error);
     *changes = update.changes;
-    return stored;
+    // After a mishap, the photos that were decoded are worth keeping.
+    if (!done && (error->kind == ERROR_USAGE || !update.found_count))
+        db_remove_if_unused(db);
+    return done;
 }
 
 static uint64_t stamp_now(const Db *db, const GArray *roots)

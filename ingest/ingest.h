@@ -17,16 +17,17 @@ static inline bool names_any(const char *const *list)
     return list && *list;
 }
 
-// Numbers of photos.
+// The numbers are of photos.
 typedef struct {
     int added, edited, moved, gone, returned;
-    int relabelled; // known photos whose labels were added, changed or removed
-    int set_aside;  // files that are newly unusable
+    int relabelled;     // known photos whose labels were added, changed or removed
+    int set_aside;      // files that are newly unusable
+    const char *barren; // a path of the request that holds nothing which cit reads, or NULL
 } IngestChanges;
 
 // Scans every known folder and reads what is new or changed in them. It all takes effect at once
 // or, after a failure or a kill, not at all, though photos that were decoded need no decoding
-// again.
+// again. A dataset whose first ingest is refused is removed.
 bool ingest(Db *db, const IngestRequest *request, IngestChanges *changes, Progress *progress,
             Error *error);
 

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/paths.h"
+#include "formats/marker.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -46,6 +47,8 @@ FileKind file_kind(const char *path)
         return FILE_COCO;
     if (is_one_of(extension, LIST("yaml", "yml")))
         return FILE_YAML;
+    if (is_one_of(extension, LIST(MARKER_EXTENSION)))
+        return FILE_MARKER;
     if (is_one_of(extension, LIST("bmp", "tif", "tiff", "webp", "avif")))
         return FILE_OTHER_PICTURE;
     return FILE_IGNORED;
@@ -172,7 +175,8 @@ static void add_companions(Walk *walk, const char *path, bool is_folder)
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *grandparent = g_path_get_dirname(parent);
     g_autofree char *stem = path_stem(path);
-    for (const char *const *end = LIST(".xml", ".XML", ".txt"); !is_folder && *end; end++) {
+    for (const char *const *end = LIST(".xml", ".XML", ".txt", ("." MARKER_EXTENSION));
+         !is_folder && *end; end++) {
         g_autofree char *name = g_strconcat(stem, *end, NULL);
         add_if_there(walk, parent, name);
     }
@@ -284,6 +288,29 @@ static Scan walk_roots(const char *base, const GArray *roots, bool of_dataset)
 Scan scan_roots(const char *base, const GArray *roots)
 {
     return walk_roots(base, roots, true);
+}
+
+static const ScannedFile *search(const Scan *scan, const char *key, GCompareFunc compare)
+{
+    const GArray *files = scan->files;
+    return files->len ? bsearch(&key, files->data, files->len, sizeof(ScannedFile), compare) : NULL;
+}
+
+const ScannedFile *scan_find(const Scan *scan, const char *path)
+{
+    return search(scan, path, by_text);
+}
+
+static int by_start(const void *start, const void *file)
+{
+    const char *text = *(const char *const *)start;
+    return strncmp(text, ((const ScannedFile *)file)->path, strlen(text));
+}
+
+bool scan_holds(const Scan *scan, const char *path)
+{
+    g_autofree char *inside = path_join(path, "");
+    return scan_find(scan, path) || search(scan, inside, by_start);
 }
 
 void scan_clear(Scan *scan)

@@ -21,6 +21,7 @@ typedef enum {
     FILE_COCO,
     FILE_CLASS_LIST,
     FILE_YAML,
+    FILE_MARKER, // of the YOLO pre-label beside it
     FILE_PHOTO,
     FILE_OTHER_PICTURE, // of a format that cit does not read
     FILE_IGNORED,
@@ -46,6 +47,12 @@ typedef struct {
 Scan scan_roots(const char *base, const GArray *roots);
 void scan_clear(Scan *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)
+
+// The file with this path, or NULL.
+const ScannedFile *scan_find(const Scan *scan, const char *path);
+
+// Whether the scan found any file at this path or under it.
+bool scan_holds(const Scan *scan, const char *path);
 
 // The list that cit-prelabel hands to LabelImg. As classes.txt it would renumber YOLO labels.
 #define LABELIMG_CLASS_LIST "cit-classes.txt"

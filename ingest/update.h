@@ -12,6 +12,7 @@ typedef struct {
     uint64_t stamp;               // of all that reading it depends on; 0 if unsure
     const GPtrArray *class_names; // for YOLO; NULL if there is no list
     const char *class_names_fault;
+    const ScannedFile *marker; // for YOLO; NULL if there is none
 } LabelSource;
 
 // A photo file that is there now.

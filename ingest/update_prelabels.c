@@ -68,18 +68,24 @@ static void examine(Update *update, Rival *rival)
     rival->is_foreign = labels->foreign;
 }
 
+static bool may_be_marked(const LabelSource *source)
+{
+    return source->file->kind == FILE_VOC || source->marker ||
+           (source->coco && source->coco->labels && source->coco->labels->marked_model);
+}
+
 GHashTable *update_yielding_sources(Update *update, GHashTable *used)
 {
     g_autoptr(GArray) list = list_rivals(update, used);
     Rival *rivals = (Rival *)list->data;
     const int count = (int)list->len;
-    // The other formats are read only where an XML file turns out to be a pre-label.
+    // The others are read only where one that may be marked turns out to be a pre-label.
     g_autoptr(GHashTable) stems = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int xml = 1; xml >= 0; xml--) {
+    for (int marked = 1; marked >= 0; marked--) {
 #pragma omp parallel for schedule(dynamic, 16) if (count > 16)
         for (int i = 0; i < count; i++)
-            if ((rivals[i].source->file->kind == FILE_VOC) == xml &&
-                (xml || g_hash_table_contains(stems, rivals[i].stem)))
+            if (may_be_marked(rivals[i].source) == marked &&
+                (marked || g_hash_table_contains(stems, rivals[i].stem)))
                 examine(update, &rivals[i]);
         for (int i = 0; i < count; i++)
             if (rivals[i].is_prelabel)

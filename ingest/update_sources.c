@@ -1,6 +1,7 @@
 // Lists and reads the sources of labels: VOC and YOLO files, and the images of COCO files.
 #include "base/digest.h"
 #include "base/paths.h"
+#include "formats/marker.h"
 #include "formats/prelabel.h"
 #include "ingest/pairing.h"
 #include "ingest/update.h"
@@ -47,6 +48,25 @@ static ClassList nearest_class_list(GHashTable *by_folder, const char *path)
     return nearest_class_list(by_folder, folder);
 }
 
+static uint64_t stamp_of_both(uint64_t a, uint64_t b)
+{
+    return a && b ? digest_number(a, b) : 0;
+}
+
+static void add_yolo_file(Update *update, const ScannedFile *file, ClassList list)
+{
+    g_autofree char *marker = g_strdup_printf(
+        "%.*s" MARKER_EXTENSION, (int)(path_extension(file->path) - file->path), file->path);
+    LabelSource source = {.file = file,
+                          .stamp = stamp_of_both(file->stamp, list.stamp),
+                          .class_names = list.names,
+                          .class_names_fault = list.fault,
+                          .marker = scan_find(&update->scan, marker)};
+    if (source.marker)
+        source.stamp = stamp_of_both(source.stamp, source.marker->stamp);
+    g_array_append_val(update->sources, source);
+}
+
 static void add_coco_images(Update *update, const ScannedFile *file)
 {
     Error error;
@@ -82,19 +102,32 @@ void update_find_sources(Update *update)
             if (files[i].kind == kind)
                 add_class_list(update, &files[i], lists);
 
-    for (guint i = 0; i < count; i++) {
-        LabelSource source = {.file = &files[i], .stamp = files[i].stamp};
-        if (files[i].kind == FILE_YOLO) {
-            const ClassList list = nearest_class_list(lists, files[i].path);
-            source.class_names = list.names;
-            source.class_names_fault = list.fault;
-            source.stamp = source.stamp && list.stamp ? digest_number(source.stamp, list.stamp) : 0;
-        }
-        if (files[i].kind == FILE_VOC || files[i].kind == FILE_YOLO)
-            g_array_append_val(update->sources, source);
+    for (guint i = 0; i < count; i++)
+        if (files[i].kind == FILE_VOC)
+            g_array_append_vals(update->sources, &(LabelSource){&files[i], .stamp = files[i].stamp},
+                                1);
+        else if (files[i].kind == FILE_YOLO)
+            add_yolo_file(update, &files[i], nearest_class_list(lists, files[i].path));
         else if (files[i].kind == FILE_COCO)
             add_coco_images(update, &files[i]);
-    }
+}
+
+static bool add_marker(Update *update, const LabelSource *source, Labels *labels, Error *error)
+{
+    // The marker's digest is of names, so bare numbers would look like a person's change.
+    if (!source->class_names)
+        return fail(error, "a model drew these boxes, and their class names are gone; put the "
+                           "export's data.yaml back above them");
+    g_autoptr(GBytes) file = update_read_file(update, source->marker->path, MAX_LABEL_BYTES, error);
+    return file && read_marker(labels, file, error);
+}
+
+static Labels *read_marked_yolo(Update *update, const LabelSource *source, GBytes *text,
+                                Error *error)
+{
+    g_autoptr(Labels) labels = read_yolo(text, source->class_names, error);
+    const bool ok = labels && (!source->marker || add_marker(update, source, labels, error));
+    return ok ? g_steal_pointer(&labels) : NULL;
 }
 
 Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **bytes, Error *error)
@@ -110,8 +143,8 @@ Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **b
     *bytes = update_read_file(update, source->file->path, MAX_LABEL_BYTES, error);
     if (!*bytes)
         return NULL;
-    if (source->file->kind != FILE_VOC)
-        return read_yolo(*bytes, source->class_names, error);
+    if (source->file->kind == FILE_YOLO)
+        return read_marked_yolo(update, source, *bytes, error);
     Labels *labels = read_voc(*bytes, error);
     g_autofree char *file = db_file_path(update->db, source->file->path);
     if (labels)

@@ -6,10 +6,9 @@
 typedef struct {
     GArray *problems; // of Problem, by kind and path
     int counts[PROBLEM_KINDS];
-    int held_out;        // labelled photos in val and test
-    int copies_of_train; // those of them that are byte-for-byte copies of a training photo
-    bool
-        split_by_folders; // the dataset has no split, so folders named train, val and test stood in
+    int held_out;          // labelled photos in val and test
+    int copies_of_train;   // those of them that are byte-for-byte copies of a training photo
+    bool split_by_folders; // there is no split, so folders named train, val and test stood in
 } Findings;
 
 // The findings borrow from the dataset, whose parts may be filled in from its folders' names.

@@ -1,212 +1,18 @@
 #include "pipeline/export.h"
 
 #include "base/files.h"
-#include "base/output_folder.h"
-#include "base/parallel.h"
 #include "base/paths.h"
 #include "db/runs.h"
-#include "image/decode.h"
-#include "image/encode.h"
-#include "ingest/scan.h"
-#include "pipeline/export_plan.h"
+#include "pipeline/export_files.h"
+#include "pipeline/refresh.h"
 #include "pipeline/split.h"
-#include "reports/table.h"
-
-#include <stdlib.h>
-
-static const char list_name[] = ".cit-export";
-
-typedef struct {
-    const Dataset *dataset;
-    const ExportPlan *plan;
-    const ExportSummary *summary;
-    ExportFormat format;
-    GPtrArray *names, *texts; // the files about many photos, and their GStrings, come first
-    OutputFolder *folder;
-} Job;
-
-static GString *add_file(const Job *job, const char *folder, const char *stem,
-                         const char *extension)
-{
-    GString *text = g_string_new(NULL);
-    g_ptr_array_add(job->names, g_strconcat(folder, stem, extension, NULL));
-    g_ptr_array_add(job->texts, text);
-    return text;
-}
-
-static void add_voc_lists(const Job *job)
-{
-    static const char folder[] = "ImageSets/Main/";
-    GString *trainval = add_file(job, folder, "trainval", ".txt");
-    for (int part = 0; part < EXPORT_PARTS; part++) {
-        if (!job->summary->photos[part])
-            continue;
-        GString *list = add_file(job, folder, EXPORT_PART_NAMES[part], ".txt");
-        for (int i = 0; i < job->plan->count; i++)
-            if (job->plan->photos[i].part == part)
-                g_string_append_printf(list, "%s\n", job->plan->photos[i].stem);
-        if (part == PART_TRAIN || part == PART_VAL)
-            g_string_append(trainval, list->str);
-    }
-}
-
-static void add_yolo_yaml(const Job *job)
-{
-    static const char *const folders[] = {"images/train", "images/val", "images/test"};
-    const char *parts[2 * PART_COUNT + 1] = {0};
-    for (int part = 0; part < PART_COUNT; part++) {
-        parts[2 * part] = PART_NAMES[part];
-        parts[2 * part + 1] = job->summary->photos[part] ? folders[part] : "null";
-    }
-    write_yolo_yaml(add_file(job, "", "data", ".yaml"), parts, job->dataset->classes,
-                    job->plan->class_count);
-}
-
-static void add_coco_files(const Job *job)
-{
-    g_autofree const PhotoToWrite **photos = g_new(const PhotoToWrite *, job->plan->count);
-    for (int part = 0; part < EXPORT_PARTS; part++) {
-        int count = 0;
-        for (int i = 0; i < job->plan->count; i++)
-            if (job->plan->photos[i].part == part && job->plan->photos[i].source->revision)
-                photos[count++] = &job->plan->photos[i].written;
-        if (count)
-            write_coco(add_file(job, "annotations/instances_", EXPORT_PART_NAMES[part], ".json"),
-                       photos, count, job->dataset->classes, job->plan->class_count);
-    }
-}
-
-// What no format has a place for: where each photo came from, its subset and its tags.
-static void add_photo_table(const Job *job)
-{
-    static const char *const titles[] = {"photo", "source", "split", "subset", NULL};
-    const ExportedPhoto *photos = job->plan->photos, *end = photos + job->plan->count;
-    g_autoptr(Table) table = table_new();
-    g_autoptr(GPtrArray) keys = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (const char *const *title = titles; *title; title++) {
-        table_column(table, *title, ALIGN_LEFT);
-        g_hash_table_add(seen, g_strdup(*title));
-    }
-    for (const ExportedPhoto *photo = photos; photo < end; photo++) {
-        for (const Tag *tag = photo->source->tags;
-             tag < photo->source->tags + photo->source->tag_count; tag++) {
-            if (g_hash_table_add(seen, g_ascii_strdown(tag->key, -1))) {
-                g_ptr_array_add(keys, (char *)tag->key);
-                table_column(table, tag->key, ALIGN_LEFT);
-            }
-        }
-    }
-    for (const ExportedPhoto *photo = photos; photo < end; photo++) {
-        // Read back as a person's choice, `unknown` would hold even once the shares are known.
-        const Subset subset = photo->source->subset == SUBSET_UNKNOWN ? photo->source->given_subset
-                                                                      : photo->source->subset;
-        table_text(table, photo->written.path);
-        table_text(table, photo->source->path);
-        table_text(table, photo->part == PART_UNSPLIT ? NULL : PART_NAMES[photo->part]);
-        table_text(table, subset == SUBSET_NONE ? NULL : SUBSET_NAMES[subset]);
-        for (guint i = 0; i < keys->len; i++)
-            table_text(table, photo_tag(photo->source, keys->pdata[i]));
-    }
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = open_memstream(&text, &size);
-    table_print_csv(table, stream);
-    fclose(stream);
-    g_string_append_len(add_file(job, "", "photos", ".csv"), text, (gssize)size);
-    free(text);
-}
-
-static bool is_jpeg_or_png(GBytes *file)
-{
-    gsize size = 0;
-    const char *bytes = g_bytes_get_data(file, &size);
-    return size >= 4 && (memcmp(bytes, "\xff\xd8", 2) == 0 || memcmp(bytes, "\x89PNG", 4) == 0);
-}
-
-// Readers disagree about EXIF orientation and few know HEIC, so such photos become upright JPEGs.
-static GBytes *photo_bytes(const ExportedPhoto *photo, Error *error)
-{
-    const Photo *source = photo->source;
-    const int width = photo->written.width, height = photo->written.height;
-    g_autoptr(GBytes) file = file_read(source->file, MAX_PHOTO_BYTES, error);
-    if (!file)
-        return NULL;
-    if (content_hash(file) != source->hash) {
-        error_set(error, ERROR_FAILURE, "%s: changed during the export; run it again",
-                  source->file);
-        return NULL;
-    }
-    if (!export_changes_pixels(photo) && is_jpeg_or_png(file))
-        return g_steal_pointer(&file);
-    const double scale = fmax((double)width / source->width, (double)height / source->height);
-    const int long_side = scale < 1 ? (int)lround(scale * MAX(source->width, source->height)) : 0;
-    g_auto(Image) decoded = {0}, scaled = {0};
-    if (!photo_decode(file, long_side, &decoded, &(PhotoInfo){0}, error)) {
-        error_prefix(error, source->file);
-        return NULL;
-    }
-    if (decoded.width != width || decoded.height != height) {
-        if (!image_new(&scaled, width, height, error))
-            return NULL;
-        image_scale(&decoded, &scaled);
-    }
-    return image_encode_jpeg(scaled.pixels ? &scaled : &decoded, 95, NULL, error);
-}
-
-static bool write_photo(void *context, int index, Error *error)
-{
-    const Job *job = context;
-    const ExportedPhoto *photo = &job->plan->photos[index];
-    g_autoptr(GBytes) bytes = photo_bytes(photo, error);
-    if (!bytes ||
-        !output_folder_write(job->folder, photo->written.path, g_bytes_get_data(bytes, NULL),
-                             g_bytes_get_size(bytes), error))
-        return false;
-    if (!photo->label_path)
-        return true;
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (job->format == EXPORT_VOC)
-        write_voc(text, &photo->written, job->dataset->classes);
-    else
-        write_yolo(text, &photo->written);
-    return output_folder_write(job->folder, photo->label_path, text->str, text->len, error);
-}
-
-static void free_text(void *text)
-{
-    g_string_free(text, TRUE);
-}
-
-static bool write_export(Job job, const char *path, Progress *progress, Error *error)
-{
-    static void (*const add_index[])(const Job *) = {add_voc_lists, add_yolo_yaml, add_coco_files};
-    g_autoptr(GPtrArray) names = job.names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) texts = job.texts = g_ptr_array_new_with_free_func(free_text);
-    add_index[job.format](&job);
-    add_photo_table(&job);
-    for (int i = 0; i < job.plan->count; i++) {
-        g_ptr_array_add(names, g_strdup(job.plan->photos[i].written.path));
-        if (job.plan->photos[i].label_path)
-            g_ptr_array_add(names, g_strdup(job.plan->photos[i].label_path));
-    }
-    g_autoptr(OutputFolder) folder = job.folder = output_folder_open(path, list_name, names, error);
-    if (!folder || !scan_mark_output(path, error) ||
-        !parallel_run(write_photo, &job, job.plan->count, "Exporting", progress, error))
-        return false;
-    // Last, so that no tool takes an unfinished export for a whole one.
-    for (guint i = 0; i < texts->len; i++) {
-        const GString *text = texts->pdata[i];
-        if (!output_folder_write(folder, names->pdata[i], text->str, text->len, error))
-            return false;
-    }
-    return true;
-}
 
 // Scans skip an export's folder and the next export clears it, so it must hold nothing else.
 static bool check_folder(const Db *db, const Dataset *dataset, const char *path, Error *error)
 {
-    g_autofree char *list = path_join(path, list_name);
+    if (!folder_check_writable(path, error))
+        return false;
+    g_autofree char *list = path_join(path, EXPORT_LIST_NAME);
     g_autoptr(GDir) entries =
         g_file_test(list, G_FILE_TEST_EXISTS) ? NULL : g_dir_open(path, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));)
@@ -224,6 +30,40 @@ static bool check_folder(const Db *db, const Dataset *dataset, const char *path,
     return true;
 }
 
+static bool check_fold(const Dataset *dataset, int fold, Error *error)
+{
+    int folds = 0;
+    for (int i = 0; i < dataset->photo_count; i++)
+        folds = MAX(folds, dataset->photos[i].fold);
+    return fold <= folds ||
+           fail(error,
+                "the dataset has %d folds, so no fold %d; `cit-split --new --folds K` makes them",
+                folds, fold);
+}
+
+// The Photo pointers, of which there is at least one. The caller unrefs the array.
+static GPtrArray *pick_photos(const Dataset *dataset, const PhotoFilter *filter, Error *error)
+{
+    g_autoptr(GPtrArray) picked = photo_filter_apply(filter, dataset, error);
+    if (picked && picked->len == 0)
+        error_set(
+            error, ERROR_FAILURE,
+            "no photo to export: none is in a state asked for (labelled, unless --state names "
+            "others) and passes the filters; `cit-status` says what the dataset holds");
+    return picked && picked->len ? g_steal_pointer(&picked) : NULL;
+}
+
+// Subsets and parts are not known yet, but the rest of the filter can fail before they are made.
+static bool check_filter(const Dataset *dataset, PhotoFilter filter, Error *error)
+{
+    if (filter.states & (1U << STATE_BROKEN | 1U << STATE_MISSING))
+        return fail_usage(error, "broken and missing photos cannot be exported; `cit-check` says "
+                                 "how to mend them");
+    filter.subsets = filter.parts = 0;
+    g_autoptr(GPtrArray) picked = pick_photos(dataset, &filter, error);
+    return picked;
+}
+
 // A handful of photos that cannot fill three parts can still be exported.
 static bool prepare_split(Db *db, Dataset *dataset, int fold, Progress *progress, Error *error)
 {
@@ -235,15 +75,9 @@ static bool prepare_split(Db *db, Dataset *dataset, int fold, Progress *progress
         for (int i = 0; i < dataset->photo_count; i++)
             dataset->photos[i].part = PART_NONE;
     }
-    int folds = 0;
-    for (int i = 0; i < dataset->photo_count; i++)
-        folds = MAX(folds, dataset->photos[i].fold);
     if (fold)
         dataset_use_fold(dataset, fold);
-    return fold <= folds ||
-           fail(error,
-                "the split has %d folds, so no fold %d; `cit-split --new --folds K` makes them",
-                folds, fold);
+    return true;
 }
 
 static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary *summary,
@@ -269,33 +103,33 @@ static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary
     if (difficult && format == EXPORT_YOLO)
         progress_note(progress, "YOLO cannot mark a box as difficult: %d become ordinary ones",
                       difficult);
-    if (by_model && format != EXPORT_VOC)
-        progress_note(progress, "%d photos are model-labelled, and their files will not say so",
+    if (by_model)
+        progress_note(progress,
+                      "Model-labelled photos: %d. cit reads their markers; other tools will take "
+                      "the boxes for a person's",
                       by_model);
 }
 
-bool export_dataset(Db *db, Dataset *dataset, const ExportRequest *request, ExportSummary *summary,
+bool export_dataset(Db *db, const ExportRequest *request, ExportSummary *summary,
                     Progress *progress, Error *error)
 {
     PhotoFilter filter = request->filter;
     filter.states = filter.states ? filter.states : 1U << STATE_LABELLED;
-    if (filter.states & (1U << STATE_BROKEN | 1U << STATE_MISSING))
-        return fail_usage(error, "broken and missing photos cannot be exported");
-    if (!check_folder(db, dataset, request->folder, error) ||
+    g_autoptr(Dataset) dataset = dataset_load(db, error);
+    if (!dataset || !check_filter(dataset, filter, error) ||
+        !check_folder(db, dataset, request->folder, error) ||
+        !check_fold(dataset, request->fold, error) ||
+        !refresh_subsets(db, dataset, progress, error) ||
         !prepare_split(db, dataset, request->fold, progress, error))
         return false;
-    g_autoptr(GPtrArray) picked = photo_filter_apply(&filter, dataset, error);
+    g_autoptr(GPtrArray) picked = pick_photos(dataset, &filter, error);
     if (!picked)
         return false;
-    if (picked->len == 0)
-        return fail(error, "no photo to export; `cit-list` with the same filters shows which fit");
     for (guint i = 0; i < picked->len; i++)
         if (!((const Photo *)picked->pdata[i])->width)
             return fail(error, "%s: cannot be read; `cit-check` says why",
                         ((const Photo *)picked->pdata[i])->path);
     g_auto(ExportPlan) plan = export_plan_make(dataset, picked, request);
     summarise(&plan, request->format, summary, progress);
-    const Job job = {
-        .dataset = dataset, .plan = &plan, .summary = summary, .format = request->format};
-    return write_export(job, request->folder, progress, error);
+    return export_write_files(dataset, &plan, summary, request, progress, error);
 }

@@ -22,6 +22,7 @@ typedef struct {
     int photos[EXPORT_PARTS], boxes[EXPORT_PARTS];
 } ExportSummary;
 
-// Brings the split up to date first. Replaces an earlier export in the folder, and nothing else.
-bool export_dataset(Db *db, Dataset *dataset, const ExportRequest *request, ExportSummary *summary,
+// Checks the request, then brings subsets and split up to date. Replaces an earlier export in the
+// folder, and nothing else.
+bool export_dataset(Db *db, const ExportRequest *request, ExportSummary *summary,
                     Progress *progress, Error *error);

@@ -1,6 +1,7 @@
 #include "pipeline/export_plan.h"
 
 #include "base/paths.h"
+#include "formats/marker.h"
 
 enum { LONGEST_STEM = 200 }; // bytes, which leaves room in a file name for a number and an ending
 
@@ -78,6 +79,8 @@ static void choose_paths(const ExportPlan *plan, ExportedPhoto *photo, ExportFor
         photo->label_path = format == EXPORT_VOC
                                 ? path_in(plan, "Annotations", "", photo->stem, ".xml")
                                 : path_in(plan, "labels", part, photo->stem, ".txt");
+    if (photo->source->model && format == EXPORT_YOLO)
+        photo->marker_path = path_in(plan, "labels", part, photo->stem, "." MARKER_EXTENSION);
 }
 
 static PhotoToWrite sized(const Photo *photo, const ExportRequest *request)
@@ -102,6 +105,9 @@ static BoxToWrite box_for(const Fruit *fruit, const ExportedPhoto *photo)
         .class_index = fruit->class_index,
         .difficult = fruit->difficult,
     };
+    // In hundredths of a pixel, no format's rounding can void a pre-label's marker.
+    if (photo->source->model)
+        box.box = box_rounded(box.box, 100);
     if (fruit_flag(fruit, SHARE_OCCLUSION) != FLAG_UNSET)
         box.attributes[box.attribute_count++] =
             (Attribute){"occluded", fruit->flags[SHARE_OCCLUSION] == FLAG_YES};

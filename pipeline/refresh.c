@@ -39,12 +39,17 @@ static void note_lost_labels(const Dataset *dataset, Progress *progress)
             lost);
 }
 
+bool refresh_subsets(Db *db, Dataset *dataset, Progress *progress, Error *error)
+{
+    note_lost_labels(dataset, progress);
+    return tag_update(db, dataset, progress, error);
+}
+
 Dataset *refresh_snapshot(Db *db, Progress *progress, Error *error)
 {
     g_autoptr(Dataset) dataset = dataset_load(db, error);
-    if (dataset)
-        note_lost_labels(dataset, progress);
-    return dataset && tag_update(db, dataset, progress, error) ? g_steal_pointer(&dataset) : NULL;
+    return dataset && refresh_subsets(db, dataset, progress, error) ? g_steal_pointer(&dataset)
+                                                                    : NULL;
 }
 
 static GPtrArray *photos_of_any_subset(PhotoFilter filter, const Dataset *dataset, Error *error)

@@ -10,6 +10,9 @@ Db *refresh_open(const char *db_path, Progress *progress, Error *error);
 // The snapshot, with every labelled photo's shares and subset as the rules now give them.
 Dataset *refresh_snapshot(Db *db, Progress *progress, Error *error);
 
+// Its second half, for a caller that has checks to make on dataset_load's result first.
+bool refresh_subsets(Db *db, Dataset *dataset, Progress *progress, Error *error);
+
 // As refresh_snapshot, but sure to give subsets only to the photos that pass `needed`, whatever
 // subsets that names; with NULL it never waits. tag_as_needed says what the others have.
 Dataset *refresh_as_needed(Db *db, const PhotoFilter *needed, Progress *progress, Error *error);

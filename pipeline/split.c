@@ -206,7 +206,7 @@ static bool choose_settings(Db *db, Dataset *dataset, const SplitRequest *reques
         labelled |= photo->state == STATE_LABELLED;
     }
     return labelled || fail(error, "no photo is labelled, so there is nothing to split; "
-                                   "`cit-status` says what the dataset holds");
+                                   "`cit-status` names the next step");
 }
 
 bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutcome *outcome,

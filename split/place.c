@@ -143,8 +143,10 @@ static bool deal_parts(const Placer *placer, LeftOut *left_out, int *scratch, Er
     if (first_time && placer->settings->method == SPLIT_BY_COUNTS) {
         const double asked = sizes[PART_TRAIN] + sizes[PART_VAL] + sizes[PART_TEST];
         if (asked > placer->items->len)
-            return fail(error, "--counts asks for %.0f photos, but only %u are labelled", asked,
-                        placer->items->len);
+            return fail(error,
+                        "--counts asks for %.0f photos, but only %u are labelled; ask for fewer, "
+                        "or use --ratio",
+                        asked, placer->items->len);
         weights[PART_SPARE] = placer->items->len - asked;
     }
     // Picks may be all that is labelled yet; later photos then fill val and test.

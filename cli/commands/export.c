@@ -28,11 +28,17 @@ static void settle(Options *options, const struct argp_state *state)
     ExportRequest *dataset = &options->dataset;
     const PhotoFilter *filter = &dataset->filter;
     const ModelChoice *model = &options->model;
-    if (options->format == NO_FORMAT || !options->out || !*options->out)
+    if (options->format == NO_FORMAT || !options->out)
         argp_error(state, "give both --format voc|yolo|coco|onnx and --out PATH");
     if (options->format != FORMAT_ONNX) {
         if (model->weights || model->run || model->has_threshold || options->onnx.raw)
             argp_error(state, "--weights, --run, --conf and --raw go with --format onnx");
+        if (g_regex_match_simple("\\.(json|xml|yaml|zip)$", options->out,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            argp_error(state,
+                       "an export is a folder of photos and labels, not one file like %s; "
+                       "give --out a folder's name",
+                       options->out);
         dataset->format = options->format;
         dataset->folder = options->out;
         return;
@@ -61,7 +67,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         options->format = option_choice(state, "--format", value, format_names);
         return 0;
     case KEY_OUT:
-        options->out = value;
+        options->out = option_path(state, "--out", value);
         return 0;
     case KEY_SIZE:
         option_size(state, "--size", value, SMALLEST_SIDE, LARGEST_SIDE, &request->width,
@@ -117,8 +123,7 @@ static bool write_dataset(const ExportRequest *request, const CommonOptions *com
     ExportSummary summary;
     Progress *progress = terminal_progress();
     g_autoptr(Db) db = refresh_open(common->db, progress, error);
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, error) : NULL;
-    if (!dataset || !export_dataset(db, dataset, request, &summary, progress, error))
+    if (!db || !export_dataset(db, request, &summary, progress, error))
         return false;
     (common->json ? print_json : print_text)(request, &summary);
     return true;

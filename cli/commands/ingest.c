@@ -17,13 +17,13 @@ static error_t parse(int key, char *value, struct argp_state *state)
         g_ptr_array_add(options->photos, value);
         return 0;
     case KEY_LABELS:
-        g_ptr_array_add(options->labels, value);
+        g_ptr_array_add(options->labels, (char *)option_path(state, "--labels", value));
         return 0;
     case KEY_RENAME:
         g_ptr_array_add(options->renames, value);
         return 0;
     case KEY_FORGET:
-        g_ptr_array_add(options->forget, value);
+        g_ptr_array_add(options->forget, (char *)option_path(state, "--forget", value));
         return 0;
     case KEY_FRAME:
         options->frame = FRAME_UNKNOWN + option_choice(state, "--label-frame", value, frames);
@@ -69,9 +69,11 @@ static int run(int argc, char **argv)
     Options options = {photos, labels, renames, forget, FRAME_UNKNOWN, false};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
-    if (argc == 1 && !g_file_test(common.db, G_FILE_TEST_EXISTS)) {
+    if (photos->len == 0 && !g_file_test(common.db, G_FILE_TEST_EXISTS)) {
         Error error;
-        error_set(&error, ERROR_USAGE, "name a folder of photos, as in `cit-ingest photos/`");
+        error_set(&error, ERROR_USAGE,
+                  "%s: no dataset here yet; name a folder of photos, as in `cit-ingest photos/`",
+                  common.db);
         return command_failed(&error);
     }
     const IngestRequest request = {ended(photos),  ended(labels),     ended(forget),

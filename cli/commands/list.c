@@ -81,9 +81,7 @@ static void print_table(const GPtrArray *photos, bool csv)
 
 static void add_text(GString *line, const char *before, const char *text)
 {
-    json_auto_t *value = json_text(text);
-    g_autofree char *quoted = json_dumps(value, JSON_ENCODE_ANY);
-    g_string_append(g_string_append(line, before), quoted);
+    json_append_text(g_string_append(line, before), text);
 }
 
 // To four decimals, without trailing zeros. The value is not negative.
@@ -160,23 +158,31 @@ static void print_json(const Dataset *dataset, const GPtrArray *photos)
 }
 
 // Only picking by subset is worth a wait for the occlusion estimator.
-static Dataset *load(Db *db, const Options *options, bool json, Error *error)
+static Dataset *load(Db *db, const Options *options, Error *error)
 {
     const PhotoFilter *needed = options->filter.subsets ? &options->filter : NULL;
-    return options->paths && !json && !needed
-               ? dataset_load(db, error)
-               : refresh_as_needed(db, needed, terminal_progress(), error);
+    return options->paths && !needed ? dataset_load(db, error)
+                                     : refresh_as_needed(db, needed, terminal_progress(), error);
 }
 
 static int list(const Options *options, CommonOptions common)
 {
     Error error;
+    if (common.json + options->paths + options->csv > 1) {
+        error_set(&error, ERROR_USAGE, "give only one of --json, --csv and --paths");
+        return command_failed(&error);
+    }
     g_autoptr(Db) db = db_open(common.db, DB_EXISTING, &error);
-    g_autoptr(Dataset) dataset = db ? load(db, options, common.json, &error) : NULL;
+    g_autoptr(Dataset) dataset = db ? load(db, options, &error) : NULL;
     g_autoptr(GPtrArray) photos =
         dataset ? photo_filter_apply(&options->filter, dataset, &error) : NULL;
     if (!photos)
         return command_failed(&error);
+    if (photos->len == 0)
+        progress_note(terminal_progress(), "%s",
+                      options->filter.parts && !dataset->split
+                          ? "The dataset has no split yet; `cit-split` makes one."
+                          : "No photo fits; `cit-status` says what the dataset holds.");
     if (common.json)
         print_json(dataset, photos);
     else if (options->paths)

@@ -1,4 +1,5 @@
 #include "ingest/screen.h"
+#include "cli/filter_options.h"
 #include "cli/ingesting.h"
 #include "cli/json.h"
 #include "db/census.h"
@@ -29,10 +30,29 @@ typedef struct {
     double sharpness, highlights, blown; // NaN leaves it to the dataset
 } Options;
 
+// A bit for each kind of exclusion that the options tune.
+static unsigned kinds_tuned(const Options *options)
+{
+    return !isnan(options->sharpness) << EXCLUDED_BLUR |
+           (!isnan(options->highlights) || !isnan(options->blown)) << EXCLUDED_EXPOSURE;
+}
+
 static void check_options(const Options *options, const struct argp_state *state)
 {
+    if (options->action && (options->kinds || options->labelled || kinds_tuned(options)))
+        argp_error(state, "--only, --labelled and the thresholds are for screening; leave them out "
+                          "of --exclude, --keep and --undo");
+    if (options->kinds && kinds_tuned(options) & ~options->kinds)
+        argp_error(state, "--only leaves out what this threshold is for: --min-sharpness is for "
+                          "blur, and the others for exposure");
+    if (options->labelled && options->kinds == 1U << EXCLUDED_DUPLICATE)
+        argp_error(state,
+                   "--labelled is for blur and exposure; labelled duplicates need no option");
+    if (options->reason && !options->reason[strspn(options->reason, " ")])
+        argp_error(state, "--exclude takes the reason, as in --exclude 'a pear tree' PHOTO");
     if ((options->action == KEY_EXCLUDE || options->action == KEY_KEEP) && !options->paths->len)
-        argp_error(state, "name the photos or folders to exclude or keep");
+        argp_error(state, "name the photos or folders, as in %s PHOTO",
+                   options->reason ? "--exclude REASON" : "--keep");
     if (options->action >= KEY_UNDO && options->paths->len)
         argp_error(state, "--undo takes no photos; take single ones back with --keep");
 }
@@ -48,7 +68,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     } else if (key == KEY_LABELLED) {
         options->labelled = true;
     } else if (key == KEY_ONLY) {
-        options->kinds |= 1U << option_choice(state, "--only", value, kinds);
+        options->kinds |= option_choices(state, "--only", value, kinds);
     } else if (key == KEY_SHARPNESS) {
         options->sharpness = option_number(state, "--min-sharpness", value, 0, 4);
     } else if (key == KEY_HIGHLIGHTS) {
@@ -121,10 +141,11 @@ static GArray *screen(Db *db, const Dataset *dataset, const GPtrArray *picked,
     const ScreenRules rules = rules_for(options, dataset, spared);
     int passed_over = 0;
     GArray *exclusions = screen_photos(dataset, &rules, &passed_over);
-    progress_note(terminal_progress(),
-                  "Thresholds: --min-sharpness %.2f --min-highlights %.2f --max-white %.2f",
-                  rules.thresholds.min_sharpness, rules.thresholds.min_highlights,
-                  fmin(rules.thresholds.max_blown, 1));
+    if (rules.kinds != 1U << EXCLUDED_DUPLICATE)
+        progress_note(terminal_progress(),
+                      "Thresholds: --min-sharpness %.2f --min-highlights %.2f --max-white %.2f",
+                      rules.thresholds.min_sharpness, rules.thresholds.min_highlights,
+                      fmin(rules.thresholds.max_blown, 1));
     if (passed_over)
         progress_note(
             terminal_progress(),

@@ -42,8 +42,12 @@ static void parse_sizes(const struct argp_state *state, const char *option, cons
 
 static void add_rule(const struct argp_state *state, const char *rule, GString *rules)
 {
-    if (!*rule || strchr(rule, '\n'))
-        argp_error(state, "--group-by takes folder, none or a regular expression");
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GRegex) pattern = g_regex_new(rule, 0, 0, &cause);
+    if (!*rule || strchr(rule, '\n') || !pattern)
+        argp_error(state,
+                   "--group-by takes folder, none or a regular expression such as '^[^_]+'%s%s",
+                   cause ? ". " : "", cause ? cause->message : "");
     if (g_ascii_strcasecmp(rule, "folder") == 0 || g_ascii_strcasecmp(rule, "folders") == 0)
         rule = "folder";
     g_string_append_printf(rules, "%s%s", rules->len ? "\n" : "",
@@ -63,7 +67,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_FROM:
         set_method(state, SPLIT_FROM_USER);
-        request->from = value;
+        request->from = option_path(state, "--from", value);
         return 0;
     case KEY_GROUP_BY:
         add_rule(state, value, options->rules);
@@ -118,6 +122,13 @@ static int run(int argc, char **argv)
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     Error error;
+    if (options.request.from && !g_file_test(options.request.from, G_FILE_TEST_EXISTS)) {
+        error_set(&error, ERROR_FAILURE,
+                  "%s: no such file or folder; --from takes the folder that holds your lists, or a "
+                  "CSV file",
+                  options.request.from);
+        return command_failed(&error);
+    }
     Progress *progress = terminal_progress();
     g_auto(SplitOutcome) outcome = {0};
     g_autoptr(Db) db = refresh_open(common.db, progress, &error);

@@ -71,31 +71,31 @@ static bool gather(const char *db_path, Status *status, Error *error)
     return true;
 }
 
+// Towards the first labelled photo.
+static const char *first_step(const int *states)
+{
+    if (states[STATE_PRELABELLED])
+        return "correct the pre-labels with `cit-review` or LabelImg";
+    if (states[STATE_UNLABELLED])
+        return "`cit-prelabel`, for boxes to correct; labels kept elsewhere need `cit-ingest "
+               "--labels`";
+    if (states[STATE_BROKEN] || states[STATE_MISSING])
+        return "`cit-check`, to see why no photo is usable";
+    return states[STATE_EXCLUDED] ? "`cit-screen --undo`, since every photo is set aside"
+                                  : "`cit-ingest PHOTOS`";
+}
+
 static const char *next_step(const Status *status)
 {
     if (status->due)
         return "`cit-ingest`, since files have changed";
-    if (!status->states[STATE_LABELLED] && status->states[STATE_PRELABELLED])
-        return "correct the pre-labels with `cit-review` or LabelImg";
     if (!status->states[STATE_LABELLED])
-        return !status->states[STATE_UNLABELLED] &&
-                       (status->states[STATE_BROKEN] || status->states[STATE_MISSING])
-                   ? "`cit-check`, to see why no photo is usable"
-                   : "`cit-prelabel`, for boxes to correct; labels kept elsewhere need `cit-ingest "
-                     "--labels`";
+        return first_step(status->states);
     if (!status->dataset->split)
         return "`cit-check` to look for problems, then `cit-split --ratio 7:2:1`";
     if (status->unfinished && (!status->run || status->unfinished->id > status->run->id))
         return "`cit-train --resume`";
     return status->run ? "`cit-report --by-occlusion`" : "`cit-train`";
-}
-
-static json_t *counts_json(const char *const *names, const int *counts, int count)
-{
-    json_t *object = json_object();
-    for (int i = 0; i < count; i++)
-        json_object_set_new(object, names[i], json_integer(counts[i]));
-    return object;
 }
 
 static json_t *corrections_json(Corrections made)
@@ -113,11 +113,11 @@ static void print_json(const Status *status)
         json_array_append_new(folders, json_text(g_array_index(status->roots, Root, i).path));
     json_print_line(json_pack(
         "{si si so so so si so so so so sb ss}", "photos", dataset->photo_count, "fruit",
-        status->census.fruit, "states", counts_json(STATE_NAMES, status->states, STATE_COUNT),
-        "classes", counts_json(dataset->classes, status->boxes, dataset->class_count), "subsets",
-        counts_json(SUBSET_NAMES, status->census.subsets, SUBSET_COUNT), "untagged",
+        status->census.fruit, "states", json_counts(STATE_NAMES, status->states, STATE_COUNT),
+        "classes", json_counts(dataset->classes, status->boxes, dataset->class_count), "subsets",
+        json_counts(SUBSET_NAMES, status->census.subsets, SUBSET_COUNT), "untagged",
         status->census.untagged, "split",
-        dataset->split ? counts_json(PART_NAMES, status->parts, PART_COUNT) : json_null(),
+        dataset->split ? json_counts(PART_NAMES, status->parts, PART_COUNT) : json_null(),
         "corrections", corrections_json(status->corrections), "folders", folders, "run",
         json_text(status->run ? status->run->name : NULL), "changed", status->due, "next",
         next_step(status)));

@@ -1,5 +1,6 @@
 #include "pipeline/synth.h"
 #include "cli/command.h"
+#include "cli/json.h"
 #include "cli/size_option.h"
 #include "image/scene.h"
 
@@ -28,8 +29,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
         options->settings.seed = option_integer(state, "--seed", value, 0, G_MAXINT);
         return 0;
     case ARGP_KEY_ARG:
-        if (options->folder)
-            return ARGP_ERR_UNKNOWN;
+        if (options->folder || !*value)
+            argp_error(state, "name one folder to fill; --count gives the number of photos");
         options->folder = value;
         return 0;
     case ARGP_KEY_NO_ARGS:
@@ -66,11 +67,12 @@ static int run(int argc, char **argv)
     if (!synth_write(options.folder, options.settings, &made, terminal_progress(), &error))
         return command_failed(&error);
     if (common.json)
-        printf("{\"photos\":%d,\"ripe\":%d,\"unripe\":%d}\n", options.settings.count, made.ripe,
-               made.unripe);
+        json_print_line(json_pack("{si si si}", "photos", options.settings.count, "ripe", made.ripe,
+                                  "unripe", made.unripe));
     else
-        printf("Rendered %d photos with %d ripe and %d unripe fruit in %s.\n",
-               options.settings.count, made.ripe, made.unripe, options.folder);
+        printf("Rendered %d photo%s with %d ripe and %d unripe fruit in %s.\n",
+               options.settings.count, options.settings.count == 1 ? "" : "s", made.ripe,
+               made.unripe, options.folder);
     return EXIT_SUCCESS;
 }
 

@@ -1,11 +1,6 @@
 // Wrong turns with cit-prelabel, cit-review and cit-tag: each names its cause and the next step.
 #include "tests/ingest/folder.h"
-
-typedef struct {
-    const char *line;
-    int status;
-    const char *words;
-} DeadEnd;
+#include "tests/support/dead_ends.h"
 
 static void enter(void)
 {
@@ -16,18 +11,6 @@ static void enter(void)
 }
 
 TestSuite(labels_dead_ends, .init = enter, .fini = sandbox_leave);
-
-// None may leave a file or folder behind.
-static void walk_into(const DeadEnd *ends, size_t count)
-{
-    const char *before = shell_ok("find . | sort").out;
-    for (const DeadEnd *end = ends; end < ends + count; end++) {
-        const Outcome outcome = shell("%s 2>&1", end->line);
-        cr_assert_eq(outcome.status, end->status, "`%s` gave %d", end->line, outcome.status);
-        assert_contains(outcome.out, end->words);
-        cr_assert_str_eq(shell_ok("find . | sort").out, before, "`%s` left litter", end->line);
-    }
-}
 
 Test(labels_dead_ends, without_a_dataset)
 {

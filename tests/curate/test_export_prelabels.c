@@ -1,0 +1,74 @@
+// An export must not turn a model's boxes into a person's.
+#include "tests/prelabel/labelimg.h"
+
+#define TWO "ripe 20 10 60 50, unripe 71 63 113 101"
+
+static void set_up(void)
+{
+    sandbox_enter();
+    write_photo("photos/a.jpg", (View){.seed = 1});
+    write_photo("photos/bare.jpg", (View){.seed = 2});
+    write_labelled("photos/own", 3, TWO);
+    write_prelabel("photos/a.xml", "a \"model\"", TWO);
+    write_prelabel("photos/bare.xml", "m", "");
+    shell_ok("cit-ingest photos --db first.db");
+}
+
+TestSuite(export_prelabels, .init = set_up, .fini = sandbox_leave);
+
+static void export_and_ingest(const char *options)
+{
+    shell_ok("cit-export --db first.db --state labelled,prelabelled --out out %s && "
+             "rm -f cit.db && cit-ingest --strict out",
+             options);
+}
+
+static void assert_state_of_a(const char *state, const char *boxes)
+{
+    shell_ok("cit-ingest");
+    assert_photo("out/images/unsplit/a.jpg", state, boxes);
+}
+
+Test(export_prelabels, stay_prelabels_in_every_format_and_size)
+{
+    static const char *const options[] = {"yolo", "coco", "yolo --size 333x77",
+                                          "coco --size 9001x17", "voc --size 97"};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        g_autofree char *format = g_strconcat("--format ", options[i], NULL);
+        export_and_ingest(format);
+        cr_assert_str_eq(shell_ok("cit-list --paths --state prelabelled | sed 's|.*/||'").out,
+                         "a.jpg\nbare.jpg\n", "%s", format);
+        cr_assert_eq(query_number("SELECT count(*) FROM revisions WHERE model = 'a \"model\"'"), 1);
+        cr_assert_eq(query_number("SELECT count(*) FROM photo_states WHERE state = 'labelled'"), 1);
+    }
+}
+
+Test(export_prelabels, a_changed_box_makes_them_a_persons)
+{
+    export_and_ingest("--format coco");
+    shell_ok("sed -i 's/\\[20,10,/[21,10,/' out/annotations/*");
+    assert_state_of_a("labelled", "ripe 21 10 61 50, unripe 71 63 113 101");
+    shell_ok("rm -r out");
+    export_and_ingest("--format yolo");
+    shell_ok("sed -i 2d out/labels/unsplit/a.txt");
+    assert_state_of_a("labelled", "ripe 20 10 60 50");
+}
+
+Test(export_prelabels, a_yolo_marker_that_cannot_be_checked_breaks_its_photo)
+{
+    export_and_ingest("--format yolo");
+    shell_ok("mv out/data.yaml .data.yaml");
+    assert_state_of_a("broken", NULL);
+    shell_ok("mv .data.yaml out/data.yaml && sed -i 's/$/\r/' out/labels/unsplit/a.*");
+    assert_state_of_a("prelabelled", TWO);
+    write_text("out/labels/unsplit/a.prelabel", "{\"model\":");
+    assert_state_of_a("broken", NULL);
+}
+
+Test(export_prelabels, do_not_hide_a_persons_labels)
+{
+    export_and_ingest("--format yolo");
+    write_voc_file("far/away/a.xml", "160 120", "pear 1 1 9 9");
+    shell_ok("cit-ingest far");
+    assert_state_of_a("labelled", "pear 1 1 9 9");
+}

@@ -1,6 +1,7 @@
 #include "annotate/given.h"
 
 #include "db/tags.h"
+#include "formats/class_name.h"
 #include "formats/csv.h"
 
 // By ShareKind.
@@ -9,6 +10,13 @@ static const char *const share_titles[][6] = {
     {"overlap", "fruitoverlap", "overlapshare", "overlaprate"},
     {"behind", "behindfruit"},
 };
+
+// Tags are tidied as class names are, so that two which look the same are one.
+static const char *tidy_interned(const char *text)
+{
+    g_autofree char *tidy = class_name_tidy(text);
+    return g_intern_string(tidy);
+}
 
 // Without a unit in brackets. Other brackets, as in "(0-3)" or "(yes/no)", change the meaning and
 // stay. The caller frees it.
@@ -32,7 +40,7 @@ Field field_titled(const char *title)
 {
     static const char *const reserved[] = {"split", "fold", "state", "class", NULL};
     static const char *const units[] = {"percentage", "percent", "pct"};
-    Field field = {.kind = FIELD_TAG, .title = title};
+    Field field = {.kind = FIELD_TAG, .title = tidy_interned(title)};
     g_autofree char *key = title_key(title, &field.in_percent);
     if (g_str_has_prefix(key, "occ") || g_str_has_prefix(key, "overlap") ||
         g_str_has_prefix(key, "behind"))
@@ -102,7 +110,8 @@ bool value_parse(const Field *field, const char *text, Value *value, Error *erro
 {
     *value = NO_VALUE;
     if (field->kind != FIELD_SHARE && field->kind != FIELD_SUBSET) {
-        value->text = *text ? text : NULL;
+        const char *tidy = tidy_interned(text);
+        value->text = *tidy ? tidy : NULL;
         return true;
     }
     value->withdraws = g_ascii_strcasecmp(text, WITHDRAWAL) == 0;
@@ -162,36 +171,24 @@ void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fr
     }
 }
 
-static bool parse_assignment(Assignment *assignment, Error *error)
+static bool read_sides(const char *key, const char *text, Assignment *assignment, Error *error)
 {
     Field *field = &assignment->field;
-    if (!*assignment->key || strchr(assignment->key, '='))
-        return fail(error, "'%s' cannot name a tag; choose a word such as weather",
-                    assignment->key);
-    *field = field_titled(assignment->key);
+    *field = field_titled(key);
+    if (!*field->title || strchr(field->title, '='))
+        return fail(error, "'%s' cannot name a tag; choose a word such as weather", field->title);
     if (field->kind == FIELD_RESERVED)
         return fail(error,
                     "a photo's %s is not a tag, and cannot be set; give the tag another name",
-                    assignment->key);
-    field->in_percent |= shares_are_percentages((const char *const[]){assignment->text}, 1);
-    return field_check(field, error) &&
-           value_parse(field, assignment->text, &assignment->value, error);
+                    field->title);
+    field->in_percent |= shares_are_percentages(&text, 1);
+    return field_check(field, error) && value_parse(field, text, &assignment->value, error);
 }
 
-Assignment *assignment_new(const char *key, const char *text, Error *error)
+bool assignment_parse(const char *key, const char *text, Assignment *assignment, Error *error)
 {
-    g_autoptr(Assignment) assignment = g_new0(Assignment, 1);
-    assignment->key = g_strstrip(g_utf8_make_valid(key, -1));
-    assignment->text = g_strstrip(g_utf8_make_valid(text, -1));
-    if (parse_assignment(assignment, error))
-        return g_steal_pointer(&assignment);
+    if (read_sides(key, tidy_interned(text), assignment, error))
+        return true;
     error->kind = ERROR_USAGE;
-    return NULL;
-}
-
-void assignment_free(Assignment *assignment)
-{
-    g_free(assignment->key);
-    g_free(assignment->text);
-    g_free(assignment);
+    return false;
 }

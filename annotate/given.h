@@ -8,7 +8,7 @@ typedef struct {
     // A doubtful title looks like a share's, but is none that cit knows.
     enum { FIELD_SHARE, FIELD_SUBSET, FIELD_TAG, FIELD_RESERVED, FIELD_DOUBTFUL } kind;
     ShareKind share;
-    const char *title; // borrowed
+    const char *title; // interned
     bool in_percent;   // so 35 is 35%
 } Field;
 
@@ -20,7 +20,7 @@ bool field_check(const Field *field, Error *error);
 typedef struct {
     double share;
     Subset subset;
-    const char *text; // borrowed
+    const char *text; // interned
     bool withdraws;   // it is no value, and was written to say so
 } Value;
 
@@ -53,13 +53,10 @@ void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fr
 typedef struct {
     Field field;
     Value value;
-    char *key, *text; // which those borrow
 } Assignment;
 
 // Takes the two sides of KEY=VALUE. Anything amiss is a usage error.
-Assignment *assignment_new(const char *key, const char *text, Error *error);
-void assignment_free(Assignment *assignment);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assignment, assignment_free)
+bool assignment_parse(const char *key, const char *text, Assignment *assignment, Error *error);
 
 // Takes a table's values, inside the caller's transaction, which a failure should roll back.
 bool given_read_table(Db *db, Dataset *dataset, const char *path, TagChanges *changes,

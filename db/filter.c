@@ -1,5 +1,7 @@
 #include "db/filter.h"
 
+#include "formats/class_name.h"
+
 #include <string.h>
 
 void photo_filter_clear(PhotoFilter *filter)
@@ -62,8 +64,10 @@ static bool resolve_tags(const GPtrArray *texts, const Dataset *dataset, GPtrArr
     for (guint i = 0; texts && i < texts->len; i++) {
         char **pair = g_strsplit(texts->pdata[i], "=", 2);
         g_ptr_array_add(pairs, pair);
-        for (char **side = pair; *side; side++)
-            g_strstrip(*side);
+        for (char **side = pair; *side; side++) {
+            g_autofree char *typed = *side;
+            *side = side == pair ? class_name_tidy(typed) : class_name_key(typed);
+        }
         if (!check_tag_key(dataset, pair[0] ? pair[0] : "", error))
             return false;
     }
@@ -73,12 +77,13 @@ static bool resolve_tags(const GPtrArray *texts, const Dataset *dataset, GPtrArr
 static bool has_tags(const Photo *photo, const GPtrArray *pairs)
 {
     for (guint i = 0; i < pairs->len; i++) {
-        const char *key = ((char **)pairs->pdata[i])[0], *value = photo_tag(photo, key);
+        const char *key = ((char **)pairs->pdata[i])[0], *given = photo_tag(photo, key);
+        g_autofree char *value = given ? class_name_key(given) : NULL;
         bool found = false;
         for (guint j = 0; j < pairs->len && value && !found; j++) {
             char **pair = pairs->pdata[j];
-            found = g_ascii_strcasecmp(pair[0], key) == 0 &&
-                    (!pair[1] || g_ascii_strcasecmp(pair[1], value) == 0);
+            found =
+                g_ascii_strcasecmp(pair[0], key) == 0 && (!pair[1] || g_str_equal(pair[1], value));
         }
         if (!found)
             return false;

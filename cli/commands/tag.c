@@ -46,16 +46,17 @@ static double option_share(const struct argp_state *state, const char *option, c
     return share;
 }
 
-static Assignment *option_assignment(const struct argp_state *state, const char *text)
+static void add_assignment(const struct argp_state *state, const char *text, GArray *assignments)
 {
     g_auto(GStrv) sides = g_strsplit(text, "=", 2);
     Error error;
-    Assignment *assignment = NULL;
+    Assignment assignment;
     if (g_strv_length(sides) < 2)
         argp_error(state, "--set takes KEY=VALUE, such as weather=rain, not '%s'", text);
-    else if (!(assignment = assignment_new(sides[0], sides[1], &error)))
+    else if (!assignment_parse(sides[0], sides[1], &assignment, &error))
         argp_error(state, "--set: %s", error.message);
-    return assignment;
+    else
+        g_array_append_val(assignments, assignment);
 }
 
 static bool picks_photos(const Options *options)
@@ -89,7 +90,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         g_ptr_array_add(request->tables, value);
         return 0;
     case KEY_SET:
-        g_ptr_array_add(request->assignments, option_assignment(state, value));
+        add_assignment(state, value, request->assignments);
         return 0;
     case KEY_CSV:
         options->csv = true;
@@ -260,8 +261,7 @@ static int run(int argc, char **argv)
                "  cit-tag --set weather=rain photos/day2",
     };
     g_autoptr(GPtrArray) tables = g_ptr_array_new(), paths = g_ptr_array_new();
-    g_autoptr(GPtrArray) assignments =
-        g_ptr_array_new_with_free_func((GDestroyNotify)assignment_free);
+    g_autoptr(GArray) assignments = g_array_new(FALSE, FALSE, sizeof(Assignment));
     Options options = {.request = {.tables = tables, .assignments = assignments}, .paths = paths};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);

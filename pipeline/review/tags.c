@@ -11,14 +11,14 @@ static bool give_tag(const Call *call, const ReviewPhoto *photo, Error *error)
     if (json_unpack((json_t *)call->body, "{ss ss}", "key", &key, "value", &text) != 0 ||
         strlen(key) + strlen(text) > MAX_TAG_BYTES)
         return fail_usage(error, "a tag has a key and a value, of %d bytes at most", MAX_TAG_BYTES);
-    g_autoptr(Assignment) tag = assignment_new(key, text, error);
-    if (!tag)
+    Assignment tag;
+    if (!assignment_parse(key, text, &tag, error))
         return false;
-    if (tag->field.kind == FIELD_SHARE)
-        return fail_usage(error, "%s belongs to a fruit, and cannot name a tag", tag->key);
+    if (tag.field.kind == FIELD_SHARE)
+        return fail_usage(error, "%s belongs to a fruit, and cannot name a tag", tag.field.title);
     if (!db_begin(call->db, error))
         return false;
-    value_give(call->db, &tag->field, tag->value,
+    value_give(call->db, &tag.field, tag.value,
                &(Photo){.id = photo->record.id, .given_subset = photo->given_subset}, NULL,
                "review", &(TagChanges){0});
     return db_commit(call->db, error);

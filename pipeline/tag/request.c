@@ -46,7 +46,8 @@ static bool store_request(Db *db, Dataset *dataset, const TagRequest *request,
         if (!given_read_table(db, dataset, request->tables->pdata[i], changes, progress, error))
             return false;
     for (guint i = 0; i < request->assignments->len; i++)
-        if (!assign(db, request->assignments->pdata[i], picked, changes, error))
+        if (!assign(db, &g_array_index(request->assignments, Assignment, i), picked, changes,
+                    error))
             return false;
     return store_thresholds(db, &dataset->settings, request, error);
 }

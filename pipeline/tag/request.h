@@ -4,8 +4,8 @@
 #include "annotate/given.h"
 
 typedef struct {
-    GPtrArray *tables;      // paths of CSV files
-    GPtrArray *assignments; // Assignments, for the photos that are picked
+    GPtrArray *tables;   // paths of CSV files
+    GArray *assignments; // of Assignment, for the photos that are picked
     double hidden_from, severe_above, severe_fraction; // see Settings; 0 keeps the stored one
 } TagRequest;
 

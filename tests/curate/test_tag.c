@@ -78,6 +78,14 @@ Test(tag, a_table_reads_the_same_however_it_was_saved)
     assert_contains(shell_ok("cit-tag --from t.csv").out, "shares: 0,");
 }
 
+Test(tag, tags_that_look_the_same_are_one)
+{
+    read_table("photo,anne\u0301e\nscene0001,Cafe\u0301 A\nscene0001,Caf\u00e9\u00a0A\n");
+    shell_ok("cit-tag --set 'ann\u00e9e=Caf\u00e9  A' photos/scene0002.jpg");
+    cr_assert_eq(count_listed("--tag 'ann\u00e9e=CAF\u00c9 A'"), 2);
+    cr_assert_eq(count_listed("--tag 'anne\u0301e=Cafe\u0301 A'"), 2);
+}
+
 Test(tag, corners_may_have_a_mark_for_thousands)
 {
     shell_ok("cit-synth wide --count 1 --size 1400x64");

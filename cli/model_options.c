@@ -1,6 +1,5 @@
 #include "cli/model_options.h"
 
-#include "cli/command.h"
 #include "model/device.h"
 
 enum { KEY_WEIGHTS = 600, KEY_RUN, KEY_CONF, KEY_DEVICE };
@@ -11,7 +10,7 @@ static error_t parse_model(int key, char *value, struct argp_state *state)
     ModelChoice *choice = state->input;
     switch (key) {
     case KEY_WEIGHTS:
-        choice->weights = value;
+        choice->weights = option_path(state, "--weights", value);
         return 0;
     case KEY_RUN:
         choice->run = value;
@@ -55,3 +54,12 @@ static const struct argp_option device_options[] = {
     {0},
 };
 const struct argp DEVICE_PARSER = {.options = device_options, .parser = parse_device};
+
+bool model_of_options(const CommonOptions *common, const ModelChoice *choice, ChosenModel *chosen,
+                      Error *error)
+{
+    // A misspelt --db must not give the starter's boxes in place of the user's model's.
+    if (common->db_given && !choice->weights && !g_file_test(common->db, G_FILE_TEST_EXISTS))
+        return fail(error, "%s: no such dataset; check the name, or leave --db out", common->db);
+    return model_choose(common->db, choice, chosen, terminal_progress(), error);
+}

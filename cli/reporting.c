@@ -1,6 +1,8 @@
 #include "cli/reporting.h"
 
-#include "cli/scoring.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "cli/scores_json.h"
 #include "ingest/scan.h"
 #include "reports/page.h"
 
@@ -18,10 +20,10 @@ static error_t parse(int key, char *value, struct argp_state *state)
         forms->latex = true;
         return 0;
     case KEY_HTML:
-        forms->html = value;
+        forms->html = option_path(state, "--html", value);
         return 0;
     case KEY_FIGURES:
-        forms->figures = value;
+        forms->figures = option_path(state, "--figures", value);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -37,35 +39,56 @@ static const struct argp_option form_options[] = {
 };
 const struct argp FORM_PARSER = {.options = form_options, .parser = parse};
 
-bool forms_check(const Forms *forms, Error *error)
+bool forms_settle(Forms *forms, const CommonOptions *common, Error *error)
 {
+    forms->json = common->json;
     if (forms->json + forms->csv + forms->latex > 1)
         return fail_usage(error, "choose one of --json, --csv and --latex");
-    if (forms->figures && (!*forms->figures || g_file_test(forms->figures, G_FILE_TEST_IS_REGULAR)))
+    if (forms->figures && g_file_test(forms->figures, G_FILE_TEST_IS_REGULAR))
         return fail_usage(error, "--figures takes a folder, not '%s'", forms->figures);
-    return !forms->html || page_check_path(forms->html, error);
+    return (!forms->figures || folder_check_writable(forms->figures, error)) &&
+           (!forms->html || page_check_path(forms->html, error));
 }
 
-static bool write_figures(const Document *document, const char *folder, Error *error)
+// Scans skip a folder that is cit's alone, and so never take its charts for photos.
+static bool is_ours_alone(const char *folder)
 {
-    // Scans skip a folder that is cit's alone, and so never take its charts for photos.
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-    const bool ours = !entries || !g_dir_read_name(entries);
-    return (!ours || scan_mark_output(folder, error)) &&
-           document_write_figures(document, folder, error);
+    return !entries || !g_dir_read_name(entries) || scan_is_output(folder);
 }
 
+bool forms_check_against(const Forms *forms, Db *db, Error *error)
+{
+    if (!forms->figures || is_ours_alone(forms->figures))
+        return true;
+    g_autoptr(GArray) roots = db_roots(db, error);
+    g_autofree char *stored = db_stored_path(db, forms->figures);
+    for (guint i = 0; roots && i < roots->len; i++) {
+        const Root *root = &g_array_index(roots, Root, i);
+        if (!root->labels_only && path_is_within(stored, root->path))
+            return fail(
+                error,
+                "%s: the dataset would take charts there for photos; give --figures a new folder",
+                forms->figures);
+    }
+    return roots != NULL;
+}
+
+// The charts come first, while their folder may still be empty of the page.
 static bool write_files(const Document *document, const Forms *forms, Error *error)
 {
     fflush(stdout); // so that the notes follow the tables
-    if (forms->html && !page_write(document, forms->html, error))
-        return false;
-    if (forms->html)
-        progress_note(terminal_progress(), "The page is %s.", forms->html);
-    if (forms->figures && !write_figures(document, forms->figures, error))
-        return false;
-    if (forms->figures)
+    if (forms->figures) {
+        if ((is_ours_alone(forms->figures) && !scan_mark_output(forms->figures, error)) ||
+            !document_write_figures(document, forms->figures, error))
+            return false;
         progress_note(terminal_progress(), "The charts are in %s.", forms->figures);
+    }
+    if (forms->html) {
+        if (!page_write(document, forms->html, error))
+            return false;
+        progress_note(terminal_progress(), "The page is %s.", forms->html);
+    }
     return true;
 }
 
@@ -91,7 +114,7 @@ bool report_run(Db *db, Dataset *dataset, const EvalRequest *request, ReportOpti
     g_autoptr(Evaluation) evaluation = evaluate(db, dataset, request, terminal_progress(), error);
     if (!evaluation)
         return false;
-    const bool illustrated = options.curves = forms->html || forms->figures;
+    const bool illustrated = options.curves = forms_illustrated(forms);
     g_autoptr(Report) report = report_new(evaluation, options);
     g_autoptr(Errors) found = errors || illustrated ? errors_new(evaluation) : NULL;
     print_report(report, errors ? found : NULL, forms);
@@ -117,7 +140,7 @@ bool compare_runs(Db *db, Dataset *dataset, const Lineup *lineup, const char *ti
         evaluate_together(db, dataset, request, lineup->runs, terminal_progress(), error);
     if (!evaluations)
         return false;
-    options.curves = forms->html || forms->figures;
+    options.curves = forms_illustrated(forms);
     g_autoptr(Comparison) comparison = comparison_new(lineup->contenders, evaluations, options);
     g_autoptr(Document) document = comparison_document(comparison, title, options.curves);
     if (forms->json)

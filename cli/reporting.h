@@ -15,8 +15,14 @@ typedef struct {
 // them.
 extern const struct argp FORM_PARSER;
 
-// Catches a slip before any long work.
-bool forms_check(const Forms *forms, Error *error);
+// Both catch a slip before any long work. The first takes --json from the common options.
+bool forms_settle(Forms *forms, const CommonOptions *common, Error *error);
+bool forms_check_against(const Forms *forms, Db *db, Error *error);
+
+static inline bool forms_illustrated(const Forms *forms)
+{
+    return forms->html || forms->figures;
+}
 
 // Evaluates the run and gives its report in those forms; with `errors`, why it fails as well.
 bool report_run(Db *db, Dataset *dataset, const EvalRequest *request, ReportOptions options,

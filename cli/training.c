@@ -57,7 +57,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
         settings->batch = (int)option_integer(state, "--batch", value, 1, TRAIN_MAX_BATCH);
         return 0;
     case KEY_WEIGHTS:
-        settings->weights = g_ascii_strcasecmp(value, "none") == 0 ? NULL : value;
+        settings->weights =
+            g_ascii_strcasecmp(value, "none") == 0 ? NULL : option_path(state, "--weights", value);
         request->has_weights = true;
         return 0;
     case KEY_SEED:
@@ -68,7 +69,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         request->name = value;
         return 0;
     case KEY_OUT:
-        request->out = value;
+        request->out = option_path(state, "--out", value);
         return 0;
     case ARGP_KEY_END:
         settings->starter = !request->has_weights && train_suits_starter(settings);

@@ -12,8 +12,7 @@ static double measure_of(const Scores *scores, Measure measure)
 
 static const ReportRow *row_of(const Comparison *comparison, int report, int slice)
 {
-    return &g_array_index(((const Report *)comparison->reports->pdata[report])->rows, ReportRow,
-                          slice);
+    return &g_array_index(comparison_report(comparison, report)->rows, ReportRow, slice);
 }
 
 static Standing standing_new(const Comparison *comparison, const Contender *contender, int slice)
@@ -42,6 +41,20 @@ static Standing standing_new(const Comparison *comparison, const Contender *cont
         standing.interval[kind] = resampled_interval(standing.resampled, kind);
     }
     return standing;
+}
+
+ReportBand contender_band(const Comparison *comparison, const Contender *contender, guint band)
+{
+    ReportBand mean = *band_at(comparison, contender->first, band);
+    mean.recall = 0;
+    mean.recall_interval = (Interval){0, 0};
+    for (int run = 0; run < contender->count; run++) {
+        const ReportBand *one = band_at(comparison, contender->first + run, band);
+        mean.recall += one->recall / contender->count;
+        mean.recall_interval.low += one->recall_interval.low / contender->count;
+        mean.recall_interval.high += one->recall_interval.high / contender->count;
+    }
+    return mean;
 }
 
 // Half of Welch's interval for the difference of two means. A single run has no spread to add.
@@ -82,6 +95,12 @@ void difference_measure(Difference *difference)
     }
 }
 
+char *difference_name(const Difference *difference, const char *joint)
+{
+    return g_strconcat(difference->of->contender->name, joint, difference->against->contender->name,
+                       NULL);
+}
+
 static void add_differences(Comparison *comparison, int slice)
 {
     const int count = comparison->contender_count;
@@ -105,7 +124,7 @@ Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluation
                      .differences = g_array_new(FALSE, FALSE, sizeof(Difference))};
     for (guint i = 0; i < evaluations->len; i++)
         g_ptr_array_add(comparison->reports, report_new(evaluations->pdata[i], options));
-    comparison->slice_count = (int)((const Report *)comparison->reports->pdata[0])->rows->len;
+    comparison->slice_count = (int)comparison_report(comparison, 0)->rows->len;
     comparison->standings = g_new(Standing, (size_t)comparison->slice_count * contenders->len);
     for (int slice = 0, at = 0; slice < comparison->slice_count; slice++) {
         for (guint i = 0; i < contenders->len; i++)

@@ -55,16 +55,44 @@ Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluation
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
+static inline const Report *comparison_report(const Comparison *comparison, int evaluation)
+{
+    return comparison->reports->pdata[evaluation];
+}
+
+static inline bool has_repeats(const Comparison *comparison)
+{
+    return (int)comparison->reports->len > comparison->contender_count;
+}
+
+// The differences in each slice.
+static inline int pair_count(const Comparison *comparison)
+{
+    return (int)comparison->differences->len / comparison->slice_count;
+}
+
+static inline const ReportBand *band_at(const Comparison *comparison, int evaluation, guint band)
+{
+    return &g_array_index(comparison_report(comparison, evaluation)->bands, ReportBand, band);
+}
+
 static inline const Standing *standing_at(const Comparison *comparison, int slice, int contender)
 {
     return &comparison->standings[slice * comparison->contender_count + contender];
 }
+
+// The mean of a contender's runs, for the interval's ends too.
+ReportBand contender_band(const Comparison *comparison, const Contender *contender, guint band);
+
+// Both contenders' names with `joint` between them. The caller frees it.
+char *difference_name(const Difference *difference, const char *joint);
 
 // Sets the difference's values and intervals from its two standings.
 void difference_measure(Difference *difference);
 
 // With `illustrated` it has charts, for which the options must have asked for curves.
 Document *comparison_document(const Comparison *comparison, const char *title, bool illustrated);
+void comparison_add_figures(const Comparison *comparison, Document *document);
 
 // The standings and then the differences, on a 0 to 1 scale.
 void comparison_print_csv(const Comparison *comparison, FILE *to);

@@ -16,23 +16,23 @@ typedef struct {
     int photos;
     int fates[FATE_COUNT];
     int miscount; // the sum over photos of how far their count is out, either way
-} Tally;
+} FateTally;
 
-static inline int tally_fruit(const Tally *tally)
+static inline int tally_fruit(const FateTally *tally)
 {
     return tally->fates[FATE_FOUND] + tally->fates[FATE_MISSED];
 }
 
-int tally_false_alarms(const Tally *tally);
+int tally_false_alarms(const FateTally *tally);
 
 // Means over photos of detections minus fruit, without and with its sign. NaN with no photos.
-double tally_count_error(const Tally *tally);
-double tally_count_bias(const Tally *tally);
+double tally_count_error(const FateTally *tally);
+double tally_count_bias(const FateTally *tally);
 
 typedef struct {
     const Photo *photo;
     GArray *findings;
-    Tally tally;
+    FateTally tally;
 } PhotoErrors;
 
 typedef struct {
@@ -42,7 +42,7 @@ typedef struct {
 
 typedef struct {
     const Evaluation *evaluation; // borrowed
-    Tally all, by_subset[SUBSET_COUNT];
+    FateTally all, by_subset[SUBSET_COUNT];
     // By label, then by detection. Each has one more than there are classes: the last is nothing.
     int *confusion;
     GArray *photos;   // of PhotoErrors: those with any, the most first
@@ -54,7 +54,7 @@ void errors_free(Errors *errors);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Errors, errors_free)
 
 // SUBSET_NONE is all photos.
-static inline const Tally *errors_of(const Errors *errors, Subset subset)
+static inline const FateTally *errors_of(const Errors *errors, Subset subset)
 {
     return subset == SUBSET_NONE ? &errors->all : &errors->by_subset[subset];
 }

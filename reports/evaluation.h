@@ -14,8 +14,8 @@ typedef enum {
 // It borrows its pointers. The arrays hold the scored photos, as `matches` numbers them.
 typedef struct {
     const Dataset *dataset;
-    const Run *run;
-    Part part; // PART_NONE is every labelled photo
+    const Run *run; // with an id of 0 it stands for a weights file
+    Part part;      // PART_NONE is every labelled photo
     const Photo *const *photos;
     const Sample *samples;
     const Detections *found;
@@ -33,6 +33,8 @@ typedef struct {
     int unshared;   // another run of a comparison does not score them
     // Photos whose labels have changed since the run used them:
     int relabelled, relabelled_in_training;
+
+    int of_train; // photos of the part that the run's split has in train
 } Evaluation;
 
 // Such labels lean towards the model that drew them.

@@ -6,7 +6,7 @@
 #include "image/encode.h"
 #include "reports/text.h"
 
-#include <string.h>
+#include <libyuv.h>
 
 enum { WORST_SHOWN = 12, SUSPECTS_SHOWN = 12, PHOTO_SIDE = 720, CROP_SIDE = 280, QUALITY = 78 };
 
@@ -31,10 +31,9 @@ static void open_picture(GString *html, const Photo *photo, Box view, int side)
     if (!image_new(&part, CLAMP((int)lround(box_width(cut)), 1, whole.width - left),
                    CLAMP((int)lround(box_height(cut)), 1, whole.height - top), &ignored))
         return;
-    for (int y = 0; y < part.height; y++)
-        memcpy(part.pixels + image_bytes(part.width, y),
-               whole.pixels + image_bytes(whole.width, top + y) + image_bytes(left, 1),
-               image_bytes(part.width, 1));
+    ARGBCopy(whole.pixels + image_bytes(whole.width, top) + image_bytes(left, 1),
+             whole.width * PIXEL_BYTES, part.pixels, part.width * PIXEL_BYTES, part.width,
+             part.height);
     g_autoptr(GBytes) jpeg = image_encode_jpeg(&part, QUALITY, NULL, &ignored);
     if (!jpeg)
         return;

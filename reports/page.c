@@ -20,6 +20,9 @@ bool page_check_path(const char *path, Error *error)
 {
     if (!*path_name(path) || g_file_test(path, G_FILE_TEST_IS_DIR))
         return fail_usage(error, "--html takes a file, such as report.html, not '%s'", path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!folder_check_writable(folder, error))
+        return false;
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
     g_autoptr(GBytes) old = file_read(path, G_MAXINT, error);

@@ -3,7 +3,7 @@
 
 #include "reports/document.h"
 
-// Refuses a path that holds anything but an earlier page of cit's.
+// Refuses a path that cannot be written, or holds anything but an earlier page of cit's.
 bool page_check_path(const char *path, Error *error);
 
 bool page_write(const Document *document, const char *path, Error *error);

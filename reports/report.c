@@ -52,9 +52,18 @@ static bool check_key(const Dataset *dataset, const char *key, Error *error)
     for (guint i = 0; i < known->len; i++)
         if (is_key(key, known->pdata[i]))
             return true;
+    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
+        if (is_key(key, SHARE_NAMES[kind]))
+            return fail_usage(
+                error,
+                "--by %s is of each fruit, and cannot be crossed; give it alone, or cross subset",
+                key);
+        g_ptr_array_add(known, (char *)SHARE_NAMES[kind]);
+    }
     g_ptr_array_add(known, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
-    return fail_usage(error, "--by takes one of %s, not '%s'; cit-tag adds tags", list, key);
+    return fail_usage(error, "--by takes one of %s, not '%s'; `cit-tag --set KEY=VALUE` adds a tag",
+                      list, key);
 }
 
 bool report_check_keys(const Dataset *dataset, const char *const *keys, Error *error)
@@ -70,6 +79,17 @@ bool report_check_keys(const Dataset *dataset, const char *const *keys, Error *e
         }
     }
     return true;
+}
+
+bool report_keys_have_subset(const char *const *keys)
+{
+    for (; keys && *keys; keys++) {
+        g_auto(GStrv) crossed = crossed_keys(*keys);
+        for (int i = 0; crossed[i]; i++)
+            if (is_key(crossed[i], "subset"))
+                return true;
+    }
+    return false;
 }
 
 static void add_row(Breakdown breakdown, Selection selection)
@@ -233,7 +253,8 @@ Report *report_new(const Evaluation *evaluation, ReportOptions options)
 {
     Report *report = g_new(Report, 1);
     *report = (Report){evaluation, g_array_new(FALSE, FALSE, sizeof(ReportRow)),
-                       g_array_new(FALSE, FALSE, sizeof(ReportBand)), options.intervals};
+                       g_array_new(FALSE, FALSE, sizeof(ReportBand)), options.intervals,
+                       report_keys_have_subset(options.keys)};
     g_array_set_clear_func(report->rows, row_clear);
     const Selection all = {evaluation->matches, evaluation->photos, evaluation->groups, {0}};
     add_row((Breakdown){report, options, "all", NULL, "all"}, all);

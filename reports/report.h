@@ -39,13 +39,16 @@ typedef struct {
 typedef struct {
     const Evaluation *evaluation; // borrowed
     GArray *rows, *bands;
-    bool has_intervals;
+    bool has_intervals, has_subsets;
 } Report;
 
 // A key that the dataset does not have is a usage error.
 bool report_check_keys(const Dataset *dataset, const char *const *keys, Error *error);
 
-// The keys have passed that check.
+// Whether any of them is `subset`, alone or crossed.
+bool report_keys_have_subset(const char *const *keys);
+
+// The keys have passed report_check_keys.
 Report *report_new(const Evaluation *evaluation, ReportOptions options);
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)

@@ -1,4 +1,4 @@
-// A report's tables, for a document and as CSV.
+// A report's words and tables.
 #include "reports/report.h"
 #include "reports/wording.h"
 
@@ -32,7 +32,7 @@ static void add_rows(const Report *report, Document *document)
             table_percent(table, row->scores.ap_by_size[size]);
     }
     document_note(document, SIZE_NOTE);
-    if (shows_subsets(report->rows))
+    if (report->has_subsets)
         note_share_sources(document, report->evaluation);
     if (report->has_intervals)
         note_intervals(document);
@@ -85,7 +85,7 @@ Document *report_introduction(const Report *report)
     const Evaluation *evaluation = report->evaluation;
     const Run *run = evaluation->run;
     g_autoptr(GString) subject = g_string_new(NULL);
-    g_string_printf(subject, "Run %s", run->name);
+    g_string_printf(subject, "%s %s", run->id ? "Run" : "Weights", run->name);
     if (run->subset != SUBSET_NONE)
         g_string_append_printf(subject, " (subset %s)", SUBSET_NAMES[run->subset]);
     if (run->imported || !run->finished)
@@ -115,57 +115,4 @@ Document *report_document(const Report *report)
     Document *document = report_introduction(report);
     report_add_tables(report, document);
     return document;
-}
-
-static void add_csv_row(Table *table, const Report *report, const ReportRow *row, Interval recall)
-{
-    const Scores *scores = &row->scores;
-    const double figures[] = {scores->precision,
-                              scores->recall,
-                              recall.low,
-                              recall.high,
-                              scores->map50,
-                              row->map50_interval.low,
-                              row->map50_interval.high,
-                              scores->map50_95,
-                              row->map50_95_interval.low,
-                              row->map50_95_interval.high,
-                              scores->ap_by_size[SIZE_SMALL],
-                              scores->ap_by_size[SIZE_MEDIUM],
-                              scores->ap_by_size[SIZE_LARGE]};
-    table_text(table, report->evaluation->run->name);
-    table_text(table, report_part_name(report));
-    table_text(table, row->by);
-    table_text(table, row->slice);
-    table_number(table, row->photos, 0);
-    table_number(table, scores->fruit, 0);
-    table_text(table, too_small(row->photos) ? "true" : "false");
-    table_format(table, "%.12g", report->evaluation->threshold);
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-        table_number(table, figures[i], CSV_DECIMALS);
-    table_text(table, PROTOCOL_NAMES[report->evaluation->protocol]);
-}
-
-void report_print_csv(const Report *report, FILE *to)
-{
-    const Interval none = {NAN, NAN};
-    g_autoptr(Table) table = table_new();
-    table_columns(table, "run,split,by,slice", ALIGN_LEFT);
-    table_columns(table,
-                  "photos,fruit,too_small,threshold,precision,recall,recall_low,recall_high,map50,"
-                  "map50_low,map50_high,map50_95,map50_95_low,map50_95_high,ap_small,ap_medium,"
-                  "ap_large,protocol",
-                  ALIGN_RIGHT);
-    for (guint i = 0; i < report->rows->len; i++)
-        add_csv_row(table, report, &g_array_index(report->rows, ReportRow, i), none);
-    for (guint i = 0; i < report->bands->len; i++) {
-        const ReportBand *band = &g_array_index(report->bands, ReportBand, i);
-        g_autofree char *by = g_strconcat("fruit ", SHARE_NAMES[band->kind], NULL);
-        const Scores scores = {band->fruit, NAN, band->recall, NAN, NAN, {NAN, NAN, NAN, NAN}};
-        add_csv_row(
-            table, report,
-            &(ReportRow){by, (char *)band->name, band->photos, scores, none, none, NULL, NULL},
-            band->recall_interval);
-    }
-    table_print_csv(table, to);
 }

@@ -35,9 +35,7 @@ static void print_sources(const ShareCensus *census, FILE *to)
 {
     g_autoptr(Table) table = table_new();
     table_column(table, "share", ALIGN_LEFT);
-    table_column(table, "given", ALIGN_RIGHT);
-    table_column(table, "estimated", ALIGN_RIGHT);
-    table_column(table, "unknown", ALIGN_RIGHT);
+    table_columns(table, "given,estimated,unknown", ALIGN_RIGHT);
     for (int kind = 0; kind < SHARE_KINDS; kind++) {
         const ShareSources sources = census->shares[kind];
         table_text(table, SHARE_NAMES[kind]);
@@ -85,8 +83,7 @@ static void print_subsets(const GPtrArray *photos, const Dataset *dataset, bool 
     const int classes = by_class ? dataset->class_count : 0;
     g_autoptr(Table) table = table_new();
     table_column(table, "subset", ALIGN_LEFT);
-    table_column(table, "photos", ALIGN_RIGHT);
-    table_column(table, "of all", ALIGN_RIGHT);
+    table_columns(table, "photos,of all", ALIGN_RIGHT);
     for (int part = 0; dataset->split && part < PART_COUNT; part++)
         table_column(table, PART_NAMES[part], ALIGN_RIGHT);
     table_column(table, "fruit", ALIGN_RIGHT);
@@ -121,10 +118,9 @@ void share_census_print(const ShareCensus *census, const GPtrArray *photos, cons
 
 void share_sheet_print(const GPtrArray *photos, const Dataset *dataset, FILE *to)
 {
-    static const char *const titles[] = {"photo", "class", "xmin", "ymin", "xmax", "ymax"};
     g_autoptr(Table) table = table_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
-        table_column(table, titles[i], i < 2 ? ALIGN_LEFT : ALIGN_RIGHT);
+    table_columns(table, "photo,class", ALIGN_LEFT);
+    table_columns(table, "xmin,ymin,xmax,ymax", ALIGN_RIGHT);
     for (int kind = 0; kind < SHARE_KINDS; kind++)
         table_column(table, SHARE_NAMES[kind], ALIGN_RIGHT);
     for (guint i = 0; i < photos->len; i++) {

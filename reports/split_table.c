@@ -1,6 +1,6 @@
 #include "reports/split_table.h"
 
-#include "reports/table.h"
+#include "reports/report.h"
 
 static void add_photo(Tally *tally, int fruit)
 {
@@ -53,7 +53,7 @@ bool split_cell_is_small(const GArray *rows, const SplitRow *row, Part part)
 {
     const SplitRow *total = &g_array_index(rows, SplitRow, rows->len - 1);
     return part != PART_TRAIN && total->parts[part].photos && row->subset != SUBSET_EMPTY &&
-           row->parts[part].photos < FEWEST_PHOTOS_IN_CELL;
+           too_small(row->parts[part].photos);
 }
 
 void split_rows_print(const GArray *rows, const Dataset *dataset, FILE *to)
@@ -75,7 +75,7 @@ void split_rows_print(const GArray *rows, const Dataset *dataset, FILE *to)
             continue;
         if (first_of_subset && i > 0 && row->subset == SUBSET_NONE)
             table_gap(table);
-        const char *subset = row->subset == SUBSET_NONE ? "all" : SUBSET_NAMES[row->subset];
+        const char *subset = subset_or_all(row->subset);
         table_text(table, first_of_subset || dataset->class_count == 1 ? subset : "");
         table_text(table, row->class_index < 0 ? "all" : dataset->classes[row->class_index]);
         for (int part = 0; part < PART_COUNT; part++) {
@@ -87,7 +87,7 @@ void split_rows_print(const GArray *rows, const Dataset *dataset, FILE *to)
     }
     table_print(table, to);
     if (any_small)
-        fprintf(to, "* Under %d photos: too few to support a conclusion.\n", FEWEST_PHOTOS_IN_CELL);
+        fprintf(to, "* Under %d photos: too few to support a conclusion.\n", FEWEST_PHOTOS);
 }
 
 void fold_tallies(const Dataset *dataset, Tally *folds, int count)

@@ -5,9 +5,6 @@
 
 #include <stdio.h>
 
-// Fewer photos than this cannot support a conclusion.
-enum { FEWEST_PHOTOS_IN_CELL = 10 };
-
 // Labelled photos, and their fruit that are not difficult. A photo counts for each class on it.
 typedef struct {
     int photos, fruit;

@@ -39,6 +39,8 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
          "that the weights trained on, or with a copy in train; see cit-check"},
         {"Left out", evaluation->undetected, "for which this run has no detections"},
         {"Left out", evaluation->unshared, "that another of these runs does not score"},
+        {"Flattered", evaluation->part == PART_NONE ? evaluation->of_train : 0,
+         "of train, which a detector has seen; --split test leaves train out"},
         {"Rescored", evaluation->relabelled, "relabelled since the run's detections were made"},
         {"Changed", evaluation->relabelled_in_training,
          "relabelled since the run trained or validated on them"},
@@ -66,16 +68,6 @@ void note_share_sources(Document *document, const Evaluation *evaluation)
                   "estimated.%s",
                   occlusion.given, occlusion.estimated, overlap.given, overlap.estimated,
                   census.given_subsets ? chosen : "");
-}
-
-bool shows_subsets(const GArray *rows)
-{
-    g_autoptr(GRegex) key =
-        g_regex_new("(^|,)\\s*subset\\s*(,|$)", G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    for (guint i = 0; i < rows->len; i++)
-        if (g_regex_match(key, g_array_index(rows, ReportRow, i).by, 0, NULL))
-            return true;
-    return false;
 }
 
 void note_intervals(Document *document)

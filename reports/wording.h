@@ -21,8 +21,6 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
 
 // How many of the shares that sort the scored photos into subsets were given, and estimated.
 void note_share_sources(Document *document, const Evaluation *evaluation);
-// Whether any of these ReportRow is of a subset, alone or crossed.
-bool shows_subsets(const GArray *rows);
 
 void note_intervals(Document *document);
 void note_too_small(Document *document, bool marked);

@@ -1,9 +1,9 @@
-#include "pipeline/detect/detect.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/model_options.h"
 #include "ingest/scan.h"
 #include "model/contents.h"
+#include "pipeline/detect/drawings.h"
 #include "reports/counts.h"
 
 enum { KEY_DRAW = 256, KEY_HEATMAP, KEY_PRECISION, KEY_TILE, KEY_SIZE, KEY_BY, KEY_CSV };
@@ -44,10 +44,10 @@ static error_t parse(int key, char *value, struct argp_state *state)
         state->child_inputs[1] = &options->device;
         return 0;
     case KEY_DRAW:
-        options->draw = value;
+        options->draw = option_path(state, "--draw", value);
         return 0;
     case KEY_HEATMAP:
-        options->heatmap = value;
+        options->heatmap = option_path(state, "--heatmap", value);
         return 0;
     case KEY_PRECISION:
         options->precision = option_choice(state, "--precision", value, PRECISION_NAMES);
@@ -124,15 +124,21 @@ static guint print_results(const GArray *photos, const ChosenModel *chosen, cons
     return read;
 }
 
-static bool prepare_folders(const Options *options, const GPtrArray *files, Error *error)
+static char *whole_path(const char *folder)
 {
-    if ((options->draw && !drawings_prepare(options->draw, files, error)) ||
-        (options->heatmap && !drawings_prepare(options->heatmap, files, error)))
-        return false;
-    g_autofree char *first = options->draw ? realpath(options->draw, NULL) : NULL;
-    g_autofree char *second = options->heatmap ? realpath(options->heatmap, NULL) : NULL;
-    return !first || g_strcmp0(first, second) != 0 ||
-           fail_usage(error, "--draw and --heatmap each need a folder of their own");
+    char *real = realpath(folder, NULL);
+    return real ? real : g_canonicalize_filename(folder, NULL);
+}
+
+static bool check_folders(const Options *options, const GPtrArray *files, Error *error)
+{
+    const char *draw = options->draw, *heatmap = options->heatmap;
+    g_autofree char *first = draw ? whole_path(draw) : NULL;
+    g_autofree char *second = heatmap ? whole_path(heatmap) : NULL;
+    if (first && g_strcmp0(first, second) == 0)
+        return fail_usage(error, "--draw and --heatmap each need a folder of their own");
+    return (!draw || drawings_check(draw, files, error)) &&
+           (!heatmap || drawings_check(heatmap, files, error));
 }
 
 static bool draw(Device *device, const ChosenModel *chosen, const GArray *photos,
@@ -161,13 +167,15 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
     if (!files)
         return false;
     if (files->len == 0)
-        return fail(error, "%s: no JPEG, PNG or HEIC photo here", options->paths[0]);
+        return fail(error, "%s: no JPEG, PNG or HEIC photo there; name photos, or a folder of them",
+                    options->paths[0]);
     g_auto(ChosenModel) chosen = {0};
-    if (!model_choose(common->db, &options->model, &chosen, progress, error))
+    if (!check_folders(options, files, error) ||
+        !model_of_options(common, &options->model, &chosen, error))
         return false;
     const Model *model = chosen.model;
     g_autoptr(Device) device = device_open(options->device, options->precision, progress, error);
-    if (!device || !prepare_folders(options, files, error))
+    if (!device)
         return false;
     const char *computed_in = detector_precision(device, model);
     if (g_str_equal(computed_in, "int8") && !model_has_ranges(model))

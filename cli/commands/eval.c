@@ -1,7 +1,9 @@
 #include "base/paths.h"
 #include "cli/command.h"
-#include "cli/scoring.h"
+#include "cli/scores_json.h"
+#include "cli/scoring_options.h"
 #include "pipeline/refresh.h"
+#include "pipeline/runs/runs.h"
 #include "pipeline/scoring/import_results.h"
 
 #include <stdlib.h>
@@ -12,6 +14,27 @@ typedef struct {
     EvalRequest request;
     ImportRequest import;
 } Options;
+
+static void check_options(const struct argp_state *state, const Options *options)
+{
+    const ImportRequest *import = &options->import;
+    const EvalRequest *request = &options->request;
+    if (!import->results && (import->truth || import->classes || import->name))
+        argp_error(state,
+                   "--coco, --classes and --name go with --detections; --run picks a stored run");
+    if (!import->results)
+        return;
+    if (request->model.run || request->model.weights || request->device || request->precision)
+        argp_error(state, "--detections are scored as they are, so they take no --run, --weights, "
+                          "--device or --precision; --name names them");
+    if (!g_file_test(import->results, G_FILE_TEST_EXISTS))
+        argp_failure(state, EXIT_FAILURE, 0, "%s: no such file or folder; check --detections",
+                     import->results);
+    if (g_file_test(import->results, G_FILE_TEST_IS_DIR) ? import->truth != NULL
+                                                         : !import->truth || import->classes)
+        argp_error(state, "--detections takes a COCO file, with --coco to name its ids, or a "
+                          "folder of YOLO's text files, with --classes to name their classes");
+}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse(int key, char *value, struct argp_state *state)
@@ -34,18 +57,49 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_NAME:
         import->name = value;
         return 0;
+    case ARGP_KEY_ARG:
+        argp_error(state, "say what '%s' is: --run NAME, --weights FILE or --detections PATH",
+                   value);
+        return 0;
     case ARGP_KEY_END:
-        if (import->results && g_file_test(import->results, G_FILE_TEST_IS_DIR)
-                ? import->truth != NULL
-                : !import->results != !import->truth || import->classes)
-            argp_error(state, "--detections takes a COCO file, with --coco to name its ids, or a "
-                              "folder of YOLO's text files, with --classes to name their classes");
-        if (import->results ? options->request.run : import->name)
-            argp_error(state, "--run picks a stored run, and --name names imported --detections");
+        check_options(state, options);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
+}
+
+// `path` may be ".", or end in a slash.
+static char *name_after(const char *path)
+{
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    return path_stem(whole);
+}
+
+static bool score(Options options, const CommonOptions *common, Error *error)
+{
+    ImportRequest *import = &options.import;
+    g_autofree char *stem = import->results ? name_after(import->results) : NULL;
+    if (import->results) {
+        options.request.model.run = import->name = import->name ? import->name : stem;
+        if (!run_check_name(import->name, error))
+            return false;
+    }
+    Progress *progress = terminal_progress();
+    g_autoptr(Db) db = refresh_open(common->db, progress, error);
+    g_autoptr(Dataset) dataset = db ? refresh_as_needed(db, NULL, progress, error) : NULL;
+    if (!dataset || (import->results && !results_import(db, dataset, import, progress, error)))
+        return false;
+    g_autoptr(Evaluation) evaluation = evaluate(db, dataset, &options.request, progress, error);
+    if (!evaluation)
+        return false;
+    g_autoptr(Report) report = report_new(evaluation, (ReportOptions){0});
+    g_autoptr(Document) document = report_document(report);
+    if (common->json)
+        print_scores_json(report);
+    else
+        document_print(document, stdout);
+    return true;
 }
 
 static int run(int argc, char **argv)
@@ -64,7 +118,7 @@ static int run(int argc, char **argv)
         .options = list,
         .parser = parse,
         .children = children,
-        .doc = "Score a run against the dataset's labels.\v"
+        .doc = "Score a run, or a weights file, against the dataset's labels.\v"
                "Examples:\n"
                "  cit-eval\n"
                "  cit-eval --detections results.json --coco test.json --name yolov8n\n"
@@ -73,31 +127,8 @@ static int run(int argc, char **argv)
     Options options = {0};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
-    Progress *progress = terminal_progress();
     Error error;
-    g_autoptr(Db) db = refresh_open(common.db, progress, &error);
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
-    if (!dataset)
-        return command_failed(&error);
-    g_autofree char *base =
-        options.import.results ? g_path_get_basename(options.import.results) : NULL;
-    g_autofree char *stem = base ? path_stem(base) : NULL;
-    if (options.import.results) {
-        options.request.run = options.import.name =
-            options.import.name ? options.import.name : stem;
-        if (!results_import(db, dataset, &options.import, progress, &error))
-            return command_failed(&error);
-    }
-    g_autoptr(Evaluation) evaluation = evaluate(db, dataset, &options.request, progress, &error);
-    if (!evaluation)
-        return command_failed(&error);
-    g_autoptr(Report) report = report_new(evaluation, (ReportOptions){0});
-    g_autoptr(Document) document = report_document(report);
-    if (common.json)
-        print_scores_json(report);
-    else
-        document_print(document, stdout);
-    return EXIT_SUCCESS;
+    return score(options, &common, &error) ? EXIT_SUCCESS : command_failed(&error);
 }
 
 const Command eval_command = {"eval", 60, "Score a run, or another detector's results", run};

@@ -133,7 +133,7 @@ static bool write_model(const Options *options, const CommonOptions *common, Err
 {
     Progress *progress = terminal_progress();
     g_auto(ChosenModel) chosen = {0};
-    if (!model_choose(common->db, &options->model, &chosen, progress, error))
+    if (!model_of_options(common, &options->model, &chosen, error))
         return false;
     OnnxOptions onnx = options->onnx;
     onnx.threshold = chosen.threshold;

@@ -1,6 +1,6 @@
 #include "annotate/given.h"
 #include "cli/reporting.h"
-#include "cli/scoring.h"
+#include "cli/scoring_options.h"
 #include "pipeline/refresh.h"
 
 #include <stdlib.h>
@@ -17,8 +17,31 @@ typedef struct {
 
 static void add_key(GPtrArray *keys, const char *key)
 {
-    if (!g_ptr_array_find_with_equal_func(keys, key, g_str_equal, NULL))
-        g_ptr_array_add(keys, (char *)key);
+    for (guint i = 0; i < keys->len; i++)
+        if (g_ascii_strcasecmp(keys->pdata[i], key) == 0)
+            return;
+    g_ptr_array_add(keys, (char *)key);
+}
+
+static void settle(const struct argp_state *state, Options *options)
+{
+    GPtrArray *keys = options->keys, *compared = options->compared;
+    const ModelChoice *model = &options->request.model;
+    const Forms *forms = &options->forms;
+    if (compared->len && options->errors)
+        argp_error(state, "--errors explains one run, and does not go with --compare");
+    if (compared->len && model->weights)
+        argp_error(state, "--compare takes runs; score --weights alone");
+    if (options->errors && forms->csv && !forms_illustrated(forms) &&
+        (keys->len || options->report.bands))
+        argp_error(state,
+                   "--errors --csv is one table, by subset; ask for other rows without --errors");
+    if (compared->len && model->run)
+        g_ptr_array_insert(compared, 0, (char *)model->run);
+    if (keys->len == 0 && compared->len == 0)
+        add_key(keys, "class");
+    g_ptr_array_add(keys, NULL);
+    options->report.keys = (const char *const *)keys->pdata;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
@@ -47,34 +70,51 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_COMPARE:
     case ARGP_KEY_ARG:
         if (key == ARGP_KEY_ARG && options->compared->len == 0)
-            argp_error(state, "to report on a run, give --run %s", value);
+            argp_error(state, "say what '%s' is: --run NAME, --weights FILE or --html FILE", value);
         g_ptr_array_add(options->compared, value);
         return 0;
     case KEY_SEED:
         options->report.seed = option_integer(state, "--seed", value, 0, G_MAXLONG);
         return 0;
     case ARGP_KEY_END:
-        if (options->compared->len && options->errors)
-            argp_error(state, "--errors explains one run, and does not go with --compare");
-        if (options->compared->len && options->request.run)
-            g_ptr_array_insert(options->compared, 0, (char *)options->request.run);
-        if (options->keys->len == 0 && options->compared->len == 0)
-            add_key(options->keys, "class");
-        g_ptr_array_add(options->keys, NULL);
-        options->report.keys = (const char *const *)options->keys->pdata;
+        settle(state, options);
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
 }
 
-static bool compare(Db *db, Dataset *dataset, const Options *options, Error *error)
+// Estimating occlusion is the slowest step, so only a report that shows it waits for that.
+static Dataset *snapshot_for(const Options *options, Db *db, Error *error)
+{
+    const bool shows_shares = options->report.bands ||
+                              report_keys_have_subset(options->report.keys) || options->errors ||
+                              (forms_illustrated(&options->forms) && !options->compared->len);
+    Progress *progress = terminal_progress();
+    g_autoptr(Dataset) dataset = shows_shares ? refresh_snapshot(db, progress, error)
+                                              : refresh_as_needed(db, NULL, progress, error);
+    return dataset && report_check_keys(dataset, options->report.keys, error)
+               ? g_steal_pointer(&dataset)
+               : NULL;
+}
+
+static bool report_one(Db *db, const Options *options, Error *error)
+{
+    g_autoptr(Run) exists = model_choose_run(db, &options->request.model, error);
+    g_autoptr(Dataset) dataset = exists ? snapshot_for(options, db, error) : NULL;
+    return dataset && report_run(db, dataset, &options->request, options->report, options->errors,
+                                 &options->forms, error);
+}
+
+static bool compare(Db *db, const Options *options, Error *error)
 {
     g_ptr_array_add(options->compared, NULL);
     g_auto(Lineup) lineup = lineup_new();
-    return lineup_add_named(&lineup, db, (const char *const *)options->compared->pdata, error) &&
-           compare_runs(db, dataset, &lineup, "Comparison", &options->request, options->report,
-                        &options->forms, error);
+    if (!lineup_add_named(&lineup, db, (const char *const *)options->compared->pdata, error))
+        return false;
+    g_autoptr(Dataset) dataset = snapshot_for(options, db, error);
+    return dataset && compare_runs(db, dataset, &lineup, "Comparison", &options->request,
+                                   options->report, &options->forms, error);
 }
 
 static int run(int argc, char **argv)
@@ -115,17 +155,12 @@ static int run(int argc, char **argv)
     Options options = {.report.intervals = true, .keys = keys, .compared = compared};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
-    Progress *progress = terminal_progress();
     Error error;
-    options.forms.json = common.json;
-    g_autoptr(Db) db =
-        forms_check(&options.forms, &error) ? refresh_open(common.db, progress, &error) : NULL;
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
-    if (!dataset || !report_check_keys(dataset, options.report.keys, &error))
-        return command_failed(&error);
-    const bool ok = compared->len ? compare(db, dataset, &options, &error)
-                                  : report_run(db, dataset, &options.request, options.report,
-                                               options.errors, &options.forms, &error);
+    g_autoptr(Db) db = forms_settle(&options.forms, &common, &error)
+                           ? refresh_open(common.db, terminal_progress(), &error)
+                           : NULL;
+    const bool ok = db && forms_check_against(&options.forms, db, &error) &&
+                    (compared->len ? compare : report_one)(db, &options, &error);
     return ok ? EXIT_SUCCESS : command_failed(&error);
 }
 

@@ -7,21 +7,29 @@
 
 #include <stdlib.h>
 
+enum { KEY_LABELS = 256 };
+
 typedef struct {
     IngestRequest ingest;
+    GPtrArray *labels;
     TrainRequest train;
     Forms forms;
 } Options;
 
-// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse(int key, char *value, struct argp_state *state)
 {
-    (void)value;
     Options *options = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &options->train;
         state->child_inputs[1] = &options->forms;
+        return 0;
+    case KEY_LABELS:
+        g_ptr_array_add(options->labels, value);
+        return 0;
+    case ARGP_KEY_END:
+        g_ptr_array_add(options->labels, NULL);
+        options->ingest.labels = (const char *const *)options->labels->pdata;
         return 0;
     case ARGP_KEY_ARGS:
         options->ingest.photos = (const char *const *)state->argv + state->next;
@@ -51,7 +59,9 @@ static int train_and_report(const TrainRequest *request, Forms forms, const Comm
     Progress *progress = terminal_progress();
     Error error;
     g_autoptr(Db) db = db_open(common->db, DB_EXISTING, &error);
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
+    g_autoptr(Dataset) dataset = db && forms_check_against(&forms, db, &error)
+                                     ? refresh_snapshot(db, progress, &error)
+                                     : NULL;
     g_autoptr(Training) training =
         dataset ? training_start(db, dataset, request, progress, &error) : NULL;
     if (!training)
@@ -64,31 +74,38 @@ static int train_and_report(const TrainRequest *request, Forms forms, const Comm
     g_autofree char *folder = run_folder(db, outcome.run), *page = path_join(folder, "report.html");
     forms.html = forms.html ? forms.html : page;
     const bool ok =
-        report_run(db, dataset, &(EvalRequest){outcome.run, .device = request->device},
+        report_run(db, dataset, &(EvalRequest){.model.run = outcome.run, .device = request->device},
                    (ReportOptions){keys, .bands = true, .intervals = true}, false, &forms, &error);
     return ok ? EXIT_SUCCESS : command_failed(&error);
 }
 
 static int run(int argc, char **argv)
 {
+    static const struct argp_option list[] = {
+        {"labels", KEY_LABELS, "PATH", 0, "A folder or file of labels kept apart from the photos",
+         0},
+        {0},
+    };
     static const struct argp_child children[] = {
         {.argp = &TRAINING_PARSER}, {.argp = &FORM_PARSER}, {0}};
     static const struct argp parser = {
+        .options = list,
         .parser = parse,
         .children = children,
         .args_doc = "PHOTOS...",
         .doc = "Ingest labelled photos, tag and split them, train a detector, and report on it by "
                "occlusion, in the terminal and in runs/NAME/report.html. Run again, it keeps the "
-               "split and trains a new run.\v"
+               "split and trains a new run. For another split than 7:2:1, use cit-ingest and "
+               "cit-split first.\v"
                "Example:\n"
                "  cit-run photos/ --minutes 10",
     };
-    Options options = {0};
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    Options options = {.labels = labels};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     Error error;
-    options.forms.json = common.json;
-    if (!training_check(&options.train, &error) || !forms_check(&options.forms, &error))
+    if (!training_check(&options.train, &error) || !forms_settle(&options.forms, &common, &error))
         return command_failed(&error);
     const int status = ingest_as_a_step(&options.ingest, common);
     return status == EXIT_SUCCESS ? train_and_report(&options.train, options.forms, &common)

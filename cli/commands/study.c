@@ -69,6 +69,18 @@ static int train_all(Db *db, Dataset *dataset, const GPtrArray *runs, const char
     return EXIT_SUCCESS;
 }
 
+static bool compare_arms(Db *db, Dataset *dataset, const StudyRequest *study, const Forms *forms,
+                         Error *error)
+{
+    const char *const keys[] = {study->kind == STUDY_SUBSETS ? "subset" : NULL, NULL};
+    g_auto(Lineup) lineup = lineup_new();
+    g_autofree char *title = g_strconcat("Study ", study->train.name, NULL);
+    g_autoptr(GPtrArray) trained = runs_of_study(db, study->train.name, error);
+    return trained && lineup_add_study(&lineup, trained, true, error) &&
+           compare_runs(db, dataset, &lineup, title, &(EvalRequest){.device = study->train.device},
+                        (ReportOptions){keys, .intervals = true}, forms, error);
+}
+
 static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
@@ -87,7 +99,8 @@ static int run(int argc, char **argv)
         .doc = "Train several runs alike, for the same number of steps, and compare them on test. "
                "`subsets` trains on all of train and on each subset, and scores each on each. "
                "`ablation` is the paper's Table 4. `repeats` shows how much one training varies. "
-               "--epochs counts passes over all of train, and --name names the study. If it is "
+               "--epochs counts passes over all of train, and --name names the study; --minutes "
+               "and --out do not apply. If it is "
                "stopped, the same command goes on.\v"
                "Examples:\n"
                "  cit-study subsets --epochs 30\n"
@@ -99,11 +112,12 @@ static int run(int argc, char **argv)
     const StudyRequest *study = &options.study;
     Progress *progress = terminal_progress();
     Error error;
-    options.forms.json = common.json;
-    if (!study_check(study, &error) || !forms_check(&options.forms, &error))
+    if (!study_check(study, &error) || !forms_settle(&options.forms, &common, &error))
         return command_failed(&error);
     g_autoptr(Db) db = refresh_open(common.db, progress, &error);
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
+    g_autoptr(Dataset) dataset = db && forms_check_against(&options.forms, db, &error)
+                                     ? refresh_snapshot(db, progress, &error)
+                                     : NULL;
     g_autoptr(GPtrArray) runs =
         dataset ? study_prepare(db, dataset, study, progress, &error) : NULL;
     if (!runs)
@@ -111,15 +125,8 @@ static int run(int argc, char **argv)
     const int status = train_all(db, dataset, runs, study->train.device, &common);
     if (status != EXIT_SUCCESS)
         return status;
-    const char *const keys[] = {study->kind == STUDY_SUBSETS ? "subset" : NULL, NULL};
-    g_auto(Lineup) lineup = lineup_new();
-    g_autofree char *title = g_strconcat("Study ", study->train.name, NULL);
-    g_autoptr(GPtrArray) trained = runs_of_study(db, study->train.name, &error);
-    const bool ok =
-        trained && lineup_add_study(&lineup, trained, true, &error) &&
-        compare_runs(db, dataset, &lineup, title, &(EvalRequest){.device = study->train.device},
-                     (ReportOptions){keys, .intervals = true}, &options.forms, &error);
-    return ok ? EXIT_SUCCESS : command_failed(&error);
+    return compare_arms(db, dataset, study, &options.forms, &error) ? EXIT_SUCCESS
+                                                                    : command_failed(&error);
 }
 
 const Command study_command = {"study", 75,

@@ -1,4 +1,4 @@
-// Runs a model on photo files, and draws what it found.
+// Runs a model on photo files.
 #pragma once
 
 #include "model/detect/heatmap.h"
@@ -16,11 +16,3 @@ GArray *detect_files_tiled(Device *device, const Model *model, const GPtrArray *
 // array.
 GArray *explain_photos(Device *device, const Model *model, const GArray *photos, double threshold,
                        Progress *progress, Error *error);
-
-// Makes `folder` ready for drawings of `files`. Refuses one that holds anything not written by cit.
-bool drawings_prepare(const char *folder, const GPtrArray *files, Error *error);
-
-// Writes each photo with its boxes as a JPEG, in sub-folders like those that the photos are in.
-// `heatmaps` is NULL, or has a Heatmap for each photo, to go under its boxes.
-bool drawings_write(const char *folder, const GArray *photos, const GArray *heatmaps,
-                    const char *const *classes, Progress *progress, Error *error);

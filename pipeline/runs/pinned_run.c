@@ -8,49 +8,44 @@
 
 #include <unistd.h>
 
-// Train, then val. Val leaves out what would flatter the choice of weights and threshold.
-static GPtrArray *choose_photos(const Dataset *dataset, const TrainRequest *request,
-                                Progress *progress, Error *error)
+static bool choose_train(const Dataset *dataset, Subset subset, GPtrArray *photos, Error *error)
 {
-    g_autoptr(GPtrArray) photos = g_ptr_array_new();
-    const Photo *end = dataset->photos + dataset->photo_count;
     int fruit = 0;
-    for (const Photo *photo = dataset->photos; photo < end; photo++) {
-        if (photo->state != STATE_LABELLED || photo->part != PART_TRAIN ||
-            (request->subset != SUBSET_NONE && photo->subset != request->subset))
-            continue;
-        g_ptr_array_add(photos, (Photo *)photo);
-        for (int i = 0; i < photo->fruit_count; i++)
-            fruit += !photo->fruit[i].difficult;
+    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+        if (labelled_in(photo, PART_TRAIN) && (subset == SUBSET_NONE || photo->subset == subset)) {
+            g_ptr_array_add(photos, photo);
+            fruit += photo_targets(photo);
+        }
     }
-    if (fruit == 0) {
-        error_set(error, ERROR_FAILURE, "train has no labelled fruit%s%s; see `cit-status`",
-                  request->subset == SUBSET_NONE ? "" : " in the subset ",
-                  request->subset == SUBSET_NONE ? "" : SUBSET_NAMES[request->subset]);
-        return NULL;
-    }
+    return fruit || fail(error, "train has no labelled fruit%s%s; see `cit-status`",
+                         subset == SUBSET_NONE ? "" : " in the subset ",
+                         subset == SUBSET_NONE ? "" : SUBSET_NAMES[subset]);
+}
 
+// Leaves out what would flatter the choice of weights and threshold.
+static void choose_val(const Dataset *dataset, const TrainSettings *settings, GPtrArray *photos,
+                       Progress *progress)
+{
     // A bare backbone does not load as a model, and has seen none of these photos.
-    const char *weights = request->settings.weights;
-    g_autoptr(Model) ancestor = weights                     ? model_load(weights, &(Error){0})
-                                : request->settings.starter ? starter_load(&(Error){0})
-                                                            : NULL;
+    const char *weights = settings->weights;
+    g_autoptr(Model) ancestor = weights             ? model_load(weights, &(Error){0})
+                                : settings->starter ? starter_load(&(Error){0})
+                                                    : NULL;
     g_autofree bool *copied = copies_in_train(dataset, NULL);
     int leaked = 0;
-    for (const Photo *photo = dataset->photos; photo < end; photo++) {
-        if (photo->state != STATE_LABELLED || photo->part != PART_VAL)
+    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+        if (!labelled_in(photo, PART_VAL))
             continue;
         if (copied[photo - dataset->photos] ||
             (ancestor && model_trained_on(ancestor, photo->hash)))
             leaked++;
         else
-            g_ptr_array_add(photos, (Photo *)photo);
+            g_ptr_array_add(photos, photo);
     }
     if (leaked)
         progress_note(progress,
                       "Left out of val: %d with a copy in train, or that the weights trained on.",
                       leaked);
-    return g_steal_pointer(&photos);
 }
 
 // Another dataset in the same folder, or a deleted one, may have left a folder of that name. An
@@ -59,12 +54,17 @@ static bool check_name_is_free(Db *db, const char *name, bool *is_free, Error *e
 {
     g_autoptr(Run) existing = NULL;
     g_autofree char *folder = run_folder(db, name);
-    if (!run_find(db, RUN_NAMED, name, &existing, error))
+    g_autoptr(GPtrArray) study = runs_of_study(db, name, error);
+    if (!study || !run_find(db, RUN_NAMED, name, &existing, error))
         return false;
-    *is_free = !existing && (!g_file_test(folder, G_FILE_TEST_EXISTS) || rmdir(folder) == 0);
+    *is_free = !existing && !study->len &&
+               (!g_file_test(folder, G_FILE_TEST_EXISTS) || rmdir(folder) == 0);
     if (existing)
         error_set(error, ERROR_FAILURE, "there is already a run '%s'; choose another --name%s",
                   existing->name, existing->finished ? "" : ", or add --resume");
+    else if (study->len)
+        error_set(error, ERROR_FAILURE, "there is already a study '%s'; choose another --name",
+                  name);
     else if (!*is_free)
         error_set(error, ERROR_FAILURE, "%s: already exists; choose another --name", folder);
     return true;
@@ -86,8 +86,7 @@ static void store(Db *db, const Dataset *dataset, const TrainRequest *request, c
                   const GPtrArray *photos)
 {
     const TrainSettings *settings = &request->settings;
-    g_autofree const char **classes = g_new0(const char *, dataset->class_count + 1);
-    memcpy(classes, dataset->classes, dataset->class_count * sizeof *classes);
+    g_autofree const char **classes = classes_in_use(dataset);
     const int64_t id = run_add(db, &(Run){.name = name,
                                           .split = dataset->split,
                                           .source = settings->weights,
@@ -118,8 +117,11 @@ static void store(Db *db, const Dataset *dataset, const TrainRequest *request, c
 static Run *add_run(Db *db, const Dataset *dataset, const TrainRequest *request, Progress *progress,
                     Error *error)
 {
-    g_autoptr(GPtrArray) photos = choose_photos(dataset, request, progress, error);
-    if (!photos || !db_begin(db, error))
+    g_autoptr(GPtrArray) photos = g_ptr_array_new();
+    if (!choose_train(dataset, request->subset, photos, error))
+        return NULL;
+    choose_val(dataset, &request->settings, photos, progress);
+    if (!db_begin(db, error))
         return NULL;
     g_autofree char *name = free_name(db, request->name, error);
     g_autofree char *folder = name ? run_folder(db, name) : NULL;
@@ -131,10 +133,16 @@ static Run *add_run(Db *db, const Dataset *dataset, const TrainRequest *request,
     return db_commit(db, error) ? run_choose(db, name, error) : NULL;
 }
 
+bool pinned_run_split(Db *db, Dataset *dataset, bool needs_folds, Progress *progress, Error *error)
+{
+    return needs_folds && !dataset->split ? fail(error, NO_FOLDS)
+                                          : split_update(db, dataset, progress, error);
+}
+
 Run *pinned_run_add(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
                     Error *error)
 {
-    if (!split_update(db, dataset, progress, error))
+    if (!pinned_run_split(db, dataset, request->fold, progress, error))
         return NULL;
     if (!request->fold)
         return add_run(db, dataset, request, progress, error);

@@ -19,24 +19,35 @@ bool run_check_name(const char *name, Error *error)
                                LONGEST_NAME);
 }
 
+static bool explain_no_run(Db *db, const char *name, Error *error)
+{
+    g_autofree char *names = run_names(db, error);
+    g_autoptr(GPtrArray) study = names && name ? runs_of_study(db, name, error) : NULL;
+    if (!names || (name && !study))
+        return false;
+    if (name && study->len)
+        return fail(error,
+                    "%s is a study of several runs, which `cit-report --compare %s` shows; "
+                    "the runs are: %s",
+                    name, name, names);
+    if (name && g_file_test(name, G_FILE_TEST_IS_REGULAR))
+        return fail(error, "%s is a file, not a run's name; give it as --weights", name);
+    if (!*names)
+        return fail(error, "this dataset has no run yet; make one with `cit-train`");
+    if (name)
+        return fail(error, "there is no run '%s'; the runs are: %s", name, names);
+    return fail(error,
+                "no run outside a study has finished training on all of train; use `cit-train`, "
+                "or choose with --run from: %s",
+                names);
+}
+
 Run *run_choose(Db *db, const char *name, Error *error)
 {
     Run *run = NULL;
-    if (!run_find(db, name ? RUN_NAMED : RUN_CURRENT, name, &run, error) || run)
-        return run;
-    g_autofree char *names = run_names(db, error);
-    if (!names)
-        return NULL;
-    if (!*names)
-        error_set(error, ERROR_FAILURE, "this dataset has no run yet; make one with `cit-train`");
-    else if (name)
-        error_set(error, ERROR_FAILURE, "there is no run '%s'; the runs are: %s", name, names);
-    else
-        error_set(error, ERROR_FAILURE,
-                  "no run outside a study has finished training on all of train; use `cit-train`, "
-                  "or choose with --run from: %s",
-                  names);
-    return NULL;
+    if (run_find(db, name ? RUN_NAMED : RUN_CURRENT, name, &run, error) && !run)
+        explain_no_run(db, name, error);
+    return run;
 }
 
 char *run_folder(const Db *db, const char *name)
@@ -56,6 +67,22 @@ char *run_weights(const Db *db, const char *name)
     return g_strdup(only_last ? last : best);
 }
 
+char *run_saved_weights(const Db *db, const Run *run, Error *error)
+{
+    g_autofree char *weights = run_weights(db, run->name);
+    if (g_file_test(weights, G_FILE_TEST_EXISTS))
+        return g_steal_pointer(&weights);
+    if (run->finished)
+        error_set(error, ERROR_FAILURE,
+                  "run %s has lost its weights; put %s back, or make a new run with `cit-train`",
+                  run->name, weights);
+    else
+        error_set(error, ERROR_FAILURE,
+                  "run %s has no weights yet; go on with `cit-train --resume --name %s`", run->name,
+                  run->name);
+    return NULL;
+}
+
 int *run_classes_in(const Run *run, const Dataset *dataset)
 {
     int *indices = g_new(int, g_strv_length((char **)run->classes) + 1);
@@ -67,4 +94,13 @@ int *run_classes_in(const Run *run, const Dataset *dataset)
             indices[i] = -1;
     }
     return indices;
+}
+
+bool run_shares_a_class(const Run *run, const Dataset *dataset)
+{
+    g_autofree int *classes = run_classes_in(run, dataset);
+    for (int i = 0; run->classes[i]; i++)
+        if (classes[i] >= 0)
+            return true;
+    return false;
 }

@@ -13,6 +13,10 @@ Run *run_choose(Db *db, const char *name, Error *error);
 char *run_folder(const Db *db, const char *name);
 char *run_weights(const Db *db, const char *name);
 
+// As run_weights, but the file must be there.
+char *run_saved_weights(const Db *db, const Run *run, Error *error);
+
 // For each of the run's classes, its index among those that the labels use, or -1. The caller frees
 // it.
 int *run_classes_in(const Run *run, const Dataset *dataset);
+bool run_shares_a_class(const Run *run, const Dataset *dataset);

@@ -3,6 +3,20 @@
 #include "db/runs.h"
 #include "ingest/duplicates.h"
 
+int photo_targets(const Photo *photo)
+{
+    int count = 0;
+    for (int i = 0; i < photo->fruit_count; i++)
+        count += !photo->fruit[i].difficult;
+    return count;
+}
+
+const char **classes_in_use(const Dataset *dataset)
+{
+    const char **classes = g_new0(const char *, dataset->class_count + 1);
+    return memcpy(classes, dataset->classes, dataset->class_count * sizeof *classes);
+}
+
 static void sample_clear(void *sample)
 {
     g_free((Truth *)((Sample *)sample)->truths);
@@ -33,8 +47,7 @@ bool *copies_in_train(const Dataset *dataset, const GArray *pinned)
     g_auto(Duplicates) duplicates = duplicates_find(dataset);
     g_autofree bool *view_in_train = g_new0(bool, dataset->photo_count);
     for (int i = 0; i < dataset->photo_count; i++)
-        view_in_train[duplicates.near[i]] |=
-            dataset->photos[i].part == PART_TRAIN && dataset->photos[i].state == STATE_LABELLED;
+        view_in_train[duplicates.near[i]] |= labelled_in(&dataset->photos[i], PART_TRAIN);
     for (guint i = 0; pinned && i < pinned->len; i++) {
         const RunSample *sample = &g_array_index(pinned, RunSample, i);
         view_in_train[duplicates.near[dataset_photo(dataset, sample->photo) - dataset->photos]] |=

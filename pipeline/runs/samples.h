@@ -4,6 +4,18 @@
 #include "db/dataset.h"
 #include "model/sample.h"
 
+// Whether it is labelled, and in the part. PART_NONE stands for any.
+static inline bool labelled_in(const Photo *photo, Part part)
+{
+    return photo->state == STATE_LABELLED && (part == PART_NONE || photo->part == part);
+}
+
+// How many of its fruit are not difficult.
+int photo_targets(const Photo *photo);
+
+// The classes that the labels use, NULL-terminated. The caller frees the array, but not the names.
+const char **classes_in_use(const Dataset *dataset);
+
 // An empty array of Sample that owns their truths, and borrows their paths from the dataset.
 GArray *samples_new(void);
 

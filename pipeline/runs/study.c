@@ -5,7 +5,6 @@
 #include "pipeline/runs/pinned_run.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
-#include "pipeline/split.h"
 
 enum { REPEATS_DEFAULT_SEEDS = 3 };
 
@@ -28,21 +27,15 @@ bool study_check(const StudyRequest *request, Error *error)
     return training_check(&request->train, error);
 }
 
-static bool is_in_train(const Photo *photo)
-{
-    return photo->state == STATE_LABELLED && photo->part == PART_TRAIN;
-}
-
 // Fixes, from all of train, what each run would otherwise choose from its own photos.
 static bool settle(const Dataset *dataset, TrainRequest *shared, Error *error)
 {
     g_autoptr(GArray) samples = samples_new();
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++)
-        if (is_in_train(photo))
+        if (labelled_in(photo, PART_TRAIN))
             samples_add(samples, photo, photo->fruit, photo->fruit_count, NULL);
-    g_autofree const char **classes = g_new0(const char *, dataset->class_count + 1);
-    memcpy(classes, dataset->classes, dataset->class_count * sizeof *classes);
+    g_autofree const char **classes = classes_in_use(dataset);
     TrainSettings *settings = &shared->settings, settled;
     const int by_recipe = recipe_named(settings->recipe)->epochs;
     settings->epochs = settings->epochs ? settings->epochs
@@ -81,10 +74,8 @@ static bool has_fruit_in_train(const Dataset *dataset, Subset subset)
 {
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++)
-        if (is_in_train(photo) && photo->subset == subset)
-            for (int i = 0; i < photo->fruit_count; i++)
-                if (!photo->fruit[i].difficult)
-                    return true;
+        if (labelled_in(photo, PART_TRAIN) && photo->subset == subset && photo_targets(photo))
+            return true;
     return false;
 }
 
@@ -124,13 +115,13 @@ static bool check_unchanged(Db *db, const Dataset *dataset, const Run *first, bo
     *unchanged = first->split == dataset->split;
     int unpinned = 0; // of train
     for (int i = 0; i < dataset->photo_count; i++)
-        unpinned += is_in_train(&dataset->photos[i]);
+        unpinned += labelled_in(&dataset->photos[i], PART_TRAIN);
     for (guint i = 0; i < pinned->len; i++) {
         const RunSample *sample = &g_array_index(pinned, RunSample, i);
         const Photo *photo = dataset_photo(dataset, sample->photo);
         *unchanged &=
             photo && photo->state == STATE_LABELLED && photo->revision == sample->revision;
-        unpinned -= photo && is_in_train(photo);
+        unpinned -= photo && labelled_in(photo, PART_TRAIN);
     }
     *unchanged &= unpinned == 0;
     return true;
@@ -162,49 +153,83 @@ static bool add_if_missing(Db *db, Dataset *dataset, TrainRequest run, uint64_t 
     return added != NULL;
 }
 
-GPtrArray *study_prepare(Db *db, Dataset *dataset, const StudyRequest *request, Progress *progress,
-                         Error *error)
+static bool check_name_is_no_runs(Db *db, const char *name, Error *error)
 {
-    TrainRequest shared = request->train;
-    shared.settings.starter &= request->kind != STUDY_ABLATION;
-    shared.study = request->train.name;
-    shared.study_kind = STUDY_NAMES[request->kind];
-    g_autoptr(GPtrArray) earlier = runs_of_study(db, shared.study, error);
-    if (!earlier || !split_update(db, dataset, progress, error))
-        return NULL;
-    const Run *first = earlier->len ? earlier->pdata[0] : NULL;
-    bool may_add = true;
-    if (!(first ? inherit(db, request, first, &shared, error) &&
-                      check_unchanged(db, dataset, first, &may_add, error)
-                : settle(dataset, &shared, error)))
-        return NULL;
-    const bool by_fold = first ? first->fold : request->folds;
-    int folds = 0;
-    for (int i = 0; by_fold && i < dataset->photo_count; i++)
-        folds = MAX(folds, dataset->photos[i].fold);
-    g_autoptr(GArray) arms = arms_of(dataset, request->kind, shared, progress);
-    if (by_fold && !folds && !first) {
-        error_set(error, ERROR_FAILURE, NO_FOLDS);
-        return NULL;
-    }
-    if (request->kind == STUDY_SUBSETS && arms->len == 1 && !first) {
-        error_set(error, ERROR_FAILURE, "no photo of train has a known subset; see `cit-tag`");
-        return NULL;
-    }
+    g_autoptr(Run) run = NULL;
+    return run_find(db, RUN_NAMED, name, &run, error) &&
+           (!run ||
+            fail(error, "there is already a run '%s'; give the study another --name", run->name));
+}
 
+static int fold_count(const Dataset *dataset)
+{
+    int folds = 0;
+    for (int i = 0; i < dataset->photo_count; i++)
+        folds = MAX(folds, dataset->photos[i].fold);
+    return folds;
+}
+
+// What a study's runs are made from.
+typedef struct {
+    TrainRequest shared;
+    int seeds;
+    bool by_fold;
+    bool is_new, may_add;
+} Plan;
+
+// `earlier` holds the runs that the study already has.
+static bool make_plan(Db *db, Dataset *dataset, const StudyRequest *request,
+                      const GPtrArray *earlier, Plan *plan, Progress *progress, Error *error)
+{
+    const Run *first = earlier->len ? earlier->pdata[0] : NULL;
+    const bool by_fold = first ? first->fold : request->folds;
     const bool repeats = request->kind == STUDY_REPEATS && !by_fold && earlier->len < 2;
-    const int seeds = request->seeds ? request->seeds : repeats ? REPEATS_DEFAULT_SEEDS : 1;
-    for (int seed = 0; seed < seeds; seed++) {
-        for (int fold = by_fold; fold <= folds; fold++) {
+    *plan = (Plan){request->train,
+                   request->seeds ? request->seeds
+                   : repeats      ? REPEATS_DEFAULT_SEEDS
+                                  : 1,
+                   by_fold, .is_new = !first, .may_add = true};
+    TrainRequest *shared = &plan->shared;
+    shared->settings.starter &= request->kind != STUDY_ABLATION;
+    shared->study = request->train.name;
+    shared->study_kind = STUDY_NAMES[request->kind];
+    if ((!first && !check_name_is_no_runs(db, shared->study, error)) ||
+        !pinned_run_split(db, dataset, by_fold, progress, error))
+        return false;
+    if (first)
+        return inherit(db, request, first, shared, error) &&
+               check_unchanged(db, dataset, first, &plan->may_add, error);
+    return by_fold && !fold_count(dataset) ? fail(error, NO_FOLDS) : settle(dataset, shared, error);
+}
+
+static bool add_runs(Db *db, Dataset *dataset, StudyKind kind, const Plan *plan, Progress *progress,
+                     Error *error)
+{
+    g_autoptr(GArray) arms = arms_of(dataset, kind, plan->shared, progress);
+    if (kind == STUDY_SUBSETS && arms->len == 1 && plan->is_new)
+        return fail(error, "no photo of train has a known subset; see `cit-tag`");
+    const int folds = plan->by_fold ? fold_count(dataset) : 0;
+    for (int seed = 0; seed < plan->seeds; seed++) {
+        for (int fold = plan->by_fold; fold <= folds; fold++) {
             for (guint i = 0; i < arms->len; i++) {
                 TrainRequest run = g_array_index(arms, TrainRequest, i);
                 run.settings.seed += seed;
                 run.fold = fold;
-                if (!add_if_missing(db, dataset, run, shared.settings.seed, may_add, progress,
-                                    error))
-                    return NULL;
+                if (!add_if_missing(db, dataset, run, plan->shared.settings.seed, plan->may_add,
+                                    progress, error))
+                    return false;
             }
         }
     }
-    return runs_of_study(db, shared.study, error);
+    return true;
+}
+
+GPtrArray *study_prepare(Db *db, Dataset *dataset, const StudyRequest *request, Progress *progress,
+                         Error *error)
+{
+    g_autoptr(GPtrArray) earlier = runs_of_study(db, request->train.name, error);
+    Plan plan;
+    const bool ok = earlier && make_plan(db, dataset, request, earlier, &plan, progress, error) &&
+                    add_runs(db, dataset, request->kind, &plan, progress, error);
+    return ok ? runs_of_study(db, request->train.name, error) : NULL;
 }

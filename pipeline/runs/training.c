@@ -6,6 +6,7 @@
 #include "pipeline/runs/pinned_run.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
+#include "pipeline/runs/weights.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,11 +34,17 @@ static bool check_out(const char *out, Error *error)
         return true;
     if (!*path_name(out) || g_file_test(out, G_FILE_TEST_IS_DIR))
         return fail_usage(error, "--out takes a file, such as model.safetensors, not '%s'", out);
+    g_autofree char *folder = g_path_get_dirname(out), *lock = path_join(folder, LOCK_FILE);
+    if (g_strv_contains((const char *const[]){TRAIN_BEST_FILE, TRAIN_LAST_FILE, NULL},
+                        path_name(out)) &&
+        g_file_test(lock, G_FILE_TEST_EXISTS))
+        return fail(error, "%s: belongs to a run, whose scores rest on it; choose another --out",
+                    out);
     const bool exists = g_file_test(out, G_FILE_TEST_EXISTS);
     g_autoptr(Model) earlier = exists ? model_load(out, error) : NULL;
     if (exists && !earlier)
         return fail(error, "%s: exists, and is not a cit model; choose another --out", out);
-    return true;
+    return folder_check_writable(folder, error);
 }
 
 bool training_check(const TrainRequest *request, Error *error)
@@ -46,9 +53,8 @@ bool training_check(const TrainRequest *request, Error *error)
     if (!train_check_settings(&request->settings, error) ||
         (request->name && !run_check_name(request->name, error)))
         return false;
-    if (weights && !request->resume && access(weights, R_OK) != 0)
-        return fail(error, "%s: %s", weights, g_strerror(errno));
-    return check_out(request->out, error);
+    return (!weights || request->resume || weights_check(weights, error)) &&
+           check_out(request->out, error);
 }
 
 static bool differs(const char *given, const char *pinned)
@@ -106,15 +112,21 @@ const char *training_changed_option(Db *db, const TrainRequest *request, const R
     return NULL;
 }
 
-// Repeating the first command with --resume added is fine; changing it is not.
-static bool check_same_settings(Db *db, const TrainRequest *request, const Run *run, Error *error)
+static bool check_resumable(Db *db, const TrainRequest *request, const Run *run, Error *error)
 {
+    if (!run)
+        return fail(error, "there is no run to resume; start one without --resume");
+    if (run->imported)
+        return fail(error, "run %s was imported, and cannot be trained", run->name);
+    // Repeating the first command with --resume added is fine; changing it is not.
     const char *changed = training_changed_option(db, request, run);
-    return !changed ||
-           fail_usage(error,
-                      "run %s did not begin with this %s, and keeps its settings; leave "
-                      "the option out, or start a new run from its --weights",
-                      run->name, changed);
+    if (changed)
+        return fail_usage(error,
+                          "run %s did not begin with this %s, and keeps its settings; leave "
+                          "the option out, or start a new run from its --weights",
+                          run->name, changed);
+    g_autofree char *weights = run->finished ? run_saved_weights(db, run, error) : NULL;
+    return weights || !run->finished;
 }
 
 static Run *run_to_resume(Db *db, const TrainRequest *request, Error *error)
@@ -125,13 +137,7 @@ static Run *run_to_resume(Db *db, const TrainRequest *request, Error *error)
     if ((!run && !run_find(db, RUN_UNFINISHED, NULL, &run, error)) ||
         (!run && !run_find(db, RUN_TRAINED, NULL, &run, error)))
         return NULL;
-    if (!run)
-        error_set(error, ERROR_FAILURE, "there is no run to resume; start one without --resume");
-    else if (run->imported)
-        error_set(error, ERROR_FAILURE, "run %s was imported, and cannot be trained", run->name);
-    else if (check_same_settings(db, request, run, error))
-        return g_steal_pointer(&run);
-    return NULL;
+    return check_resumable(db, request, run, error) ? g_steal_pointer(&run) : NULL;
 }
 
 static bool lock_run(Training *training, Error *error)
@@ -228,8 +234,9 @@ static void remove_if_empty(const Training *training)
     if (g_file_test(weights, G_FILE_TEST_EXISTS) || !db_begin(training->db, &ignored))
         return;
     run_remove(training->db, training->run->id);
-    if (db_commit(training->db, &ignored) && unlink(lock) == 0)
-        rmdir(training->folder);
+    g_autofree char *all_runs = g_path_get_dirname(training->folder);
+    if (db_commit(training->db, &ignored) && unlink(lock) == 0 && rmdir(training->folder) == 0)
+        rmdir(all_runs);
 }
 
 static bool finish(const Training *training, const TrainResult *result, Error *error)

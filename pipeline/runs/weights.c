@@ -1,20 +1,31 @@
 #include "pipeline/runs/weights.h"
 
+#include "formats/safetensors.h"
 #include "model/starter/starter.h"
 #include "pipeline/runs/runs.h"
+
+bool weights_check(const char *path, Error *error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fail(error,
+                    "%s: no such file; --weights takes one such as runs/NAME/best.safetensors",
+                    path);
+    g_autoptr(Safetensors) file = safetensors_open(path, error);
+    return file != NULL;
+}
 
 // Leaves `*path` NULL where no run was named and the dataset has no trained current run.
 static bool find_run_weights(const char *db_path, const char *name, char **path, Error *error)
 {
-    if (!g_file_test(db_path, G_FILE_TEST_EXISTS))
-        return !name || fail(error, "%s: no dataset here to take run %s from", db_path, name);
+    if (!name && !g_file_test(db_path, G_FILE_TEST_EXISTS))
+        return true;
     g_autoptr(Db) db = db_open(db_path, DB_EXISTING, error);
     g_autoptr(Run) run = db && name ? run_choose(db, name, error) : NULL;
     if (!db || (name ? !run : !run_find(db, RUN_CURRENT, NULL, &run, error)))
         return false;
     if (run && !run->imported)
-        *path = run_weights(db, run->name);
-    return *path || !name ||
+        return (*path = run_saved_weights(db, run, error)) != NULL;
+    return !name ||
            fail(error, "run %s was imported, and has no weights; train one, or give --weights",
                 run->name);
 }
@@ -23,7 +34,8 @@ bool model_choose(const char *db_path, const ModelChoice *choice, ChosenModel *c
                   Progress *progress, Error *error)
 {
     *chosen = (ChosenModel){.name = g_strdup(choice->weights)};
-    if (!choice->weights && !find_run_weights(db_path, choice->run, &chosen->name, error))
+    if (!(choice->weights ? weights_check(choice->weights, error)
+                          : find_run_weights(db_path, choice->run, &chosen->name, error)))
         return false;
     chosen->is_starter = !chosen->name;
     if (chosen->is_starter) {
@@ -36,6 +48,25 @@ bool model_choose(const char *db_path, const ModelChoice *choice, ChosenModel *c
         return false;
     chosen->threshold = choice->has_threshold ? choice->threshold : model_threshold(chosen->model);
     return true;
+}
+
+Run *model_choose_run(Db *db, const ModelChoice *choice, Error *error)
+{
+    const char *path = choice->weights;
+    if (!path)
+        return run_choose(db, choice->run, error);
+    g_autoptr(Model) model = weights_check(path, error) ? model_load(path, error) : NULL;
+    if (!model)
+        return NULL;
+    GPtrArray *owned = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_ptr_array_add(owned, g_strdupv((char **)model_classes(model)));
+    const Run run = {.name = path,
+                     .finished = true,
+                     .subset = SUBSET_NONE,
+                     .classes = owned->pdata[0],
+                     .classes_now = owned->pdata[0],
+                     .owned = owned};
+    return g_memdup2(&run, sizeof run);
 }
 
 void chosen_model_clear(ChosenModel *chosen)

@@ -1,19 +1,9 @@
 #include "pipeline/scoring/evaluate.h"
 
 #include "ingest/duplicates.h"
-#include "pipeline/detect/detect.h"
-#include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
+#include "pipeline/scoring/sightings.h"
 #include "split/groups.h"
-
-// What the run made of one of the dataset's photos.
-typedef struct {
-    const Photo *photo;
-    bool wanted, detected, trained_on;
-    int tie_rank;
-    int64_t revision;
-    Detections found; // in the dataset's classes
-} Shown;
 
 // Some photos, matched. The arrays are in the same order.
 typedef struct {
@@ -36,147 +26,30 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Matched, matched_clear)
 typedef struct {
     Evaluation result;
     Run *run;
-    int *classes; // the dataset's index for each of the run's, or -1
-    Shown *shown; // by the dataset's photo
-    bool *copied; // likewise: train holds a copy
+    Sightings sightings;
+    bool *copied; // by the dataset's photo: train holds a copy
     Matched matched;
     int64_t *groups;
-    char *computed_in;
 } Scoring;
-
-static bool is_in_part(const Photo *photo, Part part)
-{
-    return photo->state == STATE_LABELLED && (part == PART_NONE || photo->part == part);
-}
-
-// Photos may have been detected on several machines.
-static void add_precision(Scoring *scoring, const char *name)
-{
-    if (!name || (scoring->computed_in && strstr(scoring->computed_in, name)))
-        return;
-    g_autofree char *others = scoring->computed_in;
-    scoring->result.computed_in = scoring->computed_in =
-        others ? g_strconcat(others, " and ", name, NULL) : g_strdup(name);
-}
-
-static void take_detections(const RunPhoto *stored, void *context)
-{
-    Scoring *scoring = context;
-    const Dataset *dataset = scoring->result.dataset;
-    const Photo *photo = dataset_photo(dataset, stored->photo);
-    Shown *shown = photo ? &scoring->shown[photo - dataset->photos] : NULL;
-    if (!shown || !shown->wanted || photo->hash != stored->hash)
-        return;
-    add_precision(scoring, stored->computed_in);
-    *shown = (Shown){photo,
-                     .wanted = true,
-                     .detected = true,
-                     .trained_on = stored->trained_on,
-                     .tie_rank = stored->tie_rank,
-                     .revision = stored->revision,
-                     .found = {g_new(Detection, stored->box_count), 0}};
-    for (const RunBox *box = stored->boxes; box < stored->boxes + stored->box_count; box++) {
-        const int class_index = scoring->classes[(int)box->class_index];
-        if (class_index >= 0)
-            shown->found.items[shown->found.count++] =
-                (Detection){box->box, class_index, box->score};
-    }
-}
-
-// The network computes in floats, so rounding to them loses nothing and halves what is stored.
-static RunBox *boxes_to_store(Detections found)
-{
-    RunBox *boxes = g_new(RunBox, found.count + 1);
-    for (int i = 0; i < found.count; i++) {
-        const Box box = found.items[i].box;
-        boxes[i] = (RunBox){{(float)box.xmin, (float)box.ymin, (float)box.xmax, (float)box.ymax},
-                            (float)found.items[i].score,
-                            found.items[i].class_index};
-    }
-    return boxes;
-}
-
-static bool keep_detections(Db *db, Scoring *scoring, const Model *model, const GPtrArray *photos,
-                            const GArray *detected, const char *computed_in, bool store,
-                            Error *error)
-{
-    if (store && !db_begin(db, error))
-        return false;
-    for (guint i = 0; i < photos->len; i++) {
-        const Photo *photo = photos->pdata[i];
-        const DetectedPhoto *result = &g_array_index(detected, DetectedPhoto, i);
-        if (!result->ok)
-            continue;
-        g_autofree RunBox *boxes = boxes_to_store(result->found);
-        const RunPhoto stored = {.photo = photo->id,
-                                 .hash = photo->hash,
-                                 .revision = photo->revision,
-                                 .trained_on = model_trained_on(model, photo->hash),
-                                 .boxes = boxes,
-                                 .box_count = result->found.count,
-                                 .computed_in = computed_in};
-        take_detections(&stored, scoring);
-        if (store)
-            run_add_photo(db, scoring->run->id, &stored);
-    }
-    return !store || db_commit(db, error);
-}
-
-static bool detect_in_the_rest(Db *db, Scoring *scoring, const EvalRequest *request,
-                               Progress *progress, Error *error)
-{
-    g_autoptr(GPtrArray) photos = g_ptr_array_new();
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    for (int i = 0; i < scoring->result.dataset->photo_count; i++) {
-        const Shown *shown = &scoring->shown[i];
-        if (shown->wanted && !shown->detected) {
-            g_ptr_array_add(photos, (Photo *)shown->photo);
-            g_ptr_array_add(files, (char *)shown->photo->file);
-        }
-    }
-    if (scoring->run->imported || photos->len == 0)
-        return true;
-    g_autofree char *weights = run_weights(db, scoring->run->name);
-    g_autoptr(Model) model = model_load(weights, error);
-    if (!model)
-        return false;
-    if (!g_strv_equal(model_classes(model), scoring->run->classes))
-        return fail(error, "%s: these are not run %s's weights: their classes differ", weights,
-                    scoring->run->name);
-    if (request->precision == PRECISION_INT8 && !model_has_ranges(model))
-        return fail(error,
-                    "run %s is not calibrated for int8 until it finishes; try `cit-train --resume`",
-                    scoring->run->name);
-    const bool as_usual = request->precision == PRECISION_AUTO;
-    g_autoptr(Device) device = device_open(
-        request->device, as_usual ? PRECISION_FLOAT : request->precision, progress, error);
-    if (!device)
-        return false;
-    g_autoptr(GArray) detected = detect_files(
-        device, model, files, (DetectOptions){.purpose = DETECT_FOR_SCORING}, progress, error);
-    // An unfinished run's weights will change.
-    return detected &&
-           keep_detections(db, scoring, model, photos, detected, detector_precision(device, model),
-                           as_usual && scoring->run->finished, error);
-}
 
 static int by_tie_rank(const void *a, const void *b)
 {
-    return (*(const Shown *const *)a)->tie_rank - (*(const Shown *const *)b)->tie_rank;
+    return (*(const Sighting *const *)a)->tie_rank - (*(const Sighting *const *)b)->tie_rank;
 }
 
-static Matched match_shown(const Scoring *scoring, const GPtrArray *shown)
+static Matched match_sightings(const Scoring *scoring, const GPtrArray *sightings)
 {
-    Matched matched = {g_ptr_array_new(), samples_new(), g_new(Detections, shown->len + 1), NULL};
-    for (guint i = 0; i < shown->len; i++) {
-        const Shown *one = shown->pdata[i];
+    Matched matched = {g_ptr_array_new(), samples_new(), g_new(Detections, sightings->len + 1),
+                       NULL};
+    for (guint i = 0; i < sightings->len; i++) {
+        const Sighting *one = sightings->pdata[i];
         samples_add(matched.samples, one->photo, one->photo->fruit, one->photo->fruit_count, NULL);
         g_ptr_array_add(matched.photos, (Photo *)one->photo);
         matched.found[i] = one->found;
     }
     matched.matches =
         matches_by(scoring->result.protocol, (Sample *)matched.samples->data, matched.found,
-                   (int)shown->len, scoring->result.dataset->class_count);
+                   (int)sightings->len, scoring->result.dataset->class_count);
     return matched;
 }
 
@@ -201,22 +74,23 @@ static Matched match_part(const Scoring *scoring, Part part, Evaluation *tally)
     const Dataset *dataset = scoring->result.dataset;
     g_autoptr(GPtrArray) fair = g_ptr_array_new();
     for (int i = 0; i < dataset->photo_count; i++) {
-        Shown *shown = &scoring->shown[i];
-        if (!is_in_part(shown->photo, part))
+        Sighting *sighting = &scoring->sightings.of_photo[i];
+        if (!labelled_in(sighting->photo, part))
             continue;
-        if (shown->photo->part != PART_TRAIN && (shown->trained_on || scoring->copied[i]))
+        if (sighting->photo->part != PART_TRAIN && (sighting->trained_on || scoring->copied[i]))
             tally->leaked++;
-        else if (!shown->detected)
+        else if (!sighting->detected)
             tally->undetected++;
         else
-            g_ptr_array_add(fair, shown);
+            g_ptr_array_add(fair, sighting);
     }
     g_ptr_array_sort(fair, by_tie_rank); // stable, and the dataset is ordered by path
     for (guint i = 0; i < fair->len; i++) {
-        const Shown *shown = fair->pdata[i];
-        tally->relabelled += shown->revision && shown->revision != shown->photo->revision;
+        const Sighting *sighting = fair->pdata[i];
+        tally->of_train += sighting->photo->part == PART_TRAIN;
+        tally->relabelled += sighting->revision && sighting->revision != sighting->photo->revision;
     }
-    return match_shown(scoring, fair);
+    return match_sightings(scoring, fair);
 }
 
 static void tune_threshold(Scoring *scoring)
@@ -269,9 +143,9 @@ static bool choose_photos(Db *db, Dataset *dataset, Scoring *scoring, const Eval
     int members = 0;
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i];
-        members += is_in_part(photo, part);
-        scoring->shown[i] = (Shown){photo, .wanted = is_in_part(photo, part) ||
-                                                     (tunes_on_val && is_in_part(photo, PART_VAL))};
+        members += labelled_in(photo, part);
+        scoring->sightings.of_photo[i].wanted =
+            labelled_in(photo, part) || (tunes_on_val && labelled_in(photo, PART_VAL));
     }
     if (members == 0 && part == PART_NONE)
         return fail(error, "no photo is labelled; `cit-status` says why");
@@ -279,27 +153,6 @@ static bool choose_photos(Db *db, Dataset *dataset, Scoring *scoring, const Eval
         return fail(error, "%s has no labelled photo; choose another --split, or see `cit-split`",
                     PART_NAMES[part]);
     return true;
-}
-
-static void note_unmatched_classes(const Scoring *scoring, Progress *progress)
-{
-    const Dataset *dataset = scoring->result.dataset;
-    const Run *run = scoring->run;
-    g_autofree bool *known = g_new0(bool, dataset->class_count);
-    int unused = 0, first_unused = 0;
-    for (int i = 0; run->classes[i]; i++) {
-        if (scoring->classes[i] >= 0)
-            known[scoring->classes[i]] = true;
-        else if (unused++ == 0)
-            first_unused = i;
-    }
-    if (unused)
-        progress_note(progress, "No label uses %d of run %s's classes, such as '%s': not scored.",
-                      unused, run->name, run->classes[first_unused]);
-    for (int i = 0; i < dataset->class_count; i++)
-        if (!known[i])
-            progress_note(progress, "Run %s has no class '%s', so it misses all such fruit.",
-                          run->name, dataset->classes[i]);
 }
 
 static bool compare_with_training(Db *db, Scoring *scoring, Error *error)
@@ -323,21 +176,12 @@ static bool score(Db *db, Dataset *dataset, Scoring *scoring, const EvalRequest 
                   Progress *progress, Error *error)
 {
     Evaluation *result = &scoring->result;
-    result->run = scoring->run = run_choose(db, request->run, error);
-    if (!scoring->run)
-        return false;
-    const bool afresh = request->precision != PRECISION_AUTO;
-    if (afresh && scoring->run->imported)
-        return fail_usage(error, "run %s was imported, so --precision cannot apply",
-                          scoring->run->name);
-    scoring->classes = run_classes_in(scoring->run, dataset);
     if (!choose_photos(db, dataset, scoring, request, progress, error) ||
         !compare_with_training(db, scoring, error) ||
-        (!afresh && !run_visit_photos(db, scoring->run->id, take_detections, scoring, error)) ||
-        !detect_in_the_rest(db, scoring, request, progress, error))
+        !sightings_gather(db, &scoring->sightings, request->device, request->precision, progress,
+                          error))
         return false;
-    note_unmatched_classes(scoring, progress);
-
+    result->computed_in = scoring->sightings.computed_in;
     take_matched(scoring, match_part(scoring, result->part, result));
     if (scoring->matched.photos->len == 0 && result->leaked == 0)
         return fail(error,
@@ -354,15 +198,19 @@ static bool score(Db *db, Dataset *dataset, Scoring *scoring, const EvalRequest 
 Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progress *progress,
                      Error *error)
 {
-    const ThresholdSource source = request->has_threshold ? THRESHOLD_GIVEN
+    Run *run = model_choose_run(db, &request->model, error);
+    if (!run)
+        return NULL;
+    const ThresholdSource source = request->model.has_threshold ? THRESHOLD_GIVEN
                                    : protocol_is_ultralytics(request->protocol)
                                        ? THRESHOLD_FROM_SCORED
                                        : THRESHOLD_FROM_VAL;
     Scoring *scoring = g_new(Scoring, 1);
     *scoring = (Scoring){
-        .result = {dataset, .protocol = request->protocol, .threshold = request->threshold,
-                   .threshold_source = source},
-        .shown = g_new0(Shown, dataset->photo_count),
+        .result = {dataset, run, .protocol = request->protocol,
+                   .threshold = request->model.threshold, .threshold_source = source},
+        .run = run,
+        .sightings = sightings_new(dataset, run),
     };
     g_autoptr(Evaluation) evaluation = &scoring->result;
     const int64_t split = dataset->split;
@@ -383,12 +231,12 @@ static void keep_shared(Scoring *scoring, const guint *scorers, guint runs, cons
         const ptrdiff_t photo = result->photos[i] - result->dataset->photos;
         if (scorers[photo] == runs) {
             scoring->groups[shared->len] = groups[photo];
-            g_ptr_array_add(shared, &scoring->shown[photo]);
+            g_ptr_array_add(shared, &scoring->sightings.of_photo[photo]);
         }
     }
     result->unshared = result->count - (int)shared->len;
     if (result->unshared)
-        take_matched(scoring, match_shown(scoring, shared));
+        take_matched(scoring, match_sightings(scoring, shared));
 }
 
 GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *request,
@@ -400,7 +248,7 @@ GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *reques
     bool any_shared = false;
     for (guint run = 0; run < names->len; run++) {
         EvalRequest of_run = *request;
-        of_run.run = names->pdata[run];
+        of_run.model.run = names->pdata[run];
         Evaluation *evaluation = evaluate(db, dataset, &of_run, progress, error);
         if (!evaluation)
             return NULL;
@@ -426,14 +274,10 @@ GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *reques
 void evaluation_free(Evaluation *evaluation)
 {
     Scoring *scoring = (Scoring *)evaluation;
-    for (int i = 0; i < evaluation->dataset->photo_count; i++)
-        g_free(scoring->shown[i].found.items);
+    sightings_clear(&scoring->sightings);
     matched_clear(&scoring->matched);
     run_free(scoring->run);
-    g_free(scoring->classes);
-    g_free(scoring->shown);
     g_free(scoring->copied);
     g_free(scoring->groups);
-    g_free(scoring->computed_in);
     g_free(scoring);
 }

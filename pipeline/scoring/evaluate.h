@@ -2,22 +2,19 @@
 #pragma once
 
 #include "model/device.h"
+#include "pipeline/runs/weights.h"
 #include "reports/evaluation.h"
 
 typedef struct {
-    const char *run;    // NULL is the current one
-    bool has_part;      // otherwise test, or every labelled photo where there is no split
-    Part part;          // PART_NONE is every labelled photo
-    bool has_threshold; // otherwise the best F1 on val
-    double threshold;
+    ModelChoice model; // without a threshold, the best F1 on val
+    bool has_part;     // otherwise test, or every labelled photo where there is no split
+    Part part;         // PART_NONE is every labelled photo
     Protocol protocol;
     const char *device;
-    // PRECISION_AUTO takes the stored detections, and makes the rest in floats. Any other detects
-    // afresh and stores nothing.
-    Precision precision;
+    Precision precision; // any but PRECISION_AUTO detects afresh and stores nothing
 } EvalRequest;
 
-// `dataset` is a snapshot with its subsets, and must outlive the result. The part is that of the
+// `dataset` is a snapshot, and must outlive the result. The part is that of the
 // run's own split and fold.
 Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progress *progress,
                      Error *error);

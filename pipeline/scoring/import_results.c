@@ -118,10 +118,8 @@ static void add_box(const CocoResult *result, void *images)
 
 static bool check_classes(const Run *run, const Dataset *dataset, const char *truth, Error *error)
 {
-    g_autofree int *classes = run_classes_in(run, dataset);
-    for (int i = 0; run->classes[i]; i++)
-        if (classes[i] >= 0)
-            return true;
+    if (run_shares_a_class(run, dataset))
+        return true;
     if (dataset->class_count == 0)
         return fail(error, "the dataset has no labelled fruit to score against; see `cit-status`");
     return fail(
@@ -261,8 +259,6 @@ static bool complete_yolo_images(const Dataset *dataset, const char *folder, GAr
 bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request,
                     Progress *progress, Error *error)
 {
-    if (!run_check_name(request->name, error))
-        return false;
     g_autoptr(CocoNames) names = request->truth ? coco_names_read(request->truth, error)
                                                 : list_yolo_results(dataset, request, error);
     if (!names)

@@ -8,7 +8,7 @@ typedef struct {
     const char *truth; // for COCO, the annotation file that gives ids names; its boxes are not read
     const char *classes; // for YOLO, a list of the class names; NULL looks in the folder, then
                          // takes the dataset's
-    const char *name;
+    const char *name;    // has passed run_check_name
 } ImportRequest;
 
 // Under the name of an earlier import it adds photos to that run, as val to test, but refuses to

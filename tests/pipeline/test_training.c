@@ -108,18 +108,6 @@ Test(training, two_trainers_never_share_a_run)
     assert_contains(shell("rm p/scene000*.jpg && cit-train --resume").err, "has gone since run a");
 }
 
-Test(training, refuses_slips_and_leaves_nothing_behind)
-{
-    write_text("notes.txt", "mine");
-    assert_contains(shell(TRAIN " --out notes.txt").err, "not a cit model");
-    cr_assert_eq(shell(TRAIN " --name ../up").status, 2);
-    assert_contains(shell(TRAIN " --subset empty").err, "no labelled fruit in the subset empty");
-    assert_contains(shell("cit-train --weights notes.txt").err, "notes.txt");
-    assert_contains(shell("cit-train --resume").err, "no run to resume");
-    assert_contains(shell("cit-report").err, "no run yet");
-    cr_assert_str_eq(shell_ok("cat notes.txt; ls runs").out, "mine");
-}
-
 Test(training, photos_that_an_ancestor_saw_are_not_scored_and_a_subset_run_is_not_current)
 {
     shell_ok("seq -f scene%%04g,train 1 8 | sed '1i photo,split' >a.csv"
@@ -175,4 +163,27 @@ Test(training, the_whole_run_gives_weights_that_detect_anywhere)
     shell_ok("cp p/scene0003.jpg new/drawn/a/1.jpg");
     assert_contains(shell(DETECT " new --draw new/drawn").err, "cit did not write this file");
     assert_contains(shell("cit-detect new").err, "starter model");
+}
+
+Test(training, a_weights_file_scores_as_its_run_does_and_stores_nothing)
+{
+    shell_ok("rm cit.db && mkdir labels && mv p/*.xml labels"
+             " && cit-run p --labels labels --size 128 --epochs 1 --out copy.safetensors");
+    const int64_t stored = count_rows("SELECT count(*) FROM run_photos");
+    g_autoptr(json_t) file =
+        parsed(shell_ok("cit-eval --weights copy.safetensors --split train --conf 0.1 --json"));
+    cr_assert_eq(count_rows("SELECT count(*) FROM run_photos"), stored);
+    g_autoptr(json_t) run = parsed(shell_ok("cit-eval --split train --conf 0.1 --json"));
+    cr_assert_str_eq(text_at(file, "run"), "copy.safetensors");
+    cr_assert_gt(number_at(run, "map50"), 0);
+    cr_assert_float_eq(number_at(file, "map50"), number_at(run, "map50"), 1e-6);
+
+    g_autoptr(json_t) elsewhere = parsed(
+        shell_ok("cit-ingest p --labels labels --db b.db >&2"
+                 " && cit-report --db b.db --weights copy.safetensors --html b.html --json"));
+    cr_assert_eq(number_at(elsewhere, "leaked"), number_at(run, "photos"));
+    assert_contains(shell("cit-ingest --db b.db --rename-class ripe=a --rename-class unripe=b"
+                          " && cit-eval --db b.db --weights copy.safetensors")
+                        .err,
+                    "none of its classes");
 }

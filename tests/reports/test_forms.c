@@ -62,6 +62,12 @@ Test(forms, replaces_only_its_own_files)
     cr_assert_eq(shell("cit-report --csv --latex").status, 2);
 }
 
+Test(forms, charts_are_never_taken_for_photos)
+{
+    shell_ok("cit-report --html p/paper/r.html --figures p/paper && cit-report --figures p/paper");
+    cr_assert_str_eq(shell_ok("cit-ingest p >&2 && cit-list --json | wc -l").out, "18\n");
+}
+
 // It finds both fruit in photos 8 to 18, and nothing in photo 7.
 static void import_yolo(void)
 {

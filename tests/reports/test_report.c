@@ -31,6 +31,7 @@ Test(report, scores_test_at_the_threshold_that_val_chose)
     g_autoptr(json_t) given = parsed(shell_ok("cit-eval --conf 0.7 --split train --json"));
     assert_near(number_at(given, "photos"), 4);
     assert_near(number_at(given, "recall"), 0.5);
+    assert_contains(shell_ok("cit-eval --split all").out, "Flattered: 4 photos of train");
 }
 
 Test(report, never_tunes_on_test_and_scales_a_resized_export)

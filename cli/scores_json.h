@@ -1,14 +1,8 @@
-// What the commands that score a run share: their options, and their results as JSON.
+// Scores, reports and comparisons as JSON on stdout.
 #pragma once
 
-#include "pipeline/scoring/evaluate.h"
 #include "reports/comparison.h"
 #include "reports/errors.h"
-
-#include <argp.h>
-
-// An argp child, whose input is a zeroed EvalRequest. Its keys are from 700.
-extern const struct argp SCORING_PARSER;
 
 // One object: the run, and the first row's figures.
 void print_scores_json(const Report *report);

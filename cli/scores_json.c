@@ -1,58 +1,8 @@
-#include "cli/scoring.h"
+#include "cli/scores_json.h"
 
-#include "cli/command.h"
 #include "cli/json.h"
-#include "cli/model_options.h"
 
-enum { KEY_RUN = 700, KEY_SPLIT, KEY_CONF, KEY_PROTOCOL, KEY_PRECISION };
 enum { SCORE_DECIMALS = 9 };
-
-// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
-static error_t parse(int key, char *value, struct argp_state *state)
-{
-    static const char *const parts[] = {"all", "train", "val", "test", NULL}; // from PART_NONE
-    EvalRequest *request = state->input;
-    switch (key) {
-    case ARGP_KEY_INIT:
-        state->child_inputs[0] = &request->device;
-        return 0;
-    case KEY_RUN:
-        request->run = value;
-        return 0;
-    case KEY_SPLIT:
-        request->part = PART_NONE + option_choice(state, "--split", value, parts);
-        request->has_part = true;
-        return 0;
-    case KEY_CONF:
-        request->threshold = option_number(state, "--conf", value, 0, 1);
-        request->has_threshold = true;
-        return 0;
-    case KEY_PROTOCOL:
-        request->protocol = option_choice(state, "--protocol", value, PROTOCOL_NAMES);
-        return 0;
-    case KEY_PRECISION:
-        request->precision = option_choice(state, "--precision", value, PRECISION_NAMES);
-        return 0;
-    default:
-        return ARGP_ERR_UNKNOWN;
-    }
-}
-
-static const struct argp_option options[] = {
-    {"run", KEY_RUN, "NAME", 0, "The run to score (default: the current one)", 0},
-    {"split", KEY_SPLIT, "PART", 0, "test (the default), val, train or all", 0},
-    {"conf", KEY_CONF, "SCORE", 0,
-     "The threshold for precision and recall (default: the best F1 on val, else 0.25)", 0},
-    {"protocol", KEY_PROTOCOL, "NAME", 0,
-     "Whose rules: coco (the default), ultralytics (as in YOLOv5 and YOLOv8 papers), "
-     "ultralytics-8.4, voc or voc07",
-     0},
-    {"precision", KEY_PRECISION, "TYPE", 0,
-     "Detect afresh in fp32, bf16 or int8 (default: the stored detections, made in floats)", 0},
-    {0},
-};
-static const struct argp_child children[] = {{.argp = &DEVICE_PARSER}, {0}};
-const struct argp SCORING_PARSER = {.options = options, .parser = parse, .children = children};
 
 static json_t *json_score(double value)
 {
@@ -130,7 +80,7 @@ static json_t *json_bands(const Report *report)
     return bands;
 }
 
-static json_t *json_tally(const char *key, const char *name, const Tally *tally)
+static json_t *json_tally(const char *key, const char *name, const FateTally *tally)
 {
     json_t *object =
         json_pack("{so si si so so}", key, json_text(name), "photos", tally->photos, "fruit",
@@ -208,7 +158,7 @@ static json_t *json_standing(const Comparison *comparison, const Standing *stand
         json_object_set_new(spread, MEASURE_KEYS[measure], json_score(standing->spread[measure]));
     }
     const Contender *contender = standing->contender;
-    const Report *first = comparison->reports->pdata[contender->first];
+    const Report *first = comparison_report(comparison, contender->first);
     json_object_update_new(
         object, json_pack("{so si so}", "threshold",
                           json_score(contender->count == 1 ? first->evaluation->threshold : NAN),
@@ -229,7 +179,7 @@ void print_comparison_json(const Comparison *comparison)
 {
     json_t *runs = json_array(), *rows = json_array(), *differences = json_array();
     for (guint i = 0; i < comparison->reports->len; i++) {
-        const Report *report = comparison->reports->pdata[i];
+        const Report *report = comparison_report(comparison, (int)i);
         json_t *run =
             add_scores(json_heading(report), report, &g_array_index(report->rows, ReportRow, 0));
         json_object_set_new(run, "unshared", json_integer(report->evaluation->unshared));

@@ -1,0 +1,9 @@
+// The options of the commands that score a run.
+#pragma once
+
+#include "pipeline/scoring/evaluate.h"
+
+#include <argp.h>
+
+// An argp child, whose input is a zeroed EvalRequest. Its keys are from 700.
+extern const struct argp SCORING_PARSER;

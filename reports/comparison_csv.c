@@ -1,0 +1,75 @@
+// A comparison as one table, for a spreadsheet.
+#include "reports/comparison.h"
+#include "reports/wording.h"
+
+// `against` is NULL for a contender's own scores.
+static void add_row(Table *table, const Comparison *comparison, const Standing *standing,
+                    const char *against, Interval recall)
+{
+    const Report *report = comparison_report(comparison, 0);
+    table_text(table, standing->contender->name);
+    table_text(table, against);
+    table_text(table, report_part_name(report));
+    table_text(table, PROTOCOL_NAMES[report->evaluation->protocol]);
+    table_text(table, standing->row->by);
+    table_text(table, standing->row->slice);
+    table_number(table, standing->contender->count, 0);
+    table_number(table, standing->row->photos, 0);
+    table_number(table, standing->row->scores.fruit, 0);
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        table_number(table, standing->mean[measure], CSV_DECIMALS);
+        table_number(table, standing->spread[measure], CSV_DECIMALS);
+    }
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
+        table_number(table, standing->interval[kind].low, CSV_DECIMALS);
+        table_number(table, standing->interval[kind].high, CSV_DECIMALS);
+    }
+    table_number(table, recall.low, CSV_DECIMALS);
+    table_number(table, recall.high, CSV_DECIMALS);
+    table_text(table, too_small(standing->row->photos) ? "true" : "false");
+}
+
+static void add_band(Table *table, const Comparison *comparison, const Contender *contender,
+                     guint index)
+{
+    const ReportBand band = contender_band(comparison, contender, index);
+    g_autofree char *by = g_strconcat("fruit ", SHARE_NAMES[band.kind], NULL);
+    const ReportRow row = {by, (char *)band.name, band.photos, .scores.fruit = band.fruit};
+    Standing standing = {contender, &row, .interval = {{NAN, NAN}, {NAN, NAN}}};
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
+        standing.mean[measure] = standing.spread[measure] = NAN;
+    standing.mean[MEASURE_RECALL] = band.recall;
+    add_row(table, comparison, &standing, NULL, band.recall_interval);
+}
+
+void comparison_print_csv(const Comparison *comparison, FILE *to)
+{
+    const Interval none = {NAN, NAN};
+    g_autoptr(Table) table = table_new();
+    table_columns(table, "run,against,split,protocol,by,slice", ALIGN_LEFT);
+    table_columns(table, "runs,photos,fruit", ALIGN_RIGHT);
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        g_autofree char *titles =
+            g_strdup_printf("%s,%s_sd", MEASURE_KEYS[measure], MEASURE_KEYS[measure]);
+        table_columns(table, titles, ALIGN_RIGHT);
+    }
+    table_columns(table, "map50_low,map50_high,map50_95_low,map50_95_high", ALIGN_RIGHT);
+    table_columns(table, "recall_low,recall_high,too_small", ALIGN_RIGHT);
+    for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)
+        add_row(table, comparison, &comparison->standings[i], NULL, none);
+    for (guint band = 0; band < comparison_report(comparison, 0)->bands->len; band++)
+        for (int i = 0; i < comparison->contender_count; i++)
+            add_band(table, comparison, &comparison->contenders[i], band);
+    for (guint i = 0; i < comparison->differences->len; i++) {
+        const Difference *difference = &g_array_index(comparison->differences, Difference, i);
+        Standing gap = *difference->of;
+        for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+            gap.mean[measure] -= difference->against->mean[measure];
+            gap.spread[measure] = NAN;
+        }
+        for (MapKind kind = 0; kind < MAP_KINDS; kind++)
+            gap.interval[kind] = difference->interval[kind];
+        add_row(table, comparison, &gap, difference->against->contender->name, none);
+    }
+    table_print_csv(table, to);
+}

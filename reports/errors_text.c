@@ -1,0 +1,179 @@
+// The tables and charts of why a run fails.
+#include "reports/charts.h"
+#include "reports/errors.h"
+#include "reports/text.h"
+#include "reports/wording.h"
+
+enum { LISTED = 10, MOST_CONFUSED_CLASSES = 30 };
+
+#define FATE_TITLES "found,missed,duplicate,misplaced,wrong class,background"
+
+static void add_fates(Table *table, const FateTally *tally)
+{
+    for (Fate fate = 0; fate < FATE_IGNORED; fate++)
+        table_number(table, tally->photos ? tally->fates[fate] : NAN, 0);
+}
+
+static void add_subset_tables(const Errors *errors, Document *document)
+{
+    Table *kinds = document_table(document, "Errors by kind");
+    document_note(document,
+                  "A false detection is a duplicate or of the wrong class if it fits a fruit at "
+                  "IoU 0.5, misplaced from IoU 0.1, and otherwise background.");
+    Table *counts = document_table(document, "Count error, in fruit a photo");
+    document_note(document, "Bias is detections minus fruit: below 0, the run counts too few.");
+    table_column(kinds, "subset", ALIGN_LEFT);
+    table_columns(kinds, "fruit," FATE_TITLES, ALIGN_RIGHT);
+    table_column(counts, "subset", ALIGN_LEFT);
+    table_columns(counts, "photos,fruit,detected,mean error,bias", ALIGN_RIGHT);
+    bool marked = false;
+    for (Subset subset = SUBSET_NONE; subset < SUBSET_COUNT; subset++) {
+        const FateTally *tally = errors_of(errors, subset);
+        const char *name = subset_or_all(subset);
+        if (subset >= SUBSET_UNKNOWN && tally->photos == 0)
+            continue;
+        if (subset == SUBSET_CLEAR) {
+            table_gap(kinds);
+            table_gap(counts);
+        }
+        table_text(kinds, name);
+        table_number(kinds, tally_fruit(tally), 0);
+        add_fates(kinds, tally);
+        table_text(counts, name);
+        marked |= table_photo_count(counts, tally->photos);
+        table_number(counts, tally_fruit(tally), 0);
+        table_number(counts, tally->fates[FATE_FOUND] + tally_false_alarms(tally), 0);
+        table_number(counts, tally_count_error(tally), 2);
+        table_number(counts, tally_count_bias(tally), 2);
+    }
+    note_too_small(document, marked);
+}
+
+static void add_confusion_chart(const Errors *errors, const char *const *names, int side,
+                                Document *document)
+{
+    g_autofree double *values = g_new(double, (size_t)side *side);
+    g_autofree double *shades = g_new(double, (size_t)side *side);
+    for (int row = 0; row < side; row++) {
+        int sum = 0;
+        for (int at = row * side; at < (row + 1) * side; at++)
+            sum += errors->confusion[at];
+        // Nothing has no total of its own, so its row is shaded against all fruit.
+        sum = MAX(1, row == side - 1 ? tally_fruit(&errors->all) : sum);
+        for (int at = row * side; at < (row + 1) * side; at++) {
+            values[at] = at == side * side - 1 ? NAN : errors->confusion[at];
+            shades[at] = (double)errors->confusion[at] / sum;
+        }
+    }
+    document_figure(document, "confusion", "Confusion matrix",
+                    chart_grid(&(Grid){names, names, side, side, "Labelled as", "Detected as",
+                                       values, shades, 0}));
+}
+
+static void add_kind_chart(const FateTally *all, Document *document)
+{
+    g_auto(GStrv) names = g_strsplit(FATE_TITLES, ",", -1);
+    Estimate estimates[FATE_IGNORED];
+    const int total = MAX(1, tally_false_alarms(all) + all->fates[FATE_MISSED]);
+    for (Fate fate = FATE_MISSED; fate < FATE_IGNORED; fate++)
+        estimates[fate] = (Estimate){names[fate],
+                                     (double)all->fates[fate] / total,
+                                     {NAN, NAN},
+                                     .colour = fate == FATE_MISSED ? 3 : 2};
+    document_figure(document, "error-kinds", "Each kind's share of the errors",
+                    chart_estimates(estimates + FATE_MISSED, FATE_IGNORED - FATE_MISSED,
+                                    "Percent of errors", false));
+}
+
+static void add_confusion_table(const Errors *errors, const char *const *names, int side,
+                                Document *document)
+{
+    const int room = MAX(5, (LINE_WIDTH - 12) / side - 2);
+    Table *table =
+        document_table(document, "Confusion matrix: labels in rows, detections in columns");
+    table_column(table, "labelled as", ALIGN_LEFT);
+    for (int column = 0; column < side; column++) {
+        g_autofree char *title = text_printable(names[column], room);
+        table_column(table, title, ALIGN_RIGHT);
+    }
+    for (int at = 0; at < side * side; at++) {
+        if (at % side == 0)
+            table_text(table, names[at / side]);
+        table_number(table, at == side * side - 1 ? NAN : errors->confusion[at], 0);
+    }
+}
+
+static void add_worst_photos(const Errors *errors, Document *document)
+{
+    Table *table = document_table(document, "Worst photos");
+    table_column(table, "photo", ALIGN_LEFT);
+    table_columns(table, FATE_TITLES, ALIGN_RIGHT);
+    for (guint i = 0; i < MIN(errors->photos->len, LISTED); i++) {
+        const PhotoErrors *photo = &g_array_index(errors->photos, PhotoErrors, i);
+        table_text(table, photo->photo->path);
+        add_fates(table, &photo->tally);
+    }
+}
+
+static void add_suspects(const Errors *errors, Document *document)
+{
+    Table *table =
+        document_table(document, "Likely labelling misses: confident detections far from any box");
+    table_columns(table, "photo,class", ALIGN_LEFT);
+    table_columns(table, "score,xmin,ymin,xmax,ymax", ALIGN_RIGHT);
+    for (guint i = 0; i < MIN(errors->suspects->len, LISTED); i++) {
+        const Suspect *suspect = &g_array_index(errors->suspects, Suspect, i);
+        const Box box = suspect->finding.box;
+        table_text(table, suspect->photo->path);
+        table_text(table, errors->evaluation->dataset->classes[suspect->finding.detected_as]);
+        table_number(table, suspect->finding.score, 2);
+        const double corners[] = {box.xmin, box.ymin, box.xmax, box.ymax};
+        for (size_t j = 0; j < G_N_ELEMENTS(corners); j++)
+            table_number(table, corners[j], 0);
+    }
+    if (errors->suspects->len > LISTED)
+        document_note(document, "--json lists all %u.", errors->suspects->len);
+}
+
+void errors_add_to(const Errors *errors, bool illustrated, Document *document)
+{
+    const Dataset *dataset = errors->evaluation->dataset;
+    const int side = dataset->class_count + 1;
+    g_autofree const char **names = g_memdup2(dataset->classes, side * sizeof *names);
+    names[side - 1] = "nothing";
+    document_section(document, "Why it fails");
+    if (illustrated && side <= MOST_CONFUSED_CLASSES + 1)
+        add_confusion_chart(errors, names, side, document);
+    if (illustrated)
+        add_kind_chart(&errors->all, document);
+    add_subset_tables(errors, document);
+    note_share_sources(document, errors->evaluation);
+    if (illustrated)
+        return;
+    add_confusion_table(errors, names, side, document);
+    if (errors->photos->len)
+        add_worst_photos(errors, document);
+    if (errors->suspects->len)
+        add_suspects(errors, document);
+}
+
+void errors_print_csv(const Errors *errors, FILE *to)
+{
+    g_autoptr(Table) table = table_new();
+    table_columns(table, "run,protocol,subset", ALIGN_LEFT);
+    table_columns(table, "photos,threshold,count_error,count_bias", ALIGN_RIGHT);
+    for (Fate fate = 0; fate < FATE_IGNORED; fate++)
+        table_column(table, FATE_NAMES[fate], ALIGN_RIGHT);
+    for (Subset subset = SUBSET_NONE; subset < SUBSET_COUNT; subset++) {
+        const FateTally *tally = errors_of(errors, subset);
+        table_text(table, errors->evaluation->run->name);
+        table_text(table, PROTOCOL_NAMES[errors->evaluation->protocol]);
+        table_text(table, subset_or_all(subset));
+        table_number(table, tally->photos, 0);
+        table_format(table, "%.12g", errors->evaluation->threshold);
+        table_number(table, tally_count_error(tally), CSV_DECIMALS);
+        table_number(table, tally_count_bias(tally), CSV_DECIMALS);
+        add_fates(table, tally);
+    }
+    table_print_csv(table, to);
+}

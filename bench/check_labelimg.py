@@ -107,6 +107,8 @@ def main() -> None:
         dataset = Dataset(tools, Path(scratch, "cit.db"), folder)
         check_picks(dataset)
         check_untouched(dataset, photos)
+        fresh = Dataset(tools, Path(scratch, "fresh.db"), folder)
+        check(not labelled(fresh), "a new dataset knows them by their files' attribute")
         check_edits(dataset, photos)
 
 

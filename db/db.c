@@ -316,6 +316,11 @@ static void finalize(void *row)
 
 Db *db_open_with(const Schema *schema, const char *path, DbMode mode, Error *error)
 {
+    static gsize configured;
+    if (g_once_init_enter(&configured)) {
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); // its counts take a lock at each allocation
+        g_once_init_leave(&configured, 1);
+    }
     g_autoptr(Db) db = g_new0(Db, 1);
     db->path = g_strdup(path);
     db->folder = g_path_get_dirname(path);

@@ -4,7 +4,8 @@
 #include "base/paths.h"
 #include "ingest/update.h"
 
-enum { PHOTOS_PER_COMMIT = 1024 };
+// Each commit writes the whole index of hashes again, so their number must not grow with the job.
+enum { FEWEST_PER_COMMIT = 1024, MOST_COMMITS = 16 };
 
 GBytes *update_read_file(Update *update, const char *path, size_t max_size, Error *error)
 {
@@ -58,9 +59,10 @@ static bool read_photos(Update *update, const GPtrArray *unread, Error *error)
 {
     _Atomic int done = 0;
     const int total = (int)unread->len;
-    for (int first = 0; first < total; first += PHOTOS_PER_COMMIT) {
-        Picture *pictures[PHOTOS_PER_COMMIT];
-        const int count = MIN(PHOTOS_PER_COMMIT, total - first);
+    const int per_commit = MAX(FEWEST_PER_COMMIT, total / MOST_COMMITS + 1);
+    g_autofree Picture **pictures = g_new(Picture *, per_commit);
+    for (int first = 0; first < total; first += per_commit) {
+        const int count = MIN(per_commit, total - first);
 #pragma omp parallel for schedule(dynamic) if (count > 1)
         for (int i = 0; i < count; i++) {
             pictures[i] = read_photo(update, unread->pdata[first + i]);

@@ -160,9 +160,10 @@ static void print_json(const Dataset *dataset, const GPtrArray *photos)
 // Only picking by subset is worth a wait for the occlusion estimator.
 static Dataset *load(Db *db, const Options *options, Error *error)
 {
-    const PhotoFilter *needed = options->filter.subsets ? &options->filter : NULL;
-    return options->paths && !needed ? dataset_load(db, error)
-                                     : refresh_as_needed(db, needed, terminal_progress(), error);
+    const PhotoFilter *filter = &options->filter;
+    if (options->paths && !filter->subsets)
+        return filter->classes ? dataset_load(db, error) : dataset_load_photos(db, error);
+    return refresh_as_needed(db, filter->subsets ? filter : NULL, terminal_progress(), error);
 }
 
 static int list(const Options *options, CommonOptions common)

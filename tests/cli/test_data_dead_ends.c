@@ -73,6 +73,7 @@ Test(data_dead_ends, a_refused_export_makes_no_split)
         {"cit-export --format yolo --out out --state broken", 2, "`cit-check`"},
         {"cit-export --format yolo --out out --state prelabelled", 1, "no photo to export"},
         {"cit-split --counts 9:2:1", 1, "ask for fewer"},
+        {"cit-list --paths --class ripe", 0, "photos/3.jpg"},
         {"cit-list --split val", 0, "no split yet; `cit-split`"},
         {"cit-screen -n --only blur,exposure --max-white 0.9", 0, "Would set aside: 0"},
     };

@@ -1,5 +1,7 @@
 #include "cuda/engines.h"
 
+#include <dlfcn.h>
+
 // Planning for a described card came with cuDNN 9.8.
 #if CUDNN_VERSION >= 90800
 #define DESCRIPTION(attribute, card) LINK(attribute##_DEVICEPROP, (card)->description)
@@ -25,6 +27,14 @@ static bool spoils_results(cudnnBackendNumericalNote_t note, TensorType type)
            (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && type == TYPE_F32); // that would be TF32
 }
 
+// cuDNN loads NVRTC for an engine that it may have to compile, and unloads it with the last such
+// offer. Doing that for each convolution would take most of the time that planning does.
+static void keep_compiler_loaded(void)
+{
+    g_autofree char *name = g_strdup_printf("libnvrtc.so.%d", CUDART_VERSION / 1000);
+    dlopen(name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 static void consider(GArray *offers, Offer offer, TensorType type)
 {
     Descriptors *set = offer.graph;
@@ -42,6 +52,8 @@ static void consider(GArray *offers, Offer offer, TensorType type)
                             MAX_NOTES, behaviours);
     for (int i = 0; i < count; i++)
         offer.compiles |= behaviours[i] == CUDNN_BEHAVIOR_NOTE_RUNTIME_COMPILATION;
+    if (offer.compiles)
+        keep_compiler_loaded();
     descriptors_ref(set);
     g_array_append_val(offers, offer);
 }

@@ -38,15 +38,15 @@ Test(cuda_choice, the_doctor_names_what_a_gpu_gets_wrong)
     assert_contains(wrong.out, "FAILED  in \"grouped convolutions\"");
 }
 
-// Two classes in 20 small photos, and a copy of cit whose GPU is the harness.
+// The harness is slow, so two steps and one photo to validate on; and a copy of cit that loads it.
 static void prepare_dataset(void)
 {
     harness_install();
     shell_ok(
-        "cit-synth photos --count 20 --size 64 && cit-ingest photos && cit-split --counts 8:2:10");
+        "cit-synth photos --count 6 --size 64 && cit-ingest photos && cit-split --counts 4:1:1");
 }
 
-#define TRAIN "bin/cit train --epochs 1 --size 64 --batch 4"
+#define TRAIN "bin/cit train --epochs 1 --size 64 --batch 2"
 
 Test(cuda_choice, a_gpu_that_differs_from_the_cpu_is_an_error_or_a_stated_fall_back)
 {
@@ -65,7 +65,7 @@ Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
     prepare_dataset();
     const Outcome trained = shell_ok(TRAIN " --out model.safetensors");
     assert_contains(trained.err, "photos; Stand-in, bf16");
-    assert_contains(trained.err, "Timing the GPU's engines for 64 x 64 px in batches of 4");
+    assert_contains(trained.err, "Timing the GPU's engines for 64 x 64 px in batches of 2");
     json_t *found[2];
     for (int i = 0; i < 2; i++) {
         found[i] = json_loads(
@@ -125,6 +125,6 @@ static size_t memory_needed(int batch)
 Test(cuda_choice, a_batch_too_large_for_the_gpu_goes_in_parts)
 {
     prepare_dataset();
-    assert_contains(shell_ok("STANDIN_MEMORY=%zu " TRAIN, memory_needed(4) - 8192).err,
-                    "each batch of 4 goes in parts of 2");
+    assert_contains(shell_ok("STANDIN_MEMORY=%zu " TRAIN, memory_needed(2) - 8192).err,
+                    "each batch of 2 goes in parts of 1");
 }

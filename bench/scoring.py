@@ -105,7 +105,9 @@ def time_command(cit: Cit, title: str, *words: str) -> None:
 def time_commands(cit: Cit, photos: int) -> None:
     files = ["--detections", "found.json", "--coco", "truth.json"]
     time_command(cit, f"cit-eval --detections, {photos} photos", "eval", *files)
-    time_command(cit, f"cit-report --by-occlusion, {photos} photos", "report", "--by-occlusion")
+    cit.run("tag")  # once for each photo, and bench/tag_speed.py times it
+    for words in (["--by-occlusion"], ["--by-occlusion", "--html", "report.html"]):
+        time_command(cit, f"cit-report {' '.join(words)}, {photos} photos", "report", *words)
 
 
 def main() -> None:

@@ -98,6 +98,11 @@ Document *report_introduction(const Report *report)
     if (evaluation->computed_in)
         document_text(document, "The network computed in %s.", evaluation->computed_in);
     add_photos_needing_care(document, evaluation, "");
+    if (evaluation->count == 0)
+        document_text(
+            document,
+            "That leaves nothing to score. Make a split without leaks with "
+            "`cit-split --new`, and train on it from weights that have not seen these photos.");
     add_headlines(&g_array_index(report->rows, ReportRow, 0), document);
     return document;
 }

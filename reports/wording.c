@@ -36,7 +36,7 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
         const char *explanation;
     } kinds[] = {
         {"Left out", evaluation->leaked,
-         "that the weights trained on, or with a copy in train; see cit-check"},
+         "that the weights trained on, or with a copy in train; see `cit-check`"},
         {"Left out", evaluation->undetected, "for which this run has no detections"},
         {"Left out", evaluation->unshared, "that another of these runs does not score"},
         {"Flattered", evaluation->part == PART_NONE ? evaluation->of_train : 0,

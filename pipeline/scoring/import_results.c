@@ -209,7 +209,9 @@ static CocoNames *list_yolo_results(const Dataset *dataset, const ImportRequest 
     for (int i = 0; !list && i < dataset->class_count; i++)
         g_ptr_array_add(classes, (char *)dataset->classes[i]);
     if (classes->len == 0 || g_ptr_array_find(classes, NULL, NULL)) {
-        error_set(error, ERROR_FAILURE, "%s: does not name every class from 0 up",
+        error_set(error, ERROR_FAILURE,
+                  "%s: does not name every class from 0 up; give --classes the list that the "
+                  "detector was trained with",
                   list ? list : "the dataset");
         return NULL;
     }

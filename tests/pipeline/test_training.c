@@ -10,6 +10,7 @@
 static void make_dataset(void)
 {
     sandbox_enter();
+    g_setenv("OMP_NUM_THREADS", "1", TRUE); // at this size, more would only wait for each other
     shell_ok("cit-synth p --count 12 --size 64 && cit-ingest p");
 }
 

@@ -71,6 +71,9 @@ Test(report, leaves_out_and_counts_copies_of_train)
     assert_near(number_at(scores, "photos"), 11);
     assert_near(number_at(scores, "leaked"), 1);
     assert_contains(shell_ok("cit-report").out, "Left out: 1 photo");
+    const Outcome all = shell_ok(
+        "for i in 5 6; do cp p/scene0001.jpg p/scene000$i.jpg; done && " IMPORT " --split val");
+    assert_contains(all.out, "nothing to score. Make a split without leaks with `cit-split --new`");
 }
 
 Test(report, an_import_repeats_but_never_replaces)

@@ -60,3 +60,11 @@ char *path_relative(const char *path, const char *folder)
         g_string_append_printf(way, "%s%s", way->len ? "/" : "", rest);
     return g_string_free(way->len ? way : g_string_append(way, "."), FALSE);
 }
+
+char *path_folded(const char *path)
+{
+    if (g_str_is_ascii(path) || !g_utf8_validate(path, -1, NULL))
+        return g_ascii_strdown(path, -1);
+    g_autofree char *folded = g_utf8_casefold(path, -1);
+    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC);
+}

@@ -20,3 +20,6 @@ bool path_is_within(const char *path, const char *folder);
 
 // The way from `folder` to `path`, which are absolute and tidy. The caller frees it.
 char *path_relative(const char *path, const char *folder);
+
+// Without letter case, and with accents joined, which macOS writes apart. The caller frees it.
+char *path_folded(const char *path);

@@ -295,15 +295,17 @@ static void load_tags(Db *db, Dataset *dataset)
     }
 }
 
-static void load_split(Db *db, Dataset *dataset)
+static void load_split(Db *db, Dataset *dataset, int64_t split)
 {
-    dataset->split = db_run(db, "SELECT max(id) FROM splits");
+    dataset->split = split;
     for (Row *row = db_query(db,
                              "SELECT photo_id, part, fold, group_id FROM placements"
                              " WHERE split_id = ?",
                              sql_int(dataset->split));
          db_next(db, row);) {
         Photo *photo = dataset_photo(dataset, row_int(row, 0));
+        if (!photo) // newer than the snapshot
+            continue;
         photo->part = row_choice(row, 1, PART_NAMES);
         photo->fold = (int)row_int(row, 2);
         photo->group = row_int(row, 3);
@@ -328,7 +330,7 @@ static Dataset *load(Db *db, bool with_fruit, Error *error)
         load_all_fruit(db, dataset);
     load_classes(db, dataset);
     load_tags(db, dataset);
-    load_split(db, dataset);
+    load_split(db, dataset, db_run(db, "SELECT max(id) FROM splits"));
     return db_commit(db, error) ? g_steal_pointer(&dataset) : NULL;
 }
 
@@ -348,6 +350,35 @@ GArray *dataset_load_revision(Db *db, const Dataset *dataset, int64_t revision, 
     load_fruit(db, dataset->store, revision, true, fruit);
     index_classes(dataset->store, fruit);
     return db_ok(db, error) ? g_steal_pointer(&fruit) : NULL;
+}
+
+void dataset_drop_split(Dataset *dataset)
+{
+    dataset->split = 0;
+    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+        photo->part = PART_NONE;
+        photo->group = photo->fold = 0;
+    }
+}
+
+bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error)
+{
+    dataset_drop_split(dataset);
+    load_split(db, dataset, split);
+    return db_ok(db, error);
+}
+
+bool dataset_use_fold(Dataset *dataset, int fold)
+{
+    bool exists = false;
+    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+        if (photo->fold)
+            photo->part = photo->fold != fold ? PART_TRAIN
+                          : photo->train_only ? PART_NONE
+                                              : PART_VAL;
+        exists |= photo->fold == fold;
+    }
+    return exists;
 }
 
 int dataset_class(const Dataset *dataset, const char *name)

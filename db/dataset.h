@@ -153,3 +153,13 @@ const char *photo_tag(const Photo *photo, const char *key);
 
 // The Fruit of any revision older than the snapshot, with their shares. The caller unrefs them.
 GArray *dataset_load_revision(Db *db, const Dataset *dataset, int64_t revision, Error *error);
+
+// Puts the snapshot's photos in the parts and groups of any split.
+bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error);
+
+// Makes the fold val, and the other folds train, until dataset_use_split. False if it has no photo.
+// Those of its photos that join train only get no part, since their groups are in val.
+bool dataset_use_fold(Dataset *dataset, int fold);
+
+// Takes every photo of the snapshot out of its part, fold and group.
+void dataset_drop_split(Dataset *dataset);

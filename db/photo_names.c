@@ -16,14 +16,7 @@ typedef struct {
 
 static char *folded(const char *path)
 {
-    char *text = NULL;
-    if (g_str_is_ascii(path) || !g_utf8_validate(path, -1, NULL)) {
-        text = g_ascii_strdown(path, -1);
-    } else {
-        g_autofree char *lower = g_utf8_casefold(path, -1);
-        text = g_utf8_normalize(lower, -1, G_NORMALIZE_NFC);
-    }
-    return g_strdelimit(text, "\\", '/');
+    return g_strdelimit(path_folded(path), "\\", '/');
 }
 
 // A spreadsheet turns the stem 0042 into 42.

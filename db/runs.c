@@ -252,35 +252,3 @@ bool run_visit_photos(Db *db, int64_t run, void (*visit)(const RunPhoto *photo, 
     }
     return db_ok(db, error);
 }
-
-bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error)
-{
-    dataset->split = split;
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
-        photo->part = PART_NONE;
-        photo->group = photo->fold = 0;
-        for (Row *row = db_query(db,
-                                 "SELECT part, fold, group_id FROM placements"
-                                 " WHERE split_id = ? AND photo_id = ?",
-                                 sql_int(split), sql_int(photo->id));
-             db_next(db, row);) {
-            photo->part = row_choice(row, 0, PART_NAMES);
-            photo->fold = (int)row_int(row, 1);
-            photo->group = row_int(row, 2);
-        }
-    }
-    return db_ok(db, error);
-}
-
-bool dataset_use_fold(Dataset *dataset, int fold)
-{
-    bool exists = false;
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
-        if (photo->fold)
-            photo->part = photo->fold != fold ? PART_TRAIN
-                          : photo->train_only ? PART_NONE
-                                              : PART_VAL;
-        exists |= photo->fold == fold;
-    }
-    return exists;
-}

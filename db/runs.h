@@ -51,13 +51,6 @@ GPtrArray *runs_of_study(Db *db, const char *study, Error *error);
 // Every run's name, oldest first, joined by commas. The caller frees it.
 char *run_names(Db *db, Error *error);
 
-// Puts the snapshot's photos in the parts and groups of any split.
-bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error);
-
-// Makes the fold val, and the other folds train, until dataset_use_split. False if it has no photo.
-// Those of its photos that join train only get no part, since their groups are in val.
-bool dataset_use_fold(Dataset *dataset, int fold);
-
 typedef struct {
     Part part;
     int64_t revision;

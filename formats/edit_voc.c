@@ -10,8 +10,6 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(xmlDoc, xmlFreeDoc)
 
-static const char *const CORNERS[] = {"xmin", "ymin", "xmax", "ymax"};
-static const char *const SHARES[] = {"occlusion", "overlap", "behind"};
 static const char *const DIFFICULT[] = {"difficult", "iscrowd", "ignore", NULL};
 
 static xmlDoc *parse(GBytes *file)
@@ -31,7 +29,7 @@ static GBytes *write_fresh(const VocEdit *edit, int count)
         for (int kind = 0; kind < LABEL_SHARES; kind++)
             if (!isnan(box->shares[kind]))
                 boxes[i].attributes[boxes[i].attribute_count++] =
-                    (Attribute){SHARES[kind], box->shares[kind]};
+                    (Attribute){LABEL_SHARE_NAMES[kind], box->shares[kind]};
     }
     const PhotoToWrite photo = {edit->photo_path, edit->width, edit->height, boxes,
                                 .box_count = count};
@@ -146,7 +144,7 @@ static void graft_shares(xmlNode *object, const xmlNode *fresh, int changes)
 {
     for (int kind = 0; kind < LABEL_SHARES; kind++)
         if (changes & EDIT_SHARE << kind)
-            discard_values(object, (const char *[]){SHARES[kind], NULL});
+            discard_values(object, (const char *[]){LABEL_SHARE_NAMES[kind], NULL});
     xmlNode *own = child(object, "attributes"), *wanted = child(fresh, "attributes");
     if (wanted && !own)
         append_copy(object, wanted);
@@ -190,7 +188,7 @@ static Box corners_in(const xmlNode *box)
 {
     double at[4];
     for (int i = 0; i < 4; i++)
-        at[i] = number_in(last_child(box, CORNERS[i]));
+        at[i] = number_in(last_child(box, CORNER_NAMES[i]));
     return (Box){fmin(at[0], at[2]), fmin(at[1], at[3]), fmax(at[0], at[2]), fmax(at[1], at[3])};
 }
 
@@ -229,9 +227,9 @@ static void edit_object(xmlNode *object, const xmlNode *fresh, const ObjectEdit 
         move_polygons(object, edit->box.box);
     xmlNode *box = respell(object, "bndbox");
     for (int i = 0; i < 4; i++) {
-        use_decimal_point(respell(box, CORNERS[i]));
+        use_decimal_point(respell(box, CORNER_NAMES[i]));
         if (edit->changes & EDIT_CORNERS)
-            graft(box, child(fresh, "bndbox"), CORNERS[i]);
+            graft(box, child(fresh, "bndbox"), CORNER_NAMES[i]);
     }
     if (edit->changes & EDIT_DIFFICULT)
         discard_values(object, DIFFICULT);

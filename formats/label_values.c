@@ -7,6 +7,9 @@
 
 enum { MAX_REMARKS = 20 };
 
+const char *const LABEL_SHARE_NAMES[] = {"occlusion", "overlap", "behind"};
+const char *const CORNER_NAMES[] = {"xmin", "ymin", "xmax", "ymax"};
+
 Labels *labels_new(void)
 {
     Labels *labels = g_new0(Labels, 1);
@@ -82,7 +85,8 @@ double label_number(const char *text)
     return end != number && !*end && isfinite(value) ? value : NAN;
 }
 
-int label_flag(const char *text)
+// 1 for yes, 0 for no and -1 for anything else.
+static int flag_in(const char *text)
 {
     static const char *const words[] = {"0", "1", "false", "true", "no", "yes", "0.0", "1.0"};
     char word[8];
@@ -110,13 +114,12 @@ static double share_in(const char *text)
 
 void label_box_set(LabelBox *box, const char *attribute, const char *value, Labels *labels)
 {
-    static const char *const shares[LABEL_SHARES] = {"occlusion", "overlap", "behind"};
     if (!value[strspn(value, " \t\r\n")])
         return;
     const bool occluded = g_ascii_strcasecmp(attribute, "occluded") == 0;
     if (occluded || g_ascii_strcasecmp(attribute, "difficult") == 0 ||
         g_str_equal(attribute, "iscrowd") || g_str_equal(attribute, "ignore")) {
-        const int flag = label_flag(value);
+        const int flag = flag_in(value);
         if (flag < 0)
             labels_remark(labels, "%s '%.20s' was ignored; write 0 or 1", attribute, value);
         else if (occluded)
@@ -125,7 +128,7 @@ void label_box_set(LabelBox *box, const char *attribute, const char *value, Labe
             box->difficult |= flag;
     }
     for (int i = 0; i < LABEL_SHARES; i++)
-        if (g_ascii_strcasecmp(attribute, shares[i]) == 0) {
+        if (g_ascii_strcasecmp(attribute, LABEL_SHARE_NAMES[i]) == 0) {
             box->shares[i] = share_in(value);
             if (isnan(box->shares[i]))
                 labels_remark(labels, "%s '%.20s' was ignored; write a share, as 0.7 or 70%%",
@@ -158,4 +161,25 @@ const char *label_text(GBytes *file, size_t *size)
     const size_t mark = *size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     *size -= mark;
     return text ? text + mark : "";
+}
+
+char *label_string(GBytes *file, Error *error)
+{
+    size_t size = 0;
+    const char *text = label_text(file, &size);
+    if (g_utf8_validate_len(text, size, NULL))
+        return g_strndup(text, size);
+    error_set(error, ERROR_FAILURE, "not UTF-8 text; save it as UTF-8");
+    return NULL;
+}
+
+char *label_next_line(char **rest)
+{
+    char *line = *rest;
+    if (!*line)
+        return NULL;
+    char *end = line + strcspn(line, "\r\n");
+    *rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
+    *end = '\0';
+    return g_strstrip(line);
 }

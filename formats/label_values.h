@@ -7,9 +7,6 @@
 // the point, except where it could as well separate thousands.
 double label_number(const char *text);
 
-// 1 for yes, 0 for no and -1 for anything else.
-int label_flag(const char *text);
-
 // A box of which nothing is known yet.
 LabelBox label_box_blank(void);
 
@@ -24,3 +21,10 @@ bool labels_add(Labels *labels, const LabelBox *box, Error *error);
 
 // The file's bytes after any UTF-8 byte order mark.
 const char *label_text(GBytes *file, size_t *size);
+
+// The same as a string, which must be UTF-8. The caller frees it.
+char *label_string(GBytes *file, Error *error);
+
+// Cuts the next line off `*rest`, whichever way lines end, without its outer spaces; NULL at the
+// end.
+char *label_next_line(char **rest);

@@ -15,8 +15,12 @@ enum {
     MAX_CLASS_NAME_BYTES = 255,
 };
 
-// The attributes that may hold a person's shares: "occlusion", "overlap" and "behind".
+// The attributes that may hold a person's shares.
 enum { LABEL_SHARES = 3 };
+extern const char *const LABEL_SHARE_NAMES[LABEL_SHARES];
+
+// VOC's, in the order of a Box.
+extern const char *const CORNER_NAMES[4];
 
 typedef struct {
     const char *class_name; // tidy and interned, so it lasts, and equal names are equal pointers

@@ -30,8 +30,6 @@ typedef struct {
     char *attribute_name, *attribute_value;
 } Reader;
 
-static const char *const CORNERS[] = {"xmin", "ymin", "xmax", "ymax"};
-
 static bool is(const char *element, const char *name)
 {
     return g_ascii_strcasecmp(element, name) == 0;
@@ -115,7 +113,7 @@ static double *corner_of(Box *box, int index)
 static bool take_corner(Reader *reader, const char *name, const char *text)
 {
     for (int i = 0; i < 4; i++) {
-        if (!is(name, CORNERS[i]))
+        if (!is(name, CORNER_NAMES[i]))
             continue;
         const double value = label_number(text);
         *corner_of(&reader->object.box, i) = value;
@@ -146,7 +144,8 @@ static bool end_object(Reader *reader)
                     reader->boxes_in_object);
     for (int i = 0; i < 4; i++)
         if (isnan(*corner_of(&reader->object.box, i)))
-            return fail(reader->error, "a <bndbox> has no <%s>; draw the box again", CORNERS[i]);
+            return fail(reader->error, "a <bndbox> has no <%s>; draw the box again",
+                        CORNER_NAMES[i]);
     reader->labels->foreign = false;
     return labels_add(reader->labels, &reader->object, reader->error);
 }

@@ -7,29 +7,6 @@
 
 enum { MAX_CLASSES = 100000, MAX_YAML_DEPTH = 32 };
 
-// The caller frees it.
-static char *whole_text(GBytes *file, Error *error)
-{
-    size_t size = 0;
-    const char *text = label_text(file, &size);
-    if (g_utf8_validate_len(text, size, NULL))
-        return g_strndup(text, size);
-    error_set(error, ERROR_FAILURE, "not UTF-8 text; save it as UTF-8");
-    return NULL;
-}
-
-// Cuts the next line off `*rest`, whichever way lines end.
-static char *next_line(char **rest)
-{
-    char *line = *rest;
-    if (!*line)
-        return NULL;
-    char *end = line + strcspn(line, "\r\n");
-    *rest = end + (end[0] == '\r' && end[1] == '\n' ? 2 : *end != '\0');
-    *end = '\0';
-    return g_strstrip(line);
-}
-
 static bool split_numbers(char *line, GArray *numbers, Error *error)
 {
     // A comma separates fields unless spaces do: then it is a decimal comma.
@@ -103,7 +80,7 @@ static bool is_prose(const char *text)
 
 Labels *read_yolo(GBytes *file, const GPtrArray *names, Error *error)
 {
-    g_autofree char *text = whole_text(file, error);
+    g_autofree char *text = label_string(file, error);
     if (!text)
         return NULL;
     g_autofree char *lines = g_strdup(text);
@@ -112,7 +89,7 @@ Labels *read_yolo(GBytes *file, const GPtrArray *names, Error *error)
     labels->fractions = true;
     char *rest = lines;
     int line_number = 1;
-    for (char *line; (line = next_line(&rest)); line_number++) {
+    for (char *line; (line = label_next_line(&rest)); line_number++) {
         if (*line == '#' || (split_numbers(line, numbers, error) &&
                              (!numbers->len || add_box(labels, numbers, names, error))))
             continue;
@@ -209,11 +186,11 @@ static bool read_yaml_names(const char *text, GPtrArray *names, Error *error)
 GPtrArray *read_class_names(GBytes *file, bool yaml, Error *error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autofree char *text = whole_text(file, error);
+    g_autofree char *text = label_string(file, error);
     if (!text || (yaml && strstr(text, "names") && !read_yaml_names(text, names, error)))
         return NULL;
     char *rest = text;
-    for (char *line; !yaml && (line = next_line(&rest));)
+    for (char *line; !yaml && (line = label_next_line(&rest));)
         if (*line && !set_name(names, names->len, line, error))
             return NULL;
     return g_steal_pointer(&names);

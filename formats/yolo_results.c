@@ -79,18 +79,17 @@ static bool read_file(const CocoNames *names, int image, CocoResultSink sink, vo
     g_autoptr(GBytes) file = file_read(path, MAX_LABEL_BYTES, error);
     if (!file)
         return false;
-    size_t size = 0;
-    const char *bytes = label_text(file, &size);
-    if (!g_utf8_validate_len(bytes, size, NULL))
-        return fail(error, "%s: not UTF-8 text; save it as UTF-8", path);
-    g_autofree char *text = g_strndup(bytes, size);
+    g_autofree char *text = label_string(file, error);
+    if (!text) {
+        error_prefix(error, path);
+        return false;
+    }
     char *rest = text;
-    const char *ending = text && strchr(text, '\n') ? "\n" : "\r";
     int number = 1;
-    for (char *line; (line = strsep(&rest, ending)); number++) {
+    for (char *line; (line = label_next_line(&rest)); number++) {
         double field[FIELDS] = {0};
         int count = 0;
-        if (!read_fields(g_strchomp(line), names->categories->len, field, &count, error)) {
+        if (!read_fields(line, names->categories->len, field, &count, error)) {
             g_autofree char *where = g_strdup_printf("%s, line %d", path, number);
             error_prefix(error, where);
             return false;

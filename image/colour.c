@@ -2,6 +2,9 @@
 
 #include "base/vectors.h"
 
+#include <libyuv/planar_functions.h>
+#include <string.h>
+
 // The byte of the colour that is fullest at this hue, in sixths of a turn. `hue` is under 6.
 static inline uint32_t colour_byte(float hue, float fullest_at, float value, float chroma)
 {
@@ -41,12 +44,8 @@ void image_scale_hsv(Image *image, float hue, float saturation, float value)
 
 void image_mirror(Image *image)
 {
-    for (int y = 0; y < image->height; y++) {
-        uint32_t *left = (uint32_t *)image->pixels + (size_t)y * image->width;
-        for (uint32_t *right = left + image->width - 1; left < right; left++, right--) {
-            const uint32_t kept = *left;
-            *left = *right;
-            *right = kept;
-        }
-    }
+    const size_t size = image_bytes(image->width, 1);
+    g_autofree uint8_t *copy = g_malloc(size); // libyuv cannot mirror in place
+    for (uint8_t *row = image->pixels; row < image->pixels + size * image->height; row += size)
+        ARGBMirror(memcpy(copy, row, size), 0, row, 0, image->width, 1);
 }

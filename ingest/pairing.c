@@ -5,7 +5,7 @@
 
 #include "base/digest.h"
 #include "base/paths.h"
-#include "ingest/scan.h"
+#include "ingest/file_kind.h"
 
 #include <stdlib.h>
 
@@ -38,10 +38,7 @@ char *pairing_stem(const char *path)
     const FileKind inner = file_kind(stem);
     if (file_kind(path) != FILE_PHOTO && (inner == FILE_PHOTO || inner == FILE_VOC))
         *strrchr(stem, '.') = '\0';
-    if (g_str_is_ascii(stem) || !g_utf8_validate(stem, -1, NULL))
-        return g_ascii_strdown(stem, -1);
-    g_autofree char *folded = g_utf8_casefold(stem, -1);
-    return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC); // macOS writes accents apart
+    return path_folded(stem);
 }
 
 static Names names_of(const PairingFile *file)

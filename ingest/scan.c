@@ -20,49 +20,6 @@ typedef struct {
     int64_t now_ns;
 } Walk;
 
-static bool is_one_of(const char *name, const char *const *names)
-{
-    for (; *names; names++)
-        if (g_ascii_strcasecmp(name, *names) == 0)
-            return true;
-    return false;
-}
-
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
-
-FileKind file_kind(const char *path)
-{
-    const char *extension = path_extension(path);
-    if (is_one_of(extension,
-                  LIST("jpg", "jpeg", "png", "heic", "heif", "hif", "mpo", "jpe", "jfif")))
-        return FILE_PHOTO;
-    if (is_one_of(extension, LIST("xml")))
-        return FILE_VOC;
-    if (is_one_of(path_name(path), LIST("classes.txt", "_darknet.labels")) ||
-        is_one_of(extension, LIST("names")))
-        return FILE_CLASS_LIST;
-    if (is_one_of(extension, LIST("txt")))
-        return is_one_of(path_name(path), LIST(LABELIMG_CLASS_LIST)) ? FILE_IGNORED : FILE_YOLO;
-    if (is_one_of(extension, LIST("json")))
-        return FILE_COCO;
-    if (is_one_of(extension, LIST("yaml", "yml")))
-        return FILE_YAML;
-    if (is_one_of(extension, LIST(MARKER_EXTENSION)))
-        return FILE_MARKER;
-    if (is_one_of(extension, LIST("bmp", "tif", "tiff", "webp", "avif")))
-        return FILE_OTHER_PICTURE;
-    return FILE_IGNORED;
-}
-
-// Systems' own folders, and those of the VOC layout whose masks and lists look like photos and
-// labels.
-static bool is_skipped_folder(const char *name)
-{
-    return is_one_of(name, LIST("__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "lost+found",
-                                "System Volume Information", "ImageSets", "SegmentationClass",
-                                "SegmentationObject"));
-}
-
 static int64_t nanoseconds(struct timespec time)
 {
     return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
@@ -172,16 +129,17 @@ static void add_if_there(Walk *walk, const char *folder, const char *name)
 // A photo named by itself has its labels beside it, and YOLO's class names lie above its labels.
 static void add_companions(Walk *walk, const char *path, bool is_folder)
 {
+    static const char *const endings[] = {".xml", ".XML", ".txt", ("." MARKER_EXTENSION), NULL};
+    static const char *const lists[] = {"classes.txt", "obj.names", "data.yaml", "dataset.yaml",
+                                        NULL};
     g_autofree char *parent = g_path_get_dirname(path);
     g_autofree char *grandparent = g_path_get_dirname(parent);
     g_autofree char *stem = path_stem(path);
-    for (const char *const *end = LIST(".xml", ".XML", ".txt", ("." MARKER_EXTENSION));
-         !is_folder && *end; end++) {
+    for (const char *const *end = endings; !is_folder && *end; end++) {
         g_autofree char *name = g_strconcat(stem, *end, NULL);
         add_if_there(walk, parent, name);
     }
-    for (const char *const *name = LIST("classes.txt", "obj.names", "data.yaml", "dataset.yaml");
-         *name; name++) {
+    for (const char *const *name = lists; *name; name++) {
         add_if_there(walk, parent, *name);
         if (is_folder)
             add_if_there(walk, grandparent, *name);

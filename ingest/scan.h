@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/progress.h"
 #include "db/photos.h"
+#include "ingest/file_kind.h"
 
 // The photo files under `paths`, which are files or folders, sorted and each once. A path that does
 // not exist is an error; a folder that cannot be read is noted. The caller unrefs the strings.
@@ -13,19 +14,6 @@ GPtrArray *scan_photos(const char *const *paths, int count, Progress *progress, 
 // skips. Naming the folder itself, or one inside it, still scans it.
 bool scan_mark_output(const char *folder, Error *error);
 bool scan_is_output(const char *folder);
-
-// By the file's name alone. Labels are listed in the order in which they win over each other.
-typedef enum {
-    FILE_VOC,
-    FILE_YOLO,
-    FILE_COCO,
-    FILE_CLASS_LIST,
-    FILE_YAML,
-    FILE_MARKER, // of the YOLO pre-label beside it
-    FILE_PHOTO,
-    FILE_OTHER_PICTURE, // of a format that cit does not read
-    FILE_IGNORED,
-} FileKind;
 
 typedef struct {
     const char *path; // starts with its root's path
@@ -53,8 +41,3 @@ const ScannedFile *scan_find(const Scan *scan, const char *path);
 
 // Whether the scan found any file at this path or under it.
 bool scan_holds(const Scan *scan, const char *path);
-
-// The list that cit-prelabel hands to LabelImg. As classes.txt it would renumber YOLO labels.
-#define LABELIMG_CLASS_LIST "cit-classes.txt"
-
-FileKind file_kind(const char *path);

@@ -83,6 +83,8 @@ static void add_coco_images(Update *update, const ScannedFile *file)
             .file = file, .coco = image, .stamp = file->stamp ? digest_number(file->stamp, i) : 0};
         g_array_append_val(update->sources, source);
     }
+    if (g_bytes_get_size(bytes) == 0)
+        update_remark(update, file->path, true, "the file is empty; export it again, or remove it");
     // LabelMe and CreateML keep a JSON file beside each photo.
     const char *text = g_bytes_get_data(bytes, NULL);
     const gssize size = (gssize)g_bytes_get_size(bytes);

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "base/paths.h"
-#include "db/runs.h"
 #include "pipeline/export_files.h"
 #include "pipeline/refresh.h"
 #include "pipeline/split.h"
@@ -72,8 +71,7 @@ static bool prepare_split(Db *db, Dataset *dataset, int fold, Progress *progress
         if (had_split)
             return false;
         progress_note(progress, "Exporting without a split: %s", error->message);
-        for (int i = 0; i < dataset->photo_count; i++)
-            dataset->photos[i].part = PART_NONE;
+        dataset_drop_split(dataset);
     }
     if (fold)
         dataset_use_fold(dataset, fold);

@@ -34,12 +34,12 @@ static void choose_stems(ExportPlan *plan)
     for (int i = 0; i < plan->count; i++) {
         g_autofree char *stem = plain_stem(plan->photos[i].source);
         plan->photos[i].stem = g_string_chunk_insert(plan->strings, stem);
-        if (!g_hash_table_add(taken, g_utf8_casefold(stem, -1)))
-            g_hash_table_add(shared, g_utf8_casefold(stem, -1));
+        if (!g_hash_table_add(taken, path_folded(stem)))
+            g_hash_table_add(shared, path_folded(stem));
     }
     for (int i = 0; i < plan->count; i++) {
         ExportedPhoto *photo = &plan->photos[i];
-        g_autofree char *key = g_utf8_casefold(photo->stem, -1);
+        g_autofree char *key = path_folded(photo->stem);
         if (!g_hash_table_contains(shared, key))
             continue;
         const char *path = photo->source->path;
@@ -47,7 +47,7 @@ static void choose_stems(ExportPlan *plan)
             g_strdup_printf("%.*s%s", (int)(path_name(path) - path), path, photo->stem);
         g_autofree char *base = plain_name(long_stem);
         g_autoptr(GString) stem = g_string_new(base);
-        for (int number = 2; !g_hash_table_add(taken, g_utf8_casefold(stem->str, -1)); number++)
+        for (int number = 2; !g_hash_table_add(taken, path_folded(stem->str)); number++)
             g_string_printf(stem, "%s-%d", base, number);
         photo->stem = g_string_chunk_insert(plan->strings, stem->str);
     }

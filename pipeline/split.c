@@ -197,14 +197,10 @@ static bool choose_settings(Db *db, Dataset *dataset, const SplitRequest *reques
         return !option || fail_to_change(option, error);
     }
     outcome->settings = settings_for(request);
-    dataset->split = 0;
+    dataset_drop_split(dataset);
     bool labelled = false;
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
-        photo->part = PART_NONE;
-        photo->fold = 0;
-        photo->group = 0;
-        labelled |= photo->state == STATE_LABELLED;
-    }
+    for (int i = 0; i < dataset->photo_count; i++)
+        labelled |= dataset->photos[i].state == STATE_LABELLED;
     return labelled || fail(error, "no photo is labelled, so there is nothing to split; "
                                    "`cit-status` names the next step");
 }

@@ -55,6 +55,8 @@ Test(data_dead_ends, without_labels)
         {"cit-export --format yolo --out out", 1, "unless --state"},
         {"cit-list --state labelled", 0, "No photo fits"},
         {"cit-ingest --labels notes.csv", 0, "notes.csv: no photos, or VOC"},
+        {"touch bare/all.json && cit-ingest 2>&1 && rm bare/all.json", 0,
+         "all.json: the file is empty"},
         {"cit-ingest empty", 0, "`cit-ingest --forget`"},
         {"cit-ingest --forget empty --forget notes.csv", 0, "Nothing has changed"},
         {"cit-ingest --forget bare/a.jpg", 1, "`cit-screen --exclude REASON PATH`"},

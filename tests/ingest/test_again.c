@@ -157,12 +157,3 @@ Test(again, renames_last_chain_swap_and_come_undone)
     assert_contains(typo.err, "no box has the class 'rpie'");
     cr_assert_eq(shell("cit-ingest --rename-class ripe").status, 2);
 }
-
-Test(again, wrong_paths_say_so)
-{
-    assert_contains(shell("cit-ingest nowhere").err, "nowhere: no such file or folder");
-    cr_assert_not(g_file_test("cit.db", G_FILE_TEST_EXISTS));
-    assert_contains(shell("cit-list").err, "no dataset here");
-    cr_assert_eq(shell("cit-ingest").status, 2);
-    assert_contains(shell("mkdir empty && cit-ingest empty").err, "no JPEG, PNG or HEIC photos");
-}

@@ -1,0 +1,26 @@
+// What a file or folder is, by its name alone.
+#pragma once
+
+#include <stdbool.h>
+
+// Labels are listed in the order in which they win over each other.
+typedef enum {
+    FILE_VOC,
+    FILE_YOLO,
+    FILE_COCO,
+    FILE_CLASS_LIST,
+    FILE_YAML,
+    FILE_MARKER, // of the YOLO pre-label beside it
+    FILE_PHOTO,
+    FILE_OTHER_PICTURE, // of a format that cit does not read
+    FILE_IGNORED,
+} FileKind;
+
+// The list that cit-prelabel hands to LabelImg. As classes.txt it would renumber YOLO labels.
+#define LABELIMG_CLASS_LIST "cit-classes.txt"
+
+FileKind file_kind(const char *path);
+
+// Systems' own folders, and those of the VOC layout whose masks and lists look like photos and
+// labels.
+bool is_skipped_folder(const char *name);

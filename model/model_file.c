@@ -193,7 +193,7 @@ static bool read_tensors(Model *model, const Safetensors *file, const char *path
         return false;
     model_add_trained_on(model, hashes, shape.shape[0]);
     if (!all_finite(model->values, layout_floats(&graph->layout)))
-        return fail(error, "%s: damaged: some weights are not finite numbers", path);
+        return fail(error, "%s: damaged: some weights are not finite numbers; copy it again", path);
     return true;
 }
 
@@ -208,7 +208,8 @@ static bool read_ranges(Model *model, const json_t *losses, const Safetensors *f
     model->ranges = g_memdup2(stored, shape.shape[0] * sizeof(ChannelRange));
     for (const ChannelRange *range = model->ranges; range < model->ranges + shape.shape[0]; range++)
         if (!(range->low <= 0 && range->high >= 0 && isfinite(range->high - range->low)))
-            return fail(error, "%s: damaged: some of its ranges for int8 are unsound", path);
+            return fail(
+                error, "%s: damaged: some of its ranges for int8 are unsound; copy it again", path);
     for (int i = 0; i < WEIGHT_BIT_CHOICES; i++)
         if (json_is_number(json_array_get(losses, i)))
             model->int8_losses[i] = json_number_value(json_array_get(losses, i));
@@ -223,7 +224,8 @@ bool is_model_file(const Safetensors *file)
 Model *model_read(const Safetensors *file, const char *path, Error *error)
 {
     if (!is_model_file(file)) {
-        error_set(error, ERROR_FAILURE, "%s: not a detector that cit-train wrote", path);
+        error_set(error, ERROR_FAILURE,
+                  "%s: not a detector that cit-train wrote; give a run's best.safetensors", path);
         return NULL;
     }
     json_auto_t *description = json_loads(safetensors_metadata(file, DESCRIPTION_KEY), 0, NULL);
@@ -233,7 +235,8 @@ Model *model_read(const Safetensors *file, const char *path, Error *error)
     }
     g_autoptr(Model) model = model_from_json(description);
     if (!model) {
-        error_set(error, ERROR_FAILURE, "%s: its description of the network is damaged", path);
+        error_set(error, ERROR_FAILURE,
+                  "%s: its description of the network is damaged; copy it again", path);
         return NULL;
     }
     const json_t *losses = json_object_get(description, INT8_LOSSES);

@@ -8,10 +8,11 @@ const Found *sole_content(const GPtrArray *photos, const bool *struck)
     const Found *first = NULL;
     for (guint i = 0; i < photos->len; i++) {
         const Found *photo = photos->pdata[i];
-        if (!struck[i] && first && photo->hash != first->hash)
+        if (struck[i])
+            continue;
+        first = first ? first : photo;
+        if (photo->hash != first->hash)
             return NULL;
-        if (!struck[i] && !first)
-            first = photo;
     }
     return first;
 }

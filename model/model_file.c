@@ -1,4 +1,4 @@
-// A model as a safetensors file. docs/model.md describes the format.
+// A model as a safetensors file. docs/formats.md describes the format.
 #include "model/contents.h"
 
 #include <jansson.h>

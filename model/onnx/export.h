@@ -1,4 +1,4 @@
-// Writes a model as an ONNX file. docs/export.md describes its inputs and outputs.
+// Writes a model as an ONNX file. docs/formats.md describes its inputs and outputs.
 #pragma once
 
 #include "base/progress.h"

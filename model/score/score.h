@@ -24,7 +24,7 @@ typedef struct {
 ScoreSummary score_summary(const Sample *samples, const Detections *found, int count,
                            int class_count);
 
-// Whose rules match detections to fruit and turn a curve into AP. docs/scores.md compares them.
+// Whose rules match detections to fruit and turn a curve into AP. docs/commands.md compares them.
 typedef enum {
     PROTOCOL_COCO,
     PROTOCOL_ULTRALYTICS, // YOLOv5's, which YOLOv8 kept

@@ -1,4 +1,4 @@
-// cit-review's requests and answers, with no socket. docs/review.md lists the requests.
+// cit-review's requests and answers, with no socket. docs/architecture.md lists the requests.
 #pragma once
 
 #include "base/error.h"

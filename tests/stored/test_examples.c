@@ -10,7 +10,7 @@
 TestSuite(stored, .init = sandbox_enter, .fini = sandbox_leave);
 
 #define NEEDS_A_VERSION                                                                            \
-    "A stored format has changed: see \"Versions\" in docs/database.md. Before a release, "        \
+    "A stored format has changed: see \"Releasing\" in docs/architecture.md. Before a release, "   \
     "remove its folder in tests/stored/ and run `make stored-example`."
 
 static Error error;

@@ -55,9 +55,14 @@ static int by_falling_score(const void *left, const void *right)
     return (a->score < b->score) - (a->score > b->score);
 }
 
-void box_pairs_keep_best(GArray *pairs)
+void box_pairs_sort(GArray *pairs)
 {
     g_array_sort(pairs, by_falling_score);
+}
+
+void box_pairs_keep_best(GArray *pairs)
+{
+    box_pairs_sort(pairs);
     BoxPair *all = (BoxPair *)pairs->data;
     int highest = 0;
     for (guint i = 0; i < pairs->len; i++)

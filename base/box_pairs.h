@@ -14,5 +14,8 @@ typedef struct {
 // A box gets at most a few dozen partners, so a heap of boxes on one spot costs little memory.
 GArray *box_pairs(const Box *a, int a_count, const Box *b, int b_count, double min_iou);
 
+// Highest score first; equals keep their order.
+void box_pairs_sort(GArray *pairs);
+
 // Keeps the pairs of a one-to-one matching, taking the highest scores first.
 void box_pairs_keep_best(GArray *pairs);

@@ -89,12 +89,6 @@ static void add_matches(const Puzzle *puzzle, int view, int other, GArray *match
     }
 }
 
-static int closest_first(const void *a, const void *b)
-{
-    const double first = ((const BoxPair *)a)->score, second = ((const BoxPair *)b)->score;
-    return (first < second) - (first > second);
-}
-
 static bool rings_share_a_view(const Puzzle *puzzle, int a, int b)
 {
     int i = a, k = b;
@@ -113,7 +107,7 @@ static void join_rings(const Puzzle *puzzle, int view_count)
     for (int view = 0; view < view_count; view++)
         for (int other = view + 1; other < view_count; other++)
             add_matches(puzzle, view, other, matches);
-    g_array_sort(matches, closest_first);
+    box_pairs_sort(matches);
     for (guint i = 0; i < matches->len; i++) {
         const BoxPair *match = &g_array_index(matches, BoxPair, i);
         if (rings_share_a_view(puzzle, match->a, match->b))

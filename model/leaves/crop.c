@@ -37,11 +37,6 @@ void crop_set_guide(Crop *crop, Box box, Box frame)
     }
 }
 
-static Box rounded(Box box)
-{
-    return (Box){round(box.xmin), round(box.ymin), round(box.xmax), round(box.ymax)};
-}
-
 static Image image_of_size(Box box)
 {
     const int width = (int)box_width(box), height = (int)box_height(box);
@@ -52,8 +47,8 @@ void crop_fill(Image *square, const Image *photo, Box box)
 {
     const Box frame = {0, 0, photo->width, photo->height}, window = crop_window(box);
     memset(square->pixels, BEYOND_PHOTO, image_bytes(square->width, square->height));
-    const Box from = rounded(box_clip(window, frame));
-    const Box to = rounded(on_grid(box_clip(window, frame), window, square->width));
+    const Box from = box_rounded(box_clip(window, frame), 1);
+    const Box to = box_rounded(on_grid(box_clip(window, frame), window, square->width), 1);
     if (fmin(fmin(box_width(from), box_height(from)), fmin(box_width(to), box_height(to))) < 1)
         return;
     g_auto(Image) part = image_of_size(from), scaled = image_of_size(to);

@@ -208,8 +208,6 @@ bool model_export_onnx(const Model *model, OnnxOptions options, const char *path
     const int size = options.width && !options.raw ? options.width : scale.size;
     if (!options.width)
         options.width = options.height = options.raw ? scale.tile : scale.size;
-    if (isnan(options.threshold))
-        options.threshold = model->threshold;
     if (MAX(options.width, options.height) > MAX_SIZE)
         return fail_usage(error, "a model's --size is at most %d", MAX_SIZE);
     if (options.raw && (options.width % SIDE_MULTIPLE || options.height % SIDE_MULTIPLE))

@@ -10,7 +10,7 @@ typedef struct {
     bool raw;
     // A raw file's input. Otherwise the photo's longer side is scaled to `width`. 0 is the model's.
     int width, height;
-    double threshold; // NaN is the model's
+    double threshold; // the lowest score that comes out
 } OnnxOptions;
 
 // Notes where the file will not see photos as cit-detect does.

@@ -17,11 +17,6 @@ typedef struct {
     Box limit; // photos are drawn only inside this part of the canvas
 } Layer;
 
-static Box round_box(Box box)
-{
-    return (Box){round(box.xmin), round(box.ymin), round(box.xmax), round(box.ymax)};
-}
-
 // `from` is in pixels of the full-size photo, and was drawn at `to`.
 static void add_truths(Layer *layer, const Sample *sample, Box from, Box to)
 {
@@ -50,10 +45,11 @@ static void draw(Layer *layer, const Sample *sample, const Image *image, Box win
 {
     const double zoom = layer->zoom;
     const Box placed = {x, y, x + zoom * box_width(window), y + zoom * box_height(window)};
-    const Box to = round_box(box_clip(placed, layer->limit));
+    const Box to = box_rounded(box_clip(placed, layer->limit), 1);
     const Box from =
-        box_clip(round_box(box_transform(to, 1 / zoom, 1 / zoom, window.xmin - x / zoom,
-                                         window.ymin - y / zoom)),
+        box_clip(box_rounded(box_transform(to, 1 / zoom, 1 / zoom, window.xmin - x / zoom,
+                                           window.ymin - y / zoom),
+                             1),
                  window);
     if (MIN(box_width(to), box_height(to)) < 2 || MIN(box_width(from), box_height(from)) < 2)
         return;

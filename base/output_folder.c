@@ -40,7 +40,7 @@ static bool find_our_files(const char *path, const char *list_path, GHashTable *
     char *rest = text;
     // A line that a kill or a full disk left without its end names no file that was written.
     for (const char *line; (line = strsep(&rest, "\n")) && rest;) {
-        if (strlen(line) <= HASH_DIGITS + 1)
+        if (strlen(line) <= HASH_DIGITS + 1 || g_str_has_suffix(line, "\\"))
             continue;
         g_autofree char *name = g_strcompress(line + HASH_DIGITS + 1);
         g_autofree char *file = g_build_filename(path, name, NULL);

@@ -48,9 +48,15 @@ void fuzz_yolo(GBytes *input)
     g_autoptr(Labels) labels = read_yolo(input, g_bytes_get_size(input) % 2 ? names : NULL, &error);
     if (fuzz_succeeded(labels, &error))
         check_labels(labels);
-    g_autoptr(Labels) marked = labels_new();
-    if (fuzz_succeeded(read_marker(marked, input, &error), &error))
-        g_assert(marked->marked_model);
+}
+
+// The file beside a YOLO pre-label. VOC's and COCO's markers are in their targets' seeds.
+void fuzz_marker(GBytes *input)
+{
+    Error error = {0};
+    g_autoptr(Labels) labels = labels_new();
+    if (fuzz_succeeded(read_marker(labels, input, &error), &error))
+        g_assert(labels->marked_model && g_utf8_validate(labels->marked_model, -1, NULL));
 }
 
 void fuzz_names(GBytes *input)

@@ -1,5 +1,9 @@
 // libFuzzer's entry points. FUZZ_TARGET picks the target, so that all share one program.
+#include "base/files.h"
+#include "base/paths.h"
 #include "fuzz/fuzz.h"
+#include "ingest/ingest.h"
+#include "pipeline/synth.h"
 
 #include <stdint.h>
 #include <sys/mman.h>
@@ -8,19 +12,14 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-static const FuzzTarget TARGETS[] = {
-    {"voc", fuzz_voc, NULL},
-    {"editor", fuzz_editor, NULL},
-    {"yolo", fuzz_yolo, NULL},
-    {"names", fuzz_names, NULL},
-    {"coco", fuzz_coco, NULL},
-    {"results", fuzz_results, NULL},
-    {"csv", fuzz_csv, NULL},
-    {"exif", fuzz_exif, NULL},
-    {"safetensors", fuzz_safetensors, NULL},
-    {"weights", fuzz_weights, fuzz_weights_start},
-    {"review", fuzz_review, fuzz_review_start},
-};
+typedef struct {
+    const char *name;
+    void (*run)(GBytes *input);
+    void (*start)(void);
+} FuzzTarget;
+
+#define TARGET_ROW(name, start) {#name, fuzz_##name, start},
+static const FuzzTarget TARGETS[] = {EACH_TARGET(TARGET_ROW)};
 static const FuzzTarget *target;
 
 // Takes the place of GLib's, which leaks its table on purpose whenever that grows.
@@ -30,6 +29,28 @@ const char *g_intern_string(const char *string)
     if (!strings)
         strings = g_string_chunk_new(1 << 16);
     return string ? g_string_chunk_insert_const(strings, string) : NULL;
+}
+
+Db *fuzz_scenes(int count)
+{
+    Error error;
+    Db *db = db_open("cit.db", DB_CREATE, &error);
+    const SynthSettings scenes = {count, 64, 64, 1};
+    const IngestRequest request = {.photos = (const char *[]){"photos", NULL}};
+    if (!db || !synth_write("photos", scenes, &(SynthSummary){0}, NULL, &error) ||
+        !ingest(db, &request, &(IngestChanges){0}, NULL, &error))
+        g_error("%s", error.message);
+    return db;
+}
+
+void fuzz_write(const char *folder, const char *name, GBytes *input)
+{
+    Error error;
+    g_autofree char *path = path_join(folder, name);
+    unlink(path); // replacing a file would wait for the disk
+    if (!folder_make(folder, &error) ||
+        !file_write_lazily(path, g_bytes_get_data(input, NULL), g_bytes_get_size(input), &error))
+        g_error("%s", error.message);
 }
 
 const char *fuzz_file(GBytes *input)
@@ -66,7 +87,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         if (g_strcmp0(g_getenv("FUZZ_TARGET"), TARGETS[i].name) == 0)
             target = &TARGETS[i];
     if (!target)
-        g_error("set FUZZ_TARGET to one of the names in fuzz/main.c");
+        g_error("set FUZZ_TARGET to one of the names in fuzz/fuzz.h");
     else if (target->start)
         target->start();
     return 0;

@@ -5,30 +5,35 @@
 #include "base/files.h"
 #include "formats/read_labels.h"
 #include "fuzz/fuzz.h"
-#include "ingest/ingest.h"
-#include "pipeline/synth.h"
 
 #include <jansson.h>
+#include <unistd.h>
+#include <utime.h>
 
+#define PHOTO_FILE "photos/scene0001.jpg"
 #define LABEL_FILE "photos/scene0001.xml"
 
 static Review *review;
 static GBytes *first_labels;
+
+// Takes the place of the system's, so that the token is the same in each run.
+int getentropy(void *buffer, size_t length)
+{
+    memset(buffer, 0xa5, length);
+    return 0;
+}
 
 static GBytes *labels_now(void)
 {
     return file_read(LABEL_FILE, MAX_LABEL_BYTES, &(Error){0});
 }
 
-void fuzz_review_start(void)
+void start_review(void)
 {
     Error error;
-    g_autoptr(Db) db = db_open("cit.db", DB_CREATE, &error);
-    const IngestRequest request = {.photos = (const char *[]){"photos", NULL}};
-    if (!db ||
-        !synth_write("photos", (SynthSettings){1, 64, 64, 1}, &(SynthSummary){0}, NULL, &error) ||
-        !ingest(db, &request, &(IngestChanges){0}, NULL, &error) ||
-        !(review = review_open("cit.db", NULL, &error)))
+    db_close(fuzz_scenes(1));
+    review = review_open("cit.db", NULL, &error);
+    if (!review)
         g_error("%s", error.message);
     first_labels = labels_now();
 }
@@ -56,6 +61,8 @@ static void fill_in(GString *text)
 
 void fuzz_review(GBytes *input)
 {
+    // Ingest reads very young files again, so their age would steer the run.
+    g_assert(utime(PHOTO_FILE, NULL) == 0 && utime(LABEL_FILE, NULL) == 0);
     g_autofree char *given = fuzz_text(input);
     g_autoptr(GString) text = g_string_new(given);
     fill_in(text);

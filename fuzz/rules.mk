@@ -3,17 +3,24 @@
 # ONLY='voc csv' picks targets. An input that fails stays in build/fuzz/NAME.
 
 FUZZ := build/fuzz
-FUZZ_TARGETS := voc editor yolo names coco results csv exif safetensors weights review
+FUZZ_TARGETS := $(shell sed -n 's/^ *TARGET.\([a-z]*\),.*/\1/p' fuzz/fuzz.h)
 FUZZ_RUNS = 10000
-fuzz-review: FUZZ_RUNS = 2000
-fuzz-weights: FUZZ_RUNS = 1000
+fuzz-review fuzz-tags fuzz-split fuzz-predictions fuzz-written: FUZZ_RUNS = 2000
+fuzz-weights fuzz-checkpoint: FUZZ_RUNS = 1000
 
 # clang builds these with ASan, UBSan and coverage. What else they call comes from libcit.a.
-FUZZED := $(wildcard fuzz/*.c formats/read_*.c formats/class_*.c model/nets/*.c) \
-	$(patsubst %,formats/%.c,coco_results csv edit_voc label_values marker safetensors write_voc) \
+FUZZED := $(wildcard fuzz/*.c formats/read_*.c formats/class_*.c formats/*_results.c \
+		annotate/given*.c model/nets/*.c) \
+	$(patsubst %,formats/%.c,csv edit_voc label_values marker safetensors write_voc) \
 	$(patsubst %,pipeline/review/%.c,change pictures review save tags) \
-	annotate/given.c image/exif.c ingest/fit.c model/graph/params.c model/model_file.c
-FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+	base/output_folder.c db/photo_names.c image/exif.c ingest/fit.c model/graph/params.c \
+	model/model_file.c model/train/checkpoint.c pipeline/split_given.c
+FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	-fno-sanitize-coverage=stack-depth
+
+# Addresses differ from run to run, and with them the stack's depth and the values that the code
+# compares. A run that is to repeat must learn from neither.
+FUZZ_REPEATABLY = -seed=1 -use_cmp=0 -reload=0 -runs=$(FUZZ_RUNS)
 
 $(FUZZ)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -29,13 +36,15 @@ fuzz: packages
 	@scripts/install-packages clang libclang-rt-dev
 	@$(MAKE) $(addprefix fuzz-,$(or $(ONLY),$(FUZZ_TARGETS)))
 
-FUZZ_SEEDS = $(wildcard fuzz/seeds/$*)
+# Seeds are named one by one, since a folder's order differs from disk to disk.
+FUZZ_SEEDS = fuzz/seeds/$*
+seed_list = $(shell echo $(abspath $(sort $(wildcard $(FUZZ_SEEDS)/*))) | tr ' ' ,)
 fuzz-editor: FUZZ_SEEDS = fuzz/seeds/voc
 fuzz-results: FUZZ_SEEDS = fuzz/seeds/coco
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ)/fuzzer
 	@rm -rf $(FUZZ)/$* && mkdir -p $(FUZZ)/$*/corpus $(FUZZ)/kept/$*
 	@cd $(FUZZ)/$* && FUZZ_TARGET=$* G_SLICE=always-malloc G_DEBUG=fatal-warnings OMP_NUM_THREADS=1 \
 		../fuzzer -max_len=4096 -timeout=60 -malloc_limit_mb=256 -dict=$(abspath fuzz/words.dict) \
-		$(if $(SECONDS),-max_total_time=$(SECONDS) ../kept/$*,-seed=1 -reload=0 -runs=$(FUZZ_RUNS)) \
-		corpus $(abspath $(FUZZ_SEEDS)) 2>log || { grep -v '^#[0-9]' log; exit 1; }
+		$(if $(SECONDS),-max_total_time=$(SECONDS) ../kept/$*,$(FUZZ_REPEATABLY)) \
+		$(addprefix -seed_inputs=,$(seed_list)) corpus 2>log || { grep -v '^#[0-9]' log; exit 1; }
 	@echo "$*: $$(tail -1 $(FUZZ)/$*/log)"

@@ -1,9 +1,11 @@
-// People's tables and lists, and other detectors' results.
-#include "formats/coco_results.h"
+// People's tables and lists: as text, and as tags or a split for a few rendered photos.
+#include "annotate/given.h"
 #include "formats/csv.h"
 #include "fuzz/fuzz.h"
+#include "pipeline/split_given.h"
 
 #include <math.h>
+#include <unistd.h>
 
 static void check_cell(const char *text)
 {
@@ -32,21 +34,45 @@ void fuzz_csv(GBytes *input)
     }
 }
 
-static void check_result(const CocoResult *result, void *context)
+enum { SCENES = 3 };
+static Db *db;
+
+void start_dataset(void)
 {
-    const CocoNames *names = context;
-    g_assert((guint)result->image < names->images->len);
-    g_assert((guint)result->category < names->categories->len);
-    g_assert(isfinite(result->score) && isfinite(box_area(result->box)));
-    g_assert(box_width(result->box) >= 0 && box_height(result->box) >= 0);
+    db = fuzz_scenes(SCENES);
+    g_assert(link("photos/hidden-shares.csv", "corpus/shares") == 0);
 }
 
-// One COCO file serves as both the names and the results.
-void fuzz_results(GBytes *input)
+void fuzz_tags(GBytes *input)
 {
-    const char *path = fuzz_file(input);
     Error error = {0};
-    g_autoptr(CocoNames) names = coco_names_read(path, &error);
-    if (fuzz_succeeded(names, &error))
-        fuzz_succeeded(coco_results_read(path, names, check_result, names, &error), &error);
+    g_autoptr(Dataset) dataset = dataset_load(db, &error);
+    g_assert(dataset && db_begin(db, &error) && db_begin(db, &error));
+    const char *path = fuzz_file(input);
+    fuzz_succeeded(given_read_table(db, dataset, path, &(TagChanges){0}, NULL, &error), &error);
+    g_assert(db_commit(db, &error)); // of the inner level: no value failed the schema's checks
+    db_rollback(db);
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + SCENES; photo++)
+        for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count; fruit++)
+            for (int kind = 0; kind < SHARE_KINDS; kind++)
+                g_assert(!(fruit->given[kind] < 0 || fruit->given[kind] > 1));
+}
+
+static void check_split(const Dataset *dataset, const char *from)
+{
+    Error error = {0};
+    Part parts[SCENES];
+    int skipped = 0;
+    if (fuzz_succeeded(split_given_read(db, dataset, from, parts, &skipped, NULL, &error), &error))
+        for (int i = 0; i < SCENES; i++)
+            g_assert(parts[i] == PART_NONE || (unsigned)parts[i] < PART_COUNT);
+}
+
+// As one table, and as a list in a folder.
+void fuzz_split(GBytes *input)
+{
+    g_autoptr(Dataset) dataset = dataset_load_photos(db, &(Error){0});
+    fuzz_write("lists", "val.txt", input);
+    check_split(dataset, "lists/val.txt");
+    check_split(dataset, "lists");
 }

@@ -1,8 +1,9 @@
-// The safetensors container, and the description of the network in a weights file.
+// The safetensors container, and what a weights file says of its network and its training.
 #include "base/files.h"
 #include "fuzz/fuzz.h"
 #include "model/contents.h"
 #include "model/starter/starter.h"
+#include "model/train/checkpoint.h"
 
 #include <jansson.h>
 
@@ -43,7 +44,7 @@ void fuzz_safetensors(GBytes *input)
 static json_t *starter_header;
 static GBytes *starter_data;
 
-void fuzz_weights_start(void)
+void start_weights(void)
 {
     Error error;
     g_autoptr(Model) starter = starter_load(&error);
@@ -64,21 +65,37 @@ void fuzz_weights_start(void)
                         NULL);
 }
 
-// The input takes the place of the starter model's description.
-void fuzz_weights(GBytes *input)
+// The starter model with the input under this key of its metadata. NULL if the input is not JSON,
+// which spares copying megabytes for most.
+static Safetensors *starter_with(const char *key, GBytes *input)
 {
-    g_autofree char *description = fuzz_text(input);
-    json_auto_t *parsed = json_loads(description, 0, NULL);
-    if (!parsed) // which spares copying megabytes for most inputs
-        return;
-    json_object_set_new(json_object_get(starter_header, "__metadata__"), "cit",
-                        json_string(description));
+    g_autofree char *text = fuzz_text(input);
+    json_auto_t *parsed = json_loads(text, 0, NULL);
+    if (!parsed)
+        return NULL;
+    json_object_set_new(json_object_get(starter_header, "__metadata__"), key, json_string(text));
     g_autofree char *header = json_dumps(starter_header, JSON_COMPACT);
     g_autoptr(GBytes) bytes = join(header, starter_data);
+    return safetensors_open_bytes(bytes, "input", &(Error){0});
+}
+
+void fuzz_weights(GBytes *input)
+{
     Error error = {0};
-    g_autoptr(Safetensors) file = safetensors_open_bytes(bytes, "input", &error);
-    g_autoptr(Model) model = model_read(file, "input", &error);
-    if (fuzz_succeeded(model, &error))
+    g_autoptr(Safetensors) file = starter_with("cit", input);
+    g_autoptr(Model) model = file ? model_read(file, "input", &error) : NULL;
+    if (file && fuzz_succeeded(model, &error))
         g_assert(model_classes(model)[0] && model->scale.tile <= model->scale.size &&
                  model_threshold(model) >= 0 && model_threshold(model) <= 1);
+}
+
+void fuzz_checkpoint(GBytes *input)
+{
+    Error error = {0};
+    TrainState state = {0};
+    g_autoptr(Safetensors) file = starter_with("cit_training", input);
+    g_autoptr(Model) model = file ? checkpoint_load(file, "input", &state, &error) : NULL;
+    if (file && fuzz_succeeded(model, &error))
+        g_assert(state.micro_batch >= 1 && state.micro_batch <= state.settings.batch &&
+                 state.steps >= 0 && state.seconds >= 0);
 }

@@ -13,9 +13,7 @@ void prelabel_round_boxes(Detections *found, int width, int height)
     int kept = 0;
     for (int i = 0; i < found->count; i++) {
         Detection one = found->items[i];
-        one.box = box_clip((Box){round(one.box.xmin), round(one.box.ymin), round(one.box.xmax),
-                                 round(one.box.ymax)},
-                           limits);
+        one.box = box_clip(box_rounded(one.box, 1), limits);
         if (box_width(one.box) > 0 && box_height(one.box) > 0)
             found->items[kept++] = one;
     }
@@ -41,7 +39,7 @@ bool prelabel_file_write(const char *file, GBytes *text, Error *error)
     if (!labels || !folder_make(folder, error) ||
         !file_write_lazily(file, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error))
         return false;
-    prelabel_attach_marker(file, labels);
+    prelabel_attach_marker(file, labels->marked_model, labels->marked_digest);
     return true;
 }
 

@@ -31,8 +31,8 @@ static bool has_hash(const char *path, uint64_t hash)
            XXH3_64bits(g_mapped_file_get_contents(file), g_mapped_file_get_length(file)) == hash;
 }
 
-// Adds to `ours` the names on the list whose files are still there.
-static bool find_our_files(const char *path, const char *list_path, GHashTable *ours, Error *error)
+// Adds to `ours` the names on the list whose files are still there, in the order of their writing.
+static bool find_our_files(const char *path, const char *list_path, GPtrArray *ours, Error *error)
 {
     g_autofree char *text = NULL;
     if (!g_file_get_contents(list_path, &text, NULL, NULL))
@@ -51,17 +51,20 @@ static bool find_our_files(const char *path, const char *list_path, GHashTable *
                         "%s: changed since cit wrote it, and would be lost; move it away or "
                         "choose another folder",
                         file);
-        g_hash_table_add(ours, g_steal_pointer(&name));
+        g_ptr_array_add(ours, g_steal_pointer(&name));
     }
     return true;
 }
 
-static bool check_way_is_clear(const char *path, const GPtrArray *names, GHashTable *ours,
+static bool check_way_is_clear(const char *path, const GPtrArray *names, const GPtrArray *ours,
                                Error *error)
 {
+    g_autoptr(GHashTable) replaceable = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < ours->len; i++)
+        g_hash_table_add(replaceable, ours->pdata[i]);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *file = g_build_filename(path, names->pdata[i], NULL);
-        if (!g_hash_table_contains(ours, names->pdata[i]) && exists(file))
+        if (!g_hash_table_contains(replaceable, names->pdata[i]) && exists(file))
             return fail(error,
                         "%s: cit did not write this file and will not replace it; choose "
                         "another folder",
@@ -70,13 +73,12 @@ static bool check_way_is_clear(const char *path, const GPtrArray *names, GHashTa
     return true;
 }
 
-static bool remove_files(const char *path, GHashTable *names, Error *error)
+// The newest first, so that a kill leaves what an unfinished filling would.
+static bool remove_files(const char *path, const GPtrArray *names, Error *error)
 {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, names);
-    for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
-        g_autofree char *file = g_build_filename(path, name, NULL);
-        if (unlink(file) != 0)
+    for (guint i = names->len; i-- > 0;) {
+        g_autofree char *file = g_build_filename(path, names->pdata[i], NULL);
+        if (unlink(file) != 0 && errno != ENOENT)
             return fail(error, "%s: cannot remove: %s", file, g_strerror(errno));
         // Its folders go too, once they are empty.
         for (char *slash; (slash = strrchr(file, '/')) && (size_t)(slash - file) > strlen(path);) {
@@ -116,7 +118,7 @@ OutputFolder *output_folder_open(const char *path, const char *list_name, const 
                                  Error *error)
 {
     g_autofree char *list_path = g_build_filename(path, list_name, NULL);
-    g_autoptr(GHashTable) ours = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) ours = g_ptr_array_new_with_free_func(g_free);
     if (!exists(list_path) &&
         !(check_way_is_clear(path, names, ours, error) && folder_make(path, error)))
         return NULL;

@@ -83,6 +83,9 @@ int ingest_and_report(const IngestRequest *request, CommonOptions common)
     Error error;
     if (!check_paths(request->photos, &error) || !check_paths(request->labels, &error))
         return command_failed(&error);
+    if (names_any(request->photos) && !g_file_test(common.db, G_FILE_TEST_EXISTS) &&
+        !ingest_check_for_photos(request->photos, &error))
+        return command_failed(&error);
     g_autoptr(Db) db =
         db_open(common.db, names_any(request->photos) ? DB_CREATE : DB_EXISTING, &error);
     IngestChanges changes;

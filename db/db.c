@@ -347,12 +347,6 @@ void db_close(Db *db)
     g_free(db);
 }
 
-void db_remove_if_unused(Db *db)
-{
-    if (db_run(db, "SELECT NOT EXISTS (SELECT * FROM roots) AND NOT EXISTS (SELECT * FROM photos)"))
-        unlink(db->path);
-}
-
 const char *db_folder(const Db *db)
 {
     return db->folder;

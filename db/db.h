@@ -26,10 +26,6 @@ void db_rollback(Db *db); // ends every level
 bool db_take_turn(Db *db, Progress *progress, Error *error);
 void db_end_turn(Db *db);
 
-// Deletes the file if no ingest has ever finished in it. The caller has its turn, and may then
-// only close the Db.
-void db_remove_if_unused(Db *db);
-
 // The folder that holds the database, as the user named it: "." for a plain cit.db.
 const char *db_folder(const Db *db);
 

@@ -5,19 +5,29 @@
 
 #include <inttypes.h>
 
-char *marker_digest(const PhotoToWrite *photo, const char *const *classes)
+// Classes go by their names or, without those, by their numbers from `first_number`.
+static uint64_t digest_of(const PhotoToWrite *photo, const char *const *classes, int first_number)
 {
     uint64_t digest = 0;
-    for (const BoxToWrite *box = photo->boxes; box < photo->boxes + photo->box_count; box++)
-        digest += prelabel_box_key(classes[box->class_index], box->box, box->difficult);
-    return g_strdup_printf("%016" PRIx64, digest);
+    for (const BoxToWrite *box = photo->boxes; box < photo->boxes + photo->box_count; box++) {
+        char number[16];
+        g_snprintf(number, sizeof number, "%d", first_number + box->class_index);
+        digest += prelabel_box_key(classes ? classes[box->class_index] : number, box->box,
+                                   box->difficult);
+    }
+    return digest;
 }
 
-void write_marker(GString *out, const PhotoToWrite *photo, const char *const *classes)
+uint64_t marker_digest(const PhotoToWrite *photo, const char *const *classes)
 {
-    g_autofree char *digest = marker_digest(photo, classes);
+    return digest_of(photo, classes, 0);
+}
+
+void write_marker(GString *out, const PhotoToWrite *photo, int first_number)
+{
     json_append_text(g_string_append(out, "{\"model\":"), photo->model);
-    g_string_append_printf(out, ",\"boxes\":\"%s\"}", digest);
+    g_string_append_printf(out, ",\"boxes\":\"%016" PRIx64 "\"}",
+                           digest_of(photo, NULL, first_number));
 }
 
 bool take_marker(Labels *labels, json_t *marker, Error *error)

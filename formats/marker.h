@@ -10,11 +10,12 @@
 
 #define MARKER_EXTENSION "prelabel"
 
-// The digest of the photo's boxes, in hexadecimal. The caller frees it.
-char *marker_digest(const PhotoToWrite *photo, const char *const *classes);
+// The digest of the photo's boxes in VOC.
+uint64_t marker_digest(const PhotoToWrite *photo, const char *const *classes);
 
-// Appends the JSON object. The photo must have a `model`.
-void write_marker(GString *out, const PhotoToWrite *photo, const char *const *classes);
+// Appends the JSON object. The photo must have a `model`. Its digest has the classes by the file's
+// own numbers, from `first_number`, so that renaming one in their list changes no box.
+void write_marker(GString *out, const PhotoToWrite *photo, int first_number);
 
 // Mark the labels, from the JSON object or from a file that holds it.
 bool take_marker(Labels *labels, json_t *marker, Error *error);

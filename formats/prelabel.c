@@ -58,17 +58,22 @@ static GArray *keys_of(const Labels *labels, int width, int height, uint64_t *di
             labels->fractions ? box_transform(each->box, width, height, 0, 0) : each->box;
         const uint64_t key = prelabel_box_key(each->class_name, box, each->difficult);
         g_array_append_val(keys, key);
-        *digest += key;
+        *digest +=
+            each->class_number ? prelabel_box_key(each->class_number, box, each->difficult) : key;
     }
     g_array_sort(keys, rising);
     return keys;
 }
 
-void prelabel_attach_marker(const char *file, const Labels *labels)
+void prelabel_attach_marker(const char *file, const char *model, uint64_t digest)
 {
-    g_autofree char *marker =
-        g_strdup_printf("%016" PRIx64 " %s", labels->marked_digest, labels->marked_model);
+    g_autofree char *marker = g_strdup_printf("%016" PRIx64 " %s", digest, model);
     setxattr(file, MARKER_ATTRIBUTE, marker, strlen(marker), 0);
+}
+
+void prelabel_detach_marker(const char *file)
+{
+    removexattr(file, MARKER_ATTRIBUTE);
 }
 
 void prelabel_recall_marker(const char *file, Labels *labels)

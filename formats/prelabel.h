@@ -12,9 +12,10 @@
 // A set of boxes has the sum of their keys as its digest, so their order is free.
 uint64_t prelabel_box_key(const char *class_name, Box box, bool difficult);
 
-// Copies the marker of `labels`, which were read from `file`, to its extended attribute. A file
-// system that has no such attributes goes without.
-void prelabel_attach_marker(const char *file, const Labels *labels);
+// Sets or removes the file's extended attribute. A file system that has no such attributes goes
+// without.
+void prelabel_attach_marker(const char *file, const char *model, uint64_t digest);
+void prelabel_detach_marker(const char *file);
 
 // Gives labels that have no marker the one that their file has attached, if it is of these boxes.
 void prelabel_recall_marker(const char *file, Labels *labels);

@@ -116,7 +116,8 @@ static bool add_box(Labels *labels, json_t *record, Error *error)
     if (json_array_size(bbox) != 4 || !isfinite(box_area(box.box)))
         return fail(error, "annotation %s needs a \"bbox\" of [x, y, width, height]; correct it",
                     text_of(json_object_get(record, "id"), buffer));
-    box.class_name = g_intern_string(text_of(json_object_get(record, "category_id"), buffer));
+    box.class_number = g_intern_string(text_of(json_object_get(record, "category_id"), buffer));
+    box.class_name = box.class_number; // until the categories are known
     take_attributes(record, &box, labels);
     take_attributes(json_object_get(record, "attributes"), &box, labels);
     return labels_add(labels, &box, error);
@@ -194,7 +195,7 @@ static void name_classes(const Reader *reader, CocoImage *image)
 {
     for (guint i = 0; image->labels && i < image->labels->boxes->len; i++) {
         LabelBox *box = &g_array_index(image->labels->boxes, LabelBox, i);
-        const char *id = box->class_name;
+        const char *id = box->class_number;
         box->class_name = g_hash_table_lookup(reader->categories, id);
         if (!box->class_name) {
             Error cause;

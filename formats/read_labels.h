@@ -29,6 +29,7 @@ typedef struct {
     int occluded;                // 1, 0, or -1 if the file does not say
     double shares[LABEL_SHARES]; // NaN if it does not say
     int place;                   // among the file's boxes, from 0
+    const char *class_number;    // in YOLO and COCO, which keep the names elsewhere; interned
 } LabelBox;
 
 // One photo's labels.

@@ -67,6 +67,7 @@ static bool add_box(Labels *labels, const GArray *numbers, const GPtrArray *name
     else
         return fail(error, "%u numbers; a line is CLASS X Y WIDTH HEIGHT", numbers->len);
     box.class_name = class_of(field[0], names, error);
+    box.class_number = box.class_name ? class_of(field[0], NULL, error) : NULL;
     return box.class_name && labels_add(labels, &box, error);
 }
 

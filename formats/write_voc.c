@@ -1,5 +1,7 @@
 #include "formats/marker.h"
+
 #include "formats/write_labels.h"
+#include <inttypes.h>
 
 static void append_corner(GString *out, const char *name, double value)
 {
@@ -37,10 +39,10 @@ static void append_attributes(GString *out, const BoxToWrite *box)
 
 static void append_marker(GString *out, const PhotoToWrite *photo, const char *const *classes)
 {
-    g_autofree char *digest = marker_digest(photo, classes);
     g_string_append(out, "\t<prelabel>\n");
     append_text(out, "\t\t", "model", photo->model);
-    g_string_append_printf(out, "\t\t<boxes>%s</boxes>\n\t</prelabel>\n", digest);
+    g_string_append_printf(out, "\t\t<boxes>%016" PRIx64 "</boxes>\n\t</prelabel>\n",
+                           marker_digest(photo, classes));
 }
 
 void write_voc(GString *out, const PhotoToWrite *photo, const char *const *classes)

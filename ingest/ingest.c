@@ -19,14 +19,16 @@ static void update_clear(Update *update)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Update, update_clear)
 
-static bool check_for_photos(const Update *update, const IngestRequest *request, Error *error)
+bool ingest_check_for_photos(const char *const *paths, Error *error)
 {
-    bool any = !names_any(request->photos) || update->records->len;
-    for (guint i = 0; i < update->scan.files->len; i++)
-        any |= g_array_index(update->scan.files, ScannedFile, i).kind == FILE_PHOTO;
-    return any ||
+    g_autoptr(GPtrArray) photos =
+        scan_photos(paths, (int)g_strv_length((char **)paths), NULL, error);
+    for (guint i = 0; photos && i < photos->len; i++)
+        if (file_kind(photos->pdata[i]) == FILE_PHOTO)
+            return true;
+    return photos &&
            fail(error, "%s: no JPEG, PNG or HEIC photos there; name the folder that has them",
-                *request->photos);
+                *paths);
 }
 
 static void name_other_pictures(Update *update)
@@ -94,8 +96,7 @@ static bool run_steps(Update *update, const IngestRequest *request, Error *error
     update->scan = scan_roots(db_folder(update->db), update->roots);
     update->records = db_photo_records(update->db, error);
     update->pictures = update->records ? db_pictures(update->db, error) : NULL;
-    if (!update->pictures || !check_for_photos(update, request, error) ||
-        !update_read_photos(update, error))
+    if (!update->pictures || !update_read_photos(update, error))
         return false;
     update_find_sources(update);
     update_pair_labels(update);
@@ -116,9 +117,6 @@ static bool run_update(Db *db, const IngestRequest *request, IngestChanges *chan
     };
     const bool done = run_steps(&update, request, error);
     *changes = update.changes;
-    // After a mishap, the photos that were decoded are worth keeping.
-    if (!done && (error->kind == ERROR_USAGE || !update.found_count))
-        db_remove_if_unused(db);
     return done;
 }
 

@@ -25,9 +25,12 @@ typedef struct {
     const char *barren; // a path of the request that holds nothing which cit reads, or NULL
 } IngestChanges;
 
+// Fails unless one of the NULL-terminated paths holds a photo: no dataset should be made for them.
+bool ingest_check_for_photos(const char *const *paths, Error *error);
+
 // Scans every known folder and reads what is new or changed in them. It all takes effect at once
 // or, after a failure or a kill, not at all, though photos that were decoded need no decoding
-// again. A dataset whose first ingest is refused is removed.
+// again.
 bool ingest(Db *db, const IngestRequest *request, IngestChanges *changes, Progress *progress,
             Error *error);
 

@@ -116,10 +116,6 @@ void update_find_sources(Update *update)
 
 static bool add_marker(Update *update, const LabelSource *source, Labels *labels, Error *error)
 {
-    // The marker's digest is of names, so bare numbers would look like a person's change.
-    if (!source->class_names)
-        return fail(error, "a model drew these boxes, and their class names are gone; put the "
-                           "export's data.yaml back above them");
     g_autoptr(GBytes) file = update_read_file(update, source->marker->path, MAX_LABEL_BYTES, error);
     return file && read_marker(labels, file, error);
 }

@@ -4,6 +4,7 @@
 #include "base/output_folder.h"
 #include "base/parallel.h"
 #include "formats/marker.h"
+#include "formats/prelabel.h"
 #include "image/decode.h"
 #include "image/encode.h"
 #include "ingest/scan.h"
@@ -17,6 +18,7 @@ typedef struct {
     const ExportSummary *summary;
     ExportFormat format;
     GPtrArray *names, *texts; // the files about many photos, and their GStrings, come first
+    const char *path;
     OutputFolder *folder;
 } Job;
 
@@ -154,7 +156,7 @@ static bool write_labels(const Job *job, const ExportedPhoto *photo, Error *erro
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (photo->marker_path) {
-        write_marker(text, &photo->written, job->dataset->classes);
+        write_marker(text, &photo->written, 0);
         if (!output_folder_write(job->folder, photo->marker_path, text->str, text->len, error))
             return false;
         g_string_truncate(text, 0);
@@ -163,7 +165,14 @@ static bool write_labels(const Job *job, const ExportedPhoto *photo, Error *erro
         write_voc(text, &photo->written, job->dataset->classes);
     else
         write_yolo(text, &photo->written);
-    return output_folder_write(job->folder, photo->label_path, text->str, text->len, error);
+    if (!output_folder_write(job->folder, photo->label_path, text->str, text->len, error))
+        return false;
+    if (job->format == EXPORT_VOC && photo->written.model) {
+        g_autofree char *file = g_build_filename(job->path, photo->label_path, NULL);
+        prelabel_attach_marker(file, photo->written.model,
+                               marker_digest(&photo->written, job->dataset->classes));
+    }
+    return true;
 }
 
 static bool write_photo(void *context, int index, Error *error)
@@ -187,7 +196,11 @@ bool export_write_files(const Dataset *dataset, const ExportPlan *plan,
                         Progress *progress, Error *error)
 {
     const char *path = request->folder;
-    Job job = {.dataset = dataset, .plan = plan, .summary = summary, .format = request->format};
+    Job job = {.dataset = dataset,
+               .plan = plan,
+               .summary = summary,
+               .format = request->format,
+               .path = path};
     static void (*const add_index[])(const Job *) = {add_voc_lists, add_yolo_yaml, add_coco_files};
     g_autoptr(GPtrArray) names = job.names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) texts = job.texts = g_ptr_array_new_with_free_func(free_text);

@@ -40,7 +40,7 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
         {"Left out", evaluation->undetected, "for which this run has no detections"},
         {"Left out", evaluation->unshared, "that another of these runs does not score"},
         {"Flattered", evaluation->part == PART_NONE ? evaluation->of_train : 0,
-         "of train, which a detector has seen; --split test leaves train out"},
+         "of train, which the detector may have seen; --split test leaves train out"},
         {"Rescored", evaluation->relabelled, "relabelled since the run's detections were made"},
         {"Changed", evaluation->relabelled_in_training,
          "relabelled since the run trained or validated on them"},

@@ -36,6 +36,10 @@ bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress
         if (!draft->written)
             db_accept_prelabel(job->db, draft->photo->id, draft->photo->revision);
     }
-    return db_commit(job->db, error) &&
-           ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, error);
+    if (!db_commit(job->db, error))
+        return false;
+    // Or a new dataset would take a file that LabelImg has saved for a pre-label again.
+    for (guint i = 0; i < job->drafts->len; i++)
+        prelabel_detach_marker(g_array_index(job->drafts, Draft, i).file);
+    return ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, error);
 }

@@ -38,16 +38,6 @@ static GPtrArray *unknown_paths(Db *db, const GPtrArray *paths, Error *error)
     return known ? g_steal_pointer(&unknown) : NULL;
 }
 
-static bool check_for_photos(const GPtrArray *paths, Error *error)
-{
-    g_autoptr(GPtrArray) photos =
-        scan_photos((const char *const *)paths->pdata, (int)paths->len, NULL, error);
-    return photos &&
-           (photos->len ||
-            fail(error, "%s: no JPEG, PNG or HEIC photos there; name the folder that has them",
-                 (const char *)paths->pdata[0]));
-}
-
 // The folder to write in becomes known too, so that labels which are there already count.
 static bool ingest_unknown_paths(const PrelabelRequest *request, Progress *progress, Error *error)
 {
@@ -56,16 +46,18 @@ static bool ingest_unknown_paths(const PrelabelRequest *request, Progress *progr
         !(db = db_open(request->db_path, DB_EXISTING, error)))
         return false;
     g_autoptr(GPtrArray) unknown = unknown_paths(db, request->paths, error);
-    if (!unknown || (unknown->len && !check_for_photos(unknown, error)))
+    if (!unknown)
         return false;
-    if (unknown->len == 0 && !(db && request->out))
+    g_ptr_array_add(unknown, NULL);
+    const char *const *photos = (const char *const *)unknown->pdata;
+    if (*photos && !ingest_check_for_photos(photos, error))
+        return false;
+    if (!*photos && !(db && request->out))
         return true;
     if ((request->out && !folder_make(request->out, error)) ||
         (!db && !(db = db_open(request->db_path, DB_CREATE, error))))
         return false;
-    g_ptr_array_add(unknown, NULL);
-    const IngestRequest more = {(const char *const *)unknown->pdata,
-                                .labels = (const char *const[]){request->out, NULL}};
+    const IngestRequest more = {photos, .labels = (const char *const[]){request->out, NULL}};
     IngestChanges changes;
     if (!ingest(db, &more, &changes, progress, error))
         return false;

@@ -190,7 +190,8 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
     if (!device || (request->next && !prelabel_pick(request, job, device, progress, error)) ||
         !prelabel_detect(job, device, job->chosen.threshold, progress, error))
         return false;
+    // The round comes last: a run that fails before it has picked nothing, and can be repeated.
     return job->drafts->len == 0 ||
-           ((!request->next || store_picks(job, !request->at_random, error)) &&
-            write_drafts(job, progress, error));
+           (write_drafts(job, progress, error) &&
+            (!request->next || store_picks(job, !request->at_random, error)));
 }

@@ -31,13 +31,12 @@ static void choose_val(const Dataset *dataset, const TrainSettings *settings, GP
     g_autoptr(Model) ancestor = weights             ? model_load(weights, &(Error){0})
                                 : settings->starter ? starter_load(&(Error){0})
                                                     : NULL;
-    g_autofree bool *copied = copies_in_train(dataset, NULL);
+    g_autofree bool *copied = copies_in_train(dataset, NULL, ancestor);
     int leaked = 0;
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
         if (!labelled_in(photo, PART_VAL))
             continue;
-        if (copied[photo - dataset->photos] ||
-            (ancestor && model_trained_on(ancestor, photo->hash)))
+        if (copied[photo - dataset->photos])
             leaked++;
         else
             g_ptr_array_add(photos, photo);

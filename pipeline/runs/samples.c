@@ -42,12 +42,14 @@ void samples_add(GArray *samples, const Photo *photo, const Fruit *fruit, int fr
     g_array_append_val(samples, sample);
 }
 
-bool *copies_in_train(const Dataset *dataset, const GArray *pinned)
+bool *copies_in_train(const Dataset *dataset, const GArray *pinned, const Model *weights)
 {
     g_auto(Duplicates) duplicates = duplicates_find(dataset);
     g_autofree bool *view_in_train = g_new0(bool, dataset->photo_count);
     for (int i = 0; i < dataset->photo_count; i++)
-        view_in_train[duplicates.near[i]] |= labelled_in(&dataset->photos[i], PART_TRAIN);
+        view_in_train[duplicates.near[i]] |=
+            labelled_in(&dataset->photos[i], PART_TRAIN) ||
+            (weights && model_trained_on(weights, dataset->photos[i].hash));
     for (guint i = 0; pinned && i < pinned->len; i++) {
         const RunSample *sample = &g_array_index(pinned, RunSample, i);
         view_in_train[duplicates.near[dataset_photo(dataset, sample->photo) - dataset->photos]] |=

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/dataset.h"
+#include "model/model.h"
 #include "model/sample.h"
 
 // Whether it is labelled, and in the part. PART_NONE stands for any.
@@ -25,6 +26,6 @@ void samples_add(GArray *samples, const Photo *photo, const Fruit *fruit, int fr
                  const int *classes);
 
 // For each of the dataset's photos, whether train holds a copy of it, resized or not. Train is its
-// labelled photos and the RunSample that `pinned` has in train, if that is not NULL. The caller
-// frees the result.
-bool *copies_in_train(const Dataset *dataset, const GArray *pinned);
+// labelled photos, the RunSample that `pinned` has in train, and the photos that `weights` trained
+// on; those two may be NULL. The caller frees the result.
+bool *copies_in_train(const Dataset *dataset, const GArray *pinned, const Model *weights);

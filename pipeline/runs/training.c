@@ -140,6 +140,17 @@ static Run *run_to_resume(Db *db, const TrainRequest *request, Error *error)
     return check_resumable(db, request, run, error) ? g_steal_pointer(&run) : NULL;
 }
 
+// A kill in the middle of a save leaves GLib's temporary file, which is as large as the weights.
+static void remove_unfinished_saves(const char *folder)
+{
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));)
+        if (g_regex_match_simple("^(best|last)\\.safetensors\\.[A-Z0-9]{6}$", name, 0, 0)) {
+            g_autofree char *file = path_join(folder, name);
+            unlink(file);
+        }
+}
+
 static bool lock_run(Training *training, Error *error)
 {
     g_autofree char *path = path_join(training->folder, LOCK_FILE);
@@ -150,6 +161,7 @@ static bool lock_run(Training *training, Error *error)
         return errno == EWOULDBLOCK
                    ? fail(error, "run %s is being trained by another cit", training->run->name)
                    : fail(error, "%s: %s", path, g_strerror(errno));
+    remove_unfinished_saves(training->folder);
     // Whoever held the lock may have finished the run since it was read.
     g_autoptr(Run) before = training->run;
     training->run = run_choose(training->db, before->name, error);

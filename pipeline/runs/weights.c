@@ -1,5 +1,7 @@
 #include "pipeline/runs/weights.h"
 
+#include "db/revisions.h"
+#include "formats/class_name.h"
 #include "formats/safetensors.h"
 #include "model/starter/starter.h"
 #include "pipeline/runs/runs.h"
@@ -50,21 +52,37 @@ bool model_choose(const char *db_path, const ModelChoice *choice, ChosenModel *c
     return true;
 }
 
+static char **renamed_classes(const Model *model, GHashTable *renames)
+{
+    char **classes = g_strdupv((char **)model_classes(model));
+    for (char **name = classes; *name; name++) {
+        g_autofree char *key = class_name_key(*name);
+        const char *now = g_hash_table_lookup(renames, key);
+        if (now) {
+            g_free(*name);
+            *name = g_strdup(now);
+        }
+    }
+    return classes;
+}
+
 Run *model_choose_run(Db *db, const ModelChoice *choice, Error *error)
 {
     const char *path = choice->weights;
     if (!path)
         return run_choose(db, choice->run, error);
     g_autoptr(Model) model = weights_check(path, error) ? model_load(path, error) : NULL;
-    if (!model)
+    g_autoptr(GHashTable) renames = model ? db_class_renames(db, error) : NULL;
+    if (!renames)
         return NULL;
     GPtrArray *owned = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_ptr_array_add(owned, g_strdupv((char **)model_classes(model)));
+    g_ptr_array_add(owned, renamed_classes(model, renames));
     const Run run = {.name = path,
                      .finished = true,
                      .subset = SUBSET_NONE,
                      .classes = owned->pdata[0],
-                     .classes_now = owned->pdata[0],
+                     .classes_now = owned->pdata[1],
                      .owned = owned};
     return g_memdup2(&run, sizeof run);
 }

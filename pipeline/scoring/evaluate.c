@@ -1,6 +1,7 @@
 #include "pipeline/scoring/evaluate.h"
 
 #include "ingest/duplicates.h"
+#include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
 #include "pipeline/scoring/sightings.h"
 #include "split/groups.h"
@@ -155,6 +156,16 @@ static bool choose_photos(Db *db, Dataset *dataset, Scoring *scoring, const Eval
     return true;
 }
 
+// The weights, where they may have trained on more than the run has pinned. If they are lost, the
+// stored detections still say which photos they trained on, but for copies of those.
+static Model *weights_with_a_past(const Db *db, const Run *run)
+{
+    if (run->imported || (run->id && !run->source && !run->starter))
+        return NULL;
+    g_autofree char *file = run->id ? run_weights(db, run->name) : g_strdup(run->name);
+    return model_load(file, &(Error){0});
+}
+
 static bool compare_with_training(Db *db, Scoring *scoring, Error *error)
 {
     const Dataset *dataset = scoring->result.dataset;
@@ -168,7 +179,8 @@ static bool compare_with_training(Db *db, Scoring *scoring, Error *error)
             return fail(error, "the dataset changed while it was being read; try again");
         scoring->result.relabelled_in_training += photo->revision != sample->revision;
     }
-    scoring->copied = copies_in_train(dataset, pinned);
+    g_autoptr(Model) weights = weights_with_a_past(db, scoring->run);
+    scoring->copied = copies_in_train(dataset, pinned, weights);
     return true;
 }
 

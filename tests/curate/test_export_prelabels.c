@@ -1,6 +1,8 @@
 // An export must not turn a model's boxes into a person's.
 #include "tests/prelabel/labelimg.h"
 
+#include <sys/xattr.h>
+
 #define TWO "ripe 20 10 60 50, unripe 71 63 113 101"
 
 static void set_up(void)
@@ -54,12 +56,36 @@ Test(export_prelabels, a_changed_box_makes_them_a_persons)
     assert_state_of_a("labelled", "ripe 20 10 60 50");
 }
 
-Test(export_prelabels, a_yolo_marker_that_cannot_be_checked_breaks_its_photo)
+Test(export_prelabels, renaming_a_class_in_its_list_changes_no_box)
+{
+    export_and_ingest("--format coco");
+    shell_ok("sed -i s/unripe/green/ out/annotations/* && rm cit.db && cit-ingest out");
+    assert_state_of_a("prelabelled", "ripe 20 10 60 50, green 71 63 113 101");
+    shell_ok("rm -r out");
+    export_and_ingest("--format yolo");
+    shell_ok("sed -i s/unripe/green/ out/data.yaml && rm cit.db && cit-ingest out");
+    assert_state_of_a("prelabelled", "ripe 20 10 60 50, green 71 63 113 101");
+    shell_ok("rm out/data.yaml");
+    assert_state_of_a("prelabelled", "0 20 10 60 50, 1 71 63 113 101");
+    shell_ok("sed -i s/^1/0/ out/labels/unsplit/a.txt");
+    assert_state_of_a("labelled", NULL);
+}
+
+Test(export_prelabels, an_untouched_save_of_a_voc_export_is_no_persons_work)
+{
+    if (setxattr("photos/a.jpg", "user.probe", "", 0, 0) != 0)
+        cr_skip_test("this file system has no extended attributes");
+    export_and_ingest("--format voc");
+    shell_ok("cp out/Annotations/a.xml saved");
+    save_in_labelimg("saved", SAVE_UNTOUCHED);
+    shell_ok("cat saved >out/Annotations/a.xml && rm cit.db && cit-ingest out");
+    assert_photo("out/JPEGImages/a.jpg", "prelabelled", TWO);
+}
+
+Test(export_prelabels, a_damaged_yolo_marker_breaks_its_photo)
 {
     export_and_ingest("--format yolo");
-    shell_ok("mv out/data.yaml .data.yaml");
-    assert_state_of_a("broken", NULL);
-    shell_ok("mv .data.yaml out/data.yaml && sed -i 's/$/\r/' out/labels/unsplit/a.*");
+    shell_ok("sed -i 's/$/\r/' out/labels/unsplit/a.*");
     assert_state_of_a("prelabelled", TWO);
     write_text("out/labels/unsplit/a.prelabel", "{\"model\":");
     assert_state_of_a("broken", NULL);

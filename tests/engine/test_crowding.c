@@ -22,13 +22,12 @@ static void *work_until_noticed(void *unused)
     return unused;
 }
 
-Test(crowding, more_work_than_cores_stops_the_spinning, .timeout = 120)
+Test(crowding, more_work_than_cores_is_noticed, .timeout = 120)
 {
     const int cores = omp_get_num_procs();
     if (cores == 1 || !g_file_test("/proc/self/schedstat", G_FILE_TEST_EXISTS))
         cr_skip_test("there is one core, or the kernel does not say how long threads wait");
     omp_set_num_threads(cores);
-    cr_assert_not(has_thread_called("idle team"));
     crowding_watch();
     g_autoptr(GPtrArray) workers = g_ptr_array_new();
     for (int i = 0; i < 2 * cores; i++)

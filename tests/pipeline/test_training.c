@@ -1,6 +1,6 @@
 // cit-train, cit-detect and cit-run from end to end, on tiny rendered scenes.
 #include "db/sql.h"
-#include "tests/support/json_output.h"
+#include "tests/ingest/folder.h"
 
 #include <sys/wait.h>
 
@@ -183,8 +183,36 @@ Test(training, a_weights_file_scores_as_its_run_does_and_stores_nothing)
         shell_ok("cit-ingest p --labels labels --db b.db >&2"
                  " && cit-report --db b.db --weights copy.safetensors --html b.html --json"));
     cr_assert_eq(number_at(elsewhere, "leaked"), number_at(run, "photos"));
-    assert_contains(shell("cit-ingest --db b.db --rename-class ripe=a --rename-class unripe=b"
+    g_autoptr(json_t) renamed =
+        parsed(shell_ok("cit-ingest --rename-class ripe=a --rename-class unripe=b >&2 && cit-eval"
+                        " --weights copy.safetensors --split train --conf 0.1 --json"));
+    cr_assert_float_eq(number_at(renamed, "map50"), number_at(run, "map50"), 1e-6);
+    assert_contains(shell("sed -i 's/ripe/pear/' labels/*.xml"
                           " && cit-eval --db b.db --weights copy.safetensors")
                         .err,
                     "none of its classes");
+}
+
+Test(training, copies_of_what_earlier_weights_trained_on_are_not_scored)
+{
+    for (int i = 1; i <= 6; i++) {
+        g_autofree char *stem = g_strdup_printf("q/%c", 'a' + i - 1);
+        write_labelled(stem, i, "ripe 20 10 60 50");
+    }
+    write_text("first.csv", "photo,split\na,train\nb,train\nc,val\nd,test\n");
+    shell_ok("rm cit.db && cit-ingest q && cit-split --from first.csv && " TRAIN " --epochs 1");
+    write_photo("q/smaller.jpg", (View){.seed = 1, .width = 80, .height = 60});
+    write_voc_file("q/smaller.xml", "80 60", "ripe 10 5 30 25");
+    write_photo("q/poorer.jpg", (View){.seed = 2, .quality = 60});
+    write_voc_file("q/poorer.xml", "160 120", "ripe 20 10 60 50");
+    write_text("second.csv", "photo,split\ne,train\nf,val\npoorer,val\nsmaller,test\nd,test\n");
+    shell_ok("cit-split --new --from second.csv");
+#define FIRST " --weights runs/run-1/best.safetensors"
+    g_autoptr(json_t) child = parsed(shell_ok("cit-train --size 64 --epochs 1 --json" FIRST));
+    cr_assert_eq(number_at(child, "val_photos"), 1);
+    for (int as_file = 0; as_file < 2; as_file++) {
+        g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --json%s", as_file ? FIRST : ""));
+        cr_assert_eq(number_at(scores, "photos"), 1);
+        cr_assert_eq(number_at(scores, "leaked"), 1);
+    }
 }

@@ -113,6 +113,8 @@ Test(prelabel_write, a_new_dataset_knows_an_untouched_save_by_the_files_attribut
     cr_assert_str_eq(shell_ok("cit-list --paths --state prelabelled").out, "new/scene0001.jpg\n");
     shell_ok("cit-prelabel --accept new && touch new/* && cit-ingest");
     assert_photo("new/scene0001.jpg", "labelled", NULL);
+    shell_ok("rm cit.db && cit-ingest new");
+    assert_photo("new/scene0001.jpg", "labelled", NULL);
 }
 
 Test(prelabel_write, two_photos_of_one_stem_never_share_a_file)

@@ -179,8 +179,11 @@ static bool read_sides(const char *key, const char *text, Assignment *assignment
         return fail(error, "'%s' cannot name a tag; choose a word such as weather", field->title);
     if (field->kind == FIELD_RESERVED)
         return fail(error,
-                    "a photo's %s is not a tag, and cannot be set; give the tag another name",
-                    field->title);
+                    "a photo's %s is not a tag, and cannot be set; give the tag another name%s",
+                    field->title,
+                    g_ascii_strcasecmp(field->title, "class")
+                        ? ""
+                        : ", or use `cit-ingest --rename-class OLD=NEW`");
     field->in_percent |= shares_are_percentages(&text, 1);
     return field_check(field, error) && value_parse(field, text, &assignment->value, error);
 }

@@ -31,9 +31,22 @@ static void print_share_agreement(const Agreement *agreement)
     }
 }
 
-void tag_print_text(const GPtrArray *photos, const Dataset *dataset)
+void tag_print_changes(const TagChanges *changes, bool from_table)
+{
+    printf("Changed shares: %d, subsets: %d, tags: %d.", changes->shares, changes->subsets,
+           changes->tags);
+    if (from_table)
+        printf(" Rows skipped: %d.", changes->skipped_rows);
+    putchar('\n');
+}
+
+void tag_print_text(const GPtrArray *photos, const Dataset *dataset, bool after_changes)
 {
     const ShareCensus census = share_census(photos);
+    if (after_changes && photos->len && census.photos == 0)
+        return;
+    if (after_changes)
+        putchar('\n');
     if (census.photos == 0) {
         puts(photos->len
                  ? "Subsets count labelled photos, and none of these is; `cit-status` says what to "

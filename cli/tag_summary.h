@@ -3,7 +3,10 @@
 
 #include "annotate/given.h"
 
-void tag_print_text(const GPtrArray *photos, const Dataset *dataset);
+void tag_print_changes(const TagChanges *changes, bool from_table);
+
+// After changes, which are an answer in themselves, it is silent if no photo is labelled.
+void tag_print_text(const GPtrArray *photos, const Dataset *dataset, bool after_changes);
 void tag_print_csv(const GPtrArray *photos, const Dataset *dataset);
 void tag_print_json(const GPtrArray *photos, const Dataset *dataset, const TagChanges *changes);
 

@@ -144,7 +144,8 @@ export class Editor {
   /** @param {number} step */
   step(step) {
     if (this.rows[this.index + step]) this.go(this.index + step);
-    else toast(step > 0 ? "That was the last photo." : "This is the first photo.");
+    else if (step < 0) toast("This is the first photo.");
+    else toast("That was the last photo. Stop cit-review, and it names the next step.");
   }
 
   accept() {

@@ -14,8 +14,10 @@ typedef struct {
     bool accept, has_seed;
 } Options;
 
-static void check_class(const struct argp_state *state, const char *text)
+static void check_class(const struct argp_state *state, const char *text, bool is_second)
 {
+    if (is_second || strchr(text, ','))
+        argp_error(state, "--class gives one name to every box; give others as you correct them");
     g_autofree char *name = class_name_tidy(text);
     if (!*name || strlen(name) > MAX_CLASS_NAME_BYTES)
         argp_error(state, "--class takes a name of 1 to %d bytes", MAX_CLASS_NAME_BYTES);
@@ -56,7 +58,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         request->out = value;
         return 0;
     case KEY_CLASS:
-        check_class(state, value);
+        check_class(state, value, request->class_name);
         request->class_name = value;
         return 0;
     case KEY_NEXT:
@@ -105,6 +107,7 @@ static void print_json(const Prelabelling *job, const Draft *draft)
     json_print_line(line);
 }
 
+// Why each was picked.
 static void print_picks(const Prelabelling *job, const PrelabelRequest *request)
 {
     g_autoptr(Table) table = table_new();
@@ -122,12 +125,30 @@ static void print_picks(const Prelabelling *job, const PrelabelRequest *request)
             table_number(table, 100 * draft->likelihood, 0);
     }
     table_print(table, stdout);
-    printf("\nThese have the tag picked=%d. %s\n", job->round,
-           request->at_random ? "They may join any part of the split."
-                              : "They join train only; --random picks for val and test too.");
+    putchar('\n');
 }
 
-static void print_summary(const Prelabelling *job, const GPtrArray *commands, FILE *to)
+// A class that a person never chose, or never used, would be trained on as one more kind of fruit.
+static void print_class_advice(const Prelabelling *job, const char *given, FILE *to)
+{
+    const Dataset *dataset = job->dataset;
+    const char *name = *g_array_index(job->drafts, Draft, 0).classes;
+    const int known = dataset_class(dataset, name);
+    if (given && dataset->class_count == 1 && known != 0) {
+        g_autofree char *rename = g_strconcat(dataset->classes[0], "=", name, NULL);
+        g_autofree char *word = shell_word(rename);
+        print_line(to,
+                   "Your labels say %s, so %s is a second class. To make them one: `cit-ingest "
+                   "--rename-class %s`.",
+                   dataset->classes[0], name, word);
+    } else if (!given && job->chosen.is_starter && dataset->class_count == 0 &&
+               g_str_equal(name, *model_classes(job->chosen.model))) {
+        fprintf(to, "Their class is %s. For another, run this again with --class NAME.\n", name);
+    }
+}
+
+static void print_summary(const Prelabelling *job, const PrelabelRequest *request,
+                          const GPtrArray *commands, FILE *to)
 {
     int boxes = 0, empty = 0;
     for (guint i = 0; i < job->drafts->len; i++) {
@@ -139,6 +160,11 @@ static void print_summary(const Prelabelling *job, const GPtrArray *commands, FI
                job->chosen.name, job->chosen.threshold);
     if (empty)
         fprintf(to, "It found no fruit in %d of them.\n", empty);
+    print_class_advice(job, request->class_name, to);
+    if (job->round)
+        fprintf(to, "They have the tag picked=%d, and %s.\n", job->round,
+                request->at_random ? "may join any part of the split"
+                                   : "join train only; --random picks for val and test too");
     fputs("Correct them with `cit-review`, or in LabelImg, where Space accepts a photo as it is:\n",
           to);
     for (guint i = 0; i < MIN(commands->len, COMMANDS_SHOWN); i++)
@@ -163,9 +189,9 @@ static bool prelabel(const PrelabelRequest *request, const CommonOptions *common
             labelimg_prepare(&job, request->out, terminal_progress(), error);
         if (!commands)
             return false;
-        if (job.round && !common->json)
+        if (job.round && !common->json && (!request->at_random || request->subset != SUBSET_NONE))
             print_picks(&job, request);
-        print_summary(&job, commands, words);
+        print_summary(&job, request, commands, words);
     }
     return !common->strict || !job.set_aside ||
            fail(error, "photos that could not be pre-labelled: %d", job.set_aside);

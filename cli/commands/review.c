@@ -1,5 +1,7 @@
-#include "cli/command.h"
+#include "cli/ingesting.h"
 #include "cli/json.h"
+#include "db/census.h"
+#include "pipeline/next_step.h"
 #include "pipeline/review/server.h"
 
 #include <glib-unix.h>
@@ -41,6 +43,20 @@ static gboolean stop(void *loop)
     return G_SOURCE_REMOVE; // so that a second signal ends the process at once
 }
 
+static bool say_what_is_next(const char *db_path, Error *error)
+{
+    int counts[STATE_COUNT];
+    g_autoptr(Db) db = db_open(db_path, DB_EXISTING, error);
+    g_autoptr(Dataset) dataset = db ? dataset_load(db, error) : NULL;
+    g_autofree char *next = dataset ? next_step(db, dataset, error) : NULL;
+    if (!next || !db_count_states(db, counts, error))
+        return false;
+    g_autofree char *states = describe_states(counts);
+    fprintf(stderr, "\nThe dataset holds %s.\n", states); // a terminal has echoed ^C
+    print_line(stderr, "Next: %s.", next);
+    return true;
+}
+
 static int run(int argc, char **argv)
 {
     int port = 0;
@@ -62,7 +78,8 @@ static int run(int argc, char **argv)
         puts(address);
     fflush(stdout);
     g_main_loop_run(loop);
-    return EXIT_SUCCESS;
+    g_clear_pointer(&server, review_server_stop); // so that the last save counts
+    return say_what_is_next(common.db, &error) ? EXIT_SUCCESS : command_failed(&error);
 }
 
 const Command review_command = {"review", 86, "Correct boxes and tags in a web page", run};

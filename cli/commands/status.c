@@ -1,10 +1,11 @@
 #include "cli/ingesting.h"
 #include "cli/json.h"
+#include "db/photos.h"
 #include "db/prelabels.h"
 #include "db/runs.h"
+#include "pipeline/next_step.h"
 #include "pipeline/refresh.h"
 #include "reports/share_table.h"
-#include "reports/split_table.h"
 #include "reports/table.h"
 
 #include <stdlib.h>
@@ -14,14 +15,15 @@ enum { ROOTS_SHOWN = 8 };
 typedef struct {
     Dataset *dataset;
     GArray *roots;
-    Run *run, *unfinished; // NULL if there is none
-    bool due;              // files have changed since the last ingest
+    Run *run; // NULL if there is none
+    bool due; // files have changed since the last ingest
     int states[STATE_COUNT], parts[PART_COUNT];
     int unplaced;        // labelled photos without a part
     int *boxes;          // of labelled photos, by class
     GPtrArray *labelled; // of Photo
     ShareCensus census;
     Corrections corrections;
+    char *next;
 } Status;
 
 static void status_clear(Status *status)
@@ -29,9 +31,9 @@ static void status_clear(Status *status)
     dataset_free(status->dataset);
     g_clear_pointer(&status->roots, g_array_unref);
     g_clear_pointer(&status->run, run_free);
-    g_clear_pointer(&status->unfinished, run_free);
     g_clear_pointer(&status->labelled, g_ptr_array_unref);
     g_free(status->boxes);
+    g_free(status->next);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Status, status_clear)
 
@@ -57,45 +59,31 @@ static void count(Status *status)
     status->census = share_census(status->labelled);
 }
 
-static bool gather(const char *db_path, Status *status, Error *error)
+// cit-prelabel and cit-review leave no stamp by which to tell that files have changed since, so the
+// folders are read again. A dataset that cannot be written is shown as it is.
+static Db *open_dataset(const char *db_path, Error *error)
 {
     g_autoptr(Db) db = db_open(db_path, DB_EXISTING, error);
+    uint64_t stamp = 0;
+    if (!db || !db_scan_stamp(db, &stamp, error))
+        return NULL;
+    Db *refreshed = stamp ? NULL : refresh_open(db_path, terminal_progress(), &(Error){0});
+    return refreshed ? refreshed : g_steal_pointer(&db);
+}
+
+static bool gather(const char *db_path, Status *status, Error *error)
+{
+    g_autoptr(Db) db = open_dataset(db_path, error);
     status->dataset = db ? refresh_as_needed(db, NULL, terminal_progress(), error) : NULL;
     status->roots = status->dataset ? db_roots(db, error) : NULL;
     if (!status->roots || !ingest_is_due(db, &status->due, error) ||
         !db_corrections(db, &status->corrections, error) ||
-        !run_find(db, RUN_CURRENT, NULL, &status->run, error) ||
-        !run_find(db, RUN_UNFINISHED, NULL, &status->unfinished, error))
+        !run_find(db, RUN_CURRENT, NULL, &status->run, error))
         return false;
     count(status);
-    return true;
-}
-
-// Towards the first labelled photo.
-static const char *first_step(const int *states)
-{
-    if (states[STATE_PRELABELLED])
-        return "correct the pre-labels with `cit-review` or LabelImg";
-    if (states[STATE_UNLABELLED])
-        return "`cit-prelabel`, for boxes to correct; labels kept elsewhere need `cit-ingest "
-               "--labels`";
-    if (states[STATE_BROKEN] || states[STATE_MISSING])
-        return "`cit-check`, to see why no photo is usable";
-    return states[STATE_EXCLUDED] ? "`cit-screen --undo`, since every photo is set aside"
-                                  : "`cit-ingest PHOTOS`";
-}
-
-static const char *next_step(const Status *status)
-{
-    if (status->due)
-        return "`cit-ingest`, since files have changed";
-    if (!status->states[STATE_LABELLED])
-        return first_step(status->states);
-    if (!status->dataset->split)
-        return "`cit-check` to look for problems, then `cit-split --ratio 7:2:1`";
-    if (status->unfinished && (!status->run || status->unfinished->id > status->run->id))
-        return "`cit-train --resume`";
-    return status->run ? "`cit-report --by-occlusion`" : "`cit-train`";
+    status->next = status->due ? g_strdup("`cit-ingest`, since files have changed")
+                               : next_step(db, status->dataset, error);
+    return status->next;
 }
 
 static json_t *corrections_json(Corrections made)
@@ -112,7 +100,7 @@ static void print_json(const Status *status)
     for (guint i = 0; i < status->roots->len; i++)
         json_array_append_new(folders, json_text(g_array_index(status->roots, Root, i).path));
     json_print_line(json_pack(
-        "{si si so so so si so so so so sb ss}", "photos", dataset->photo_count, "fruit",
+        "{si si so so so si so so so so sb so}", "photos", dataset->photo_count, "fruit",
         status->census.fruit, "states", json_counts(STATE_NAMES, status->states, STATE_COUNT),
         "classes", json_counts(dataset->classes, status->boxes, dataset->class_count), "subsets",
         json_counts(SUBSET_NAMES, status->census.subsets, SUBSET_COUNT), "untagged",
@@ -120,7 +108,7 @@ static void print_json(const Status *status)
         dataset->split ? json_counts(PART_NAMES, status->parts, PART_COUNT) : json_null(),
         "corrections", corrections_json(status->corrections), "folders", folders, "run",
         json_text(status->run ? status->run->name : NULL), "changed", status->due, "next",
-        next_step(status)));
+        json_text(status->next)));
 }
 
 static void print_roots(const GArray *roots)
@@ -160,11 +148,6 @@ static void print_status(const Status *status)
         share_census_print(&status->census, status->labelled, dataset, stdout);
         putchar('\n');
     }
-    if (dataset->split && status->unplaced < status->states[STATE_LABELLED]) {
-        g_autoptr(GArray) rows = split_rows(dataset);
-        split_rows_print(rows, dataset, stdout);
-        putchar('\n');
-    }
     if (dataset->split && status->unplaced)
         printf("Labelled photos in no part: %d. `cit-split` places them, or says why not.\n",
                status->unplaced);
@@ -175,7 +158,7 @@ static void print_status(const Status *status)
                made.photos, made.kept, made.moved, made.deleted, made.added, made.reclassed);
     if (status->run)
         print_line(stdout, "Current run: %s", status->run->name);
-    printf("Next: %s.\n", next_step(status));
+    print_line(stdout, "Next: %s.", status->next);
 }
 
 static int run(int argc, char **argv)

@@ -72,6 +72,8 @@ static void check_options(const struct argp_state *state, const Options *options
     const char *only_path = options->paths->len == 1 ? options->paths->pdata[0] : "";
     if (g_ascii_strcasecmp(path_extension(only_path), "csv") == 0)
         argp_error(state, "a table is read with --from %s, and printed with --csv", only_path);
+    if (strchr(only_path, '=') && !g_file_test(only_path, G_FILE_TEST_EXISTS))
+        argp_error(state, "a value is given with --set %s", only_path);
     if (options->explain && (options->csv || picks_photos(options)))
         argp_error(state, "--explain takes one photo, without --csv, other paths or filters");
     if (request->tables->len && !request->assignments->len && picks_photos(options))
@@ -96,6 +98,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
         options->csv = true;
         return 0;
     case KEY_EXPLAIN:
+        if (options->explain)
+            argp_error(state, "--explain takes one photo; run it once for each");
         options->explain = value;
         return 0;
     case KEY_SHEET:
@@ -197,7 +201,9 @@ static bool tag(const Options *options, const CommonOptions *common, TagChanges 
         return false;
     Progress *progress = terminal_progress();
     g_autoptr(Db) db = refresh_open(common->db, progress, error);
-    g_autoptr(Dataset) dataset = db ? dataset_load(db, error) : NULL;
+    if (!db || (options->sheet && !tag_check_sheet_place(db, options->sheet, error)))
+        return false;
+    g_autoptr(Dataset) dataset = dataset_load(db, error);
     g_autoptr(GPtrArray) picked = dataset ? pick_photos(db, dataset, options, error) : NULL;
     if (!picked || !tag_apply(db, dataset, &options->request, picked, changes, progress, error))
         return false;
@@ -208,8 +214,7 @@ static bool tag(const Options *options, const CommonOptions *common, TagChanges 
     }
     const bool gives = options->request.tables->len || options->request.assignments->len;
     if (gives && !options->csv && !common->json)
-        printf("Changed shares: %d, subsets: %d, tags: %d. Rows skipped: %d.\n\n", changes->shares,
-               changes->subsets, changes->tags, changes->skipped_rows);
+        tag_print_changes(changes, options->request.tables->len);
     if (options->explain)
         return explain(db, dataset, picked->pdata[0], common->json, error);
     note_folders(dataset);
@@ -218,7 +223,7 @@ static bool tag(const Options *options, const CommonOptions *common, TagChanges 
     else if (common->json)
         tag_print_json(picked, dataset, changes);
     else
-        tag_print_text(picked, dataset);
+        tag_print_text(picked, dataset, gives);
     return true;
 }
 

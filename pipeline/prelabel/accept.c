@@ -5,10 +5,13 @@
 #include "ingest/ingest.h"
 #include "pipeline/prelabel/steps.h"
 
+#include <unistd.h>
+
 static bool verify_draft(void *drafts, int index, Error *error)
 {
     Draft *draft = (Draft *)drafts + index;
-    return prelabel_file_verify(draft->file, &draft->written, error);
+    g_autofree char *folder = g_path_get_dirname(draft->file);
+    return access(folder, W_OK) != 0 || prelabel_file_verify(draft->file, &draft->written, error);
 }
 
 bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
@@ -26,7 +29,8 @@ bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress
                                          .file = db_file_path(job->db, photo->label_path)},
                                 1);
     }
-    // cit's own files carry the verdict wherever they go. For the others the dataset keeps it.
+    // cit's own files carry the verdict wherever they go. For others, and in a folder that
+    // cannot be written, the dataset keeps it.
     if (!parallel_run(verify_draft, job->drafts->data, (int)job->drafts->len, "Accepting", progress,
                       error) ||
         !db_begin(job->db, error))

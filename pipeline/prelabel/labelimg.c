@@ -85,8 +85,7 @@ static char *link_drafts(const Prelabelling *job, const GPtrArray *drafts, Error
     return g_steal_pointer(&folder);
 }
 
-// What a terminal cannot show goes in octal, within $'...'.
-static char *shell_word(const char *word)
+char *shell_word(const char *word)
 {
     if (!word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./")])
         return g_strdup(word);

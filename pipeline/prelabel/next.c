@@ -123,8 +123,8 @@ bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *de
     prelabel_keep_drafts(job, order);
     if ((int)picks->len < request->next)
         progress_note(progress,
-                      "Only %u of the %d could be picked. Every other photo is labelled, picked "
-                      "or nearly a copy of one that is%s%s.",
+                      "Picked %u of the %d. A photo is passed over if it is labelled, picked or "
+                      "nearly a copy of one that is%s%s.",
                       picks->len, request->next, by_doubt ? ", or belongs with val or test" : "",
                       by_subset ? ", or shows no sign of that subset" : "");
     return true;

@@ -48,6 +48,8 @@ static bool ingest_unknown_paths(const PrelabelRequest *request, Progress *progr
     g_autoptr(GPtrArray) unknown = unknown_paths(db, request->paths, error);
     if (!unknown)
         return false;
+    if (!db && unknown->len == 0) // so that a video is refused as one, not for want of a dataset
+        g_ptr_array_extend(unknown, request->paths, NULL, NULL);
     g_ptr_array_add(unknown, NULL);
     const char *const *photos = (const char *const *)unknown->pdata;
     if (*photos && !ingest_check_for_photos(photos, error))

@@ -2,6 +2,7 @@
 #include "annotate/prelabel_file.h"
 #include "base/note_limit.h"
 #include "base/paths.h"
+#include "ingest/file_kind.h"
 #include "ingest/pairing.h"
 #include "pipeline/prelabel/steps.h"
 #include "pipeline/split_given.h"
@@ -53,11 +54,21 @@ static char *path_for(const Layout *layout, const Photo *photo)
     return layout->out ? path_join(layout->out, path) : g_steal_pointer(&path);
 }
 
-// Better known before the detection than after it.
+// Better known before the detection than after it. --out is no way round an earlier pre-label,
+// which has to move.
 static bool check_folders(const Prelabelling *job, Error *error)
 {
     for (guint i = 0; i < job->drafts->len; i++) {
-        g_autofree char *folder = g_path_get_dirname(g_array_index(job->drafts, Draft, i).file);
+        const Draft *draft = &g_array_index(job->drafts, Draft, i);
+        g_autofree char *folder = g_path_get_dirname(draft->file);
+        g_autofree char *earlier =
+            draft->photo->revision ? db_file_path(job->db, draft->photo->label_path) : NULL;
+        g_autofree char *earlier_folder = earlier ? g_path_get_dirname(earlier) : NULL;
+        if (earlier && access(earlier_folder, W_OK) != 0)
+            return fail(error,
+                        "%s: cannot replace the earlier pre-labels there (%s); allow writing in "
+                        "it, or work on a copy",
+                        earlier_folder, g_strerror(errno));
         if (access(folder, W_OK) != 0 && errno != ENOENT)
             return fail(error, "%s: cannot write there (%s); name another folder with --out",
                         folder, g_strerror(errno));
@@ -117,11 +128,13 @@ bool prelabel_place(const PrelabelRequest *request, Prelabelling *job, const GPt
     g_autoptr(GHashTable) claims = g_hash_table_new(g_str_hash, g_str_equal);
     LimitedNotes notes = {.progress = progress}, left_alone = {.progress = progress};
     int broken = 0;
+    bool only_xml = true; // a COCO file may hold people's labels too
     job->drafts = drafts_new();
     for (guint i = 0; i < photos->len; i++) {
         Photo *photo = photos->pdata[i];
         if (touched[i])
             limited_note(&left_alone, "%s keeps its earlier pre-label", photo->file);
+        only_xml &= !touched[i] || file_kind(photo->label_path) == FILE_VOC;
         broken += photo->state == STATE_BROKEN;
         if (awaits_labels(photo) && !touched[i])
             add_draft(job, photo, &layout, claims, &notes);
@@ -134,8 +147,8 @@ bool prelabel_place(const PrelabelRequest *request, Prelabelling *job, const GPt
     if (left_alone.count)
         progress_note(
             progress,
-            "Pre-labels that somebody has saved or tagged with no change to a box, left "
-            "as they are: %d. Correct them, pass them to --accept, or delete their XML files.",
-            left_alone.count);
+            "Pre-labels that were exported, saved again or tagged, left as they are: %d. Correct "
+            "them, or pass them to --accept%s.",
+            left_alone.count, only_xml ? "; for new boxes, delete their XML files" : "");
     return check_folders(job, error);
 }

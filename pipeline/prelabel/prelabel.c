@@ -176,8 +176,11 @@ static bool write_drafts(Prelabelling *job, Progress *progress, Error *error)
 bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
                   Error *error)
 {
-    // A wrong model is refused before a dataset is made for it.
-    if (!model_choose(request->db_path, &request->model, &job->chosen, progress, error))
+    // A wrong device or model is refused before a dataset is made for it.
+    g_autoptr(Device) device = NULL;
+    if ((request->device &&
+         !(device = device_open(request->device, PRECISION_AUTO, progress, error))) ||
+        !model_choose(request->db_path, &request->model, &job->chosen, progress, error))
         return false;
     g_autoptr(GPtrArray) photos = prelabel_open(request, true, job, progress, error);
     if (!photos || !prelabel_place(request, job, photos, progress, error))
@@ -185,7 +188,8 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
     give_classes(job, request->class_name);
     if (job->drafts->len == 0)
         return true;
-    g_autoptr(Device) device = device_open(request->device, PRECISION_AUTO, progress, error);
+    if (!device)
+        device = device_open(NULL, PRECISION_AUTO, progress, error);
     // Picks are detected again, so that their boxes are those that any other run would write.
     if (!device || (request->next && !prelabel_pick(request, job, device, progress, error)) ||
         !prelabel_detect(job, device, job->chosen.threshold, progress, error))

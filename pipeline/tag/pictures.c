@@ -35,6 +35,21 @@ bool tag_check_picture_path(const char *path, Error *error)
            fail(error, "%s: cit-tag did not draw this file; move it, or name another", path);
 }
 
+bool tag_check_sheet_place(Db *db, const char *path, Error *error)
+{
+    g_autoptr(GArray) roots = db_roots(db, error);
+    g_autofree char *stored = db_stored_path(db, path), *folder = g_path_get_dirname(path);
+    for (guint i = 0; roots && i < roots->len; i++) {
+        const Root *root = &g_array_index(roots, Root, i);
+        if (!root->labels_only && path_is_within(stored, root->path) && !scan_is_output(folder))
+            return fail(error,
+                        "%s: there it would be taken for one of the photos; name a file outside "
+                        "the folder '%s'",
+                        path, root->path);
+    }
+    return roots;
+}
+
 static bool write_picture(const char *path, const Image *image, Error *error)
 {
     if (!tag_check_picture_path(path, error))

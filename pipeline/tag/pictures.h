@@ -9,6 +9,9 @@ bool is_picture_name(const char *path);
 // Whether a picture may be written there, for asking before the work.
 bool tag_check_picture_path(const char *path, Error *error);
 
+// Refuses a place where the next ingest would take the sheet for a photo.
+bool tag_check_sheet_place(Db *db, const char *path, Error *error);
+
 // A contact sheet of the fruit on `photos`, which holds Photo pointers.
 bool tag_write_sheet(const char *path, const GPtrArray *photos, Settings settings,
                      Progress *progress, Error *error);

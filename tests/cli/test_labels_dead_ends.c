@@ -7,7 +7,7 @@ static void enter(void)
     sandbox_enter();
     write_photo("photos/a.jpg", (View){.seed = 1});
     write_photo("photos/b.jpg", (View){.seed = 2});
-    shell_ok("mkdir empty");
+    shell_ok("mkdir empty && touch walk.mp4");
 }
 
 TestSuite(labels_dead_ends, .init = enter, .fini = sandbox_leave);
@@ -32,6 +32,13 @@ Test(labels_dead_ends, without_a_dataset)
         {"cit-prelabel --next 2 --seed 1", 2, "--random"},
         {"cit-prelabel --class ' '", 2, "takes a name"},
         {"cit-prelabel --class ripe_occ70", 2, "ends in a share"},
+        {"cit-prelabel photos --class orange,lemon", 2, "one name"},
+        {"cit-prelabel photos --class orange --class lemon", 2, "one name"},
+        {"cit-prelabel walk.mp4", 1, "walk.mp4: no JPEG"},
+        {"cit-prelabel photos --device cuda:99", 1, "cuda"},
+        {"cit-tag weather=rain", 2, "--set weather=rain"},
+        {"cit-tag --explain a --explain b", 2, "one photo"},
+        {"cit-tag --set class=lemon", 2, "--rename-class"},
         {"cit-review photos", 2, "`cit-ingest photos`"},
         {"cit-review --port 70000", 2, "65535"},
         {"cit-tag shares.csv", 2, "--from shares.csv"},
@@ -52,6 +59,7 @@ Test(labels_dead_ends, without_labels)
         {"cit-tag --csv", 0, "no boxes"},
         {"cit-tag --state labelled", 0, "No photo fits"},
         {"cit-tag --sheet s.jpg", 1, "`cit-status`"},
+        {"cit-tag --sheet photos/s.jpg", 1, "outside the folder 'photos'"},
         {"cit-tag --explain photos/a.jpg", 1, "`cit-status`"},
         {"cit-tag --set site=A --set occlusion=0.3", 1, "`cit-prelabel`"},
         {"cit-tag --set site=A --explain nobody", 1, "`cit-list`"},
@@ -67,4 +75,6 @@ Test(labels_dead_ends, without_labels)
     };
     shell_ok("cit-ingest photos");
     walk_into(ends, G_N_ELEMENTS(ends));
+    cr_assert_str_eq(shell_ok("cit-tag --set site=A").out,
+                     "Changed shares: 0, subsets: 0, tags: 2.\n");
 }

@@ -222,7 +222,7 @@ Test(check, status_counts_and_gives_the_next_step)
     write_photo("p/a.jpg", (View){0});
     assert_contains(shell_ok("cit-ingest p && cit-status").out, "Next: `cit-prelabel`");
     write_labelled("p/b", 1, TWO);
-    assert_contains(shell_ok("cit-ingest && cit-status").out, "then `cit-split");
+    assert_contains(shell_ok("cit-ingest && cit-status").out, "Next: `cit-prelabel`");
     g_autoptr(json_t) status = parsed(shell_ok("cit-split --ratio 1:0:0 >&2 && cit-status --json"));
     cr_assert(number_at(status, "photos") == 2 && number_at(status, "fruit") == 2);
     cr_assert_eq(number_at(json_object_get(status, "states"), "unlabelled"), 1);

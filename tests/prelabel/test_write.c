@@ -2,6 +2,8 @@
 #include "annotate/prelabel_file.h"
 #include "tests/prelabel/labelimg.h"
 
+#include <linux/capability.h>
+#include <sys/prctl.h>
 #include <sys/xattr.h>
 
 #define OLD "ripe 20 10 60 50"
@@ -247,4 +249,44 @@ Test(prelabel_write, heic_is_left_to_the_review_page)
                                      source_path("tests/image/pictures/turned.heic"));
     assert_contains(outcome.err, "LabelImg does not: 1.");
     assert_photo("photos/c.HEIC", "prelabelled", NULL);
+}
+
+Test(prelabel_write, a_class_that_nobody_chose_or_used_is_pointed_out)
+{
+    assert_contains(shell_ok("cit-prelabel photos").out, "Their class is fruit. For another");
+    write_labelled("photos/own", 3, "fruit 5 5 20 20");
+    cr_assert_null(strstr(shell_ok("cit-prelabel --class Fruit").out, "second class"));
+    assert_contains(shell_ok("cit-prelabel --class 'blood orange'").out,
+                    "`cit-ingest --rename-class 'fruit=blood orange'`");
+    shell_ok("cit-ingest --rename-class 'fruit=blood orange'");
+    cr_assert_null(strstr(shell_ok("cit-prelabel --class 'blood orange'").out, "second class"));
+}
+
+Test(prelabel_write, only_xml_files_are_ever_to_be_deleted)
+{
+    write_prelabel("photos/a.xml", "older", OLD);
+    shell_ok("cit-ingest photos && cit-export --state prelabelled --format coco --out out");
+    save_in_labelimg("photos/a.xml", SAVE_UNTOUCHED);
+    assert_contains(shell_ok("cit-prelabel").err, "delete their XML files.");
+    assert_contains(shell_ok("cit-prelabel out --db other.db").err, "pass them to --accept.\n");
+}
+
+Test(prelabel_write, prelabels_in_a_read_only_folder_are_accepted_but_not_replaced)
+{
+    prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE); // so that root's children heed permissions too
+    write_prelabel("photos/a.xml", "older", OLD);
+    shell_ok("cit-ingest photos && chmod a-w photos");
+    const Outcome replaced = shell("cit-prelabel photos/a.jpg --out drafts");
+    const Outcome accepted = shell("cit-prelabel --accept photos");
+    shell_ok("chmod u+w photos");
+    assert_contains(replaced.err, "allow writing in it");
+    cr_assert_eq(accepted.status, 0, "%s", accepted.err);
+    assert_photo("photos/a.jpg", "labelled", OLD);
+}
+
+Test(prelabel_write, a_random_sample_is_not_listed)
+{
+    const char *said = shell_ok("cit-prelabel photos --next 2 --random").out;
+    cr_assert(g_str_has_prefix(said, "Pre-labelled 2 photos"), "%s", said);
+    assert_contains(said, "the tag picked=1, and may join any part");
 }

@@ -98,7 +98,8 @@ void share_census_print(const ShareCensus *census, const GPtrArray *photos, cons
                         FILE *to)
 {
     const Settings settings = dataset->settings;
-    fprintf(to, "%d fruit on %d labelled photos:\n", census->fruit, census->photos);
+    fprintf(to, "%d fruit on %d labelled photo%s:\n", census->fruit, census->photos,
+            census->photos == 1 ? "" : "s");
     print_sources(census, to);
     fprintf(to, "\n");
     print_subsets(photos, dataset, census->untagged, to);

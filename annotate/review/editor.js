@@ -145,7 +145,7 @@ export class Editor {
   step(step) {
     if (this.rows[this.index + step]) this.go(this.index + step);
     else if (step < 0) toast("This is the first photo.");
-    else toast("That was the last photo. Stop cit-review, and it names the next step.");
+    else toast("That was the last photo. Stop cit-review for the next step.");
   }
 
   accept() {

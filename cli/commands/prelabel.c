@@ -143,7 +143,22 @@ static void print_class_advice(const Prelabelling *job, const char *given, FILE 
                    dataset->classes[0], name, word);
     } else if (!given && job->chosen.is_starter && dataset->class_count == 0 &&
                g_str_equal(name, *model_classes(job->chosen.model))) {
-        fprintf(to, "Their class is %s. For another, run this again with --class NAME.\n", name);
+        fprintf(to, "Their class is %s; `cit-prelabel --class NAME` gives another.\n", name);
+    }
+}
+
+// As after cit.db was deleted, when no run is known any more.
+static void print_model_advice(const Prelabelling *job, FILE *to)
+{
+    for (guint i = 0; job->chosen.is_starter && i < job->drafts->len; i++) {
+        const char *earlier = g_array_index(job->drafts, Draft, i).photo->model;
+        if (earlier && g_file_test(earlier, G_FILE_TEST_IS_REGULAR)) {
+            g_autofree char *word = shell_word(earlier);
+            print_line(
+                to, "These replace a trained model's boxes. To get those back, add --weights %s.",
+                word);
+            return;
+        }
     }
 }
 
@@ -160,6 +175,7 @@ static void print_summary(const Prelabelling *job, const PrelabelRequest *reques
                job->chosen.name, job->chosen.threshold);
     if (empty)
         fprintf(to, "It found no fruit in %d of them.\n", empty);
+    print_model_advice(job, to);
     print_class_advice(job, request->class_name, to);
     if (job->round)
         fprintf(to, "They have the tag picked=%d, and %s.\n", job->round,

@@ -36,4 +36,6 @@ Test(prelabel_loop, only_corrected_photos_reach_training_and_scores)
     cr_assert_str_eq(shell_ok("diff -rq before photos | wc -l").out, "5\n");
     shell_ok("grep -q run-1 photos/scene0016.xml");
     cr_assert_eq(count_listed("--state prelabelled"), 6);
+    assert_contains(shell_ok("rm cit.db && cit-prelabel photos").out,
+                    "add --weights runs/run-1/best.safetensors.");
 }

@@ -115,7 +115,7 @@ Test(next, only_picks_are_written_and_none_twice_or_with_its_copy)
     cr_assert_eq(count_listed("--state prelabelled"), 3);
     const Outcome rest = shell_ok("cit-prelabel --next 20");
     assert_contains(rest.err, "still to be corrected: 3.");
-    assert_contains(rest.err, "Only 10 of the 20");
+    assert_contains(rest.err, "Picked 10 of the 20");
     cr_assert_eq(count_listed("--tag picked=1"), 3);
     assert_photo("photos/b.jpg", "unlabelled", NULL);
 }
@@ -140,7 +140,7 @@ Test(next, a_persons_subset_steers_the_picks)
     const Outcome outcome = shell_ok("cit-prelabel --next 2 --subset severe-occlusion --json");
     g_autoptr(json_t) line = parsed(outcome);
     cr_assert_str_eq(text_at(line, "path"), "photos/e.jpg");
-    assert_contains(outcome.err, "Only 1 of the 2");
+    assert_contains(outcome.err, "Picked 1 of the 2");
 }
 
 Test(next, picks_join_train_only_and_a_random_sample_fills_the_rest)
@@ -168,7 +168,7 @@ Test(next, a_pick_never_shares_a_group_with_val_or_test)
     write_voc_file("photos/e.xml", "160 120", "");
     write_text("parts.csv", "photo,split\nb,val\nc,test\ne,train\n");
     shell_ok("cit-ingest photos && cit-split --from parts.csv --group-by folder");
-    assert_contains(shell_ok("cit-prelabel photos/two --next 1").err, "Only 0 of the 1");
+    assert_contains(shell_ok("cit-prelabel photos/two --next 1").err, "Picked 0 of the 1");
     assert_contains(shell_ok("cit-prelabel --accept photos/one && cit-split").out,
                     "Left out: 1 labelled photo picked for train only");
 }

@@ -57,6 +57,7 @@ Test(next_step, is_no_split_while_too_few_photos_are_labelled)
     write_photos(1, ONE);
     shell_ok("cit-ingest photos");
     assert_next("too few to split");
+    assert_contains(shell_ok("cit-status").out, "1 fruit on 1 labelled photo:");
     write_photos(3, ONE);
     shell_ok("cit-ingest");
     assert_next("`cit-split");

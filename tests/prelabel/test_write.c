@@ -253,7 +253,7 @@ Test(prelabel_write, heic_is_left_to_the_review_page)
 
 Test(prelabel_write, a_class_that_nobody_chose_or_used_is_pointed_out)
 {
-    assert_contains(shell_ok("cit-prelabel photos").out, "Their class is fruit. For another");
+    assert_contains(shell_ok("cit-prelabel photos").out, "Their class is fruit; ");
     write_labelled("photos/own", 3, "fruit 5 5 20 20");
     cr_assert_null(strstr(shell_ok("cit-prelabel --class Fruit").out, "second class"));
     assert_contains(shell_ok("cit-prelabel --class 'blood orange'").out,

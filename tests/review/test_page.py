@@ -166,6 +166,11 @@ class PageTest(unittest.TestCase):
         self.page.press("a")
         self.expect_open("a.jpg")
 
+    def test_the_last_photo_says_how_to_go_on(self) -> None:
+        self.start("c.jpg")
+        self.page.press("ddd")
+        self.page.wait_for("#toast", "That was the last photo. Stop cit-review for the next step.")
+
     def test_holding_undo_stops_at_the_open_photo(self) -> None:
         self.start("a.jpg")
         self.page.press(" ")

@@ -226,7 +226,8 @@ static bool create_schema(Db *db, const Schema *schema, Error *error)
     if (!db_begin(db, error))
         return false;
     if (is_blank(db)) { // another process may have come first
-        run_script(db, schema->sql);
+        g_autofree char *sql = schema->sql();
+        run_script(db, sql);
         stamp(db, schema_version(schema));
     }
     return db_commit(db, error);

@@ -4,7 +4,7 @@
 #include "db/db.h"
 
 typedef struct {
-    const char *sql;               // makes the newest version in an empty database
+    char *(*sql)(void); // makes the newest version in an empty database; the caller frees it
     const char *const *migrations; // the first takes version 1 to 2, and so on; NULL-terminated
 } Schema;
 

@@ -1,5 +1,6 @@
 #include "reports/page.h"
 
+#include "base/embed.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "reports/text.h"
@@ -12,9 +13,7 @@
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"                      \
     "<meta name=\"generator\" content=\"cit\">\n"
 
-static const unsigned char STYLE[] = {
-#include "page_style.inc"
-    0};
+EMBED(page_style, "reports/page.css")
 
 bool page_check_path(const char *path, Error *error)
 {
@@ -88,7 +87,8 @@ static void write_top(const Document *document, GString *page)
                        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
                        "<title>%s</title>\n<style>\n",
                        document->title);
-    g_string_append(page, (const char *)STYLE);
+    g_autoptr(GBytes) style = page_style();
+    g_string_append_len(page, g_bytes_get_data(style, NULL), (gssize)g_bytes_get_size(style));
     text_append_markup(page,
                        "</style>\n</head>\n<body>\n<header>\n<h1><small>Fruit detection "
                        "report</small> %s</h1>\n<nav>",

@@ -1,17 +1,88 @@
-# Benchmarks and checks against outside tools. Their Python lives in build/peers and nowhere else.
-# Each part adds its own `bench::` and `check-data::` rules.
+# make check-data   every check against outside tools, on the real photos in DATA
+# make bench        every benchmark, which takes hours
+# Each has a target of its own, below. Their Python lives in build/peers and nowhere else.
 DATA ?= ../shared/data
 BENCH_PYTHON ?= build/peers/bin/python
+BENCH_RUN = BUILD=$(BUILD) DATA=$(DATA) $(BENCH_PYTHON) -m
 
-.PHONY: bench check-data
+CHECKS := $(addprefix check-,counts curation duplicates labelimg occlusion onnx protocols scores \
+	starter timm)
+TIMINGS := $(addprefix bench-,curation ingest prelabel scores tag)
+.PHONY: check-data $(CHECKS) check-forms bench $(TIMINGS) bench-next bench-review bench-peers \
+	bench-accuracy-10 bench-accuracy-45 bench-speed
+
+# One at a time, however many jobs make may run. A failure does not stop the rest.
+in_turn = failed=; for each in $(1); do $(MAKE) $$each || failed="$$failed $$each"; done; \
+	[ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
+check-data:
+	+@$(call in_turn,$(CHECKS) check-forms)
+
+bench:
+	+@$(call in_turn,$(TIMINGS) bench-next bench-review bench-peers)
+
 build/peers/bin/python: bench/requirements.txt
 	@scripts/install-packages python3-venv
 	python3 -m venv --copies build/peers
 	build/peers/bin/pip install --quiet -r $<
 	@touch $@
 
-# Each bench/NAME.c is a program, build/bench/NAME.
-.SECONDARY: $(call objects,bench)
-$(BUILD)/bench/%: $(BUILD)/obj/bench/%.o $(BUILD)/libcit.a
+.SECONDARY: $(call objects,bench/programs)
+$(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BUILD)/libcit.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) -o $@
+
+# Checks. DETECTOR=FILE, weights trained on orchard957's train part, adds recall by occlusion.
+check-occlusion: ARGUMENTS = $(DETECTOR)
+check-timm: $(BUILD)/bench/features
+$(filter-out check-protocols,$(CHECKS)): check-%: all $(BENCH_PYTHON)
+	$(BENCH_RUN) bench.checks.$* $(ARGUMENTS)
+
+# Against two generations of Ultralytics' evaluator.
+OLD_ULTRALYTICS ?= build/ultralytics-8.3
+check-protocols: all $(BENCH_PYTHON) $(OLD_ULTRALYTICS)
+	$(BENCH_RUN) bench.checks.protocols ultralytics-8.4
+	PYTHONPATH=$(OLD_ULTRALYTICS) $(BENCH_RUN) bench.checks.protocols ultralytics
+
+build/ultralytics-8.3: | $(BENCH_PYTHON)
+	$(BENCH_PYTHON) -m pip install --quiet --no-deps --target $@ ultralytics==8.3.0
+
+check-forms: all
+	@scripts/install-packages tidy texlive-latex-recommended
+	bench/checks/forms $(BUILD)/bin
+
+# The dataset's commands. SETS=720p picks among the sets to ingest; COUNT=1000 pre-labels fewer.
+bench-curation: ARGUMENTS = 8000 80000
+bench-ingest: ARGUMENTS = $(SETS)
+bench-prelabel: ARGUMENTS = $(COUNT)
+bench-ingest: $(BUILD)/bench/jpeg_alone
+bench-scores: $(BUILD)/bench/score_speed
+$(TIMINGS): bench-%: all $(BENCH_PYTHON)
+	@scripts/install-packages time
+	$(BENCH_RUN) bench.timings.$* $(ARGUMENTS)
+
+bench-next: all $(BENCH_PYTHON)
+	OMP_NUM_THREADS=1 $(BENCH_RUN) bench.timings.next_picks
+
+# Debian's Python has Selenium.
+bench-review: override BENCH_PYTHON := /usr/bin/python3
+bench-review: all
+	@scripts/install-packages $(BROWSER_PACKAGES) python3-pil libheif-examples
+	CIT_BIN=$(abspath $(BUILD)/bin) $(BENCH_RUN) bench.timings.review
+
+# The model beside its peers, which takes over an hour.
+bench-peers:
+	@$(MAKE) bench-accuracy-45
+	@$(MAKE) bench-accuracy-10
+	@$(MAKE) bench-speed PEERS_OPTIONS='--weights $(BUILD)/accuracy-10/runs/cit-n/best.safetensors'
+
+bench-accuracy-10: ACCURACY_SIZE := 320
+bench-accuracy-45: ACCURACY_SIZE := 416
+bench-accuracy-10 bench-accuracy-45: bench-accuracy-%: all $(BENCH_PYTHON)
+	rm -rf $(BUILD)/accuracy-$*
+	$(BENCH_RUN) bench.timings.accuracy $* $(ACCURACY_SIZE) $(BUILD)/accuracy-$*
+
+# PEERS picks parts, and PEERS_OPTIONS takes those of timings/speed.py, such as --weights FILE.
+PEERS ?= s n training cold avx2 one-core 448 12mp
+PEERS_CACHE ?= $(BUILD)/peer-models
+bench-speed: all $(BUILD)/bench/engine $(BUILD)/bench/detect_speed $(BENCH_PYTHON)
+	$(BENCH_RUN) bench.timings.speed $(PEERS_CACHE) $(PEERS) $(PEERS_OPTIONS)

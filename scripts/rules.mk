@@ -6,7 +6,7 @@ SHELL_SCRIPTS = $(shell git grep -I -l -E '^.!/(bin/sh|usr/bin/env bash)')
 PYTHON_FILES = $(call tracked,'*.py')
 TIDY_STAMPS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(call tracked,'*.c'))
 
-.PHONY: format lint lint-format lint-includes lint-tidy lint-scripts
+.PHONY: format lint lint-format lint-includes lint-tidy lint-scripts lint-pages
 format:
 	@clang-format -i $(C_FILES)
 
@@ -35,7 +35,13 @@ build/linters/bin/ruff:
 	python3 -m venv build/linters
 	build/linters/bin/pip install --quiet ruff mypy
 
-lint-scripts: build/linters/bin/ruff
+lint-pages:
+	@scripts/install-packages eslint node-js-yaml node-typescript node-css-tree
+	NODE_PATH=/usr/share/nodejs eslint --format unix annotate/review
+	tsc --project annotate/review
+	for sheet in $(call tracked,'*.css'); do scripts/lint-css $$sheet || exit; done
+
+lint-scripts: build/linters/bin/ruff lint-pages
 	shellcheck $(SHELL_SCRIPTS)
 	build/linters/bin/ruff check $(PYTHON_FILES)
 	build/linters/bin/ruff format --check $(PYTHON_FILES)

@@ -1,12 +1,8 @@
-#!/usr/bin/env python3
-"""Checks cit's Next-ViT-small against timm's, and all of `s` against bench/torch_agyolo.py.
+"""Checks cit's Next-ViT-small against timm's, and all of `s` against peers/torch_agyolo.py.
 
-Usage: check_timm.py FEATURES_PROGRAM
 The weights are random, with norm statistics that are not the identity.
 """
 
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -14,7 +10,9 @@ import timm
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
-from torch_agyolo import AgYolo
+
+from bench.common import PROGRAMS, check, execute, run_script
+from bench.peers.torch_agyolo import AgYolo
 
 SIDE = 640
 TOLERANCE = 1e-4
@@ -42,28 +40,26 @@ def roughen(model: nn.Module) -> None:
     model.eval()
 
 
-def run_cit(program: str, folder: Path, pixels: Tensor) -> tuple[int, dict[str, Tensor]]:
+def run_cit(folder: Path, pixels: Tensor) -> tuple[int, dict[str, Tensor]]:
     (folder / "pixels").write_bytes(pixels.numpy().tobytes())
-    paths = [str(folder / name) for name in ("model.safetensors", "pixels", "maps")]
-    count = subprocess.check_output([program, paths[0], str(SIDE), *paths[1:]])
+    paths = [folder / name for name in ("model.safetensors", "pixels", "maps")]
+    count = execute(PROGRAMS / "features", paths[0], SIDE, *paths[1:]).stdout
     return int(count), load_file(folder / "maps")
 
 
-def agree(kind: str, ours: dict[str, Tensor], theirs: list[Tensor]) -> bool:
-    differences = []
+def compare(kind: str, ours: dict[str, Tensor], theirs: list[Tensor]) -> None:
     for level, batch in enumerate(theirs):
         expected = batch[0].permute(1, 2, 0)
-        got = ours[f"{kind}.{level}"][..., : expected.shape[2]]
-        differences.append((got - expected).abs().max().item())
-        print(
-            f"{kind} at stride {8 << level}: largest difference {differences[-1]:.1e}"
-            f" in values up to {expected.abs().max():.1f}"
+        difference = (ours[f"{kind}.{level}"][..., : expected.shape[2]] - expected).abs().max()
+        check(
+            difference <= TOLERANCE,
+            f"{kind} at stride {8 << level}: largest difference {difference:.1e}"
+            f" in values up to {expected.abs().max():.1f}",
         )
-    return all(difference <= TOLERANCE for difference in differences)
 
 
 @torch.no_grad()
-def main(program: str) -> bool:
+def main() -> None:
     torch.manual_seed(0)
     pixels = torch.randint(256, (SIDE, SIDE, 4), dtype=torch.uint8)
     backbone, whole = timm.create_model("nextvit_small"), AgYolo()
@@ -72,16 +68,19 @@ def main(program: str) -> bool:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         timm.models._hub.save_for_hf(backbone, folder, safe_serialization=True)
-        count, features = run_cit(program, folder, pixels)
+        count, features = run_cit(folder, pixels)
         save_file(whole.state_dict(), folder / "model.safetensors")
-        _, heads = run_cit(program, folder, pixels)
+        _, heads = run_cit(folder, pixels)
 
     expected = sum(p.numel() for p in [*backbone.stem.parameters(), *backbone.stages.parameters()])
-    print(f"backbone parameters: cit {count:,}, timm {timm.__version__} {expected:,}")
+    check(
+        count == expected,
+        f"backbone parameters: cit {count:,}, timm {timm.__version__} {expected:,}",
+    )
     maps = backbone.forward_intermediates(as_input(pixels), [1, 2, 3], intermediates_only=True)
-    results = [agree("feature", features, maps), agree("head", heads, whole(as_input(pixels)))]
-    return count == expected and all(results)
+    compare("feature", features, maps)
+    compare("head", heads, whole(as_input(pixels)))
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main(sys.argv[1]) else "cit and PyTorch differ")
+    run_script(main)

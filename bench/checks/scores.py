@@ -1,68 +1,20 @@
-"""Checks cit-eval and every slice of cit-report against pycocotools, on orchard957.
-
-Usage: check_scores.py BIN_FOLDER DATA_FOLDER
-"""
+"""Checks cit-eval and every slice of cit-report against pycocotools, on orchard957."""
 
 import contextlib
 import io
 import json
 import random
 import re
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-TOLERANCE = 1e-6
+from bench.boxes import TOLERANCE, coco_truth, largest_gap
+from bench.common import DATA, ORCHARD, Cit, Json, check, run_script, scratch
+
 SIZES = ["all", "small", "medium", "large"]
-
-Json = dict[str, Any]
-
-
-class Cit:
-    """Runs commands on a dataset in one folder."""
-
-    def __init__(self, bin_folder: Path, folder: Path) -> None:
-        self.program, self.folder = bin_folder.resolve() / "cit", folder
-
-    def run(self, *words: object) -> str:
-        command = [str(word) for word in (self.program, *words, "--db", "cit.db")]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(f"{' '.join(command)} failed:\n{done.stderr}")
-        return done.stdout
-
-    def json(self, *words: object) -> Json:
-        return json.loads(self.run(*words, "--json"))
-
-    def photos(self, *filters: str) -> list[Json]:
-        return [json.loads(line) for line in self.run("list", "--json", *filters).splitlines()]
-
-
-def coco_truth(photos: list[Json], images: list[Json], categories: list[Json]) -> Json:
-    """cit's labels under the given ids. An area of -1 makes pycocotools ignore a difficult box."""
-    image_ids = {image["file_name"]: image["id"] for image in images}
-    category_ids = {category["name"]: category["id"] for category in categories}
-    annotations: list[Json] = []
-    for photo in photos:
-        for box in photo["boxes"]:
-            width, height = box["xmax"] - box["xmin"], box["ymax"] - box["ymin"]
-            annotations.append(
-                {
-                    "id": len(annotations) + 1,
-                    "image_id": image_ids[Path(photo["path"]).name],
-                    "category_id": category_ids[box["class"]],
-                    "bbox": [box["xmin"], box["ymin"], width, height],
-                    "area": -1 if box["difficult"] else width * height,
-                    "iscrowd": 0,
-                }
-            )
-    return {"info": {}, "images": images, "categories": categories, "annotations": annotations}
 
 
 def evaluated(truth: Json, found: list[Json], images: list[int], classes: list[int]) -> COCOeval:
@@ -101,22 +53,11 @@ def figures(result: COCOeval, size: int, threshold: float) -> Json:
     }
 
 
-def largest_gap(title: str, ours: Json, theirs: Json) -> float:
-    gaps = {
-        key: 0.0 if ours[key] == value else 1.0 if None in (ours[key], value) else ours[key] - value
-        for key, value in theirs.items()
-    }
-    for key, gap in gaps.items():
-        if abs(gap) > TOLERANCE:
-            print(f"  {title}: {key} is {ours[key]}, not {theirs[key]}")
-    return max(map(abs, gaps.values()))
-
-
-def check_slices(cit: Cit, title: str, truth: Json, found: list[Json]) -> float:
-    photos = cit.photos("--split", "test")
+def check_slices(cit: Cit, title: str, truth: Json, found: list[Json]) -> None:
+    photos = cit.lines("list", "--split", "test")
     truth = coco_truth(photos, truth["images"], truth["categories"])
-    (cit.folder / "truth.json").write_text(json.dumps(truth))
-    (cit.folder / "found.json").write_text(json.dumps(found))
+    cit.write_json("truth.json", truth)
+    cit.write_json("found.json", found)
     cit.run("eval", "--detections", "found.json", "--coco", "truth.json", "--name", title)
     keys = ["--by-occlusion", "--by", "size", "--by", "subset,class"]
     rows = [row for row in cit.json("report", "--run", title, *keys)["rows"] if row["photos"]]
@@ -133,8 +74,10 @@ def check_slices(cit: Cit, title: str, truth: Json, found: list[Json]) -> float:
         result = evaluated(truth, found, images, classes)
         theirs = figures(result, SIZES.index(chosen.get("size", "all")), row["threshold"])
         gap = max(gap, largest_gap(row["slice"], row, theirs))
-    print(f"{title}: {len(rows)} slices, largest difference from pycocotools {gap:.1e}")
-    return gap
+    check(
+        rows and gap <= TOLERANCE,
+        f"{title}: {len(rows)} slices, largest difference from pycocotools {gap:.1e}",
+    )
 
 
 def make_awkward(photos: Path, truth: Json, found: list[Json]) -> None:
@@ -163,34 +106,32 @@ def make_awkward(photos: Path, truth: Json, found: list[Json]) -> None:
 
 
 def main() -> None:
-    bin_folder, data = Path(sys.argv[1]), Path(sys.argv[2]).resolve()
-    scoring = data / "scoring"
+    scoring = DATA / "scoring"
     truth_file, found_file = scoring / "test-truth.json", scoring / "test-detections.json"
-    with tempfile.TemporaryDirectory() as folder:
-        cit, photos = Cit(bin_folder, Path(folder)), Path(folder) / "photos"
+    with scratch() as cit:
+        photos = cit.folder / "photos"
         photos.mkdir()
-        for file in (data / "orchard957/photos").iterdir():
+        for file in (ORCHARD / "photos").iterdir():
             (photos / file.name).write_bytes(file.read_bytes())
         cit.run("ingest", photos)
-        cit.run("split", "--from", data / "orchard957/splits")
+        cit.run("split", "--from", ORCHARD / "splits")
         ours = cit.json("eval", "--detections", found_file, "--coco", truth_file)
         expected = json.loads((scoring / "expected.json").read_text())["max_dets_300"]
-        gaps = [largest_gap("expected.json", ours, expected)]
-        print(f"cit-eval: largest difference from expected.json {gaps[0]:.1e}")
+        gap = largest_gap("expected.json", ours, expected)
+        check(gap <= TOLERANCE, f"cit-eval: largest difference from expected.json {gap:.1e}")
 
         # Leaf occlusion need not be known for every subset to get photos.
         subsets = ["clear", "occlusion", "severe-occlusion", "overlap", "severe-overlap"]
-        lines = [f"{p['path']},{subsets[i % 5]}\n" for i, p in enumerate(cit.photos())]
+        lines = [f"{p['path']},{subsets[i % 5]}\n" for i, p in enumerate(cit.lines("list"))]
         (cit.folder / "subsets.csv").write_text("photo,subset\n" + "".join(lines))
         cit.run("tag", "--from", "subsets.csv")
         truth, found = json.loads(truth_file.read_text()), json.loads(found_file.read_text())
-        gaps.append(check_slices(cit, "plain", truth, found))
+        check_slices(cit, "plain", truth, found)
         make_awkward(photos, truth, found)
         cit.run("ingest", photos)
-        assert any(box["difficult"] for photo in cit.photos() for box in photo["boxes"])
-        gaps.append(check_slices(cit, "difficult boxes and ties", truth, found))
-    sys.exit(max(gaps) > TOLERANCE)
+        assert any(box["difficult"] for photo in cit.lines("list") for box in photo["boxes"])
+        check_slices(cit, "difficult boxes and ties", truth, found)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

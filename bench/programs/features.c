@@ -1,4 +1,4 @@
-// Runs model s in fp32 on one square picture and writes its maps, for bench/check_timm.py.
+// Runs model s in fp32 on one square picture and writes its maps, for bench/checks/timm.py.
 // Usage: features WEIGHTS SIDE PIXELS OUT. WEIGHTS holds the backbone, or a whole network of two
 // classes; PIXELS holds raw blue, green, red and a spare byte.
 #include "base/files.h"

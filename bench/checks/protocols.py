@@ -1,18 +1,14 @@
-"""Checks --protocol against the evaluator of whichever Ultralytics Python imports.
-
-Usage: check_protocols.py BIN_FOLDER DATA_FOLDER PROTOCOL
-"""
+"""Checks the --protocol given against the evaluator of whichever Ultralytics Python imports."""
 
 import json
 import os
-import sys
-import tempfile
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import torch
-from check_scores import TOLERANCE, Cit, Json, largest_gap
+
+from bench.boxes import TOLERANCE, largest_gap
+from bench.common import DATA, ORCHARD, Json, check, run_script, scratch
 
 
 def corners(boxes: list[Json]) -> torch.Tensor:
@@ -26,7 +22,6 @@ def classes_of(boxes: list[Json]) -> torch.Tensor:
 
 def by_ultralytics(truths: list[Json], found: list[Json]) -> tuple[str, Json]:
     """`found` is best first."""
-    os.environ["YOLO_OFFLINE"] = "true"  # before the import, which otherwise looks for a network
     vars(np).setdefault("trapz", np.trapezoid)  # its name when Ultralytics 8.3 was written
     import ultralytics
     from ultralytics.engine.validator import BaseValidator
@@ -53,27 +48,24 @@ def by_ultralytics(truths: list[Json], found: list[Json]) -> tuple[str, Json]:
     }
 
 
-def main() -> None:
-    bin_folder, data, protocol = Path(sys.argv[1]), Path(sys.argv[2]).resolve(), sys.argv[3]
-    truth_file = data / "scoring/test-truth.json"
-    found = json.loads((data / "scoring/test-detections.json").read_text())
+def main(protocol: str) -> None:
+    truth_file = DATA / "scoring/test-truth.json"
+    found = json.loads((DATA / "scoring/test-detections.json").read_text())
     # Ultralytics ranks equal scores in no fixed order, so none are left equal.
     found.sort(key=lambda box: -box["score"])
     for place, box in enumerate(found):
         box["score"] -= place * 1e-10
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["YOLO_CONFIG_DIR"] = folder
-        cit = Cit(bin_folder, Path(folder))
-        cit.run("ingest", data / "orchard957/photos")
-        cit.run("split", "--from", data / "orchard957/splits")
-        (cit.folder / "found.json").write_text(json.dumps(found))
+    with scratch(ORCHARD / "photos") as cit:
+        os.environ["YOLO_CONFIG_DIR"] = str(cit.folder)
+        cit.run("split", "--from", ORCHARD / "splits")
+        cit.write_json("found.json", found)
         imported = ["--detections", "found.json", "--coco", truth_file]
         ours = cit.json("eval", *imported, "--protocol", protocol)
         version, theirs = by_ultralytics(json.loads(truth_file.read_text())["annotations"], found)
     gap = largest_gap(protocol, ours, theirs)
-    print(f"--protocol {protocol}: largest difference from Ultralytics {version} {gap:.1e}")
-    sys.exit(int(gap > TOLERANCE))
+    claim = f"--protocol {protocol}: largest difference from Ultralytics {version} {gap:.1e}"
+    check(gap <= TOLERANCE, claim)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

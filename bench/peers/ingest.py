@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """What a skilled Python user would write instead of cit-ingest, on every core.
 
-Usage: ingest_baseline.py PHOTOS [--draft]
+Arguments: PHOTOS [--draft]
 
 For each photo: content hash, decoding, perceptual hash, sharpness and XML; one SQLite transaction
 in all. --draft decodes grey at a quarter size, the fastest that Pillow offers for these checks.

@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
-"""Exports and quantises the peers' networks, once, for peer_speed.py.
+"""Exports and quantises the peers' networks, once, for detect.py.
 
-Usage: peer_models.py CACHE PHOTOS RUNTIME-PRECISION/NETWORK/WIDTHxHEIGHT...
+Arguments: CACHE PHOTOS RUNTIME-PRECISION/NETWORK/WIDTHxHEIGHT...
 
 The weights are random, which changes no timing. The norms and the int8 ranges are fitted to the
 photos, so that no layer's values vanish.
@@ -16,7 +15,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from peer_speed import Job, letterbox, read_photo
+
+from bench.peers.detect import Job, letterbox, read_photo
 
 CALIBRATION_PHOTOS = 4
 
@@ -32,7 +32,7 @@ def network(name: str, photos: Path) -> torch.nn.Module:
     """Ready to detect: its norms folded, and its head as the peer's own exporter leaves it."""
     torch.manual_seed(0)
     if name == "s":
-        from torch_agyolo import AgYolo, fold_norms
+        from bench.peers.torch_agyolo import AgYolo, fold_norms
 
         model: Any = AgYolo()
     else:

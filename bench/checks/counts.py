@@ -1,22 +1,20 @@
-#!/usr/bin/env python3
 """Checks cit-detect's counts on large photos pieced together from orchard957's val tiles.
 
-Usage: check_counts.py BIN_DIR ORCHARD957 FOLDER [OPTION...]     options go to cit-detect
-
-FOLDER keeps the photos for the next run. Each set shows the trees from another distance. The
-yardstick is the same model on the tiles as they are.
+Arguments go to cit-detect. BUILD/pieced keeps the photos for the next run. Each set shows the
+trees from another distance. The yardstick is the same model on the tiles as they are.
 """
 
 import json
 import random
-import subprocess
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from ingest_speed import CORNERS, tile_boxes
 from PIL import Image
+
+from bench.boxes import area, corners_of, count_hits
+from bench.common import BUILD, Cit, Json, check, orchard_photos, run_script
+from bench.photos import tile_boxes
 
 TILE = 640
 PHOTOS = 6
@@ -58,27 +56,6 @@ def piece_together(scene: Scene, tiles: list[Path], rng: random.Random) -> tuple
     return photo, boxes
 
 
-def area(boxes: np.ndarray) -> np.ndarray:
-    return np.clip(boxes[..., 2:] - boxes[..., :2], 0, None).prod(-1)
-
-
-def overlaps(box: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The IoU of a box with each of the others."""
-    low, high = np.maximum(others[:, :2], box[:2]), np.minimum(others[:, 2:], box[2:])
-    both = area(np.hstack([low, high]))
-    return both / (area(others) + area(box) - both)
-
-
-def matches(found: list, truth: list) -> int:
-    """How many of the boxes, taken best first, have a fruit of their own at an IoU of 0.5."""
-    left, hits = np.array(truth).reshape(-1, 4), 0
-    for box in np.array(found):
-        iou = overlaps(box, left)
-        if len(iou) and iou.max() >= 0.5:
-            left, hits = np.delete(left, iou.argmax(), 0), hits + 1
-    return hits
-
-
 def write_scene(folder: Path, scene: Scene, tiles: list[Path]) -> dict[str, list]:
     record = folder / "truth.txt"
     if not record.exists():
@@ -93,46 +70,32 @@ def write_scene(folder: Path, scene: Scene, tiles: list[Path]) -> dict[str, list
     return json.loads(record.read_text())
 
 
-def detect(tools: str, paths: list[Path], options: tuple[str, ...]) -> list[dict]:
-    command = [f"{tools}/cit", "detect", "--json", *map(str, paths), *options]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def score(title: str, photos: list[dict], truth: dict[str, list]) -> float:
-    """Prints a row, and returns the F1."""
+def score(photos: list[Json], truth: dict[str, list]) -> tuple[float, str]:
+    """The F1, and a line of figures."""
     fruit, counted, hits = sum(map(len, truth.values())), 0, 0
     for photo in photos:
-        boxes = [[box[corner] for corner in CORNERS] for box in photo["boxes"]]
-        counted += len(boxes)
-        hits += matches(boxes, truth[Path(photo["path"]).name])
+        counted += len(photo["boxes"])
+        hits += count_hits(corners_of(photo["boxes"]), np.array(truth[Path(photo["path"]).name]))
     side = np.median(np.sqrt(area(np.array(sum(truth.values(), [])))))
     sizes = ", ".join(map(str, sorted({photo["size"] for photo in photos})))
-    print(
-        f"{title:10} {side:5.0f} px {fruit:6} {counted:8}"
-        f" {hits / max(counted, 1):10.2f} {hits / fruit:7.2f}  {sizes}",
-        flush=True,
+    return 2 * hits / (fruit + counted), (
+        f"{side:5.0f} px {fruit:6} {counted:8}"
+        f" {hits / max(counted, 1):10.2f} {hits / fruit:7.2f}  {sizes}"
     )
-    return 2 * hits / (fruit + counted)
 
 
-def main(tools: str, data: str, folder: str, *options: str) -> None:
-    stems = (Path(data) / "splits/val.txt").read_text().split()
-    tiles = [Path(data) / f"photos/{stem}.jpg" for stem in stems]
-    print("set           fruit  boxed  counted  precision  recall  sizes chosen")
+def main(*options: str) -> None:
+    cit, tiles = Cit(Path()), orchard_photos("val")
+    print("     set           fruit  boxed  counted  precision  recall  sizes chosen")
     truth = {tile.name: [box for _, box in tile_boxes(tile)] for tile in tiles}
-    yardstick = score("val tiles", detect(tools, tiles, options), truth)
-    poor = []
+    yardstick, figures = score(cit.lines("detect", *tiles, *options), truth)
+    check(yardstick > 0, f"{'val tiles':10} {figures}")
     for name, scene in SCENES.items():
-        truth = write_scene(Path(folder) / name, scene, tiles)
-        f1 = score(name, detect(tools, [Path(folder) / name], options), truth)
-        if f1 < LEAST_SHARE_OF_F1 * yardstick:
-            poor.append(name)
-    if poor:
-        sys.exit(f"Far below the val tiles: {', '.join(poor)}")
+        folder = BUILD / "pieced" / name
+        truth = write_scene(folder, scene, tiles)
+        f1, figures = score(cit.lines("detect", folder, *options), truth)
+        check(f1 >= LEAST_SHARE_OF_F1 * yardstick, f"{name:10} {figures}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run_script(main)

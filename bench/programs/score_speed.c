@@ -1,4 +1,4 @@
-// Times matching and scoring alone, on boxes that bench/scoring.py has written as rows of doubles:
+// Times matching and scoring alone, on boxes that timings/scores.py has written as rows of doubles:
 // photo, class, xmin, ymin, xmax, ymax, score. Rows are in photo order.
 #include "base/files.h"
 #include "base/progress.h"
@@ -26,7 +26,7 @@ static const Row *read_rows(const char *path, size_t *count)
 int main(int argc, char **argv)
 {
     if (argc != 5) {
-        fputs("Usage: score-speed TRUTHS DETECTIONS PHOTO_COUNT CLASS_COUNT\n", stderr);
+        fputs("Usage: score_speed TRUTHS DETECTIONS PHOTO_COUNT CLASS_COUNT\n", stderr);
         return 2;
     }
     const int photos = (int)strtol(argv[3], NULL, 10), classes = (int)strtol(argv[4], NULL, 10);

@@ -1,22 +1,18 @@
-#!/usr/bin/env python3
 """Time cit-tag, cit-split and cit-export as the dataset grows.
 
-Usage: curation_speed.py BIN FOLDER COUNT...
+Arguments are numbers of photos.
 
 Each photo has 20 boxes and is one of 8 tiles. The photos are tiny, so the times are those of
-labels and files, not of pixels, and their fruit are too small to judge: tag_speed.py times that.
-FOLDER keeps the photos for the next run.
+labels and files, not of pixels, and their fruit are too small to judge: tag.py times that.
+BUILD/curation-photos keeps the photos for the next run.
 """
 
 import random
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
 from pathlib import Path
 
 from PIL import Image
+
+from bench.common import BUILD, run_script, scratch
 
 BOX = (
     "<object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax>"
@@ -40,10 +36,9 @@ def make_photos(folder: Path, count: int) -> None:
     (folder / "shares.csv").write_text("\n".join(rows))
 
 
-def main() -> None:
-    cit, kept = Path(sys.argv[1]).resolve() / "cit", Path(sys.argv[2]).resolve()
-    for count in sys.argv[3:]:
-        photos = kept / count
+def main(*counts: str) -> None:
+    for count in counts:
+        photos = BUILD / "curation-photos" / count
         if not (photos / "shares.csv").exists():
             make_photos(photos, int(count))
         steps = {
@@ -56,14 +51,11 @@ def main() -> None:
             "split after that": ["split", "--new"],
             "export": ["export", "--format", "yolo", "--out", "out"],
         }
-        scratch = tempfile.mkdtemp()
-        for name, words in steps.items():
-            start = time.perf_counter()
-            line = [str(cit), *words, "--db", "cit.db"]
-            subprocess.run(line, cwd=scratch, check=True, capture_output=True)
-            print(f"{count:>6} photos  {name:<30} {time.perf_counter() - start:6.2f} s", flush=True)
-        shutil.rmtree(scratch)
+        print(f"{count} photos")
+        with scratch() as cit:
+            for name, words in steps.items():
+                cit.timed(name, *words)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

@@ -1,24 +1,19 @@
-#!/usr/bin/env python3
 """Compare the picks of `cit-prelabel --next` with random ones, on orchard957 with labels hidden.
-
-Usage: next_picks.py BIN DATA
 
 The pool is the train part. For each seed both arms start from the same random photos, and in each
 round add as many again, with their true labels, and train anew from scratch for the same number of
 steps. Val is only scored: it chooses neither picks nor weights.
 """
 
-import json
 import random
 import shutil
 import statistics
-import sys
 import tempfile
 from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from check_curation import Dataset
+from bench.common import ORCHARD, Cit, orchard_photos, run_script
 
 # So few that photos, not steps, limit so short a training.
 SEEDS, ROUNDS, PHOTOS_A_ROUND = (0, 1, 2), 1, 15
@@ -34,43 +29,46 @@ class Result(NamedTuple):
 
 
 class Trial:
-    def __init__(self, tools: Path, data: Path, scratch: Path) -> None:
-        self.tools, self.photos, self.scratch = tools, data / "photos", scratch
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
         self.pool, self.val = (
-            (data / f"splits/{part}.txt").read_text().split() for part in ("train", "val")
+            [photo.stem for photo in orchard_photos(part)] for part in ("train", "val")
         )
 
-    def dataset(self, labelled: list[str], hidden: list[str]) -> Dataset:
-        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+    def dataset(self, labelled: list[str], hidden: list[str]) -> Cit:
+        cit = Cit(Path(tempfile.mkdtemp(dir=self.folder)))
         for stem in labelled + hidden:
-            (folder / f"{stem}.jpg").symlink_to(self.photos / f"{stem}.jpg")
+            (cit.folder / f"{stem}.jpg").symlink_to(ORCHARD / f"photos/{stem}.jpg")
         for stem in labelled:
-            shutil.copy(self.photos / f"{stem}.xml", folder)
-        return Dataset(self.tools, folder / "cit.db", folder)
+            shutil.copy(ORCHARD / f"photos/{stem}.xml", cit.folder)
+        cit.run("ingest", ".")
+        return cit
 
     def train(self, stems: list[str], seed: int) -> Result:
-        dataset = self.dataset(stems + self.val, [])
-        parts, weights = dataset.db.with_name("parts.csv"), dataset.db.with_name("n.safetensors")
+        cit = self.dataset(stems + self.val, [])
+        parts, weights = cit.folder / "parts.csv", cit.folder / "n.safetensors"
         rows = [f"{stem},train" for stem in stems] + [f"{stem},test" for stem in self.val]
         parts.write_text("\n".join(["photo,split", *rows]))
-        dataset.run("split", "--from", parts)
+        cit.run("split", "--from", parts)
         options = f"--size {SIZE} --batch {BATCH} --epochs {PHOTO_PASSES // len(stems)}"
-        dataset.run(
-            "train", "--weights", "none", *options.split(), f"--seed={seed}", "--out", weights
-        )
-        scores = json.loads(dataset.run("eval", "--json"))
-        photos = dataset.photos()
+        cit.run("train", "--weights", "none", *options.split(), f"--seed={seed}", "--out", weights)
+        scores, photos = cit.json("eval"), cit.photos()
         boxes = sum(len(photos[stem]["boxes"]) for stem in stems)
         return Result(weights, boxes, scores["map50"], scores["map50_95"])
 
-    def rest(self, stems: list[str]) -> list[str]:
-        return sorted(set(self.pool) - set(stems))
-
     def pick(self, stems: list[str], weights: Path, count: int, *options: str) -> list[str]:
-        lines = self.dataset(stems, self.rest(stems)).run(
-            "prelabel", f"--next={count}", "--weights", weights, "--json", *options
-        )
-        return [Path(json.loads(line)["path"]).stem for line in lines.splitlines()]
+        cit = self.dataset(stems, sorted(set(self.pool) - set(stems)))
+        return picks_of(cit, count, "--weights", weights, *options)
+
+    def true_subsets(self, stems: list[str]) -> dict[str, str]:
+        """Those that cit gives the photos once their labels are shown."""
+        shown = self.dataset(stems, [])
+        shown.run("tag")
+        return {stem: photo["subset"] for stem, photo in shown.photos().items()}
+
+
+def picks_of(cit: Cit, count: int, *options: object) -> list[str]:
+    return [Path(pick["path"]).stem for pick in cit.lines("prelabel", f"--next={count}", *options)]
 
 
 def print_means(results: dict[tuple[int, str], list[Result]]) -> None:
@@ -84,10 +82,7 @@ def print_means(results: dict[tuple[int, str], list[Result]]) -> None:
 
 
 def print_subset_hits(trial: Trial, starts: list[tuple[list[str], Path]]) -> None:
-    """A photo's true subset is the one that cit gives it once its labels are shown."""
-    shown = trial.dataset(trial.pool, [])
-    shown.run("tag")
-    truth = {stem: photo["subset"] for stem, photo in shown.photos().items()}
+    truth = trial.true_subsets(trial.pool)
     for subset in SUBSETS:
         share = list(truth.values()).count(subset) / len(truth)
         print(f"--subset {subset}: {share:.0%} of the pool; of the picks", end="")
@@ -99,14 +94,10 @@ def print_subset_hits(trial: Trial, starts: list[tuple[list[str], Path]]) -> Non
 
 def print_starter_hits(trial: Trial) -> None:
     """The starter model trained on the pool, so it picks from val."""
-    shown = trial.dataset(trial.val, [])
-    shown.run("tag")
-    truth = {stem: photo["subset"] for stem, photo in shown.photos().items()}
+    truth = trial.true_subsets(trial.val)
     for subset in SUBSETS:
-        lines = trial.dataset([], trial.val).run(
-            "prelabel", f"--next={STARTER_PICKS}", "--subset", subset, "--json"
-        )
-        picks = [truth[Path(json.loads(line)["path"]).stem] for line in lines.splitlines()]
+        stems = picks_of(trial.dataset([], trial.val), STARTER_PICKS, "--subset", subset)
+        picks = [truth[stem] for stem in stems]
         print(
             f"starter, --subset {subset}: {list(truth.values()).count(subset)}/{len(truth)} of val;"
             f" {picks.count(subset)}/{len(picks)} of the picks",
@@ -128,9 +119,8 @@ def main() -> None:
         )
         return result.weights
 
-    with tempfile.TemporaryDirectory() as scratch:
-        tools, data = (Path(argument).resolve() for argument in sys.argv[1:3])
-        trial = Trial(tools, data / "orchard957", Path(scratch))
+    with tempfile.TemporaryDirectory() as folder:
+        trial = Trial(Path(folder))
         for seed in SEEDS:
             shuffled = random.Random(seed).sample(trial.pool, len(trial.pool))
             picked = shuffled[:PHOTOS_A_ROUND]
@@ -146,4 +136,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

@@ -2,7 +2,7 @@
 """AG-YOLO `s` in PyTorch, with cit's tensor names. As a script, it times the bare network.
 
 It prints one JSON object. There is no decoding or NMS, and a mean of squares stands in for the
-loss, so PyTorch does less work than cit does in bench/engine.c.
+loss, so PyTorch does less work than cit does in programs/engine.c.
 """
 
 import argparse

@@ -1,15 +1,7 @@
-"""Times scoring beside hotcoco and faster-coco-eval, then importing and reporting as commands.
-
-Usage: scoring.py BUILD_FOLDER DATA_FOLDER
-"""
+"""Times scoring beside hotcoco and faster-coco-eval, then importing and reporting as commands."""
 
 import contextlib
 import io
-import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -17,16 +9,27 @@ from typing import Any
 import faster_coco_eval
 import hotcoco
 import numpy as np
-from check_scores import Cit, Json, coco_truth
+
+from bench.boxes import coco_truth
+from bench.common import (
+    ORCHARD,
+    PROGRAMS,
+    Cit,
+    Json,
+    all_orchard_photos,
+    execute,
+    run_script,
+    scratch,
+)
 
 CATEGORIES = [{"id": 1, "name": "ripe"}, {"id": 2, "name": "unripe"}]
-DETECTIONS_A_PHOTO = 100
+PHOTOS, DETECTIONS_A_PHOTO = 8000, 100
 REPEATS = 3
 
 
 def write_coco(cit: Cit) -> tuple[Json, list[Json]]:
     """The labels, and made-up detections: three near each fruit, and the rest anywhere."""
-    photos = cit.photos()
+    photos = cit.lines("list")
     images = [{"id": i + 1, "file_name": Path(p["path"]).name} for i, p in enumerate(photos)]
     truth = coco_truth(photos, images, CATEGORIES)
     fruit: list[list[list[float]]] = [[] for _ in photos]
@@ -47,21 +50,21 @@ def write_coco(cit: Cit) -> tuple[Json, list[Json]]:
             {"image_id": index + 1, "category_id": int(row[4]), "bbox": row[:4], "score": score}
             for row, score in zip(rows.round(2).tolist(), scores.round(5).tolist(), strict=True)
         ]
-    (cit.folder / "truth.json").write_text(json.dumps(truth))
-    (cit.folder / "found.json").write_text(json.dumps(found))
+    cit.write_json("truth.json", truth)
+    cit.write_json("found.json", found)
     return truth, found
 
 
-def repeat_photos(source: Path, folder: Path, count: int) -> None:
+def repeat_photos(folder: Path) -> None:
     folder.mkdir()
-    photos = sorted(source.glob("*.jpg"))
-    for index in range(count):
+    photos = all_orchard_photos()
+    for index in range(PHOTOS):
         photo = photos[index % len(photos)]
         for suffix in (".jpg", ".xml"):
             (folder / f"{index}{suffix}").symlink_to(photo.with_suffix(suffix))
 
 
-def time_ours(program: Path, folder: Path, truth: Json, found: list[Json]) -> tuple[float, float]:
+def time_ours(folder: Path, truth: Json, found: list[Json]) -> tuple[float, float]:
     for name, items in (("truths", truth["annotations"]), ("detections", found)):
         rows = np.array(
             [
@@ -72,9 +75,14 @@ def time_ours(program: Path, folder: Path, truth: Json, found: list[Json]) -> tu
         )
         rows[:, 4:6] += rows[:, 2:4]
         rows.tofile(folder / name)
-    counts = [str(len(truth["images"])), str(len(CATEGORIES))]
-    command = [str(program), str(folder / "truths"), str(folder / "detections"), *counts]
-    runs = [subprocess.check_output(command).split() for _ in range(REPEATS)]
+    command = [
+        PROGRAMS / "score_speed",
+        "truths",
+        "detections",
+        len(truth["images"]),
+        len(CATEGORIES),
+    ]
+    runs = [execute(*command, cwd=folder).stdout.split() for _ in range(REPEATS)]
     return min((float(seconds), float(score)) for seconds, score in runs)
 
 
@@ -94,47 +102,34 @@ def time_peer(coco: Any, evaluator: Any, folder: Path, repeats: int) -> tuple[fl
     return min(seconds), float(precision[precision > -1].mean())
 
 
-def time_command(cit: Cit, title: str, *words: str) -> None:
-    # A child of this process would count the memory that it has before it becomes cit.
-    command = ["time", "-f", "%e %M", str(cit.program), *words]
-    done = subprocess.run(command, cwd=cit.folder, capture_output=True, text=True, check=True)
-    seconds, kilobytes = done.stderr.split()[-2:]
-    print(f"{title}: {seconds} s, {int(kilobytes) / 1024:.0f} MB")
-
-
 def time_commands(cit: Cit, photos: int) -> None:
-    files = ["--detections", "found.json", "--coco", "truth.json"]
-    time_command(cit, f"cit-eval --detections, {photos} photos", "eval", *files)
-    cit.run("tag")  # once for each photo, and bench/tag_speed.py times it
-    for words in (["--by-occlusion"], ["--by-occlusion", "--html", "report.html"]):
-        time_command(cit, f"cit-report {' '.join(words)}, {photos} photos", "report", *words)
+    print(f"{photos} photos")
+    cit.timed("eval --detections", "eval", "--detections", "found.json", "--coco", "truth.json")
+    cit.run("tag")  # once for each photo, and tag.py times it
+    for command in ("report --by-occlusion", "report --by-occlusion --html report.html"):
+        cit.timed(command, *command.split())
 
 
 def main() -> None:
-    build, data = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()
-    os.environ.pop("CIT_DB", None)
-    with tempfile.TemporaryDirectory() as name:
-        cit = Cit(build / "bin", Path(name))
-        cit.run("ingest", data / "orchard957/photos")
+    with scratch(ORCHARD / "photos") as cit:
         write_coco(cit)
         time_commands(cit, 957)
-    with tempfile.TemporaryDirectory() as name:
-        cit = Cit(build / "bin", Path(name))
-        repeat_photos(data / "orchard957/photos", cit.folder / "photos", 8000)
+    with scratch() as cit:
+        repeat_photos(cit.folder / "photos")
         cit.run("ingest", "photos")
         truth, found = write_coco(cit)
-        time_commands(cit, 8000)
+        time_commands(cit, PHOTOS)
         faster = faster_coco_eval
         results = {
-            "cit": time_ours(build / "bench/score_speed", cit.folder, truth, found),
+            "cit": time_ours(cit.folder, truth, found),
             "hotcoco": time_peer(hotcoco.COCO, hotcoco.COCOeval, cit.folder, REPEATS),
             "faster-coco-eval": time_peer(faster.COCO, faster.COCOeval_faster, cit.folder, 1),
         }
-    print(f"Scoring 8000 photos with {DETECTIONS_A_PHOTO} detections each, already loaded:")
+    print(f"Scoring {PHOTOS} photos with {DETECTIONS_A_PHOTO} detections each, already loaded:")
     for tool, (seconds, score) in results.items():
         ratio = seconds / results["cit"][0]
         print(f"  {tool:17} {seconds:7.3f} s  {ratio:5.1f}x cit's time  mAP50:95 {score:.6f}")
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

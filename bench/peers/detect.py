@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Times peers from JPEG files to boxes, and prints a JSON object of photos a second.
 
-Usage: peer_speed.py CACHE PHOTOS SECONDS RUNTIME-PRECISION/NETWORK/WIDTHxHEIGHT...
+Arguments: CACHE PHOTOS SECONDS RUNTIME-PRECISION/NETWORK/WIDTHxHEIGHT...
 
 This is leaner than Ultralytics' own predict(): the JPEG decoder shrinks, the input is no larger
 than the photo's shape needs, and suppression is OpenCV's. Each peer is timed with all cores on one
@@ -22,10 +21,6 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-
-# Before the peers are imported, which otherwise report their use and install packages.
-os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", CI="true", NNCF_CI="1", ORT_DISABLE_TELEMETRY="1")
-os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_VERBOSE="false")
 
 THRESHOLD, IOU = 0.25, 0.55
 DECODINGS = {

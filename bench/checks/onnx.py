@@ -1,46 +1,30 @@
-#!/usr/bin/env python3
 """Checks that ONNX Runtime, given cit-export's file, finds what cit-detect finds in fp32.
 
-Usage: check_onnx.py BIN_DIR ORCHARD957 [WEIGHTS...]
-
-With no weights it takes the starter model, and an `s` of two classes that it trains for a moment.
+Arguments are weights files. With none it takes the starter model, and an `s` of two classes that it
+trains for a moment.
 
 Photos that need no scaling must give the same boxes to rounding. Others are scaled by different
 code on each side, so their boxes are only close, and a fruit at the threshold may come or go.
 """
 
 import json
-import os
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import onnx
-from brief_s import train_brief_s
-from check_counts import overlaps
-from ingest_speed import CORNERS
+import onnxruntime
 from PIL import Image
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-import onnxruntime  # noqa: E402
+from bench.boxes import CORNERS, overlaps
+from bench.common import Cit, Json, check, orchard_photos, run_script, scratch, train_brief_s
 
 PHOTOS = 24
 SAME_BOX_IOU = 0.8
-BRIEF_S = "Model s, barely trained"
 
 
-def run_cit(tools: Path, folder: Path, *words: str | Path) -> str:
-    done = subprocess.run([tools / "cit", *words], cwd=folder, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return done.stdout
-
-
-def export(tools: Path, folder: Path, *options: str) -> onnxruntime.InferenceSession:
-    path = folder / "model.onnx"
-    run_cit(tools, folder, "export", "--format", "onnx", "--out", path, *options)
+def export(cit: Cit, *options: object) -> onnxruntime.InferenceSession:
+    path = cit.folder / "model.onnx"
+    cit.run("export", "--format", "onnx", "--out", path, *options)
     onnx.checker.check_model(path, full_check=True)
     return onnxruntime.InferenceSession(path)
 
@@ -54,10 +38,12 @@ def write_photos(tiles: list[Path], folder: Path, size: tuple[int, int], suffix:
         photo.resize(size, box=part).save(folder / f"{tile.stem}.{suffix}", quality=92)
 
 
-def compare(title: str, session: onnxruntime.InferenceSession, printed: str, exact: bool) -> bool:
+def compare(
+    title: str, session: onnxruntime.InferenceSession, found: list[Json], exact: bool
+) -> None:
     classes = json.loads(session.get_modelmeta().custom_metadata_map["classes"])
     ours, theirs, shifts, changes = 0, 0, [], []
-    for photo in map(json.loads, printed.splitlines()):
+    for photo in found:
         boxes, scores, indices = session.run(None, {"photo": np.asarray(Image.open(photo["path"]))})
         ours, theirs = ours + len(photo["boxes"]), theirs + len(boxes)
         for one in photo["boxes"] if len(boxes) else []:
@@ -72,17 +58,17 @@ def compare(title: str, session: onnxruntime.InferenceSession, printed: str, exa
     else:
         ok = len(shifts) > 0.9 * max(ours, theirs)
     summary = np.max if exact else np.median
-    print(
-        f"  {title:24} cit {ours:4}, ONNX {theirs:4}, both {len(shifts):4};"
+    check(
+        ok,
+        f"{title:24} cit {ours:4}, ONNX {theirs:4}, both {len(shifts):4};"
         f" {'largest' if exact else 'median'} difference {summary(shifts or 0):.3f} px,"
-        f" {summary(changes or 0):.1e} in score{'' if ok else '  FAILED'}"
+        f" {summary(changes or 0):.1e} in score",
     )
-    return ok
 
 
 def check_raw(
     raw: onnxruntime.InferenceSession, whole: onnxruntime.InferenceSession, folder: Path
-) -> bool:
+) -> None:
     """In a batch, the raw network's best score for each photo is the whole file's."""
     photos = np.stack([np.asarray(Image.open(path)) for path in sorted(folder.iterdir())[:4]])
     images = (photos.transpose(0, 3, 1, 2) / 255).astype(np.float32)
@@ -91,12 +77,12 @@ def check_raw(
     worst = max(
         abs(top - scores[0]) for top, scores in zip(best, found, strict=True) if len(scores)
     )
-    print(f"  {'--raw, batch of 4':24} largest difference {worst:.1e} in score")
-    return bool(worst < 1e-4)
+    check(worst < 1e-4, f"{'--raw, batch of 4':24} largest difference {worst:.1e} in score")
 
 
-def check(tools: Path, tiles: list[Path], folder: Path, model: list[str], trained: bool) -> bool:
-    session = export(tools, folder, *model)
+def check_model(cit: Cit, *model: object, trained: bool = True) -> None:
+    session, val = export(cit, *model), orchard_photos("val")
+    tiles = val[:: len(val) // PHOTOS]
     size = int(session.get_modelmeta().custom_metadata_map["size"])
     kinds = [
         ((size, size), "png"),
@@ -105,37 +91,33 @@ def check(tools: Path, tiles: list[Path], folder: Path, model: list[str], traine
     ]
     if trained:  # other networks answer the slightest change with other boxes
         kinds += [((640, 640), "jpg"), ((1280, 720), "jpg"), ((4000, 3000), "jpg")]
-    results = []
     for number, (sides, suffix) in enumerate(kinds):
-        photos = folder / str(number)
+        photos = cit.folder / str(number)
         write_photos(tiles[:: 1 + sides[0] // 1000], photos, sides, suffix)
-        options = ["--precision", "fp32", "--device", "cpu", "--tile", "none", "--json"]
-        printed = run_cit(tools, folder, "detect", photos, *options, *model)
-        title = f"{sides[0]} x {sides[1]} {suffix}"
-        results.append(compare(title, session, printed, exact=suffix == "png"))
+        options = ["--precision", "fp32", "--device", "cpu", "--tile", "none"]
+        found = cit.lines("detect", photos, *options, *model)
+        compare(f"{sides[0]} x {sides[1]} {suffix}", session, found, exact=suffix == "png")
     grey = np.full((90, 70, 3), 114, np.uint8)
-    nothing = export(tools, folder, *model, "--conf", "1").run(None, {"photo": grey})
-    results.append([output.shape for output in nothing] == [(0, 4), (0,), (0,)])
-    results.append(check_raw(export(tools, folder, *model, "--raw"), session, folder / "0"))
-    return all(results)
+    nothing = export(cit, *model, "--conf", "1").run(None, {"photo": grey})
+    check([output.shape for output in nothing] == [(0, 4), (0,), (0,)], "no fruit, empty outputs")
+    check_raw(export(cit, *model, "--raw"), session, cit.folder / "0")
 
 
-def main(tools: str, data: str, *weights: str) -> None:
-    stems = (Path(data) / "splits/val.txt").read_text().split()
-    tiles = [Path(data) / f"photos/{stem}.jpg" for stem in stems[:: len(stems) // PHOTOS]]
-    binaries = Path(tools).resolve()
-    with tempfile.TemporaryDirectory() as scratch:
-        models = {file: ["--weights", str(Path(file).resolve())] for file in weights}
-        if not weights:
-            brief = Path(scratch) / "s.safetensors"
-            train_brief_s(binaries, brief)
-            models = {"The starter model": [], BRIEF_S: ["--weights", str(brief), "--conf", "0.01"]}
-        for title, model in models.items():
-            print(title, flush=True)
-            folder = Path(tempfile.mkdtemp(dir=scratch))
-            if not check(binaries, tiles, folder, model, trained=title != BRIEF_S):
-                sys.exit("ONNX Runtime and cit-detect disagree")
+def main(*files: str) -> None:
+    for file in files:
+        print(file)
+        with scratch() as cit:
+            check_model(cit, "--weights", Path(file).resolve())
+    if files:
+        return
+    print("The starter model")
+    with scratch() as cit:
+        check_model(cit)
+    print("Model s, barely trained")
+    with scratch() as cit:
+        train_brief_s(cit.folder / "s.safetensors")
+        check_model(cit, "--weights", "s.safetensors", "--conf", "0.01", trained=False)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run_script(main)

@@ -1,22 +1,20 @@
-#!/usr/bin/env python3
 """Time cit-review in Chromium on a dataset of 8,000 photos: the gallery, and the next photo.
 
-Usage: review_speed.py DATA FOLDER [gallery|hd|large|heic...]
-
-The dataset is made in FOLDER unless it is there. Most photos are copies of orchard957's tiles, made
-distinct by bytes after their end. The timed ones are pieced together from those tiles.
+Arguments pick among gallery, hd, large and heic. BUILD/review-bench keeps the dataset for the next
+run. Most photos are copies of orchard957's tiles, made distinct by bytes after their end. The timed
+ones are pieced together from those tiles.
 """
 
 import json
 import statistics
-import subprocess
-import sys
 import time
 import urllib.request
 from pathlib import Path
 
-from browser import Browser, Server, cit
 from PIL import Image
+
+from bench.common import BUILD, Cit, all_orchard_photos, execute, run_script
+from tests.review.browser import Browser, Server
 
 PHOTOS, PAUSE = 8000, 0.3
 KINDS = {"hd": (1280, 720, 41), "large": (4032, 3024, 21), "heic": (4032, 3024, 21)}
@@ -66,8 +64,7 @@ def make_dataset(tiles: list[Path], folder: Path) -> None:
             photo.paste(Image.open(tile), place)
         photo.save(source, quality=92)
         if kind == "heic":
-            line = ["heif-enc", "-p", "preset=ultrafast", str(source)]
-            subprocess.run(line, check=True, capture_output=True)
+            execute("heif-enc", "-p", "preset=ultrafast", source)
             source = source.with_suffix(".heic")
         labels = tiles[0].with_suffix(".xml").read_text()
         labels = labels.replace("<width>640", f"<width>{width}")
@@ -75,8 +72,8 @@ def make_dataset(tiles: list[Path], folder: Path) -> None:
             path = folder / f"photos/{kind}/{index:04}_{kind}{source.suffix}"
             write_copy(source.read_bytes(), path, index)
             path.with_suffix(".xml").write_text(labels.replace("<height>640", f"<height>{height}"))
-    cit(folder, "ingest", "photos")
-    cit(folder, "tag")
+    Cit(folder).run("ingest", "photos")
+    Cit(folder).run("tag")
 
 
 def spread(times: list[float]) -> str:
@@ -119,32 +116,32 @@ def time_next_photo(page: Browser, server: Server, kind: str) -> None:
 def time_requests(server: Server, kind: str) -> None:
     """What a jump to a photo that was not prepared costs the server, and what a save does."""
 
-    def timed(path: str, body: object = None) -> tuple[float, bytes]:
+    def ask(path: str, body: object = None) -> tuple[float, bytes]:
         start = time.perf_counter()
         data = json.dumps(body).encode() if body else None
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         answer = opener.open(server.address + path, data).read()
         return 1000 * (time.perf_counter() - start), answer
 
-    rows = json.loads(timed("photos")[1])["photos"]
+    rows = json.loads(ask("photos")[1])["photos"]
     pictures: list[float] = []
     saves = []
     for row in [row for row in rows if f"/{kind}/" in row["path"]]:
         path = f"photos/{row['id']}"
         if len(pictures) < 3:
-            pictures.append(timed(f"{path}/{row['picture']}-screen.jpg")[0])
+            pictures.append(ask(f"{path}/{row['picture']}-screen.jpg")[0])
         # This also takes the acceptance back, for the next run.
-        saves.append(timed(path, json.loads(timed(path)[1]) | {"verified": False})[0])
+        saves.append(ask(path, json.loads(ask(path)[1]) | {"verified": False})[0])
     print(f"{kind}: serving a picture: {spread(pictures)}; a save: {spread(saves)}")
 
 
-def main() -> None:
-    folder = Path(sys.argv[2]).resolve()
+def main(*parts: str) -> None:
+    folder = BUILD / "review-bench"
     if not (folder / "cit.db").exists():
-        make_dataset(sorted((Path(sys.argv[1]) / "orchard957/photos").glob("*.jpg")), folder)
+        make_dataset(all_orchard_photos(), folder)
     server, page = Server(folder), Browser()
     try:
-        for part in sys.argv[3:] or ["gallery", *KINDS]:
+        for part in parts or ["gallery", *KINDS]:
             if part == "gallery":
                 time_gallery(page, server)
             elif part in KINDS:
@@ -156,4 +153,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

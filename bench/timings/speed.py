@@ -1,7 +1,6 @@
-#!/usr/bin/env python3
 """Times cit beside its peers, turn about, since such machines are noisy.
 
-Detection runs from JPEG files to boxes, without start-up; peer_speed.py says how the peers do it.
+Detection runs from JPEG files to boxes, without start-up; peers/detect.py says how the peers do.
 Every peer runs once, and then the two fastest of each kind run again, as cit does. A side's best
 round counts. A ratio above 1 means that cit is the faster.
 """
@@ -10,18 +9,23 @@ import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
-import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from brief_s import train_brief_s
-from ingest_speed import Shape, write_photo
-from peer_speed import Job
+from bench.common import (
+    CIT,
+    PROGRAMS,
+    execute,
+    orchard_photos,
+    run_script,
+    seconds_for,
+    train_brief_s,
+)
+from bench.peers.detect import Job
+from bench.photos import Shape, write_photo
 
-HERE = Path(__file__).parent
 NANOS = ("yolov8n", "yolo11n", "yolo26n")
 RUNTIMES = (
     ("PyTorch", "bf16"),
@@ -39,14 +43,18 @@ ONLY_AVX2 = [
 ]
 
 
-class Cit(NamedTuple):
+class Own(NamedTuple):
     model: str
     precision: str
     size: int
 
 
 def output_of(*command: object) -> str:
-    return subprocess.check_output([str(word) for word in command], text=True)
+    return execute(*command, stderr=None).stdout
+
+
+def peer_script(name: str) -> list[str]:
+    return [sys.executable, "-m", f"bench.peers.{name}"]
 
 
 def report(title: str, ours: float, theirs: float, peer: str, unit: str = "photos/s") -> None:
@@ -56,12 +64,11 @@ def report(title: str, ours: float, theirs: float, peer: str, unit: str = "photo
 
 class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
-        self.build, self.cache = options.build.resolve(), options.cache.resolve()
+        self.cache = options.cache.resolve()
         self.size, self.pace = options.size, options.pace
         self.weights = {"n": options.weights, "s": self.cache / "s.safetensors"}
         self.tiles, self.large = self.cache / "tiles", self.cache / "12mp/row000"
-        stems = (options.data / "splits/val.txt").read_text().split()
-        tiles = [options.data / f"photos/{stem}.jpg" for stem in stems]
+        tiles = orchard_photos("val")
         if not self.large.exists():
             self.tiles.mkdir(parents=True, exist_ok=True)
             for tile in tiles:
@@ -72,35 +79,35 @@ class Bench:
     def prepare(self, peers: Iterable[Job]) -> None:
         missing = [job for job in peers if not job.file(self.cache).exists()]
         if missing:
-            output_of(sys.executable, HERE / "peer_models.py", self.cache, self.tiles, *missing)
+            output_of(*peer_script("models"), self.cache, self.tiles, *missing)
 
     def weights_of(self, model: str) -> Path | str:
         if model == "s" and not self.weights["s"].exists():
-            train_brief_s(self.build / "bin", self.weights["s"])
+            train_brief_s(self.weights["s"])
         return self.weights[model]
 
     def time_detection(
-        self, jobs: list[Cit | Job], seconds: float, photos: Path, limits: Iterable[str] = ()
+        self, jobs: list[Own | Job], seconds: float, photos: Path, limits: Iterable[str] = ()
     ) -> dict:
         """Photos a second by job. Each runtime has a process, so that no idle thread spins."""
         seconds *= self.pace
         peers = [job for job in jobs if isinstance(job, Job)]
-        speeds: dict[Cit | Job, float] = {}
+        speeds: dict[Own | Job, float] = {}
         self.prepare(peers)
         for job in jobs:
-            if isinstance(job, Cit):
-                program = [self.build / "bench/detect_speed", self.weights_of(job.model)]
+            if isinstance(job, Own):
+                program = [PROGRAMS / "detect_speed", self.weights_of(job.model)]
                 speeds[job] = float(
                     output_of(*limits, *program, job.precision, job.size, photos, seconds)
                 )
         for runtime in sorted({job.runtime for job in peers}):
             own = [job for job in peers if job.runtime == runtime]
-            script = [sys.executable, HERE / "peer_speed.py", self.cache, photos, seconds]
+            script = [*peer_script("detect"), self.cache, photos, seconds]
             printed = output_of(*limits, *script, *own)
             speeds |= {Job.parse(job): speed for job, speed in json.loads(printed).items()}
         return speeds
 
-    def race(self, ours: list[Cit], kinds: list[list[Job]], heat: float, final: float) -> dict:
+    def race(self, ours: list[Own], kinds: list[list[Job]], heat: float, final: float) -> dict:
         speeds = self.time_detection([*ours, *sum(kinds, [])], heat, self.tiles)
         fastest = [job for kind in kinds for job in sorted(kind, key=speeds.__getitem__)[-2:]]
         for job, speed in self.time_detection([*ours, *fastest], final, self.tiles).items():
@@ -111,7 +118,7 @@ class Bench:
 def detection_s(bench: Bench) -> None:
     print("Model s at 640 px")
     peers = [Job(*runtime, "s", (640, 640)) for runtime in RUNTIMES]
-    ours = [Cit("s", "float", 640), Cit("s", "int8", 640)]
+    ours = [Own("s", "float", 640), Own("s", "int8", 640)]
     kinds = [[job for job in peers if (job.precision == "int8") == is_int8] for is_int8 in (0, 1)]
     speeds = bench.race(ours, kinds, 1, 1.5)
     for job, rivals in zip(ours, (kinds[0], peers), strict=True):
@@ -126,7 +133,7 @@ def detection_n(bench: Bench) -> None:
         size: [Job(*runtime, nano, (size, size)) for nano in NANOS for runtime in RUNTIMES]
         for size in sizes
     }
-    ours = [Cit("n", precision, size) for size in sizes for precision in ("float", "int8")]
+    ours = [Own("n", precision, size) for size in sizes for precision in ("float", "int8")]
     speeds = bench.race(ours, list(kinds.values()), 0.25, 1.2)
     print("Ultralytics' nano models, in photos a second")
     print(" " * 17 + "".join(f"{' '.join(runtime):>18}" for runtime in RUNTIMES))
@@ -142,7 +149,7 @@ def detection_n(bench: Bench) -> None:
 
 
 def train_both(bench: Bench, title: str, options: list[str], limits: Iterable[str] = ()) -> None:
-    sides = [[bench.build / "bench/engine"], [sys.executable, HERE / "torch_agyolo.py"]]
+    sides = [[str(PROGRAMS / "engine")], peer_script("torch_agyolo")]
     ours, theirs = (
         json.loads(output_of(*limits, *side, "--train", *options))["photos_per_second"]
         for side in sides
@@ -155,12 +162,6 @@ def training(bench: Bench) -> None:
     train_both(bench, "batch 16", ["--batch", "16", "--repeats", "1"])
 
 
-def seconds_for(*command: object) -> float:
-    start = time.perf_counter()
-    subprocess.run([str(word) for word in command], capture_output=True, check=True)
-    return time.perf_counter() - start
-
-
 def cold_start(bench: Bench) -> None:
     print("One photo of 640 x 640 in a new process, with the files in the page cache")
     photo = min(bench.tiles.iterdir())
@@ -170,19 +171,11 @@ def cold_start(bench: Bench) -> None:
         ]
         bench.prepare(peers)
         weights = bench.weights_of(model)
-        ours = [
-            bench.build / "bin/cit",
-            "detect",
-            photo,
-            "--size",
-            size,
-            "--db",
-            bench.cache / "none",
-        ]
+        ours = [CIT, "detect", photo, "--size", size, "--db", bench.cache / "none"]
         ours += [] if weights == "starter" else ["--weights", weights]
-        script = [sys.executable, HERE / "peer_speed.py", bench.cache, bench.tiles, 0]
+        script = [*peer_script("detect"), bench.cache, bench.tiles, 0]
         commands = [ours, *([*script, peer] for peer in peers)]
-        rounds = [[seconds_for(*command) for command in commands] for _ in range(2)]
+        rounds = [[seconds_for(execute, *command) for command in commands] for _ in range(2)]
         best = [min(times) for times in zip(*rounds, strict=True)]
         for peer, seconds in zip(peers, best[1:], strict=True):
             report(f"cit-detect, {model}", best[0], seconds, f"{peer}, with Python's start", "s")
@@ -195,7 +188,7 @@ def against_pytorch(
     ours, theirs = ("fp32", "fp32") if limits is ONLY_AVX2 else ("float", "bf16")
     nanos = [Job("PyTorch", theirs, nano, shapes[0]) for nano in NANOS]
     s = Job("PyTorch", theirs, "s", shapes[1])
-    jobs = [Cit("n", ours, shapes[0][0]), Cit("s", ours, shapes[1][0])]
+    jobs = [Own("n", ours, shapes[0][0]), Own("s", ours, shapes[1][0])]
     speeds = bench.time_detection([*jobs, *nanos, s], 0.4, photos, limits)
     for job, peer in zip(jobs, (max(nanos, key=speeds.__getitem__), s), strict=True):
         report(f"detection, {job.model}", speeds[job], speeds[peer], str(peer))
@@ -242,16 +235,14 @@ PARTS = {
 }
 
 
-def main() -> None:
+def main(*arguments: str) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path)
-    parser.add_argument("data", type=Path, help="orchard957")
     parser.add_argument("cache", type=Path, help="keeps the peers' models for the next run")
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--weights", default="starter", help="cit's model n")
     parser.add_argument("--size", type=int, default=320, help="n's input")
     parser.add_argument("--pace", type=float, default=1, help="multiplies each timing's length")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     bench = Bench(options)
     for part in options.parts:
         PARTS[part](bench)
@@ -259,4 +250,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

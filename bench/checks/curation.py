@@ -1,54 +1,25 @@
-#!/usr/bin/env python3
-"""Check cit-split on real photos, and cit-export with LabelImg's, Ultralytics' and COCO's readers.
-
-Usage: check_curation.py BIN DATA
-"""
+"""Check cit-split, and cit-export with LabelImg's, Ultralytics' and COCO's readers."""
 
 import contextlib
 import io
-import json
 import os
-import subprocess
-import sys
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from PIL import Image
 
+from bench.boxes import CORNERS
+from bench.common import DATA, ORCHARD, Cit, Json, check, orchard_photos, run_script, scratch
+
 PARTS = ("train", "val", "test")
-CORNERS = ("xmin", "ymin", "xmax", "ymax")
 # A photo as a reader sees it: its file, part, size, and boxes as (class, corners).
 Seen = tuple[Path, str, tuple[int, int], list[tuple[str, list[float]]]]
 
 
-class Dataset:
-    def __init__(self, tools: Path, db: Path, photos: Path) -> None:
-        self.tools, self.db = tools, db
-        self.run("ingest", photos)
-
-    def run(self, command: str, *options: str | Path) -> str:
-        line = [self.tools / "cit", command, "--db", self.db, *options]
-        done = subprocess.run([str(word) for word in line], capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(done.stderr)
-        return done.stdout
-
-    def photos(self) -> dict[str, Any]:
-        lines = map(json.loads, self.run("list", "--json").splitlines())
-        return {Path(photo["path"]).stem: photo for photo in lines}
-
-    def split(self, *options: str | Path) -> dict[str, str]:
-        self.run("split", "--new", *options)
-        return {stem: photo["split"] for stem, photo in self.photos().items()}
-
-
-def check(holds: bool, claim: str) -> None:
-    print("ok  " if holds else "FAIL", claim)
-    if not holds:
-        sys.exit(1)
+def new_split(cit: Cit, *options: str | Path) -> dict[str, str]:
+    cit.run("split", "--new", *options)
+    return {stem: photo["split"] for stem, photo in cit.photos().items()}
 
 
 def sizes(parts: dict[str, str]) -> list[int]:
@@ -64,22 +35,22 @@ def parted(parts: dict[str, str], fields: int) -> int:
     return sum(len(where) > 1 for where in found.values())
 
 
-def check_splits(dataset: Dataset, lists: Path) -> None:
-    check(sizes(dataset.split("--group-by", "none")) == [670, 191, 96], "7:2:1 is 670/191/96")
-    paper = dataset.split("--group-by", "none", "--counts", "670:190:97")
+def check_splits(cit: Cit) -> None:
+    check(sizes(new_split(cit, "--group-by", "none")) == [670, 191, 96], "7:2:1 is 670/191/96")
+    paper = new_split(cit, "--group-by", "none", "--counts", "670:190:97")
     check(sizes(paper) == [670, 190, 97], "--counts gives the paper's sizes")
     for seed in "012":
-        parts = dataset.split("--seed", seed)
+        parts = new_split(cit, "--seed", seed)
         check(parted(parts, 3) == 0, f"by default no photo's tiles are parted: {sizes(parts)}")
-        parts = dataset.split("--seed", seed, "--group-by", "^[^_]+")
+        parts = new_split(cit, "--seed", seed, "--group-by", "^[^_]+")
         misses = [
             abs(n / 9.57 - share) for n, share in zip(sizes(parts), (70, 20, 10), strict=True)
         ]
         check(
             parted(parts, 1) == 0 and max(misses) <= 1, f"by tree, within a point: {sizes(parts)}"
         )
-    given = {stem: part for part in PARTS for stem in (lists / f"{part}.txt").read_text().split()}
-    check(dataset.split("--from", lists) == given, "--from follows the lists")
+    given = {photo.stem: part for part in PARTS for photo in orchard_photos(part)}
+    check(new_split(cit, "--from", ORCHARD / "splits") == given, "--from follows the lists")
 
 
 def read_with_labelimg(folder: Path) -> Iterator[Seen]:
@@ -127,7 +98,7 @@ def read_with_pycocotools(folder: Path) -> Iterator[Seen]:
             yield file, part, (image["width"], image["height"]), boxes
 
 
-def agrees(seen: Seen, photo: Any, size: tuple[int, int], tolerance: float) -> bool:
+def agrees(seen: Seen, photo: Json, size: tuple[int, int], tolerance: float) -> bool:
     file, part, stated_size, boxes = seen
     scales = (size[0] / photo["width"], size[1] / photo["height"]) * 2
     with Image.open(file) as image:
@@ -140,8 +111,8 @@ def agrees(seen: Seen, photo: Any, size: tuple[int, int], tolerance: float) -> b
     )
 
 
-def check_exports(dataset: Dataset, scratch: Path) -> None:
-    photos = dataset.photos()
+def check_exports(cit: Cit) -> None:
+    photos = cit.photos()
     readers = {
         "voc": read_with_labelimg,
         "yolo": read_with_ultralytics,
@@ -149,8 +120,8 @@ def check_exports(dataset: Dataset, scratch: Path) -> None:
     }
     for name, reader in readers.items():
         for size, options in (((640, 640), []), ((1280, 720), ["--size", "1280x720"])):
-            folder = scratch / f"{name}{size[0]}"
-            dataset.run("export", "--format", name, "--out", folder, *options)
+            folder = cit.folder / f"{name}{size[0]}"
+            cit.run("export", "--format", name, "--out", folder, *options)
             seen = {each[0].stem: each for each in reader(folder)}
             tolerance = 1 if name == "voc" and options else 0.01  # LabelImg cuts off fractions
             same = seen.keys() == photos.keys() and all(
@@ -160,24 +131,24 @@ def check_exports(dataset: Dataset, scratch: Path) -> None:
             check(same, f"{reader.__name__} at {size}: {len(seen)} photos, {boxes} boxes")
 
 
-def main() -> None:
-    tools, data = (Path(word).resolve() for word in sys.argv[1:])
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        os.environ.update(YOLO_CONFIG_DIR=name, YOLO_OFFLINE="true", YOLO_VERBOSE="false")
-        orchard = Dataset(tools, scratch / "orchard.db", data / "orchard957/photos")
-        check_splits(orchard, data / "orchard957/splits")
-        check_exports(orchard, scratch)
+def check_citrus(cit: Cit) -> None:
+    own = cit.json("split", "--from", DATA / "citrus")
+    check(len(own["leaks"]) == 290, "all 290 val and test pictures of citrus leak")
+    cit.run("split", "--new")
+    where = defaultdict(set)
+    for photo in cit.lines("list"):
+        where[(cit.folder / photo["path"]).read_bytes()].add(photo["split"])
+    check(all(len(parts) == 1 for parts in where.values()), "a new split parts no copies")
 
-        citrus = Dataset(tools, scratch / "citrus.db", data / "citrus")
-        own = json.loads(citrus.run("split", "--json", "--from", data / "citrus"))
-        check(len(own["leaks"]) == 290, "all 290 val and test pictures of citrus leak")
-        citrus.split()
-        where = defaultdict(set)
-        for photo in citrus.photos().values():
-            where[(scratch / photo["path"]).read_bytes()].add(photo["split"])
-        check(all(len(parts) == 1 for parts in where.values()), "a new split parts no copies")
+
+def main() -> None:
+    with scratch(ORCHARD / "photos") as cit:
+        os.environ["YOLO_CONFIG_DIR"] = str(cit.folder)
+        check_splits(cit)
+        check_exports(cit)
+    with scratch(DATA / "citrus") as cit:
+        check_citrus(cit)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(main)

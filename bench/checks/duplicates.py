@@ -1,0 +1,110 @@
+"""Check cit-check's duplicates and cit-screen's verdicts on real photos and altered copies."""
+
+import random
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image, ImageEnhance, ImageFilter
+
+from bench.common import DATA, Cit, check, run_script, scratch
+
+Change = Callable[[Image.Image], Image.Image]
+COPIES = 100
+
+
+def moved(share: float) -> Change:
+    """The next frame of a burst: the view has moved by `share` of its width."""
+
+    def change(photo: Image.Image) -> Image.Image:
+        width, height = photo.size
+        return photo.crop((round(width * share), round(height * share / 2), width, height))
+
+    return change
+
+
+def blurred(sigma: float) -> Change:
+    return lambda photo: photo.filter(ImageFilter.GaussianBlur(sigma * max(photo.size) / 640))
+
+
+def exposed(gain: float) -> Change:
+    return lambda photo: ImageEnhance.Brightness(photo).enhance(gain)
+
+
+# Each change, and the share of its copies that must be noticed.
+NEAR_COPIES: dict[str, tuple[Change, float]] = {
+    "recompressed": (lambda photo: photo, 1),
+    "a third the size": (lambda photo: photo.resize((photo.width // 3, photo.height // 3)), 0.99),
+    "stretched to 1280x720": (lambda photo: photo.resize((1280, 720)), 1),
+    "20% darker": (exposed(0.8), 1),
+    "turned 1 degree": (lambda photo: photo.rotate(1, Image.Resampling.BILINEAR), 0.9),
+    "moved 2%": (moved(0.02), 0.95),
+    "moved 4%": (moved(0.04), 0.5),
+}
+SPOILT: dict[str, tuple[Change, float]] = {
+    "blurred, sigma 3 in 640": (blurred(3), 0.99),
+    "exposed x0.25": (exposed(0.25), 0.99),
+    "exposed x4": (exposed(4), 0.3),
+}
+
+
+def write_copies(sources: list[Path], folder: Path, change: Change, quality: int) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    for source in sources:
+        change(Image.open(source).convert("RGB")).save(folder / source.name, quality=quality)
+
+
+def check_near_copies(cit: Cit, sources: list[Path]) -> None:
+    for what, (change, least) in NEAR_COPIES.items():
+        write_copies(sources, cit.folder / "x", change, quality=50)
+        firsts = {
+            problem["path"]: problem["photo"]
+            for problem in cit.json("check")["problems"]
+            if problem["kind"] == "near-duplicate"
+        }
+        in_right_group = [
+            firsts[f"x/{source.name}"] == firsts.get(original, original)
+            for source in sources
+            for original in [f"photos/{source.name}"]
+            if f"x/{source.name}" in firsts
+        ]
+        right, wrong = in_right_group.count(True), in_right_group.count(False)
+        claim = f"{what:26} {right:3} of {COPIES}, {wrong} in a wrong group"
+        check(right >= least * COPIES and not wrong, claim)
+
+
+def count_spoilt(cit: Cit, *words: str) -> int:
+    return len(cit.json("screen", "-n", "--only=blur", "--only=exposure", *words)["excluded"])
+
+
+def check_set(cit: Cit, photos: Path) -> None:
+    (cit.folder / "photos").symlink_to(photos)
+    (cit.folder / "x").mkdir()
+    cit.run("ingest", "photos", "x")
+    near, spoilt = cit.json("check")["counts"]["near-duplicate"], count_spoilt(cit, "--labelled")
+    claim = f"as it is: {near} near-duplicates, {spoilt} blurred or badly exposed"
+    check(near <= 3 and spoilt <= 6, claim)
+
+    sources = random.Random(0).sample(sorted(photos.glob("*.jpg")), COPIES)
+    check_near_copies(cit, sources)
+    for what, (change, least) in SPOILT.items():
+        write_copies(sources, cit.folder / "x", change, quality=85)
+        found = count_spoilt(cit, "x")
+        check(found >= least * COPIES, f"{what:26} {found:3} of {COPIES}")
+
+
+def main() -> None:
+    with scratch(DATA / "citrus") as cit:
+        leaks = [each for each in cit.json("check")["problems"] if each["kind"] == "leak"]
+    copies = sum("a copy of" in leak["message"] for leak in leaks)
+    claim = f"citrus: {copies} val and test photos are copies of training photos"
+    check(copies == len(leaks) == 290, claim)
+    for photos in ("orchard957/photos", "citrus/images/train"):
+        print(photos)
+        with scratch() as cit:
+            check_set(cit, DATA / photos)
+
+
+if __name__ == "__main__":
+    run_script(main)

@@ -1,7 +1,6 @@
 // --device and cit-doctor, through the commands.
 #include "tests/cuda/harness_device.h"
-
-#include <jansson.h>
+#include "tests/support/json_output.h"
 
 TestSuite(cuda_choice, .init = harness_enter, .fini = sandbox_leave);
 
@@ -38,12 +37,12 @@ Test(cuda_choice, the_doctor_names_what_a_gpu_gets_wrong)
     assert_contains(wrong.out, "FAILED  in \"grouped convolutions\"");
 }
 
-// The harness is slow, so two steps and one photo to validate on; and a copy of cit that loads it.
+// Muon is slow on the harness, so one step; and a copy of cit that loads the harness.
 static void prepare_dataset(void)
 {
     harness_install();
     shell_ok(
-        "cit-synth photos --count 6 --size 64 && cit-ingest photos && cit-split --counts 4:1:1");
+        "cit-synth photos --count 4 --size 64 && cit-ingest photos && cit-split --counts 2:1:1");
 }
 
 #define TRAIN "bin/cit train --epochs 1 --size 64 --batch 2"
@@ -66,25 +65,15 @@ Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
     const Outcome trained = shell_ok(TRAIN " --out model.safetensors");
     assert_contains(trained.err, "photos; Stand-in, bf16");
     assert_contains(trained.err, "Timing the GPU's engines for 64 x 64 px in batches of 2");
-    json_t *found[2];
-    for (int i = 0; i < 2; i++) {
-        found[i] = json_loads(
-            shell_ok(
-                "bin/cit detect --weights model.safetensors --precision fp32 --conf 0.001 --json "
-                "--device %s $(ls photos/*.jpg | head -n 1)",
-                i ? "cuda" : "cpu")
-                .out,
-            0, NULL);
-        cr_assert_gt(json_array_size(json_object_get(found[i], "boxes")), 0);
-    }
-    const json_t *on_cpu = json_array_get(json_object_get(found[0], "boxes"), 0);
-    const json_t *on_gpu = json_array_get(json_object_get(found[1], "boxes"), 0);
+#define FIND                                                                                       \
+    "bin/cit detect photos/scene0001.jpg --weights model.safetensors --precision fp32 --conf "     \
+    "0.001 --json --device "
+    json_auto_t *by_cpu = parsed(shell_ok(FIND "cpu")), *by_gpu = parsed(shell_ok(FIND "cuda"));
+    const json_t *on_cpu = json_array_get(json_object_get(by_cpu, "boxes"), 0);
+    const json_t *on_gpu = json_array_get(json_object_get(by_gpu, "boxes"), 0);
     const char *const keys[] = {"score", "xmin", "ymax"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        cr_assert_float_eq(json_number_value(json_object_get(on_cpu, keys[i])),
-                           json_number_value(json_object_get(on_gpu, keys[i])), i ? 0.11 : 2e-4);
-    json_decref(found[0]);
-    json_decref(found[1]);
+        cr_assert_float_eq(number_at(on_cpu, keys[i]), number_at(on_gpu, keys[i]), i ? 0.11 : 2e-4);
 }
 
 // Several chunks and batches, so that decoding and suppression run beside the GPU.
@@ -95,9 +84,8 @@ Test(cuda_choice, many_photos_count_as_on_the_cpu_and_int8_gives_way_to_half_pre
 #define DETECT "OMP_NUM_THREADS=2 bin/cit detect photos --size 64 --conf 0.05 "
     const Outcome on_cpu = shell_ok(DETECT "--precision fp32 --device cpu");
     cr_assert_str_eq(shell_ok(DETECT "--precision fp32 --device cuda").out, on_cpu.out);
-    cr_assert_not(strstr(on_cpu.out, "photos  0"), "%s", on_cpu.out);
-    const Outcome int8 =
-        shell_ok("bin/cit detect --size 64 --precision int8 $(ls photos/*.jpg | head -n 1)");
+    cr_assert(g_regex_match_simple("all 40 photos +[1-9]", on_cpu.out, 0, 0), "%s", on_cpu.out);
+    const Outcome int8 = shell_ok("bin/cit detect --size 64 --precision int8 photos/scene0001.jpg");
     assert_contains(int8.err, "half precision in place of int8 (Stand-in, bf16)");
 }
 

@@ -1,8 +1,6 @@
 #include "tests/curate/listing.h"
 
-#include "formats/write_labels.h"
-
-#include <math.h>
+#include "tests/ingest/folder.h"
 
 void ingest_scenes(int count)
 {
@@ -11,13 +9,8 @@ void ingest_scenes(int count)
 
 void label_first_scene(void)
 {
-    const BoxToWrite boxes[] = {
-        {.box = {0, 0, 40, 40}}, {.box = {20, 0, 60, 40}}, {.box = {80, 50, 120, 90}}};
-    const PhotoToWrite photo = {
-        .path = "scene0001.jpg", .width = 128, .height = 96, .boxes = boxes, .box_count = 3};
-    g_autoptr(GString) xml = g_string_new(NULL);
-    write_voc(xml, &photo, (const char *const[]){"ripe"});
-    write_text("photos/scene0001.xml", xml->str);
+    write_voc_file("photos/scene0001.xml", "128 96",
+                   "ripe 0 0 40 40, ripe 20 0 60 40, ripe 80 50 120 90");
 }
 
 json_t *listing(const char *options)
@@ -27,7 +20,7 @@ json_t *listing(const char *options)
     for (char **line = lines; *line && **line; line++) {
         json_t *photo = json_loads(*line, 0, NULL);
         cr_assert(photo, "%s", *line);
-        json_object_set_new(photos, json_string_value(json_object_get(photo, "path")), photo);
+        json_object_set_new(photos, text_at(photo, "path"), photo);
     }
     return photos;
 }
@@ -50,7 +43,5 @@ double listed_number(const char *path, int box, const char *key)
 {
     json_auto_t *photos = listing("");
     const json_t *boxes = json_object_get(json_object_get(photos, path), "boxes");
-    const json_t *value = json_object_get(json_array_get(boxes, box), key);
-    cr_assert(value, "%s has no %s", path, key);
-    return json_is_null(value) ? NAN : json_number_value(value);
+    return number_at(json_array_get(boxes, box), key);
 }

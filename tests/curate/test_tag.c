@@ -1,4 +1,5 @@
 #include "tests/curate/listing.h"
+#include "tests/ingest/folder.h"
 
 static const char first[] = "photos/scene0001.jpg";
 
@@ -89,9 +90,7 @@ Test(tag, tags_that_look_the_same_are_one)
 Test(tag, corners_may_have_a_mark_for_thousands)
 {
     shell_ok("cit-synth wide --count 1 --size 1400x64");
-    write_text("wide/scene0001.xml",
-               "<annotation><object><name>ripe</name><bndbox><xmin>1200</xmin><ymin>1</ymin>"
-               "<xmax>1250</xmax><ymax>50</ymax></bndbox></object></annotation>");
+    write_voc_file("wide/scene0001.xml", "1400 64", "ripe 1200 1 1250 50");
     shell_ok("cit-ingest wide");
     read_table("photo;xmin;ymin;xmax;ymax;occlusion;overlap\nwide/scene0001;1.200;1;1,250;50;0,5;\n"
                "wide/scene0001;1\u00a0200;1;1.250,0;50;;0,125\n");

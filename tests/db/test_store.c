@@ -88,22 +88,6 @@ Test(store, a_second_ingest_waits_its_turn_while_readers_go_on)
     assert_whole(PHOTOS);
 }
 
-Test(store, foreign_and_newer_files_are_refused_untouched)
-{
-    write_labelled("p/a", 0, "");
-    shell_ok("cit-ingest p");
-    query_number("PRAGMA user_version = 1000");
-    assert_contains(shell("cit-list").err, "made by a newer cit");
-
-    shell_ok("rm cit.db && cit-ingest p");
-    query_number("PRAGMA application_id = 7");
-    write_text("notes.db", "Row 3 was pruned in March, and row 4 in April.\n");
-    const char *before = shell_ok("cksum *.db").out;
-    assert_contains(shell("cit-ingest p").err, "another program's");
-    assert_contains(shell("cit-ingest p --db notes.db").err, "not a database");
-    cr_assert_str_eq(shell_ok("cksum *.db").out, before);
-}
-
 Test(store, one_failed_statement_undoes_its_transaction)
 {
     Error error;

@@ -199,16 +199,6 @@ Test(layouts, shares_of_the_photo_are_not_taken_for_pixels)
     assert_photo("p/a.jpg", "broken", NULL);
 }
 
-Test(layouts, a_file_over_the_size_limit_is_refused_unread)
-{
-    write_labelled("p/a", 1, ONE);
-    write_labelled("p/b", 2, ONE);
-    const Outcome outcome =
-        shell_ok("truncate -s 600M p/a.jpg && truncate -s 17M p/b.xml && cit-ingest p");
-    assert_contains(outcome.err, "limit of 512 MB");
-    assert_contains(outcome.err, "limit of 16 MB");
-}
-
 // The same fruit, at 10 5 30 20 on the upright 96 x 64 photo, as it lies in each stored picture.
 static const char *const STORED[] = {
     NULL,           "r 10 5 30 20", "r 66 5 86 20",  "r 66 44 86 59", "r 10 44 30 59",

@@ -99,8 +99,8 @@ static void assert_says_again(const char *command, const char *file)
     g_auto(GStrv) then = g_strsplit(shell_ok("cat %s", file).out, "\n", 0);
     cr_assert(g_strv_length(then) > 1 && g_strv_length(now) == g_strv_length(then));
     for (int i = 0; *then[i]; i++) {
-        json_auto_t *new = json_loads(now[i], 0, NULL), *old = json_loads(then[i], 0, NULL);
-        cr_assert(new &&old &&includes(new, old), "was %s\nis  %s", then[i], now[i]);
+        json_auto_t *is = json_loads(now[i], 0, NULL), *was = json_loads(then[i], 0, NULL);
+        cr_assert(is && was && includes(is, was), "was %s\nis  %s", then[i], now[i]);
     }
 }
 

@@ -63,10 +63,11 @@ Test(limits, weights_that_are_cut_foreign_newer_or_boastful)
 
 Test(limits, no_command_touches_a_database_that_is_newer_foreign_or_cut)
 {
-    static const char *const commands[] = {
-        "cit-ingest p", "cit-tag",      "cit-screen",
-        "cit-split",    "cit-train",    "cit-eval",
-        "cit-report",   "cit-prelabel", "cit-export --format voc --out out"};
+    static const char *const commands[] = {"cit-ingest p", "cit-list",
+                                           "cit-tag",      "cit-screen",
+                                           "cit-split",    "cit-train",
+                                           "cit-eval",     "cit-report",
+                                           "cit-prelabel", "cit-export --format voc --out out"};
     static const char *const cases[][2] = {{"newer.db", "newer cit"},
                                            {"foreign.db", "another program's"},
                                            {"cut.db", "restore it from a backup"},

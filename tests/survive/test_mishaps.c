@@ -259,8 +259,8 @@ Test(mishaps, a_kill_while_a_folder_is_first_marked_does_not_make_it_a_strangers
 Test(mishaps, a_torn_list_and_a_runs_empty_folder_are_no_dead_ends)
 {
     shell_ok(INGESTED " && cit-export --format yolo --out out");
-    shell_ok("printf '0123456789abcdef images' >>out/.cit-export");
-    shell_ok("cit-export --format yolo --out out");
+    shell_ok("printf '0123456789abcdef a\\\\\\n0123456789abcdef images' >>out/.cit-export");
+    shell_ok("G_DEBUG=fatal-warnings cit-export --format yolo --out out");
     shell_ok("mkdir -p runs/a runs/b && touch runs/b/notes && " TRAIN " --epochs 1 --name a");
     assert_contains(shell(TRAIN " --name b").err, "already exists");
 }

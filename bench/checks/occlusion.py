@@ -45,6 +45,7 @@ def sampled_overlap(boxes: np.ndarray) -> np.ndarray:
 def check_rendered(cit: Cit) -> None:
     cit.run("synth", "scenes", "--count", "300", "--seed", "2027")
     cit.run("ingest", "scenes")
+    cit.run("tag")
     estimated = [photo["boxes"] for photo in cit.photos().values() if photo["boxes"]]
     cit.run("tag", "--strict", "--from", "scenes/hidden-shares.csv")
     exact = [box for photo in cit.photos().values() for box in photo["boxes"]]

@@ -171,11 +171,14 @@ def cold_start(bench: Bench) -> None:
         ]
         bench.prepare(peers)
         weights = bench.weights_of(model)
-        ours = [CIT, "detect", photo, "--size", size, "--db", bench.cache / "none"]
-        ours += [] if weights == "starter" else ["--weights", weights]
+        ours = [CIT, "detect", photo, "--size", size]
+        ours += [] if weights == "starter" else ["--weights", Path(weights).resolve()]
         script = [*peer_script("detect"), bench.cache, bench.tiles, 0]
-        commands = [ours, *([*script, peer] for peer in peers)]
-        rounds = [[seconds_for(execute, *command) for command in commands] for _ in range(2)]
+        # cit runs where there is no dataset, whose model it would take.
+        commands = [(ours, bench.cache), *(([*script, peer], None) for peer in peers)]
+        rounds = [
+            [seconds_for(execute, *line, cwd=cwd) for line, cwd in commands] for _ in range(2)
+        ]
         best = [min(times) for times in zip(*rounds, strict=True)]
         for peer, seconds in zip(peers, best[1:], strict=True):
             report(f"cit-detect, {model}", best[0], seconds, f"{peer}, with Python's start", "s")

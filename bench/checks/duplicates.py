@@ -11,6 +11,11 @@ from bench.common import DATA, Cit, check, run_script, scratch
 
 Change = Callable[[Image.Image], Image.Image]
 COPIES = 100
+# The near-duplicates that each set really has: three under watermarks, and one mirrored.
+KNOWN_COPIES: dict[str, set[tuple[str, str]]] = {
+    "orchard957/photos": set(),
+    "citrus/images/train": {("30", "151"), ("382", "184"), ("425", "158"), ("555", "118")},
+}
 
 
 def moved(share: float) -> Change:
@@ -55,14 +60,16 @@ def write_copies(sources: list[Path], folder: Path, change: Change, quality: int
         change(Image.open(source).convert("RGB")).save(folder / source.name, quality=quality)
 
 
+def near_copies(cit: Cit) -> dict[str, str]:
+    """For each, the first photo of its group."""
+    problems = cit.json("check")["problems"]
+    return {each["path"]: each["photo"] for each in problems if each["kind"] == "near-duplicate"}
+
+
 def check_near_copies(cit: Cit, sources: list[Path]) -> None:
     for what, (change, least) in NEAR_COPIES.items():
         write_copies(sources, cit.folder / "x", change, quality=50)
-        firsts = {
-            problem["path"]: problem["photo"]
-            for problem in cit.json("check")["problems"]
-            if problem["kind"] == "near-duplicate"
-        }
+        firsts = near_copies(cit)
         in_right_group = [
             firsts[f"x/{source.name}"] == firsts.get(original, original)
             for source in sources
@@ -78,13 +85,14 @@ def count_spoilt(cit: Cit, *words: str) -> int:
     return len(cit.json("screen", "-n", "--only=blur", "--only=exposure", *words)["excluded"])
 
 
-def check_set(cit: Cit, photos: Path) -> None:
+def check_set(cit: Cit, photos: Path, known: set[tuple[str, str]]) -> None:
     (cit.folder / "photos").symlink_to(photos)
     (cit.folder / "x").mkdir()
     cit.run("ingest", "photos", "x")
-    near, spoilt = cit.json("check")["counts"]["near-duplicate"], count_spoilt(cit, "--labelled")
-    claim = f"as it is: {near} near-duplicates, {spoilt} blurred or badly exposed"
-    check(near <= 3 and spoilt <= 6, claim)
+    near = {(Path(copy).stem, Path(first).stem) for copy, first in near_copies(cit).items()}
+    spoilt = count_spoilt(cit, "--labelled")
+    claim = f"as it is: {len(near)} near-duplicates, {spoilt} blurred or badly exposed"
+    check(near == known and spoilt <= 6, claim)
 
     sources = random.Random(0).sample(sorted(photos.glob("*.jpg")), COPIES)
     check_near_copies(cit, sources)
@@ -100,10 +108,10 @@ def main() -> None:
     copies = sum("a copy of" in leak["message"] for leak in leaks)
     claim = f"citrus: {copies} val and test photos are copies of training photos"
     check(copies == len(leaks) == 290, claim)
-    for photos in ("orchard957/photos", "citrus/images/train"):
+    for photos, known in KNOWN_COPIES.items():
         print(photos)
         with scratch() as cit:
-            check_set(cit, DATA / photos)
+            check_set(cit, DATA / photos, known)
 
 
 if __name__ == "__main__":

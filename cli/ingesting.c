@@ -1,5 +1,6 @@
 #include "cli/ingesting.h"
 
+#include "base/words.h"
 #include "cli/json.h"
 #include "db/census.h"
 
@@ -17,7 +18,7 @@ char *describe_states(const int *counts)
                                    STATE_NAMES[state]);
         total += counts[state];
     }
-    return g_strdup_printf("%d %s%s", total, total == 1 ? "photo" : "photos", states->str);
+    return g_strdup_printf("%s%s", counted(total, "photo"), states->str);
 }
 
 void print_line(FILE *to, const char *format, ...)
@@ -66,19 +67,20 @@ static void name_files(const GPtrArray *unusable)
         fprintf(stderr, "... and %u more, which `cit-check` lists\n", unusable->len - FILES_NAMED);
 }
 
-static void print_summary(const IngestChanges *changes, const int *counts, guint remarks)
+static void print_summary(const IngestChanges *changes, const int *counts, guint remarks, FILE *to)
 {
     g_autofree char *what = ingest_describe(changes), *states = describe_states(counts);
-    printf("%s.\nThe dataset holds %s.\n", what ? what : "Nothing has changed", states);
+    fprintf(to, "%s.\nThe dataset holds %s.\n", what ? what : "Nothing has changed", states);
     if (remarks)
-        printf("`cit-check` has %u %s on label files that were repaired or not used.\n", remarks,
-               remarks == 1 ? "remark" : "remarks");
+        fprintf(to, "`cit-check` has %s on label files that were repaired or not used.\n",
+                counted(remarks, "remark"));
     if (counts[STATE_UNLABELLED] && !counts[STATE_LABELLED] && !counts[STATE_PRELABELLED])
-        puts("If the labels are in another folder, name it with --labels.\nIf there are none, "
-             "`cit-prelabel` draws some.");
+        fputs("If the labels are in another folder, name it with --labels.\nIf there are none, "
+              "`cit-prelabel` draws some.\n",
+              to);
 }
 
-int ingest_and_report(const IngestRequest *request, CommonOptions common)
+int ingest_and_report(const IngestRequest *request, CommonOptions common, FILE *summary)
 {
     Error error;
     if (!check_paths(request->photos, &error) || !check_paths(request->labels, &error))
@@ -110,6 +112,6 @@ int ingest_and_report(const IngestRequest *request, CommonOptions common)
     if (common.json)
         print_json(&changes, counts, unusable);
     else
-        print_summary(&changes, counts, remarks->len - unusable->len);
+        print_summary(&changes, counts, remarks->len - unusable->len, summary);
     return common.strict && unusable->len ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -4,8 +4,9 @@
 #include "cli/command.h"
 #include "ingest/ingest.h"
 
-// Opens or makes the dataset, ingests and prints the summary. Returns the exit status.
-int ingest_and_report(const IngestRequest *request, CommonOptions common);
+// Opens or makes the dataset, ingests and prints the summary, which as JSON goes to stdout. Returns
+// the exit status.
+int ingest_and_report(const IngestRequest *request, CommonOptions common, FILE *summary);
 
 // "957 photos: 950 labelled, 7 broken", from the number in each PhotoState. The caller frees it.
 char *describe_states(const int *counts);

@@ -1,5 +1,6 @@
 #include "cli/split_summary.h"
 
+#include "base/words.h"
 #include "cli/json.h"
 #include "reports/split_table.h"
 
@@ -36,7 +37,7 @@ static void print_sizes(const Dataset *dataset, const SplitOutcome *outcome, con
     const int photos = MAX(1, totals[0].photos + totals[1].photos + totals[2].photos);
     printf("Split %" G_GINT64_FORMAT, dataset->split);
     if (!outcome->is_new && outcome->placed)
-        printf(", with %d new photo%s", outcome->placed, outcome->placed == 1 ? "" : "s");
+        printf(", with %s", counted(outcome->placed, "new photo"));
     else if (!outcome->is_new)
         printf(", unchanged");
     bool missed = false;
@@ -52,22 +53,23 @@ static void print_sizes(const Dataset *dataset, const SplitOutcome *outcome, con
                wanted[2], count_train_only(dataset) ? ", and the picks that join train only," : "");
     for (int reason = LEFT_BRIDGE; reason < LEFT_KINDS; reason++)
         if (outcome->left_out[reason])
-            printf("Left out: %d labelled photo%s %s.\n", outcome->left_out[reason],
-                   outcome->left_out[reason] == 1 ? "" : "s", reasons[reason].words);
+            printf("Left out: %s %s.\n", counted(outcome->left_out[reason], "labelled photo"),
+                   reasons[reason].words);
 }
 
 static void print_grouping(const Grouping *grouping)
 {
     if (grouping->largest <= 1)
-        printf("Grouping: %d photos, each on its own.\n", grouping->count);
+        printf("Grouping: %s, each on its own.\n", counted(grouping->count, "photo"));
     else
-        printf("Grouping: %d groups of up to %d photos. Photos tied to another:\n", grouping->count,
-               grouping->largest);
+        printf("Grouping: %s of up to %d photos. Photos tied to another:\n",
+               counted(grouping->count, "group"), grouping->largest);
     for (int kind = 0; kind < LINK_KINDS; kind++)
         if (grouping->linked[kind] > (kind == LINK_NEAR_COPIES ? grouping->linked[LINK_COPIES] : 0))
             printf("  %d %s\n", grouping->linked[kind], links[kind].words);
     if (grouping->unmatched)
-        printf("The pattern does not match the stems of %d photos.\n", grouping->unmatched);
+        printf("The pattern does not match the stems of %s.\n",
+               counted(grouping->unmatched, "photo"));
     if (grouping->doubtful_tiles > 0)
         printf("%d photos are numbered like tiles, but in too few or too large sets to be sure.\n"
                "If they are tiles, use --new --group-by '^(.*)_[0-9]+$'.\n",

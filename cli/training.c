@@ -1,6 +1,8 @@
 #include "cli/training.h"
 
+#include "base/words.h"
 #include "cli/model_options.h"
+#include "cli/stop.h"
 
 #include <stdlib.h>
 
@@ -44,12 +46,6 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_RECIPE:
         settings->recipe = recipes[option_choice(state, "--recipe", value, recipes)];
         return 0;
-    case KEY_MINUTES:
-        settings->minutes = option_number(state, "--minutes", value, 0.001, 1e6);
-        return 0;
-    case KEY_EPOCHS:
-        settings->epochs = (int)option_integer(state, "--epochs", value, 1, 1000000);
-        return 0;
     case KEY_SIZE:
         settings->size = (int)option_integer(state, "--size", value, 1, G_MAXINT);
         return 0;
@@ -65,12 +61,6 @@ static error_t parse(int key, char *value, struct argp_state *state)
         settings->seed = option_integer(state, "--seed", value, 0, G_MAXLONG);
         request->has_seed = true;
         return 0;
-    case KEY_NAME:
-        request->name = value;
-        return 0;
-    case KEY_OUT:
-        request->out = option_path(state, "--out", value);
-        return 0;
     case ARGP_KEY_END:
         settings->starter = !request->has_weights && train_suits_starter(settings);
         return 0;
@@ -84,8 +74,6 @@ static const struct argp_option options[] = {
     {"backbone", KEY_BACKBONE, "NAME", 0, "nextvit (the default), or YOLOv5's cspdarknet", 0},
     {"no-gcfm", KEY_NO_GCFM, NULL, 0, "Leave out the global context fusion module", 0},
     {"recipe", KEY_RECIPE, "NAME", 0, "default, or paper: s at 640 px for 600 epochs of SGD", 0},
-    {"minutes", KEY_MINUTES, "M", 0, "Fit the training into this time", 0},
-    {"epochs", KEY_EPOCHS, "N", 0, "Passes over train; with --minutes, whichever ends first", 0},
     {"size", KEY_SIZE, "PX", 0, "A photo's longer side in the network (default: from the labels)",
      0},
     {"batch", KEY_BATCH, "N", 0, "Photos a step", 0},
@@ -95,37 +83,65 @@ static const struct argp_option options[] = {
      0},
     {"seed", KEY_SEED, "N", 0, "With --epochs, the same seed gives the same weights (default: 0)",
      0},
+    {0},
+};
+static const struct argp_child children[] = {{.argp = &DEVICE_PARSER}, {0}};
+static const struct argp shared = {.options = options, .parser = parse, .children = children};
+
+// The options that mean one thing for a run and another for a study.
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse_extent(int key, char *value, struct argp_state *state)
+{
+    TrainRequest *request = state->input;
+    TrainSettings *settings = &request->settings;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = request;
+        return 0;
+    case KEY_MINUTES:
+        settings->minutes = option_number(state, "--minutes", value, 0.001, 1e6);
+        return 0;
+    case KEY_EPOCHS:
+        settings->epochs = (int)option_integer(state, "--epochs", value, 1, 1000000);
+        return 0;
+    case KEY_NAME:
+        request->name = value;
+        return 0;
+    case KEY_OUT:
+        request->out = option_path(state, "--out", value);
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp_option of_a_run[] = {
+    {"minutes", KEY_MINUTES, "M", 0, "Fit the training into this time", 0},
+    {"epochs", KEY_EPOCHS, "N", 0, "Passes over train; with --minutes, whichever ends first", 0},
     {"name", KEY_NAME, "NAME", 0, "The run's name (default: run-1, run-2...)", 0},
     {"out", KEY_OUT, "FILE", 0, "Also write the best weights here", 0},
     {0},
 };
-static const struct argp_child children[] = {{.argp = &DEVICE_PARSER}, {0}};
-const struct argp TRAINING_PARSER = {.options = options, .parser = parse, .children = children};
-
-static volatile sig_atomic_t interrupted;
-
-static void interrupt(int signal_number)
-{
-    (void)signal_number;
-    interrupted = true;
-}
-
-static char *shell_word(const char *text)
-{
-    const bool plain = g_regex_match_simple("^[-\\w./]+$", text, G_REGEX_RAW, 0);
-    return plain ? g_strdup(text) : g_shell_quote(text);
-}
+// The hidden ones are read so that study_check can say why it refuses them.
+static const struct argp_option of_a_study[] = {
+    {"minutes", KEY_MINUTES, "M", OPTION_HIDDEN, NULL, 0},
+    {"epochs", KEY_EPOCHS, "N", 0, "Each run's steps, as passes over all of train (default: 30)",
+     0},
+    {"name", KEY_NAME, "NAME", 0, "The study's name (default: its kind)", 0},
+    {"out", KEY_OUT, "FILE", OPTION_HIDDEN, NULL, 0},
+    {0},
+};
+static const struct argp_child the_rest[] = {{.argp = &shared}, {0}};
+const struct argp TRAINING_PARSER = {
+    .options = of_a_run, .parser = parse_extent, .children = the_rest};
+const struct argp STUDY_TRAINING_PARSER = {
+    .options = of_a_study, .parser = parse_extent, .children = the_rest};
 
 int train_until_stopped(Training *training, const CommonOptions *common, TrainingOutcome *outcome)
 {
-    const struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART};
-    struct sigaction on_int, on_term;
-    sigaction(SIGINT, &action, &on_int);
-    sigaction(SIGTERM, &action, &on_term);
     Error error;
-    const bool ok = training_run(training, &interrupted, outcome, &error);
-    sigaction(SIGINT, &on_int, NULL);
-    sigaction(SIGTERM, &on_term, NULL);
+    const bool ok = training_run(training, stop_defer(), outcome, &error);
+    stop_allow();
     if (!ok)
         return command_failed(&error);
     if (outcome->result.finished)

@@ -6,9 +6,9 @@
 
 enum { EXIT_INTERRUPTED = 130 }; // as a shell reports Ctrl-C
 
-// An argp child, whose input is a zeroed TrainRequest. Its keys are from 800.
-extern const struct argp TRAINING_PARSER;
+// Argp children, whose input is a zeroed TrainRequest. Their keys are from 800.
+extern const struct argp TRAINING_PARSER, STUDY_TRAINING_PARSER;
 
-// Runs it, saving on Ctrl-C or SIGTERM and saying how to resume. Returns the exit status, having
-// printed any error.
+// Runs it, saving on Ctrl-C or SIGTERM and saying how to resume; the command has called stop_watch.
+// Returns the exit status, having printed any error.
 int train_until_stopped(Training *training, const CommonOptions *common, TrainingOutcome *outcome);

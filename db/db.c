@@ -265,6 +265,14 @@ static bool migrate(Db *db, const Schema *schema, Error *error)
 
 static bool fail_without_dataset(const char *path, Error *error)
 {
+    enum { LEVELS_ABOVE = 3 };
+    g_autoptr(GString) above = g_string_new(path);
+    for (int level = 0; level < LEVELS_ABOVE && !strchr(path, '/'); level++)
+        if (g_file_test(g_string_prepend(above, "../")->str, G_FILE_TEST_IS_REGULAR))
+            return fail(
+                error,
+                "%s: no dataset here, but there is %s; go to its folder, or name it with --db",
+                path, above->str);
     return fail(error,
                 "%s: no dataset here; make one with `cit-ingest PHOTOS`, go to the folder that "
                 "has one, or name it with --db",

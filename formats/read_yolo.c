@@ -1,6 +1,8 @@
 // YOLO's text labels, a line for each box, and the lists that name their class numbers.
 #include "formats/label_values.h"
 
+#include "base/words.h"
+
 #include <math.h>
 #include <string.h>
 #include <yaml.h>
@@ -65,7 +67,7 @@ static bool add_box(Labels *labels, const GArray *numbers, const GPtrArray *name
         return fail(error, "a sixth number is a detector's confidence, so these are not a "
                            "person's labels; check the boxes and drop that column");
     else
-        return fail(error, "%u numbers; a line is CLASS X Y WIDTH HEIGHT", numbers->len);
+        return fail(error, "%s; a line is CLASS X Y WIDTH HEIGHT", counted(numbers->len, "number"));
     box.class_name = class_of(field[0], names, error);
     box.class_number = box.class_name ? class_of(field[0], NULL, error) : NULL;
     return box.class_name && labels_add(labels, &box, error);

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/words.h"
 #include "formats/label_values.h"
 
 #include <math.h>
@@ -57,9 +58,9 @@ static bool read_fields(char *line, guint classes, double field[FIELDS], int *co
         return true;
     if (*count < FIELDS)
         return fail(error,
-                    "%d numbers, not CLASS X Y WIDTH HEIGHT SCORE; have YOLO save its scores "
+                    "%s, not CLASS X Y WIDTH HEIGHT SCORE; have YOLO save its scores "
                     "too, with save_conf",
-                    *count);
+                    counted(*count, "number"));
     const double class = field[FIELD_CLASS];
     if (class < 0 || class >= classes || class != floor(class))
         return fail(error,

@@ -1,3 +1,4 @@
+#include "base/words.h"
 #include "db/revisions.h"
 #include "ingest/update.h"
 
@@ -174,14 +175,12 @@ char *ingest_describe(const IngestChanges *changes)
                  {changes->returned, "back again"}, {changes->relabelled, "with changed labels"}};
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (parts[i].count)
-            g_string_append_printf(text, "%s%d %s%s", text->len ? ", " : "", parts[i].count,
-                                   text->len             ? ""
-                                   : parts[i].count == 1 ? "photo "
-                                                         : "photos ",
-                                   parts[i].what);
+        if (parts[i].count && text->len)
+            g_string_append_printf(text, ", %d %s", parts[i].count, parts[i].what);
+        else if (parts[i].count)
+            g_string_append_printf(text, "%s %s", counted(parts[i].count, "photo"), parts[i].what);
     if (changes->set_aside)
-        g_string_append_printf(text, "%s%d %s set aside", text->len ? "; " : "", changes->set_aside,
-                               changes->set_aside == 1 ? "file" : "files");
+        g_string_append_printf(text, "%s%s set aside", text->len ? "; " : "",
+                               counted(changes->set_aside, "file"));
     return g_string_free(text, text->len == 0);
 }

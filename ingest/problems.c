@@ -1,6 +1,7 @@
 #include "ingest/problems.h"
 
 #include "base/box_pairs.h"
+#include "base/words.h"
 #include "db/photos.h"
 #include "formats/class_name.h"
 #include "ingest/likeness.h"
@@ -126,8 +127,8 @@ static void compare_counts(const Photo *photo, const Photo *other, GArray *probl
             differ = class_difference(photo, other, photo->fruit[i].class_index) != 0;
     if (differ)
         problem_add(problems, PROBLEM_DISAGREEMENT, photo->path, other,
-                    "its labels differ from those of %s: %d boxes against %d%s", other->path,
-                    photo->fruit_count, other->fruit_count,
+                    "its labels differ from those of %s: %s against %d%s", other->path,
+                    counted(photo->fruit_count, "box"), other->fruit_count,
                     photo->fruit_count == other->fruit_count ? ", of other classes" : "");
 }
 

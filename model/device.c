@@ -85,7 +85,9 @@ Device *device_open(const char *name, Precision precision, Progress *progress, E
         error_set(error, cause.kind, "%s: %s; --device cpu needs no GPU", name, cause.message);
         return NULL;
     }
-    if (choice.kind == DEVICE_AUTO)
+    static int explained; // once is enough for a command that opens many
+    if (choice.kind == DEVICE_AUTO && progress &&
+        g_atomic_int_compare_and_exchange(&explained, 0, 1))
         progress_note(progress, "Using the CPU: %s.", error->message);
     return cpu_backend.open(0, precision, error);
 }

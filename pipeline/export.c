@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/words.h"
 #include "pipeline/export_files.h"
 #include "pipeline/refresh.h"
 #include "pipeline/split.h"
@@ -95,9 +96,9 @@ static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary
     }
     if (stretched)
         progress_note(progress,
-                      "Stretching %d photos of another shape to this size; one number, as "
+                      "Stretching %s of another shape to this size; one number, as "
                       "in --size 1280, keeps their shape",
-                      stretched);
+                      counted(stretched, "photo"));
     if (difficult && format == EXPORT_YOLO)
         progress_note(progress, "YOLO cannot mark a box as difficult: %d become ordinary ones",
                       difficult);

@@ -2,6 +2,7 @@
 
 #include "db/census.h"
 #include "ingest/ingest.h"
+#include "pipeline/runs/samples.h"
 #include "pipeline/tag/update.h"
 
 Db *refresh_open(const char *db_path, Progress *progress, Error *error)
@@ -58,19 +59,45 @@ static GPtrArray *photos_of_any_subset(PhotoFilter filter, const Dataset *datase
     return photo_filter_apply(&filter, dataset, error);
 }
 
-Dataset *refresh_as_needed(Db *db, const PhotoFilter *needed, Progress *progress, Error *error)
+static Dataset *load_and_tag(Db *db, const PhotoFilter *needed, int *put_off, Progress *progress,
+                             Error *error)
 {
     g_autoptr(Dataset) dataset = dataset_load(db, error);
     if (!dataset)
         return NULL;
     note_lost_labels(dataset, progress);
     g_autoptr(GPtrArray) photos = needed ? photos_of_any_subset(*needed, dataset, error) : NULL;
-    int put_off = 0;
-    if ((needed && !photos) || !tag_as_needed(db, dataset, photos, &put_off, progress, error))
+    if ((needed && !photos) || !tag_as_needed(db, dataset, photos, put_off, progress, error))
         return NULL;
-    if (put_off)
+    return g_steal_pointer(&dataset);
+}
+
+Dataset *refresh_without_shares(Db *db, Progress *progress, Error *error)
+{
+    return load_and_tag(db, NULL, &(int){0}, progress, error);
+}
+
+Dataset *refresh_as_needed(Db *db, const PhotoFilter *needed, Progress *progress, Error *error)
+{
+    int put_off = 0;
+    Dataset *dataset = load_and_tag(db, needed, &put_off, progress, error);
+    if (dataset && put_off)
         progress_note(progress,
                       "Photos whose occlusion is not estimated yet: %d. `cit-tag` does it.",
                       put_off);
-    return g_steal_pointer(&dataset);
+    return dataset;
+}
+
+bool refresh_check_present(const Dataset *dataset, Part part, Error *error)
+{
+    int missing = 0;
+    for (int i = 0; i < dataset->photo_count; i++) {
+        const Photo *photo = &dataset->photos[i];
+        if (labelled_in(photo, part))
+            return true;
+        missing += photo->state == STATE_MISSING && (part == PART_NONE || photo->part == part);
+    }
+    return !missing ||
+           fail(error, "the photos are missing; mount their disk or, if they have moved, "
+                       "name their new folder to `cit-ingest`");
 }

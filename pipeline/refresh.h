@@ -16,3 +16,9 @@ bool refresh_subsets(Db *db, Dataset *dataset, Progress *progress, Error *error)
 // As refresh_snapshot, but sure to give subsets only to the photos that pass `needed`, whatever
 // subsets that names; with NULL it never waits. tag_as_needed says what the others have.
 Dataset *refresh_as_needed(Db *db, const PhotoFilter *needed, Progress *progress, Error *error);
+
+// For a command that shows no shares or subsets: it neither waits for them nor mentions them.
+Dataset *refresh_without_shares(Db *db, Progress *progress, Error *error);
+
+// Fails if the part has no labelled photo because its files are gone.
+bool refresh_check_present(const Dataset *dataset, Part part, Error *error);

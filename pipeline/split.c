@@ -1,6 +1,7 @@
 #include "pipeline/split.h"
 
 #include "base/note_limit.h"
+#include "base/words.h"
 #include "ingest/duplicates.h"
 #include "pipeline/split_given.h"
 
@@ -136,7 +137,7 @@ static void count_left_out(const Dataset *dataset, const LeftOut *left_out, Spli
 }
 
 // Whoever sorted photos into train and test may well expect cit to follow that.
-static void note_own_folders(const Dataset *dataset, Progress *progress)
+static void note_own_folders(const Db *db, const Dataset *dataset, Progress *progress)
 {
     const size_t common = folders_in_common(dataset);
     unsigned parts = 0;
@@ -145,10 +146,14 @@ static void note_own_folders(const Dataset *dataset, Progress *progress)
         if (part != PART_NONE && dataset->photos[i].state == STATE_LABELLED)
             parts |= 1U << part;
     }
-    if (__builtin_popcount(parts) > 1)
-        progress_note(progress,
-                      "This split ignores the folders named train, val or test. To follow them: "
-                      "`cit-split --new --from FOLDER`, naming the one above them");
+    if (__builtin_popcount(parts) < 2)
+        return;
+    g_autofree char *stored = common ? g_strndup(dataset->photos[0].path, common) : g_strdup(".");
+    g_autofree char *above = db_file_path(db, stored), *word = shell_word(above);
+    progress_note(progress,
+                  "This split ignores the folders named train, val or test. To follow them: "
+                  "`cit-split --new --from %s`",
+                  word);
 }
 
 // A pick may have been converted or shrunk for labelling, and itself never labelled.
@@ -181,9 +186,9 @@ static void note_picks(const Dataset *dataset, const SplitSettings *settings, Pr
                       held_out);
     else if (lacking > 0)
         progress_note(progress,
-                      "The %d photos picked for a model's doubts join train only, so val has %d "
+                      "With %s picked for a model's doubts in train only, val has %d "
                       "and test %d. To fill those, label `cit-prelabel --next %d --random`.",
-                      picks, sizes[PART_VAL], sizes[PART_TEST], lacking);
+                      counted(picks, "photo"), sizes[PART_VAL], sizes[PART_TEST], lacking);
 }
 
 static bool choose_settings(Db *db, Dataset *dataset, const SplitRequest *request,
@@ -230,8 +235,21 @@ bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutco
     count_left_out(dataset, left_out, outcome, progress);
     note_picks(dataset, &outcome->settings, progress);
     if (outcome->is_new && !request->from)
-        note_own_folders(dataset, progress);
+        note_own_folders(db, dataset, progress);
     return true;
+}
+
+// A command that splits by itself has no option for fewer parts.
+static bool check_enough_photos(const Dataset *dataset, Error *error)
+{
+    int labelled = 0;
+    for (int i = 0; i < dataset->photo_count; i++)
+        labelled += dataset->photos[i].state == STATE_LABELLED;
+    return labelled == 0 || labelled >= PART_COUNT ||
+           fail(error,
+                "train, val and test need a photo each, and the dataset has %s; label more, "
+                "or find fruit without training, with `cit-detect PHOTOS`",
+                counted(labelled, "labelled photo"));
 }
 
 bool split_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
@@ -246,7 +264,8 @@ bool split_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
     if (!waiting)
         return true;
     g_auto(SplitOutcome) outcome = {0};
-    if (!split_run(db, dataset, &(SplitRequest){0}, &outcome, progress, error))
+    if ((!dataset->split && !check_enough_photos(dataset, error)) ||
+        !split_run(db, dataset, &(SplitRequest){0}, &outcome, progress, error))
         return false;
     if (outcome.grouping.doubtful_tiles > 0)
         progress_note(progress,
@@ -256,7 +275,6 @@ bool split_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
         progress_note(progress, "Split %d photos 7:2:1, in %d groups; `cit-split` shows how",
                       outcome.placed, outcome.grouping.count);
     else
-        progress_note(progress, "Placed %d new photo%s in the split", outcome.placed,
-                      outcome.placed == 1 ? "" : "s");
+        progress_note(progress, "Placed %s in the split", counted(outcome.placed, "new photo"));
     return true;
 }

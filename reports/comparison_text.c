@@ -1,4 +1,5 @@
 // A comparison's words and tables.
+#include "base/words.h"
 #include "reports/comparison.h"
 #include "reports/text.h"
 #include "reports/wording.h"
@@ -22,8 +23,8 @@ static void add_mean(Table *table, const Standing *standing, Measure measure)
 static void add_introduction(const Comparison *comparison, Document *document)
 {
     const ReportRow *all = standing_at(comparison, 0, 0)->row;
-    document_text(document, "Every run is scored on the same %d photos, with %d fruit%s.",
-                  all->photos, all->scores.fruit,
+    document_text(document, "Every run is scored on the same %s, with %d fruit%s.",
+                  counted(all->photos, "photo"), all->scores.fruit,
                   too_small(all->photos) ? ": too few to support a conclusion" : "");
     const Evaluation *first = evaluation_at(comparison, 0);
     bool alike = true;
@@ -170,9 +171,10 @@ static void add_differences(const Comparison *comparison, Document *document)
         if (row->scores.fruit == 0)
             continue;
         if (i % pairs == 0) {
-            g_autofree char *caption = i ? g_strdup_printf("Differences in %s %s (%d photos)",
-                                                           row->by, row->slice, row->photos)
-                                         : g_strdup("Differences on all photos");
+            g_autofree char *caption =
+                i ? g_strdup_printf("Differences in %s %s (%s)", row->by, row->slice,
+                                    counted(row->photos, "photo"))
+                  : g_strdup("Differences on all photos");
             table = document_table(document, caption);
             table_column(table, "runs", ALIGN_LEFT);
             table_columns(table, "mAP50,95% CI,mAP50:95,95% CI,real in", ALIGN_RIGHT);

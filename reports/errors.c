@@ -52,7 +52,17 @@ static void photo_errors_clear(void *photo)
     g_array_unref(((PhotoErrors *)photo)->findings);
 }
 
-static void add_photo(Errors *errors, int index)
+// `seen` holds the first tally of each content.
+static bool repeats_a_copy(GHashTable *seen, const PhotoErrors *one)
+{
+    const FateTally *first = g_hash_table_lookup(seen, &one->photo->hash);
+    if (!first)
+        g_hash_table_insert(seen, (void *)&one->photo->hash,
+                            g_memdup2(&one->tally, sizeof one->tally));
+    return first && memcmp(first->fates, one->tally.fates, sizeof first->fates) == 0;
+}
+
+static void add_photo(Errors *errors, int index, GHashTable *seen)
 {
     const Evaluation *evaluation = errors->evaluation;
     const int classes = evaluation->dataset->class_count;
@@ -60,6 +70,7 @@ static void add_photo(Errors *errors, int index)
                        diagnose_photo(&evaluation->samples[index], evaluation->found[index],
                                       classes, evaluation->protocol, evaluation->threshold),
                        {.photos = 1}};
+    const guint earlier_suspects = errors->suspects->len;
     for (guint i = 0; i < one.findings->len; i++) {
         const Finding finding = g_array_index(one.findings, Finding, i);
         one.tally.fates[finding.fate]++;
@@ -73,7 +84,11 @@ static void add_photo(Errors *errors, int index)
     one.tally.miscount = abs(tally_false_alarms(&one.tally) - one.tally.fates[FATE_MISSED]);
     tally_add(&errors->all, &one.tally);
     tally_add(&errors->by_subset[scored_subset(one.photo)], &one.tally);
-    if (mistakes(&one))
+    errors->flawed += mistakes(&one) > 0;
+    const bool repeated = repeats_a_copy(seen, &one);
+    if (repeated)
+        g_array_set_size(errors->suspects, earlier_suspects);
+    if (mistakes(&one) && !repeated)
         g_array_append_val(errors->photos, one);
     else
         photo_errors_clear(&one);
@@ -87,8 +102,9 @@ Errors *errors_new(const Evaluation *evaluation)
                        .photos = g_array_new(FALSE, FALSE, sizeof(PhotoErrors)),
                        .suspects = g_array_new(FALSE, FALSE, sizeof(Suspect))};
     g_array_set_clear_func(errors->photos, photo_errors_clear);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     for (int i = 0; i < evaluation->count; i++)
-        add_photo(errors, i);
+        add_photo(errors, i, seen);
     g_array_sort(errors->photos, worst_first);
     g_array_sort(errors->suspects, most_confident_first);
     return errors;

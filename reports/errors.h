@@ -45,6 +45,8 @@ typedef struct {
     FateTally all, by_subset[SUBSET_COUNT];
     // By label, then by detection. Each has one more than there are classes: the last is nothing.
     int *confusion;
+    int flawed; // photos with any error
+    // These list a photo once, however many copies of it fare alike.
     GArray *photos;   // of PhotoErrors: those with any, the most first
     GArray *suspects; // of Suspect: likely labelling misses, the most confident first
 } Errors;

@@ -2,6 +2,7 @@
 #include "reports/errors.h"
 
 #include "base/paths.h"
+#include "base/words.h"
 #include "image/decode.h"
 #include "image/encode.h"
 #include "reports/text.h"
@@ -126,8 +127,8 @@ void errors_add_galleries(const Errors *errors, Document *document)
     const int worst = (int)MIN(errors->photos->len, WORST_SHOWN);
     const int suspects = (int)MIN(errors->suspects->len, SUSPECTS_SHOWN);
     document_section(document, "Worst photos");
-    document_text(document, "%u of %d photos have an error.%s", errors->photos->len,
-                  errors->all.photos,
+    document_text(document, "There are errors in %d of %s.%s", errors->flawed,
+                  counted(errors->all.photos, "photo"),
                   worst ? " These have the most. Point at a box to read what it is." : "");
     if (worst)
         add_gallery(

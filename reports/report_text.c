@@ -1,4 +1,5 @@
 // A report's words and tables.
+#include "base/words.h"
 #include "reports/report.h"
 #include "reports/wording.h"
 
@@ -73,7 +74,7 @@ static void add_headlines(const ReportRow *all, Document *document)
     g_autofree char *map50 = interval_words(all->map50_interval);
     g_autofree char *map50_95 = interval_words(all->map50_95_interval);
     g_autofree char *fruit =
-        g_strdup_printf("of %d fruit in %d photos", scores->fruit, all->photos);
+        g_strdup_printf("of %d fruit in %s", scores->fruit, counted(all->photos, "photo"));
     document_headline(document, "mAP50", scores->map50, map50);
     document_headline(document, "mAP50:95", scores->map50_95, map50_95);
     document_headline(document, "Precision", scores->precision, "of detections are right");

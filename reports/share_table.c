@@ -1,5 +1,6 @@
 #include "reports/share_table.h"
 
+#include "base/words.h"
 #include "reports/table.h"
 
 enum { MOST_CLASS_COLUMNS = 5 };
@@ -98,8 +99,7 @@ void share_census_print(const ShareCensus *census, const GPtrArray *photos, cons
                         FILE *to)
 {
     const Settings settings = dataset->settings;
-    fprintf(to, "%d fruit on %d labelled photo%s:\n", census->fruit, census->photos,
-            census->photos == 1 ? "" : "s");
+    fprintf(to, "%d fruit on %s:\n", census->fruit, counted(census->photos, "labelled photo"));
     print_sources(census, to);
     fprintf(to, "\n");
     print_subsets(photos, dataset, census->untagged, to);

@@ -1,5 +1,6 @@
 #include "reports/wording.h"
 
+#include "base/words.h"
 #include "reports/report.h"
 #include "reports/share_table.h"
 
@@ -28,6 +29,14 @@ const char *threshold_reason(ThresholdSource source)
     return reasons[source];
 }
 
+static int scored_copies(const Evaluation *evaluation)
+{
+    g_autoptr(GHashTable) contents = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (int i = 0; i < evaluation->count; i++)
+        g_hash_table_add(contents, (void *)&evaluation->photos[i]->hash);
+    return evaluation->count - (int)g_hash_table_size(contents);
+}
+
 void add_photos_needing_care(Document *document, const Evaluation *evaluation, const char *prefix)
 {
     const struct {
@@ -41,6 +50,8 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
         {"Left out", evaluation->unshared, "that another of these runs does not score"},
         {"Flattered", evaluation->part == PART_NONE ? evaluation->of_train : 0,
          "of train, which the detector may have seen; --split test leaves train out"},
+        {"Repeated", scored_copies(evaluation),
+         "with a copy that is scored too; see `cit-screen --only duplicates`"},
         {"Rescored", evaluation->relabelled, "relabelled since the run's detections were made"},
         {"Changed", evaluation->relabelled_in_training,
          "relabelled since the run trained or validated on them"},
@@ -49,8 +60,8 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (kinds[i].photos)
-            document_text(document, "%s%s: %d photo%s %s.", prefix, kinds[i].heading,
-                          kinds[i].photos, kinds[i].photos == 1 ? "" : "s", kinds[i].explanation);
+            document_text(document, "%s%s: %s %s.", prefix, kinds[i].heading,
+                          counted(kinds[i].photos, "photo"), kinds[i].explanation);
 }
 
 void note_share_sources(Document *document, const Evaluation *evaluation)

@@ -1,5 +1,6 @@
 #include "split/place.h"
 
+#include "base/words.h"
 #include "split/assign.h"
 
 // The part that takes what --counts leaves over.
@@ -112,13 +113,13 @@ static bool fail_too_few(const Placer *placer, const char *what, Error *error)
         g_hash_table_add(groups, &g_array_index(placer->items, SplitItem, i).group);
     const guint photos = placer->items->len, group_count = g_hash_table_size(groups);
     if (group_count == photos)
-        return fail(error,
-                    "%u labelled photo%s cannot fill every %s; label more, or ask for fewer %ss",
-                    photos, photos == 1 ? "" : "s", what, what);
-    return fail(error,
-                "this grouping would leave a %s empty: the %u photos make only %u group%s, and a "
-                "group is never parted. Group more finely with --group-by, or add photos",
-                what, photos, group_count, group_count == 1 ? "" : "s");
+        return fail(error, "%s cannot fill every %s; label more, or ask for fewer %ss",
+                    counted(photos, "labelled photo"), what, what);
+    return fail(
+        error,
+        "this grouping would leave a %s empty: the %u photos make only %s, and a "
+        "group is never parted. Group more finely with `cit-split --group-by`, or add photos",
+        what, photos, counted(group_count, "group"));
 }
 
 static bool deal_parts(const Placer *placer, LeftOut *left_out, int *scratch, Error *error)

@@ -1,4 +1,5 @@
 #include "pipeline/check.h"
+#include "base/words.h"
 #include "cli/ingesting.h"
 #include "cli/json.h"
 #include "pipeline/refresh.h"
@@ -46,7 +47,7 @@ static void print_problems(const Findings *findings)
 static void print_summary(const Findings *findings, int photo_count)
 {
     if (findings->problems->len == 0)
-        printf("No problems in %d %s.\n", photo_count, photo_count == 1 ? "photo" : "photos");
+        printf("No problems in %s.\n", counted(photo_count, "photo"));
     for (int kind = 0; kind < PROBLEM_KINDS; kind++) {
         if (!findings->counts[kind])
             continue;

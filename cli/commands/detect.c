@@ -1,3 +1,4 @@
+#include "base/words.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/model_options.h"
@@ -189,8 +190,13 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
     const guint read = print_results(photos, &chosen, computed_in, options, common->json);
     if (!draw(device, &chosen, photos, options, error))
         return false;
+    if (options->draw)
+        progress_note(progress, "The drawings are in the folder %s", options->draw);
+    if (options->heatmap)
+        progress_note(progress, "The heat maps are in the folder %s", options->heatmap);
     if (read == 0 || (common->strict && read < photos->len))
-        return fail(error, "%u of %u photos could not be read", photos->len - read, photos->len);
+        return fail(error, "%u of %s could not be read", photos->len - read,
+                    counted(photos->len, "photo"));
     return true;
 }
 

@@ -87,7 +87,7 @@ static bool score(Options options, const CommonOptions *common, Error *error)
     }
     Progress *progress = terminal_progress();
     g_autoptr(Db) db = refresh_open(common->db, progress, error);
-    g_autoptr(Dataset) dataset = db ? refresh_as_needed(db, NULL, progress, error) : NULL;
+    g_autoptr(Dataset) dataset = db ? refresh_without_shares(db, progress, error) : NULL;
     if (!dataset || (import->results && !results_import(db, dataset, import, progress, error)))
         return false;
     g_autoptr(Evaluation) evaluation = evaluate(db, dataset, &options.request, progress, error);

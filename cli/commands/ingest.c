@@ -78,7 +78,7 @@ static int run(int argc, char **argv)
     }
     const IngestRequest request = {ended(photos),  ended(labels),     ended(forget),
                                    ended(renames), options.set_frame, options.frame};
-    return ingest_and_report(&request, common);
+    return ingest_and_report(&request, common, stdout);
 }
 
 const Command ingest_command = {"ingest", 20, "Bring photos and labels in, or up to date", run};

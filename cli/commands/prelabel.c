@@ -1,3 +1,4 @@
+#include "base/words.h"
 #include "cli/ingesting.h"
 #include "cli/json.h"
 #include "cli/model_options.h"

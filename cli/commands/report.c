@@ -70,7 +70,10 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_COMPARE:
     case ARGP_KEY_ARG:
         if (key == ARGP_KEY_ARG && options->compared->len == 0)
-            argp_error(state, "say what '%s' is: --run NAME, --weights FILE or --html FILE", value);
+            argp_error(state,
+                       "say what '%s' is: --run NAME, --weights FILE or --html FILE; for --csv and "
+                       "the like, write >FILE",
+                       value);
         g_ptr_array_add(options->compared, value);
         return 0;
     case KEY_SEED:
@@ -92,7 +95,7 @@ static Dataset *snapshot_for(const Options *options, Db *db, Error *error)
                               (forms_illustrated(&options->forms) && !options->compared->len);
     Progress *progress = terminal_progress();
     g_autoptr(Dataset) dataset = shows_shares ? refresh_snapshot(db, progress, error)
-                                              : refresh_as_needed(db, NULL, progress, error);
+                                              : refresh_without_shares(db, progress, error);
     return dataset && report_check_keys(dataset, options->report.keys, error)
                ? g_steal_pointer(&dataset)
                : NULL;

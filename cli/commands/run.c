@@ -1,9 +1,11 @@
 #include "base/paths.h"
 #include "cli/ingesting.h"
 #include "cli/reporting.h"
+#include "cli/stop.h"
 #include "cli/training.h"
 #include "pipeline/refresh.h"
 #include "pipeline/runs/runs.h"
+#include "pipeline/runs/samples.h"
 
 #include <stdlib.h>
 
@@ -42,15 +44,14 @@ static error_t parse(int key, char *value, struct argp_state *state)
     }
 }
 
-// This command's result is the report, so what cit-ingest prints as its own is a message here.
-static int ingest_as_a_step(const IngestRequest *request, CommonOptions common)
+// Test, unless the split was made without one.
+static Part part_to_score(const Dataset *dataset)
 {
-    FILE *results = stdout;
-    stdout = stderr;
-    common.json = false;
-    const int status = ingest_and_report(request, common);
-    stdout = results;
-    return status;
+    Part last = PART_TRAIN;
+    for (int i = 0; i < dataset->photo_count; i++)
+        for (Part part = last; part <= PART_TEST; part++)
+            last = labelled_in(&dataset->photos[i], part) ? part : last;
+    return last;
 }
 
 static int train_and_report(const TrainRequest *request, Forms forms, const CommonOptions *common)
@@ -73,9 +74,13 @@ static int train_and_report(const TrainRequest *request, Forms forms, const Comm
     progress_note(progress, "Weights: %s\n", outcome.weights);
     g_autofree char *folder = run_folder(db, outcome.run), *page = path_join(folder, "report.html");
     forms.html = forms.html ? forms.html : page;
+    const EvalRequest scoring = {.model.run = outcome.run,
+                                 .device = request->device,
+                                 .has_part = true,
+                                 .part = part_to_score(dataset)};
     const bool ok =
-        report_run(db, dataset, &(EvalRequest){.model.run = outcome.run, .device = request->device},
-                   (ReportOptions){keys, .bands = true, .intervals = true}, false, &forms, &error);
+        report_run(db, dataset, &scoring, (ReportOptions){keys, .bands = true, .intervals = true},
+                   false, &forms, &error);
     return ok ? EXIT_SUCCESS : command_failed(&error);
 }
 
@@ -104,10 +109,13 @@ static int run(int argc, char **argv)
     Options options = {.labels = labels};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
+    stop_watch();
     Error error;
     if (!training_check(&options.train, &error) || !forms_settle(&options.forms, &common, &error))
         return command_failed(&error);
-    const int status = ingest_as_a_step(&options.ingest, common);
+    // This command's result is the report, so what cit-ingest prints as its own is a message here.
+    const int status = ingest_and_report(
+        &options.ingest, (CommonOptions){.db = common.db, .strict = common.strict}, stderr);
     return status == EXIT_SUCCESS ? train_and_report(&options.train, options.forms, &common)
                                   : status;
 }

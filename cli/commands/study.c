@@ -1,5 +1,7 @@
 #include "pipeline/runs/study.h"
+#include "base/words.h"
 #include "cli/reporting.h"
+#include "cli/stop.h"
 #include "cli/training.h"
 #include "db/runs.h"
 #include "pipeline/refresh.h"
@@ -54,8 +56,8 @@ static int train_all(Db *db, Dataset *dataset, const GPtrArray *runs, const char
         const Run *run = runs->pdata[i];
         if (run->finished)
             continue;
-        progress_note(progress, "Study %s, run %u of %u: %d steps of %d photos.", run->study, i + 1,
-                      runs->len, run->steps, run->batch);
+        progress_note(progress, "Study %s, run %u of %u: %s of %s.", run->study, i + 1, runs->len,
+                      counted(run->steps, "step"), counted(run->batch, "photo"));
         const TrainRequest request = {
             .subset = SUBSET_NONE, .name = run->name, .device = device, .resume = true};
         Error error;
@@ -90,7 +92,7 @@ static int run(int argc, char **argv)
         {0},
     };
     static const struct argp_child children[] = {
-        {.argp = &TRAINING_PARSER}, {.argp = &FORM_PARSER}, {0}};
+        {.argp = &STUDY_TRAINING_PARSER}, {.argp = &FORM_PARSER}, {0}};
     static const struct argp parser = {
         .options = list,
         .parser = parse,
@@ -99,9 +101,7 @@ static int run(int argc, char **argv)
         .doc = "Train several runs alike, for the same number of steps, and compare them on test. "
                "`subsets` trains on all of train and on each subset, and scores each on each. "
                "`ablation` is the paper's Table 4. `repeats` shows how much one training varies. "
-               "--epochs counts passes over all of train, and --name names the study; --minutes "
-               "and --out do not apply. If it is "
-               "stopped, the same command goes on.\v"
+               "If it is stopped, the same command goes on.\v"
                "Examples:\n"
                "  cit-study subsets --epochs 30\n"
                "  cit-study ablation --epochs 30 --seeds 3 --latex >table4.tex",
@@ -109,6 +109,7 @@ static int run(int argc, char **argv)
     Options options = {0};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
+    stop_watch();
     const StudyRequest *study = &options.study;
     Progress *progress = terminal_progress();
     Error error;

@@ -1,4 +1,5 @@
 #include "pipeline/synth.h"
+#include "base/words.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/size_option.h"
@@ -70,9 +71,8 @@ static int run(int argc, char **argv)
         json_print_line(json_pack("{si si si}", "photos", options.settings.count, "ripe", made.ripe,
                                   "unripe", made.unripe));
     else
-        printf("Rendered %d photo%s with %d ripe and %d unripe fruit in %s.\n",
-               options.settings.count, options.settings.count == 1 ? "" : "s", made.ripe,
-               made.unripe, options.folder);
+        printf("Rendered %s with %d ripe and %d unripe fruit in %s.\n",
+               counted(options.settings.count, "photo"), made.ripe, made.unripe, options.folder);
     return EXIT_SUCCESS;
 }
 

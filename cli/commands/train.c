@@ -1,4 +1,6 @@
+#include "base/words.h"
 #include "cli/json.h"
+#include "cli/stop.h"
 #include "cli/training.h"
 #include "pipeline/refresh.h"
 
@@ -51,8 +53,8 @@ static void print_text(const TrainingOutcome *outcome)
     if (outcome->finished_before)
         printf("Run %s had already finished.\n", outcome->run);
     else
-        printf("Run %s finished: %d epoch%s at %.1f photos a second.\n", outcome->run,
-               result->epochs, result->epochs == 1 ? "" : "s", result->photos_per_second);
+        printf("Run %s finished: %s at %.1f photos a second.\n", outcome->run,
+               counted(result->epochs, "epoch"), result->photos_per_second);
     if (!outcome->finished_before && !isnan(result->best.map50))
         printf("Best on val, at epoch %d: mAP50 %.3f, mAP50:95 %.3f.\n", result->best.epoch,
                result->best.map50, result->best.map50_95);
@@ -81,6 +83,7 @@ static int run(int argc, char **argv)
     TrainRequest request = {0};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &request);
+    stop_watch();
     Progress *progress = terminal_progress();
     Error error;
     g_autoptr(Db) db =

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/words.h"
 #include "formats/class_name.h"
 #include "formats/read_labels.h"
 #include "ingest/scan.h"
@@ -83,24 +84,6 @@ static char *link_drafts(const Prelabelling *job, const GPtrArray *drafts, Error
             return NULL;
     }
     return g_steal_pointer(&folder);
-}
-
-char *shell_word(const char *word)
-{
-    if (!word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-./")])
-        return g_strdup(word);
-    bool legible = g_utf8_validate(word, -1, NULL);
-    for (const char *c = word; *c; c++)
-        legible &= !g_ascii_iscntrl(*c);
-    if (legible)
-        return g_shell_quote(word);
-    GString *quoted = g_string_new("$'");
-    for (const char *c = word; *c; c++)
-        if (g_ascii_isprint(*c) && !strchr("'\\!", *c))
-            g_string_append_c(quoted, *c);
-        else
-            g_string_append_printf(quoted, "\\%03o", (unsigned char)*c);
-    return g_string_free(g_string_append_c(quoted, '\''), FALSE);
 }
 
 // The folder to save in is always given, since LabelImg would remember an earlier one.

@@ -8,7 +8,3 @@
 // unrefs the strings.
 GPtrArray *labelimg_prepare(const Prelabelling *job, const char *out, Progress *progress,
                             Error *error);
-
-// The word as a shell takes it; what a terminal cannot show goes in octal, within $'...'. The
-// caller frees it.
-char *shell_word(const char *word);

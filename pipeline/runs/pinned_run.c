@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "model/starter/starter.h"
+#include "pipeline/refresh.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
 #include "pipeline/split.h"
@@ -134,6 +135,8 @@ static Run *add_run(Db *db, const Dataset *dataset, const TrainRequest *request,
 
 bool pinned_run_split(Db *db, Dataset *dataset, bool needs_folds, Progress *progress, Error *error)
 {
+    if (!refresh_check_present(dataset, PART_NONE, error))
+        return false;
     return needs_folds && !dataset->split ? fail(error, NO_FOLDS)
                                           : split_update(db, dataset, progress, error);
 }

@@ -1,6 +1,7 @@
 #include "pipeline/runs/runs.h"
 
 #include "base/paths.h"
+#include "base/words.h"
 #include "model/train/train.h"
 
 #include <string.h>
@@ -36,6 +37,15 @@ static bool explain_no_run(Db *db, const char *name, Error *error)
         return fail(error, "this dataset has no run yet; make one with `cit-train`");
     if (name)
         return fail(error, "there is no run '%s'; the runs are: %s", name, names);
+    g_autoptr(Run) stopped = NULL;
+    if (!run_find(db, RUN_UNFINISHED, NULL, &stopped, error))
+        return false;
+    g_autofree char *word = stopped ? shell_word(stopped->name) : NULL;
+    if (stopped)
+        return fail(error,
+                    "run %s has not finished; go on with `cit-train --resume`, or use it as it is "
+                    "with --run %s",
+                    stopped->name, word);
     return fail(error,
                 "no run outside a study has finished training on all of train; use `cit-train`, "
                 "or choose with --run from: %s",

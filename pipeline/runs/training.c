@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/words.h"
 #include "model/model.h"
 #include "pipeline/runs/pinned_run.h"
 #include "pipeline/runs/runs.h"
@@ -288,9 +289,12 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
         .whole_count = (int)training->whole->len,
     };
     g_autofree char *last = path_join(training->folder, TRAIN_LAST_FILE);
-    progress_note(training->progress, "%s run %s, on %d photos with %d for validation.",
-                  job.resume && g_file_test(last, G_FILE_TEST_EXISTS) ? "Resuming" : "Starting",
-                  run->name, job.train_count, job.val_count);
+    const bool saved = g_file_test(last, G_FILE_TEST_EXISTS);
+    if (job.resume && !saved && !run->study)
+        progress_note(training->progress, "There is no %s to go on from.", last);
+    progress_note(training->progress, "%s run %s, on %s with %d for validation.",
+                  job.resume && saved ? "Resuming" : "Starting", run->name,
+                  counted(job.train_count, "photo"), job.val_count);
     if (!train(training->device, &job, result, error)) {
         if (!run->study) // which would lose its place in the study
             remove_if_empty(training);

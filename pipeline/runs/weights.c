@@ -9,9 +9,9 @@
 bool weights_check(const char *path, Error *error)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail(error,
-                    "%s: no such file; --weights takes one such as runs/NAME/best.safetensors",
-                    path);
+        return fail(error, "%s: %s; --weights takes one such as runs/NAME/best.safetensors", path,
+                    g_file_test(path, G_FILE_TEST_IS_DIR) ? "a folder, not a file"
+                                                          : "no such file");
     g_autoptr(Safetensors) file = safetensors_open(path, error);
     return file != NULL;
 }

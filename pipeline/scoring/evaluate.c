@@ -1,6 +1,7 @@
 #include "pipeline/scoring/evaluate.h"
 
 #include "ingest/duplicates.h"
+#include "pipeline/refresh.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
 #include "pipeline/scoring/sightings.h"
@@ -148,6 +149,8 @@ static bool choose_photos(Db *db, Dataset *dataset, Scoring *scoring, const Eval
         scoring->sightings.of_photo[i].wanted =
             labelled_in(photo, part) || (tunes_on_val && labelled_in(photo, PART_VAL));
     }
+    if (!refresh_check_present(dataset, part, error))
+        return false;
     if (members == 0 && part == PART_NONE)
         return fail(error, "no photo is labelled; `cit-status` says why");
     if (members == 0)

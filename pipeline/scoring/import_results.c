@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/words.h"
 #include "db/photo_names.h"
 #include "formats/class_suffix.h"
 #include "formats/read_labels.h"
@@ -103,7 +104,8 @@ static bool find_photos(Db *db, const Dataset *dataset, const CocoNames *names, 
         progress_note(progress, "Skipped %d of %s's images, such as '%s': not in the dataset.",
                       strangers, names->path, stranger);
     if (resized)
-        progress_note(progress, "Scaled the boxes of %d images to their photos' size.", resized);
+        progress_note(progress, "Scaled the boxes of %s to their photos' size.",
+                      counted(resized, "image"));
     return true;
 }
 
@@ -167,7 +169,7 @@ static bool store(Db *db, const Run *run, const GArray *images, Progress *progre
                     "there is already a run '%s', with other detections; choose another --name",
                     existing->name);
     if (existing && g_hash_table_size(fresh))
-        progress_note(progress, "Added %u photos to run %s.", g_hash_table_size(fresh),
+        progress_note(progress, "Added %s to run %s.", counted(g_hash_table_size(fresh), "photo"),
                       existing->name);
 
     const int64_t id = existing ? existing->id : run_add(db, run);
@@ -253,8 +255,8 @@ static bool complete_yolo_images(const Dataset *dataset, const char *folder, GAr
                     "file for each photo in which it found nothing",
                     folder, lacking, labelled);
     if (lacking)
-        progress_note(progress, "%u photos have no file, and count as having no detections.",
-                      lacking);
+        progress_note(progress, "There is no file for %s, which counts as no detections.",
+                      counted(lacking, "photo"));
     return true;
 }
 

@@ -41,7 +41,9 @@ Test(runs_dead_ends, without_a_dataset)
         {"cit-detect p --db gone.db", 1, "leave --db out"},
         {"cit-detect p --run first", 1, "no dataset here"},
         {"cit-detect p --run first --weights m", 2, "choose one"},
-        {"cit-detect p --weights empty", 1, "runs/NAME/best.safetensors"},
+        {"cit-detect p --weights empty", 1, "a folder, not a file"},
+        {"cit-report --csv r.csv", 2, ">FILE"},
+        {"cit-study repeats --minutes 1", 2, "--epochs in place of --minutes"},
         {"cit-detect p --draw ''", 2, "--draw takes a path"},
         {"cit-detect p --draw a --heatmap ./a/", 2, "a folder of their own"},
         {"cit-detect p --draw a --heatmap p", 1, "draw in a new folder"},
@@ -54,6 +56,7 @@ Test(runs_dead_ends, before_any_run)
     static const DeadEnd ends[] = {
         {"cit-report", 1, "no run yet; make one with `cit-train`"},
         {"cit-train --resume", 1, "no run to resume"},
+        {"cd empty && cit-report", 1, "there is ../cit.db"},
         {"cit-train --fold 1", 1, "--folds K"},
         {"cit-study repeats --folds", 1, "--folds K"},
         {"cit-report --figures p", 1, "give --figures a new folder"},
@@ -62,6 +65,26 @@ Test(runs_dead_ends, before_any_run)
     };
     shell_ok("cit-ingest p");
     walk_into(ends, G_N_ELEMENTS(ends));
+}
+
+Test(runs_dead_ends, a_study_lists_only_the_options_that_it_takes)
+{
+    const char *help = shell_ok("cit-study --help").out;
+    assert_contains(help, "--epochs=N");
+    cr_assert(!strstr(help, "--minutes") && !strstr(help, "--out"), "%s", help);
+}
+
+Test(runs_dead_ends, with_too_few_photos_for_three_parts)
+{
+    const Outcome one = shell("cit-synth few --count 1 --size 64 && cit-run few" TINY);
+    cr_assert_eq(one.status, 1);
+    assert_contains(one.err, "has 1 labelled photo; label more, or find fruit without training");
+    const Outcome two = shell_ok("export OMP_NUM_THREADS=1 && cp p/scene0002.* few && cit-split "
+                                 "--ratio 1:1 >/dev/null && cit-run few --size 64 --epochs 1");
+    cr_assert(g_str_has_prefix(two.out, "Run run-1 on val"), "%s", two.out);
+    assert_contains(two.err, "run run-1, on 1 photo with");
+    const char *reason = strstr(two.err, "Using the CPU");
+    cr_assert_not(reason && strstr(reason + 1, "Using the CPU"), "%s", two.err);
 }
 
 Test(runs_dead_ends, with_runs)
@@ -81,4 +104,11 @@ Test(runs_dead_ends, with_runs)
     shell_ok("export OMP_NUM_THREADS=1 && cit-ingest p && cit-study repeats --seeds 2 --name s" TINY
              " && cit-train --name lost" TINY " && rm -r runs/lost");
     walk_into(ends, G_N_ELEMENTS(ends));
+
+    static const DeadEnd moved[] = {
+        {"cit-eval --run s-all", 1, "name their new folder to `cit-ingest`"},
+        {"cit-train" TINY, 1, "name their new folder to `cit-ingest`"},
+    };
+    shell_ok("mv p q");
+    walk_into(moved, G_N_ELEMENTS(moved));
 }

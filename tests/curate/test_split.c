@@ -159,5 +159,6 @@ Test(split, folders_are_taken_as_given_and_their_leaks_reported)
     assert_contains(outcome.out, "own/valid/images/scene0003.jpg (val) is a copy of own/train/");
     assert_sizes(3, 2, 0);
     cr_assert_eq(shell("cit-split --strict").status, 1);
-    assert_contains(shell_ok("cit-split --new --ratio 1:1").err, "ignores the folders named train");
+    assert_contains(shell_ok("cit-split --new --ratio 1:1").err,
+                    "To follow them: `cit-split --new --from own");
 }

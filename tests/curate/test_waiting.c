@@ -36,6 +36,7 @@ Test(waiting, showing_the_dataset_estimates_nothing_and_guesses_no_subset)
     ingest_backlog();
     assert_contains(shell_ok("cit-check >&2 && cit-status").out, "not yet tagged");
     assert_contains(shell_ok("cit-list").err, "not estimated yet: 3");
+    cr_assert_not(strstr(shell("cit-eval").err, "not estimated"));
     g_autoptr(json_t) status = parsed(shell_ok("cit-status --json"));
     cr_assert_eq(number_at(status, "untagged"), 2);
     cr_assert_eq(number_at(json_object_get(status, "subsets"), "unknown"), 0);

@@ -32,6 +32,7 @@ Test(training, scores_name_their_precision_and_int8_leaves_the_stored_ones_alone
     assert_contains(shell_ok("cit-eval --precision fp32").out, "computed in fp32");
     cr_assert_str_eq(shell_ok("cit-eval --json").out, usual);
 
+    assert_contains(shell_ok("cit-detect p --draw d").err, "drawings are in the folder d");
     assert_contains(shell_ok("cit-detect p --precision fp32").out, "computed in fp32");
     assert_contains(shell_ok("cit-detect p --precision int8 --json").out, "\"int8\"");
 
@@ -95,6 +96,35 @@ Test(training, resumes_bit_for_bit_after_ctrl_c_and_a_kill_with_the_labels_it_be
     g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --json"));
     cr_assert_str_eq(text_at(scores, "run"), "in parts");
     cr_assert_gt(number_at(scores, "relabelled_in_training"), 0);
+}
+
+Test(training, a_second_signal_ends_it_at_once)
+{
+    FILE *messages = NULL;
+    char rest[4096];
+    const GPid child = start_until(TRAIN " --epochs 1000", "Model n", &messages);
+    // A handler would run on a thread that computes, which oneDNN 2 does not survive.
+    shell_ok("caught=$(awk '/^SigCgt/ {print $2}' /proc/%d/status) && [ $((0x$caught & %d)) = 0 ]",
+             child, 1 << (SIGINT - 1) | 1 << (SIGTERM - 1));
+    kill(child, SIGINT);
+    cr_assert_geq(end_with(child, SIGTERM, messages, rest), 128 + SIGINT, "%s", rest);
+    cr_assert_not(strstr(rest, "Stopped and saved"), "%s", rest);
+    assert_contains(shell("cit-report").err, "run run-1 has not finished; go on with");
+
+    shell_ok("rm -r runs");
+    const GPid again =
+        start_until("cit-train --resume", "no runs/run-1/last.safetensors", &messages);
+    cr_assert_eq(end_with(again, SIGKILL, messages, rest), 128 + SIGKILL, "%s", rest);
+}
+
+Test(training, copies_are_counted_in_a_report_and_listed_once)
+{
+    shell_ok(TRAIN " --epochs 1 && cp p/scene0001.jpg p/twin.jpg && cp p/scene0001.xml p/twin.xml "
+                   "&& cit-split");
+    assert_contains(shell_ok("cit-eval --split all").out, "Repeated: 1 photo with a copy");
+    const char *listed = shell_ok("cit-report --split all --errors --json").out;
+    assert_contains(listed, "p/scene0001.jpg");
+    cr_assert_not(strstr(listed, "twin"), "%s", listed);
 }
 
 Test(training, two_trainers_never_share_a_run)

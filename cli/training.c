@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "cli/model_options.h"
 #include "cli/stop.h"
+#include "model/contents.h"
 
 #include <stdlib.h>
 
@@ -47,7 +48,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         settings->recipe = recipes[option_choice(state, "--recipe", value, recipes)];
         return 0;
     case KEY_SIZE:
-        settings->size = (int)option_integer(state, "--size", value, 1, G_MAXINT);
+        settings->size = (int)option_integer(state, "--size", value, 1, MAX_SIZE);
         return 0;
     case KEY_BATCH:
         settings->batch = (int)option_integer(state, "--batch", value, 1, TRAIN_MAX_BATCH);

@@ -46,6 +46,9 @@ static void settle(Options *options, const struct argp_state *state)
     if (dataset->fold || filter->states || filter->subsets || filter->parts || filter->classes ||
         filter->tags)
         argp_error(state, "--format onnx writes the model, so it takes no filter or --fold");
+    if (g_str_has_suffix(options->out, "/") || g_file_test(options->out, G_FILE_TEST_IS_DIR))
+        argp_error(state, "with onnx, --out takes a file, such as fruit.onnx, not '%s'",
+                   options->out);
     if (dataset->width && !options->onnx.raw)
         argp_error(state, "the file takes photos of any shape: give --size one number, the longer "
                           "side, or add --raw");

@@ -42,6 +42,8 @@ Test(runs_dead_ends, without_a_dataset)
         {"cit-detect p --run first", 1, "no dataset here"},
         {"cit-detect p --run first --weights m", 2, "choose one"},
         {"cit-detect p --weights empty", 1, "a folder, not a file"},
+        {"cit-export --format onnx --out empty", 2, "such as fruit.onnx"},
+        {"cit-train --size 640x480", 2, "to 8192"},
         {"cit-report --csv r.csv", 2, ">FILE"},
         {"cit-study repeats --minutes 1", 2, "--epochs in place of --minutes"},
         {"cit-detect p --draw ''", 2, "--draw takes a path"},

@@ -6,9 +6,14 @@
 #include <glib.h>
 #include <omp.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LOOK_MICROSECONDS = 50000, CALM_LOOKS = 10 };
+
+static GThread *watcher;
+static GAsyncQueue *alarm_bell;
+static int ending;
 
 // How long this process's threads have been ready to run but without a core.
 static double seconds_queued(void)
@@ -27,8 +32,9 @@ static double seconds_queued(void)
 static gboolean look_crowded(void)
 {
     const double before = seconds_queued();
-    g_usleep(LOOK_MICROSECONDS);
-    return seconds_queued() - before > 0.25 * LOOK_MICROSECONDS / G_USEC_PER_SEC;
+    g_async_queue_timeout_pop(alarm_bell, LOOK_MICROSECONDS);
+    return !g_atomic_int_get(&ending) &&
+           seconds_queued() - before > 0.25 * LOOK_MICROSECONDS / G_USEC_PER_SEC;
 }
 
 // The team ends with the thread that made it.
@@ -36,17 +42,25 @@ static void *hold_idle_team(void *size)
 {
 #pragma omp parallel num_threads(GPOINTER_TO_INT(size))
 #pragma omp master
-    for (int calm = 0; calm < CALM_LOOKS;)
+    for (int calm = 0; calm < CALM_LOOKS && !g_atomic_int_get(&ending);)
         calm = look_crowded() ? 0 : calm + 1;
     return NULL;
 }
 
 static void *watch(void *team_size)
 {
-    for (;;)
+    while (!g_atomic_int_get(&ending))
         if (look_crowded())
             g_thread_join(g_thread_new("idle team", hold_idle_team, team_size));
     return NULL;
+}
+
+// LLVM's OpenMP aborts if a team is still there when the process ends.
+static void stop_watching(void)
+{
+    g_atomic_int_set(&ending, 1);
+    g_async_queue_push(alarm_bell, &ending);
+    g_thread_join(watcher);
 }
 
 void crowding_watch(void)
@@ -59,6 +73,8 @@ void crowding_watch(void)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    g_thread_unref(g_thread_new("crowding", watch, GINT_TO_POINTER(spare_cores + 2)));
+    alarm_bell = g_async_queue_new();
+    watcher = g_thread_new("crowding", watch, GINT_TO_POINTER(spare_cores + 2));
+    atexit(stop_watching);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

@@ -18,6 +18,7 @@
     TARGET(tags, start_dataset)                                                                    \
     TARGET(split, start_dataset)                                                                   \
     TARGET(written, NULL)                                                                          \
+    TARGET(photo, NULL)                                                                            \
     TARGET(exif, NULL)                                                                             \
     TARGET(safetensors, NULL)                                                                      \
     TARGET(weights, start_weights)                                                                 \

@@ -6,11 +6,13 @@ FUZZ := build/fuzz
 FUZZ_TARGETS := $(shell sed -n 's/^ *TARGET.\([a-z]*\),.*/\1/p' fuzz/fuzz.h)
 FUZZ_RUNS = 10000
 fuzz-review fuzz-tags fuzz-split fuzz-predictions fuzz-written: FUZZ_RUNS = 2000
-fuzz-weights fuzz-checkpoint: FUZZ_RUNS = 1000
+fuzz-weights fuzz-checkpoint fuzz-photo: FUZZ_RUNS = 1000
+FUZZ_MEGABYTES = 256
+fuzz-photo: FUZZ_MEGABYTES = 1100 # a photo at the limit
 
 # clang builds these with ASan, UBSan and coverage. What else they call comes from libcit.a.
 FUZZED := $(wildcard fuzz/*.c formats/read_*.c formats/class_*.c formats/*_results.c \
-		annotate/given*.c model/nets/*.c) \
+		annotate/given*.c image/decode*.c model/nets/*.c) \
 	$(patsubst %,formats/%.c,csv edit_voc label_values marker safetensors write_voc) \
 	$(patsubst %,pipeline/review/%.c,change pictures review save tags) \
 	base/output_folder.c db/photo_names.c image/exif.c ingest/fit.c model/graph/params.c \
@@ -40,11 +42,13 @@ fuzz: packages
 FUZZ_SEEDS = fuzz/seeds/$*
 seed_list = $(shell echo $(abspath $(sort $(wildcard $(FUZZ_SEEDS)/*))) | tr ' ' ,)
 fuzz-editor: FUZZ_SEEDS = fuzz/seeds/voc
+fuzz-photo: FUZZ_SEEDS = tests/image/pictures
 fuzz-results: FUZZ_SEEDS = fuzz/seeds/coco
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ)/fuzzer
 	@rm -rf $(FUZZ)/$* && mkdir -p $(FUZZ)/$*/corpus $(FUZZ)/kept/$*
 	@cd $(FUZZ)/$* && FUZZ_TARGET=$* G_SLICE=always-malloc G_DEBUG=fatal-warnings OMP_NUM_THREADS=1 \
-		../fuzzer -max_len=4096 -timeout=60 -malloc_limit_mb=256 -dict=$(abspath fuzz/words.dict) \
+		../fuzzer -max_len=4096 -timeout=60 -malloc_limit_mb=$(FUZZ_MEGABYTES) \
+		-dict=$(abspath fuzz/words.dict) \
 		$(if $(SECONDS),-max_total_time=$(SECONDS) ../kept/$*,$(FUZZ_REPEATABLY)) \
 		$(addprefix -seed_inputs=,$(seed_list)) corpus 2>log || { grep -v '^#[0-9]' log; exit 1; }
 	@echo "$*: $$(tail -1 $(FUZZ)/$*/log)"

@@ -14,7 +14,7 @@
 #define TRAIN "cit-train --weights none --size 64 --batch 4"
 #define TRAINED INGESTED " && " TRAIN " --epochs 1"
 
-// GLib writes NAME.XXXXXX and renames it, so a kill can leave one such file.
+// GLib writes NAME.XXXXXX and renames it, so a kill can leave one such file. Runs clear theirs.
 #define TEMPORARY "-regextype posix-extended -regex '.*\\.[a-z]+\\.[A-Z0-9]{6}'"
 
 enum { FEW_STEPS = 6 }; // are all tried
@@ -25,6 +25,8 @@ typedef struct {
     const char *again;   // how a person carries on, if not with the same command
     const char *busy;    // what it may say to a second copy, if that does not just wait
     bool slow;           // so fewer steps are tried
+    bool adds;           // each run does more, so a second copy has no one right result
+    bool script;         // `command` is a script, which preloads $MISHAPS into one program
 } Story;
 
 static void set_up(void)
@@ -45,8 +47,8 @@ static Outcome run_with(const Story *story, const char *mishap, int step)
 {
     start_afresh();
     g_autofree char *quoted = g_shell_quote(mishap);
-    return shell("cd work && MISHAP=%s MISHAP_STEP=%d LD_PRELOAD=\"$CIT_BIN/../mishap.so\" %s",
-                 quoted, step, story->command);
+    return shell("cd work && MISHAP=%s MISHAP_STEP=%d %s=\"$CIT_BIN/../mishap.so\" %s", quoted,
+                 step, story->script ? "MISHAPS" : "LD_PRELOAD", story->command);
 }
 
 static void describe_database(GString *text)
@@ -63,7 +65,11 @@ static void describe_database(GString *text)
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         g_string_append_printf(text, "%s: %ld\n", counts[i], (long)db_run(db, counts[i]));
     cr_assert(db_ok(db, &error), "%s", error.message);
-    g_string_append(text, shell_ok("cd work && cit-list --json").out);
+    // Boxes are numbered as they come in, which two runs may do in another order than one.
+    g_string_append(
+        text,
+        shell_ok("cd work && cit-list --json >../list && sed 's/, \"id\": [0-9]*}/}/g' ../list")
+            .out);
 }
 
 // Writes down the files and the dataset. A checkpoint holds its training's seconds, so it varies.
@@ -91,7 +97,9 @@ static void carry_on(const Story *story, const char *mishap, int step)
     const Outcome next = shell("cd work && %s", story->again ? story->again : story->command);
     cr_assert_eq(next.status, 0, "after %s at step %d:\n%s", mishap, step, next.err);
     if (g_str_equal(mishap, "a kill"))
-        shell_ok("test $(find work %s -print -delete | wc -l) -le 1", TEMPORARY);
+        shell_ok(
+            "test $(find work %s ! -path '*/runs/*.safetensors.*' -print -delete | wc -l) -le 1",
+            TEMPORARY);
     assert_as_expected(mishap, step);
 }
 
@@ -182,7 +190,8 @@ static void survive(Story story)
     Random random = {g_str_hash(story.command)};
     try_steps(&story, kill_at, steps, 4, &random);
     try_steps(&story, fill_disk_at, steps, 3, &random);
-    try_steps(&story, start_second_at, steps, 2, &random);
+    if (!story.adds)
+        try_steps(&story, start_second_at, steps, 2, &random);
     try_read_only(&story);
 }
 
@@ -195,6 +204,13 @@ Test(mishaps, synth)
 Test(mishaps, first_ingest)
 {
     survive((Story){SCENES, .command = "cit-ingest p"});
+}
+
+Test(mishaps, later_ingest)
+{
+    survive((Story){INGESTED " && mv p/scene0001.jpg p/moved.jpg && mv p/scene0001.xml p/moved.xml"
+                             " && cp p/scene0003.xml p/scene0002.xml && rm p/scene0004.*",
+                    .command = "cit-ingest --rename-class unripe=green"});
 }
 
 Test(mishaps, tag)
@@ -219,6 +235,22 @@ Test(mishaps, train)
                     "already a run 'a'", .slow = true});
 }
 
+Test(mishaps, study)
+{
+    survive((Story){INGESTED " && cit-split",
+                    "cit-study repeats --seeds 2 --weights none --size 64 --batch 4 --epochs 1",
+                    .busy = "another cit", .slow = true});
+}
+
+Test(mishaps, run)
+{
+#define RUN "cit-run p --weights none --size 64 --batch 4 --epochs 1 --name a"
+    survive((Story){
+        SCENES, RUN,
+        RUN " || { cit-train --resume; cit-report --by-occlusion --html runs/a/report.html; }",
+        "already a run 'a'", .slow = true});
+}
+
 Test(mishaps, eval)
 {
     survive((Story){TRAINED, .command = "cit-eval"});
@@ -232,6 +264,43 @@ Test(mishaps, report)
 Test(mishaps, prelabel)
 {
     survive((Story){TRAINED " && rm p/scene000[2-4].xml", .command = "cit-prelabel --conf 0.01"});
+}
+
+#define UNLABELLED "cit-synth p --count 3 --size 160 && rm p/*.xml && cit-ingest p"
+
+Test(mishaps, picks)
+{
+#define PICK "cit-prelabel --next 2 --random"
+    survive((Story){UNLABELLED, PICK, "cit-list --tag picked --paths | grep -q . || " PICK,
+                    .slow = true, .adds = true});
+}
+
+Test(mishaps, accept)
+{
+    survive((Story){UNLABELLED " && cit-prelabel", .command = "cit-prelabel --accept p"});
+}
+
+Test(mishaps, review)
+{
+    g_autofree char *save = g_shell_quote(source_path("tests/survive/accept-in-review"));
+    survive((Story){UNLABELLED " && cit-prelabel", save, .busy = "409", .script = true});
+}
+
+Test(mishaps, onnx)
+{
+    survive((Story){"true", .command = "cit-export --format onnx --out m.onnx"});
+}
+
+Test(mishaps, no_kill_of_an_export_makes_a_models_boxes_a_persons)
+{
+#define EXPORT "cit-export --format yolo --state prelabelled --out out"
+    const Story story = {UNLABELLED " && cit-prelabel && " EXPORT, .command = EXPORT};
+    for (int step = run_undisturbed(&story); step > 0; step--) {
+        run_with(&story, "kill", step);
+        cr_assert_str_empty(
+            shell("cd work/out && cit-ingest . >&2 && cit-list --state labelled --paths").out,
+            "step %d", step);
+    }
 }
 
 Test(mishaps, export)

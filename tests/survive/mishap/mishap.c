@@ -74,6 +74,9 @@ static int no_room(void)
 
 static ssize_t write_with(long call, int file, const void *bytes, size_t size, off_t offset)
 {
+    struct stat status;
+    if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
+        return syscall(call, file, bytes, size, offset);
     if (full)
         return no_room();
     const ssize_t written = syscall(call, file, bytes, strikes(file) ? size / 2 : size, offset);

@@ -135,7 +135,8 @@ double option_number(const struct argp_state *state, const char *option, const c
     char *end = NULL;
     const double value = g_ascii_strtod(text, &end);
     if (end == text || *end || !(value >= low && value <= high))
-        argp_error(state, "%s takes a number from %g to %g, not '%s'", option, low, high, text);
+        argp_error(state, "%s takes a number from %.10g to %.10g, not '%s'", option, low, high,
+                   text);
     return value;
 }
 

@@ -3,6 +3,7 @@
 #include "image/exif.h"
 
 #include <png.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void on_error(png_structp png, png_const_charp cause)
@@ -25,6 +26,14 @@ static void read_bytes(png_structp png, png_bytep to, size_t count)
     memcpy(to, unread->bytes, count);
     unread->bytes += count;
     unread->size -= count;
+}
+
+// libpng takes, and may clear, as much memory as a chunk claims to hold, before it reads any.
+static png_voidp allocate(png_structp png, png_alloc_size_t bytes)
+{
+    enum { LONGEST_ROW_BYTES = 16 << 20 };
+    const DecodeRequest *unread = png_get_mem_ptr(png);
+    return bytes <= unread->size + LONGEST_ROW_BYTES ? malloc(bytes) : NULL;
 }
 
 static bool read_picture(png_structp png, png_infop header, Image *image, PhotoInfo *info,
@@ -65,7 +74,8 @@ static bool try_to_read(png_structp png, png_infop header, Image *image, PhotoIn
 bool decode_png(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
 {
     DecodeRequest unread = *request;
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
+    png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, error, on_error, on_warning,
+                                               &unread, allocate, NULL);
     png_infop header = png_create_info_struct(png);
     png_set_read_fn(png, &unread, read_bytes);
     const bool read = header ? try_to_read(png, header, image, info, error)

@@ -12,8 +12,7 @@ const Backend *cuda_backend_load(Error *error)
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *path = g_canonicalize_filename("../../lib/libcit-cuda.so", program);
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
-        error_set(error, ERROR_FAILURE,
-                  "cit was built without CUDA 12 and cuDNN 9 (there is no %s)", path);
+        error_set(error, ERROR_FAILURE, "cit was built without CUDA");
         return NULL;
     }
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);

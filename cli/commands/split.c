@@ -83,6 +83,10 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_NEW:
         request->replace = true;
         return 0;
+    case ARGP_KEY_ARG:
+        if (strchr(text, ':'))
+            argp_error(state, "write that as --ratio %s, or --counts %s", text, text);
+        return ARGP_ERR_UNKNOWN;
     default:
         return ARGP_ERR_UNKNOWN;
     }

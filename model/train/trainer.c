@@ -1,6 +1,7 @@
 #include "model/train/trainer.h"
 
 #include "base/memory.h"
+#include "base/words.h"
 #include "model/train/start.h"
 
 // Takes as much of a batch at once as memory allows; the parts' gradients add up.
@@ -81,9 +82,10 @@ static void announce(const Trainer *trainer)
     const TrainSettings *settings = &trainer->state.settings;
     const PhotoScale scale = trainer->model->scale;
     g_autofree char *crops = g_strdup_printf(" in crops of %d", scale.tile);
-    progress_note(trainer->job->progress, "Model %s at %d px%s, batch %d, on %d photos; %s.",
+    progress_note(trainer->job->progress, "Model %s at %d px%s, batch %d, on %s; %s.",
                   settings->model, scale.size, scale.tile < scale.size ? crops : "",
-                  settings->batch, trainer->job->train_count, device_description(trainer->device));
+                  settings->batch, counted(trainer->job->train_count, "photo"),
+                  device_description(trainer->device));
 }
 
 bool trainer_open(Trainer *trainer, Device *device, const TrainJob *job, Error *error)

@@ -36,6 +36,7 @@ Test(data_dead_ends, without_a_dataset)
         {"cit-screen --only blur --max-white 0.1", 2, "--only leaves out"},
         {"cit-screen --only duplicates --labelled", 2, "need no option"},
         {"cit-split --group-by '*_'", 2, "such as '^[^_]+'"},
+        {"cit-split 7:2:1", 2, "--ratio 7:2:1"},
         {"cit-split --from lists", 1, "the folder that holds your lists"},
         {"cit-export --format coco --out all.json", 2, "a folder's name"},
         {"cit-export --format coco --out --json", 2, "--out takes a path"},

@@ -84,8 +84,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
         request->replace = true;
         return 0;
     case ARGP_KEY_ARG:
-        if (strchr(text, ':'))
-            argp_error(state, "write that as --ratio %s, or --counts %s", text, text);
+        if (strchr(value, ':'))
+            argp_error(state, "write that as --ratio %s, or --counts %s", value, value);
         return ARGP_ERR_UNKNOWN;
     default:
         return ARGP_ERR_UNKNOWN;

@@ -4,6 +4,8 @@
 #include "image/exif.h"
 #include "tests/support/sandbox.h"
 
+#include <sys/resource.h>
+
 TestSuite(decode, .init = sandbox_enter, .fini = sandbox_leave);
 
 static GBytes *picture(const char *name)
@@ -94,6 +96,21 @@ Test(decode, too_many_pixels_are_refused_from_the_header)
     Error error;
     cr_assert_not(photo_decode(huge, 0, &image, &info, &error));
     assert_contains(error.message, "28784 x 28784 pixels is over the limit");
+}
+
+Test(decode, a_png_gets_no_memory_for_what_it_only_claims_to_hold)
+{
+    // A whole header, and a text of 2 GB.
+    static const char bytes[] = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x40\0\0\0\x60\x08\x02\0\0\0"
+                                "\x22\xa7\xe3\xbf\x7f\0\0\0tEXt";
+    g_autoptr(GBytes) file = g_bytes_new_static(bytes, sizeof bytes);
+    g_auto(Image) image = {0};
+    Error error;
+    cr_assert_not(photo_decode(file, 0, &image, &(PhotoInfo){0}, &error));
+    assert_contains(error.message, "ends early");
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    cr_assert_lt(usage.ru_maxrss, 1 << 20); // kilobytes
 }
 
 Test(decode, a_box_turns_as_its_pixels_do)

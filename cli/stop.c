@@ -29,6 +29,7 @@ static void *watch(void *unused)
             continue;
         }
         requested_at = seconds_now();
+        signal(SIGPIPE, SIG_IGN); // Ctrl-C has also ended any `tee` that reads the messages
         progress_note(terminal_progress(), "Saving the run. Ctrl-C again ends it at once.");
         requested = signal_number;
     }

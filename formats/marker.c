@@ -23,21 +23,24 @@ uint64_t marker_digest(const PhotoToWrite *photo, const char *const *classes)
     return digest_of(photo, classes, 0);
 }
 
-void write_marker(GString *out, const PhotoToWrite *photo, int first_number)
+void write_marker(GString *out, const PhotoToWrite *photo, const char *const *classes,
+                  int first_number)
 {
     json_append_text(g_string_append(out, "{\"model\":"), photo->model);
-    g_string_append_printf(out, ",\"boxes\":\"%016" PRIx64 "\"}",
-                           digest_of(photo, NULL, first_number));
+    g_string_append_printf(out, ",\"boxes\":\"%016" PRIx64 "\",\"numbered\":\"%016" PRIx64 "\"}",
+                           digest_of(photo, classes, 0), digest_of(photo, NULL, first_number));
 }
 
 bool take_marker(Labels *labels, json_t *marker, Error *error)
 {
-    const char *model = NULL, *digest = NULL;
-    if (json_unpack(marker, "{ss ss}", "model", &model, "boxes", &digest) != 0)
+    const char *model = NULL, *digest = NULL, *numbered = NULL;
+    if (json_unpack(marker, "{ss ss ss}", "model", &model, "boxes", &digest, "numbered",
+                    &numbered) != 0)
         return fail(error, "its pre-label marker is damaged; export it again, or remove the marker "
                            "if a person has checked the boxes");
     labels->marked_model = g_intern_string(model);
     labels->marked_digest = g_ascii_strtoull(digest, NULL, 16);
+    labels->marked_numbered = g_ascii_strtoull(numbered, NULL, 16);
     return true;
 }
 

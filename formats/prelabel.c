@@ -49,7 +49,11 @@ static int rising(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static GArray *keys_of(const Labels *labels, int width, int height, uint64_t *digest)
+typedef struct {
+    uint64_t named, numbered;
+} Digests;
+
+static GArray *keys_of(const Labels *labels, int width, int height, Digests *digests)
 {
     GArray *keys = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), labels->boxes->len + 1);
     for (guint i = 0; i < labels->boxes->len; i++) {
@@ -58,8 +62,9 @@ static GArray *keys_of(const Labels *labels, int width, int height, uint64_t *di
             labels->fractions ? box_transform(each->box, width, height, 0, 0) : each->box;
         const uint64_t key = prelabel_box_key(each->class_name, box, each->difficult);
         g_array_append_val(keys, key);
-        *digest +=
-            each->class_number ? prelabel_box_key(each->class_number, box, each->difficult) : key;
+        digests->named += key;
+        if (labels->marked_numbered && each->class_number)
+            digests->numbered += prelabel_box_key(each->class_number, box, each->difficult);
     }
     g_array_sort(keys, rising);
     return keys;
@@ -85,11 +90,11 @@ void prelabel_recall_marker(const char *file, Labels *labels)
         return;
     marker[size] = '\0';
     char *model = NULL;
-    uint64_t digest = 0;
-    g_array_unref(keys_of(labels, 0, 0, &digest));
-    if (g_ascii_strtoull(marker, &model, 16) == digest && *model == ' ') {
+    Digests digests = {0};
+    g_array_unref(keys_of(labels, 0, 0, &digests));
+    if (g_ascii_strtoull(marker, &model, 16) == digests.named && *model == ' ') {
         labels->marked_model = g_intern_string(model + 1);
-        labels->marked_digest = digest;
+        labels->marked_digest = digests.named;
     }
 }
 
@@ -111,11 +116,13 @@ LabelOrigin label_origin(const Labels *labels, int width, int height, const GArr
     LabelOrigin origin = {.derived = labels->marked_model != NULL};
     if (labels->foreign || (!labels->marked_model && !earlier))
         return origin;
-    uint64_t digest = 0;
-    g_autoptr(GArray) keys = keys_of(labels, width, height, &digest);
+    Digests digests = {0};
+    g_autoptr(GArray) keys = keys_of(labels, width, height, &digests);
     if (!labels->marked_model && !earlier_count)
         return (LabelOrigin){.strange = g_steal_pointer(&keys)};
-    const char *model = labels->marked_digest == digest ? labels->marked_model : NULL;
+    const bool as_marked = labels->marked_digest == digests.named ||
+                           (labels->marked_numbered && labels->marked_numbered == digests.numbered);
+    const char *model = as_marked ? labels->marked_model : NULL;
     for (guint i = 0; !model && i < earlier_count; i++) {
         const Prelabel *prelabel = &g_array_index(earlier, Prelabel, i);
         const guint shared = count_shared(keys, prelabel->keys);

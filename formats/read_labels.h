@@ -42,7 +42,7 @@ typedef struct {
     bool states_frame; // in a <frame>, as cit-review writes
     bool as_stored;    // drawn before the photo's EXIF rotation: as stated, or as labels_fit found
     const char *marked_model; // from a pre-label's marker, interned; NULL if there is none
-    uint64_t marked_digest;
+    uint64_t marked_digest, marked_numbered; // the second is 0 in VOC; see formats/marker.h
     bool foreign;       // the file is no label file at all, and so says nothing about fruit
     GPtrArray *remarks; // strings: what was repaired or assumed
 } Labels;

@@ -59,7 +59,7 @@ void write_coco(GString *out, const PhotoToWrite *const *photos, int photo_count
                                i ? "," : "", i + 1, photos[i]->width, photos[i]->height);
         json_append_text(out, path_name(photos[i]->path));
         if (photos[i]->model)
-            write_marker(g_string_append(out, ",\"prelabel\":"), photos[i], 1);
+            write_marker(g_string_append(out, ",\"prelabel\":"), photos[i], classes, 1);
         g_string_append_c(out, '}');
     }
     g_string_append(out, "],\n\"annotations\":[");

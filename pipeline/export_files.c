@@ -156,7 +156,7 @@ static bool write_labels(const Job *job, const ExportedPhoto *photo, Error *erro
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (photo->marker_path) {
-        write_marker(text, &photo->written, 0);
+        write_marker(text, &photo->written, job->dataset->classes, 0);
         if (!output_folder_write(job->folder, photo->marker_path, text->str, text->len, error))
             return false;
         g_string_truncate(text, 0);

@@ -100,8 +100,11 @@ static char *after_training(Db *db, const Dataset *dataset, const Counts *counts
     g_autofree char *weights = run_saved_weights(db, run, &lost);
     if (!weights)
         return g_strdup(lost.message);
+    const Part part = part_to_score(dataset);
     if (!scored && !unlearnt)
-        return g_strdup("`cit-report --by-occlusion`");
+        return part == PART_TEST
+                   ? g_strdup("`cit-report --by-occlusion`")
+                   : g_strdup_printf("`cit-report --by-occlusion --split %s`", PART_NAMES[part]);
     if (counts->picks)
         return correct_picks(counts->picks, "; then `cit-train`");
     if (unlearnt)

@@ -44,16 +44,6 @@ static error_t parse(int key, char *value, struct argp_state *state)
     }
 }
 
-// Test, unless the split was made without one.
-static Part part_to_score(const Dataset *dataset)
-{
-    Part last = PART_TRAIN;
-    for (int i = 0; i < dataset->photo_count; i++)
-        for (Part part = last; part <= PART_TEST; part++)
-            last = labelled_in(&dataset->photos[i], part) ? part : last;
-    return last;
-}
-
 static int train_and_report(const TrainRequest *request, Forms forms, const CommonOptions *common)
 {
     static const char *const keys[] = {"subset", "class", NULL};

@@ -67,7 +67,9 @@ static Db *open_dataset(const char *db_path, Error *error)
     uint64_t stamp = 0;
     if (!db || !db_scan_stamp(db, &stamp, error))
         return NULL;
-    Db *refreshed = stamp ? NULL : refresh_open(db_path, terminal_progress(), &(Error){0});
+    Db *refreshed = stamp ? NULL : refresh_open(db_path, terminal_progress(), error);
+    if (!stamp && !refreshed)
+        progress_note(terminal_progress(), "This is as of the last ingest. %s", error->message);
     return refreshed ? refreshed : g_steal_pointer(&db);
 }
 

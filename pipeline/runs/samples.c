@@ -11,6 +11,15 @@ int photo_targets(const Photo *photo)
     return count;
 }
 
+Part part_to_score(const Dataset *dataset)
+{
+    Part last = PART_TRAIN;
+    for (int i = 0; i < dataset->photo_count; i++)
+        for (Part part = last; part <= PART_TEST; part++)
+            last = labelled_in(&dataset->photos[i], part) ? part : last;
+    return last;
+}
+
 const char **classes_in_use(const Dataset *dataset)
 {
     const char **classes = g_new0(const char *, dataset->class_count + 1);

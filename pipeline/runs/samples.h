@@ -14,6 +14,9 @@ static inline bool labelled_in(const Photo *photo, Part part)
 // How many of its fruit are not difficult.
 int photo_targets(const Photo *photo);
 
+// Test, unless the split was made without one.
+Part part_to_score(const Dataset *dataset);
+
 // The classes that the labels use, NULL-terminated. The caller frees the array, but not the names.
 const char **classes_in_use(const Dataset *dataset);
 

@@ -71,6 +71,21 @@ Test(export_prelabels, renaming_a_class_in_its_list_changes_no_box)
     assert_state_of_a("labelled", NULL);
 }
 
+Test(export_prelabels, renumbering_the_classes_changes_no_box)
+{
+    export_and_ingest("--format coco");
+    shell_ok("sed -i 's/\"id\":1,\"name/\"id\":0,\"name/; s/category_id\":1/category_id\":0/'"
+             " out/annotations/* && rm cit.db && cit-ingest out");
+    assert_state_of_a("prelabelled", TWO);
+    shell_ok("rm -r out");
+    export_and_ingest("--format yolo");
+    shell_ok("sed -i s/^0/2/ out/labels/*/*.txt && sed -i 's/ 0:/ 2:/' out/data.yaml"
+             " && rm cit.db && cit-ingest out");
+    assert_state_of_a("prelabelled", TWO);
+    shell_ok(": >out/labels/unsplit/a.txt");
+    assert_state_of_a("labelled", "");
+}
+
 Test(export_prelabels, an_untouched_save_of_a_voc_export_is_no_persons_work)
 {
     if (setxattr("photos/a.jpg", "user.probe", "", 0, 0) != 0)

@@ -98,6 +98,19 @@ Test(training, resumes_bit_for_bit_after_ctrl_c_and_a_kill_with_the_labels_it_be
     cr_assert_gt(number_at(scores, "relabelled_in_training"), 0);
 }
 
+Test(training, ctrl_c_saves_although_it_has_ended_the_reader_of_the_messages)
+{
+    FILE *messages = NULL;
+    const GPid child = start_until(TRAIN " --epochs 1000", "Model n", &messages);
+    fclose(messages);
+    kill(child, SIGINT);
+    kill(child, SIGCONT);
+    int status = 0;
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    cr_assert(WIFEXITED(status) && WEXITSTATUS(status) == 130, "%x", status);
+    shell_ok("test -s runs/run-1/last.safetensors");
+}
+
 Test(training, a_second_signal_ends_it_at_once)
 {
     FILE *messages = NULL;

@@ -75,6 +75,15 @@ Test(next_step, is_a_sample_of_many_prelabels)
     assert_next("`cit-prelabel --next 60 --random` picks a fair sample");
 }
 
+Test(next_step, is_a_report_on_val_where_there_is_no_test)
+{
+    write_photos(4, ONE);
+    shell_ok("cit-ingest photos && cit-split --ratio 3:1 && cit-train --epochs 1 --size 64");
+    assert_next("`cit-report --by-occlusion --split val`");
+    shell_ok("cit-report --by-occlusion --split val");
+    assert_next("`cit-detect");
+}
+
 Test(next_step, is_no_training_without_fruit)
 {
     write_photos(3, "");

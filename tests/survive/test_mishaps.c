@@ -23,7 +23,7 @@ typedef struct {
     const char *before;  // makes the folder that it starts from
     const char *command; // one program
     const char *again;   // how a person carries on, if not with the same command
-    const char *busy;    // what it may say to a second copy, if that does not just wait
+    const char *busy;    // a pattern for what it may say to a second copy, if that does not wait
     bool slow;           // so fewer steps are tried
     bool adds;           // each run does more, so a second copy has no one right result
     bool script;         // `command` is a script, which preloads $MISHAPS into one program
@@ -134,8 +134,8 @@ static bool start_second_at(const Story *story, int step)
     const Outcome outcome = run_with(story, second, step);
     const bool struck = strstr(outcome.err, "struck");
     const int other = struck ? shell("exit $(cat second)").status : 0;
-    const bool one_gave_way =
-        outcome.status + other == 1 && story->busy && strstr(outcome.err, story->busy);
+    const bool one_gave_way = outcome.status + other == 1 && story->busy &&
+                              g_regex_match_simple(story->busy, outcome.err, 0, 0);
     cr_assert(outcome.status + other == 0 || one_gave_way, "step %d gave %d and %d: %s", step,
               outcome.status, other, outcome.err);
     assert_as_expected("a second copy", step);
@@ -248,7 +248,7 @@ Test(mishaps, run)
     survive((Story){
         SCENES, RUN,
         RUN " || { cit-train --resume; cit-report --by-occlusion --html runs/a/report.html; }",
-        "already a run 'a'", .slow = true});
+        "already a run 'a'|run this again", .slow = true});
 }
 
 Test(mishaps, eval)

@@ -63,13 +63,13 @@ static GBytes *text_of(const Labels *labels, bool verified)
 
 // NULL unless the file is as cit wrote it. The marker covers only the boxes: a person may have
 // added a share or a comment.
-static Labels *read_own_file(const char *file)
+static Labels *read_own_file(const char *file, bool or_verified)
 {
     g_autoptr(GBytes) bytes = file_read(file, MAX_LABEL_BYTES, &(Error){0});
     g_autoptr(Labels) labels = bytes ? read_voc(bytes, &(Error){0}) : NULL;
     if (!labels || !labels->marked_model || !labels->folder || !labels->file_name)
         return NULL;
-    g_autoptr(GBytes) own = text_of(labels, false);
+    g_autoptr(GBytes) own = text_of(labels, or_verified && labels->verified);
     return g_bytes_equal(bytes, own) ? g_steal_pointer(&labels) : NULL;
 }
 
@@ -77,13 +77,13 @@ PrelabelFile prelabel_file_examine(const char *file)
 {
     if (lstat(file, &(struct stat){0}) != 0 && errno == ENOENT)
         return PRELABEL_ABSENT;
-    g_autoptr(Labels) labels = read_own_file(file);
+    g_autoptr(Labels) labels = read_own_file(file, false);
     return labels ? PRELABEL_AS_WRITTEN : PRELABEL_NOT_OURS;
 }
 
 bool prelabel_file_verify(const char *file, bool *verified, Error *error)
 {
-    g_autoptr(Labels) labels = read_own_file(file);
+    g_autoptr(Labels) labels = read_own_file(file, true); // a second cit may have come first
     *verified = labels != NULL;
     if (!labels)
         return true;

@@ -29,6 +29,8 @@ typedef struct {
     bool script;         // `command` is a script, which preloads $MISHAPS into one program
 } Story;
 
+static const char *not_compared = ""; // more tests for find
+
 static void set_up(void)
 {
     sandbox_enter();
@@ -77,7 +79,8 @@ static void describe(const char *file)
 {
     g_autoptr(GString) text =
         g_string_new(shell_ok("cd work && find . -type f ! -name 'cit.db*' ! -name 'last.*'"
-                              " -exec cksum {} + | sort -k3")
+                              " %s -exec cksum {} + | sort -k3",
+                              not_compared)
                          .out);
     if (g_file_test("work/cit.db", G_FILE_TEST_EXISTS))
         describe_database(text);
@@ -270,6 +273,8 @@ Test(mishaps, prelabel)
 
 Test(mishaps, picks)
 {
+    // LabelImg's helpers come after the round, which cit-review can open without them.
+    not_compared = "! -path './cit-picks/*' ! -name cit-classes.txt";
 #define PICK "cit-prelabel --next 2 --random"
     survive((Story){UNLABELLED, PICK, "cit-list --tag picked --paths | grep -q . || " PICK,
                     .slow = true, .adds = true});

@@ -28,6 +28,7 @@ typedef struct {
     LabelBox object;
     int boxes_in_object;
     char *attribute_name, *attribute_value;
+    bool is_leaf; // the open element has had no other in it
 } Reader;
 
 static bool is(const char *element, const char *name)
@@ -87,6 +88,7 @@ static void on_start(void *context, const xmlChar *element, const xmlChar *prefi
     const Place place = reader->depth ? place_of(reader->places[reader->depth], name) : IN_ROOT;
     reader->places[++reader->depth] = place;
     g_string_truncate(reader->text, 0);
+    reader->is_leaf = true;
     if (place == IN_ROOT) {
         start_root(reader, name, attribute_count, attributes);
     } else if (place == IN_OBJECT) {
@@ -203,13 +205,15 @@ static void on_end(void *context, const xmlChar *name, const xmlChar *prefix, co
     if (reader->failed)
         return;
     const Place place = reader->places[reader->depth--];
+    const char *text = reader->is_leaf ? reader->text->str : "";
+    reader->is_leaf = false;
     if (place == IN_OBJECT)
         require(reader, end_object(reader));
     else if (place == IN_ATTRIBUTE)
         end_attribute(reader);
     else if (place == IN_OTHER)
-        require(reader, take_value(reader, reader->places[reader->depth], (const char *)name,
-                                   reader->text->str));
+        require(reader,
+                take_value(reader, reader->places[reader->depth], (const char *)name, text));
 }
 
 static void on_error(void *context, const xmlError *cause)

@@ -207,10 +207,7 @@ Test(read_labels, coco_that_is_damaged_or_is_not_coco)
 
 Test(read_labels, a_voc_corner_is_not_taken_from_an_element_inside_it)
 {
-    static const char text[] = "<annotation><object><name>a</name><bndbox><xmin>1</xmin>"
-                               "<ymin>1<b>2</b></ymin><xmax>30</xmax><ymax>30</ymax>"
-                               "</bndbox></object></annotation>";
-    g_autoptr(GBytes) file = g_bytes_new_static(text, sizeof text - 1);
-    cr_assert_null(read_voc(file, &error));
+    cr_assert_null(voc(OBJECT("<name>a</name><bndbox><xmin>1</xmin><ymin>1<b>2</b></ymin>"
+                              "<xmax>30</xmax><ymax>40</ymax></bndbox>")));
     assert_contains(error.message, "<ymin> is '', not a plain number");
 }

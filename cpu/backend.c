@@ -1,5 +1,6 @@
 // The CPU back end's table, and its choice of instruction set.
 #include "base/memory.h"
+#include "base/words.h"
 #include "cpu/crowding.h"
 #include "cpu/device.h"
 
@@ -74,9 +75,9 @@ static Device *cpu_open(int index G_GNUC_UNUSED, Precision precision, Error *err
                  .int8_weight_bits = exact_weight_bits(),
                  .int8_is_faster = set.fp32 != &kernels_portable && library_uses(dnnl_cpu_isa_avx2),
                  .memory_bytes = memory_available() / 2};
-    g_snprintf(device->base.description, sizeof device->base.description,
-               "CPU, %d thread%s, %s, %s", device->threads, device->threads > 1 ? "s" : "",
-               set.name, device->kernels == set.bf16 ? "bf16" : "fp32");
+    g_snprintf(device->base.description, sizeof device->base.description, "CPU, %s, %s, %s",
+               counted(device->threads, "thread"), set.name,
+               device->kernels == set.bf16 ? "bf16" : "fp32");
     g_snprintf(device->base.libraries, sizeof device->base.libraries, "oneDNN %d.%d.%d",
                dnnl_version()->major, dnnl_version()->minor, dnnl_version()->patch);
     if (dnnl_engine_create(&device->engine, dnnl_cpu, 0) == dnnl_success)

@@ -1,5 +1,6 @@
 #include "pipeline/next_step.h"
 
+#include "base/words.h"
 #include "db/splits.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
@@ -109,8 +110,8 @@ static char *after_training(Db *db, const Dataset *dataset, const Counts *counts
         return correct_picks(counts->picks, "; then `cit-train`");
     if (unlearnt)
         return g_strdup_printf("`cit-train`, since the current run has not learnt from the "
-                               "labels of %d photo%s",
-                               unlearnt, unlearnt == 1 ? "" : "s");
+                               "labels of %s",
+                               counted(unlearnt, "photo"));
     return g_strconcat("`cit-detect PHOTOS`, to use the run",
                        counts->awaiting ? "; to improve it, " PICK_A_SAMPLE : "", NULL);
 }

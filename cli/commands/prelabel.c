@@ -171,9 +171,9 @@ static void print_summary(const Prelabelling *job, const PrelabelRequest *reques
         boxes += g_array_index(job->drafts, Draft, i).found.count;
         empty += g_array_index(job->drafts, Draft, i).found.count == 0;
     }
-    print_line(to, "Pre-labelled %u photo%s with %d box%s from %s, scoring %.3g or more.",
-               job->drafts->len, job->drafts->len == 1 ? "" : "s", boxes, boxes == 1 ? "" : "es",
-               job->chosen.name, job->chosen.threshold);
+    print_line(to, "Pre-labelled %s with %s from %s, scoring %.3g or more.",
+               counted(job->drafts->len, "photo"), counted(boxes, "box"), job->chosen.name,
+               job->chosen.threshold);
     if (empty)
         fprintf(to, "It found no fruit in %d of them.\n", empty);
     print_model_advice(job, to);
@@ -232,8 +232,7 @@ static bool accept_prelabels(const PrelabelRequest *request, bool json, Error *e
               "to do next.\n",
               words);
     else
-        fprintf(words, "Accepted the pre-labels of %u photo%s.\n", job.drafts->len,
-                job.drafts->len == 1 ? "" : "s");
+        fprintf(words, "Accepted the pre-labels of %s.\n", counted(job.drafts->len, "photo"));
     if (empty)
         fprintf(words, "Photos among them that now count as having no fruit: %d.\n", empty);
     return true;

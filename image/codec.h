@@ -12,9 +12,8 @@ typedef struct {
 
 // Each gives the picture as it is stored, and in `info` its full stored size and its EXIF values.
 // The caller clears `image`, also after a failure.
-bool decode_jpeg(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error);
-bool decode_png(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error);
-bool decode_heic(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error);
+typedef bool Decode(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error);
+Decode decode_jpeg, decode_png, decode_heic;
 
 // Refuses more than MAX_PHOTO_MEGAPIXELS, else puts the size in `info`.
 bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *error);

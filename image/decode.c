@@ -2,8 +2,10 @@
 #include "image/codec.h"
 #include "image/exif.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *error)
@@ -24,17 +26,38 @@ static bool holds_at(const DecodeRequest *request, size_t offset, const char *ma
            memcmp(request->bytes + offset, magic, strlen(magic)) == 0;
 }
 
-static bool decode_stored(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
+// NULL if the bytes start like no format that cit reads.
+static Decode *decoder_for(const DecodeRequest *request)
 {
     if (holds_at(request, 0, "\xff\xd8\xff"))
-        return decode_jpeg(request, image, info, error);
+        return decode_jpeg;
     if (holds_at(request, 0, "\x89PNG"))
-        return decode_png(request, image, info, error);
+        return decode_png;
     if (holds_at(request, 4, "ftyp"))
-        return decode_heic(request, image, info, error);
+        return decode_heic;
+    return NULL;
+}
+
+bool photo_has_signature(const char *path)
+{
+    uint8_t start[32];
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const ssize_t size = read(file, start, sizeof start);
+    close(file);
+    return size > 0 && decoder_for(&(DecodeRequest){.bytes = start, .size = (size_t)size});
+}
+
+static bool decode_stored(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
+{
+    Decode *decoder = decoder_for(request);
+    if (decoder)
+        return decoder(request, image, info, error);
     if (request->size == 0)
         return fail(error, "the file is empty; copy it again from the camera");
-    return fail(error, "not a JPEG, PNG or HEIC picture; convert it to one of those");
+    return fail(error,
+                "not a photo that cit reads (" PHOTO_FORMATS "); convert it to one of those");
 }
 
 static bool scale_to_long_side(Image *image, const PhotoInfo *info, int long_side, Error *error)

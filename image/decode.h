@@ -4,6 +4,8 @@
 
 #include "image/image.h"
 
+#define PHOTO_FORMATS "JPEG, PNG, HEIC, TIFF, WebP and BMP"
+
 // Larger photos are refused before they are decoded.
 enum { MAX_PHOTO_MEGAPIXELS = 256, MAX_PHOTO_BYTES = 512 << 20 };
 
@@ -23,6 +25,9 @@ bool photo_decode(GBytes *file, int long_side, Image *image, PhotoInfo *info, Er
 // The cheapest decoding that still reads every byte: the photo in grey, upright, at whichever size
 // from `long_side` up the decoder makes fastest. A smaller photo keeps its size.
 bool photo_decode_draft(GBytes *file, int long_side, Image *image, PhotoInfo *info, Error *error);
+
+// Whether the file starts as one of PHOTO_FORMATS does. Most RAW files do too.
+bool photo_has_signature(const char *path);
 
 // What identifies a file's content: in the dataset, and in the weights that were trained on it.
 uint64_t content_hash(GBytes *file);

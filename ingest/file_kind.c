@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "formats/marker.h"
+#include "image/decode.h"
 
 static bool is_one_of(const char *name, const char *const *names)
 {
@@ -13,11 +14,28 @@ static bool is_one_of(const char *name, const char *const *names)
 
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+const char *file_unread_cause(const char *path)
+{
+    const char *extension = path_extension(path);
+    if (is_one_of(extension, LIST("dng", "cr2", "cr3", "crw", "nef", "nrw", "arw", "sr2", "srf",
+                                  "raf", "orf", "rw2", "raw", "rwl", "pef", "srw", "x3f", "3fr",
+                                  "fff", "iiq", "mos", "mrw", "erf", "kdc", "dcr", "gpr")))
+        return "a camera's RAW file, which cit does not read; export it as JPEG";
+    if (is_one_of(extension, LIST("mp4", "m4v", "mov", "avi", "mkv", "webm", "mts", "m2ts", "mpg",
+                                  "mpeg", "wmv", "flv", "3gp", "insv", "h264", "mxf")))
+        return "a video, not a photo; save its frames as JPEG";
+    if (is_one_of(extension, LIST("avif", "gif", "jxl", "jp2", "j2k", "jpf", "jpx", "jxr", "psd",
+                                  "xcf", "tga", "pcx", "ppm", "pgm", "pbm", "pnm", "pam", "pfm",
+                                  "exr", "hdr", "qoi", "insp")))
+        return "cit reads " PHOTO_FORMATS "; convert it to one of those";
+    return NULL;
+}
+
 FileKind file_kind(const char *path)
 {
     const char *extension = path_extension(path);
-    if (is_one_of(extension,
-                  LIST("jpg", "jpeg", "png", "heic", "heif", "hif", "mpo", "jpe", "jfif")))
+    if (is_one_of(extension, LIST("jpg", "jpeg", "png", "heic", "heif", "hif", "mpo", "jpe", "jfif",
+                                  "jif", "tif", "tiff", "webp", "bmp")))
         return FILE_PHOTO;
     if (is_one_of(extension, LIST("xml")))
         return FILE_VOC;
@@ -32,9 +50,7 @@ FileKind file_kind(const char *path)
         return FILE_YAML;
     if (is_one_of(extension, LIST(MARKER_EXTENSION)))
         return FILE_MARKER;
-    if (is_one_of(extension, LIST("bmp", "tif", "tiff", "webp", "avif")))
-        return FILE_OTHER_PICTURE;
-    return FILE_IGNORED;
+    return file_unread_cause(path) ? FILE_OTHER_PICTURE : FILE_IGNORED;
 }
 
 bool is_skipped_folder(const char *name)

@@ -21,6 +21,9 @@ typedef enum {
 
 FileKind file_kind(const char *path);
 
+// Why a picture or video of this name is not read, and the remedy. NULL for any other name.
+const char *file_unread_cause(const char *path);
+
 // Systems' own folders, and those of the VOC layout whose masks and lists look like photos and
 // labels.
 bool is_skipped_folder(const char *name);

@@ -22,24 +22,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Update, update_clear)
 
 bool ingest_check_for_photos(const char *const *paths, Error *error)
 {
+    ScanRest rest;
     g_autoptr(GPtrArray) photos =
-        scan_photos(paths, (int)g_strv_length((char **)paths), NULL, error);
-    for (guint i = 0; photos && i < photos->len; i++)
-        if (file_kind(photos->pdata[i]) == FILE_PHOTO)
-            return true;
-    return photos &&
-           fail(error, "%s: no JPEG, PNG or HEIC photos there; name the folder that has them",
-                *paths);
-}
-
-static void name_other_pictures(Update *update)
-{
-    for (guint i = 0; i < update->scan.files->len; i++) {
-        const ScannedFile *file = &g_array_index(update->scan.files, ScannedFile, i);
-        if (file->kind == FILE_OTHER_PICTURE)
-            update_remark(update, file->path, true,
-                          "cit reads JPEG, PNG and HEIC; convert it to one of those");
-    }
+        scan_photos_and_rest(paths, (int)g_strv_length((char **)paths), &rest, NULL, error);
+    if (photos && photos->len == 0)
+        *error = rest.why_none;
+    return photos && photos->len;
 }
 
 static void store_remarks(Update *update, const GArray *earlier)
@@ -101,7 +89,6 @@ static bool run_steps(Update *update, const IngestRequest *request, Error *error
         return false;
     update_find_sources(update);
     update_pair_labels(update);
-    name_other_pictures(update);
     update->changes.barren = first_without_files(update, request);
     return store(update, error);
 }

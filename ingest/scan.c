@@ -2,8 +2,10 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/note_limit.h"
 #include "base/paths.h"
 #include "formats/marker.h"
+#include "image/decode.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -45,8 +47,18 @@ static bool is_link_to_pick(const Walk *walk, const char *path)
     return real && g_file_test(real, G_FILE_TEST_IS_SYMLINK);
 }
 
+// No list of extensions is complete, and downloads often lose theirs.
+static bool starts_like_a_picture(const Walk *walk, const char *path)
+{
+    g_autofree char *real = path_join(walk->base, path);
+    return photo_has_signature(real);
+}
+
 static void add_file(Walk *walk, const char *path, FileKind kind, const struct stat *status)
 {
+    if (kind == FILE_IGNORED && S_ISREG(status->st_mode) && !walk->labels_only &&
+        starts_like_a_picture(walk, path))
+        kind = FILE_OTHER_PICTURE;
     const bool picture = kind == FILE_PHOTO || kind == FILE_OTHER_PICTURE;
     if (kind == FILE_IGNORED || !S_ISREG(status->st_mode) || (picture && walk->labels_only) ||
         is_link_to_pick(walk, path))
@@ -78,7 +90,7 @@ static void visit_entry(Walk *walk, const char *parent, DIR *folder, const struc
                         GPtrArray *subfolders)
 {
     const FileKind kind = file_kind(entry->d_name);
-    if (entry->d_name[0] == '.' || (entry->d_type == DT_REG && kind == FILE_IGNORED))
+    if (entry->d_name[0] == '.')
         return;
     g_autofree char *path = path_join(parent, entry->d_name);
     struct stat status;
@@ -221,6 +233,39 @@ static void sort_and_stamp(Scan *scan)
         scan->stamp = 0;
 }
 
+static char *folded_stem_path(const char *path)
+{
+    return g_ascii_strdown(path, path_extension(path) - path);
+}
+
+// A RAW file or a Live Photo's video beside the photo of its name is no loss.
+static void name_other_pictures(Scan *scan)
+{
+    const ScannedFile *files = (const ScannedFile *)scan->files->data;
+    g_autoptr(GHashTable) photos = NULL;
+    for (guint i = 0; i < scan->files->len; i++) {
+        if (files[i].kind != FILE_OTHER_PICTURE)
+            continue;
+        if (!photos) {
+            photos = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+            for (guint j = 0; j < scan->files->len; j++)
+                if (files[j].kind == FILE_PHOTO)
+                    g_hash_table_add(photos, folded_stem_path(files[j].path));
+        }
+        const char *path = files[i].path, *cause = file_unread_cause(path);
+        g_autofree char *stem = cause ? folded_stem_path(path) : NULL;
+        const bool has_twin = stem && g_hash_table_contains(photos, stem);
+        if (has_twin)
+            cause = "cit does not read this format, and takes the photo of the same name instead";
+        const Remark remark = {
+            .path = g_strdup(path),
+            .message = g_strdup(cause ? cause : "a picture without a photo's extension; rename it"),
+            .set_aside = !has_twin,
+        };
+        g_array_append_val(scan->remarks, remark);
+    }
+}
+
 static Scan walk_roots(const char *base, const GArray *roots, bool of_dataset)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -240,6 +285,7 @@ static Scan walk_roots(const char *base, const GArray *roots, bool of_dataset)
     if (of_dataset)
         name_cut_links(&walk);
     sort_and_stamp(&walk.scan);
+    name_other_pictures(&walk.scan);
     return walk.scan;
 }
 
@@ -286,7 +332,31 @@ static char *real_place(const char *path)
     return path_join(real ? real : parent, path_name(path));
 }
 
+// Gives how many files or folders are set aside.
+static int note_remarks(const GArray *remarks, Progress *progress)
+{
+    LimitedNotes harmless = {progress, 0};
+    for (guint i = 0; i < remarks->len; i++) {
+        const Remark *remark = &g_array_index(remarks, Remark, i);
+        if (remark->set_aside)
+            progress_note(progress, "%s: %s", remark->path, remark->message);
+    }
+    for (guint i = 0; i < remarks->len; i++) {
+        const Remark *remark = &g_array_index(remarks, Remark, i);
+        if (!remark->set_aside)
+            limited_note(&harmless, "%s: %s", remark->path, remark->message);
+    }
+    limited_notes_end(&harmless);
+    return (int)remarks->len - harmless.count;
+}
+
 GPtrArray *scan_photos(const char *const *paths, int count, Progress *progress, Error *error)
+{
+    return scan_photos_and_rest(paths, count, &(ScanRest){0}, progress, error);
+}
+
+GPtrArray *scan_photos_and_rest(const char *const *paths, int count, ScanRest *rest,
+                                Progress *progress, Error *error)
 {
     g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(Root));
     g_autoptr(GPtrArray) photos = g_ptr_array_new_with_free_func(g_free);
@@ -298,9 +368,14 @@ GPtrArray *scan_photos(const char *const *paths, int count, Progress *progress, 
         g_array_append_vals(roots, &(Root){.path = (char *)paths[i]}, 1);
     }
     g_auto(Scan) scan = walk_roots(".", roots, false);
-    for (guint i = 0; i < scan.remarks->len; i++) {
-        const Remark *remark = &g_array_index(scan.remarks, Remark, i);
-        progress_note(progress, "%s: %s", remark->path, remark->message);
+    rest->set_aside = note_remarks(scan.remarks, progress);
+    if (scan.remarks->len) {
+        const Remark *first = &g_array_index(scan.remarks, Remark, 0);
+        error_set(&rest->why_none, ERROR_FAILURE, "%s: %s", first->path, first->message);
+    } else {
+        error_set(&rest->why_none, ERROR_FAILURE,
+                  "%s: no photos there; name the folder that has them. cit reads " PHOTO_FORMATS,
+                  count ? paths[0] : ".");
     }
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < scan.files->len; i++) {

@@ -7,8 +7,17 @@
 #include "ingest/file_kind.h"
 
 // The photo files under `paths`, which are files or folders, sorted and each once. A path that does
-// not exist is an error; a folder that cannot be read is noted. The caller unrefs the strings.
+// not exist is an error. A folder that cannot be read is noted, and so is a picture or video of
+// another format. The caller unrefs the strings.
 GPtrArray *scan_photos(const char *const *paths, int count, Progress *progress, Error *error);
+
+typedef struct {
+    int set_aside;  // how many of those noted may hide a photo
+    Error why_none; // for a caller that needs photos, and got none
+} ScanRest;
+
+GPtrArray *scan_photos_and_rest(const char *const *paths, int count, ScanRest *rest,
+                                Progress *progress, Error *error);
 
 // Makes the folder if need be and marks it as cit's output, which a scan of any folder above it
 // skips. Naming the folder itself, or one inside it, still scans it.

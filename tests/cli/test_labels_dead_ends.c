@@ -34,7 +34,7 @@ Test(labels_dead_ends, without_a_dataset)
         {"cit-prelabel --class ripe_occ70", 2, "ends in a share"},
         {"cit-prelabel photos --class orange,lemon", 2, "one name"},
         {"cit-prelabel photos --class orange --class lemon", 2, "one name"},
-        {"cit-prelabel walk.mp4", 1, "walk.mp4: no JPEG"},
+        {"cit-prelabel walk.mp4", 1, "walk.mp4: a video"},
         {"cit-prelabel photos --device cuda:99", 1, "cuda"},
         {"cit-tag weather=rain", 2, "--set weather=rain"},
         {"cit-tag --explain a --explain b", 2, "one photo"},

@@ -2,11 +2,10 @@
 
 #include "base/words.h"
 #include "cli/json.h"
+#include "cli/problem_list.h"
 #include "db/census.h"
 
 #include <stdlib.h>
-
-enum { FILES_NAMED = 20 };
 
 char *describe_states(const int *counts)
 {
@@ -59,12 +58,13 @@ static void print_json(const IngestChanges *changes, const int *counts, const GP
 
 static void name_files(const GPtrArray *unusable)
 {
-    for (guint i = 0; i < MIN(unusable->len, FILES_NAMED); i++) {
+    g_autoptr(GArray) problems = problems_new();
+    for (guint i = 0; i < unusable->len; i++) {
         const Remark *remark = unusable->pdata[i];
-        print_line(stderr, "%s: %s", remark->path, remark->message);
+        problem_add(problems, PROBLEM_UNUSABLE, remark->path, NULL, "%s", remark->message);
     }
-    if (unusable->len > FILES_NAMED)
-        fprintf(stderr, "... and %u more, which `cit-check` lists\n", unusable->len - FILES_NAMED);
+    if (print_problems(stderr, "", (const Problem *)problems->data, (int)problems->len, false))
+        fputs("`cit-check --all` names each.\n", stderr);
 }
 
 static void print_summary(const IngestChanges *changes, const int *counts, guint remarks, FILE *to)

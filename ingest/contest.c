@@ -1,6 +1,7 @@
 #include "ingest/contest.h"
 
 #include "base/digest.h"
+#include "ingest/same_labels.h"
 
 static void refuse(const Contest *contest, const LabelSource *source, const char *fault)
 {
@@ -55,7 +56,8 @@ static const LabelSource *choose_source(const Referee *referee, const Contest *c
         if (rival == best || rank(update, contest, rival) != rank(update, contest, best))
             continue;
         g_hash_table_add(referee->used, (void *)rival);
-        if (say_the_same(update, best, rival))
+        if (say_the_same(update, best, rival) ||
+            sources_agree(update, best, rival, contest->photos->pdata[0]))
             continue;
         g_autofree char *fault =
             g_strdup_printf("%s labels the same photo differently; remove one, or name the right "

@@ -3,19 +3,19 @@
 #include "base/box_pairs.h"
 #include "base/words.h"
 #include "db/photos.h"
-#include "formats/class_name.h"
+#include "ingest/class_slips.h"
 #include "ingest/likeness.h"
 
 // From this likeness up two photos show things at the same places, and their boxes can be compared.
 #define SAME_VIEW_LIKENESS 0.97
 
 const ProblemKindInfo PROBLEM_INFO[PROBLEM_KINDS] = {
+    {"leak", "Leaks between the parts of the split",
+     "Scores on these photos flatter the model. `cit-split --new` makes a split without leaks."},
     {"unusable", "Files that cannot be used", NULL},
     {"missing", "Missing photos",
      "Restore them, or ingest the folder that they moved to. Their tags and split return with "
      "them."},
-    {"leak", "Leaks between the parts of the split",
-     "Scores on these photos flatter the model. `cit-split --new` makes a split without leaks."},
     {"disagreement", "Duplicates whose labels disagree",
      "Correct the labels, or set the worse photo aside with `cit-screen --exclude REASON PHOTO`."},
     {"class-slip", "Class names one slip apart", NULL},
@@ -47,6 +47,46 @@ void problem_add(GArray *problems, ProblemKind kind, const char *path, const Pho
     const Problem problem = {kind, g_strdup(path), g_strdup_vprintf(format, arguments), other};
     va_end(arguments);
     g_array_append_val(problems, problem);
+}
+
+// The message without the stretch from its first number or file name to its last.
+static char *cause_of(const char *message)
+{
+    g_auto(GStrv) words = g_strsplit(message, " ", -1);
+    g_autoptr(GString) ending = g_string_new(NULL);
+    GString *cause = g_string_new(NULL), *current = cause;
+    for (char **word = words; *word; word++) {
+        const char *dot = strchr(*word, '.');
+        if (strpbrk(*word, "0123456789/") || (dot && dot[1]))
+            current = g_string_truncate(ending, 0);
+        else
+            g_string_append_printf(current, "%s ", *word);
+    }
+    return g_string_free(g_string_append(cause, ending->str), FALSE);
+}
+
+static int larger_first(const void *left, const void *right)
+{
+    return (int)(*(GPtrArray *const *)right)->len - (int)(*(GPtrArray *const *)left)->len;
+}
+
+GPtrArray *problems_by_cause(const Problem *problems, int count)
+{
+    GPtrArray *findings = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_cause = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const Problem *problem = problems; problem < problems + count; problem++) {
+        g_autofree char *cause =
+            cause_of(PROBLEM_INFO[problem->kind].remedy ? "" : problem->message);
+        GPtrArray *finding = g_hash_table_lookup(by_cause, cause);
+        if (!finding) {
+            finding = g_ptr_array_new();
+            g_ptr_array_add(findings, finding);
+            g_hash_table_insert(by_cause, g_steal_pointer(&cause), finding);
+        }
+        g_ptr_array_add(finding, (void *)problem);
+    }
+    g_ptr_array_sort(findings, larger_first);
+    return findings;
 }
 
 static bool is_in_use(const Photo *photo)
@@ -189,30 +229,7 @@ static void find_double_boxes(const Dataset *dataset, const Photo *photo, double
     }
 }
 
-// A digit tells stages apart, and an ideograph is a whole word: neither is a slip.
-static bool carries_meaning(gunichar letter)
-{
-    return g_unichar_isdigit(letter) || g_unichar_iswide(letter);
-}
-
-// One letter more, less or other, or two exchanged. `a` is at least as long as `b`.
-static bool one_slip_apart(const gunichar *a, glong a_length, const gunichar *b, glong b_length)
-{
-    if (b_length < 3 || a_length - b_length > 1)
-        return false;
-    for (; b_length && *a == *b; a++, b++)
-        a_length--, b_length--;
-    while (b_length && a[a_length - 1] == b[b_length - 1])
-        a_length--, b_length--;
-    if (a_length == 2)
-        return b_length == 2 && a[0] == b[1] && a[1] == b[0] && !g_unichar_isdigit(a[0]);
-    return a_length == 1 &&
-           (b_length ? !carries_meaning(a[0]) || !carries_meaning(b[0]) : !g_unichar_iswide(a[0]));
-}
-
 typedef struct {
-    gunichar *letters;
-    glong length;
     int boxes;
     int likely_meant; // a commoner class that is one slip away, or -1
 } ClassUse;
@@ -221,11 +238,10 @@ static void find_class_slips(const Dataset *dataset, ClassUse *uses)
 {
     for (int a = 0; a < dataset->class_count; a++)
         for (int b = 0; b < a; b++) {
-            const ClassUse *longer = &uses[uses[a].length >= uses[b].length ? a : b];
-            const ClassUse *shorter = longer == &uses[a] ? &uses[b] : &uses[a];
-            if (!one_slip_apart(longer->letters, longer->length, shorter->letters, shorter->length))
-                continue;
             const int rare = uses[a].boxes <= uses[b].boxes ? a : b, common = a + b - rare;
+            if (!class_is_slip_for(dataset->classes[rare], uses[rare].boxes,
+                                   dataset->classes[common], uses[common].boxes))
+                continue;
             if (uses[rare].likely_meant < 0 ||
                 uses[common].boxes > uses[uses[rare].likely_meant].boxes)
                 uses[rare].likely_meant = common;
@@ -257,11 +273,8 @@ void problems_of_labels(const Dataset *dataset, double max_iou, GArray *problems
 {
     const Photo *end = dataset->photos + dataset->photo_count;
     g_autofree ClassUse *uses = g_new0(ClassUse, dataset->class_count + 1);
-    for (int i = 0; i < dataset->class_count; i++) {
-        g_autofree char *key = class_name_key(dataset->classes[i]);
-        uses[i].letters = g_utf8_to_ucs4_fast(key, -1, &uses[i].length);
+    for (int i = 0; i < dataset->class_count; i++)
         uses[i].likely_meant = -1;
-    }
     for (const Photo *photo = dataset->photos; photo < end; photo++)
         for (int i = 0; i < photo->fruit_count && photo->state == STATE_LABELLED; i++)
             uses[photo->fruit[i].class_index].boxes++;
@@ -271,6 +284,4 @@ void problems_of_labels(const Dataset *dataset, double max_iou, GArray *problems
             name_class_slips(dataset, photo, uses, problems);
             find_double_boxes(dataset, photo, max_iou, problems);
         }
-    for (int i = 0; i < dataset->class_count; i++)
-        g_free(uses[i].letters);
 }

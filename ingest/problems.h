@@ -4,11 +4,11 @@
 #include "db/dataset.h"
 #include "ingest/duplicates.h"
 
-// The gravest first.
+// The worst first: a leak makes scores wrong, while an unusable file is only left out.
 typedef enum {
+    PROBLEM_LEAK,
     PROBLEM_UNUSABLE,
     PROBLEM_MISSING,
-    PROBLEM_LEAK,
     PROBLEM_DISAGREEMENT,
     PROBLEM_CLASS_SLIP,
     PROBLEM_DOUBLE_BOX,
@@ -34,6 +34,11 @@ typedef struct {
 GArray *problems_new(void);
 void problem_add(GArray *problems, ProblemKind kind, const char *path, const Photo *other,
                  const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+// Sorts problems of one kind into findings, the commonest first. A finding is a GPtrArray of the
+// problems that have one cause: all of a kind that has a remedy, and otherwise those whose messages
+// differ only in numbers and file names. The caller unrefs the result.
+GPtrArray *problems_by_cause(const Problem *problems, int count);
 
 // Adds those of single files: unusable, missing and repaired ones.
 bool problems_of_files(Db *db, const Dataset *dataset, GArray *problems, Error *error);

@@ -1,16 +1,36 @@
 #include "pipeline/check.h"
 #include "base/words.h"
-#include "cli/ingesting.h"
+#include "cli/command.h"
 #include "cli/json.h"
+#include "cli/problem_list.h"
 #include "pipeline/refresh.h"
 
 #include <stdlib.h>
 
+enum { OPTION_ALL = 256 };
+
+static const struct argp_option options[] = {
+    {"all", OPTION_ALL, .doc = "Name every file, not only examples"},
+    {0},
+};
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
+static error_t parse_option(int key, char *text G_GNUC_UNUSED, struct argp_state *state)
+{
+    if (key != OPTION_ALL)
+        return ARGP_ERR_UNKNOWN;
+    *(bool *)state->input = true;
+    return 0;
+}
+
 static const struct argp parser = {
-    .doc = "Name every problem, with its file, cause and remedy: unusable and repaired files, "
-           "duplicates, class names one slip apart, and leaks between train, val and test. With "
-           "--strict, any problem but a plain duplicate makes it exit with 1."
-           "\vExample:\n  cit-check | less",
+    options,
+    parse_option,
+    .doc =
+        "Name every problem, the worst first, with a count, examples and a remedy: leaks between "
+        "train, val and test, unusable and repaired files, mistyped class names, and duplicates. "
+        "With --strict, any problem but a plain duplicate makes it exit with 1."
+        "\vExample:\n  cit-check --all | less",
 };
 
 static void print_json(const Findings *findings)
@@ -30,54 +50,54 @@ static void print_json(const Findings *findings)
     json_print_line(json_pack("{so so}", "counts", counts, "problems", problems));
 }
 
-static void print_problems(const Findings *findings)
+static void print_leak_notes(const Findings *findings)
 {
-    const Problem *problem = (const Problem *)findings->problems->data;
-    for (int kind = 0; kind < PROBLEM_KINDS; kind++) {
-        if (!findings->counts[kind])
-            continue;
-        printf("%s\n", PROBLEM_INFO[kind].title);
-        for (int i = 0; i < findings->counts[kind]; i++, problem++)
-            print_line(stdout, "  %s: %s", problem->path, problem->message);
-        putchar('\n');
-    }
+    if (findings->split_by_folders)
+        puts("  There is no split yet, so the parts are those that the folders' names give.");
+    if (findings->copies_of_train)
+        printf("  %d of the %d val and test photos are copies of training photos.\n",
+               findings->copies_of_train, findings->held_out);
 }
 
-// It comes last, where a long list leaves it on the screen.
-static void print_summary(const Findings *findings, int photo_count)
+static void print_findings(const Findings *findings, int photo_count, bool all)
 {
-    if (findings->problems->len == 0)
-        printf("No problems in %s.\n", counted(photo_count, "photo"));
+    const Problem *problems = (const Problem *)findings->problems->data;
+    int unnamed = 0;
     for (int kind = 0; kind < PROBLEM_KINDS; kind++) {
-        if (!findings->counts[kind])
+        const int count = findings->counts[kind];
+        if (!count)
             continue;
-        printf("%s: %d\n", PROBLEM_INFO[kind].title, findings->counts[kind]);
-        if (kind == PROBLEM_LEAK && findings->split_by_folders)
-            puts("  There is no split yet, so the parts are those that the folders' names give.");
-        if (kind == PROBLEM_LEAK && findings->copies_of_train)
-            printf("  %d of the %d val and test photos are copies of training photos.\n",
-                   findings->copies_of_train, findings->held_out);
+        printf("%s: %d\n", PROBLEM_INFO[kind].title, count);
+        unnamed += print_problems(stdout, "  ", problems, count, all);
+        problems += count;
+        if (kind == PROBLEM_LEAK)
+            print_leak_notes(findings);
         if (PROBLEM_INFO[kind].remedy)
             printf("  %s\n", PROBLEM_INFO[kind].remedy);
+        putchar('\n');
     }
+    if (findings->problems->len == 0)
+        printf("No problems in %s.\n", counted(photo_count, "photo"));
+    else
+        printf("%s in %s.%s\n", counted(findings->problems->len, "problem"),
+               counted(photo_count, "photo"), unnamed ? " `cit-check --all` names each." : "");
 }
 
 static int run(int argc, char **argv)
 {
+    bool all = false;
     const CommonOptions common =
-        command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, NULL);
+        command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &all);
     Error error;
     g_autoptr(Db) db = refresh_open(common.db, terminal_progress(), &error);
     g_autoptr(Dataset) dataset = db ? dataset_load(db, &error) : NULL;
     g_auto(Findings) findings = {0};
     if (!dataset || !check_dataset(db, dataset, &findings, &error))
         return command_failed(&error);
-    if (common.json) {
+    if (common.json)
         print_json(&findings);
-    } else {
-        print_problems(&findings);
-        print_summary(&findings, dataset->photo_count);
-    }
+    else
+        print_findings(&findings, dataset->photo_count, all);
     const bool grave = findings.problems->len &&
                        g_array_index(findings.problems, Problem, 0).kind < PROBLEM_DUPLICATE;
     return common.strict && grave ? EXIT_FAILURE : EXIT_SUCCESS;

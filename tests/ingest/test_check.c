@@ -1,4 +1,5 @@
 // cit-check, cit-screen, and the commands that show the dataset.
+#include "ingest/class_slips.h"
 #include "tests/ingest/folder.h"
 
 #define TWO "ripe 20 10 60 50, unripe 70 60 110 100"
@@ -29,7 +30,8 @@ Test(check, copies_of_every_kind_are_found_and_other_photos_are_not)
     write_photo("p/x2.jpg", (View){.seed = 2, .pan = 0.07});
     write_photo("p/y-black.jpg", (View){.seed = 3, .gain = 0.005});
     write_photo("p/y-white.jpg", (View){.seed = 4, .gain = 100});
-    const char *said = shell_ok("cp p/a.jpg p/z.jpg && cit-ingest p && cit-check --strict").out;
+    const char *said =
+        shell_ok("cp p/a.jpg p/z.jpg && cit-ingest p && cit-check --strict --all").out;
     assert_contains(said, "p/z.jpg: a copy of p/a.jpg");
     assert_contains(said, "p/m1-small.jpg: nearly the same as p/a.jpg");
     assert_contains(said, "p/m2-coarse.jpg: nearly the same as p/a.jpg");
@@ -47,7 +49,7 @@ Test(check, mirrored_and_turned_copies_are_found_but_not_screened_out)
                                  .upside_down = pose & 2,
                                  .transposed = pose & 4});
     }
-    assert_contains(shell_ok("cit-ingest p && cit-check").out,
+    assert_contains(shell_ok("cit-ingest p && cit-check --all").out,
                     "p/posed5.jpg: nearly the same as p/m5.jpg");
     cr_assert_eq(found("near-duplicate"), 7);
     cr_assert_str_eq(shell_ok("cit-screen >&2 && cit-list --paths --state excluded").out, "");
@@ -105,6 +107,68 @@ Test(check, disagreements_slips_and_double_boxes)
     assert_contains(said, "--rename-class 'un-ripe=unripe'");
     assert_contains(said, "p/d.xml: two boxes (stage1, stage2)");
     cr_assert(found("disagreement") == 1 && found("class-slip") == 2 && found("double-box") == 1);
+}
+
+Test(check, classes_that_people_tell_apart_are_no_slips)
+{
+    const char *classes[][2] = {
+        {"grade A", "grade B"},      {"grade_a", "grade_b"},  {"gradeA", "gradeB"},
+        {"gradea", "gradeb"},        {"A grade", "B grade"},  {"grade A+", "grade A"},
+        {"grade A-", "grade A"},     {"stage10", "stage1"},   {"stage ii", "stage iii"},
+        {"stage VII", "stage VIII"}, {"size XL", "size XXL"}, {"bud", "bug"},
+        {"appleA", "apple"},         {"1-1", "11"},           {"A级果", "B级果"},
+        {"红苹果", "青苹果"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)
+        cr_assert_not(class_is_slip_for(classes[i][0], 1, classes[i][1], 1000), "%s",
+                      classes[i][0]);
+    const char *slips[][2] = {{"aple", "apple"},    {"Oragne", "orange"},
+                              {"rip", "ripe"},      {"green applle", "green apple"},
+                              {"яблако", "яблоко"}, {"peach", "beach"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(slips); i++) {
+        cr_assert(class_is_slip_for(slips[i][0], 5, slips[i][1], 100), "%s", slips[i][0]);
+        cr_assert_not(class_is_slip_for(slips[i][0], 80, slips[i][1], 100), "%s", slips[i][0]);
+    }
+    cr_assert(class_is_slip_for("apples", 80, "apple", 100));
+    cr_assert(class_is_slip_for("grade_A", 80, "grade A", 100));
+}
+
+Test(check, a_finding_is_said_once_with_a_count_and_examples)
+{
+    write_labelled("p/a", 1, TWO);
+    write_voc_file("p/gone.xml", "160 120", TWO);
+    shell_ok("cd p && for i in $(seq 10 39); do cp gone.xml gone$i.xml && cp a.jpg copy$i.jpg; done"
+             " && echo > torn.jpg");
+    const char *outputs[] = {shell_ok("cit-ingest p").err, shell_ok("cit-check").out};
+    for (size_t i = 0; i < G_N_ELEMENTS(outputs); i++) {
+        const char *cause = strstr(outputs[i], "no photo has this name");
+        cr_assert(cause && !strstr(cause + 1, "no photo has this name"), "%s", outputs[i]);
+        assert_contains(cause,
+                        "and 30 more like this: p/gone10.xml, p/gone11.xml, p/gone12.xml, ...");
+        assert_contains(cause, "p/torn.jpg: ");
+        assert_contains(cause, "`cit-check --all`");
+    }
+    assert_contains(strstr(outputs[1], "Files that cannot be used: 32"), "Duplicates: 30");
+    cr_assert_lt(strtol(shell_ok("cit-check | wc -l").out, NULL, 10), 15);
+    cr_assert_str_eq(shell_ok("cit-check --all | grep -c '^  p/'").out, "62\n");
+    g_autoptr(json_t) findings = parsed(shell_ok("cit-check --json"));
+    cr_assert_eq(json_array_size(json_object_get(findings, "problems")), 62);
+}
+
+Test(check, two_label_files_that_agree_are_no_problem)
+{
+    write_labelled("p/a", 1, TWO);
+    write_text("p/a.txt", "1 0.5625 0.666667 0.25 0.333333\n0 0.253 0.25 0.25 0.333333\n");
+    write_photo("p/b.jpg", (View){.seed = 2});
+    write_voc_file("one/b.xml", "160 120", TWO);
+    write_voc_file("two/b.xml", "160 120", "Unripe 70 60 110 100, ripe 21 11 60 50");
+    shell_ok("cit-ingest p --labels one --labels two && cit-check --strict");
+    write_text("p/classes.txt", "ripe\nunripe\n");
+    assert_contains(shell_ok("cit-ingest && cit-check").out, "No problems");
+    write_text("p/classes.txt", "unripe\nripe\n");
+    assert_contains(shell_ok("cit-ingest && cit-check").out, "p/a.txt: not used");
+    write_voc_file("two/b.xml", "160 120", "unripe 70 60 110 100, ripe 24 10 60 50");
+    shell_ok("cit-ingest");
+    assert_photo("p/b.jpg", "broken", NULL);
 }
 
 Test(check, leaks_in_the_users_folders_and_then_in_their_split)

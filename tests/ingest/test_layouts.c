@@ -133,7 +133,7 @@ Test(layouts, labels_that_lose_are_named_in_every_format_and_notes_are_not)
     write_text("p/gone.txt", ONE_IN_YOLO);
     write_text("p/blank.txt", "");
     write_coco_file("p/all.json", "ripe");
-    const char *said = shell_ok("cit-ingest p >&2 && cit-check").out;
+    const char *said = shell_ok("cit-ingest p >&2 && cit-check --all").out;
     assert_photo("p/a.jpg", "labelled", OTHER);
     assert_contains(said, "p/a.txt: not used");
     assert_contains(said, "p/c.txt: not used");

@@ -17,14 +17,14 @@ typedef struct {
 
 static void image_free(void *pointer)
 {
-    CocoImage *image = pointer;
+    ListedImage *image = pointer;
     g_free(image->path);
     labels_free(image->labels);
     g_free(image->fault);
     g_free(image);
 }
 
-static void distrust(CocoImage *image, const Error *cause)
+static void distrust(ListedImage *image, const Error *cause)
 {
     g_clear_pointer(&image->labels, labels_free);
     image->fault = g_strdup(cause->message);
@@ -51,13 +51,13 @@ static double number_of(const json_t *value)
                                    : NAN;
 }
 
-static CocoImage *image_with_id(Reader *reader, const json_t *value)
+static ListedImage *image_with_id(Reader *reader, const json_t *value)
 {
     char buffer[32];
     const char *id = text_of(value, buffer);
-    CocoImage *image = g_hash_table_lookup(reader->images, id);
+    ListedImage *image = g_hash_table_lookup(reader->images, id);
     if (!image) {
-        image = g_new0(CocoImage, 1);
+        image = g_new0(ListedImage, 1);
         image->labels = labels_new();
         g_hash_table_insert(reader->images, g_strdup(id), image);
     }
@@ -67,7 +67,7 @@ static CocoImage *image_with_id(Reader *reader, const json_t *value)
 static bool take_image(Reader *reader, json_t *record)
 {
     const char *path = json_string_value(json_object_get(record, "file_name"));
-    CocoImage *image = image_with_id(reader, json_object_get(record, "id"));
+    ListedImage *image = image_with_id(reader, json_object_get(record, "id"));
     if (!path || image->path)
         return fail(reader->error,
                     "image %u needs a \"file_name\" and an \"id\" of its own; export it again",
@@ -125,7 +125,7 @@ static bool add_box(Labels *labels, json_t *record, Error *error)
 
 static bool take_annotation(Reader *reader, json_t *record)
 {
-    CocoImage *image = image_with_id(reader, json_object_get(record, "image_id"));
+    ListedImage *image = image_with_id(reader, json_object_get(record, "image_id"));
     Error cause;
     if (image->labels && !add_box(image->labels, record, &cause))
         distrust(image, &cause);
@@ -191,7 +191,7 @@ static bool read_section(Reader *reader)
     return expect(reader, ']');
 }
 
-static void name_classes(const Reader *reader, CocoImage *image)
+static void name_classes(const Reader *reader, ListedImage *image)
 {
     for (guint i = 0; image->labels && i < image->labels->boxes->len; i++) {
         LabelBox *box = &g_array_index(image->labels->boxes, LabelBox, i);

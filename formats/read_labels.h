@@ -9,7 +9,7 @@
 
 enum {
     MAX_LABEL_BYTES = 16 << 20, // of a VOC, YOLO or class-name file
-    MAX_COCO_BYTES = 900 << 20,
+    MAX_LISTING_BYTES = 900 << 20,
     MAX_BOXES = 20000, // on one photo
     MAX_XML_DEPTH = 32,
     MAX_CLASS_NAME_BYTES = 255,
@@ -68,7 +68,7 @@ typedef struct {
     char *path;     // the image's "file_name", with forward slashes
     Labels *labels; // NULL if they cannot be trusted
     char *fault;    // and then why not
-} CocoImage;
+} ListedImage;
 
-// The CocoImage pointers of an annotation file; none if it is some other JSON. The caller unrefs.
+// The ListedImage pointers of an annotation file; none if it is some other JSON. The caller unrefs.
 GPtrArray *read_coco(GBytes *file, Error *error);

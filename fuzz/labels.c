@@ -75,7 +75,7 @@ void fuzz_coco(GBytes *input)
     Error error = {0};
     g_autoptr(GPtrArray) images = read_coco(input, &error);
     for (guint i = 0; fuzz_succeeded(images, &error) && i < images->len; i++) {
-        const CocoImage *image = images->pdata[i];
+        const ListedImage *image = images->pdata[i];
         g_assert(image->path && !image->labels != !image->fault);
         if (image->labels)
             check_labels(image->labels);

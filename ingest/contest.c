@@ -88,7 +88,7 @@ static void award(const Referee *referee, const Contest *contest, const LabelSou
         if (photo->hash != owner->hash || is_settled(photo))
             continue;
         photo->source = source;
-        photo->far_fetched = !contest->beside && !source->coco &&
+        photo->far_fetched = !contest->beside && !source->listed &&
                              g_hash_table_contains(referee->photo_folders, folder);
     }
 }
@@ -119,7 +119,7 @@ static bool lie_together(const LabelSource *a, const LabelSource *b)
 {
     g_autofree char *a_folder = g_path_get_dirname(a->file->path);
     g_autofree char *b_folder = g_path_get_dirname(b->file->path);
-    return !(a->coco && b->coco) && g_str_equal(a_folder, b_folder);
+    return !(a->listed && b->listed) && g_str_equal(a_folder, b_folder);
 }
 
 // For each file, the photo that it is for, or NULL. A copy of a file, or the same in another format

@@ -38,14 +38,14 @@ FileKind file_kind(const char *path)
                                   "jif", "tif", "tiff", "webp", "bmp")))
         return FILE_PHOTO;
     if (is_one_of(extension, LIST("xml")))
-        return FILE_VOC;
+        return FILE_XML;
     if (is_one_of(path_name(path), LIST("classes.txt", "_darknet.labels")) ||
         is_one_of(extension, LIST("names")))
         return FILE_CLASS_LIST;
     if (is_one_of(extension, LIST("txt")))
         return is_one_of(path_name(path), LIST(LABELIMG_CLASS_LIST)) ? FILE_IGNORED : FILE_YOLO;
     if (is_one_of(extension, LIST("json")))
-        return FILE_COCO;
+        return FILE_JSON;
     if (is_one_of(extension, LIST("yaml", "yml")))
         return FILE_YAML;
     if (is_one_of(extension, LIST(MARKER_EXTENSION)))

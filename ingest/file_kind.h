@@ -5,9 +5,9 @@
 
 // Labels are listed in the order in which they win over each other.
 typedef enum {
-    FILE_VOC,
+    FILE_XML,
     FILE_YOLO,
-    FILE_COCO,
+    FILE_JSON,
     FILE_CLASS_LIST,
     FILE_YAML,
     FILE_MARKER, // of the YOLO pre-label beside it

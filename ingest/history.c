@@ -30,7 +30,7 @@ static void *habit_key(const char *photo_path, const char *label_path)
     const uint64_t folder = folder_digest(0, photo_path);
     if (!label_path)
         return key_of(folder);
-    return key_of(file_kind(label_path) == FILE_COCO ? digest_text(folder, label_path)
+    return key_of(file_kind(label_path) == FILE_JSON ? digest_text(folder, label_path)
                                                      : folder_digest(folder, label_path));
 }
 
@@ -100,7 +100,7 @@ const GSList *history_holders(const History *history, const LabelSource *source)
 {
     const char *path = source->file->path;
     return g_hash_table_lookup(history->holders,
-                               holder_key(path, source->coco ? source->coco->path : path));
+                               holder_key(path, source->listed ? source->listed->path : path));
 }
 
 static bool fit_as(const Labels *labels, const Found *photo, LabelFrame frame, const GArray *boxes)

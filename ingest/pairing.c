@@ -36,7 +36,7 @@ char *pairing_stem(const char *path)
     g_autofree char *stem = path_stem(path);
     // Some tools write a.jpg.xml, and one LabelImg wrote a.xml.xml.
     const FileKind inner = file_kind(stem);
-    if (file_kind(path) != FILE_PHOTO && (inner == FILE_PHOTO || inner == FILE_VOC))
+    if (file_kind(path) != FILE_PHOTO && (inner == FILE_PHOTO || inner == FILE_XML))
         *strrchr(stem, '.') = '\0';
     return path_folded(stem);
 }

@@ -181,7 +181,7 @@ static bool holds_own_label_files(DIR *folder)
     struct stat status;
     for (const struct dirent *entry; (entry = readdir(folder));)
         if (entry->d_type != DT_LNK && entry->d_name[0] != '.' &&
-            file_kind(entry->d_name) <= FILE_COCO &&
+            file_kind(entry->d_name) <= FILE_JSON &&
             fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             S_ISREG(status.st_mode))
             return true;

@@ -8,7 +8,7 @@
 // A label file, or one image's part of a COCO file.
 typedef struct {
     const ScannedFile *file;
-    const CocoImage *coco;        // NULL unless the file is COCO
+    const ListedImage *listed;    // NULL unless the file is COCO
     uint64_t stamp;               // of all that reading it depends on; 0 if unsure
     const GPtrArray *class_names; // for YOLO; NULL if there is no list
     const char *class_names_fault;

@@ -30,9 +30,9 @@ typedef struct {
 
 typedef struct {
     Update *update;
-    GHashTable *folders;        // Folders by path
-    GHashTable *class_names;    // from a name as written to the name to use; both interned
-    GHashTable *coco_originals; // from a ScannedFile to a pointer to its hash
+    GHashTable *folders;           // Folders by path
+    GHashTable *class_names;       // from a name as written to the name to use; both interned
+    GHashTable *listing_originals; // from a ScannedFile to a pointer to its hash
 } Labeller;
 
 static void folder_free(void *folder)
@@ -170,13 +170,13 @@ static uint64_t keep_original(const Labeller *labeller, const Job *job)
     const ScannedFile *file = job->found->source->file;
     if (job->bytes)
         return db_keep_original(update->db, job->bytes);
-    const uint64_t *kept = g_hash_table_lookup(labeller->coco_originals, file);
+    const uint64_t *kept = g_hash_table_lookup(labeller->listing_originals, file);
     if (kept)
         return *kept;
     Error error;
-    g_autoptr(GBytes) bytes = update_read_file(update, file->path, MAX_COCO_BYTES, &error);
+    g_autoptr(GBytes) bytes = update_read_file(update, file->path, MAX_LISTING_BYTES, &error);
     const uint64_t hash = bytes ? db_keep_original(update->db, bytes) : 0;
-    g_hash_table_insert(labeller->coco_originals, (void *)file, g_memdup2(&hash, sizeof hash));
+    g_hash_table_insert(labeller->listing_originals, (void *)file, g_memdup2(&hash, sizeof hash));
     return hash;
 }
 
@@ -195,7 +195,7 @@ static void trace_strange_boxes(Db *db, Job *job)
 static int64_t store_revision(const Labeller *labeller, Job *job)
 {
     static const char *const formats[] = {
-        [FILE_VOC] = "voc", [FILE_YOLO] = "yolo", [FILE_COCO] = "coco"};
+        [FILE_XML] = "voc", [FILE_YOLO] = "yolo", [FILE_JSON] = "coco"};
     const Found *found = job->found;
     trace_strange_boxes(labeller->update->db, job);
     rename_classes(labeller, job->labels);

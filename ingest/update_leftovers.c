@@ -55,7 +55,7 @@ void update_name_leftovers(Update *update, GHashTable *used)
             g_hash_table_add(yolo_folders, g_path_get_dirname(found->source->file->path));
     }
     g_autofree bool *harmless = find_harmless(update, used, stems);
-    const ScannedFile *named_coco = NULL; // a file's images follow each other
+    const ScannedFile *named_listing = NULL; // a file's images follow each other
     for (guint i = 0; i < update->sources->len; i++) {
         const LabelSource *source = &g_array_index(update->sources, LabelSource, i);
         if (harmless[i])
@@ -67,23 +67,23 @@ void update_name_leftovers(Update *update, GHashTable *used)
         if (source->file->kind == FILE_YOLO && !g_hash_table_contains(yolo_folders, folder) &&
             !holds_labels(update, source, has_namesake))
             continue;
-        if (source->coco && !has_namesake) {
+        if (source->listed && !has_namesake) {
             update_remark(update, path, true,
                           "its image %s is not among the photos; ingest the folder that holds it",
-                          source->coco->path);
+                          source->listed->path);
         } else if (!has_namesake) {
             update_remark(update, path, true,
                           "no photo has this name; restore the photo, or ingest its folder");
-        } else if (!source->coco) {
+        } else if (!source->listed) {
             update_remark(update, path, false,
                           "not used: its photo is gone, or has different labels that come first; "
                           "remove whichever is stale");
-        } else if (source->file != named_coco) {
-            named_coco = source->file;
+        } else if (source->file != named_listing) {
+            named_listing = source->file;
             update_remark(update, path, false,
                           "not used for photos that have other labels that come first, such as "
                           "%s; remove whichever are stale",
-                          source->coco->path);
+                          source->listed->path);
         }
     }
 }

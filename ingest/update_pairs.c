@@ -7,9 +7,9 @@
 // A COCO image stands where its file_name says, seen from the COCO file.
 static PairingFile place_of(Update *update, const LabelSource *source)
 {
-    if (!source->coco)
+    if (!source->listed)
         return (PairingFile){source->file->path, true, NULL};
-    const char *name = source->coco->path + strspn(source->coco->path, "./");
+    const char *name = source->listed->path + strspn(source->listed->path, "./");
     g_autofree char *folder = g_path_get_dirname(source->file->path);
     g_autofree char *path = path_join(folder, name), *stem = path_stem(source->file->path);
     const char *last_word = strrchr(stem, '_') ? strrchr(stem, '_') + 1 : stem;
@@ -59,7 +59,8 @@ static GPtrArray *sources_in_play(const Update *update)
     GPtrArray *sources = g_ptr_array_new();
     for (guint i = 0; i < update->sources->len; i++) {
         LabelSource *source = &g_array_index(update->sources, LabelSource, i);
-        const bool is_widowed = !source->coco && g_hash_table_contains(widowed, source->file->path);
+        const bool is_widowed =
+            !source->listed && g_hash_table_contains(widowed, source->file->path);
         g_autofree char *stem = is_widowed ? source_stem(source) : NULL;
         if (!is_widowed || g_hash_table_contains(new_stems, stem))
             g_ptr_array_add(sources, source);
@@ -132,7 +133,7 @@ static void refuse_photos_of_unread_files(Update *update)
     g_autoptr(GHashTable) affected = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < update->scan.remarks->len; i++) {
         Remark *remark = &g_array_index(update->scan.remarks, Remark, i);
-        if (file_kind(remark->path) == FILE_COCO)
+        if (file_kind(remark->path) == FILE_JSON)
             g_hash_table_insert(unread, remark->path, remark);
     }
     for (guint i = 0; i < update->records->len; i++) {

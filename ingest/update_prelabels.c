@@ -70,8 +70,8 @@ static void examine(Update *update, Rival *rival)
 
 static bool may_be_marked(const LabelSource *source)
 {
-    return source->file->kind == FILE_VOC || source->marker ||
-           (source->coco && source->coco->labels && source->coco->labels->marked_model);
+    return source->file->kind == FILE_XML || source->marker ||
+           (source->listed && source->listed->labels && source->listed->labels->marked_model);
 }
 
 GHashTable *update_yielding_sources(Update *update, GHashTable *used)

@@ -67,10 +67,10 @@ static void add_yolo_file(Update *update, const ScannedFile *file, ClassList lis
     g_array_append_val(update->sources, source);
 }
 
-static void add_coco_images(Update *update, const ScannedFile *file)
+static void add_listed_images(Update *update, const ScannedFile *file)
 {
     Error error;
-    g_autoptr(GBytes) bytes = update_read_file(update, file->path, MAX_COCO_BYTES, &error);
+    g_autoptr(GBytes) bytes = update_read_file(update, file->path, MAX_LISTING_BYTES, &error);
     GPtrArray *images = bytes ? read_coco(bytes, &error) : NULL;
     if (!images) {
         update_remark(update, file->path, true, "%s", error.message);
@@ -78,9 +78,10 @@ static void add_coco_images(Update *update, const ScannedFile *file)
     }
     g_ptr_array_add(update->lists, images);
     for (guint i = 0; i < images->len; i++) {
-        const CocoImage *image = images->pdata[i];
-        const LabelSource source = {
-            .file = file, .coco = image, .stamp = file->stamp ? digest_number(file->stamp, i) : 0};
+        const ListedImage *image = images->pdata[i];
+        const LabelSource source = {.file = file,
+                                    .listed = image,
+                                    .stamp = file->stamp ? digest_number(file->stamp, i) : 0};
         g_array_append_val(update->sources, source);
     }
     if (g_bytes_get_size(bytes) == 0)
@@ -105,13 +106,13 @@ void update_find_sources(Update *update)
                 add_class_list(update, &files[i], lists);
 
     for (guint i = 0; i < count; i++)
-        if (files[i].kind == FILE_VOC)
+        if (files[i].kind == FILE_XML)
             g_array_append_vals(update->sources, &(LabelSource){&files[i], .stamp = files[i].stamp},
                                 1);
         else if (files[i].kind == FILE_YOLO)
             add_yolo_file(update, &files[i], nearest_class_list(lists, files[i].path));
-        else if (files[i].kind == FILE_COCO)
-            add_coco_images(update, &files[i]);
+        else if (files[i].kind == FILE_JSON)
+            add_listed_images(update, &files[i]);
 }
 
 static bool add_marker(Update *update, const LabelSource *source, Labels *labels, Error *error)
@@ -131,13 +132,13 @@ static Labels *read_marked_yolo(Update *update, const LabelSource *source, GByte
 Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **bytes, Error *error)
 {
     *bytes = NULL;
-    const char *fault = source->coco ? source->coco->fault : source->class_names_fault;
+    const char *fault = source->listed ? source->listed->fault : source->class_names_fault;
     if (fault) {
         error_set(error, ERROR_FAILURE, "%s", fault);
         return NULL;
     }
-    if (source->coco)
-        return labels_copy(source->coco->labels);
+    if (source->listed)
+        return labels_copy(source->listed->labels);
     *bytes = update_read_file(update, source->file->path, MAX_LABEL_BYTES, error);
     if (!*bytes)
         return NULL;
@@ -158,7 +159,7 @@ Labels *update_peek_labels(Update *update, const LabelSource *source)
 
 char *source_stem(const LabelSource *source)
 {
-    return pairing_stem(source->coco ? source->coco->path : source->file->path);
+    return pairing_stem(source->listed ? source->listed->path : source->file->path);
 }
 
 void update_remark(Update *update, const char *path, bool set_aside, const char *format, ...)

@@ -134,7 +134,7 @@ bool prelabel_place(const PrelabelRequest *request, Prelabelling *job, const GPt
         Photo *photo = photos->pdata[i];
         if (touched[i])
             limited_note(&left_alone, "%s keeps its earlier pre-label", photo->file);
-        only_xml &= !touched[i] || file_kind(photo->label_path) == FILE_VOC;
+        only_xml &= !touched[i] || file_kind(photo->label_path) == FILE_XML;
         broken += photo->state == STATE_BROKEN;
         if (awaits_labels(photo) && !touched[i])
             add_draft(job, photo, &layout, claims, &notes);

@@ -66,7 +66,7 @@ static bool ingest_file(const Save *save, const ReviewPhoto *before, const Label
     g_array_append_val(roots, own);
     g_autoptr(GHashTable) unused = g_hash_table_new(g_str_hash, g_str_equal);
     const ScannedFile photo_file = {photo->record.path, FILE_PHOTO, 0};
-    const ScannedFile label_file = {save->target.path, FILE_VOC, 0};
+    const ScannedFile label_file = {save->target.path, FILE_XML, 0};
     const LabelSource source = {.file = &label_file};
     Found found = {&photo_file, photo->record.hash, &photo->info, .record = &photo->record,
                    .source = &source};

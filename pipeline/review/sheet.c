@@ -79,14 +79,14 @@ static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as
     *as_ingested = true;
     if (!record->id)
         return true;
-    const FileKind kind = record->label_path ? file_kind(record->label_path) : FILE_COCO;
+    const FileKind kind = record->label_path ? file_kind(record->label_path) : FILE_JSON;
     g_autoptr(GBytes) bytes =
-        kind == FILE_COCO ? NULL : label_file_at(call->db, record->label_path);
+        kind == FILE_JSON ? NULL : label_file_at(call->db, record->label_path);
     sheet->owns_file =
-        kind != FILE_COCO && !(bytes && kind == FILE_VOC && is_disputed(photo, bytes));
+        kind != FILE_JSON && !(bytes && kind == FILE_XML && is_disputed(photo, bytes));
     for (guint i = 0; i < sheet->sharers->len; i++)
         sheet->owns_file &= g_array_index(sheet->sharers, Sharer, i).same_content;
-    if (bytes && kind == FILE_VOC && sheet->owns_file)
+    if (bytes && kind == FILE_XML && sheet->owns_file)
         sheet->xml = g_bytes_ref(bytes);
     sheet->refusal = refusal_of(sheet);
 
@@ -96,7 +96,7 @@ static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as
     const uint64_t rival =
         g_strcmp0(beside, record->label_path) ? hash_of(label_file_at(call->db, beside)) : 0;
     *as_ingested = picture == record->hash && !rival && !record->missing && !record->label_fault &&
-                   (kind == FILE_COCO || labels == photo->original);
+                   (kind == FILE_JSON || labels == photo->original);
     const uint64_t values[] = {(uint64_t)record->id, picture, labels, rival};
     *files = digest_bytes(0, values, sizeof values);
     sheet->version = digest_number(*files, (uint64_t)record->revision);

@@ -40,7 +40,7 @@ static char *labels_folder(const GPtrArray *records, const GArray *roots, const 
     g_autofree char *own = g_path_get_dirname(photo->path), *folder = NULL;
     for (guint i = 0; i < records->len; i++) {
         const PhotoRecord *other = records->pdata[i];
-        if (!other->revision || file_kind(other->label_path) != FILE_VOC ||
+        if (!other->revision || file_kind(other->label_path) != FILE_XML ||
             !lies_in(other->path, own))
             continue;
         if (!folder)

@@ -182,7 +182,7 @@ Test(read_labels, coco_sections_come_in_any_order_and_one_bad_box_spoils_one_ima
         " {'id': 'b', 'file_name': 'b.jpg'}, {'id': 9, 'file_name': 'c.jpg'}],"
         " 'categories': [{'id': 3, 'name': 'ripe'}]}");
     cr_assert(images && images->len == 3, "%s", error.message);
-    const CocoImage *const *image = (const CocoImage *const *)images->pdata;
+    const ListedImage *const *image = (const ListedImage *const *)images->pdata;
     cr_assert_str_eq(image[0]->path, "x/a.jpg");
     const LabelBox *box = only_box(image[0]->labels, "ripe", (Box){1, 2, 30, 40});
     cr_assert(box->difficult && box->shares[0] == 0.4 && box->occluded == 0);

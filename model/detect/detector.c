@@ -1,7 +1,6 @@
 #include "model/detect/detector.h"
 
 #include "base/memory.h"
-#include "image/decode.h"
 #include "model/detect/looks.h"
 #include "model/detect/ranges.h"
 #include "model/detect/seams.h"
@@ -93,18 +92,19 @@ typedef struct {
     int first, count;
 } Chunk;
 
-static void load(ScaledPhoto *photo, const char *path, int size)
+static void load(ScaledPhoto *photo, PhotoSource source, int index, int size)
 {
     *photo = (ScaledPhoto){.views = view_guesses_new()};
     PhotoInfo info = {0};
-    photo->result.ok = photo_load(path, size, &photo->image, &info, &photo->result.error);
+    photo->result.ok =
+        source.load(source.context, index, size, &photo->image, &info, &photo->result.error);
     photo->result.width = info.width;
     photo->result.height = info.height;
 }
 
 // The host's work on the chunks before and after the one that the network looks at.
 typedef struct {
-    const char *const *paths;
+    PhotoSource source;
     PhotoScale scale;
     DetectOptions options;
     Chunk behind, seen, ahead;
@@ -127,7 +127,7 @@ static bool advance(Detector *detector, const Line *line, Error *error)
         ok = ok && (!beside || look(detector, line, error));
 #pragma omp for schedule(dynamic) nowait
         for (int i = 0; i < line->ahead.count; i++)
-            load(&line->ahead.photos[i], line->paths[line->ahead.first + i], line->scale.size);
+            load(&line->ahead.photos[i], line->source, line->ahead.first + i, line->scale.size);
 #pragma omp for schedule(dynamic) nowait
         for (int i = 0; i < line->behind.count; i++)
             line->behind.photos[i].result.found = merge_views(
@@ -156,17 +156,18 @@ int detector_photos_at_once(int size, int cores, size_t free_bytes)
     return (int)CLAMP(most, 1, wanted);
 }
 
-bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,
-                  PhotoResultSink sink, void *context, Error *error)
+bool detector_run_on(Detector *detector, PhotoSource source, DetectOptions options,
+                     PhotoResultSink sink, void *context, Error *error)
 {
+    const int count = source.count;
     const PhotoScale scale = photo_scale_or(options.size, options.tile, detector->scale);
     if (count > 0 && detector->in_int8 && !detector->cache.ranges &&
-        !(detector->cache.ranges =
-              ranges_measure(detector->cache.weights, &detector->spec, scale, paths, count, error)))
+        !(detector->cache.ranges = ranges_measure(detector->cache.weights, &detector->spec, scale,
+                                                  source, INFINITY, error)))
         return false;
     const int at_once =
         detector_photos_at_once(scale.size, omp_get_max_threads(), detector->free_bytes);
-    Line line = {paths, scale, .options = options};
+    Line line = {source, scale, .options = options};
     bool ok = true;
     for (int next = 0; ok && (next < count || line.seen.count || line.behind.count);) {
         const int taken = MIN(at_once, count - next);
@@ -184,4 +185,10 @@ bool detector_run(Detector *detector, const char *const *paths, int count, Detec
     chunk_clear(&line.behind);
     chunk_clear(&line.seen);
     return ok;
+}
+
+bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,
+                  PhotoResultSink sink, void *context, Error *error)
+{
+    return detector_run_on(detector, photo_files(paths, count), options, sink, context, error);
 }

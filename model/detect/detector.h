@@ -1,6 +1,7 @@
-// Runs a model on photo files.
+// Runs a model on photos.
 #pragma once
 
+#include "model/detect/source.h"
 #include "model/device.h"
 #include "model/model.h"
 #include "model/sample.h"
@@ -51,5 +52,8 @@ int detector_photos_at_once(int size, int cores, size_t free_bytes);
 
 // Fails only if the device, the network or the measuring of ranges does; an unreadable photo goes
 // to `sink` like any other.
+bool detector_run_on(Detector *detector, PhotoSource source, DetectOptions options,
+                     PhotoResultSink sink, void *context, Error *error);
+// The same on files.
 bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,
                   PhotoResultSink sink, void *context, Error *error);

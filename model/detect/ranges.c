@@ -1,6 +1,6 @@
 #include "model/detect/ranges.h"
 
-#include "image/decode.h"
+#include "base/progress.h"
 #include "model/detect/views.h"
 
 enum { MOST_VIEWS = 64 };
@@ -10,6 +10,7 @@ typedef struct {
     const NetworkSpec *spec;
     Session session;
     ChannelRange *ranges;
+    double deadline;
 } Survey;
 
 static bool open_for(Survey *survey, View view, Error *error)
@@ -27,6 +28,8 @@ static bool open_for(Survey *survey, View view, Error *error)
 
 static bool measure_view(Survey *survey, const Image *image, View view, Error *error)
 {
+    if (seconds_now() > survey->deadline)
+        return fail(error, "no time is left to calibrate int8");
     if (!open_for(survey, view, error))
         return false;
     const Backend *backend = survey->weights->device->backend;
@@ -54,18 +57,19 @@ static bool measure_view(Survey *survey, const Image *image, View view, Error *e
 }
 
 ChannelRange *ranges_measure(Weights *weights, const NetworkSpec *spec, PhotoScale scale,
-                             const char *const *paths, int count, Error *error)
+                             PhotoSource source, double deadline, Error *error)
 {
     g_autoptr(Graph) params = agyolo_params(spec);
     g_autofree ChannelRange *ranges = g_new0(ChannelRange, graph_range_count(params));
-    Survey survey = {weights, spec, .ranges = ranges};
+    Survey survey = {weights, spec, .ranges = ranges, .deadline = deadline};
+    const int count = source.count;
     const int64_t photos = MIN(count, MOST_VIEWS);
     bool ok = true, any_read = false;
     for (int turn = 0; ok && turn < photos; turn++) {
         g_auto(Image) image = {0};
         const int64_t end = (turn + 1L) * count / photos;
         for (int64_t i = (int64_t)turn * count / photos; i < end && !image.pixels; i++)
-            photo_load(paths[i], scale.size, &image, &(PhotoInfo){0}, error);
+            source.load(source.context, (int)i, scale.size, &image, &(PhotoInfo){0}, error);
         any_read |= image.pixels != NULL;
         const int all = image.pixels ? view_count(&image, scale.tile) : 0;
         const int views = (int)MIN(all, MOST_VIEWS / photos);

@@ -3,11 +3,13 @@
 
 #include "model/model.h"
 #include "model/train/train.h"
+#include "model/train/validate.h"
 
-// Gives the model its ranges, measured on some of the job's training photos, and what int8 then
-// loses on val, where this machine and those photos can tell. It runs on the CPU, and notes the
-// outcome. The job's interrupt makes it fail within a photo.
-bool model_calibrate(Model *model, const TrainJob *job, Error *error);
+// Gives the model its ranges, measured on some of the training photos, and what int8 then loses on
+// the validator's, as far as this machine, those photos and `seconds` allow. It runs on the CPU,
+// notes the outcome, and may lower `val->scored`. The job's interrupt makes it fail within a photo.
+bool model_calibrate(Model *model, const TrainJob *job, const PhotoCache *train, Validator *val,
+                     double seconds, Error *error);
 
-// It takes about as long as this many validations on the CPU.
+// With time to spare, it takes about as long as this many validations on the CPU.
 enum { CALIBRATION_VALIDATIONS = 3 };

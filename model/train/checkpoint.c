@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #define STATE_KEY "cit_training"
+#define VAL_PHOTOS_KEY "val_photos" // format 1 lacks it
 
 static const struct {
     WeightBuffer buffer;
@@ -77,8 +78,8 @@ static bool field_from_json(const json_t *json, void *member, FieldType type)
     return json && whole >= 0 && whole <= G_MAXINT;
 }
 
-bool checkpoint_save(const char *path, const Model *model, Weights *weights,
-                     const TrainState *state, Error *error)
+SafetensorsWriter *checkpoint_take(const Model *model, Weights *weights, const TrainState *state,
+                                   Error *error)
 {
     g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
     model_add_to(model, writer);
@@ -86,6 +87,7 @@ bool checkpoint_save(const char *path, const Model *model, Weights *weights,
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(json, fields[i].name,
                             field_to_json((const char *)state + fields[i].offset, fields[i].type));
+    json_object_set_new(json, VAL_PHOTOS_KEY, json_integer(state->val_photos));
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
     safetensors_set_metadata(writer, STATE_KEY, text);
 
@@ -93,10 +95,10 @@ bool checkpoint_save(const char *path, const Model *model, Weights *weights,
     g_autofree float *floats = g_new(float, layout_floats(&graph->layout));
     for (size_t i = 0; i < G_N_ELEMENTS(stored_buffers); i++) {
         if (!weights->device->backend->read(weights, stored_buffers[i].buffer, floats, error))
-            return false;
+            return NULL;
         params_add_to(writer, stored_buffers[i].prefix, graph, floats);
     }
-    return safetensors_write(writer, path, error);
+    return g_steal_pointer(&writer);
 }
 
 Model *checkpoint_load(const Safetensors *file, const char *path, TrainState *state, Error *error)
@@ -110,6 +112,7 @@ Model *checkpoint_load(const Safetensors *file, const char *path, TrainState *st
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         sound &= field_from_json(json_object_get(json, fields[i].name),
                                  (char *)state + fields[i].offset, fields[i].type);
+    field_from_json(json_object_get(json, VAL_PHOTOS_KEY), &state->val_photos, FIELD_INT);
     const TrainSettings *settings = &state->settings;
     if (!sound || state->micro_batch < 1 || settings->batch < 1 ||
         settings->batch > TRAIN_MAX_BATCH || settings->batch % state->micro_batch ||

@@ -13,15 +13,17 @@ typedef struct {
     UpdateRecord record;           // as of the last save
     double seconds, setup_seconds; // in all, and before the first step
     int validations;
+    int val_photos;               // that each validation scores; 0 until the first has settled it
     double loss_sums[LOSS_TERMS]; // since the last validation
     int64_t loss_count;
     TrainPoint best; // valid once there has been a validation
     bool finished;
 } TrainState;
 
-// `model` holds the moving average of the values; the other buffers are read from the device.
-bool checkpoint_save(const char *path, const Model *model, Weights *weights,
-                     const TrainState *state, Error *error);
+// A checkpoint, ready to be written. `model` holds the moving average of the values; the other
+// buffers are read from the device.
+SafetensorsWriter *checkpoint_take(const Model *model, Weights *weights, const TrainState *state,
+                                   Error *error);
 
 // Of `state->settings` it sets only those that training may have chosen.
 Model *checkpoint_load(const Safetensors *file, const char *path, TrainState *state, Error *error);

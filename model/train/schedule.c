@@ -5,8 +5,11 @@
 // A checkpoint is saved this often, or less if that would take over 2% of the time.
 enum { SAVE_SECONDS = 30, SAVE_COST_DIVISOR = 50 };
 
-// A run on the clock passes over a validation that would take over this share of its time.
-#define VALIDATION_TIME_SHARE 0.04
+// A run on the clock gives at most this share of its time to each of four things: the first
+// validation, the last, all the others together, and calibration. That is under a fifth in all.
+#define CHECKING_SHARE 0.04
+// A run that its epochs end sooner has that share of its own length, or of this many seconds.
+enum { SHORTEST_RUN_SECONDS = 120 };
 // The warm-up takes at most this share of a run.
 #define WARM_UP_SHARE 0.2
 // Photos are decoded ahead for at most this share of the time that is left.
@@ -46,9 +49,10 @@ static double share_of_time(const Schedule *schedule)
 {
     const TrainState *state = schedule->state;
     const double allowed = 60 * state->settings.minutes - state->setup_seconds;
+    const double calibration = MIN(CALIBRATION_VALIDATIONS * schedule->validation_seconds,
+                                   CHECKING_SHARE * 60 * state->settings.minutes);
     const double used = schedule_elapsed(schedule) - state->setup_seconds +
-                        (1 + CALIBRATION_VALIDATIONS) * schedule->validation_seconds +
-                        schedule->save_seconds;
+                        schedule->validation_seconds + calibration + schedule->save_seconds;
     return used < allowed ? used / allowed : 1;
 }
 
@@ -89,6 +93,15 @@ void schedule_end_setup(const Schedule *schedule, Progress *progress)
                       state->setup_seconds, allowed);
 }
 
+double schedule_checking_seconds(const Schedule *schedule)
+{
+    const double allowed = 60 * schedule->state->settings.minutes;
+    if (allowed <= 0)
+        return INFINITY;
+    const double expected = schedule_elapsed(schedule) / schedule_moment(schedule).done;
+    return CHECKING_SHARE * MIN(allowed, MAX(expected, SHORTEST_RUN_SECONDS));
+}
+
 // Validations are spread evenly over the run, at most one an epoch.
 bool schedule_take_validation(const Schedule *schedule, double done)
 {
@@ -100,8 +113,7 @@ bool schedule_take_validation(const Schedule *schedule, double done)
         return false;
     state->validations = passed;
     const double since = schedule_elapsed(schedule) - schedule->validated_at;
-    return state->settings.minutes <= 0 ||
-           schedule->validation_seconds <= VALIDATION_TIME_SHARE * since;
+    return state->settings.minutes <= 0 || schedule->validation_seconds <= CHECKING_SHARE * since;
 }
 
 bool schedule_wants_save(const Schedule *schedule, bool just_validated)

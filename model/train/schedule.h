@@ -28,6 +28,9 @@ double schedule_loading_deadline(const Schedule *schedule);
 // Marks the moment before the first step, and notes if little time is left.
 void schedule_end_setup(const Schedule *schedule, Progress *progress);
 
+// How long one validation may take, and how long calibration; INFINITY where there is no clock.
+double schedule_checking_seconds(const Schedule *schedule);
+
 // Whether to validate now that this share of the run is done. Each turn comes up once.
 bool schedule_take_validation(const Schedule *schedule, double done);
 bool schedule_wants_save(const Schedule *schedule, bool just_validated);

@@ -9,8 +9,10 @@ static bool is_interrupted(const Trainer *trainer)
     return trainer->job->interrupt && *trainer->job->interrupt;
 }
 
-static bool diverged(const Trainer *trainer, Error *error)
+static bool diverged(Trainer *trainer, Error *error)
 {
+    if (!saver_wait(&trainer->saver, error))
+        return false;
     const bool saved = g_file_test(trainer->last_path, G_FILE_TEST_EXISTS);
     return fail(error,
                 "the loss stopped being a finite number in epoch %d; %s%s. Try another "
@@ -86,9 +88,11 @@ static bool save(Trainer *trainer, Error *error)
     Schedule *schedule = &trainer->schedule;
     trainer->state.seconds = schedule_elapsed(schedule);
     if (!read_average(trainer, error) ||
-        !trainer->device->backend->read_record(trainer->weights, &trainer->state.record, error) ||
-        !checkpoint_save(trainer->last_path, trainer->model, trainer->weights, &trainer->state,
-                         error))
+        !trainer->device->backend->read_record(trainer->weights, &trainer->state.record, error))
+        return false;
+    SafetensorsWriter *writer =
+        checkpoint_take(trainer->model, trainer->weights, &trainer->state, error);
+    if (!writer || !saver_start(&trainer->saver, writer, trainer->last_path, error))
         return false;
     schedule->saved_at = schedule_elapsed(schedule);
     schedule->save_seconds = schedule->saved_at - trainer->state.seconds;
@@ -113,23 +117,43 @@ static void announce(const Trainer *trainer, const TrainPoint *point, bool best)
         trainer->job->record(point, trainer->job->record_context);
 }
 
-static bool save_best(const Trainer *trainer, const Model *model, Error *error)
+static bool save_best(Trainer *trainer, const Model *model, Error *error)
 {
-    g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
+    SafetensorsWriter *writer = safetensors_writer_new();
     model_add_to(model, writer);
-    return safetensors_write(writer, trainer->best_path, error);
+    return saver_start(&trainer->saver, writer, trainer->best_path, error);
 }
 
 // Ctrl-C leaves the run unfinished, and resuming it calibrates.
 static bool calibrate_best(Trainer *trainer, Error *error)
 {
+    if (!saver_wait(&trainer->saver, error))
+        return false;
     g_autoptr(Model) best = model_load(trainer->best_path, error);
     if (!best)
         return false;
-    if (model_calibrate(best, trainer->job, error))
+    if (model_calibrate(best, trainer->job, &trainer->photos, &trainer->validator,
+                        schedule_checking_seconds(&trainer->schedule), error))
         return save_best(trainer, best, error);
     trainer->state.finished = false;
     return is_interrupted(trainer);
+}
+
+// The first validation settles how many photos all of them score, so that their scores compare.
+static bool score_on_val(Trainer *trainer, ScoreSummary *scores, Error *error)
+{
+    Validator *validator = &trainer->validator;
+    const bool first = trainer->state.val_photos <= 0;
+    const double seconds = first ? schedule_checking_seconds(&trainer->schedule) : INFINITY;
+    if (!validator_score(validator, trainer->model, seconds, scores, error))
+        return false;
+    trainer->state.val_photos = validator->scored;
+    if (first && validator->scored < validator->count)
+        progress_note(trainer->job->progress,
+                      "To leave the time for learning, this run validates on %d of the %d val "
+                      "photos.",
+                      validator->scored, validator->count);
+    return true;
 }
 
 static bool validate(Trainer *trainer, Error *error)
@@ -139,8 +163,8 @@ static bool validate(Trainer *trainer, Error *error)
     const double start = schedule_elapsed(schedule),
                  setup = validator_setup_seconds(&trainer->validator);
     ScoreSummary scores;
-    if (!read_average(trainer, error) ||
-        !validator_score(&trainer->validator, trainer->model, &scores, error))
+    if (!read_average(trainer, error) || !score_on_val(trainer, &scores, error) ||
+        !saver_wait(&trainer->saver, error))
         return false;
     trainer->model->threshold = scores.threshold;
     const double count = (double)MAX(state->loss_count, 1), *sums = state->loss_sums;
@@ -155,6 +179,7 @@ static bool validate(Trainer *trainer, Error *error)
     state->loss_count = 0;
     // With no scores, or equal ones, the later model wins.
     const bool best = !(fitness(&point) < fitness(&state->best));
+    announce(trainer, &point, best);
     if (best) {
         state->best = point;
         if (!save_best(trainer, trainer->model, error))
@@ -164,7 +189,6 @@ static bool validate(Trainer *trainer, Error *error)
     // What was spent on compiling will not be spent again.
     schedule->validation_seconds =
         schedule->validated_at - start - (validator_setup_seconds(&trainer->validator) - setup);
-    announce(trainer, &point, best);
     return true;
 }
 
@@ -201,7 +225,8 @@ static bool run(Trainer *trainer, Error *error)
 bool train(Device *device, const TrainJob *job, TrainResult *result, Error *error)
 {
     Trainer trainer;
-    const bool ok = trainer_open(&trainer, device, job, error) && run(&trainer, error);
+    const bool ok = trainer_open(&trainer, device, job, error) && run(&trainer, error) &&
+                    saver_wait(&trainer.saver, error);
     progress_advance(job->progress, "Training", 1, NULL);
     const TrainState *state = &trainer.state;
     if (ok)

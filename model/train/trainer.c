@@ -73,8 +73,16 @@ static bool load_photos(Trainer *trainer, Error *error)
                                    .interrupt = job->interrupt};
     trainer->batches = (Batches){&trainer->photos, &trainer->schedule.recipe->augmentation,
                                  .seed = job->settings.seed};
-    return photo_cache_fill(&trainer->photos, cache_bytes(trainer),
-                            schedule_loading_deadline(&trainer->schedule), job->progress, error);
+    const size_t bytes = cache_bytes(trainer);
+    if (!photo_cache_fill(&trainer->photos, bytes, schedule_loading_deadline(&trainer->schedule),
+                          job->progress, error))
+        return false;
+    Validator *validator = &trainer->validator;
+    *validator = validator_new(trainer->device, trainer->model, job->val, job->val_count,
+                               bytes - trainer->photos.memory_bytes);
+    if (trainer->state.val_photos > 0)
+        validator->scored = MIN(trainer->state.val_photos, validator->count);
+    return true;
 }
 
 static void announce(const Trainer *trainer)
@@ -102,7 +110,6 @@ bool trainer_open(Trainer *trainer, Device *device, const TrainJob *job, Error *
         return false;
     trainer->schedule = schedule_new(&trainer->state, job, start);
     trainer->state.settings.recipe = trainer->schedule.recipe->name;
-    trainer->validator = validator_new(device, trainer->model, job->val, job->val_count);
     announce(trainer);
     if (!open_session(trainer, error) || !load_photos(trainer, error))
         return false;
@@ -113,6 +120,7 @@ bool trainer_open(Trainer *trainer, Device *device, const TrainJob *job, Error *
 
 void trainer_clear(Trainer *trainer)
 {
+    saver_wait(&trainer->saver, &(Error){0});
     validator_clear(&trainer->validator);
     batches_clear(&trainer->batches);
     photo_cache_clear(&trainer->photos);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/train/batches.h"
+#include "model/train/saver.h"
 #include "model/train/schedule.h"
 #include "model/train/validate.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     PhotoCache photos;
     Batches batches;
     Validator validator;
+    Saver saver;
     bool loss_awaited; // of the batch that the device was last given
     double recent_loss;
 } Trainer;

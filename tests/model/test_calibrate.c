@@ -37,13 +37,24 @@ static double score_in(Precision precision, int threads, const Model *model, con
 {
     omp_set_num_threads(threads);
     g_autoptr(Device) device = device_open("cpu", precision, NULL, &error);
-    Validator validator = validator_new(device, model, val->samples, val->count);
+    Validator validator = validator_new(device, model, val->samples, val->count, SIZE_MAX);
     ScoreSummary first, again;
-    cr_assert(validator_score(&validator, model, &first, &error), "%s", error.message);
-    cr_assert(validator_score(&validator, model, &again, &error), "%s", error.message);
+    cr_assert(validator_score(&validator, model, INFINITY, &first, &error), "%s", error.message);
+    cr_assert(validator_score(&validator, model, INFINITY, &again, &error), "%s", error.message);
     validator_clear(&validator);
     cr_assert_eq(first.map50_95, again.map50_95, "a refreshed detector finds the same");
     return first.map50_95;
+}
+
+static bool calibrate(Model *model, const TrainJob *job, double seconds)
+{
+    PhotoCache photos = {job->train, job->train_count, .size = model->scale.size};
+    photo_cache_open(&photos, 0);
+    Validator validator = validator_new(NULL, model, job->val, job->val_count, 0);
+    const bool ok = model_calibrate(model, job, &photos, &validator, seconds, &error);
+    validator_clear(&validator);
+    photo_cache_clear(&photos);
+    return ok;
 }
 
 static bool defaults_to_int8(const Model *model, bool int8_is_faster)
@@ -81,17 +92,18 @@ Test(calibrate, training_stores_ranges_and_the_loss_that_detection_then_has)
     assert_default_follows_the_loss(model);
 
     TrainJob job = {.train = training.samples, val.samples, training.count, 20};
-    cr_assert(model_calibrate(model, &job, &error));
+    cr_assert(calibrate(model, &job, INFINITY));
     cr_assert(model_has_ranges(model));
     cr_assert_not(defaults_to_int8(model, true), "80 fruit cannot tell half a point");
 
     g_setenv("CIT_CPU_KERNELS", "portable", TRUE);
     job.val_count = val.count;
-    cr_assert(model_calibrate(model, &job, &error));
+    cr_assert(calibrate(model, &job, INFINITY));
     cr_assert(model_has_ranges(model) && isnan(model->int8_losses[0]), "slow int8 is not tried");
     g_unsetenv("CIT_CPU_KERNELS");
 
-    model_forget_ranges(model);
+    cr_assert(calibrate(model, &job, 0));
+    cr_assert_not(model_has_ranges(model), "with no time, it is left undone");
     cr_assert_float_eq(score_in(PRECISION_INT8, 1, model, &val), exact, 0.04,
                        "with no ranges, it takes those of the photos given");
 }
@@ -140,8 +152,9 @@ Test(calibrate, is_made_up_for_after_a_kill_and_never_inherited)
 Test(calibrate, fails_if_no_photo_can_be_read)
 {
     g_autoptr(Model) model = starter_load(&error);
-    const TrainJob job = {.train = &(Sample){.path = "gone.jpg"}, .train_count = 1};
-    cr_assert_not(model_calibrate(model, &job, &error));
+    const TrainJob job = {.train = &(Sample){"gone.jpg", .width = 64, .height = 64},
+                          .train_count = 1};
+    cr_assert_not(calibrate(model, &job, INFINITY));
     assert_contains(error.message, "gone.jpg");
     cr_assert_not(model_has_ranges(model));
 }

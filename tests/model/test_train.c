@@ -3,7 +3,9 @@
 #include "model/contents.h"
 #include "model/detect/detector.h"
 #include "model/detect/heatmap.h"
+#include "model/starter/starter.h"
 #include "model/train/train.h"
+#include "model/train/validate.h"
 #include "tests/model/discs.h"
 #include "tests/support/sandbox.h"
 
@@ -313,6 +315,73 @@ Test(train, a_budget_in_minutes_ends_the_run_without_val_too)
     cr_assert(result.finished && isnan(result.best.map50));
     g_autoptr(Model) model = must_load("run/" TRAIN_BEST_FILE);
     cr_assert_eq(model_threshold(model), 0.25);
+}
+
+static double learning_seconds, updated_at;
+
+// Anything but a step between two updates makes the gap long.
+static void time_learning(Weights *weights)
+{
+    (void)weights;
+    static double shortest = INFINITY;
+    const double now = seconds_now();
+    shortest = MIN(shortest, now - updated_at);
+    learning_seconds += MIN(now - updated_at, 20 * shortest);
+    updated_at = now;
+}
+
+static bool part_was_noted;
+
+static void look_for_part(Progress *progress G_GNUC_UNUSED, const char *line)
+{
+    part_was_noted |= strstr(line, "of the 20000 val photos") != NULL;
+}
+
+Test(train, a_val_that_would_outlast_the_minutes_is_scored_in_part)
+{
+    enum { MANY = 20000, SECONDS = 3 };
+    g_autofree Sample *many = g_new(Sample, MANY);
+    for (int i = 0; i < MANY; i++)
+        many[i] = validation.samples[i % validation.count];
+    TrainJob job = job_in("run", 0);
+    job.settings.minutes = SECONDS / 60.0;
+    job.val = many;
+    job.val_count = MANY;
+    job.progress = &(Progress){ignore_advance, look_for_part};
+    after_update = time_learning;
+    const double start = updated_at = seconds_now();
+    cr_assert(must_train(job).finished && part_was_noted);
+    const double all = seconds_now() - start;
+    // Wide margins, for a busy machine: the whole of val takes several times the budget.
+    cr_assert_lt(all, 2 * SECONDS);
+    cr_assert_gt(learning_seconds, 0.4 * all, "%g of %g s", learning_seconds, all);
+}
+
+Test(train, val_photos_are_decoded_once)
+{
+    g_autoptr(Model) model = starter_load(&error);
+    for (size_t memory = 0; memory < 2; memory++) {
+        g_auto(Discs) large = discs_new(2, 2 * model->scale.size, 128, 48, 5);
+        Validator validator =
+            validator_new(device, model, large.samples, large.count, memory * SIZE_MAX);
+        ScoreSummary first, again;
+        for (int i = 0; i < large.count * DISCS_A_PHOTO; i++)
+            large.truths[i].class_index = 0;
+        cr_assert(validator_score(&validator, model, INFINITY, &first, &error));
+        shell_ok("rm discs-5-*");
+        cr_assert(validator_score(&validator, model, INFINITY, &again, &error), "%s",
+                  error.message);
+        cr_assert_eq(first.map50_95, again.map50_95);
+        validator_clear(&validator);
+    }
+}
+
+Test(train, a_checkpoint_that_cannot_be_written_fails_the_run)
+{
+    const TrainJob job = job_in("run", 2);
+    cr_assert(folder_make("run/" TRAIN_LAST_FILE, &error));
+    cr_assert_not(train(device, &job, &(TrainResult){0}, &error));
+    assert_contains(error.message, "run/" TRAIN_LAST_FILE);
 }
 
 Test(train, a_network_that_overflows_is_an_error_and_not_an_empty_tree)

@@ -18,7 +18,8 @@ GBytes *file_read(const char *path, size_t max_size, Error *error)
         error_set(error, ERROR_FAILURE, "%s: larger than the limit of %zu MB", path,
                   max_size >> 20);
     else if (!g_file_get_contents(path, &bytes, &size, &cause))
-        error_set(error, ERROR_FAILURE, "%s", cause->message);
+        error_set(error, cause->code == G_FILE_ERROR_NOMEM ? ERROR_MEMORY : ERROR_FAILURE, "%s",
+                  cause->message);
     return bytes ? g_bytes_new_take(bytes, size) : NULL;
 }
 

@@ -11,9 +11,16 @@ typedef struct {
 } DecodeRequest;
 
 // Each gives the picture as it is stored, and in `info` its full stored size and its EXIF values.
-// The caller clears `image`, also after a failure.
+// Transparency is ignored, as training tools do. The caller clears `image`, also after a failure.
 typedef bool Decode(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error);
-Decode decode_jpeg, decode_png, decode_heic;
+Decode decode_jpeg, decode_png, decode_heic, decode_tiff, decode_webp, decode_bmp;
 
 // Refuses more than MAX_PHOTO_MEGAPIXELS, else puts the size in `info`.
 bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *error);
+
+bool decode_fail_for_memory(Error *error);
+
+// A copy that broke off, or a failing disk, leaves zeros in place of the data.
+#define ZEROED_DATA "part of its data is zeros"
+enum { LONGEST_ZERO_RUN = 4096 };
+bool has_zero_run(const uint8_t *bytes, size_t size, size_t length);

@@ -2,6 +2,7 @@
 #include "image/codec.h"
 #include "image/exif.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <string.h>
@@ -12,7 +13,7 @@ bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *e
 {
     if (width < 1 || height < 1)
         return fail(error, "the picture has no pixels; copy it again from the camera");
-    if (width * height > MAX_PHOTO_MEGAPIXELS * 1000000L)
+    if ((double)width * (double)height > MAX_PHOTO_MEGAPIXELS * 1e6)
         return fail(error, "%ld x %ld pixels is over the limit of %d megapixels; cut it into tiles",
                     (long)width, (long)height, MAX_PHOTO_MEGAPIXELS);
     info->width = (int)width;
@@ -20,11 +21,24 @@ bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *e
     return true;
 }
 
-static bool holds_at(const DecodeRequest *request, size_t offset, const char *magic)
+bool decode_fail_for_memory(Error *error)
 {
-    return request->size >= offset + strlen(magic) &&
-           memcmp(request->bytes + offset, magic, strlen(magic)) == 0;
+    return fail_as(error, ERROR_MEMORY,
+                   "not enough memory to decode it; the file may be fine, so try again with more");
 }
+
+bool has_zero_run(const uint8_t *bytes, size_t size, size_t length)
+{
+    static const uint8_t zeros[LONGEST_ZERO_RUN];
+    return memmem(bytes, size, zeros, length) != NULL;
+}
+
+static bool holds_bytes(const DecodeRequest *request, size_t offset, const char *magic, size_t size)
+{
+    return request->size >= offset + size && memcmp(request->bytes + offset, magic, size) == 0;
+}
+
+#define holds_at(request, offset, magic) holds_bytes(request, offset, magic, sizeof(magic) - 1)
 
 // NULL if the bytes start like no format that cit reads.
 static Decode *decoder_for(const DecodeRequest *request)
@@ -35,6 +49,13 @@ static Decode *decoder_for(const DecodeRequest *request)
         return decode_png;
     if (holds_at(request, 4, "ftyp"))
         return decode_heic;
+    if (holds_at(request, 0, "II*\0") || holds_at(request, 0, "MM\0*") ||
+        holds_at(request, 0, "II+\0") || holds_at(request, 0, "MM\0+"))
+        return decode_tiff;
+    if (holds_at(request, 0, "RIFF") && holds_at(request, 8, "WEBP"))
+        return decode_webp;
+    if (holds_at(request, 0, "BM") && holds_at(request, 15, "\0\0\0"))
+        return decode_bmp;
     return NULL;
 }
 
@@ -46,14 +67,23 @@ bool photo_has_signature(const char *path)
         return false;
     const ssize_t size = read(file, start, sizeof start);
     close(file);
-    return size > 0 && decoder_for(&(DecodeRequest){.bytes = start, .size = (size_t)size});
+    const DecodeRequest request = {.bytes = start, .size = (size_t)MAX(size, 0)};
+    Decode *decoder = decoder_for(&request);
+    if (decoder == decode_heic) // sound files have the same container
+        return holds_at(&request, 8, "hei") || holds_at(&request, 8, "mif");
+    return decoder != NULL;
 }
 
 static bool decode_stored(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
 {
     Decode *decoder = decoder_for(request);
-    if (decoder)
-        return decoder(request, image, info, error);
+    if (decoder) {
+        // The libraries report a failed allocation in many words, and some as damage.
+        errno = 0;
+        if (decoder(request, image, info, error))
+            return true;
+        return errno == ENOMEM ? decode_fail_for_memory(error) : false;
+    }
     if (request->size == 0)
         return fail(error, "the file is empty; copy it again from the camera");
     return fail(error,

@@ -17,7 +17,18 @@ static bool succeeded(struct heif_error status, Error *error)
 {
     if (status.code == heif_error_Ok)
         return true;
-    return fail(error, "unreadable HEIC (%s); copy it again, or export it as JPEG", status.message);
+    if (status.code == heif_error_Memory_allocation_error &&
+        status.subcode != heif_suberror_Security_limit_exceeded)
+        return decode_fail_for_memory(error);
+    if (!heif_have_decoder_for_format(heif_compression_HEVC))
+        return fail_as(error, ERROR_MACHINE,
+                       "this machine's libheif has no decoder for HEIC; install the package "
+                       "libheif-plugin-libde265");
+    // Only these two surely lie in the file: a plug-in also fails for want of memory or threads.
+    const bool damaged =
+        status.code == heif_error_Invalid_input || status.code == heif_error_Unsupported_filetype;
+    return fail_as(error, damaged ? ERROR_FAILURE : ERROR_MACHINE,
+                   "unreadable HEIC (%s); copy it again, or export it as JPEG", status.message);
 }
 
 static void read_capture_time(const HeifHandle *handle, PhotoInfo *info)

@@ -20,6 +20,10 @@ typedef struct {
     jmp_buf escape;
     Error *error;
     bool single_scan; // known once the header is read
+    bool hit_end;
+    int scan;
+    const uint8_t *file_end;
+    const uint8_t *unchecked; // the coded data of this scan from here on may hold zeroed parts
 } Decoder;
 
 static void give_up(Decoder *decoder, const char *cause)
@@ -36,6 +40,49 @@ static void on_error(j_common_ptr jpeg)
     give_up((Decoder *)jpeg, cause);
 }
 
+// At the file's end libjpeg goes on in a buffer of its own, which holds an end marker.
+static const uint8_t *decoded_up_to(const Decoder *decoder)
+{
+    return decoder->hit_end ? decoder->file_end : decoder->jpeg.src->next_input_byte;
+}
+
+// Zeros are valid codes, and an optimised file has long runs of them where the picture is flat. Those
+// that stand for lost data put the decoder out of step, so that it has bytes left over at `end`.
+static void check_left_over_data(Decoder *decoder, const uint8_t *end)
+{
+    enum { RUN = 16 }; // libjpeg reads up to 8 bytes ahead, which may be a camera's padding
+    const uint8_t *start = decoder->unchecked;
+    if (!start || end <= start)
+        return;
+    if (has_zero_run(start, (size_t)(end - start), RUN))
+        give_up(decoder, ZEROED_DATA);
+    decoder->unchecked = end;
+}
+
+// Whether zero bits spell "the rest of this block is empty" in every component.
+static bool zeros_mean_flat(const struct jpeg_decompress_struct *jpeg)
+{
+    for (int i = 0; i < jpeg->comps_in_scan; i++)
+        if (jpeg->ac_huff_tbl_ptrs[jpeg->cur_comp_info[i]->ac_tbl_no]->huffval[0] != 0)
+            return false;
+    return true;
+}
+
+static void check_single_scan(Decoder *decoder)
+{
+    enum { RUN = 64 }; // several blocks with one value in all of their coefficients
+    const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
+    const uint8_t *next = jpeg->src->next_input_byte;
+    const uint8_t *end = decoded_up_to(decoder);
+    const bool at_marker =
+        jpeg->unread_marker || jpeg->src->bytes_in_buffer < 2 || (next[0] == 0xff && next[1] != 0);
+    if (!jpeg->arith_code && !zeros_mean_flat(jpeg) &&
+        has_zero_run(decoder->unchecked, (size_t)(end - decoder->unchecked), RUN))
+        give_up(decoder, ZEROED_DATA);
+    if (!at_marker)
+        check_left_over_data(decoder, end);
+}
+
 // libjpeg only warns of lost data, and paints it grey. Its other warnings are cameras' quirks.
 static void on_message(j_common_ptr jpeg, int level)
 {
@@ -48,13 +95,19 @@ static void on_message(j_common_ptr jpeg, int level)
         give_up(decoder, "its data ends early");
     if (code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC)
         on_error(jpeg);
+    decoder->hit_end |= code == JWRN_JPEG_EOF;
+    if (code == JWRN_EXTRANEOUS_DATA) // with the number of bytes that it skipped
+        check_left_over_data(decoder, decoded_up_to(decoder) - jpeg->err->msg_parm.i[0]);
 }
 
-static void limit_scans(j_common_ptr jpeg)
+static void follow_scans(j_common_ptr jpeg)
 {
     Decoder *decoder = (Decoder *)jpeg;
     if (decoder->jpeg.input_scan_number > MAX_SCANS)
         give_up(decoder, "too many progressive scans");
+    if (decoder->jpeg.input_scan_number != decoder->scan)
+        decoder->unchecked = decoded_up_to(decoder);
+    decoder->scan = decoder->jpeg.input_scan_number;
 }
 
 static void read_exif(const struct jpeg_decompress_struct *jpeg, PhotoInfo *info)
@@ -136,6 +189,8 @@ static bool read_picture(Decoder *decoder, const DecodeRequest *request, Image *
     if (!image_new(image, (int)jpeg->output_width, (int)jpeg->output_height, decoder->error))
         return false;
     read_rows(jpeg, image);
+    if (decoder->single_scan)
+        check_single_scan(decoder);
     if (inks)
         inks_to_colours(image, jpeg->saw_Adobe_marker);
     return true;
@@ -152,7 +207,7 @@ static bool try_to_read(Decoder *decoder, const DecodeRequest *request, Image *i
 
 bool decode_jpeg(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
 {
-    Decoder decoder = {.monitor.progress_monitor = limit_scans, .error = error};
+    Decoder decoder = {.monitor.progress_monitor = follow_scans, .error = error, .file_end = request->bytes + request->size};
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = on_error;
     decoder.errors.emit_message = on_message;

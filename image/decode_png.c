@@ -1,4 +1,4 @@
-// PNG by libpng: any depth, palette or interlacing. Transparency is ignored, as training tools do.
+// PNG by libpng: any depth, palette or interlacing.
 #include "image/codec.h"
 #include "image/exif.h"
 
@@ -44,11 +44,6 @@ static bool read_picture(png_structp png, png_infop header, Image *image, PhotoI
                             info, error) ||
         !image_new(image, info->width, info->height, error))
         return false;
-    png_bytep exif = NULL;
-    png_uint_32 exif_size = 0;
-    if (png_get_eXIf_1(png, header, &exif_size, &exif))
-        exif_read(exif, exif_size, info);
-
     png_set_expand(png);
     png_set_scale_16(png);
     png_set_strip_alpha(png);
@@ -71,6 +66,17 @@ static bool try_to_read(png_structp png, png_infop header, Image *image, PhotoIn
     return read_picture(png, header, image, info, error);
 }
 
+// ImageMagick, for one, puts EXIF after the pixels. A file that is damaged only there is whole.
+static void read_exif(png_structp png, png_infop header, PhotoInfo *info)
+{
+    if (!setjmp(png_jmpbuf(png)))
+        png_read_end(png, header);
+    png_bytep exif = NULL;
+    png_uint_32 size = 0;
+    if (png_get_eXIf_1(png, header, &size, &exif))
+        exif_read(exif, size, info);
+}
+
 bool decode_png(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
 {
     DecodeRequest unread = *request;
@@ -78,8 +84,10 @@ bool decode_png(const DecodeRequest *request, Image *image, PhotoInfo *info, Err
                                                &unread, allocate, NULL);
     png_infop header = png_create_info_struct(png);
     png_set_read_fn(png, &unread, read_bytes);
-    const bool read = header ? try_to_read(png, header, image, info, error)
-                             : fail_as(error, ERROR_MEMORY, "no memory to read a PNG");
+    const bool read =
+        header ? try_to_read(png, header, image, info, error) : decode_fail_for_memory(error);
+    if (read)
+        read_exif(png, header, info);
     png_destroy_read_struct(&png, &header, NULL);
     return read;
 }

@@ -16,23 +16,30 @@ static void entry_text(ExifContent *content, ExifTag tag, char *text, size_t siz
     text[length] = '\0';
 }
 
-static int64_t capture_time(ExifContent *content)
+int64_t exif_time_ms(const char *stamp, const char *fraction)
 {
-    char stamp[32], fraction[16] = "0.";
-    entry_text(content, EXIF_TAG_DATE_TIME_ORIGINAL, stamp, sizeof stamp);
-    entry_text(content, EXIF_TAG_SUB_SEC_TIME_ORIGINAL, fraction + 2, sizeof fraction - 2);
     struct tm fields = {0};
     if (!strptime(stamp, "%Y:%m:%d %H:%M:%S", &fields) || fields.tm_year < 70)
         return 0;
-    fraction[2 + strspn(fraction + 2, "0123456789")] = '\0';
-    return timegm(&fields) * 1000 + (int64_t)(g_ascii_strtod(fraction, NULL) * 1000 + 0.5);
+    char seconds[16];
+    g_snprintf(seconds, sizeof seconds, "0.%.*s", (int)strspn(fraction, "0123456789"), fraction);
+    return timegm(&fields) * 1000 + (int64_t)(g_ascii_strtod(seconds, NULL) * 1000 + 0.5);
+}
+
+static int64_t capture_time(ExifContent *content)
+{
+    char stamp[32], fraction[16];
+    entry_text(content, EXIF_TAG_DATE_TIME_ORIGINAL, stamp, sizeof stamp);
+    entry_text(content, EXIF_TAG_SUB_SEC_TIME_ORIGINAL, fraction, sizeof fraction);
+    return exif_time_ms(stamp, fraction);
 }
 
 void exif_read(const uint8_t *tiff, size_t size, PhotoInfo *info)
 {
     static const uint8_t header[] = {'E', 'x', 'i', 'f', 0, 0};
     g_autoptr(GByteArray) block = g_byte_array_new();
-    g_byte_array_append(block, header, sizeof header);
+    if (size < sizeof header || memcmp(tiff, header, sizeof header) != 0)
+        g_byte_array_append(block, header, sizeof header);
     g_byte_array_append(block, tiff, MIN(size, G_MAXUINT16));
 
     ExifData *exif = exif_data_new();

@@ -16,10 +16,43 @@ void image_clear(Image *image)
     *image = (Image){0};
 }
 
+// A rectangle of an Image.
+typedef struct {
+    const Image *image;
+    int start[2], size[2]; // along x and y
+} Region;
+
+static Region split_off(Region *region, int axis, int size)
+{
+    Region first = *region;
+    first.size[axis] = size;
+    region->start[axis] += size;
+    region->size[axis] -= size;
+    return first;
+}
+
+// libyuv refuses longer sides, so the panorama of a whole row goes in pieces.
+static void scale_region(Region from, Region to)
+{
+    enum { LONGEST_SIDE = 32767 };
+    for (int axis = 0; axis < 2; axis++)
+        if (from.size[axis] > LONGEST_SIDE && to.size[axis] > 1) {
+            const int half = to.size[axis] / 2;
+            const int source = (int)((int64_t)from.size[axis] * half / to.size[axis]);
+            scale_region(split_off(&from, axis, source), split_off(&to, axis, half));
+            scale_region(from, to);
+            return;
+        }
+    ARGBScale(image_pixel(from.image, from.start[0], from.start[1]),
+              from.image->width * PIXEL_BYTES, from.size[0], from.size[1],
+              image_pixel(to.image, to.start[0], to.start[1]), to.image->width * PIXEL_BYTES,
+              to.size[0], to.size[1], kFilterBilinear);
+}
+
 static void scale_bilinear(const Image *from, Image *to)
 {
-    ARGBScale(from->pixels, from->width * PIXEL_BYTES, from->width, from->height, to->pixels,
-              to->width * PIXEL_BYTES, to->width, to->height, kFilterBilinear);
+    scale_region((Region){from, .size = {from->width, from->height}},
+                 (Region){to, .size = {to->width, to->height}});
 }
 
 void image_scale(const Image *from, Image *to)

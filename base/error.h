@@ -6,8 +6,8 @@
 
 typedef enum {
     ERROR_FAILURE,
-    ERROR_USAGE,  // the user's options are wrong
-    ERROR_MEMORY, // a smaller job may succeed
+    ERROR_USAGE,   // the user's options are wrong
+    ERROR_MEMORY,  // a smaller job may succeed
     ERROR_MACHINE, // the input may be fine: this machine lacks something for it
 } ErrorKind;
 

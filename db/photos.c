@@ -49,18 +49,25 @@ void db_add_picture(Db *db, const Picture *picture)
 {
     const PhotoInfo *info = &picture->info;
     const Quality *quality = &picture->quality;
-    db_run(db, "INSERT INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-           sql_int(picture->hash), sql_int(info->width), sql_int(info->height),
-           sql_int(info->orientation), sql_id(info->taken_ms), sql_real(quality->sharpness),
-           sql_real(quality->shadows), sql_real(quality->highlights), sql_real(quality->blown),
-           sql_blob(&picture->signature, sizeof picture->signature));
+    db_run(
+        db,
+        "INSERT INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (hash) DO UPDATE"
+        " SET (width, height, orientation, taken_ms, sharpness, shadows, highlights, blown,"
+        " signature, reader_version) = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)",
+        sql_int(picture->hash), sql_int(info->width), sql_int(info->height),
+        sql_int(info->orientation), sql_id(info->taken_ms), sql_real(quality->sharpness),
+        sql_real(quality->shadows), sql_real(quality->highlights), sql_real(quality->blown),
+        sql_blob(&picture->signature, sizeof picture->signature), sql_int(PICTURE_READER_VERSION));
 }
 
 GHashTable *db_pictures(Db *db, Error *error)
 {
     g_autoptr(GHashTable) pictures =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
-    for (Row *row = db_query(db, "SELECT hash, width, height, orientation, taken_ms FROM pictures");
+    for (Row *row = db_query(db,
+                             "SELECT hash, width, height, orientation, taken_ms FROM pictures"
+                             " WHERE reader_version = ?",
+                             sql_int(PICTURE_READER_VERSION));
          db_next(db, row);) {
         const int64_t hash = row_int(row, 0);
         const PhotoInfo info = {(int)row_int(row, 1), (int)row_int(row, 2), (int)row_int(row, 3),

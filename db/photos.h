@@ -33,9 +33,14 @@ typedef struct {
     Signature signature;
 } Picture;
 
+// Raise it with any change to what a file's bytes give as a Picture, and have that release's
+// migration delete the scan's stamp. Photos are then decoded again.
+enum { PICTURE_READER_VERSION = 2 };
+
 void db_add_picture(Db *db, const Picture *picture);
 
-// Every content decoded so far: from a pointer to its hash, to its PhotoInfo. The caller unrefs it.
+// Every content that this version has decoded: from a pointer to its hash, to its PhotoInfo. The
+// caller unrefs it.
 GHashTable *db_pictures(Db *db, Error *error);
 
 // A row of `photos`. It owns its strings, which are NULL where the row's are.

@@ -7,6 +7,7 @@ EMBED(schema_review, "db/schema_review.sql")
 EMBED(schema_runs, "db/schema_runs.sql")
 EMBED(schema_splits, "db/schema_splits.sql")
 EMBED(schema_tags, "db/schema_tags.sql")
+EMBED_BYTES(migration_2, "db/migration_2.sql")
 
 static char *current_sql(void)
 {
@@ -22,6 +23,6 @@ static char *current_sql(void)
 
 // A change to db/schema_*.sql adds a script here, and so a version. Those that a file needs run in
 // one transaction, with foreign keys checked only at its end. A released script never changes.
-static const char *const MIGRATIONS[] = {NULL};
+static const char *const MIGRATIONS[] = {migration_2_start, NULL};
 
 const Schema CURRENT_SCHEMA = {current_sql, MIGRATIONS};

@@ -26,7 +26,8 @@ CREATE TABLE pictures (
     shadows REAL NOT NULL,
     highlights REAL NOT NULL,
     blown REAL NOT NULL,
-    signature BLOB NOT NULL
+    signature BLOB NOT NULL,
+    reader_version INTEGER NOT NULL DEFAULT 1 -- rows of an older one are made again from the file
 );
 
 -- A photo keeps its id when its file is edited, moved or gone. No row is ever deleted.

@@ -46,8 +46,9 @@ static const uint8_t *decoded_up_to(const Decoder *decoder)
     return decoder->hit_end ? decoder->file_end : decoder->jpeg.src->next_input_byte;
 }
 
-// Zeros are valid codes, and an optimised file has long runs of them where the picture is flat. Those
-// that stand for lost data put the decoder out of step, so that it has bytes left over at `end`.
+// Zeros are valid codes, and an optimised file has long runs of them where the picture is flat.
+// Those that stand for lost data put the decoder out of step, so that it has bytes left over at
+// `end`.
 static void check_left_over_data(Decoder *decoder, const uint8_t *end)
 {
     enum { RUN = 16 }; // libjpeg reads up to 8 bytes ahead, which may be a camera's padding
@@ -207,7 +208,9 @@ static bool try_to_read(Decoder *decoder, const DecodeRequest *request, Image *i
 
 bool decode_jpeg(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
 {
-    Decoder decoder = {.monitor.progress_monitor = follow_scans, .error = error, .file_end = request->bytes + request->size};
+    Decoder decoder = {.monitor.progress_monitor = follow_scans,
+                       .error = error,
+                       .file_end = request->bytes + request->size};
     decoder.jpeg.err = jpeg_std_error(&decoder.errors);
     decoder.errors.error_exit = on_error;
     decoder.errors.emit_message = on_message;

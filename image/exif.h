@@ -4,8 +4,8 @@
 #include "base/box.h"
 #include "image/decode.h"
 
-// `tiff` starts at the TIFF header, or at JPEG's "Exif" before it. Sets the orientation and the time
-// that it holds, if any.
+// `tiff` starts at the TIFF header, or at JPEG's "Exif" before it. Sets the orientation and the
+// time that it holds, if any.
 void exif_read(const uint8_t *tiff, size_t size, PhotoInfo *info);
 
 // PhotoInfo's `taken_ms`, from the texts of DateTimeOriginal and SubSecTimeOriginal.

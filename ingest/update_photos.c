@@ -16,24 +16,26 @@ GBytes *update_read_file(Update *update, const char *path, size_t max_size, Erro
     update->unsettled = true;
     const Error named = *error;
     const char *cause = strrchr(named.message, ':');
-    error_set(error, ERROR_FAILURE, "cannot be read (%s); check the file",
-              cause ? cause + 2 : named.message);
+    if (named.kind == ERROR_MEMORY)
+        error_set(error, ERROR_MEMORY, "not enough memory to read it; try again with more");
+    else
+        error_set(error, ERROR_FAILURE, "cannot be read (%s); check the file",
+                  cause ? cause + 2 : named.message);
     return NULL;
 }
 
 // Gives the Picture, which the caller frees, if the content is new and can be decoded.
-static Picture *read_photo(Update *update, Found *found)
+static Picture *read_photo(Update *update, Found *found, Error *error)
 {
-    Error error;
-    g_autoptr(GBytes) bytes = update_read_file(update, found->file->path, MAX_PHOTO_BYTES, &error);
+    g_autoptr(GBytes) bytes = update_read_file(update, found->file->path, MAX_PHOTO_BYTES, error);
     Picture picture = {.hash = bytes ? content_hash(bytes) : 0};
     if (bytes && g_hash_table_contains(update->pictures, &picture.hash)) {
         found->hash = picture.hash;
         return NULL;
     }
     g_auto(Image) image = {0};
-    if (!bytes || !photo_decode_draft(bytes, QUALITY_LONG_SIDE, &image, &picture.info, &error)) {
-        found->fault = g_strdup(error.message);
+    if (!bytes || !photo_decode_draft(bytes, QUALITY_LONG_SIDE, &image, &picture.info, error)) {
+        found->fault = g_strdup(error->message);
         return NULL;
     }
     quality_measure(&image, &picture.quality, &picture.signature);
@@ -55,19 +57,39 @@ static bool store_pictures(Update *update, Picture **pictures, int count, Error 
     return begun && db_commit(update->db, error);
 }
 
+// Only damage is a lasting verdict: what failed for the machine's sake is tried at every refresh.
+static void read_batch(Update *update, Found **batch, Picture **pictures, int count, int first,
+                       int total)
+{
+    _Atomic int done = first;
+    g_autofree ErrorKind *kinds = g_new(ErrorKind, count);
+#pragma omp parallel for schedule(dynamic) if (count > 1)
+    for (int i = 0; i < count; i++) {
+        Error error = {.kind = ERROR_FAILURE};
+        pictures[i] = read_photo(update, batch[i], &error);
+        kinds[i] = error.kind;
+        progress_advance(update->progress, "Reading photos", (double)done++ / total, NULL);
+    }
+    for (int i = 0; i < count; i++) {
+        if (!batch[i]->fault || kinds[i] == ERROR_FAILURE)
+            continue;
+        // Alone, it has the memory of all the threads.
+        Error error;
+        g_clear_pointer(&batch[i]->fault, g_free);
+        pictures[i] = read_photo(update, batch[i], &error);
+        if (batch[i]->fault)
+            update->unsettled = true;
+    }
+}
+
 static bool read_photos(Update *update, const GPtrArray *unread, Error *error)
 {
-    _Atomic int done = 0;
     const int total = (int)unread->len;
     const int per_commit = MAX(FEWEST_PER_COMMIT, total / MOST_COMMITS + 1);
     g_autofree Picture **pictures = g_new(Picture *, per_commit);
     for (int first = 0; first < total; first += per_commit) {
         const int count = MIN(per_commit, total - first);
-#pragma omp parallel for schedule(dynamic) if (count > 1)
-        for (int i = 0; i < count; i++) {
-            pictures[i] = read_photo(update, unread->pdata[first + i]);
-            progress_advance(update->progress, "Reading photos", (double)done++ / total, NULL);
-        }
+        read_batch(update, (Found **)unread->pdata + first, pictures, count, first, total);
         if (!store_pictures(update, pictures, count, error))
             return false;
     }
@@ -99,8 +121,10 @@ bool update_read_photos(Update *update, Error *error)
         Found *found = &update->found[update->found_count++];
         found->file = file;
         const PhotoRecord *record = g_hash_table_lookup(by_path, file->path);
+        const bool unchanged = record && file->stamp && file->stamp == record->file_stamp;
         // A file that failed is tried again, since the cause may have been the disk's.
-        if (record && file->stamp && file->stamp == record->file_stamp && !record->photo_fault)
+        if (unchanged && !record->photo_fault &&
+            g_hash_table_contains(update->pictures, &record->hash))
             found->hash = record->hash;
         else
             g_ptr_array_add(unread, found);

@@ -1,5 +1,6 @@
 // Every file in pictures/ shows, once upright, 96 x 64 pixels in four quarters: red and green
-// above, blue and yellow below. They were written by Pillow and pillow-heif.
+// above, blue and yellow below. They were written by Pillow, pillow-heif and ImageMagick.
+// The grey one has no colours, and those that cit refuses are named for the cause.
 #include "base/files.h"
 #include "image/exif.h"
 #include "tests/support/sandbox.h"
@@ -50,8 +51,12 @@ Test(decode, all_eight_orientations_stand_upright_at_any_size)
 
 Test(decode, every_kind_of_file_gives_the_same_picture)
 {
-    const char *names[] = {"cmyk.jpg",  "progressive.jpg",       "two-views.mpo", "palette.png",
-                           "alpha.png", "interlaced-16-bit.png", "turned.png",    "turned.heic"};
+    const char *names[] = {"cmyk.jpg",    "progressive.jpg",  "two-views.mpo",
+                           "palette.png", "alpha.png",        "interlaced-16-bit.png",
+                           "turned.png",  "turned.heic",      "turned-after-pixels.png",
+                           "turned.tif",  "turned.webp",      "alpha.tif",
+                           "jpeg.tif",    "tiled-16-bit.tif", "alpha-lossless.webp",
+                           "palette.bmp"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autoptr(GBytes) file = picture(names[i]);
         const PhotoInfo info = assert_quarters(file, names[i], 0);
@@ -63,7 +68,9 @@ Test(decode, every_kind_of_file_gives_the_same_picture)
 
 Test(decode, a_file_cut_short_anywhere_is_refused)
 {
-    const char *names[] = {"orientation-6.jpg", "progressive.jpg", "palette.png", "turned.heic"};
+    const char *names[] = {"orientation-6.jpg",  "progressive.jpg", "palette.png",
+                           "turned.heic",        "turned.webp",     "palette.bmp",
+                           "alpha-lossless.webp"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autoptr(GBytes) file = picture(names[i]);
         for (size_t size = 0; size + 24 < g_bytes_get_size(file); size += 7) {

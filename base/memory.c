@@ -1,20 +1,41 @@
 #include "base/memory.h"
 
-#include <glib.h>
-#include <string.h>
+#include "base/cgroup.h"
+#include "base/slurm.h"
 
-// The number after `label` in a file, in bytes; no limit if there is none.
-static size_t read_amount(const char *path, const char *label, size_t unit)
+#include <sys/resource.h>
+
+// What is left of a limit on one of the amounts in /proc/self/status.
+static size_t left_of(uint64_t limit, const char *label)
 {
-    g_autofree char *text = NULL;
-    const char *found = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
-    const size_t amount = found ? g_ascii_strtoull(found + strlen(label), NULL, 10) : 0;
-    return amount ? amount * unit : G_MAXSIZE;
+    if (limit >= INT64_MAX)
+        return SIZE_MAX;
+    const int64_t kilobytes = kernel_number("/proc/self", "status", label);
+    const size_t used = (size_t)MAX(kilobytes, 0) << 10;
+    return limit - MIN(limit, used);
+}
+
+size_t memory_left_by_ulimit(void)
+{
+    struct rlimit all = {RLIM_INFINITY, RLIM_INFINITY}, data = all;
+    getrlimit(RLIMIT_AS, &all);
+    getrlimit(RLIMIT_DATA, &data);
+    const size_t of_all = left_of(all.rlim_cur, "VmSize:");
+    const size_t of_data = left_of(data.rlim_cur, "VmData:");
+    return MIN(of_all, of_data);
 }
 
 size_t memory_available(void)
 {
-    const size_t system = read_amount("/proc/meminfo", "MemAvailable:", 1024);
-    const size_t container = read_amount("/sys/fs/cgroup/memory.max", "", 1);
-    return MIN(system, container);
+    const int64_t host_kilobytes = kernel_number("/proc", "meminfo", "MemAvailable:");
+    const size_t limits[] = {
+        host_kilobytes < 0 ? SIZE_MAX : (size_t)host_kilobytes << 10,
+        (size_t)cgroup_memory_left("/"),
+        left_of((uint64_t)slurm_memory(), "VmRSS:"),
+        memory_left_by_ulimit(),
+    };
+    size_t least = SIZE_MAX;
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++)
+        least = MIN(least, limits[i]);
+    return least;
 }

@@ -1,11 +1,14 @@
 // The one program behind every command: `cit ingest` and `cit-ingest` are the same.
+#include "base/threads.h"
 #include "cli/command.h"
 #include "cli/manual.h"
+#include "db/db.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // EACH_COMMAND comes from cli/rules.mk, which lists cli/commands/.
 #define COMMAND(name) extern const Command name##_command;
@@ -75,7 +78,23 @@ static int dispatch(int argc, char **argv)
     return EXIT_SUCCESS;
 }
 
+// GLib would end the process with a trap, which looks like a fault of cit's.
+static void on_glib_error(const char *domain, GLogLevelFlags level, const char *message, void *data)
+{
+    if (!strstr(message, "failed to allocate") && !strstr(message, "creating thread")) {
+        g_log_default_handler(domain, level, message, data);
+        return;
+    }
+    fprintf(stderr,
+            "%s: out of memory or threads; raise this job's limits, or give it less to do\n",
+            program_invocation_short_name);
+    _exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
+    threads_fit_limits();
+    db_set_waiting(terminal_progress(), DB_PATIENCE_SECONDS);
     return command_finish(dispatch(argc, argv));
 }

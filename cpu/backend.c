@@ -1,6 +1,7 @@
 // The CPU back end's table, and its choice of instruction set.
 #include "base/memory.h"
 #include "base/words.h"
+#include "cpu/conv.h"
 #include "cpu/crowding.h"
 #include "cpu/device.h"
 
@@ -87,6 +88,17 @@ static Device *cpu_open(int index G_GNUC_UNUSED, Precision precision, Error *err
     return NULL;
 }
 
+// Better a smaller batch now, than to stop at the first validation for want of its kernels.
+static Plan *compile_with_room(Weights *weights, const Graph *graph, Error *error)
+{
+    enum { VALIDATION_BYTES = 112 << 20 };
+    Plan *plan = cpu_compile(weights, graph, error);
+    const bool trains = ((const CpuWeights *)weights)->buffers[BUFFER_GRADIENTS];
+    if (plan && trains && !conv_make_room(VALIDATION_BYTES, error))
+        g_clear_pointer(&plan, cpu_plan_free);
+    return plan;
+}
+
 static bool cpu_accepts(const Graph *graph G_GNUC_UNUSED, const Node *node)
 {
     if (node->in[IN_DROP] != NO_TENSOR || node->op == OP_CONV_DATA_GRAD)
@@ -107,7 +119,7 @@ const Backend cpu_backend = {
     .update = cpu_update,
     .read_record = cpu_read_record,
     .write_record = cpu_write_record,
-    .compile = cpu_compile,
+    .compile = compile_with_room,
     .twin = cpu_twin,
     .plan_free = cpu_plan_free,
     .stage = cpu_stage,

@@ -186,8 +186,21 @@ static size_t scratchpad_bytes(const Conv *conv)
                aligned_bytes(call_scratchpad(&conv->reorder)));
 }
 
+bool conv_make_room(size_t bytes, Error *error)
+{
+    if (pages_check_ulimit(bytes, error))
+        return true;
+    int capacity = 0;
+    dnnl_get_primitive_cache_capacity(&capacity);
+    dnnl_set_primitive_cache_capacity(0);
+    dnnl_set_primitive_cache_capacity(capacity);
+    return pages_check_ulimit(bytes, error);
+}
+
 Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Error *error)
 {
+    if (!conv_make_room(0, error))
+        return NULL;
     Conv *conv = g_new(Conv, 1);
     *conv = (Conv){.device = device, .task = task};
     dnnl_status_t status;

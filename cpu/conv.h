@@ -22,3 +22,6 @@ bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error);
 // Must come before a run whenever the weights have changed.
 bool conv_pack(Conv *conv, dnnl_stream_t stream, Error *error);
 bool conv_run(const Conv *conv, dnnl_stream_t stream, Error *error);
+
+// As pages_check_ulimit, after dropping the code that oneDNN keeps of earlier plans, if need be.
+bool conv_make_room(size_t bytes, Error *error);

@@ -3,6 +3,8 @@
 // all but stops spinning while it has more threads than cores, so an idle team serves as one.
 #include "cpu/crowding.h"
 
+#include "base/threads.h"
+
 #include <glib.h>
 #include <omp.h>
 #include <signal.h>
@@ -68,6 +70,9 @@ void crowding_watch(void)
     static int started;
     const int threads = omp_get_max_threads(), spare_cores = omp_get_num_procs() - threads;
     if (threads == 1 || spare_cores < 0 || !g_atomic_int_compare_and_exchange(&started, 0, 1))
+        return;
+    // libgomp ends the process if it cannot start the idle team.
+    if (threads_affordable() < threads + spare_cores + 3)
         return;
     // Signals are for the threads that do the work.
     sigset_t all, before;

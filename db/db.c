@@ -1,6 +1,7 @@
 // Opening the database, transactions and statements.
 #include "db/schema.h"
 #include "db/sql.h"
+#include "db/waiting.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,9 +11,8 @@
 
 enum {
     APPLICATION_ID = 0x63697464, // "citd"
-    WAIT_MS = 10 * 60 * 1000,
     // Just past the bytes that SQLite locks, on the page that it leaves unused for them.
-    TURN_BYTE = 0x40000000 + 512,
+    TURN_BYTE = LOCK_BYTES_START + LOCK_BYTES,
 };
 
 struct Db {
@@ -21,6 +21,7 @@ struct Db {
     GHashTable *statements; // by their text
     int depth;              // of nested transactions
     int turn_file;          // stays open: closing it would drop SQLite's locks too
+    Wait wait;
     bool failed;
     Error failure;
 };
@@ -32,7 +33,9 @@ static const char *remedy(int code)
     case SQLITE_IOERR:
         return "; the unfinished change was undone. Check that the disk has room, then try again";
     case SQLITE_BUSY:
-        return "; another program is using it. Close that, then try again";
+        return "; close the program that is using it, then try again. An SMB share can refuse "
+               "locks that nobody holds: keep the dataset on a local disk with --db, or mount the "
+               "share with the option nobrl";
     case SQLITE_READONLY:
     case SQLITE_CANTOPEN:
         return "; check that the file and its folder exist and may be written";
@@ -188,10 +191,24 @@ static int lock_turn(const Db *db, int command, short type)
     return fcntl(db->turn_file, command, &range);
 }
 
-bool db_take_turn(Db *db, Progress *progress, Error *error)
+static void open_turn_file(Db *db)
 {
     if (db->turn_file < 0)
         db->turn_file = open(db->path, O_RDWR | O_CLOEXEC);
+}
+
+static int on_busy(void *data, int tries)
+{
+    Db *db = data;
+    open_turn_file(db);
+    struct flock turn = {.l_type = F_WRLCK, .l_start = TURN_BYTE, .l_len = 1};
+    const bool taken = fcntl(db->turn_file, F_OFD_GETLK, &turn) == 0 && turn.l_type != F_UNLCK;
+    return wait_for_lock(&db->wait, tries, db->path, db->turn_file, taken);
+}
+
+bool db_take_turn(Db *db, Progress *progress, Error *error)
+{
+    open_turn_file(db);
     if (db->turn_file >= 0 && lock_turn(db, F_OFD_SETLK, F_WRLCK) == 0)
         return true;
     if (db->turn_file >= 0 && (errno == EAGAIN || errno == EACCES)) {
@@ -295,7 +312,7 @@ static bool connect(Db *db, DbMode mode, const Schema *schema, Error *error)
     check(db, sqlite3_open_v2(name, &db->handle, flags, NULL));
     if (!db_ok(db, error))
         return false;
-    sqlite3_busy_timeout(db->handle, WAIT_MS);
+    sqlite3_busy_handler(db->handle, on_busy, db);
     // The rollback journal, not WAL: the dataset stays one file, which may sit on a network drive.
     // Foreign keys wait until after any migration, which may rebuild a table that others refer to.
     run_script(db, "PRAGMA foreign_keys = OFF; PRAGMA trusted_schema = OFF;"

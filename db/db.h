@@ -15,6 +15,11 @@ Db *db_open(const char *path, DbMode mode, Error *error);
 void db_close(Db *db); // rolls back an open transaction
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Db, db_close)
 
+// A locked database is waited for: ten minutes if another cit holds it, else `seconds`. After a
+// tenth of those, `progress` is told. This holds for every Db, so call it before any is open.
+enum { DB_PATIENCE_SECONDS = 20 };
+void db_set_waiting(Progress *progress, double seconds);
+
 // A write transaction, which waits for any other writer. Pairs may nest; the outermost counts.
 // After a failed statement db_commit rolls everything back and reports that failure.
 bool db_begin(Db *db, Error *error);

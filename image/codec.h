@@ -22,5 +22,4 @@ bool decode_fail_for_memory(Error *error);
 
 // A copy that broke off, or a failing disk, leaves zeros in place of the data.
 #define ZEROED_DATA "part of its data is zeros"
-enum { LONGEST_ZERO_RUN = 4096 };
 bool has_zero_run(const uint8_t *bytes, size_t size, size_t length);

@@ -29,8 +29,17 @@ bool decode_fail_for_memory(Error *error)
 
 bool has_zero_run(const uint8_t *bytes, size_t size, size_t length)
 {
-    static const uint8_t zeros[LONGEST_ZERO_RUN];
-    return memmem(bytes, size, zeros, length) != NULL;
+    // Any such run has a byte at a multiple of its length.
+    for (size_t at = length - 1; at < size; at += length) {
+        size_t start = at, end = at;
+        while (end < size && end - at < length && bytes[end] == 0)
+            end++;
+        while (end > at && start > 0 && bytes[start - 1] == 0)
+            start--;
+        if (end - start >= length)
+            return true;
+    }
+    return false;
 }
 
 static bool holds_bytes(const DecodeRequest *request, size_t offset, const char *magic, size_t size)

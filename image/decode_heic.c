@@ -1,10 +1,13 @@
 // HEIC by libheif. The container's own rotation stands a photo upright and libheif applies it, so
 // the EXIF orientation, which repeats it, is ignored.
+#include "base/memory.h"
 #include "image/codec.h"
 #include "image/exif.h"
 
 #include <libheif/heif.h>
 #include <libyuv/convert_argb.h>
+#include <omp.h>
+#include <string.h>
 
 typedef struct heif_context HeifContext;
 typedef struct heif_image_handle HeifHandle;
@@ -29,6 +32,59 @@ static bool succeeded(struct heif_error status, Error *error)
         status.code == heif_error_Invalid_input || status.code == heif_error_Unsupported_filetype;
     return fail_as(error, damaged ? ERROR_FAILURE : ERROR_MACHINE,
                    "unreadable HEIC (%s); copy it again, or export it as JPEG", status.message);
+}
+
+// libheif reads the file through these, which shows the bytes that are coded pixels.
+typedef struct {
+    const DecodeRequest *request;
+    size_t at;
+    bool met_zeros;
+} Source;
+
+static int64_t position(void *handle)
+{
+    return (int64_t)((Source *)handle)->at;
+}
+
+static int read_bytes(void *to, size_t count, void *handle)
+{
+    enum { RUN = 256 }; // HEVC never has more than two zero bytes in a row
+    Source *source = handle;
+    if (count > source->request->size - source->at)
+        return 1;
+    memcpy(to, source->request->bytes + source->at, count);
+    source->met_zeros |= has_zero_run(to, count, RUN);
+    source->at += count;
+    return 0;
+}
+
+static enum heif_reader_grow_status check_size(int64_t size, void *handle)
+{
+    return (uint64_t)size <= ((Source *)handle)->request->size
+               ? heif_reader_grow_status_size_reached
+               : heif_reader_grow_status_size_beyond_eof;
+}
+
+static int seek(int64_t to, void *handle)
+{
+    if (check_size(to, handle) != heif_reader_grow_status_size_reached)
+        return 1;
+    ((Source *)handle)->at = (size_t)to;
+    return 0;
+}
+
+static const struct heif_reader READER = {.reader_api_version = 1,
+                                          .get_position = position,
+                                          .read = read_bytes,
+                                          .seek = seek,
+                                          .wait_for_file_size = check_size};
+
+// libheif ends the process when an allocation fails.
+static bool has_memory_for(const PhotoInfo *info, Error *error)
+{
+    enum { COPIES = 3, FOR_THREADS = 64 << 20 };
+    return COPIES * image_bytes(info->width, info->height) + FOR_THREADS <= memory_available() ||
+           decode_fail_for_memory(error);
 }
 
 static void read_capture_time(const HeifHandle *handle, PhotoInfo *info)
@@ -56,18 +112,26 @@ bool decode_heic(const DecodeRequest *request, Image *image, PhotoInfo *info, Er
         heif_init(NULL); // loads the codecs, and is not safe to race
         g_once_init_leave(&started, 1);
     }
+    Source source = {.request = request};
     g_autoptr(HeifContext) context = heif_context_alloc();
     g_autoptr(HeifHandle) handle = NULL;
-    g_autoptr(HeifImage) picture = NULL;
-    if (!succeeded(heif_context_read_from_memory_without_copy(context, request->bytes,
-                                                              request->size, NULL),
-                   error) ||
+    if (!succeeded(heif_context_read_from_reader(context, &READER, &source, NULL), error) ||
         !succeeded(heif_context_get_primary_image_handle(context, &handle), error) ||
         !decode_accept_size(heif_image_handle_get_width(handle),
                             heif_image_handle_get_height(handle), info, error) ||
-        !succeeded(heif_decode_image(handle, &picture, heif_colorspace_RGB,
-                                     heif_chroma_interleaved_RGB, NULL),
-                   error))
+        !has_memory_for(info, error))
+        return false;
+
+    // Its threads take a tile each; 0 means none of its own.
+    const int threads = omp_get_max_threads();
+    heif_context_set_max_decoding_threads(context, threads > 1 ? MIN(threads, 4) : 0);
+    source.met_zeros = false;
+    g_autoptr(HeifImage) picture = NULL;
+    const struct heif_error status =
+        heif_decode_image(handle, &picture, heif_colorspace_RGB, heif_chroma_interleaved_RGB, NULL);
+    if (source.met_zeros)
+        return fail(error, "damaged HEIC (" ZEROED_DATA "); copy it again from the camera");
+    if (!succeeded(status, error))
         return false;
 
     int stride = 0;

@@ -71,16 +71,17 @@ static bool zeros_mean_flat(const struct jpeg_decompress_struct *jpeg)
 
 static void check_single_scan(Decoder *decoder)
 {
-    enum { RUN = 64 }; // several blocks with one value in all of their coefficients
+    enum { RUN = 64 };     // several blocks with one value in all of their coefficients
+    enum { PADDING = 64 }; // that some cameras put before the end marker
     const struct jpeg_decompress_struct *jpeg = &decoder->jpeg;
-    const uint8_t *next = jpeg->src->next_input_byte;
     const uint8_t *end = decoded_up_to(decoder);
-    const bool at_marker =
-        jpeg->unread_marker || jpeg->src->bytes_in_buffer < 2 || (next[0] == 0xff && next[1] != 0);
+    const size_t left = (size_t)(decoder->file_end - end);
+    const bool at_end =
+        jpeg->unread_marker || left < 2 || memmem(end, MIN(left, PADDING), "\xff\xd9", 2);
     if (!jpeg->arith_code && !zeros_mean_flat(jpeg) &&
         has_zero_run(decoder->unchecked, (size_t)(end - decoder->unchecked), RUN))
         give_up(decoder, ZEROED_DATA);
-    if (!at_marker)
+    if (!at_end)
         check_left_over_data(decoder, end);
 }
 

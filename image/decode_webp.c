@@ -12,12 +12,15 @@ static bool fail_damaged(const char *cause, Error *error)
     return fail(error, "damaged WebP (%s); copy it again from its source", cause);
 }
 
-// libwebp takes zeros for pixels. No encoder writes so many.
+// libwebp takes zeros for pixels. Flat areas are coded so, but in under two bytes a macroblock.
 static bool holds_zeroed_data(const WebPDemuxer *file)
 {
+    enum { MACROBLOCK_PIXELS = 256, SHORTEST_RUN = 256 };
     WebPIterator frame;
-    const bool zeroed = WebPDemuxGetFrame(file, 1, &frame) &&
-                        has_zero_run(frame.fragment.bytes, frame.fragment.size, LONGEST_ZERO_RUN);
+    if (!WebPDemuxGetFrame(file, 1, &frame))
+        return false;
+    const size_t run = SHORTEST_RUN + 2 * (size_t)frame.width * frame.height / MACROBLOCK_PIXELS;
+    const bool zeroed = has_zero_run(frame.fragment.bytes, frame.fragment.size, run);
     WebPDemuxReleaseIterator(&frame);
     return zeroed;
 }

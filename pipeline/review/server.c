@@ -1,5 +1,7 @@
 #include "pipeline/review/server.h"
 
+#include "base/threads.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <microhttpd.h>
@@ -50,6 +52,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   const char *piece, size_t *piece_size, void **state)
 {
     (void)version;
+    threads_fit_limits(); // each connection has a thread of its own
     const ReviewServer *server = context;
     ReviewRequest request = {method, path, header(connection, "Host"), header(connection, "Origin"),
                              .port = server->port};

@@ -11,8 +11,8 @@ $(BUILD)/tools/seed-weights: $(call objects,tests/stored/seed) $(BUILD)/libcit.a
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
 # What tests/survive preloads into a command.
-run-tests: $(BUILD)/mishap.so
-$(BUILD)/mishap.so: tests/survive/mishap/mishap.c
+run-tests: $(BUILD)/mishap.so $(BUILD)/no_hevc.so
+$(BUILD)/mishap.so $(BUILD)/no_hevc.so: $(BUILD)/%.so: tests/survive/mishap/%.c
 	@mkdir -p $(@D)
 	@$(CC) -std=c17 -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) -fPIC -shared $< -o $@
 

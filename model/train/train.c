@@ -129,6 +129,7 @@ static bool calibrate_best(Trainer *trainer, Error *error)
 {
     if (!saver_wait(&trainer->saver, error))
         return false;
+    session_close(&trainer->session); // calibration may need its memory
     g_autoptr(Model) best = model_load(trainer->best_path, error);
     if (!best)
         return false;

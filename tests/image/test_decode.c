@@ -1,6 +1,6 @@
-// Every file in pictures/ shows, once upright, 96 x 64 pixels in four quarters: red and green
-// above, blue and yellow below. They were written by Pillow, pillow-heif and ImageMagick.
-// The grey one has no colours, and those that cit refuses are named for the cause.
+// The files in pictures/ show, once upright, 96 x 64 pixels in four quarters: red and green above,
+// blue and yellow below. Those named noise and flat show that instead. They were written by Pillow,
+// libheif and ImageMagick.
 #include "base/files.h"
 #include "image/exif.h"
 #include "tests/support/sandbox.h"
@@ -92,9 +92,105 @@ Test(decode, a_jpeg_that_lacks_only_its_end_marker_is_whole)
     assert_quarters(cut, "without its end", 0);
 }
 
+// Why the bytes are refused, or "".
+static const char *refusal(const void *bytes, size_t size)
+{
+    static Error error;
+    g_autoptr(GBytes) file = g_bytes_new(bytes, size);
+    g_auto(Image) image = {0};
+    return photo_decode_draft(file, 16, &image, &(PhotoInfo){0}, &error) ? "" : error.message;
+}
+
+static GByteArray *editable(const char *name)
+{
+    return g_bytes_unref_to_array(picture(name));
+}
+
+Test(decode, zeros_in_place_of_data_are_damage)
+{
+    const char *names[] = {"noise.jpg", "noise-progressive.jpg", "flat-optimised.jpg", "noise.webp",
+                           "noise.heic"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autoptr(GByteArray) file = editable(names[i]);
+        cr_assert_str_eq(refusal(file->data, file->len), "", "%s", names[i]);
+        const guint start = file->len / 2;
+        memset(file->data + start, 0, 512); // one sector
+        cr_assert(strstr(refusal(file->data, file->len), "damaged"), "%s", names[i]);
+        memset(file->data + start, 0, file->len - start);
+        cr_assert(strstr(refusal(file->data, file->len), "damaged"), "%s", names[i]);
+    }
+}
+
+Test(decode, zeros_that_code_a_flat_area_or_pad_the_file_are_no_damage)
+{
+    const char *names[] = {"noise.jpg", "flat-optimised.jpg"};
+    static const uint8_t zeros[4096];
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autoptr(GByteArray) file = editable(names[i]);
+        g_byte_array_append(g_byte_array_set_size(file, file->len - 2), zeros, 40);
+        g_byte_array_append(file, (const uint8_t *)"\xff\xd9", 2);
+        g_byte_array_append(file, zeros, sizeof zeros);
+        cr_assert_str_eq(refusal(file->data, file->len), "", "%s", names[i]);
+    }
+}
+
+Test(decode, what_is_no_photo_is_refused_with_the_cause)
+{
+    const char *cases[][2] = {{"animation.webp", "an animation"}, {"preview.tif", "RAW file"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GByteArray) file = editable(cases[i][0]);
+        assert_contains(refusal(file->data, file->len), cases[i][1]);
+    }
+}
+
+Test(decode, a_tiff_is_refused_for_lost_pixels_or_too_many)
+{
+    g_autoptr(GByteArray) file = editable("turned.tif");
+    memset(file->data + 40, 0, 40);
+    assert_contains(refusal(file->data, file->len), "damaged TIFF");
+    // The entries of the width and the height.
+    uint8_t *sides = memmem(file->data, file->len, "\0\1\3\0\1\0\0\0", 8);
+    sides[9] = sides[21] = 0x70;
+    assert_contains(refusal(file->data, file->len), "28736 x 28768 pixels is over the limit");
+}
+
+Test(decode, a_bmp_may_run_from_the_top_but_not_be_too_large)
+{
+    enum { WIDTH_AT = 18, HEIGHT_AT = 22 };
+    g_autoptr(GByteArray) bytes = editable("palette.bmp");
+    memcpy(bytes->data + HEIGHT_AT, &(int32_t){GINT32_TO_LE(-64)}, 4);
+    g_autoptr(GBytes) file = g_bytes_new(bytes->data, bytes->len);
+    g_auto(Image) image = {0};
+    cr_assert(photo_decode(file, 0, &image, &(PhotoInfo){0}, &(Error){0}));
+    cr_assert(image.height == 64 && image.pixels[PIXEL_BLUE] == 220);
+    memcpy(bytes->data + WIDTH_AT, &(int32_t){GINT32_TO_LE(5000000)}, 4);
+    assert_contains(refusal(bytes->data, bytes->len), "over the limit");
+}
+
+Test(decode, sixteen_bits_of_grey_give_their_upper_eight)
+{
+    g_autoptr(GBytes) file = picture("grey-16-bit.tif");
+    g_auto(Image) image = {0};
+    cr_assert(photo_decode(file, 0, &image, &(PhotoInfo){0}, &(Error){0}));
+    cr_assert_arr_eq(image_pixel(&image, 0, 0), ((uint8_t[]){87, 87, 87}), 3);
+    cr_assert_arr_eq(image_pixel(&image, 95, 63), ((uint8_t[]){208, 208, 208}), 3);
+}
+
+Test(decode, a_panorama_too_long_for_libyuv_is_scaled_whole)
+{
+    g_auto(Image) row = {70000, 4, g_malloc(image_bytes(70000, 4))};
+    g_auto(Image) scaled = {35000, 2, g_malloc0(image_bytes(35000, 2))};
+    for (int y = 0; y < row.height; y++)
+        for (int x = 0; x < row.width; x++)
+            memset(image_pixel(&row, x, y), 50 + x / 500, PIXEL_BYTES);
+    image_scale(&row, &scaled);
+    for (int x = 0; x < scaled.width; x++)
+        cr_assert(abs(*image_pixel(&scaled, x, 1) - (50 + x / 250)) <= 2, "at %d", x);
+}
+
 Test(decode, too_many_pixels_are_refused_from_the_header)
 {
-    g_autoptr(GByteArray) bytes = g_bytes_unref_to_array(picture("orientation-1.jpg"));
+    g_autoptr(GByteArray) bytes = editable("orientation-1.jpg");
     uint8_t *frame = memmem(bytes->data, bytes->len, "\xff\xc0\x00\x11", 4);
     memset(frame + 5, 0x70, 4);
     g_autoptr(GBytes) huge = g_bytes_new(bytes->data, bytes->len);

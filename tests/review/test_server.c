@@ -100,11 +100,12 @@ static void assert_picture(const char *photo, const char *size, int width)
 Test(review_server, pictures_are_upright_jpegs_of_the_size_asked_for)
 {
     write_photo("p/large.jpg", (View){.width = 2600, .height = 200});
-    shell_ok("cd '%s' && cp orientation-[16].jpg turned.heic turned.png $OLDPWD/p",
+    shell_ok("cd '%s' && cp orientation-[16].jpg turned.* palette.bmp $OLDPWD/p",
              source_path("tests/image/pictures"));
     start();
     const char *turned[] = {"p/orientation-1.jpg", "p/orientation-6.jpg", "p/turned.heic",
-                            "p/turned.png"};
+                            "p/turned.png",        "p/turned.tif",        "p/turned.webp",
+                            "p/palette.bmp"};
     for (size_t i = 0; i < G_N_ELEMENTS(turned); i++) {
         g_autoptr(json_t) photo = listed(turned[i]);
         assert_picture(turned[i], "screen", (int)number_at(photo, "width"));

@@ -1,0 +1,61 @@
+// Every photo is read or named, by every command that takes photos.
+#include "tests/ingest/folder.h"
+
+TestSuite(photo_files, .init = sandbox_enter, .fini = sandbox_leave);
+
+static void copy_pictures(const char *names)
+{
+    shell_ok("mkdir -p p && cd '%s' && cp %s $OLDPWD/p", source_path("tests/image/pictures"),
+             names);
+}
+
+Test(photo_files, tiff_webp_and_bmp_are_detected_in_and_exported_upright)
+{
+    copy_pictures("turned.tif alpha-lossless.webp palette.bmp");
+    write_voc_file("p/turned.xml", "96 64", "ripe 20 10 60 50");
+    write_voc_file("p/alpha-lossless.xml", "96 64", "ripe 20 10 60 50");
+    write_voc_file("p/palette.xml", "96 64", "ripe 20 10 60 50");
+    cr_assert_str_eq(shell_ok("cit-detect p --strict --json --device cpu | wc -l").out, "3\n");
+    shell_ok("cit-ingest --strict p && cit-export --format voc --out out");
+    shell_ok("rm cit.db && cit-ingest --strict out");
+    assert_photo("out/JPEGImages/turned.jpg", "labelled", "ripe 20 10 60 50");
+    assert_photo("out/JPEGImages/alpha-lossless.jpg", "labelled", "ripe 20 10 60 50");
+    assert_photo("out/JPEGImages/palette.jpg", "labelled", "ripe 20 10 60 50");
+}
+
+Test(photo_files, what_is_not_read_is_named_with_its_cause)
+{
+    write_labelled("p/a", 1, "ripe 20 10 60 50");
+    shell_ok("cd p && touch b.CR2 c.avif d.gif e.MOV notes.odt && cp a.jpg download");
+    static const char *const commands[] = {"cit-detect p --device cpu", "cit-ingest p",
+                                           "cit-check"};
+    static const char *const said[] = {"b.CR2", "RAW",   "c.avif",   "d.gif",    "convert",
+                                       "e.MOV", "video", "download", "rename it"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        const char *text = shell_ok("%s 2>&1 | tr -s ' \\n' ' '", commands[i]).out;
+        for (size_t j = 0; j < G_N_ELEMENTS(said); j++)
+            assert_contains(text, said[j]);
+        cr_assert_not(strstr(text, "notes.odt"));
+    }
+    assert_contains(shell("cit-ingest p/b.CR2 --db raw.db").err, "b.CR2: a camera's RAW file");
+}
+
+Test(photo_files, a_raw_file_beside_its_jpeg_is_no_loss)
+{
+    write_labelled("p/a", 1, "ripe 20 10 60 50");
+    shell_ok("touch p/a.NEF && cit-ingest --strict p");
+    assert_contains(shell_ok("cit-detect p --strict --device cpu").err, "p/a.NEF: ");
+}
+
+Test(photo_files, what_an_older_reader_made_of_a_photo_is_replaced)
+{
+    copy_pictures("turned-after-pixels.png");
+    write_voc_file("p/turned-after-pixels.xml", "64 96", "ripe 10 20 30 50");
+    shell_ok("sleep 0.1 && cit-ingest p");
+    query_number(
+        "UPDATE pictures SET reader_version = 1, width = 64, height = 96, orientation = 1");
+    query_number("DELETE FROM settings WHERE name = 'scan_stamp'");
+    shell_ok("cit-ingest");
+    cr_assert_eq(query_number("SELECT orientation FROM pictures WHERE width = 96"), 6);
+    assert_photo("p/turned-after-pixels.png", "labelled", "ripe 46 10 76 30");
+}

@@ -72,7 +72,7 @@ static void print_summary(const IngestChanges *changes, const int *counts, guint
     g_autofree char *what = ingest_describe(changes), *states = describe_states(counts);
     fprintf(to, "%s.\nThe dataset holds %s.\n", what ? what : "Nothing has changed", states);
     if (remarks)
-        fprintf(to, "`cit-check` has %s on label files that were repaired or not used.\n",
+        fprintf(to, "`cit-check` has %s on files that were repaired or not used.\n",
                 counted(remarks, "remark"));
     if (counts[STATE_UNLABELLED] && !counts[STATE_LABELLED] && !counts[STATE_PRELABELLED])
         fputs("If the labels are in another folder, name it with --labels.\nIf there are none, "

@@ -50,10 +50,10 @@ static const struct argp parser = {
             {0}},
     .parser = parse,
     .args_doc = "[PATH...]",
-    .doc =
-        "Bring photos (JPEG, PNG, HEIC) and their labels (VOC, YOLO, COCO) into the dataset, and "
-        "bring every folder that it knows up to date. A bad file is named and set aside."
-        "\vExample:\n  cit-ingest photos/ --labels annotations/ --rename-class rpie=ripe",
+    .doc = "Bring photos (JPEG, PNG, HEIC, TIFF, WebP, BMP) and their labels (VOC, YOLO, COCO) "
+           "into the dataset, and "
+           "bring every folder that it knows up to date. A bad file is named and set aside."
+           "\vExample:\n  cit-ingest photos/ --labels annotations/ --rename-class rpie=ripe",
 };
 
 static const char *const *ended(GPtrArray *list)

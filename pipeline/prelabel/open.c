@@ -69,10 +69,23 @@ static bool ingest_unknown_paths(const PrelabelRequest *request, Progress *progr
     return true;
 }
 
+// Pictures of other formats never enter the dataset, so no later step would name them.
+static bool name_unread_files(const GPtrArray *paths, Prelabelling *job, Progress *progress,
+                              Error *error)
+{
+    ScanRest rest = {0};
+    g_autoptr(GPtrArray) photos = scan_photos_and_rest((const char *const *)paths->pdata,
+                                                       (int)paths->len, &rest, progress, error);
+    job->set_aside += rest.set_aside;
+    return photos != NULL;
+}
+
 GPtrArray *prelabel_open(const PrelabelRequest *request, bool ingests_paths, Prelabelling *job,
                          Progress *progress, Error *error)
 {
     if (ingests_paths && !ingest_unknown_paths(request, progress, error))
+        return NULL;
+    if (ingests_paths && !name_unread_files(request->paths, job, progress, error))
         return NULL;
     job->db = refresh_open(request->db_path, progress, error);
     job->dataset = job->db ? dataset_load(job->db, error) : NULL;

@@ -25,10 +25,10 @@ Test(photo_files, tiff_webp_and_bmp_are_detected_in_and_exported_upright)
 
 Test(photo_files, what_is_not_read_is_named_with_its_cause)
 {
-    write_labelled("p/a", 1, "ripe 20 10 60 50");
+    write_photo("p/a.jpg", (View){0});
     shell_ok("cd p && touch b.CR2 c.avif d.gif e.MOV notes.odt && cp a.jpg download");
-    static const char *const commands[] = {"cit-detect p --device cpu", "cit-ingest p",
-                                           "cit-check"};
+    static const char *const commands[] = {"cit-detect p --device cpu", "cit-ingest p", "cit-check",
+                                           "cit-prelabel p/* --device cpu"};
     static const char *const said[] = {"b.CR2", "RAW",   "c.avif",   "d.gif",    "convert",
                                        "e.MOV", "video", "download", "rename it"};
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {

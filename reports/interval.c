@@ -90,9 +90,7 @@ static Interval percentiles(const double resampled[RESAMPLE_COUNT], int groups)
 
 Resampled *resample_maps(Population population, const Matches *matches, Slice slice)
 {
-    g_autofree int *fruit = g_new(int, population.count);
-    for (int photo = 0; photo < population.count; photo++)
-        fruit[photo] = matches_fruit_in(matches, photo, slice);
+    g_autofree int *fruit = matches_fruit_by_photo(matches, slice);
     g_auto(Groups) groups = groups_new(population, fruit);
     if (groups.with_fruit < FEWEST_GROUPS)
         return NULL;

@@ -102,8 +102,9 @@ static void add_row(Breakdown breakdown, Selection selection)
         .slice = g_strdup(breakdown.name),
         .scores = score_slice(selection.matches, selection.slice, report->evaluation->threshold),
     };
+    g_autofree int *fruit = matches_fruit_by_photo(selection.matches, selection.slice);
     for (int photo = 0; photo < count; photo++)
-        row.photos += !some_fruit || matches_fruit_in(selection.matches, photo, selection.slice);
+        row.photos += !some_fruit || fruit[photo];
     if (report->has_intervals)
         row.resampled = resample_maps((Population){selection.groups, count, breakdown.options.seed},
                                       selection.matches, selection.slice);

@@ -2,7 +2,6 @@
 
 #include "base/box_pairs.h"
 #include "model/detect/suppress.h"
-#include "model/score/score.h"
 
 // What one view saw of a fruit. The pieces of one fruit form a ring.
 typedef struct {
@@ -143,7 +142,7 @@ static bool whole_fruit(const Puzzle *puzzle, int index, Detection *fruit)
     return true;
 }
 
-static Detections best_fruit(const Puzzle *puzzle, int class_count, int most_a_class)
+static Detections all_fruit(const Puzzle *puzzle)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Detection));
     Detection fruit;
@@ -151,13 +150,8 @@ static Detections best_fruit(const Puzzle *puzzle, int class_count, int most_a_c
         if (whole_fruit(puzzle, (int)i, &fruit))
             g_array_append_val(all, fruit);
     g_array_sort(all, detections_best_first);
-    const guint count = all->len;
-    Detections found = {(void *)g_array_free(all, FALSE), 0};
-    g_autofree int *kept_of_class = g_new0(int, class_count);
-    for (guint i = 0; i < count; i++)
-        if (kept_of_class[found.items[i].class_index]++ < most_a_class)
-            found.items[found.count++] = found.items[i];
-    return found;
+    const int count = (int)all->len;
+    return (Detections){(void *)g_array_free(all, FALSE), count};
 }
 
 Detections merge_views(GArray *views, int class_count, DetectPurpose purpose)
@@ -176,5 +170,5 @@ Detections merge_views(GArray *views, int class_count, DetectPurpose purpose)
         g_free(found.items);
     }
     join_rings(&puzzle, (int)views->len);
-    return best_fruit(&puzzle, class_count, scoring ? MAX_DETECTIONS : G_MAXINT);
+    return all_fruit(&puzzle);
 }

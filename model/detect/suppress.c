@@ -97,19 +97,32 @@ static Cluster *grid_find(const Grid *grid, const Detection *guess, bool by_clas
     return NULL;
 }
 
+// One class's boxes so far.
+typedef struct {
+    int all, sure;
+} Kept;
+
+static bool admit(Kept *kept, const Detection *guess)
+{
+    kept->sure += guess->score >= FAINT_SCORE;
+    return kept->all++ < detection_cap(kept->sure);
+}
+
 Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose)
 {
     g_array_sort(candidates, detections_best_first);
     const Detection *guesses = (const Detection *)candidates->data;
-    const int count = (int)MIN(candidates->len, MAX_CANDIDATES);
     const bool scoring = purpose == DETECT_FOR_SCORING;
-    g_autofree int *kept_of_class = g_new0(int, class_count);
+    int count = (int)candidates->len;
+    while (scoring && count > MAX_CANDIDATES && guesses[count - 1].score < FAINT_SCORE)
+        count--;
+    g_autofree Kept *kept_of_class = g_new0(Kept, class_count);
     g_autofree Cluster *clusters = g_new(Cluster, count);
     g_auto(Grid) grid = grid_new(guesses, count);
     int kept = 0;
     for (int i = 0; i < count; i++) {
         Cluster *cluster = grid_find(&grid, &guesses[i], scoring);
-        if (!cluster && (!scoring || kept_of_class[guesses[i].class_index]++ < MAX_DETECTIONS)) {
+        if (!cluster && (!scoring || admit(&kept_of_class[guesses[i].class_index], &guesses[i]))) {
             cluster = &clusters[kept++];
             *cluster = (Cluster){.best = guesses[i]};
             grid_add(&grid, cluster);
@@ -124,4 +137,11 @@ Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose)
         found.items[i].box = box_transform(clusters[i].sum, share, share, 0, 0);
     }
     return found;
+}
+
+Detections suppress_again(Detections found, int class_count, DetectPurpose purpose)
+{
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Detection));
+    return suppress(g_array_append_vals(candidates, found.items, found.count), class_count,
+                    purpose);
 }

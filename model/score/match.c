@@ -122,7 +122,7 @@ static Cases take_best(const Candidate *candidates, int count, Claim *claims, Ca
     return matched;
 }
 
-// Writes a verdict for each detection. Those past the cap count in no case.
+// Writes a verdict for each detection.
 static void match_photo(Matches *matches, int photo, Detections found, const Standing *best_first)
 {
     const Sample *sample = &matches->samples[photo];
@@ -143,9 +143,11 @@ static void match_photo(Matches *matches, int photo, Detections found, const Sta
     for (int i = 0; i < found.count; i++) {
         const Detection *detection = &found.items[best_first[i].item];
         Verdict *verdict = &matches->verdicts[best_first[i].place];
-        *verdict = (Verdict){detection->score, 0, 0, photo, detection->class_index};
-        if (coco && seen_of_class[detection->class_index]++ >= MAX_DETECTIONS)
-            continue;
+        *verdict =
+            (Verdict){.score = detection->score,
+                      .photo = photo,
+                      .class_index = detection->class_index,
+                      .past_cap = coco && seen_of_class[detection->class_index]++ >= matches->cap};
         const int count =
             coco ? find_candidates(sample, detection, candidates)
                  : find_other_candidates(matches->protocol, sample, detection, candidates);
@@ -216,6 +218,21 @@ static Matches *matches_for(Protocol protocol, const Sample *samples, int count,
     return matches;
 }
 
+static int most_fruit_of_a_class(const Sample *samples, int count, int class_count)
+{
+    g_autofree int *fruit = g_new0(int, class_count + 1);
+    int most = 0;
+    for (const Sample *sample = samples; sample < samples + count; sample++) {
+        for (int i = 0; i < sample->truth_count; i++) {
+            const int so_far = ++fruit[sample->truths[i].class_index];
+            most = MAX(most, so_far);
+        }
+        for (int i = 0; i < sample->truth_count; i++)
+            fruit[sample->truths[i].class_index] = 0;
+    }
+    return most;
+}
+
 Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count)
 {
     return matches_by(PROTOCOL_COCO, samples, found, count, class_count);
@@ -225,6 +242,8 @@ Matches *matches_by(Protocol protocol, const Sample *samples, const Detections *
                     int class_count)
 {
     Matches *matches = matches_for(protocol, samples, count, class_count);
+    if (protocol == PROTOCOL_COCO)
+        matches->cap = detection_cap(most_fruit_of_a_class(samples, count, class_count));
     // Where each photo's standings start and, once they are filled in, where they end.
     g_autofree size_t *next = g_new0(size_t, count + 1);
     for (int i = 0; i < count; i++)
@@ -239,7 +258,19 @@ Matches *matches_by(Protocol protocol, const Sample *samples, const Detections *
 #pragma omp parallel for schedule(dynamic, 16) if (count > 1)
     for (int i = 0; i < count; i++)
         match_photo(matches, i, found[i], standings + next[i] - found[i].count);
+    matches_index_classes(matches);
     return matches;
+}
+
+void matches_count_with(Matches *matches, const Detections *counted)
+{
+    matches->counted = matches_by(matches->protocol, matches->samples, counted,
+                                  matches->photo_count, matches->class_count);
+}
+
+int matches_cap(const Matches *matches)
+{
+    return matches->cap;
 }
 
 GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int part_count)
@@ -263,6 +294,7 @@ GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int 
         g_autoptr(GArray) samples = shares[i].samples;
         Matches *part = matches_for(matches->protocol, (Sample *)samples->data, (int)samples->len,
                                     matches->class_count);
+        part->cap = matches->cap;
         part->verdicts = g_new(Verdict, shares[i].verdict_count);
         g_ptr_array_add(parts, part);
     }
@@ -278,6 +310,13 @@ GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int 
         verdict.photo = new_number[verdict.photo];
         part->verdicts[part->verdict_count++] = verdict;
     }
+    g_autoptr(GPtrArray) counted =
+        matches->counted ? matches_divide(matches->counted, part_of_photo, part_count) : NULL;
+    for (int i = 0; i < part_count; i++) {
+        Matches *part = parts->pdata[i];
+        matches_index_classes(part);
+        part->counted = counted ? g_steal_pointer(&counted->pdata[i]) : NULL;
+    }
     return parts;
 }
 
@@ -288,6 +327,13 @@ int matches_photo_count(const Matches *matches)
 
 void matches_free(Matches *matches)
 {
+    if (!matches)
+        return;
+    matches_free(matches->counted);
+    g_free(matches->places);
+    g_free(matches->targets);
+    g_free(matches->first_place);
+    g_free(matches->first_target);
     g_free(matches->samples);
     g_free(matches->verdicts);
     g_free(matches->first_truth);
@@ -297,5 +343,5 @@ void matches_free(Matches *matches)
 
 bool matches_found(const Matches *matches, int photo, int truth, double threshold)
 {
-    return matches->found_at[matches->first_truth[photo] + truth] >= threshold;
+    return matches_counted(matches)->found_at[matches->first_truth[photo] + truth] >= threshold;
 }

@@ -18,32 +18,85 @@ typedef struct {
     double score;
     Cases hit;     // it found a target
     Cases counted; // it is a hit or a false alarm, and not ignored
-    int photo, class_index;
+    int photo;
+    unsigned class_index : 31;
+    bool past_cap : 1; // AP leaves it out
 } Verdict;
+
+// A fruit that is not difficult.
+typedef struct {
+    int photo, class_index;
+    unsigned sizes; // a bit for each FruitSize that it has
+} Target;
 
 struct Matches {
     Protocol protocol;
     Sample *samples;
-    int photo_count, class_count;
+    int photo_count, class_count, cap;
     Verdict *verdicts; // best first
     size_t verdict_count;
     size_t *first_truth; // by photo, into `found_at`
     double *found_at;    // the score of the detection that found each fruit, or -infinity
+    Matches *counted;    // from matches_count_with(), or NULL
+
+    // Both class by class, so that scoring each class in turn is one pass over all.
+    uint32_t *places; // into `verdicts`; NULL with one class
+    Target *targets;
+    size_t *first_place, *first_target; // by class, and the end of the last
 };
+
+// Fills in those last fields.
+void matches_index_classes(Matches *matches);
+
+static inline const Matches *matches_counted(const Matches *matches)
+{
+    return matches->counted ? matches->counted : matches;
+}
+
+// The verdicts of a slice's classes, best first.
+typedef struct {
+    const Verdict *verdicts;
+    const uint32_t *places;
+    size_t count;
+} Ranking;
+
+Ranking matches_ranking(const Matches *matches, Slice slice);
+
+static inline const Verdict *ranking_at(Ranking ranking, size_t index)
+{
+    return &ranking.verdicts[ranking.places ? ranking.places[index] : index];
+}
+
+// The targets of a slice's classes, of every size.
+typedef struct {
+    const Target *first, *end;
+} Targets;
+
+Targets matches_targets(const Matches *matches, Slice slice);
+
+static inline bool target_has_size(const Target *target, FruitSize size)
+{
+    return target->sizes >> size & 1;
+}
 
 bool box_has_size(Box box, FruitSize size);
 int matches_fruit(const Matches *matches, Slice slice);
 
-static inline bool slice_has_class(Slice slice, int class_index)
+// The slice's classes are those from this one up to slice_end().
+static inline int slice_start(Slice slice)
 {
-    return !slice.one_class || class_index == slice.class_index;
+    return slice.one_class ? slice.class_index : 0;
+}
+
+static inline int slice_end(const Matches *matches, Slice slice)
+{
+    return slice.one_class ? slice.class_index + 1 : matches->class_count;
 }
 
 // At IoU 0.5.
-static inline bool verdict_counts_in(const Verdict *verdict, Slice slice)
+static inline bool verdict_counts_in(const Verdict *verdict, FruitSize size)
 {
-    return slice_has_class(slice, verdict->class_index) &&
-           cases_of_size(verdict->counted, slice.size) & 1;
+    return cases_of_size(verdict->counted, size) & 1;
 }
 
 typedef struct {

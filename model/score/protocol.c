@@ -62,9 +62,10 @@ static void read_curve(const Matches *matches, Slice slice, int fruit, const dou
     CurvePoint before = {0, 1};
     double hits = 0, shown = 0, score_before = 0;
     int at = 0;
-    for (size_t i = 0; i < matches->verdict_count && at < count; i++) {
-        const Verdict *verdict = &matches->verdicts[i];
-        if (!verdict_counts_in(verdict, slice))
+    const Ranking ranking = matches_ranking(matches, slice);
+    for (size_t i = 0; i < ranking.count && at < count; i++) {
+        const Verdict *verdict = ranking_at(ranking, i);
+        if (!verdict_counts_in(verdict, slice.size))
             continue;
         hits += cases_of_size(verdict->hit, slice.size) & 1;
         const CurvePoint here = {hits / fruit, hits / ++shown};
@@ -87,9 +88,9 @@ static int sum_over_classes(const Matches *matches, Slice slice, const double *s
 {
     g_autofree CurvePoint *points = g_new0(CurvePoint, count);
     int classes = 0;
-    for (int class_index = 0; class_index < matches->class_count; class_index++) {
-        const Slice one = {true, class_index, slice.size};
-        const int fruit = slice_has_class(slice, class_index) ? matches_fruit(matches, one) : 0;
+    for (int at = slice_start(slice); at < slice_end(matches, slice); at++) {
+        const Slice one = {true, at, slice.size};
+        const int fruit = matches_fruit(matches, one);
         if (fruit == 0)
             continue;
         classes++;

@@ -2,6 +2,7 @@
 #include "model/score/matches.h"
 
 #include "base/vectors.h"
+#include "model/detect/suppress.h"
 
 #include <math.h>
 
@@ -23,28 +24,6 @@ typedef struct {
     int *fruit;     // [class][group]
 } Curves;
 
-static bool slice_wants(Slice slice, const Truth *truth)
-{
-    return !truth->difficult && box_has_size(truth->box, slice.size) &&
-           slice_has_class(slice, truth->class_index);
-}
-
-int matches_fruit_in(const Matches *matches, int photo, Slice slice)
-{
-    int fruit = 0;
-    for (int i = 0; i < matches->samples[photo].truth_count; i++)
-        fruit += slice_wants(slice, &matches->samples[photo].truths[i]);
-    return fruit;
-}
-
-int matches_fruit(const Matches *matches, Slice slice)
-{
-    int fruit = 0;
-    for (int photo = 0; photo < matches->photo_count; photo++)
-        fruit += matches_fruit_in(matches, photo, slice);
-    return fruit;
-}
-
 static void add_step(GArray *steps, int group, unsigned hit, unsigned counted)
 {
     if (!counted)
@@ -63,22 +42,21 @@ static void add_step(GArray *steps, int group, unsigned hit, unsigned counted)
 static Curves curves_new(const Matches *matches, Slice slice, const int *group_of_photo,
                          int group_count)
 {
-    const int classes = matches->class_count;
+    const int start = slice_start(slice), classes = slice_end(matches, slice) - start;
     const Curves curves = {matches->protocol, classes, group_count, g_new(GArray *, classes),
                            g_new0(int, (size_t)classes *group_count)};
     for (int i = 0; i < classes; i++)
         curves.steps[i] = g_array_new(FALSE, FALSE, sizeof(Step));
-    for (int photo = 0; photo < matches->photo_count; photo++) {
-        const Sample *sample = &matches->samples[photo];
-        for (int i = 0; i < sample->truth_count; i++)
-            curves.fruit[sample->truths[i].class_index * group_count +
-                         (group_of_photo ? group_of_photo[photo] : 0)] +=
-                slice_wants(slice, &sample->truths[i]);
-    }
-    for (size_t i = 0; i < matches->verdict_count; i++) {
-        const Verdict *verdict = &matches->verdicts[i];
-        if (slice_has_class(slice, verdict->class_index))
-            add_step(curves.steps[verdict->class_index],
+    const Targets targets = matches_targets(matches, slice);
+    for (const Target *target = targets.first; target < targets.end; target++)
+        curves.fruit[(target->class_index - start) * group_count +
+                     (group_of_photo ? group_of_photo[target->photo] : 0)] +=
+            target_has_size(target, slice.size);
+    const Ranking ranking = matches_ranking(matches, slice);
+    for (size_t i = 0; i < ranking.count; i++) {
+        const Verdict *verdict = ranking_at(ranking, i);
+        if (!verdict->past_cap)
+            add_step(curves.steps[verdict->class_index - start],
                      group_of_photo ? group_of_photo[verdict->photo] : 0,
                      cases_of_size(verdict->hit, slice.size),
                      cases_of_size(verdict->counted, slice.size));
@@ -251,11 +229,10 @@ Scores score_slice(const Matches *matches, Slice slice, double threshold)
     scores.map50_95 = scores.ap_by_size[SIZE_ANY] = by_size[slice.size].map50_95;
 
     double hits = 0, counted = 0;
-    for (size_t i = 0; i < matches->verdict_count && matches->verdicts[i].score >= threshold; i++) {
-        if (!slice_has_class(slice, matches->verdicts[i].class_index))
-            continue;
-        hits += cases_of_size(matches->verdicts[i].hit, slice.size) & 1;
-        counted += cases_of_size(matches->verdicts[i].counted, slice.size) & 1;
+    const Ranking ranking = matches_ranking(matches_counted(matches), slice);
+    for (size_t i = 0; i < ranking.count && ranking_at(ranking, i)->score >= threshold; i++) {
+        hits += cases_of_size(ranking_at(ranking, i)->hit, slice.size) & 1;
+        counted += verdict_counts_in(ranking_at(ranking, i), slice.size);
     }
     scores.precision = counted ? hits / counted : NAN;
     scores.recall = scores.fruit ? hits / scores.fruit : NAN;
@@ -273,15 +250,17 @@ bool precision_curve(const Matches *matches, Slice slice, double precision[RECAL
 {
     double sums[RECALL_POINTS] = {0};
     int classes = 0;
-    for (int class_index = 0; class_index < matches->class_count; class_index++) {
-        const Slice one = {true, class_index, slice.size};
-        const int fruit = slice_has_class(slice, class_index) ? matches_fruit(matches, one) : 0;
+    for (int at = slice_start(slice); at < slice_end(matches, slice); at++) {
+        const Slice one = {true, at, slice.size};
+        const int fruit = matches_fruit(matches, one);
         double best[RECALL_POINTS + 1] = {0}, hits = 0, shown = 0;
         classes += fruit > 0;
-        for (size_t i = 0; fruit && i < matches->verdict_count; i++) {
-            if (!verdict_counts_in(&matches->verdicts[i], one))
+        const Ranking ranking = matches_ranking(matches, one);
+        for (size_t i = 0; fruit && i < ranking.count; i++) {
+            const Verdict *verdict = ranking_at(ranking, i);
+            if (verdict->past_cap || !verdict_counts_in(verdict, one.size))
                 continue;
-            hits += cases_of_size(matches->verdicts[i].hit, one.size) & 1;
+            hits += cases_of_size(verdict->hit, one.size) & 1;
             const int point = (int)points_reached(hits, fruit);
             best[point] = fmax(best[point], hits / ++shown);
         }
@@ -331,6 +310,7 @@ static double shortest_between(double low, double high)
 
 double matches_best_threshold(const Matches *matches)
 {
+    matches = matches_counted(matches);
     const int fruit = matches_fruit(matches, (Slice){0});
     double hits = 0, counted = 0, best_f1 = 0, lowest_kept = 0, highest_dropped = 0;
     for (size_t i = 0; fruit && i < matches->verdict_count; i++) {
@@ -349,11 +329,24 @@ double matches_best_threshold(const Matches *matches)
                        : DEFAULT_THRESHOLD;
 }
 
+static void count_under_best_class(Matches *matches, const Detections *found)
+{
+    g_autofree Detections *counted = g_new0(Detections, matches->photo_count + 1);
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < matches->photo_count; i++)
+        counted[i] = suppress_again(found[i], matches->class_count, DETECT_FOR_COUNTING);
+    matches_count_with(matches, counted);
+    for (int i = 0; i < matches->photo_count; i++)
+        g_free(counted[i].items);
+}
+
 ScoreSummary score_summary(const Sample *samples, const Detections *found, int count,
                            int class_count)
 {
     g_autoptr(Matches) matches = matches_new(samples, found, count, class_count);
     ScoreSummary summary = unweighted(matches, (Slice){0});
+    if (class_count > 1)
+        count_under_best_class(matches, found);
     summary.threshold = matches_best_threshold(matches);
     return summary;
 }

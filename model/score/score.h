@@ -1,4 +1,4 @@
-// Scores, by default by COCO's rules: pycocotools' with a cap of 300 detections a photo and class.
+// Scores, by default by COCO's rules: pycocotools' with `maxDets` at matches_cap().
 // Photos are matched once; any slice or resample of them is then one pass over sorted detections.
 // A figure that does not exist, such as AP with no fruit, is NaN.
 #pragma once
@@ -10,7 +10,14 @@
 // The threshold where there is no val to choose one on.
 #define DEFAULT_THRESHOLD 0.25
 
-enum { MAX_DETECTIONS = 300 }; // a photo and class
+enum { USUAL_CAP = 300 };
+
+// How many detections of a photo and class AP takes, where a photo has up to so many such fruit:
+// room for twice as many, in hundreds. Precision, recall, counts and thresholds take them all.
+static inline int detection_cap(int fruit)
+{
+    return MAX(USUAL_CAP, (2 * fruit + 99) / 100 * 100);
+}
 
 // By area in the full-size photo: up to 32², from there to 96², and from there up.
 typedef enum { SIZE_ANY, SIZE_SMALL, SIZE_MEDIUM, SIZE_LARGE, SIZE_COUNT } FruitSize;
@@ -20,7 +27,8 @@ typedef struct {
     double threshold; // of the best F1
 } ScoreSummary;
 
-// All that a validation pass needs. `found[i]` is what was detected in `samples[i]`.
+// All that a validation pass needs. `found[i]` is what was detected in `samples[i]`, for scoring.
+// The threshold is the best for counting, where a fruit has only its best class.
 ScoreSummary score_summary(const Sample *samples, const Detections *found, int count,
                            int class_count);
 
@@ -50,6 +58,13 @@ Matches *matches_by(Protocol protocol, const Sample *samples, const Detections *
 void matches_free(Matches *matches);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matches, matches_free)
 
+// From now on precision, recall, the best threshold and matches_found() go by these detections of
+// each photo, and only AP by the first ones.
+void matches_count_with(Matches *matches, const Detections *counted);
+
+// detection_cap() for the most crowded photo; 0 where the protocol has no cap.
+int matches_cap(const Matches *matches);
+
 // Deals the photos out to `part_count` new Matches, in which they keep their order and are numbered
 // from 0. The caller unrefs the array.
 GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int part_count);
@@ -73,8 +88,8 @@ typedef struct {
 
 int matches_photo_count(const Matches *matches);
 
-// How many of the photo's fruit are targets in the slice.
-int matches_fruit_in(const Matches *matches, int photo, Slice slice);
+// For each photo, how many of its fruit are targets in the slice. The caller frees them.
+int *matches_fruit_by_photo(const Matches *matches, Slice slice);
 
 typedef struct {
     int fruit;

@@ -1,7 +1,6 @@
 #include "base/random.h"
 #include "model/detect/suppress.h"
 #include "model/detect/views.h"
-#include "model/score/score.h"
 
 #include <criterion/criterion.h>
 
@@ -32,18 +31,25 @@ Test(suppress, one_box_a_fruit_and_a_neighbour_stays)
     g_free(counted.items);
 }
 
-Test(suppress, only_scoring_has_a_cap)
+// Of fruit in rows of 200 that do not touch, of which the first are sure and the others faint.
+static int survivors_of_crowd(int sure, int faint, DetectPurpose purpose)
 {
-    enum { COUNT = 700 };
-    Detection guesses[COUNT];
-    for (int i = 0; i < COUNT; i++)
-        guesses[i] = (Detection){{10 * i, 0, 10 * i + 9, 9}, i % 7 == 0, 0.5};
-    const Detections scored = survivors(guesses, COUNT, DETECT_FOR_SCORING);
-    const Detections counted = survivors(guesses, COUNT, DETECT_FOR_COUNTING);
-    cr_assert_eq(scored.count, MAX_DETECTIONS + COUNT / 7);
-    cr_assert_eq(counted.count, COUNT);
-    g_free(scored.items);
-    g_free(counted.items);
+    g_autofree Detection *guesses = g_new(Detection, sure + faint);
+    for (int i = 0; i < sure + faint; i++) {
+        const int x = i % 200 * 10, y = i / 200 * 10;
+        guesses[i] = (Detection){{x, y, x + 9, y + 9}, 0, i < sure ? 0.05 : 0.005};
+    }
+    const Detections found = survivors(guesses, sure + faint, purpose);
+    g_free(found.items);
+    return found.count;
+}
+
+Test(suppress, only_scoring_has_a_cap_and_only_for_faint_boxes)
+{
+    cr_assert_eq(survivors_of_crowd(20, 700, DETECT_FOR_SCORING), 300);
+    cr_assert_eq(survivors_of_crowd(1000, 3000, DETECT_FOR_SCORING), 2000);
+    cr_assert_eq(survivors_of_crowd(31000, 10, DETECT_FOR_SCORING), 31000);
+    cr_assert_eq(survivors_of_crowd(20, 31000, DETECT_FOR_COUNTING), 31020);
 }
 
 // The plain way: each of the guesses, which are best first, against every box kept so far.
@@ -54,14 +60,12 @@ static void assert_as_if_all_were_compared(const Detection *guesses, int count,
     const bool scoring = purpose == DETECT_FOR_SCORING;
     g_autofree Detection *kept = g_new(Detection, count);
     g_autofree double *lefts = g_new0(double, count), *weights = g_new0(double, count);
-    int kept_count = 0, of_class[2] = {0};
+    int kept_count = 0;
     for (const Detection *guess = guesses; guess < guesses + count; guess++) {
         int k = 0;
         while (k < kept_count && ((scoring && kept[k].class_index != guess->class_index) ||
                                   box_iou(kept[k].box, guess->box) <= SAME_FRUIT_IOU))
             k++;
-        if (k == kept_count && scoring && of_class[guess->class_index]++ >= MAX_DETECTIONS)
-            continue;
         if (k == kept_count)
             kept[kept_count++] = *guess;
         lefts[k] += guess->score * guess->box.xmin;
@@ -83,7 +87,7 @@ Test(suppress, crowds_of_every_size_give_what_comparing_all_pairs_does)
             const double x = random_below(&random, 300), y = random_below(&random, 100);
             const double side = exp(random_uniform(&random, 1, 5));
             const Box box = {x, y, x + side, y + side * random_uniform(&random, 0.5, 2)};
-            guesses[i] = (Detection){box, random_below(&random, 2), 1 - (double)i / count};
+            guesses[i] = (Detection){box, random_below(&random, 2), 1 - 0.9 * i / count};
         }
         assert_as_if_all_were_compared(guesses, count, DETECT_FOR_SCORING);
         assert_as_if_all_were_compared(guesses, count, DETECT_FOR_COUNTING);

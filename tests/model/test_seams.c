@@ -1,6 +1,5 @@
 #include "model/detect/seams.h"
 #include "model/detect/views.h"
-#include "model/score/score.h"
 
 #include <criterion/criterion.h>
 
@@ -57,7 +56,7 @@ Test(seams, overlapping_fruit_stay_two)
     }
 }
 
-Test(seams, scoring_keeps_classes_apart_and_caps_the_whole_photo)
+Test(seams, scoring_keeps_classes_apart_and_every_fruit_of_a_dense_tree)
 {
     const Detections both = seen_in_tiles(&(Box){260, 10, 300, 50}, 1, DETECT_FOR_SCORING);
     cr_assert_eq(both.count, 2);
@@ -71,7 +70,7 @@ Test(seams, scoring_keeps_classes_apart_and_caps_the_whole_photo)
         many[i] = (Box){x, y, x + 15, y + 15};
     }
     const Detections scored = seen_in_tiles(many, ROW * ROW, DETECT_FOR_SCORING);
-    cr_assert_eq(scored.count, 2 * MAX_DETECTIONS);
+    cr_assert_geq(scored.count, ROW * ROW);
     g_free(scored.items);
     assert_each_found_once(many, ROW * ROW);
 }

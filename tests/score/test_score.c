@@ -54,13 +54,44 @@ Test(score, a_difficult_box_excuses_one_detection_and_yields_to_a_target)
 Test(score, the_cap_is_per_class_and_ties_keep_their_order)
 {
     const Truth truth = {.box = square(0, 40)};
-    Detection found[MAX_DETECTIONS + 1];
-    for (int i = 0; i < MAX_DETECTIONS; i++)
+    Detection found[USUAL_CAP + 1];
+    for (int i = 0; i < USUAL_CAP; i++)
         found[i] = (Detection){square(500, 40), 0, 0.5};
-    found[MAX_DETECTIONS] = (Detection){truth.box, 0, 0.5};
-    assert_near(score_photo(&truth, 1, found, MAX_DETECTIONS + 1, 0).map50, 0);
+    found[USUAL_CAP] = (Detection){truth.box, 0, 0.5};
+    assert_near(score_photo(&truth, 1, found, USUAL_CAP + 1, 0).map50, 0);
+    assert_near(score_photo(&truth, 1, found, USUAL_CAP + 1, 0).recall, 1);
     found[0].class_index = 1;
-    assert_near(score_photo(&truth, 1, found, MAX_DETECTIONS + 1, 0).map50, 1.0 / MAX_DETECTIONS);
+    assert_near(score_photo(&truth, 1, found, USUAL_CAP + 1, 0).map50, 1.0 / USUAL_CAP);
+}
+
+Test(score, a_dense_tree_raises_the_cap_and_keeps_its_threshold)
+{
+    enum { DENSE = 1010 };
+    Truth truths[DENSE];
+    Detection found[DENSE];
+    for (int i = 0; i < DENSE; i++) {
+        truths[i] = (Truth){.box = square(50 * i, 40)};
+        found[i] = (Detection){truths[i].box, 0, 0.9 - 0.5 * i / DENSE};
+    }
+    const Sample sample = {.truths = truths, .truth_count = DENSE};
+    const ScoreSummary summary = score_summary(&sample, &(Detections){found, DENSE}, 1, 1);
+    assert_near(summary.map50_95, 1);
+    cr_assert_eq(summary.threshold, 0.4);
+    g_autoptr(Matches) matches = matches_new(&sample, &(Detections){0}, 1, 1);
+    cr_assert_eq(matches_cap(matches), 2100);
+}
+
+Test(score, the_threshold_is_chosen_for_fruit_under_their_best_class)
+{
+    const Truth truths[] = {
+        {.box = square(0, 40)}, {square(100, 40), 1, false}, {square(200, 40), 1, false}};
+    Detection found[] = {{truths[0].box, 0, 0.9},
+                         {truths[1].box, 1, 0.8},
+                         {truths[0].box, 1, 0.7},
+                         {truths[1].box, 0, 0.7},
+                         {truths[2].box, 1, 0.5}};
+    const Sample sample = {.truths = truths, .truth_count = 3};
+    cr_assert_eq(score_summary(&sample, &(Detections){found, 5}, 1, 2).threshold, 0.5);
 }
 
 Test(score, the_best_threshold_is_short_and_never_parts_a_tie)

@@ -31,6 +31,12 @@ static inline double random_uniform(Random *random, double low, double high)
     return low + (high - low) * (double)(random_next(random) >> 11) * 0x1p-53;
 }
 
+// In [low, high), with every doubling as likely as any other.
+static inline double random_log_uniform(Random *random, double low, double high)
+{
+    return exp(random_uniform(random, log(low), log(high)));
+}
+
 // In [0, count).
 static inline int random_below(Random *random, int count)
 {

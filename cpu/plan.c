@@ -1,5 +1,6 @@
 // A graph compiled for the CPU: each node with its addresses, in memory that is allocated once.
 #include "cpu/conv.h"
+#include "cpu/head.h"
 #include "model/maths/loss.h"
 #include "model/maths/pixel.h"
 
@@ -43,7 +44,7 @@ static size_t scratch_floats(const Task *task)
     case OP_DECODE:
         return x->width * channels;
     case OP_LOSS:
-        return pixels * (2 * channels + HEAD_ANCHORS) + x->batch * LOSS_TERMS;
+        return cpu_loss_scratch(task);
     default:
         return 4 * channels;
     }

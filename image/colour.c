@@ -3,6 +3,7 @@
 #include "base/vectors.h"
 
 #include <libyuv/planar_functions.h>
+#include <math.h>
 #include <string.h>
 
 // The byte of the colour that is fullest at this hue, in sixths of a turn. `hue` is under 6.
@@ -40,6 +41,18 @@ void image_scale_hsv(Image *image, float hue, float saturation, float value)
 {
     scale_hsv((uint32_t *)image->pixels, (size_t)image->width * image->height, hue, saturation,
               value);
+}
+
+void image_apply_tone(Image *image, Tone tone)
+{
+    uint8_t table[256][PIXEL_BYTES] = {0};
+    for (int byte = 0; byte < 256; byte++) {
+        const double level = 0.5 + tone.contrast * (pow(byte / 255.0, tone.gamma) - 0.5);
+        for (int colour = 0; colour <= PIXEL_RED; colour++)
+            table[byte][colour] = (uint8_t)CLAMP(255 * level * tone.gains[colour] + 0.5, 0, 255);
+    }
+    RGBColorTable(image->pixels, image->width * PIXEL_BYTES, *table, 0, 0, image->width,
+                  image->height);
 }
 
 void image_mirror(Image *image)

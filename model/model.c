@@ -14,6 +14,7 @@ Model *model_new(const Architecture *architecture, const char *const *classes)
         .threshold = DEFAULT_THRESHOLD,
         .trained_on = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), 1),
     };
+    model->spec.head.anchor_free = architecture->anchor_free;
     memcpy(model->spec.head.anchors, standard_anchors, sizeof standard_anchors);
     model_forget_ranges(model);
     return model;

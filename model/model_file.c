@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 #define DESCRIPTION_KEY "cit"
 #define TRAINED_ON "trained_on"
 #define INT8_RANGES "int8_ranges"
@@ -66,10 +66,11 @@ static json_t *architecture_to_json(const Architecture *a)
         json_array_append_new(stem, json_pack(STEM_LAYER(a->stem[i], )));
     for (int i = 0; i < STAGES; i++)
         json_array_append_new(stages, json_pack(STAGE(a->stages[i], )));
-    return json_pack("{s:s, s:o, s:o, s:i, s:f, s:[iii], s:i, s:b}", "name", a->name, "stem", stem,
-                     "stages", stages, "expansion", a->expansion, "drop_rate", (double)a->drop_rate,
-                     "neck", a->neck[0], a->neck[1], a->neck[2], "darknet_channels",
-                     a->darknet_channels, "gcfm", !a->no_gcfm);
+    return json_pack("{s:s, s:o, s:o, s:i, s:f, s:[iii], s:i, s:b, s:b, s:i}", "name", a->name,
+                     "stem", stem, "stages", stages, "expansion", a->expansion, "drop_rate",
+                     (double)a->drop_rate, "neck", a->neck[0], a->neck[1], a->neck[2],
+                     "darknet_channels", a->darknet_channels, "gcfm", !a->no_gcfm, "anchor_free",
+                     a->anchor_free, "head_channels", a->head_channels);
 }
 
 static bool architecture_from_json(json_t *json, Architecture *a)
@@ -77,16 +78,18 @@ static bool architecture_from_json(json_t *json, Architecture *a)
     json_t *stem, *stages;
     const char *name;
     double drop_rate;
-    int gcfm;
-    if (json_unpack(json, "{s:s, s:o, s:o, s:i, s:F, s:[iii], s:i, s:b}", "name", &name, "stem",
-                    &stem, "stages", &stages, "expansion", &a->expansion, "drop_rate", &drop_rate,
-                    "neck", &a->neck[0], &a->neck[1], &a->neck[2], "darknet_channels",
-                    &a->darknet_channels, "gcfm", &gcfm) != 0 ||
+    int gcfm, anchor_free = false;
+    if (json_unpack(json, "{s:s, s:o, s:o, s:i, s:F, s:[iii], s:i, s:b, s?b, s?i}", "name", &name,
+                    "stem", &stem, "stages", &stages, "expansion", &a->expansion, "drop_rate",
+                    &drop_rate, "neck", &a->neck[0], &a->neck[1], &a->neck[2], "darknet_channels",
+                    &a->darknet_channels, "gcfm", &gcfm, "anchor_free", &anchor_free,
+                    "head_channels", &a->head_channels) != 0 ||
         !architecture_named(name) || json_array_size(stem) > STEM_LAYERS || !(fabs(drop_rate) < 1))
         return false;
     a->name = architecture_named(name)->name;
     a->drop_rate = (float)drop_rate;
     a->no_gcfm = !gcfm;
+    a->anchor_free = anchor_free;
     for (size_t i = 0; i < json_array_size(stem); i++)
         if (json_unpack(json_array_get(stem, i), STEM_LAYER(a->stem[i], &)) != 0)
             return false;
@@ -110,20 +113,28 @@ static json_t *losses_to_json(const Model *model)
     return losses;
 }
 
-void model_add_to(const Model *model, SafetensorsWriter *writer)
+static json_t *anchors_to_json(const Model *model)
 {
-    json_t *classes = json_array(), *anchors = json_array();
-    for (char **name = model->classes; *name; name++)
-        json_array_append_new(classes, json_string(*name));
+    json_t *anchors = json_array();
     for (int i = 0; i < HEAD_LEVELS * HEAD_ANCHORS; i++) {
         const Anchor anchor = model->spec.head.anchors[i / HEAD_ANCHORS][i % HEAD_ANCHORS];
         json_array_append_new(anchors,
                               json_pack("[ff]", (double)anchor.width, (double)anchor.height));
     }
-    json_auto_t *description = json_pack(
-        "{s:i, s:o, s:o, s:o, s:i, s:i, s:f}", "version", FORMAT_VERSION, "architecture",
-        architecture_to_json(&model->architecture), "classes", classes, "anchors", anchors, "size",
-        model->scale.size, "tile", model->scale.tile, "threshold", model->threshold);
+    return anchors;
+}
+
+void model_add_to(const Model *model, SafetensorsWriter *writer)
+{
+    json_t *classes = json_array();
+    for (char **name = model->classes; *name; name++)
+        json_array_append_new(classes, json_string(*name));
+    json_auto_t *description =
+        json_pack("{s:i, s:o, s:o, s:i, s:i, s:f}", "version", FORMAT_VERSION, "architecture",
+                  architecture_to_json(&model->architecture), "classes", classes, "size",
+                  model->scale.size, "tile", model->scale.tile, "threshold", model->threshold);
+    if (!model->architecture.anchor_free)
+        json_object_set_new(description, "anchors", anchors_to_json(model));
     if (model->ranges)
         json_object_set_new(description, INT8_LOSSES, losses_to_json(model));
     g_autofree char *text = json_dumps(description, JSON_COMPACT);
@@ -154,11 +165,11 @@ static bool anchors_from_json(const json_t *json, Head *head)
 // A model with no values yet; NULL if the description is not a sound one.
 static Model *model_from_json(json_t *description)
 {
-    json_t *shape, *classes, *anchors;
+    json_t *shape, *classes, *anchors = NULL;
     Architecture architecture = {0};
     PhotoScale scale;
     double threshold;
-    if (json_unpack(description, "{s:o, s:o, s:o, s:i, s:i, s:F}", "architecture", &shape,
+    if (json_unpack(description, "{s:o, s:o, s?o, s:i, s:i, s:F}", "architecture", &shape,
                     "classes", &classes, "anchors", &anchors, "size", &scale.size, "tile",
                     &scale.tile, "threshold", &threshold) != 0 ||
         !architecture_from_json(shape, &architecture) || scale.size > MAX_SIZE ||
@@ -174,7 +185,9 @@ static Model *model_from_json(json_t *description)
     g_autoptr(Model) model = model_new(&architecture, names);
     model->scale = scale;
     model->threshold = threshold;
-    return anchors_from_json(anchors, &model->spec.head) ? g_steal_pointer(&model) : NULL;
+    if (!architecture.anchor_free && !anchors_from_json(anchors, &model->spec.head))
+        return NULL;
+    return g_steal_pointer(&model);
 }
 
 static bool read_tensors(Model *model, const Safetensors *file, const char *path, Error *error)

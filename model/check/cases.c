@@ -195,7 +195,7 @@ static void gate(Graph *graph)
     seed(graph, layer_gate(graph, x, t, local, input(graph, 3, 1, 1, 40)));
 }
 
-static void set_head(Graph *graph, int classes)
+static void set_head(Graph *graph, int classes, bool anchor_free)
 {
     graph->head = (Head){classes,
                          {{{5, 6}, {9, 13}, {16, 11}},
@@ -203,7 +203,8 @@ static void set_head(Graph *graph, int classes)
                           {{48, 37}, {60, 75}, {150, 130}}},
                          .box_gain = 0.3F,
                          .object_gain = 0.7F,
-                         .class_gain = 0.2F};
+                         .class_gain = 0.2F,
+                         .anchor_free = anchor_free};
 }
 
 // Decodes for detection, and takes the loss in training.
@@ -216,23 +217,35 @@ static void finish(Graph *graph, const int levels[HEAD_LEVELS])
         layer_decode(graph, levels);
 }
 
-static void head(Graph *graph, int classes)
+static void head(Graph *graph, int classes, bool anchor_free)
 {
-    set_head(graph, classes);
+    set_head(graph, classes, anchor_free);
     int levels[HEAD_LEVELS];
     for (int i = 0; i < HEAD_LEVELS; i++)
-        levels[i] = input(graph, 3, 12 >> i, 20 >> i, HEAD_ANCHORS * head_fields(classes));
+        levels[i] =
+            input(graph, 3, 12 >> i, 20 >> i, head_cell_boxes(anchor_free) * head_fields(classes));
     finish(graph, levels);
 }
 
 static void one_class_head(Graph *graph)
 {
-    head(graph, 1);
+    head(graph, 1, false);
 }
 
 static void seven_class_head(Graph *graph)
 {
-    head(graph, 7);
+    head(graph, 7, false);
+}
+
+static void one_class_free_head(Graph *graph)
+{
+    head(graph, 1, true);
+}
+
+// Its channels pass one block of padding.
+static void twelve_class_free_head(Graph *graph)
+{
+    head(graph, 12, true);
 }
 
 static int conv_norm(Graph *graph, int x, ConvSpec spec)
@@ -243,7 +256,7 @@ static int conv_norm(Graph *graph, int x, ConvSpec spec)
 // A detector in miniature. It has no ReLU, whose steps would make its gradients depend on rounding.
 static void miniature(Graph *graph)
 {
-    set_head(graph, 2);
+    set_head(graph, 2, false);
     int x = layer_photos(graph, 2, 64, 96);
     x = conv_norm(graph, x, (ConvSpec){16, .kernel = 3, .stride = 2});
     x = conv_norm(graph, layer_average_squares(graph, x, 2), (ConvSpec){32, 3, .stride = 2});
@@ -286,6 +299,10 @@ const Case check_cases[] = {
     {"decoding, seven classes", seven_class_head, false, 1e-5, 1e-5, NULL},
     {"loss, one class", one_class_head, true, 2e-5, 4e-3, NULL},
     {"loss, seven classes", seven_class_head, true, 2e-5, 4e-3, NULL},
+    {"anchor-free decoding, one class", one_class_free_head, false, 1e-5, 1e-5, NULL},
+    {"anchor-free decoding, twelve classes", twelve_class_free_head, false, 1e-5, 1e-5, NULL},
+    {"task-aligned loss, one class", one_class_free_head, true, 2e-5, 4e-3, NULL},
+    {"task-aligned loss, twelve classes", twelve_class_free_head, true, 2e-5, 4e-3, NULL},
     {"miniature, detection", miniature, false, 1e-5, 0.02, NULL},
     {"miniature, training", miniature, true, 2e-4, 0.1, NULL},
 };

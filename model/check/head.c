@@ -1,44 +1,26 @@
-// The reference's decoding and loss. Of maths/loss.h it takes only the names of rows and terms.
-#include "model/check/operations.h"
-#include "model/maths/loss.h"
+// The reference's decoding, and the terms of its losses.
+#include "model/check/head.h"
 
 #define EPSILON 1e-7
 
-typedef struct {
-    double x, y, width, height;
-} Shape;
-
-// One anchor of one cell.
-typedef struct {
-    int level, photo, column, row, anchor;
-} Place;
-
-typedef struct {
-    Place place;
-    Shape truth;
-    int class_index;
-    bool ignored;
-} Match;
-
-static const double strides[HEAD_LEVELS] = {8, 16, 32}, balances[HEAD_LEVELS] = {4, 1, 0.4};
-
-static const Head *head_of(const Call *call)
-{
-    return &call->reference->graph->head;
-}
-
-static double *fields_at(const Call *call, const Operand *levels, Place place)
+double *fields_at(const Call *call, const Operand *levels, Place place)
 {
     const Operand level = levels[place.level];
     return at(level, place.photo, place.row * level.width + place.column) +
            place.anchor * (FIELD_CLASSES + head_of(call)->classes);
 }
 
-static Shape predicted(const Call *call, Place place, const double *fields)
+Shape predicted(const Call *call, Place place, const double *fields)
 {
+    const double stride = level_stride(place.level);
+    if (head_of(call)->anchor_free)
+        return (Shape){(fields[FIELD_X] + 0.5 + place.column) * stride,
+                       (fields[FIELD_Y] + 0.5 + place.row) * stride,
+                       4 * stride * exp(fmin(fields[FIELD_WIDTH], 6)),
+                       4 * stride * exp(fmin(fields[FIELD_HEIGHT], 6))};
     const Anchor anchor = head_of(call)->anchors[place.level][place.anchor];
-    return (Shape){(2 * logistic(fields[FIELD_X]) - 0.5 + place.column) * strides[place.level],
-                   (2 * logistic(fields[FIELD_Y]) - 0.5 + place.row) * strides[place.level],
+    return (Shape){(2 * logistic(fields[FIELD_X]) - 0.5 + place.column) * stride,
+                   (2 * logistic(fields[FIELD_Y]) - 0.5 + place.row) * stride,
                    pow(2 * logistic(fields[FIELD_WIDTH]), 2) * anchor.width,
                    pow(2 * logistic(fields[FIELD_HEIGHT]), 2) * anchor.height};
 }
@@ -61,24 +43,25 @@ static void decode_place(const Call *call, Place place, double *decoded)
 
 void reference_decode(const Call *call)
 {
+    const int boxes = head_of(call)->anchor_free ? 1 : HEAD_ANCHORS;
     for (int level = 0, first = 0; level < HEAD_LEVELS; level++) {
         const Operand x = call->in[level];
         EACH_PIXEL (x)
-            for (int anchor = 0; anchor < HEAD_ANCHORS; anchor++)
+            for (int anchor = 0; anchor < boxes; anchor++)
                 decode_place(call, (Place){level, b, p % x.width, p / x.width, anchor},
-                             at(call->out[0], b, first + p * HEAD_ANCHORS + anchor));
-        first += x.pixels * HEAD_ANCHORS;
+                             at(call->out[0], b, first + p * boxes + anchor));
+        first += x.pixels * boxes;
     }
 }
 
-static double held_constant(Reference *reference, double value)
+double held_constant(Reference *reference, double value)
 {
     if (!reference->holding)
         g_array_append_val(reference->held, value);
     return g_array_index(reference->held, double, reference->next_held++);
 }
 
-static double plain_iou(Shape a, Shape b)
+double plain_iou(Shape a, Shape b)
 {
     const double across =
         fmin(a.x + a.width / 2, b.x + b.width / 2) - fmax(a.x - a.width / 2, b.x - b.width / 2);
@@ -104,57 +87,7 @@ static double ciou(Shape a, Shape b, double alpha)
            alpha * shape_mismatch(a, b);
 }
 
-// Appends a truth's matches with one anchor: its own cell and the nearer neighbours.
-static void match_cells(GArray *matches, Match match, Operand grid)
-{
-    const double x = match.truth.x / strides[match.place.level], from_right = grid.width - x;
-    const double y = match.truth.y / strides[match.place.level], from_bottom = grid.height - y;
-    const struct {
-        bool taken;
-        int across, down;
-    } cells[] = {{true, 0, 0},
-                 {fmod(x, 1) < 0.5 && x > 1, -1, 0},
-                 {fmod(y, 1) < 0.5 && y > 1, 0, -1},
-                 {fmod(from_right, 1) < 0.5 && from_right > 1, 1, 0},
-                 {fmod(from_bottom, 1) < 0.5 && from_bottom > 1, 0, 1}};
-    for (size_t i = 0; i < G_N_ELEMENTS(cells); i++) {
-        match.place.column = CLAMP((int)x + cells[i].across, 0, grid.width - 1);
-        match.place.row = CLAMP((int)y + cells[i].down, 0, grid.height - 1);
-        if (cells[i].taken)
-            g_array_append_val(matches, match);
-    }
-}
-
-static bool within_four_times(double a, double b)
-{
-    return a < 4 * b && b < 4 * a;
-}
-
-static GArray *find_matches(const Call *call, int level)
-{
-    const Operand truths = call->in[HEAD_LEVELS];
-    GArray *matches = g_array_new(FALSE, FALSE, sizeof(Match));
-    for (int b = 0; b < truths.batch; b++) {
-        for (int t = 0; t < truths.pixels && at(truths, b, t)[5] != TRUTH_END; t++) {
-            const double *row = at(truths, b, t);
-            for (int a = 0; a < HEAD_ANCHORS; a++) {
-                const Anchor anchor = head_of(call)->anchors[level][a];
-                const Match match = {.place = {.level = level, .photo = b, .anchor = a},
-                                     .truth = {row[0], row[1], row[2], row[3]},
-                                     .class_index = (int)row[4],
-                                     .ignored = row[5] == TRUTH_IGNORED};
-                if (within_four_times(row[2], anchor.width) &&
-                    within_four_times(row[3], anchor.height))
-                    match_cells(matches, match, call->in[level]);
-            }
-        }
-    }
-    return matches;
-}
-
-// Adds `weight` times a field's cross-entropy to a term, and the gradient of that.
-static void add_entropy(const Call *call, int term, double weight, Place place, int field,
-                        double target)
+void add_entropy(const Call *call, int term, double weight, Place place, int field, double target)
 {
     const double logit = fields_at(call, call->in, place)[field];
     call->out[HEAD_LEVELS].data[term] -=
@@ -163,8 +96,7 @@ static void add_entropy(const Call *call, int term, double weight, Place place, 
         call->in[0].batch * weight * (logistic(logit) - target);
 }
 
-// Adds `weight` times a match's box loss, and its gradient by central differences. Returns CIoU.
-static double add_box(const Call *call, double weight, const Match *match)
+double add_box(const Call *call, double weight, const Match *match)
 {
     const double step = 1e-6, *fields = fields_at(call, call->in, match->place);
     const Shape box = predicted(call, match->place, fields);
@@ -184,46 +116,7 @@ static double add_box(const Call *call, double weight, const Match *match)
     return ciou(box, match->truth, alpha);
 }
 
-static void level_loss(const Call *call, int level)
-{
-    const Head *head = head_of(call);
-    const Operand x = call->in[level];
-    g_autoptr(GArray) matches = find_matches(call, level);
-    // Each anchor's object target; -1 where it is left out.
-    g_autofree double *memory = g_new0(double, x.batch *x.pixels *HEAD_ANCHORS);
-    const Operand targets = {memory, .pixels = x.pixels, .padded = HEAD_ANCHORS};
-    double count = 0;
-    for (guint i = 0; i < matches->len; i++) {
-        const Match *match = &g_array_index(matches, Match, i);
-        const Place place = match->place;
-        count += !match->ignored;
-        if (match->ignored)
-            at(targets, place.photo, place.row * x.width + place.column)[place.anchor] = -1;
-    }
-    for (guint i = 0; i < matches->len; i++) {
-        const Match *match = &g_array_index(matches, Match, i);
-        const Place place = match->place;
-        if (match->ignored)
-            continue;
-        const double fit = add_box(call, head->box_gain / count, match);
-        double *target =
-            &at(targets, place.photo, place.row * x.width + place.column)[place.anchor];
-        *target = fmax(*target, fmax(held_constant(call->reference, fit), 0));
-        for (int c = 0; head->classes > 1 && c < head->classes; c++)
-            add_entropy(call, LOSS_CLASS, head->class_gain / (count * head->classes), place,
-                        FIELD_CLASSES + c, c == match->class_index);
-    }
-    const double weight = head->object_gain * balances[level] / (x.batch * x.pixels * HEAD_ANCHORS);
-    EACH_PIXEL (x)
-        for (int a = 0; a < HEAD_ANCHORS; a++)
-            if (at(targets, b, p)[a] >= 0)
-                add_entropy(call, LOSS_OBJECT, weight,
-                            (Place){level, b, p % x.width, p / x.width, a}, FIELD_OBJECT,
-                            at(targets, b, p)[a]);
-}
-
 void reference_loss(const Call *call)
 {
-    for (int level = 0; level < HEAD_LEVELS; level++)
-        level_loss(call, level);
+    (head_of(call)->anchor_free ? reference_aligned_loss : reference_anchor_loss)(call);
 }

@@ -68,6 +68,7 @@ static bool run(const Explainer *explainer, const Image *image, View view, const
     const Network *net = &explainer->session.net;
     Plan *plan = explainer->session.plan;
     const int classes = net->graph->head.classes;
+    const int boxes = head_cell_boxes(net->graph->head.anchor_free);
     uint8_t *pixels = explainer->backend->stage(plan, net->photos, error);
     if (!pixels)
         return false;
@@ -78,9 +79,8 @@ static bool run(const Explainer *explainer, const Image *image, View view, const
         if (!seed)
             return false;
         memset(seed, 0, tensor_bytes(shape));
-        for (size_t i = 0; decoded && i < tensor_pixels(shape) * HEAD_ANCHORS; i++) {
-            const size_t fields =
-                i / HEAD_ANCHORS * shape->padded + i % HEAD_ANCHORS * head_fields(classes);
+        for (size_t i = 0; decoded && i < tensor_pixels(shape) * boxes; i++) {
+            const size_t fields = i / boxes * shape->padded + i % boxes * head_fields(classes);
             if (is_detection(decoded, classes, threshold))
                 element_set(shape->type, seed, fields + FIELD_OBJECT, 1);
             decoded += DECODED_SCORES + classes;

@@ -212,7 +212,7 @@ int layer_decode(Graph *graph, const int levels[HEAD_LEVELS])
     for (int i = 0; i < HEAD_LEVELS; i++) {
         const Tensor *level = graph_tensor(graph, levels[i]);
         node.in[i] = levels[i];
-        predictions += level->height * level->width * HEAD_ANCHORS;
+        predictions += level->height * level->width * head_cell_boxes(graph->head.anchor_free);
     }
     const int batch = graph_tensor(graph, levels[0])->batch;
     node.out[0] = graph_add_plain(graph, TYPE_F32, ROLE_OUTPUT, batch, 1, predictions,

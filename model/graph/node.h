@@ -42,7 +42,8 @@ typedef enum {
     // head_decode(), in the order level, row, column, anchor.
     OP_DECODE,
     // in = the head's three levels, then f32 [B, 1, rows, TRUTH_FLOATS] of TruthRow.
-    // out = the gradient at each level, then f32 [1, 1, 1, LOSS_TERMS]. See maths/loss.h.
+    // out = the gradient at each level, then f32 [1, 1, 1, LOSS_TERMS].
+    // See maths/anchor_loss.h and maths/aligned_loss.h.
     OP_LOSS,
 
     // Only the passes of quantise.h make these two, and only the CPU runs their graphs.

@@ -70,6 +70,7 @@ Network agyolo(const NetworkSpec *spec, NetworkShape shape, TensorType activatio
 {
     Graph *graph = graph_new(activation_type, shape.truth_rows > 0);
     graph->head = spec->head;
+    graph->head.anchor_free = spec->architecture->anchor_free;
     Network net = {.graph = graph, .truths = NO_TENSOR, .loss = NO_TENSOR, .decoded = NO_TENSOR};
     net.photos = layer_photos(graph, shape.batch, shape.height, shape.width);
     const Architecture *architecture = spec->architecture;
@@ -78,11 +79,14 @@ Network agyolo(const NetworkSpec *spec, NetworkShape shape, TensorType activatio
     else
         nextvit(graph, architecture, net.photos, net.features);
     neck(graph, architecture->neck, net.features, net.necks);
+    const int boxes = head_cell_boxes(architecture->anchor_free);
     for (int level = 0; level < HEAD_LEVELS; level++) {
         int x = net.necks[level];
         if (!architecture->no_gcfm)
             x = gcfm(graph, x, name_of("gcfm.%d", level).text);
-        const ConvSpec fields = {HEAD_ANCHORS * head_fields(spec->head.classes), .bias = true};
+        if (architecture->head_channels)
+            x = cbs(graph, x, name_of("tower.%d", level).text, architecture->head_channels, 3, 1);
+        const ConvSpec fields = {boxes * head_fields(spec->head.classes), .bias = true};
         net.levels[level] = plain_conv(graph, x, name_of("head.%d", level).text, fields);
     }
     if (graph->training)
@@ -107,7 +111,8 @@ float *agyolo_initial_values(const NetworkSpec *spec, uint64_t seed)
         float *bias = values + graph_find_param(graph, name_of("head.%d.bias", level).text)->offset;
         // About 8 objects in a picture of 640 px, of any class.
         const float cells = powf(640 / (float)head_stride(level), 2);
-        for (int a = 0; a < HEAD_ANCHORS; a++, bias += head_fields(classes)) {
+        for (int a = 0; a < head_cell_boxes(graph->head.anchor_free);
+             a++, bias += head_fields(classes)) {
             bias[FIELD_OBJECT] = logf(8 / cells);
             for (int i = 0; i < classes; i++)
                 bias[FIELD_CLASSES + i] = logf(0.6F / ((float)classes - 0.99999F));

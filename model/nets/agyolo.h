@@ -1,4 +1,4 @@
-// AG-YOLO (Lin et al., 2024): Next-ViT, FPN + PAN, GCFM and three anchor heads.
+// AG-YOLO (Lin et al., 2024): Next-ViT, FPN + PAN, GCFM and a head on each of three levels.
 #pragma once
 
 #include "model/graph/layers.h"

@@ -18,6 +18,8 @@ static const Architecture architectures[] = {
         .stages = {{1, 1, 32, 0, 0}, {1, 2, 64, 0, 0}, {1, 2, 128, 0, 0}, {1, 1, 96, 128, 1}},
         .expansion = 2,
         .neck = {64, 64, 128},
+        .anchor_free = true,
+        .head_channels = 32,
     },
 };
 
@@ -73,6 +75,8 @@ bool architecture_is_sound(const Architecture *architecture)
     for (size_t i = 0; i < G_N_ELEMENTS(architecture->neck); i++)
         if (!is_width(architecture->neck[i], 32))
             return false;
+    if (architecture->head_channels && !is_width(architecture->head_channels, 16))
+        return false;
     const int darknet = architecture->darknet_channels;
     return (darknet == 0 || (is_width(darknet, 16) && darknet <= 256)) && stride == 4 &&
            within(architecture->expansion, 1, 8);

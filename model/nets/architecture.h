@@ -25,6 +25,8 @@ typedef struct {
     int expansion;   // of an NCB's MLP
     float drop_rate; // of the last block's branches; it rises to this from 0
     int neck[3];     // channels at strides 8, 16 and 32
+    bool anchor_free;
+    int head_channels; // of a 3 x 3 convolution before each level's predictions; 0 for none
     // The paper's ablations.
     int darknet_channels; // if not 0, a CSPDarknet that starts this wide takes Next-ViT's place
     bool no_gcfm;

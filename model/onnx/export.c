@@ -181,8 +181,8 @@ static void add_raw_network(Onnx *onnx, const Model *model, OnnxOptions options)
 {
     int guesses = 0;
     for (int level = 0; level < HEAD_LEVELS; level++)
-        guesses += HEAD_ANCHORS * (options.height / head_stride(level)) *
-                   (options.width / head_stride(level));
+        guesses += head_cell_boxes(model->architecture.anchor_free) *
+                   (options.height / head_stride(level)) * (options.width / head_stride(level));
     g_autofree char *in = g_strdup_printf("batch,3,%d,%d", options.height, options.width);
     g_autofree char *out =
         g_strdup_printf("batch,%d,%d", guesses, DECODED_SCORES + model->spec.head.classes);

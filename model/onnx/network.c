@@ -137,40 +137,65 @@ static const char *cell_origins(Onnx *onnx, const char *map, int axis)
     return onnx_node(onnx, "Sub", cells, onnx_float(onnx, 0.5F));
 }
 
+// Each [batch, rows, columns, boxes, 2].
+typedef struct {
+    const char *shifts; // of the centres, in strides from half a cell before their own
+    const char *halves; // of the sides
+} BoxParts;
+
+static BoxParts anchor_parts(Onnx *onnx, const Head *head, int level, const char *cells)
+{
+    float reach[HEAD_ANCHORS][2]; // half of the largest box
+    for (int a = 0; a < HEAD_ANCHORS; a++) {
+        const CentredBox box =
+            anchor_box((float[]){1, 1, 1, 1}, 0, 0, level, head->anchors[level][a]);
+        reach[a][0] = box.width / 2;
+        reach[a][1] = box.height / 2;
+    }
+    cells = onnx_node(onnx, "Sigmoid", op_slice(onnx, cells, 4, FIELD_X, FIELD_OBJECT));
+    const char *shifts = op_slice(onnx, cells, 4, FIELD_X, FIELD_Y + 1);
+    const char *halves = op_slice(onnx, cells, 4, FIELD_WIDTH, FIELD_HEIGHT + 1);
+    halves = onnx_node(onnx, "Mul", halves, halves);
+    halves = onnx_node(onnx, "Mul", halves, onnx_floats(onnx, NULL, INTS(HEAD_ANCHORS, 2), *reach));
+    return (BoxParts){onnx_node(onnx, "Add", shifts, shifts), halves};
+}
+
+static BoxParts anchor_free_parts(Onnx *onnx, int level, const char *cells)
+{
+    const char *halves = op_slice(onnx, cells, 4, FIELD_WIDTH, FIELD_HEIGHT + 1);
+    halves = onnx_node(onnx, "Min", halves, onnx_float(onnx, FREE_BOX_LIMIT));
+    halves = onnx_node(onnx, "Exp", halves);
+    halves = onnx_node(onnx, "Mul", halves,
+                       onnx_float(onnx, FREE_BOX_STRIDES * (float)head_stride(level) / 2));
+    const char *shifts = op_slice(onnx, cells, 4, FIELD_X, FIELD_Y + 1);
+    return (BoxParts){onnx_node(onnx, "Add", shifts, onnx_float(onnx, 1)), halves};
+}
+
 // head_decode() for a whole level.
 static const char *decode_level(Onnx *onnx, const Head *head, int level, const char *map)
 {
     const int fields = head_fields(head->classes);
-    const char *cells = op_transpose(onnx, onnx_node(onnx, "Sigmoid", map), INTS(0, 2, 3, 1));
-    cells = op_reshape(onnx, cells, INTS(0, 0, 0, HEAD_ANCHORS, fields));
-
+    const char *cells = op_reshape(onnx, op_transpose(onnx, map, INTS(0, 2, 3, 1)),
+                                   INTS(0, 0, 0, head_cell_boxes(head->anchor_free), fields));
+    const BoxParts parts = head->anchor_free ? anchor_free_parts(onnx, level, cells)
+                                             : anchor_parts(onnx, head, level, cells);
     const char *centre[2];
     for (int field = FIELD_X; field <= FIELD_Y; field++) {
-        const char *shift = op_slice(onnx, cells, 4, field, field + 1);
-        shift = onnx_node(onnx, "Add", shift, shift);
+        const char *shift = op_slice(onnx, parts.shifts, 4, field, field + 1);
         centre[field] =
             onnx_node(onnx, "Add", shift, cell_origins(onnx, map, field == FIELD_X ? 3 : 2));
     }
     const char *centres = op_concat(onnx, 4, centre[FIELD_X], centre[FIELD_Y]);
     centres = onnx_node(onnx, "Mul", centres, onnx_float(onnx, (float)head_stride(level)));
 
-    float reach[HEAD_ANCHORS][2]; // half of the largest box
-    for (int a = 0; a < HEAD_ANCHORS; a++) {
-        const CentredBox box =
-            head_box((float[]){1, 1, 1, 1}, 0, 0, level, head->anchors[level][a]);
-        reach[a][0] = box.width / 2;
-        reach[a][1] = box.height / 2;
-    }
-    const char *halves = op_slice(onnx, cells, 4, FIELD_WIDTH, FIELD_HEIGHT + 1);
-    halves = onnx_node(onnx, "Mul", halves, halves);
-    halves = onnx_node(onnx, "Mul", halves, onnx_floats(onnx, NULL, INTS(HEAD_ANCHORS, 2), *reach));
-
-    const char *scores = op_slice(onnx, cells, 4, FIELD_OBJECT, FIELD_OBJECT + 1);
+    const char *scores =
+        onnx_node(onnx, "Sigmoid", op_slice(onnx, cells, 4, FIELD_OBJECT, FIELD_OBJECT + 1));
     if (head->classes > 1)
-        scores = onnx_node(onnx, "Mul", scores, op_slice(onnx, cells, 4, FIELD_CLASSES, fields));
-    const char *low = onnx_node(onnx, "Sub", centres, halves);
-    const char *rows = op_concat(onnx, 4, low, onnx_node(onnx, "Add", centres, halves), scores);
-    return op_reshape(onnx, rows, INTS(0, -1, DECODED_SCORES + head->classes));
+        scores = gated(onnx, scores, op_slice(onnx, cells, 4, FIELD_CLASSES, fields));
+    const char *low = onnx_node(onnx, "Sub", centres, parts.halves);
+    const char *high = onnx_node(onnx, "Add", centres, parts.halves);
+    return op_reshape(onnx, op_concat(onnx, 4, low, high, scores),
+                      INTS(0, -1, DECODED_SCORES + head->classes));
 }
 
 static const char *decode(const Export *export, const Node *node)

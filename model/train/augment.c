@@ -65,7 +65,7 @@ static void draw(Layer *layer, const Sample *sample, const Image *image, Box win
                to);
 }
 
-// All of the image, or a random crop where it is larger than the canvas.
+// All of the image, or a random crop where it is larger than `side`.
 static Box random_window(const Image *image, int side, Random *random)
 {
     const int width = MIN(image->width, side), height = MIN(image->height, side);
@@ -79,12 +79,28 @@ static float random_gain(Random *random, double range)
     return (float)random_uniform(random, 1 - range, 1 + range);
 }
 
+static double random_octaves(Random *random, double range)
+{
+    return exp2(random_uniform(random, -range, range));
+}
+
+static Tone random_tone(Random *random, double range)
+{
+    Tone tone = {.gamma = random_octaves(random, range)};
+    tone.contrast = random_octaves(random, range / 2);
+    for (size_t i = 0; i < G_N_ELEMENTS(tone.gains); i++)
+        tone.gains[i] = random_octaves(random, range / 4);
+    return tone;
+}
+
 static void finish(Layer *layer, const Augmentation *settings, Random *random)
 {
     Picture *picture = layer->picture;
     const float hue = random_gain(random, settings->hue);
     const float saturation = random_gain(random, settings->saturation);
     image_scale_hsv(&picture->canvas, hue, saturation, random_gain(random, settings->value));
+    if (settings->tone > 0)
+        image_apply_tone(&picture->canvas, random_tone(random, settings->tone));
     if (random_below(random, 2)) {
         image_mirror(&picture->canvas);
         for (int i = 0; i < layer->truth_count; i++)
@@ -100,6 +116,7 @@ bool augment(const PhotoCache *photos, int index, const Augmentation *settings, 
     const int side = picture->canvas.width;
     memset(picture->canvas.pixels, BLANK_GREY, image_bytes(side, side));
     Layer layer = {picture, .zoom = random_gain(random, settings->scale)};
+    layer.zoom *= random_octaves(random, settings->octaves);
     // The photos lie on a sheet twice the canvas's side, whose middle lands here.
     double x = side * (0.5 + random_uniform(random, -settings->shift, settings->shift));
     double y = side * (0.5 + random_uniform(random, -settings->shift, settings->shift));
@@ -118,7 +135,7 @@ bool augment(const PhotoCache *photos, int index, const Augmentation *settings, 
         const Image *image = photo_cache_get(photos, photo, &spare, error);
         if (!image)
             return false;
-        const Box window = random_window(image, side, random);
+        const Box window = random_window(image, (int)(side / MIN(layer.zoom, 1)), random);
         // The four meet at (x, y); one alone is centred there.
         const double left = mosaic ? corner % 2 == 0 : 0.5, above = mosaic ? corner < 2 : 0.5;
         draw(&layer, &photos->samples[photo], image, window,

@@ -1,6 +1,6 @@
 #include "model/train/fit_labels.h"
 
-#include "model/maths/loss.h"
+#include "model/maths/anchor_loss.h"
 
 #include <string.h>
 

@@ -16,7 +16,6 @@ static const Recipe recipes[] = {
         .warm_up_steps = 200,
         .warm_up_momentum = 0.9,
         .average_decay = 0.998,
-        .average_ramp = 2000,
         .box_gain = 0.05,
         .object_gain = 1,
         .class_gain = 0.125,
@@ -29,9 +28,37 @@ static const Recipe recipes[] = {
         .validations = 10,
     },
     {
+        // For many varied photos and hours of training, as the starter model has.
+        .name = "pretrain",
+        .model = "n",
+        .batch = 16,
+        .optimiser = OPTIMISER_ADAMW,
+        .muon_step = 0.4,
+        .rate = 0.002,
+        .final_rate_share = 0.01,
+        .momentum = 0.9,
+        .weight_decay = 0.05,
+        .warm_up_steps = 300,
+        .warm_up_momentum = 0.9,
+        .average_decay = 0.999,
+        .box_gain = 0.05,
+        .object_gain = 1,
+        .class_gain = 0.125,
+        .augmentation = {.mosaic_until = 0.95,
+                         .scale = 0.2,
+                         .octaves = 0.6,
+                         .shift = 0.1,
+                         .hue = 0.06,
+                         .saturation = 0.6,
+                         .value = 0.4,
+                         .tone = 0.6},
+        .validations = 10,
+    },
+    {
         // What the paper states, and for the rest the settings of its baseline, YOLOv5s.
         .name = "paper",
         .model = "s",
+        .keeps_anchors = true,
         .size = 640,
         .epochs = 600,
         .batch = 16,
@@ -69,6 +96,12 @@ const Recipe *recipe_named(const char *name)
 
 void recipe_set_gains(const Recipe *recipe, int side, Head *head)
 {
+    if (head->anchor_free) {
+        head->box_gain = 1.5F;
+        head->object_gain = 0.2F;
+        head->class_gain = 0.05F;
+        return;
+    }
     // The gains are stated for 640 px and 80 classes.
     head->box_gain = (float)recipe->box_gain;
     head->object_gain = (float)(recipe->object_gain * pow(side / 640.0, 2));
@@ -103,6 +136,13 @@ GArray *recipe_matrices(const Recipe *recipe, const char *model, const Graph *pa
     return matrices;
 }
 
+static double average_decay(const Recipe *recipe, double updates)
+{
+    if (recipe->average_ramp > 0)
+        return recipe->average_decay * (1 - exp(-updates / recipe->average_ramp));
+    return MIN(recipe->average_decay, updates / (updates + 10));
+}
+
 UpdateStep recipe_update(const Recipe *recipe, Moment moment, const GArray *matrices)
 {
     const bool muon = matrices && matrices->len;
@@ -126,6 +166,6 @@ UpdateStep recipe_update(const Recipe *recipe, Moment moment, const GArray *matr
         .momentum_correction = (float)(1 - pow(recipe->momentum, count)),
         .variance_correction = (float)(1 - pow(variance_momentum, count)),
         .max_gradient_norm = 10,
-        .average_decay = (float)(recipe->average_decay * (1 - exp(-count / recipe->average_ramp))),
+        .average_decay = (float)average_decay(recipe, count),
     };
 }

@@ -10,12 +10,15 @@ typedef struct {
     double mosaic_until;           // share of the run with four photos a picture; one after that
     double scale, shift;           // the zoom is 1 +- scale; the shift +- this share of the side
     double hue, saturation, value; // each is multiplied by 1 +- this
+    double octaves;                // the zoom is also multiplied by 2 to the power of +- this
+    double tone;                   // so are gamma and, less, contrast and each colour's gain
 } Augmentation;
 
 typedef struct {
     const char *name;
-    const char *model; // when the user names none
-    int size, epochs;  // 0: to suit the labels and the device
+    const char *model;  // when the user names none
+    bool keeps_anchors; // a new network gets the paper's head, whichever model it is
+    int size, epochs;   // 0: to suit the labels and the device
     int batch;
     int update_photos; // gradients are summed over about this many photos; 0 is one batch
     Optimiser optimiser;
@@ -23,8 +26,10 @@ typedef struct {
     double rate, final_rate_share, momentum, weight_decay;
     int warm_up_epochs, warm_up_steps;          // whichever is longer
     double warm_up_bias_rate, warm_up_momentum; // where they start from
-    double average_decay, average_ramp;         // decay * (1 - exp(-updates / ramp))
-    double box_gain, object_gain, class_gain;
+    // The moving average's decay rises to its limit as 1 - exp(-updates / ramp). With no ramp, it
+    // rises so that the average spans a tenth of the updates so far.
+    double average_decay, average_ramp;
+    double box_gain, object_gain, class_gain; // of a head with anchors
     Augmentation augmentation;
     int validations; // in a run; 0 is one an epoch
 } Recipe;

@@ -31,7 +31,8 @@ bool train_check_settings(const TrainSettings *settings, Error *error)
         return fail_usage(error, "--backbone takes nextvit or cspdarknet, not '%s'",
                           settings->backbone);
     if (!recipe_named(settings->recipe))
-        return fail_usage(error, "--recipe takes default or paper, not '%s'", settings->recipe);
+        return fail_usage(error, "--recipe takes default, paper or pretrain, not '%s'",
+                          settings->recipe);
     if (settings->size && (settings->size < 2 * SIDE_MULTIPLE || settings->size > MAX_SIZE ||
                            settings->size % SIDE_MULTIPLE))
         return fail_usage(error, "--size takes a multiple of %d from %d to %d, not %d",
@@ -44,7 +45,7 @@ bool train_check_settings(const TrainSettings *settings, Error *error)
 bool train_suits_starter(const TrainSettings *settings)
 {
     const Recipe *recipe = recipe_named(settings->recipe);
-    return recipe == recipe_named(NULL) && !wants_darknet(settings) && !settings->no_gcfm &&
+    return recipe == recipe_named(NULL) && !wants_darknet(settings) &&
            architecture_named(settings->model ? settings->model : recipe->model) ==
                architecture_named("n");
 }
@@ -83,6 +84,7 @@ static int parent_channel(const Model *model, const Model *parent, int channel)
     return channel / fields * head_fields(parent->spec.head.classes) + field;
 }
 
+// The model has the parent's layers, or all but GCFM.
 static void inherit(Model *model, const Model *parent)
 {
     g_autoptr(Graph) own = agyolo_params(&model->spec);
@@ -181,14 +183,20 @@ static Model *from_starter(const TrainJob *job, Error *error)
 
 static Model *from_scratch(const TrainJob *job, const Recipe *recipe)
 {
-    const Architecture *architecture =
-        architecture_named(job->settings.model ? job->settings.model : recipe->model);
-    if (architecture == architecture_named("s") && !wants_darknet(&job->settings))
+    Architecture architecture =
+        *architecture_named(job->settings.model ? job->settings.model : recipe->model);
+    if (recipe->keeps_anchors) {
+        architecture.anchor_free = false;
+        architecture.head_channels = 0;
+    }
+    if (g_str_equal(architecture.name, "s") && !wants_darknet(&job->settings))
         progress_note(
             job->progress,
             "Model s learns slowly from scratch. For a pretrained backbone, pass "
             "model.safetensors from huggingface.co/timm/nextvit_small.bd_in1k as --weights.");
-    return untrained(*architecture, job);
+    else
+        progress_note(job->progress, "Starting from scratch, with random weights.");
+    return untrained(architecture, job);
 }
 
 static void settle_budget(const Device *device, const Recipe *recipe, const TrainJob *job,
@@ -243,7 +251,8 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
 
     const Sample *fitted = job->whole_count ? job->whole : job->train;
     const int count = job->whole_count ? job->whole_count : job->train_count;
-    if (fit_anchors(&model->spec.head, fitted, count, settled->size, settled->seed))
+    if (!model->architecture.anchor_free &&
+        fit_anchors(&model->spec.head, fitted, count, settled->size, settled->seed))
         progress_note(job->progress, "Fitted the anchors to the sizes of the fruit.");
     settle_budget(device, recipe, job, settled);
     return model;

@@ -1,4 +1,4 @@
-#include "model/maths/loss.h"
+#include "model/maths/anchor_loss.h"
 #include "model/train/fit_labels.h"
 
 #include <criterion/criterion.h>

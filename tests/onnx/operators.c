@@ -89,10 +89,10 @@ static Array *with_axis(const Array *x, int axis, int count, const int64_t *side
 static Array *unary(Node node, Inputs in)
 {
     Array *y = array_new(in[0]->rank, in[0]->sides);
-    const bool relu = is(node, "Relu"), sigmoid = is(node, "Sigmoid");
+    const bool relu = is(node, "Relu"), sigmoid = is(node, "Sigmoid"), power = is(node, "Exp");
     for (size_t i = 0; i < y->count; i++) {
         const double x = in[0]->items[i];
-        y->items[i] = relu ? fmax(x, 0) : sigmoid ? 1 / (1 + exp(-x)) : x;
+        y->items[i] = relu ? fmax(x, 0) : sigmoid ? 1 / (1 + exp(-x)) : power ? exp(x) : x;
     }
     return y;
 }
@@ -434,7 +434,7 @@ Array *run_node(Node node, Inputs in)
         const char *names;
         Array *(*run)(Node, Inputs);
     } operators[] = {
-        {"Identity Cast Relu Sigmoid", unary},
+        {"Identity Cast Relu Sigmoid Exp", unary},
         {BINARY, binary},
         {"Shape", shape},
         {"Range", range},

@@ -44,7 +44,7 @@ static void check_pictures(int size, bool mosaic, size_t cache_bytes)
     for (uint64_t seed = 0; seed < 40; seed++) {
         TruthRow truths[ROWS];
         Picture picture = {canvas, truths, ROWS};
-        const Augmentation settings = {.scale = 0.5, .shift = 0.1};
+        const Augmentation settings = {.scale = 0.3, .octaves = 0.4, .shift = 0.1};
         cr_assert(augment(&photos, 0, &settings, mosaic, &(Random){seed}, &picture, &error));
         for (const TruthRow *t = truths; t < truths + ROWS && t->kind != TRUTH_END; t++) {
             const float margin = smaller(smaller(t->box.x, SIDE - t->box.x) - t->box.width / 2,

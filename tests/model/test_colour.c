@@ -24,3 +24,17 @@ Test(colour, each_gain_acts_on_its_own_component)
     cr_assert_eq(scaled(0x00c800, 0.5F, 1, 1), 0xc8c800, "green, at 120 degrees, turns yellow");
     cr_assert_eq(scaled(0xc800c8, 1.4F, 1, 1), 0xc8c800, "300 degrees wraps around to 60");
 }
+
+static uint32_t toned(uint32_t rgb, Tone tone)
+{
+    image_apply_tone(&(Image){1, 1, (uint8_t *)&rgb}, tone);
+    return rgb;
+}
+
+Test(colour, a_tone_curve_has_gamma_contrast_and_a_gain_for_each_colour)
+{
+    cr_assert_eq(toned(0xffc86432, (Tone){1, 1, {1, 1, 1}}), 0xffc86432);
+    cr_assert_eq(toned(0xff3300, (Tone){2, 1, {1, 1, 1}}), 0xff0a00);
+    cr_assert_eq(toned(0xff0000, (Tone){1, 0.6, {1, 1, 1}}), 0xcc3333);
+    cr_assert_eq(toned(0xc86432, (Tone){1, 1, {[PIXEL_RED] = 2, [PIXEL_GREEN] = 0.5}}), 0xff3200);
+}

@@ -13,9 +13,10 @@ static void save(const Model *model)
     cr_assert(safetensors_write(writer, "model", &error));
 }
 
-static Model *saved_model(void)
+static Model *saved_with_head(bool anchor_free)
 {
     Architecture architecture = *architecture_named("n");
+    architecture.anchor_free = anchor_free;
     architecture.neck[0] += 32; // the file, not the name, gives the shape
     Model *model = model_new(&architecture, (const char *[]){"成熟", "a \"b\"", "c", NULL});
     model->values = agyolo_initial_values(&model->spec, 7);
@@ -25,6 +26,11 @@ static Model *saved_model(void)
     model_add_trained_on(model, (uint64_t[]){G_MAXUINT64, 5, 9, 5}, 4);
     save(model);
     return model;
+}
+
+static Model *saved_model(void)
+{
+    return saved_with_head(true);
 }
 
 Test(model_file, keeps_what_int8_needs_and_refuses_unsound_ranges)
@@ -56,12 +62,20 @@ Test(model_file, keeps_everything)
     cr_assert(loaded, "%s", error.message);
     cr_assert(g_strv_equal(model_classes(loaded), model_classes(saved)));
     cr_assert_eq(loaded->architecture.neck[0], saved->architecture.neck[0]);
-    cr_assert_arr_eq(loaded->spec.head.anchors, saved->spec.head.anchors, sizeof standard_anchors);
+    cr_assert(loaded->architecture.anchor_free && loaded->spec.head.anchor_free);
     cr_assert(loaded->scale.size == 1280 && loaded->scale.tile == 640 && loaded->threshold == 0.37);
     cr_assert_eq(loaded->trained_on->len, 3);
     cr_assert(model_trained_on(loaded, G_MAXUINT64) && !model_trained_on(loaded, 6));
     g_autoptr(Graph) graph = agyolo_params(&saved->spec);
     cr_assert_arr_eq(loaded->values, saved->values, layout_floats(&graph->layout) * sizeof(float));
+}
+
+Test(model_file, keeps_the_anchors_of_a_head_that_has_them)
+{
+    g_autoptr(Model) saved = saved_with_head(false);
+    g_autoptr(Model) loaded = model_load("model", &error);
+    cr_assert(loaded && !loaded->architecture.anchor_free);
+    cr_assert_arr_eq(loaded->spec.head.anchors, saved->spec.head.anchors, sizeof standard_anchors);
 }
 
 static void assert_refused(const char *damage, const char *cause)
@@ -79,7 +93,7 @@ Test(model_file, refuses_what_is_cut_foreign_newer_or_unsound)
     assert_refused("head -c 1000", "cut short");
     assert_refused("head -c -4", "cut short");
     assert_refused("sed '1s/\"cit\"/\"cat\"/'", "not a detector");
-    assert_refused("sed '1s/version\\\\\":1/version\\\\\":2/'", "newer");
+    assert_refused("sed '1s/version\\\\\":2/version\\\\\":3/'", "newer");
     assert_refused("sed '1s/tile\\\\\":640/tile\\\\\":641/'", "damaged");
     assert_refused("sed '1s/repeats\\\\\":1/repeats\\\\\":0/'", "damaged");
     assert_refused("sed '1s/repeats\\\\\":1/repeats\\\\\":9/'", "cut short");

@@ -24,3 +24,12 @@ Test(recipe, the_papers_schedule)
     recipe_set_gains(paper, 320, &head);
     cr_assert(head.box_gain == 0.05F && head.object_gain == 0.25F && head.class_gain == 0.0125F);
 }
+
+Test(recipe, a_short_run_has_a_moving_average_too)
+{
+    const Recipe *usual = recipe_named(NULL);
+    cr_assert_float_eq(recipe_update(usual, (Moment){.updates = 489}, NULL).average_decay, 0.98,
+                       1e-6);
+    cr_assert_float_eq(recipe_update(usual, (Moment){.updates = 99999}, NULL).average_decay, 0.998,
+                       1e-6);
+}

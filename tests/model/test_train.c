@@ -435,11 +435,10 @@ Test(train, chooses_a_budget_and_a_size_when_given_none)
     cr_assert_str_eq(result.settled.model, "n");
 }
 
-static float head_bias(const Model *model, int anchor, int field)
+static float head_bias(const Model *model, int field)
 {
     g_autoptr(Graph) graph = agyolo_params(&model->spec);
-    return model->values[graph_find_param(graph, "head.1.bias")->offset +
-                         anchor * head_fields(model->spec.head.classes) + field];
+    return model->values[graph_find_param(graph, "head.1.bias")->offset + field];
 }
 
 Test(train, starts_from_a_model_with_other_classes)
@@ -455,9 +454,9 @@ Test(train, starts_from_a_model_with_other_classes)
     g_autoptr(Model) parent = must_load(job.settings.weights);
     g_autoptr(Model) child = must_load("child/" TRAIN_LAST_FILE);
     cr_assert_eq(child->values[100], parent->values[100]);
-    cr_assert_eq(head_bias(child, 2, FIELD_OBJECT), head_bias(parent, 2, FIELD_OBJECT));
-    cr_assert_eq(head_bias(child, 2, FIELD_CLASSES + 2), head_bias(parent, 2, FIELD_CLASSES));
-    cr_assert_float_eq(head_bias(child, 2, FIELD_CLASSES), log(0.3), 1e-4);
+    cr_assert_eq(head_bias(child, FIELD_OBJECT), head_bias(parent, FIELD_OBJECT));
+    cr_assert_eq(head_bias(child, FIELD_CLASSES + 2), head_bias(parent, FIELD_CLASSES));
+    cr_assert_float_eq(head_bias(child, FIELD_CLASSES), log(0.3), 1e-4);
     cr_assert(model_trained_on(child, training.samples[0].hash), "an ancestor's photos count");
 
     job.settings.model = "s";

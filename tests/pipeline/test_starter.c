@@ -23,13 +23,15 @@ Test(starter, gives_training_a_head_start_on_other_classes)
 {
     shell_ok("cit-synth p --count 20 --size 192 --seed 77 && cit-ingest p");
     cr_assert_gt(map50_after(""), 0.3);
+    cr_assert_gt(map50_after("--no-gcfm"), 0.3);
     cr_assert_lt(map50_after("--weights none"), 0.1);
 }
 
 Test(starter, is_named_when_it_is_used_and_left_out_of_other_networks)
 {
     shell_ok("cit-synth p --count 8 --size 64 && cit-ingest p");
-    const Outcome other = shell_ok("cit-train --size 64 --epochs 1 --no-gcfm");
+    const Outcome other = shell_ok("cit-train --size 64 --epochs 1 --backbone cspdarknet");
+    assert_contains(other.err, "from scratch");
     cr_assert_null(strstr(other.err, "starter"), "%s", other.err);
     assert_contains(shell_ok("cit-train --size 64 --epochs 1").err, "starter model");
     cr_assert_null(strstr(shell_ok("cit-detect p").err, "starter"));

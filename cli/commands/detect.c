@@ -73,7 +73,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case ARGP_KEY_END:
         if (options->path_count == 0)
             argp_error(state, "name the photos, or their folders");
-        if (options->size && options->tiling != TILING_DEFAULT && options->tiling != TILING_NONE)
+        if (options->size && options->tiling != TILING_FIXED && options->tiling != TILING_NONE)
             argp_error(state, "--size and --tile both set the scale; choose one");
         return 0;
     default:
@@ -182,9 +182,9 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
     if (g_str_equal(computed_in, "int8") && !model_has_ranges(model))
         progress_note(progress, "These weights have no ranges for int8, so it is calibrated on the "
                                 "photos given, at a cost in accuracy that nobody has measured.");
-    const DetectOptions how = {DETECT_FOR_COUNTING, chosen.threshold, .size = options->size};
-    g_autoptr(GArray) photos =
-        detect_files_tiled(device, model, files, how, options->tiling, progress, error);
+    const DetectOptions how = {DETECT_FOR_COUNTING, chosen.threshold, .size = options->size,
+                               .tiling = options->tiling};
+    g_autoptr(GArray) photos = detect_files(device, model, files, how, progress, error);
     if (!photos)
         return false;
     const guint read = print_results(photos, &chosen, computed_in, options, common->json);
@@ -206,8 +206,8 @@ static int run(int argc, char **argv)
         {"by", KEY_BY, "KEY", 0, "A row for each photo, folder or class (default: photo)", 0},
         {"csv", KEY_CSV, NULL, 0, "Print the counts as CSV", 0},
         {"tile", KEY_TILE, "PX", 0,
-         "Cut photos into tiles of this side, to find small fruit; auto finds each photo's best "
-         "scale; none takes it whole (default: as the model was trained; auto for the starter)",
+         "Cut photos into tiles of this side; none takes each whole (default: auto, which finds "
+         "the scales that suit each photo's fruit)",
          0},
         {"size", KEY_SIZE, "PX", 0, "Scale each photo's longer side to this", 0},
         {"draw", KEY_DRAW, "DIR", 0, "Write each photo with its boxes into this folder", 0},

@@ -1,22 +1,22 @@
 #include "model/detect/detector.h"
 
 #include "base/memory.h"
-#include "model/detect/looks.h"
+#include "model/detect/photo_job.h"
 #include "model/detect/ranges.h"
-#include "model/detect/seams.h"
 
 #include <omp.h>
 
 enum {
     CHUNK_BYTES = 128 << 20, // of scaled photos, decoded together on all cores
     CHUNK_PHOTOS_A_CORE = 16,
-    CHUNK_MEMORY_DIVISOR = 8, // two chunks are held at once, and the network may take half
+    CHUNK_MEMORY_DIVISOR = 16, // up to five chunks are held, and the network may take half
 };
 
 struct Detector {
     Architecture architecture;
     NetworkSpec spec;
     PhotoScale scale;
+    Yardstick yardstick;
     SessionCache cache;
     bool in_int8;
     size_t free_bytes;
@@ -54,9 +54,14 @@ Detector *detector_new(Device *device, const Model *model, Error *error)
     if (!weights)
         return NULL;
     Detector *detector = g_new(Detector, 1);
-    *detector = (Detector){model->architecture, .spec = {&detector->architecture, model->spec.head},
-                           .scale = model->scale, .cache = {weights, .spec = &detector->spec},
-                           .free_bytes = memory_available()};
+    *detector = (Detector){
+        .architecture = model->architecture,
+        .spec = {&detector->architecture, model->spec.head},
+        .scale = model->scale,
+        .yardstick = {model_trained_scale(model), model->threshold, model->spec.head.classes},
+        .cache = {weights, .spec = &detector->spec},
+        .free_bytes = memory_available(),
+    };
     take_ranges(detector, model);
     return detector;
 }
@@ -74,6 +79,7 @@ void detector_free(Detector *detector)
 bool detector_refresh(Detector *detector, const Model *model, Error *error)
 {
     streams_clear(&detector->cache.streams);
+    detector->yardstick.threshold = model->threshold;
     const bool was_int8 = detector->in_int8;
     take_ranges(detector, model);
     if (was_int8 || detector->in_int8)
@@ -86,69 +92,6 @@ double detector_setup_seconds(const Detector *detector)
     return detector->cache.setup_seconds;
 }
 
-// Photos that go through each step together.
-typedef struct {
-    ScaledPhoto *photos;
-    int first, count;
-} Chunk;
-
-static void load(ScaledPhoto *photo, PhotoSource source, int index, int size)
-{
-    *photo = (ScaledPhoto){.views = view_guesses_new()};
-    PhotoInfo info = {0};
-    photo->result.ok =
-        source.load(source.context, index, size, &photo->image, &info, &photo->result.error);
-    photo->result.width = info.width;
-    photo->result.height = info.height;
-}
-
-// The host's work on the chunks before and after the one that the network looks at.
-typedef struct {
-    PhotoSource source;
-    PhotoScale scale;
-    DetectOptions options;
-    Chunk behind, seen, ahead;
-} Line;
-
-static bool look(Detector *detector, const Line *line, Error *error)
-{
-    return look_at_photos(&detector->cache, line->seen.photos, line->seen.count, line->scale.tile,
-                          line->options, error);
-}
-
-// Beside an accelerator, one thread drives it and the others do the host's work meanwhile.
-static bool advance(Detector *detector, const Line *line, Error *error)
-{
-    const bool beside = detector->cache.weights->device->is_accelerator;
-    bool ok = beside || look(detector, line, error);
-#pragma omp parallel
-    {
-#pragma omp master
-        ok = ok && (!beside || look(detector, line, error));
-#pragma omp for schedule(dynamic) nowait
-        for (int i = 0; i < line->ahead.count; i++)
-            load(&line->ahead.photos[i], line->source, line->ahead.first + i, line->scale.size);
-#pragma omp for schedule(dynamic) nowait
-        for (int i = 0; i < line->behind.count; i++)
-            line->behind.photos[i].result.found = merge_views(
-                line->behind.photos[i].views, detector->spec.head.classes, line->options.purpose);
-    }
-    for (int i = 0; i < line->seen.count; i++)
-        image_clear(&line->seen.photos[i].image);
-    return ok;
-}
-
-static void chunk_clear(Chunk *chunk)
-{
-    for (ScaledPhoto *photo = chunk->photos; photo && photo < chunk->photos + chunk->count;
-         photo++) {
-        g_free(photo->result.found.items);
-        g_array_unref(photo->views);
-        image_clear(&photo->image);
-    }
-    g_free(chunk->photos);
-}
-
 int detector_photos_at_once(int size, int cores, size_t free_bytes)
 {
     const size_t each = image_bytes(size, size), most = free_bytes / CHUNK_MEMORY_DIVISOR / each;
@@ -156,35 +99,126 @@ int detector_photos_at_once(int size, int cores, size_t free_bytes)
     return (int)CLAMP(most, 1, wanted);
 }
 
+// Three chunks of photos are under way at once: the host loads the one ahead and merges the one
+// behind, and the network sees the one between. Photos that need another pass then wait for a chunk
+// of their own.
+typedef struct {
+    Detector *detector;
+    PhotoSource source;
+    SearchRules rules;
+    GPtrArray *ahead, *seen, *behind, *waiting; // of PhotoJob
+    int started;                                // photos
+} Line;
+
+static bool infer(const Line *line, Error *error)
+{
+    g_autofree ScaledPhoto **photos = g_new(ScaledPhoto *, line->seen->len);
+    for (guint i = 0; i < line->seen->len; i++)
+        photos[i] = &((PhotoJob *)line->seen->pdata[i])->shown;
+    return infer_photos(&line->detector->cache, photos, (int)line->seen->len,
+                        search_pass_options(&line->rules), error);
+}
+
+// Beside an accelerator, one thread drives it and the others do the host's work meanwhile.
+static bool advance(const Line *line, Error *error)
+{
+    const bool beside = line->detector->cache.weights->device->is_accelerator;
+    bool ok = beside || infer(line, error);
+#pragma omp parallel
+    {
+#pragma omp master
+        ok = ok && (!beside || infer(line, error));
+#pragma omp for schedule(dynamic) nowait
+        for (guint i = 0; i < line->ahead->len; i++)
+            photo_job_begin_pass(line->ahead->pdata[i], line->source);
+#pragma omp for schedule(dynamic) nowait
+        for (guint i = 0; i < line->behind->len; i++)
+            photo_job_end_pass(line->behind->pdata[i]);
+    }
+    return ok;
+}
+
+// How many of the waiting photos fill a chunk; 0 if all of them do not.
+static guint full_chunk(const Line *line)
+{
+    int largest = 0;
+    for (guint i = 0; i < line->waiting->len; i++) {
+        largest = MAX(largest, photo_job_largest_side(line->waiting->pdata[i]));
+        const guint fitting =
+            detector_photos_at_once(largest, omp_get_max_threads(), line->detector->free_bytes);
+        if (i + 1 >= fitting)
+            return MAX(i, fitting);
+    }
+    return 0;
+}
+
+static void fill_ahead(Line *line)
+{
+    const int left = line->source.count - line->started;
+    const guint full = full_chunk(line), again = full || left ? full : line->waiting->len;
+    for (guint i = 0; i < again; i++)
+        g_ptr_array_add(line->ahead, g_ptr_array_steal_index(line->waiting, 0));
+    const int at_once = detector_photos_at_once(search_first_scale(&line->rules).size,
+                                                omp_get_max_threads(), line->detector->free_bytes);
+    for (int i = 0; !again && i < MIN(at_once, left); i++)
+        g_ptr_array_add(line->ahead, photo_job_new(line->started++, &line->rules));
+}
+
+static bool empty_behind(const Line *line, PhotoResultSink sink, void *context, Error *error)
+{
+    while (line->behind->len) {
+        PhotoJob *job = g_ptr_array_steal_index(line->behind, 0);
+        if (!job->scale.size) {
+            sink(job->index, &job->shown.result, context);
+            job->shown.result.found.items = NULL;
+            photo_job_free(job);
+            continue;
+        }
+        g_ptr_array_add(line->waiting, job);
+        if (job->scale.size > MAX_SIZE)
+            return fail_usage(error,
+                              "tiles of %d px would scale a photo of %d x %d to %d px, over the "
+                              "limit of %d; use a larger --tile",
+                              line->rules.options.tiling, job->shown.result.width,
+                              job->shown.result.height, job->scale.size, MAX_SIZE);
+    }
+    return true;
+}
+
+static GPtrArray *jobs_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)photo_job_free);
+}
+
 bool detector_run_on(Detector *detector, PhotoSource source, DetectOptions options,
                      PhotoResultSink sink, void *context, Error *error)
 {
-    const int count = source.count;
-    const PhotoScale scale = photo_scale_or(options.size, options.tile, detector->scale);
-    if (count > 0 && detector->in_int8 && !detector->cache.ranges &&
-        !(detector->cache.ranges = ranges_measure(detector->cache.weights, &detector->spec, scale,
-                                                  source, INFINITY, error)))
-        return false;
-    const int at_once =
-        detector_photos_at_once(scale.size, omp_get_max_threads(), detector->free_bytes);
-    Line line = {source, scale, .options = options};
-    bool ok = true;
-    for (int next = 0; ok && (next < count || line.seen.count || line.behind.count);) {
-        const int taken = MIN(at_once, count - next);
-        line.ahead = (Chunk){g_new(ScaledPhoto, taken), next, taken};
-        next += taken;
-        ok = advance(detector, &line, error);
-        for (int i = 0; ok && i < line.behind.count; i++) {
-            sink(line.behind.first + i, &line.behind.photos[i].result, context);
-            line.behind.photos[i].result.found.items = NULL;
-        }
-        chunk_clear(&line.behind);
+    g_autoptr(GPtrArray) ahead = jobs_new(), seen = jobs_new(), behind = jobs_new();
+    g_autoptr(GPtrArray) waiting = jobs_new();
+    Line line = {.detector = detector,
+                 .source = source,
+                 .rules = {detector->scale, detector->yardstick, options},
+                 .ahead = ahead,
+                 .seen = seen,
+                 .behind = behind,
+                 .waiting = waiting};
+    SessionCache *cache = &detector->cache;
+    if (source.count > 0 && detector->in_int8 && !cache->ranges) {
+        cache->ranges = ranges_measure(cache->weights, &detector->spec,
+                                       search_first_scale(&line.rules), source, INFINITY, error);
+        if (!cache->ranges)
+            return false;
+    }
+    for (fill_ahead(&line); line.ahead->len + line.seen->len + line.behind->len > 0;
+         fill_ahead(&line)) {
+        if (!advance(&line, error) || !empty_behind(&line, sink, context, error))
+            return false;
+        GPtrArray *emptied = line.behind;
         line.behind = line.seen;
         line.seen = line.ahead;
+        line.ahead = emptied;
     }
-    chunk_clear(&line.behind);
-    chunk_clear(&line.seen);
-    return ok;
+    return true;
 }
 
 bool detector_run(Detector *detector, const char *const *paths, int count, DetectOptions options,

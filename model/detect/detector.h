@@ -15,11 +15,21 @@ typedef enum {
     DETECT_FOR_COUNTING,
 } DetectPurpose;
 
+// A tiling is one of these, or the side of a tile in the photo's own pixels.
+enum {
+    TILING_FIXED = 0, // one pass, at the size and in the tiles of the options or else of the model
+    TILING_AUTO = -1, // at the sizes that show each photo's fruit best
+    TILING_NONE = -2, // whole, in one pass
+};
+
+enum { SMALLEST_TILING = 64 };
+
 typedef struct {
     DetectPurpose purpose;
     double threshold;
     int size, tile;      // unless 0, these take the place of the model's PhotoScale
     bool allow_overflow; // scores that are not numbers count as no fruit, instead of failing
+    int tiling;
 } DetectOptions;
 
 typedef struct {
@@ -27,9 +37,11 @@ typedef struct {
     Error error; // why
     int width, height;
     Detections found; // best first
+    int size, tile;   // of the pass that found most of them, as in DetectOptions
 } PhotoResult;
 
-// Receives each photo's result, in order, on the caller's thread. It takes `result->found`.
+// Receives each photo's result on the caller's thread, and takes `result->found`. Photos that need
+// more passes come later than the others.
 typedef void (*PhotoResultSink)(int index, PhotoResult *result, void *context);
 
 // What a detector would compute in: "int8", "bf16", "fp16" or "fp32".
@@ -50,8 +62,8 @@ double detector_setup_seconds(const Detector *detector);
 // How many photos of this size are decoded together: some for each core, as far as memory goes.
 int detector_photos_at_once(int size, int cores, size_t free_bytes);
 
-// Fails only if the device, the network or the measuring of ranges does; an unreadable photo goes
-// to `sink` like any other.
+// Fails only if the device, the network, the measuring of ranges or the tiling does; an unreadable
+// photo goes to `sink` like any other.
 bool detector_run_on(Detector *detector, PhotoSource source, DetectOptions options,
                      PhotoResultSink sink, void *context, Error *error);
 // The same on files.

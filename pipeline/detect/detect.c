@@ -5,25 +5,44 @@ static void photo_clear(void *photo)
     g_free(((DetectedPhoto *)photo)->found.items);
 }
 
-GArray *detect_files_tiled(Device *device, const Model *model, const GPtrArray *files,
-                           DetectOptions options, int tiling, Progress *progress, Error *error)
+typedef struct {
+    GArray *photos;
+    guint done;
+    Progress *progress;
+} Gathered;
+
+static void gather(int index, PhotoResult *result, void *context)
+{
+    Gathered *gathered = context;
+    DetectedPhoto *photo = &g_array_index(gathered->photos, DetectedPhoto, index);
+    *photo = (DetectedPhoto){.file = photo->file,
+                             .ok = result->ok,
+                             .width = result->width,
+                             .height = result->height,
+                             .found = result->found,
+                             .size = result->size,
+                             .tile = result->tile};
+    if (!result->ok)
+        progress_note(gathered->progress, "Set aside %s", result->error.message);
+    progress_advance(gathered->progress, "Detecting",
+                     (double)++gathered->done / gathered->photos->len, NULL);
+}
+
+GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
+                     DetectOptions options, Progress *progress, Error *error)
 {
     g_autoptr(GArray) photos =
         g_array_set_size(g_array_new(FALSE, TRUE, sizeof(DetectedPhoto)), files->len);
     g_array_set_clear_func(photos, photo_clear);
     for (guint i = 0; i < files->len; i++)
         g_array_index(photos, DetectedPhoto, i).file = files->pdata[i];
+    if (options.tiling == TILING_FIXED && !options.size)
+        options.tiling = TILING_AUTO;
     g_autoptr(Detector) detector = detector_new(device, model, error);
-    const bool ok =
-        detector && detector_run_tiled(detector, model, (void *)photos->data, (int)photos->len,
-                                       options, tiling, progress, error);
+    Gathered gathered = {photos, .progress = progress};
+    const bool ok = detector && detector_run(detector, (const char *const *)files->pdata,
+                                             (int)files->len, options, gather, &gathered, error);
     return ok ? g_steal_pointer(&photos) : NULL;
-}
-
-GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
-                     DetectOptions options, Progress *progress, Error *error)
-{
-    return detect_files_tiled(device, model, files, options, TILING_DEFAULT, progress, error);
 }
 
 static void heatmap_clear(void *heatmap)
@@ -40,9 +59,9 @@ GArray *explain_photos(Device *device, const Model *model, const GArray *photos,
     g_autoptr(Explainer) explainer = explainer_new(device, model, error);
     for (guint i = 0; explainer && i < photos->len; i++) {
         const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
-        const DetectOptions look = {
+        const DetectOptions pass = {
             .threshold = threshold, .size = photo->size, .tile = photo->tile};
-        if (photo->ok && !explainer_heatmap(explainer, photo->file, look,
+        if (photo->ok && !explainer_heatmap(explainer, photo->file, pass,
                                             &g_array_index(heatmaps, Heatmap, i), error))
             return NULL;
         progress_advance(progress, "Explaining", (i + 1.0) / photos->len, NULL);

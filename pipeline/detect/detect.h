@@ -1,16 +1,21 @@
 // Runs a model on photo files.
 #pragma once
 
+#include "base/progress.h"
 #include "model/detect/heatmap.h"
-#include "model/detect/tiling.h"
 
-// A DetectedPhoto for each of `files`, in order. The caller unrefs the array.
+typedef struct {
+    const char *file; // borrowed
+    bool ok;          // false: it could not be read, which was noted
+    int width, height;
+    Detections found;
+    int size, tile; // as in PhotoResult
+} DetectedPhoto;
+
+// A DetectedPhoto for each of `files`, in order. The caller unrefs the array. Unless the options
+// give a size or a tiling, each photo gets the scales that suit its fruit.
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
                      DetectOptions options, Progress *progress, Error *error);
-
-// The same with another tiling than TILING_DEFAULT.
-GArray *detect_files_tiled(Device *device, const Model *model, const GPtrArray *files,
-                           DetectOptions options, int tiling, Progress *progress, Error *error);
 
 // A Heatmap for each DetectedPhoto, of what scores `threshold` or more. The caller unrefs the
 // array.

@@ -1,4 +1,4 @@
-// Shows decoded photos to the network, view by view, and gathers its guesses.
+// Shows decoded photos to the network, view by view, and gathers its candidates.
 #pragma once
 
 #include "model/detect/detector.h"
@@ -7,9 +7,10 @@
 typedef struct {
     PhotoResult result; // one that is not `ok` is passed over
     Image image;
+    int tile;
     GArray *views; // of ViewGuesses
 } ScaledPhoto;
 
 // Adds to each photo's `views`. Views of one size go through the network together.
-bool look_at_photos(SessionCache *cache, ScaledPhoto *photos, int count, int tile,
-                    DetectOptions options, Error *error);
+bool infer_photos(SessionCache *cache, ScaledPhoto *const *photos, int count, DetectOptions options,
+                  Error *error);

@@ -1,0 +1,44 @@
+// A pass shows one photo to the network at one size. These weigh a photo's passes and join them.
+#pragma once
+
+#include "model/contents.h"
+#include "model/detect/detector.h"
+#include "model/trained_scale.h"
+
+// A detection under its best class, and how far it speaks for or against its pass.
+typedef struct {
+    Detection detection;
+    double margin; // the log odds of its score less those of the model's threshold, with a limit
+    double side;   // in the network's pixels
+    double weight;
+} Finding;
+
+typedef struct {
+    PhotoScale scale;
+    Detections found; // owned
+    GArray *findings; // of Finding; NULL until weighed
+    double evidence;  // the sum of their weights
+    double side;      // of the typical finding; 0 if there is none
+} Pass;
+
+// What a model knows of its own detections.
+typedef struct {
+    TrainedScale trained;
+    double threshold;
+    int classes;
+} Yardstick;
+
+// Passes are weighed by their detections from this score up, which is under the threshold.
+double faint_score(double threshold);
+
+// Above this side, in the network's pixels, a detection is larger than the fruit in training were.
+double oversize_side(const Yardstick *yardstick);
+
+// Weighs a pass of a photo whose longer side is `photo_side`. If it is `nearer` than the model's
+// own scale, it loses its detections wherever they speak against it.
+void pass_weigh(Pass *pass, const Yardstick *yardstick, int photo_side, bool nearer);
+void pass_clear(Pass *pass);
+
+// The detections of pass `main`, with the fruit of the others that were too large or too small for
+// it. The passes are weighed and ordered by size. The result is best first.
+Detections passes_join(const Pass *passes, int count, int main, const Yardstick *yardstick);

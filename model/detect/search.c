@@ -1,0 +1,257 @@
+// The first pass is at the model's own scale, and for a photo like the training ones it is usually
+// the only one. Otherwise the search sweeps farther and nearer, and then refines the best pass.
+#include "model/detect/search.h"
+
+// For sizes that the weights were not trained at, where they record no tile.
+enum { LARGEST_WHOLE = 1280, USUAL_TILE = 640 };
+
+// A network finds fruit over a range of about this factor.
+enum { SWEEP_STEP = 3 };
+// Sizes within this factor show the same fruit.
+#define SAME_SIZE 1.3
+enum { SMALLEST_SEARCHED = 64, LARGEST_REFINED = 4096, MOST_ENLARGEMENT = 2 };
+
+// A picture of this many fruit across always gets the farther passes, which add about a tenth.
+enum { WIDE_SCENE_FRUIT = 16 };
+
+// Beside sure fruit in the first pass, fewer small detections than this are the odd fruit in the
+// background.
+enum { FEWEST_SMALL_FRUIT = 5 };
+
+// With less evidence, a pass has found nothing that shows its scale to be right.
+#define WEAK_EVIDENCE 1.0
+// What a pass needs, as a factor and in addition, to displace the best so far.
+#define CLEAR_GAIN 1.25
+#define CLEAR_EVIDENCE 1.5
+
+static PhotoScale scale_at(const SearchRules *rules, int size)
+{
+    const PhotoScale own = rules->own;
+    const DetectOptions *options = &rules->options;
+    if (options->tiling == TILING_NONE)
+        return (PhotoScale){size, size};
+    if (options->tile)
+        return (PhotoScale){size, options->tile};
+    if (options->tiling > 0 || size == own.size || own.tile < own.size)
+        return (PhotoScale){size, own.tile};
+    const bool whole = size <= MAX(own.tile, LARGEST_WHOLE);
+    return (PhotoScale){size, whole ? size : MAX(own.tile, USUAL_TILE)};
+}
+
+DetectOptions search_pass_options(const SearchRules *rules)
+{
+    DetectOptions options = rules->options;
+    if (options.tiling == TILING_AUTO)
+        options.threshold = MIN(options.threshold, faint_score(rules->yardstick.threshold));
+    return options;
+}
+
+PhotoScale search_first_scale(const SearchRules *rules)
+{
+    return scale_at(rules, rules->options.size ? rules->options.size : rules->own.size);
+}
+
+static int first_size(const Search *search)
+{
+    return search_first_scale(search->rules).size;
+}
+
+void search_add(Search *search, PhotoScale scale, Detections found)
+{
+    int place = search->count++;
+    for (; place > 0 && search->passes[place - 1].scale.size > scale.size; place--)
+        search->passes[place] = search->passes[place - 1];
+    search->passes[place] = (Pass){scale, .found = found};
+    if (search->rules->options.tiling == TILING_AUTO)
+        pass_weigh(&search->passes[place], &search->rules->yardstick, search->photo_side,
+                   scale.size > first_size(search));
+}
+
+// The pass that shows the same as one at this size would, or NULL.
+static const Pass *pass_near(const Search *search, double size)
+{
+    for (const Pass *pass = search->passes; pass < search->passes + search->count; pass++)
+        if (MAX(size / pass->scale.size, pass->scale.size / size) < SAME_SIZE)
+            return pass;
+    return NULL;
+}
+
+// Rounding down keeps the shapes few, and lets JPEG decode half of a photo at half size.
+static int rounded_size(double size)
+{
+    return (int)CLAMP(size, SMALLEST_SEARCHED, MAX_SIZE) / SIDE_MULTIPLE * SIDE_MULTIPLE;
+}
+
+// 0 if the photo has had such a pass.
+static int new_size(const Search *search, double size)
+{
+    return pass_near(search, rounded_size(size)) ? 0 : rounded_size(size);
+}
+
+// The size that suits a larger photo if the training photos were pieces of its like.
+static int expected_size(const Search *search)
+{
+    const TrainedScale *trained = &search->rules->yardstick.trained;
+    double size = 0;
+    if (trained->any_photos)
+        size = search->photo_side / 2.0;
+    else if (trained->photo_side)
+        size = (double)search->rules->own.size * search->photo_side / trained->photo_side;
+    const int first = first_size(search);
+    return rounded_size(size) >= SAME_SIZE * first ? rounded_size(size) : first;
+}
+
+static bool found_nothing_from_afar(const Search *search)
+{
+    for (const Pass *pass = search->passes; pass < search->passes + search->count; pass++)
+        if (pass->scale.size <= first_size(search) && pass->evidence >= WEAK_EVIDENCE)
+            return false;
+    return true;
+}
+
+// The pass that wins unless another is clearly better.
+static const Pass *favourite_pass(const Search *search)
+{
+    const Pass *expected = pass_near(search, expected_size(search));
+    const bool too_near = expected->side > search->rules->yardstick.trained.large_fruit;
+    return found_nothing_from_afar(search) && !too_near ? expected
+                                                        : pass_near(search, first_size(search));
+}
+
+// Chance alone gives more evidence to a pass that covers more pixels.
+static double chance_evidence(const Search *search, const Pass *pass)
+{
+    if (pass->scale.size < first_size(search))
+        return WEAK_EVIDENCE;
+    return CLEAR_EVIDENCE * MAX(1, (double)pass->scale.size / expected_size(search));
+}
+
+static const Pass *best_pass(const Search *search)
+{
+    const Pass *best = favourite_pass(search);
+    for (const Pass *pass = search->passes; pass < search->passes + search->count; pass++)
+        if (pass->evidence > CLEAR_GAIN * MAX(best->evidence, 0) + chance_evidence(search, pass))
+            best = pass;
+    return best;
+}
+
+// A fruit that is too near leaves large detections, if only faint ones.
+static bool may_hold_near_fruit(const Pass *first, const Yardstick *yardstick)
+{
+    if (first->evidence < WEAK_EVIDENCE ||
+        first->scale.size >= WIDE_SCENE_FRUIT * yardstick->trained.fruit)
+        return true;
+    for (guint i = 0; i < first->findings->len; i++)
+        if (g_array_index(first->findings, Finding, i).side > 1.1 * oversize_side(yardstick))
+            return true;
+    return false;
+}
+
+static int next_farther(const Search *search)
+{
+    const Yardstick *yardstick = &search->rules->yardstick;
+    const int first = first_size(search);
+    if (!may_hold_near_fruit(pass_near(search, first), yardstick))
+        return 0;
+    for (int size = first / SWEEP_STEP; size >= 2 * yardstick->trained.fruit; size /= SWEEP_STEP)
+        if (new_size(search, size))
+            return new_size(search, size);
+    return 0;
+}
+
+// The largest comes first, since the others are then scaled from it.
+static int next_nearer(const Search *search)
+{
+    const int expected = expected_size(search), half = search->photo_side / 2;
+    const bool widened = half >= SAME_SIZE * expected && found_nothing_from_afar(search);
+    const int tops[] = {widened ? MIN(half, LARGEST_REFINED) : 0, expected};
+    for (size_t i = 0; i < G_N_ELEMENTS(tops); i++)
+        for (int size = tops[i]; size >= SAME_SIZE * first_size(search); size /= SWEEP_STEP)
+            if (new_size(search, size))
+                return new_size(search, size);
+    return 0;
+}
+
+// A network draws small fruit larger than they are. Speed counts for more in the first pass, and
+// for a model that knows every distance, so these need stronger signs.
+static bool sees_small_fruit(const Search *search, const Pass *pass)
+{
+    const TrainedScale *trained = &search->rules->yardstick.trained;
+    const bool first = pass->scale.size == first_size(search);
+    const double limit =
+        first || trained->any_photos ? 1.1 * trained->small_fruit : trained->fruit / 1.2;
+    int small = 0;
+    for (guint i = 0; i < pass->findings->len; i++)
+        small += g_array_index(pass->findings, Finding, i).side < limit;
+    const bool content = first && pass->evidence >= WEAK_EVIDENCE;
+    return pass->side < limit && small >= (content ? FEWEST_SMALL_FRUIT : 2);
+}
+
+static int nearer_than(const Search *search, const Pass *pass)
+{
+    const int most = MIN(MOST_ENLARGEMENT * search->photo_side, LARGEST_REFINED);
+    if (!sees_small_fruit(search, pass) || pass->scale.size >= most)
+        return 0;
+    return new_size(search, MIN(2 * pass->scale.size, most));
+}
+
+static int next_refinement(const Search *search)
+{
+    const Pass *best = best_pass(search);
+    int size = nearer_than(search, best);
+    if (!size)
+        size = nearer_than(search, &search->passes[search->count - 1]);
+    if (!size && best->side > oversize_side(&search->rules->yardstick))
+        size = new_size(search, best->scale.size / 2.0);
+    return size;
+}
+
+static int next_searched_size(const Search *search)
+{
+    if (search->count == MOST_PASSES)
+        return 0;
+    int size = next_farther(search);
+    if (!size)
+        size = next_nearer(search);
+    return size ? size : next_refinement(search);
+}
+
+// The user's tiles need the photo's size, which the first pass has learnt.
+static int next_tiled_size(const Search *search)
+{
+    const SearchRules *rules = search->rules;
+    const int size = (int)((int64_t)search->photo_side * rules->own.tile / rules->options.tiling);
+    return size > search->passes[search->count - 1].scale.size ? size : 0;
+}
+
+PhotoScale search_next_scale(const Search *search)
+{
+    const int tiling = search->rules->options.tiling;
+    if (tiling == TILING_AUTO)
+        return scale_at(search->rules, next_searched_size(search));
+    return scale_at(search->rules, tiling > 0 ? next_tiled_size(search) : 0);
+}
+
+void search_conclude(Search *search, PhotoResult *result)
+{
+    const DetectOptions *options = &search->rules->options;
+    const bool searched = options->tiling == TILING_AUTO;
+    const int index = searched ? (int)(best_pass(search) - search->passes) : search->count - 1;
+    Pass *main = &search->passes[index];
+    Detections *found = &result->found;
+    if (searched)
+        *found = passes_join(search->passes, search->count, index, &search->rules->yardstick);
+    else
+        *found = (Detections){g_steal_pointer(&main->found.items), main->found.count};
+    while (options->purpose == DETECT_FOR_COUNTING && found->count &&
+           found->items[found->count - 1].score < options->threshold)
+        found->count--;
+    result->size = main->scale.size;
+    result->tile = main->scale.tile;
+}
+
+void search_clear(Search *search)
+{
+    while (search->count > 0)
+        pass_clear(&search->passes[--search->count]);
+}

@@ -1,0 +1,13 @@
+// The scale of what a model was trained on, by which detection tells a photo of another kind.
+#pragma once
+
+#include "model/model.h"
+
+typedef struct {
+    // Sides in the network's pixels: the 10th, 50th and 90th percentile.
+    double small_fruit, fruit, large_fruit;
+    int photo_side;  // nine in ten of the photos were no longer; 0 if unknown
+    bool any_photos; // their size says nothing of the photos that it will meet
+} TrainedScale;
+
+TrainedScale model_trained_scale(const Model *model);

@@ -97,14 +97,18 @@ static int cell_of(Cells cells, Box box)
            (int)((box.xmin + box.xmax) / 2 / cells.side);
 }
 
-static void drop_doubtful_cells(Pass *pass, double cell_side, int photo_side)
+// Small faint detections are no sign of being too near.
+static void drop_doubtful_cells(Pass *pass, double fruit, int photo_side)
 {
+    const double cell_side = CELL_FRUIT * fruit * photo_side / pass->scale.size;
     const Cells cells = {cell_side, (int)(photo_side / cell_side) + 1};
     g_autofree double *sums = g_new0(double, (size_t)cells.across *cells.across);
     GArray *findings = pass->findings;
-    for (guint i = 0; i < findings->len; i++)
-        sums[cell_of(cells, finding_at(findings, i)->detection.box)] +=
-            finding_at(findings, i)->weight;
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *one = finding_at(findings, i);
+        if (one->weight > 0 || one->side > fruit)
+            sums[cell_of(cells, one->detection.box)] += one->weight;
+    }
     guint kept = 0;
     for (guint i = 0; i < findings->len; i++)
         if (sums[cell_of(cells, finding_at(findings, i)->detection.box)] > DOUBTFUL_CELL)
@@ -123,7 +127,7 @@ void pass_weigh(Pass *pass, const Yardstick *yardstick, int photo_side, bool nea
     pass->findings = findings_of(pass->found, yardstick, zoom);
     pass->side = typical_side(pass->findings);
     if (nearer)
-        drop_doubtful_cells(pass, CELL_FRUIT * yardstick->trained.fruit / zoom, photo_side);
+        drop_doubtful_cells(pass, yardstick->trained.fruit, photo_side);
     for (guint i = 0; i < pass->findings->len; i++)
         pass->evidence += finding_at(pass->findings, i)->weight;
 }

@@ -9,7 +9,7 @@ enum { LARGEST_WHOLE = 1280, USUAL_TILE = 640 };
 enum { SWEEP_STEP = 3 };
 // Sizes within this factor show the same fruit.
 #define SAME_SIZE 1.3
-enum { SMALLEST_SEARCHED = 64, LARGEST_REFINED = 4096, MOST_ENLARGEMENT = 2 };
+enum { SMALLEST_SEARCHED = 64, LARGEST_REFINED = 4096 };
 
 // A picture of this many fruit across always gets the farther passes, which add about a tenth.
 enum { WIDE_SCENE_FRUIT = 16 };
@@ -187,9 +187,19 @@ static bool sees_small_fruit(const Search *search, const Pass *pass)
     return pass->side < limit && small >= (content ? FEWEST_SMALL_FRUIT : 2);
 }
 
+// Enlarging helps with small fruit. The starter, which meets frames by the thousand, enlarges only
+// small photos.
+static int largest_refined(const Search *search)
+{
+    const int side = search->photo_side;
+    const bool thrifty = search->rules->yardstick.trained.any_photos;
+    const int enlarged = thrifty ? MIN(2 * side, LARGEST_WHOLE) : 2 * side;
+    return MIN(MAX(side, enlarged), LARGEST_REFINED);
+}
+
 static int nearer_than(const Search *search, const Pass *pass)
 {
-    const int most = MIN(MOST_ENLARGEMENT * search->photo_side, LARGEST_REFINED);
+    const int most = largest_refined(search);
     if (!sees_small_fruit(search, pass) || pass->scale.size >= most)
         return 0;
     return new_size(search, MIN(2 * pass->scale.size, most));

@@ -97,7 +97,7 @@ Test(counting, a_distant_frame_is_seen_in_full_however_long_the_run)
     cr_assert(photo_load("tree.jpg", 0, &tree, &(PhotoInfo){0}, &error));
     image_scale(&tree, &frame);
     save(&frame, "frame.jpg");
-    cr_assert_eq(size_chosen("frame.jpg"), 1280);
+cr_assert_eq(size_chosen("frame.jpg"), 1280);
     shell_ok("mkdir junk && seq -f junk/%%g.jpg 2000 | xargs touch");
     cr_assert_eq(size_chosen("frame.jpg junk"), 1280);
 }

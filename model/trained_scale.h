@@ -7,6 +7,7 @@ typedef struct {
     // Sides in the network's pixels: the 10th, 50th and 90th percentile.
     double small_fruit, fruit, large_fruit;
     int photo_side;  // nine in ten of the photos were no longer; 0 if unknown
+    bool guessed;    // the fruit may well have been smaller
     bool any_photos; // their size says nothing of the photos that it will meet
 } TrainedScale;
 

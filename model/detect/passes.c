@@ -15,8 +15,9 @@
 enum { CELL_FRUIT = 12 };
 #define DOUBTFUL_CELL (-1.0)
 
-// The weight that a nearer pass's new fruit need together, since it has more room for mistakes.
+// What a nearer pass's new fruit need together, since it has more room for mistakes.
 #define NEW_FRUIT_EVIDENCE 3.0
+#define NEW_FRUIT_QUALITY 0.5
 
 static double log_odds(double score)
 {
@@ -32,6 +33,12 @@ double faint_score(double threshold)
 double oversize_side(const Yardstick *yardstick)
 {
     return 1.2 * yardstick->trained.large_fruit;
+}
+
+// A few findings prove little, so the mean leans towards 0.
+static double quality_of(double evidence, guint findings)
+{
+    return evidence / (findings + 1);
 }
 
 static GArray *findings_new(void)
@@ -130,6 +137,7 @@ void pass_weigh(Pass *pass, const Yardstick *yardstick, int photo_side, bool nea
         drop_doubtful_cells(pass, yardstick->trained.fruit, photo_side);
     for (guint i = 0; i < pass->findings->len; i++)
         pass->evidence += finding_at(pass->findings, i)->weight;
+    pass->quality = quality_of(pass->evidence, pass->findings->len);
 }
 
 void pass_clear(Pass *pass)
@@ -197,15 +205,19 @@ static GArray *small_fruit(const Pass *nearer, const Pass *before, const GArray 
         MIN(oversize_side(yardstick), 1.1 * yardstick->trained.small_fruit / in_before);
     GArray *taken = findings_new();
     double evidence = 0;
+    guint unknown = 0;
     for (guint i = 0; i < nearer->findings->len; i++) {
         const Finding *one = finding_at(nearer->findings, i);
         if (is_taken(one->detection.box, known, 0))
             continue;
         evidence += one->weight;
+        unknown++;
         if (one->side < most)
             g_array_append_val(taken, *one);
     }
-    return evidence > NEW_FRUIT_EVIDENCE ? taken : g_array_set_size(taken, 0);
+    const bool convincing =
+        evidence > NEW_FRUIT_EVIDENCE && quality_of(evidence, unknown) > NEW_FRUIT_QUALITY;
+    return convincing ? taken : g_array_set_size(taken, 0);
 }
 
 // Adds findings in place of those that share their places.

@@ -18,6 +18,7 @@ typedef struct {
     Detections found; // owned
     GArray *findings; // of Finding; NULL until weighed
     double evidence;  // the sum of their weights
+    double quality;   // their mean, which peaks at the right scale
     double side;      // of the typical finding; 0 if there is none
 } Pass;
 
@@ -27,6 +28,9 @@ typedef struct {
     double threshold;
     int classes;
 } Yardstick;
+
+// With a lower quality, a pass is probably too near or too far.
+#define POOR_QUALITY 0.35
 
 // Passes are weighed by their detections from this score up, which is under the threshold.
 double faint_score(double threshold);

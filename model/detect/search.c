@@ -23,6 +23,8 @@ enum { FEWEST_SMALL_FRUIT = 5 };
 // What a pass needs, as a factor and in addition, to displace the best so far.
 #define CLEAR_GAIN 1.25
 #define CLEAR_EVIDENCE 1.5
+// A nearer one also needs this share of its quality.
+#define QUALITY_KEPT 0.9
 
 static PhotoScale scale_at(const SearchRules *rules, int size)
 {
@@ -118,19 +120,21 @@ static const Pass *favourite_pass(const Search *search)
                                                         : pass_near(search, first_size(search));
 }
 
-// Chance alone gives more evidence to a pass that covers more pixels.
-static double chance_evidence(const Search *search, const Pass *pass)
+static bool is_clearly_better(const Search *search, const Pass *pass, const Pass *other)
 {
-    if (pass->scale.size < first_size(search))
-        return WEAK_EVIDENCE;
-    return CLEAR_EVIDENCE * MAX(1, (double)pass->scale.size / expected_size(search));
+    const double gain = pass->evidence - CLEAR_GAIN * MAX(other->evidence, 0);
+    if (pass->scale.size < other->scale.size)
+        return gain > WEAK_EVIDENCE;
+    // Chance alone gives more evidence to a pass that covers more pixels.
+    const double chance = CLEAR_EVIDENCE * MAX(1, (double)pass->scale.size / expected_size(search));
+    return gain > chance && pass->quality > MAX(POOR_QUALITY, QUALITY_KEPT * other->quality);
 }
 
 static const Pass *best_pass(const Search *search)
 {
     const Pass *best = favourite_pass(search);
     for (const Pass *pass = search->passes; pass < search->passes + search->count; pass++)
-        if (pass->evidence > CLEAR_GAIN * MAX(best->evidence, 0) + chance_evidence(search, pass))
+        if (is_clearly_better(search, pass, best))
             best = pass;
     return best;
 }
@@ -178,6 +182,8 @@ static bool sees_small_fruit(const Search *search, const Pass *pass)
 {
     const TrainedScale *trained = &search->rules->yardstick.trained;
     const bool first = pass->scale.size == first_size(search);
+    if (first && trained->guessed && pass->quality >= POOR_QUALITY)
+        return false;
     const double limit =
         first || trained->any_photos ? 1.1 * trained->small_fruit : trained->fruit / 1.2;
     int small = 0;
@@ -209,7 +215,7 @@ static int next_refinement(const Search *search)
 {
     const Pass *best = best_pass(search);
     int size = nearer_than(search, best);
-    if (!size)
+    if (!size && !search->rules->yardstick.trained.guessed)
         size = nearer_than(search, &search->passes[search->count - 1]);
     if (!size && best->side > oversize_side(&search->rules->yardstick))
         size = new_size(search, best->scale.size / 2.0);

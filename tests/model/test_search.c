@@ -8,7 +8,7 @@ enum { FRUIT = 40 };
 
 static const TrainedScale ON_TILES = {25, FRUIT, 55, .photo_side = 640};
 static const TrainedScale ON_TREES = {25, FRUIT, 55, .photo_side = 4000};
-static const TrainedScale UNRECORDED = {18, 28, INFINITY, .photo_side = 0};
+static const TrainedScale UNRECORDED = {18, 28, INFINITY, .guessed = true};
 
 // Fruit of one side, in a row from (0, y), a fruit's width apart.
 typedef struct {

@@ -29,9 +29,6 @@ typedef struct {
     int classes;
 } Yardstick;
 
-// With a lower quality, a pass is probably too near or too far.
-#define POOR_QUALITY 0.35
-
 // Passes are weighed by their detections from this score up, which is under the threshold.
 double faint_score(double threshold);
 

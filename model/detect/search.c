@@ -23,7 +23,8 @@ enum { FEWEST_SMALL_FRUIT = 5 };
 // What a pass needs, as a factor and in addition, to displace the best so far.
 #define CLEAR_GAIN 1.25
 #define CLEAR_EVIDENCE 1.5
-// A nearer one also needs this share of its quality.
+// A nearer one also needs this quality, and this share of the other's.
+#define POOR_QUALITY 0.35
 #define QUALITY_KEPT 0.9
 
 static PhotoScale scale_at(const SearchRules *rules, int size)
@@ -182,14 +183,14 @@ static bool sees_small_fruit(const Search *search, const Pass *pass)
 {
     const TrainedScale *trained = &search->rules->yardstick.trained;
     const bool first = pass->scale.size == first_size(search);
-    if (first && trained->guessed && pass->quality >= POOR_QUALITY)
+    const bool content = first && pass->evidence >= WEAK_EVIDENCE;
+    if (content && trained->guessed)
         return false;
     const double limit =
         first || trained->any_photos ? 1.1 * trained->small_fruit : trained->fruit / 1.2;
     int small = 0;
     for (guint i = 0; i < pass->findings->len; i++)
         small += g_array_index(pass->findings, Finding, i).side < limit;
-    const bool content = first && pass->evidence >= WEAK_EVIDENCE;
     return pass->side < limit && small >= (content ? FEWEST_SMALL_FRUIT : 2);
 }
 

@@ -163,12 +163,15 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
     if (common->json && (options->csv || options->by_given))
         return fail_usage(error, "--json gives each photo's boxes; it takes no --csv or --by");
     Progress *progress = terminal_progress();
-    g_autoptr(GPtrArray) files =
-        scan_photos((const char *const *)options->paths, options->path_count, progress, error);
+    ScanRest rest;
+    g_autoptr(GPtrArray) files = scan_photos_and_rest((const char *const *)options->paths,
+                                                      options->path_count, &rest, progress, error);
     if (!files)
         return false;
     if (files->len == 0)
-        return fail(error, "%s: no JPEG, PNG or HEIC photo there; name photos, or a folder of them",
+        return fail(error,
+                    "%s: no photos that cit reads (" PHOTO_FORMATS
+                    "); name photos, or a folder of them",
                     options->paths[0]);
     g_auto(ChosenModel) chosen = {0};
     if (!check_folders(options, files, error) ||
@@ -194,9 +197,9 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
         progress_note(progress, "The drawings are in the folder %s", options->draw);
     if (options->heatmap)
         progress_note(progress, "The heat maps are in the folder %s", options->heatmap);
-    if (read == 0 || (common->strict && read < photos->len))
-        return fail(error, "%u of %s could not be read", photos->len - read,
-                    counted(photos->len, "photo"));
+    const guint given = photos->len + (guint)rest.set_aside;
+    if (read == 0 || (common->strict && read < given))
+        return fail(error, "%u of %s could not be read", given - read, counted(given, "photo"));
     return true;
 }
 

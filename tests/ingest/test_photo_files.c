@@ -37,6 +37,9 @@ Test(photo_files, what_is_not_read_is_named_with_its_cause)
             assert_contains(text, said[j]);
         cr_assert_not(strstr(text, "notes.odt"));
     }
+    const Outcome strict = shell("cit-detect p --strict --device cpu");
+    cr_assert_eq(strict.status, 1);
+    assert_contains(strict.err, "5 of 6 photos could not be read");
     assert_contains(shell("cit-ingest p/b.CR2 --db raw.db").err, "b.CR2: a camera's RAW file");
 }
 

@@ -7,7 +7,16 @@
 #include "pipeline/detect/drawings.h"
 #include "reports/counts.h"
 
-enum { KEY_DRAW = 256, KEY_HEATMAP, KEY_PRECISION, KEY_TILE, KEY_SIZE, KEY_BY, KEY_CSV };
+enum {
+    KEY_DRAW = 256,
+    KEY_HEATMAP,
+    KEY_PRECISION,
+    KEY_TILE,
+    KEY_SIZE,
+    KEY_THOROUGH,
+    KEY_BY,
+    KEY_CSV
+};
 
 typedef struct {
     char **paths;
@@ -17,7 +26,7 @@ typedef struct {
     Precision precision;
     int tiling, size;
     CountsBy by;
-    bool by_given, csv;
+    bool thorough, by_given, csv;
 } Options;
 
 static int parse_tiling(const struct argp_state *state, const char *value)
@@ -58,6 +67,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_SIZE:
         options->size = (int)option_integer(state, "--size", value, SIDE_MULTIPLE, MAX_SIZE);
+        return 0;
+    case KEY_THOROUGH:
+        options->thorough = true;
         return 0;
     case KEY_BY:
         options->by = option_choice(state, "--by", value, groups);
@@ -186,7 +198,7 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
         progress_note(progress, "These weights have no ranges for int8, so it is calibrated on the "
                                 "photos given, at a cost in accuracy that nobody has measured.");
     const DetectOptions how = {DETECT_FOR_COUNTING, chosen.threshold, .size = options->size,
-                               .tiling = options->tiling};
+                               .tiling = options->tiling, .thorough = options->thorough};
     g_autoptr(GArray) photos = detect_files(device, model, files, how, progress, error);
     if (!photos)
         return false;
@@ -213,6 +225,8 @@ static int run(int argc, char **argv)
          "the scales that suit each photo's fruit)",
          0},
         {"size", KEY_SIZE, "PX", 0, "Scale each photo's longer side to this", 0},
+        {"thorough", KEY_THOROUGH, NULL, 0,
+         "Average with a mirrored and a larger pass: better boxes, in four times the time", 0},
         {"draw", KEY_DRAW, "DIR", 0, "Write each photo with its boxes into this folder", 0},
         {"heatmap", KEY_HEATMAP, "DIR", 0,
          "Write each photo with its Grad-CAM heat map into this folder", 0},

@@ -168,19 +168,19 @@ static bool empty_behind(const Line *line, PhotoResultSink sink, void *context, 
 {
     while (line->behind->len) {
         PhotoJob *job = g_ptr_array_steal_index(line->behind, 0);
-        if (!job->scale.size) {
+        if (!job->pass.scale.size) {
             sink(job->index, &job->shown.result, context);
             job->shown.result.found.items = NULL;
             photo_job_free(job);
             continue;
         }
         g_ptr_array_add(line->waiting, job);
-        if (job->scale.size > MAX_SIZE)
+        if (job->pass.scale.size > MAX_SIZE)
             return fail_usage(error,
                               "tiles of %d px would scale a photo of %d x %d to %d px, over the "
                               "limit of %d; use a larger --tile",
                               line->rules.options.tiling, job->shown.result.width,
-                              job->shown.result.height, job->scale.size, MAX_SIZE);
+                              job->shown.result.height, job->pass.scale.size, MAX_SIZE);
     }
     return true;
 }

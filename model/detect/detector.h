@@ -30,6 +30,8 @@ typedef struct {
     int size, tile;      // unless 0, these take the place of the model's PhotoScale
     bool allow_overflow; // scores that are not numbers count as no fruit, instead of failing
     int tiling;
+    // Test-time augmentation: the best pass is averaged with a mirrored and a larger one.
+    bool thorough;
 } DetectOptions;
 
 typedef struct {

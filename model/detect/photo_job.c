@@ -1,11 +1,12 @@
 #include "model/detect/photo_job.h"
 
+#include "image/colour.h"
 #include "model/detect/seams.h"
 
 PhotoJob *photo_job_new(int index, const SearchRules *rules)
 {
     PhotoJob *job = g_new(PhotoJob, 1);
-    *job = (PhotoJob){index, search_first_scale(rules), .search = {.rules = rules}};
+    *job = (PhotoJob){index, {.scale = search_first_scale(rules)}, .search = {.rules = rules}};
     return job;
 }
 
@@ -33,17 +34,18 @@ static int decoded_side(const PhotoJob *job)
 
 int photo_job_largest_side(const PhotoJob *job)
 {
-    return MAX(job->scale.size, decoded_side(job));
+    return MAX(job->pass.scale.size, decoded_side(job));
 }
 
 static bool decode(PhotoJob *job, PhotoSource source)
 {
     PhotoResult *result = &job->shown.result;
     PhotoInfo info = {0};
-    const bool ok = source.load(source.context, job->index, job->scale.size, &job->decoded, &info,
-                                &result->error);
+    const bool ok = source.load(source.context, job->index, job->pass.scale.size, &job->decoded,
+                                &info, &result->error);
     result->width = info.width;
     result->height = info.height;
+    job->search.width = info.width;
     job->search.photo_side = MAX(info.width, info.height);
     job->shown.image = job->decoded;
     return ok;
@@ -51,7 +53,7 @@ static bool decode(PhotoJob *job, PhotoSource source)
 
 static bool scale_decoded(PhotoJob *job)
 {
-    const double factor = (double)job->scale.size / decoded_side(job);
+    const double factor = (double)job->pass.scale.size / decoded_side(job);
     const int width = MAX(1, (int)lround(factor * job->decoded.width));
     const int height = MAX(1, (int)lround(factor * job->decoded.height));
     if (!image_new(&job->shown.image, width, height, &job->shown.result.error))
@@ -63,24 +65,27 @@ static bool scale_decoded(PhotoJob *job)
 void photo_job_begin_pass(PhotoJob *job, PhotoSource source)
 {
     job->shown.views = view_guesses_new();
-    job->shown.tile = job->scale.tile;
+    job->shown.tile = job->pass.scale.tile;
     job->shown.result.ok = job->decoded.pixels ? scale_decoded(job) : decode(job, source);
+    // A mirrored pass is the last, so it may spoil the decoded picture.
+    if (job->shown.result.ok && job->pass.mirrored)
+        image_mirror(&job->shown.image);
 }
 
 void photo_job_end_pass(PhotoJob *job)
 {
     Search *search = &job->search;
     if (!job->shown.result.ok) {
-        job->scale.size = 0;
+        job->pass.scale.size = 0;
         return;
     }
     const SearchRules *rules = search->rules;
-    search_add(search, job->scale,
+    search_add(search, job->pass,
                merge_views(job->shown.views, rules->yardstick.classes, rules->options.purpose));
     clear_shown(job);
-    job->scale = search_next_scale(search);
-    if (job->scale.size > decoded_side(job))
+    job->pass = search_next_pass(search);
+    if (job->pass.scale.size > decoded_side(job))
         image_clear(&job->decoded);
-    if (!job->scale.size)
+    if (!job->pass.scale.size)
         search_conclude(search, &job->shown.result);
 }

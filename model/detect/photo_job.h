@@ -5,9 +5,9 @@
 #include "model/detect/search.h"
 
 typedef struct {
-    int index;        // in the source
-    PhotoScale scale; // of the pass under way or next; its size is 0 once the result is complete
-    Image decoded;    // kept for passes that are no larger
+    int index;     // in the source
+    PassPlan pass; // under way or next; its size is 0 once the result is complete
+    Image decoded; // kept for passes that are no larger
     ScaledPhoto shown;
     Search search;
 } PhotoJob;

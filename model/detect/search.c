@@ -2,6 +2,8 @@
 // the only one. Otherwise the search sweeps farther and nearer, and then refines the best pass.
 #include "model/detect/search.h"
 
+#include "model/detect/suppress.h"
+
 // For sizes that the weights were not trained at, where they record no tile.
 enum { LARGEST_WHOLE = 1280, USUAL_TILE = 640 };
 
@@ -27,6 +29,8 @@ enum { FEWEST_SMALL_FRUIT = 5 };
 #define POOR_QUALITY 0.35
 #define QUALITY_KEPT 0.9
 
+#define AUGMENTING_ZOOM 1.3
+
 static PhotoScale scale_at(const SearchRules *rules, int size)
 {
     const PhotoScale own = rules->own;
@@ -46,6 +50,9 @@ DetectOptions search_pass_options(const SearchRules *rules)
     DetectOptions options = rules->options;
     if (options.tiling == TILING_AUTO)
         options.threshold = MIN(options.threshold, faint_score(rules->yardstick.threshold));
+    // A score under the threshold can still lift a mean over it.
+    if (options.thorough)
+        options.threshold /= 2;
     return options;
 }
 
@@ -59,8 +66,17 @@ static int first_size(const Search *search)
     return search_first_scale(search->rules).size;
 }
 
-void search_add(Search *search, PhotoScale scale, Detections found)
+void search_add(Search *search, PassPlan plan, Detections found)
 {
+    for (int i = 0; plan.mirrored && i < found.count; i++) {
+        Box *box = &found.items[i].box;
+        *box = (Box){search->width - box->xmax, box->ymin, search->width - box->xmin, box->ymax};
+    }
+    if (plan.augments) {
+        search->augmented[search->augmented_count++] = found;
+        return;
+    }
+    const PhotoScale scale = plan.scale;
     int place = search->count++;
     for (; place > 0 && search->passes[place - 1].scale.size > scale.size; place--)
         search->passes[place] = search->passes[place - 1];
@@ -241,22 +257,52 @@ static int next_tiled_size(const Search *search)
     return size > search->passes[search->count - 1].scale.size ? size : 0;
 }
 
-PhotoScale search_next_scale(const Search *search)
+static int main_index(const Search *search)
+{
+    const bool searched = search->rules->options.tiling == TILING_AUTO;
+    return searched ? (int)(best_pass(search) - search->passes) : search->count - 1;
+}
+
+// The larger comes first, since the mirrored one is then scaled from it.
+static PassPlan next_augmenting_pass(const Search *search)
+{
+    if (!search->rules->options.thorough || search->augmented_count == AUGMENTING_PASSES)
+        return (PassPlan){0};
+    const PhotoScale main = search->passes[main_index(search)].scale;
+    if (search->augmented_count > 0)
+        return (PassPlan){main, .mirrored = true, .augments = true};
+    const int larger = rounded_size(AUGMENTING_ZOOM * main.size + SIDE_MULTIPLE / 2.0);
+    return (PassPlan){scale_at(search->rules, larger), .augments = true};
+}
+
+PassPlan search_next_pass(const Search *search)
 {
     const int tiling = search->rules->options.tiling;
+    int size = 0;
     if (tiling == TILING_AUTO)
-        return scale_at(search->rules, next_searched_size(search));
-    return scale_at(search->rules, tiling > 0 ? next_tiled_size(search) : 0);
+        size = next_searched_size(search);
+    else if (tiling > 0)
+        size = next_tiled_size(search);
+    return size ? (PassPlan){.scale = scale_at(search->rules, size)} : next_augmenting_pass(search);
+}
+
+static void average_into(Pass *main, const Search *search)
+{
+    const Detections all[] = {main->found, search->augmented[0], search->augmented[1]};
+    main->found = average_passes(all, G_N_ELEMENTS(all), search->rules->yardstick.classes,
+                                 search->rules->options.purpose);
+    g_free(all[0].items);
 }
 
 void search_conclude(Search *search, PhotoResult *result)
 {
     const DetectOptions *options = &search->rules->options;
-    const bool searched = options->tiling == TILING_AUTO;
-    const int index = searched ? (int)(best_pass(search) - search->passes) : search->count - 1;
+    const int index = main_index(search);
     Pass *main = &search->passes[index];
+    if (options->thorough)
+        average_into(main, search);
     Detections *found = &result->found;
-    if (searched)
+    if (options->tiling == TILING_AUTO)
         *found = passes_join(search->passes, search->count, index, &search->rules->yardstick);
     else
         *found = (Detections){g_steal_pointer(&main->found.items), main->found.count};
@@ -269,6 +315,8 @@ void search_conclude(Search *search, PhotoResult *result)
 
 void search_clear(Search *search)
 {
+    while (search->augmented_count > 0)
+        g_free(search->augmented[--search->augmented_count].items);
     while (search->count > 0)
         pass_clear(&search->passes[--search->count]);
 }

@@ -3,7 +3,13 @@
 
 #include "model/detect/passes.h"
 
-enum { MOST_PASSES = 16 };
+enum { MOST_PASSES = 16, AUGMENTING_PASSES = 2 };
+
+typedef struct {
+    PhotoScale scale;
+    bool mirrored;
+    bool augments; // it is to be averaged with the best pass
+} PassPlan;
 
 // The same for all photos of a run.
 typedef struct {
@@ -15,9 +21,11 @@ typedef struct {
 // One photo's. Clear it once it is no longer needed.
 typedef struct {
     const SearchRules *rules;
-    int photo_side;           // the longer one
+    int width, photo_side;    // of the photo: across, and its longer side
     Pass passes[MOST_PASSES]; // by size
     int count;
+    Detections augmented[AUGMENTING_PASSES];
+    int augmented_count;
 } Search;
 
 // The options to run each pass with, and the first pass of every photo.
@@ -25,11 +33,11 @@ DetectOptions search_pass_options(const SearchRules *rules);
 PhotoScale search_first_scale(const SearchRules *rules);
 
 // Records a pass, and takes what it found.
-void search_add(Search *search, PhotoScale scale, Detections found);
+void search_add(Search *search, PassPlan plan, Detections found);
 
 // The pass to make next; its size is 0 if none is needed, and may be over MAX_SIZE if the user's
 // tiles ask for that.
-PhotoScale search_next_scale(const Search *search);
+PassPlan search_next_pass(const Search *search);
 
 // Sets the result's `found`, `size` and `tile` from the passes.
 void search_conclude(Search *search, PhotoResult *result);

@@ -108,7 +108,8 @@ static bool admit(Kept *kept, const Detection *guess)
     return kept->all++ < detection_cap(kept->sure);
 }
 
-Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose)
+// With more than one pass, a fruit's score is the mean of theirs.
+static Detections merge(GArray *candidates, int class_count, DetectPurpose purpose, int passes)
 {
     g_array_sort(candidates, detections_best_first);
     const Detection *guesses = (const Detection *)candidates->data;
@@ -135,7 +136,25 @@ Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose)
         const double share = 1 / clusters[i].weight;
         found.items[i] = clusters[i].best;
         found.items[i].box = box_transform(clusters[i].sum, share, share, 0, 0);
+        found.items[i].score = MIN(clusters[i].best.score, clusters[i].weight / passes);
     }
+    return found;
+}
+
+Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose)
+{
+    return merge(candidates, class_count, purpose, 1);
+}
+
+Detections average_passes(const Detections *passes, int count, int class_count,
+                          DetectPurpose purpose)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Detection));
+    for (int i = 0; i < count; i++)
+        g_array_append_vals(all, passes[i].items, passes[i].count);
+    const Detections found = merge(all, class_count, purpose, count);
+    if (found.count)
+        qsort(found.items, found.count, sizeof(Detection), detections_best_first);
     return found;
 }
 

@@ -21,3 +21,8 @@ Detections suppress(GArray *candidates, int class_count, DetectPurpose purpose);
 // The same for detections that stay as they are. For counting, it leaves each fruit of a scoring
 // pass under its best class alone.
 Detections suppress_again(Detections found, int class_count, DetectPurpose purpose);
+
+// One detection for each fruit that several passes of a photo found, with the mean of their boxes
+// and of their scores. A pass that missed the fruit gives it a score of 0.
+Detections average_passes(const Detections *passes, int count, int class_count,
+                          DetectPurpose purpose);

@@ -97,7 +97,10 @@ bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *de
         return false;
     drop_unfit(job, grouping.group, by_doubt, progress);
     if ((by_doubt || by_subset) &&
-        !prelabel_detect(job, device, DOUBTFUL_FROM * job->chosen.threshold, progress, error))
+        !prelabel_detect(job, device,
+                         (DetectOptions){DETECT_FOR_COUNTING,
+                                         .threshold = DOUBTFUL_FROM * job->chosen.threshold},
+                         progress, error))
         return false;
 
     const int count = (int)job->drafts->len;

@@ -44,13 +44,12 @@ void prelabel_keep_drafts(Prelabelling *job, const GArray *order)
     }
 }
 
-bool prelabel_detect(Prelabelling *job, Device *device, double threshold, Progress *progress,
+bool prelabel_detect(Prelabelling *job, Device *device, DetectOptions options, Progress *progress,
                      Error *error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     for (guint i = 0; i < job->drafts->len; i++)
         g_ptr_array_add(files, (char *)g_array_index(job->drafts, Draft, i).photo->file);
-    const DetectOptions options = {DETECT_FOR_COUNTING, .threshold = threshold};
     g_autoptr(GArray) results =
         detect_files(device, job->chosen.model, files, options, progress, error);
     if (!results)
@@ -173,6 +172,20 @@ static bool write_drafts(Prelabelling *job, Progress *progress, Error *error)
     return true;
 }
 
+// A person corrects each box, so better ones are worth some minutes of the machine's, but no hours.
+static DetectOptions final_options(const Prelabelling *job)
+{
+    enum { MOST_PHOTOS = 500, MOST_MEGAPIXELS = 1200 };
+    double megapixels = 0;
+    for (guint i = 0; i < job->drafts->len; i++) {
+        const Photo *photo = g_array_index(job->drafts, Draft, i).photo;
+        megapixels += 1e-6 * photo->width * photo->height;
+    }
+    return (DetectOptions){DETECT_FOR_COUNTING, .threshold = job->chosen.threshold,
+                           .thorough =
+                               job->drafts->len <= MOST_PHOTOS && megapixels <= MOST_MEGAPIXELS};
+}
+
 bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
                   Error *error)
 {
@@ -190,9 +203,9 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
         return true;
     if (!device)
         device = device_open(NULL, PRECISION_AUTO, progress, error);
-    // Picks are detected again, so that their boxes are those that any other run would write.
+    // Picks are detected again, as thoroughly as any other small job.
     if (!device || (request->next && !prelabel_pick(request, job, device, progress, error)) ||
-        !prelabel_detect(job, device, job->chosen.threshold, progress, error))
+        !prelabel_detect(job, device, final_options(job), progress, error))
         return false;
     // The round comes last: a run that fails before it has picked nothing, and can be repeated.
     return job->drafts->len == 0 ||

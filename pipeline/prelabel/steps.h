@@ -1,6 +1,7 @@
 // The steps of prelabel_run, in order.
 #pragma once
 
+#include "model/detect/detector.h"
 #include "model/device.h"
 #include "pipeline/prelabel/prelabel.h"
 
@@ -19,7 +20,7 @@ bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *de
 
 // Fills each draft's `found` with what scores `threshold` or more. Photos that cannot be read are
 // dropped, and counted as set aside.
-bool prelabel_detect(Prelabelling *job, Device *device, double threshold, Progress *progress,
+bool prelabel_detect(Prelabelling *job, Device *device, DetectOptions options, Progress *progress,
                      Error *error);
 
 // Keeps the drafts whose indices `order` holds, in that order.

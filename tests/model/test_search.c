@@ -61,10 +61,10 @@ static double assert_finds_all(TrainedScale trained, PhotoScale own, Scene scene
         own, {trained, 0.4, 1}, {DETECT_FOR_COUNTING, 0.4, .tiling = TILING_AUTO}};
     Search search = {&rules, .photo_side = scene.side};
     double cost = 0;
-    for (PhotoScale scale = search_first_scale(&rules); scale.size;
-         scale = search_next_scale(&search)) {
-        search_add(&search, scale, stand_in(&scene, scale.size));
-        cost += pow((double)scale.size / own.size, 2);
+    for (PassPlan pass = {.scale = search_first_scale(&rules)}; pass.scale.size;
+         pass = search_next_pass(&search)) {
+        search_add(&search, pass, stand_in(&scene, pass.scale.size));
+        cost += pow((double)pass.scale.size / own.size, 2);
     }
     PhotoResult result;
     search_conclude(&search, &result);
@@ -137,4 +137,28 @@ Test(search, a_cluster_does_not_replace_its_fruit)
     g_free(found.items);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         pass_clear(&passes[i]);
+}
+
+Test(search, a_thorough_one_averages_three_passes)
+{
+    const SearchRules rules = {
+        SMALL, {ON_TILES, 0.4, 1}, {DETECT_FOR_COUNTING, 0.4, .thorough = true}};
+    Search search = {&rules, .width = 400, .photo_side = 640};
+    // The second fruit is one pass's mistake.
+    const Detection plain[] = {{{10, 0, 60, 50}, 0, 0.9}, {{200, 0, 250, 50}, 0, 0.9}};
+    const Detection larger = {{16, 0, 66, 50}, 0, 0.6}, mirrored = {{340, 0, 390, 50}, 0, 0.3};
+    search_add(&search, (PassPlan){.scale = SMALL},
+               (Detections){g_memdup2(plain, sizeof plain), 2});
+    for (PassPlan pass; (pass = search_next_pass(&search)).scale.size;) {
+        cr_assert(pass.mirrored ? pass.scale.size == SMALL.size : pass.scale.size > SMALL.size);
+        search_add(&search, pass,
+                   (Detections){g_memdup2(pass.mirrored ? &mirrored : &larger, sizeof larger), 1});
+    }
+    PhotoResult result;
+    search_conclude(&search, &result);
+    search_clear(&search);
+    cr_assert_eq(result.found.count, 1);
+    cr_assert_float_eq(result.found.items[0].score, 0.6, 1e-9);
+    cr_assert_float_eq(result.found.items[0].box.xmin, 12, 1e-9);
+    g_free(result.found.items);
 }

@@ -97,9 +97,17 @@ Test(counting, a_distant_frame_is_seen_in_full_however_long_the_run)
     cr_assert(photo_load("tree.jpg", 0, &tree, &(PhotoInfo){0}, &error));
     image_scale(&tree, &frame);
     save(&frame, "frame.jpg");
-cr_assert_eq(size_chosen("frame.jpg"), 1280);
+    cr_assert_eq(size_chosen("frame.jpg"), 1280);
     shell_ok("mkdir junk && seq -f junk/%%g.jpg 2000 | xargs touch");
     cr_assert_eq(size_chosen("frame.jpg junk"), 1280);
+}
+
+// Boxes that were not mirrored back would meet no others, and lose a third of their score.
+Test(counting, thorough_passes_agree_on_the_fruit)
+{
+    const double plain = count("?.jpg --conf 0.7"), thorough = count("?.jpg --conf 0.7 --thorough");
+    cr_assert_geq(plain, SCENES);
+    cr_assert_leq(fabs(thorough / plain - 1), 0.3, "%g for %g", thorough, plain);
 }
 
 Test(counting, options_and_limits)

@@ -46,7 +46,7 @@ Test(prelabel_write, the_starter_draws_what_cit_detect_finds_under_the_commonest
     assert_photo("photos/a.jpg", "unlabelled", NULL);
 
     g_autoptr(json_t) line = parsed(outcome), stored = listed("new/scene0001.jpg");
-    g_autoptr(json_t) detected = parsed(shell_ok("cit-detect new --json"));
+    g_autoptr(json_t) detected = parsed(shell_ok("cit-detect new --thorough --json"));
     const json_t *found = json_object_get(detected, "boxes");
     cr_assert_str_eq(text_at(line, "labels"), "new/scene0001.xml");
     cr_assert_str_eq(text_at(stored, "state"), "prelabelled");

@@ -310,11 +310,20 @@ static void load_split(Db *db, Dataset *dataset, int64_t split)
         photo->fold = (int)row_int(row, 2);
         photo->group = row_int(row, 3);
     }
+    for (Row *row =
+             db_query(db, "SELECT photo_id FROM left_out WHERE split_id = ? AND reason = 'cut'",
+                      sql_int(dataset->split));
+         db_next(db, row);) {
+        Photo *photo = dataset_photo(dataset, row_int(row, 0));
+        if (photo)
+            photo->at_cut = true;
+    }
 }
 
 static Dataset *load(Db *db, bool with_fruit, Error *error)
 {
     g_autoptr(Dataset) dataset = g_new0(Dataset, 1);
+    dataset->db = db;
     dataset->store = g_new(Store, 1);
     *dataset->store = (Store){
         .strings = g_string_chunk_new(1 << 16),
@@ -358,6 +367,7 @@ void dataset_drop_split(Dataset *dataset)
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
         photo->part = PART_NONE;
         photo->group = photo->fold = 0;
+        photo->at_cut = false;
     }
 }
 

@@ -105,6 +105,7 @@ typedef struct {
     Part part;       // in the current split
     int fold;        // from 1; 0 if it has none
     int64_t group;   // shared by the photos that the split keeps together; 0 if it has no part
+    bool at_cut;     // the split left it out to part two stretches of a video
 
     Tag *tags; // people's, and `folder`, `date`, `hour` and `picked` unless people gave those
     int tag_count;
@@ -131,6 +132,7 @@ typedef struct {
     int class_count;
     Settings settings;
     int64_t split; // the current split's id; 0 if there is none
+    Db *db;        // borrowed: db/thumbnails.h reads from it as needed
     struct DatasetStore *store;
 } Dataset;
 

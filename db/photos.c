@@ -58,6 +58,8 @@ void db_add_picture(Db *db, const Picture *picture)
         sql_int(info->orientation), sql_id(info->taken_ms), sql_real(quality->sharpness),
         sql_real(quality->shadows), sql_real(quality->highlights), sql_real(quality->blown),
         sql_blob(&picture->signature, sizeof picture->signature), sql_int(PICTURE_READER_VERSION));
+    db_run(db, "INSERT OR REPLACE INTO thumbnails VALUES (?, ?)", sql_int(picture->hash),
+           sql_blob(&picture->thumbnail, sizeof picture->thumbnail));
 }
 
 GHashTable *db_pictures(Db *db, Error *error)

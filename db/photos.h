@@ -5,6 +5,7 @@
 #include "db/db.h"
 #include "image/decode.h"
 #include "image/quality.h"
+#include "image/thumbnail.h"
 
 // Which picture the boxes of a photo with an EXIF rotation were drawn on.
 typedef enum { FRAME_UNKNOWN = -1, FRAME_STORED, FRAME_UPRIGHT } LabelFrame;
@@ -31,6 +32,7 @@ typedef struct {
     PhotoInfo info;
     Quality quality;
     Signature signature;
+    Thumbnail thumbnail;
 } Picture;
 
 // Raise it with any change to what a file's bytes give as a Picture, and have that release's

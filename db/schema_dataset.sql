@@ -30,6 +30,12 @@ CREATE TABLE pictures (
     reader_version INTEGER NOT NULL DEFAULT 1 -- rows of an older one are made again from the file
 );
 
+-- Apart from `pictures`, since few commands read them. `pixels` is a Thumbnail of image/thumbnail.h.
+CREATE TABLE thumbnails (
+    hash INTEGER NOT NULL UNIQUE REFERENCES pictures (hash),
+    pixels BLOB NOT NULL
+);
+
 -- A photo keeps its id when its file is edited, moved or gone. No row is ever deleted.
 CREATE TABLE photos (
     id INTEGER PRIMARY KEY,

@@ -29,6 +29,13 @@ BEGIN SELECT raise(ABORT, 'a split never changes'); END;
 CREATE TABLE left_out (
     split_id INTEGER NOT NULL REFERENCES splits,
     photo_id INTEGER NOT NULL REFERENCES photos,
-    reason TEXT NOT NULL CHECK (reason IN ('bridge', 'spare', 'unlisted', 'picked')),
+    reason TEXT NOT NULL CHECK (reason IN ('bridge', 'spare', 'unlisted', 'picked', 'cut')),
     PRIMARY KEY (split_id, photo_id)
 ) WITHOUT ROWID;
+
+-- Only saves time: which photos overlapped when the split was last made or extended. It has one
+-- row, which holds while `stamp`, a digest of the photos and their labels, does.
+CREATE TABLE overlaps (
+    stamp INTEGER NOT NULL,
+    leaders BLOB NOT NULL
+);

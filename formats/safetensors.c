@@ -16,7 +16,8 @@ enum { MAX_HEADER_BYTES = 4 << 20 };
 static const struct {
     const char *name;
     size_t bytes;
-} types[] = {[SAFETENSOR_F32] = {"F32", 4}, [SAFETENSOR_I64] = {"I64", 8}};
+} types[] = {
+    [SAFETENSOR_F32] = {"F32", 4}, [SAFETENSOR_I64] = {"I64", 8}, [SAFETENSOR_U8] = {"U8", 1}};
 
 struct Safetensors {
     char *path;

@@ -7,7 +7,7 @@
 
 enum { SAFETENSOR_MAX_RANK = 4 };
 
-typedef enum { SAFETENSOR_F32, SAFETENSOR_I64 } SafetensorType;
+typedef enum { SAFETENSOR_F32, SAFETENSOR_I64, SAFETENSOR_U8 } SafetensorType;
 
 typedef struct {
     SafetensorType type;

@@ -1,15 +1,8 @@
 #include "image/quality.h"
 
-#include <libyuv/convert_from_argb.h>
 #include <math.h>
-#include <string.h>
 
 enum { BLOWN_FROM = 245 };
-
-typedef struct {
-    int width, height;
-    uint8_t *pixels;
-} Grey;
 
 // The energies of the first difference and of the second.
 typedef struct {
@@ -69,39 +62,9 @@ static void measure_exposure(const Grey *grey, Quality *quality)
     quality->blown = 1 - up_to[BLOWN_FROM - 1] / count;
 }
 
-// Each pixel of `to` is the mean of the area of `from` that it covers, parts of pixels included,
-// so that a photo and a resized copy give the same values.
-static void shrink_exactly(const Grey *from, Grey *to)
+void quality_measure(const Grey *photo, Quality *quality, Signature *signature)
 {
-    g_autofree float *band = g_new(float, from->width);
-    const double tall = (double)from->height / to->height, wide = (double)from->width / to->width;
-    for (int row = 0; row < to->height; row++) {
-        const double top = row * tall, bottom = fmin(top + tall, from->height);
-        memset(band, 0, sizeof *band * (size_t)from->width);
-        for (int y = (int)top; y < bottom; y++) {
-            const float weight = (float)(MIN(y + 1, bottom) - MAX(y, top));
-            const uint8_t *pixels = from->pixels + (size_t)y * from->width;
-#pragma omp simd
-            for (int x = 0; x < from->width; x++)
-                band[x] += weight * (float)pixels[x];
-        }
-        for (int column = 0; column < to->width; column++) {
-            const double left = column * wide, right = MIN(left + wide, from->width);
-            double sum = 0;
-            for (int x = (int)left; x < right; x++)
-                sum += band[x] * (MIN(x + 1, right) - MAX(x, left));
-            to->pixels[row * to->width + column] = (uint8_t)(sum / (tall * wide) + 0.5);
-        }
-    }
-}
-
-void quality_measure(const Image *image, Quality *quality, Signature *signature)
-{
-    g_autofree uint8_t *full = g_malloc((size_t)image->width * (size_t)image->height);
-    ARGBToJ400(image->pixels, image->width * PIXEL_BYTES, full, image->width, image->width,
-               image->height);
-    Grey grey = {image->width, image->height, full};
-
+    Grey grey = *photo;
     g_autofree uint8_t *shrunk = NULL;
     const double scale = (double)QUALITY_LONG_SIDE / MAX(grey.width, grey.height);
     if (scale < 1) {
@@ -109,7 +72,7 @@ void quality_measure(const Image *image, Quality *quality, Signature *signature)
                       MAX(1, (int)lround(grey.height * scale)), NULL};
         shrunk = g_malloc((size_t)small.width * (size_t)small.height);
         small.pixels = shrunk;
-        shrink_exactly(&grey, &small);
+        grey_scale(&grey, grey_frame(&grey), &small);
         grey = small;
     }
     // A shaken camera blurs along one direction only, so the worst one counts.
@@ -117,5 +80,5 @@ void quality_measure(const Image *image, Quality *quality, Signature *signature)
         fmin(fmin(sharpness_along(&grey, 1), sharpness_along(&grey, grey.width)),
              fmin(sharpness_along(&grey, grey.width + 1), sharpness_along(&grey, grey.width - 1)));
     measure_exposure(&grey, quality);
-    shrink_exactly(&grey, &(Grey){SIGNATURE_SIDE, SIGNATURE_SIDE, signature->grey});
+    grey_scale(&grey, grey_frame(&grey), &(Grey){SIGNATURE_SIDE, SIGNATURE_SIDE, signature->grey});
 }

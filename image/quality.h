@@ -1,7 +1,7 @@
 // What ingest measures in its one decoding of a photo.
 #pragma once
 
-#include "image/image.h"
+#include "image/grey.h"
 
 enum { QUALITY_LONG_SIDE = 320 }; // the size that photos are measured at
 
@@ -18,4 +18,4 @@ typedef struct {
     uint8_t grey[SIGNATURE_SIDE * SIGNATURE_SIDE];
 } Signature;
 
-void quality_measure(const Image *image, Quality *quality, Signature *signature);
+void quality_measure(const Grey *photo, Quality *quality, Signature *signature);

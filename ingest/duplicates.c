@@ -1,8 +1,10 @@
 // Near-duplicates are found without comparing all pairs. Candidates are photos whose sketches agree
 // in one of several fixed sets of bits, and neighbours in path order, as a burst's frames are.
+// Their signatures must be alike, and then their thumbnails, where the fruit are.
 #include "ingest/duplicates.h"
 
 #include "base/random.h"
+#include "db/thumbnails.h"
 #include "ingest/likeness.h"
 
 #include <stdlib.h>
@@ -21,6 +23,7 @@ enum {
     MAX_DIFFERING_BITS = 16,
     MAX_CANDIDATES = 32, // for one photo in one bit set: a fixed camera makes thousands alike
     MEMBERS_CHECKED = 16,
+    MAX_REFUSALS = 3, // for one photo: on a fixed background, all links but the closest are false
     POSED_BIT_SETS = 4,
     POSED_DIFFERING_BITS = 8,
 };
@@ -28,7 +31,7 @@ enum {
 typedef struct {
     int a, b;
     double likeness;
-    bool posed; // one is the other mirrored or turned
+    int pose; // of `b`; if it is not 0, one is the other mirrored or turned
 } Link;
 
 // Over the distinct contents that are not blank. They are ordered by hash, so that no result
@@ -78,7 +81,7 @@ static void try_link(Search *search, int a, int b)
     const Look *first = &search->looks[MIN(a, b)], *second = &search->looks[MAX(a, b)];
     const double value = first->blank || second->blank ? 0 : likeness_aligned(first, second);
     if (value >= NEAR_LIKENESS)
-        add_link(search, (Link){MIN(a, b), MAX(a, b), value, false});
+        add_link(search, (Link){MIN(a, b), MAX(a, b), value, 0});
 }
 
 typedef struct {
@@ -150,7 +153,7 @@ static void link_in_pose(Search *search, const Buckets *buckets, int key, Entry 
                 POSED_DIFFERING_BITS &&
             !search->looks[a].blank &&
             likeness_in_pose(&search->looks[b], &search->looks[a], pose) >= POSED_LIKENESS) {
-            add_link(search, (Link){MIN(a, b), MAX(a, b), 0, true});
+            add_link(search, (Link){b, a, 0, pose});
             return;
         }
     }
@@ -257,12 +260,15 @@ static int by_falling_likeness(const void *left, const void *right)
     const Link *a = left, *b = right;
     if (a->likeness != b->likeness)
         return a->likeness > b->likeness ? -1 : 1;
-    return a->a != b->a ? a->a - b->a : a->b - b->b;
+    if (a->a != b->a)
+        return a->a - b->a;
+    return a->b != b->b ? a->b - b->b : a->pose - b->pose;
 }
 
 // A content's place in its group, whose members form a ring.
 typedef struct {
     int first, next, size;
+    int refusals; // links of this content that the thumbnails did not confirm
 } Member;
 
 static bool may_join(const Search *search, const Member *members, int group, int joiner)
@@ -274,15 +280,31 @@ static bool may_join(const Search *search, const Member *members, int group, int
     return true;
 }
 
+// A photo that went missing before cit kept thumbnails has only its signature to go by.
+static bool confirm(const Search *search, const Dataset *dataset, const Link *link, Member *members)
+{
+    if (MIN(members[link->a].refusals, members[link->b].refusals) >= MAX_REFUSALS)
+        return false;
+    g_autoptr(PhotoView) a = view_load(dataset, &dataset->photos[search->photos[link->a]]);
+    g_autoptr(PhotoView) b = view_load(dataset, &dataset->photos[search->photos[link->b]]);
+    if (!a || !b || views_are_alike(a, b, link->pose))
+        return true;
+    members[link->a].refusals++;
+    members[link->b].refusals++;
+    return false;
+}
+
 // The closest pairs join first, so a copy is never parted from its original.
-static void join_groups(const Search *search, Member *members)
+static void join_groups(const Search *search, const Dataset *dataset, Member *members)
 {
     g_array_sort(search->links, by_falling_likeness);
     for (guint i = 0; i < search->links->len; i++) {
         const Link *link = &g_array_index(search->links, Link, i);
         const int a = members[link->a].first, b = members[link->b].first;
         const int group = members[a].size >= members[b].size ? a : b, joiner = a + b - group;
-        if (a == b || (!link->posed && !may_join(search, members, group, joiner)))
+        if (a == b || (!link->pose && !may_join(search, members, group, joiner)))
+            continue;
+        if (!confirm(search, dataset, link, members))
             continue;
         for (int at = joiner; members[at].first != group; at = members[at].next)
             members[at].first = group;
@@ -307,8 +329,8 @@ Duplicates duplicates_find(const Dataset *dataset)
     find_links(&search, dataset);
     g_autofree Member *members = g_new0(Member, count + 1);
     for (int i = 0; i < count; i++)
-        members[i] = (Member){i, i, 1};
-    join_groups(&search, members);
+        members[i] = (Member){i, i, 1, 0};
+    join_groups(&search, dataset, members);
 
     for (int i = 0; i < photo_count; i++)
         found.near[i] = i;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "image/quality.h"
+#include "image/view.h"
 
 // The steps in brightness between a signature's cells, across and down. Brightness itself would
 // make all photos with sky above and grass below alike.
@@ -14,16 +15,13 @@ typedef struct {
 
 void look_of(const Signature *signature, Look *look);
 
-// The ways to mirror a picture or turn it by right angles, as sums of these. 0 leaves it as it is.
-enum { POSE_MIRRORED = 1, POSE_UPSIDE_DOWN = 2, POSE_TRANSPOSED = 4, POSE_COUNT = 8 };
-
 // The sketch that the photo would have in that pose.
 uint64_t sketch_in_pose(uint64_t sketch, int pose);
 
 // The likeness with `b` in that pose.
 double likeness_in_pose(const Look *a, const Look *b, int pose);
 
-// Two photos this alike are near-duplicates. Different trees stay under 0.4.
+// Two photos this alike may be near-duplicates. Different trees stay under 0.4.
 #define NEAR_LIKENESS 0.55
 
 // 1 for the same view and about 0 for unrelated ones. It is that of the least alike half, so that

@@ -38,7 +38,10 @@ static Picture *read_photo(Update *update, Found *found, Error *error)
         found->fault = g_strdup(error->message);
         return NULL;
     }
-    quality_measure(&image, &picture.quality, &picture.signature);
+    const Grey grey = grey_of_image(&image);
+    quality_measure(&grey, &picture.quality, &picture.signature);
+    thumbnail_make(&grey, &picture.thumbnail);
+    g_free(grey.pixels);
     found->hash = picture.hash;
     return g_memdup2(&picture, sizeof picture);
 }

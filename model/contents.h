@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/safetensors.h"
+#include "image/fingerprint.h"
 #include "model/graph/quantise.h"
 #include "model/model.h"
 #include "model/nets/agyolo.h"
@@ -28,6 +29,7 @@ struct Model {
     bool for_any_photos; // the scale says nothing of the photos that it will meet; not in the file
     double threshold;
     GArray *trained_on;   // of uint64_t, sorted, each once
+    GArray *fingerprints; // of those photos, as far as they are known; sorted by hash, each once
     float *values;        // a flat buffer in the layout of agyolo_params()
     ChannelRange *ranges; // for int8 with these values; NULL until model_calibrate()
     // Of val mAP50:95 in int8, from FEWEST_WEIGHT_BITS up; NaN where it was not measured.
@@ -43,6 +45,8 @@ Model *model_new(const Architecture *architecture, const char *const *classes);
 void model_forget_ranges(Model *model);
 
 void model_add_trained_on(Model *model, const uint64_t *hashes, size_t count);
+// The fingerprints need not be aligned.
+void model_add_fingerprints(Model *model, const void *fingerprints, size_t count);
 
 // Whether cit wrote this file.
 bool is_model_file(const Safetensors *file);

@@ -13,6 +13,7 @@ Model *model_new(const Architecture *architecture, const char *const *classes)
         .classes = g_strdupv((char **)classes),
         .threshold = DEFAULT_THRESHOLD,
         .trained_on = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), 1),
+        .fingerprints = g_array_sized_new(FALSE, FALSE, sizeof(Fingerprint), 1),
     };
     model->spec.head.anchor_free = architecture->anchor_free;
     memcpy(model->spec.head.anchors, standard_anchors, sizeof standard_anchors);
@@ -38,6 +39,7 @@ void model_free(Model *model)
         return;
     g_strfreev(model->classes);
     g_array_unref(model->trained_on);
+    g_array_unref(model->fingerprints);
     g_free(model->values);
     g_free(model->ranges);
     g_free(model);
@@ -64,14 +66,30 @@ bool model_trained_on(const Model *model, uint64_t hash)
     return g_array_binary_search(model->trained_on, &hash, by_hash, NULL);
 }
 
-void model_add_trained_on(Model *model, const uint64_t *hashes, size_t count)
+// For elements that begin with a hash.
+static void add_each_once(GArray *all, const void *elements, size_t count)
 {
-    GArray *all = g_array_append_vals(model->trained_on, hashes, count);
+    g_array_append_vals(all, elements, count);
     g_array_sort(all, by_hash);
-    uint64_t *sorted = &g_array_index(all, uint64_t, 0);
+    const size_t size = g_array_get_element_size(all);
     guint kept = 0;
     for (guint i = 0; i < all->len; i++)
-        if (kept == 0 || sorted[i] != sorted[kept - 1])
-            sorted[kept++] = sorted[i];
+        if (kept == 0 || by_hash(all->data + i * size, all->data + (kept - 1) * size) != 0)
+            memmove(all->data + kept++ * size, all->data + i * size, size);
     g_array_set_size(all, kept);
+}
+
+void model_add_trained_on(Model *model, const uint64_t *hashes, size_t count)
+{
+    add_each_once(model->trained_on, hashes, count);
+}
+
+const GArray *model_fingerprints(const Model *model)
+{
+    return model->fingerprints;
+}
+
+void model_add_fingerprints(Model *model, const void *fingerprints, size_t count)
+{
+    add_each_once(model->fingerprints, fingerprints, count);
 }

@@ -22,3 +22,6 @@ bool model_has_ranges(const Model *model);
 
 // Whether the model or an ancestor trained on the photo with this content hash.
 bool model_trained_on(const Model *model, uint64_t hash);
+
+// The Fingerprint of each such photo. Weights of format 1 have none.
+const GArray *model_fingerprints(const Model *model);

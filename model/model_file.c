@@ -7,6 +7,7 @@
 enum { FORMAT_VERSION = 2 };
 #define DESCRIPTION_KEY "cit"
 #define TRAINED_ON "trained_on"
+#define FINGERPRINTS "fingerprints"
 #define INT8_RANGES "int8_ranges"
 #define INT8_LOSSES "int8_losses"
 
@@ -143,6 +144,11 @@ void model_add_to(const Model *model, SafetensorsWriter *writer)
     const SafetensorShape hashes = {SAFETENSOR_I64, 1, {model->trained_on->len}};
     memcpy(safetensors_add(writer, TRAINED_ON, hashes), model->trained_on->data,
            model->trained_on->len * sizeof(uint64_t));
+    const guint known = model->fingerprints->len;
+    const SafetensorShape rows = {SAFETENSOR_U8, 2, {known, sizeof(Fingerprint)}};
+    if (known)
+        memcpy(safetensors_add(writer, FINGERPRINTS, rows), model->fingerprints->data,
+               known * sizeof(Fingerprint));
     g_autoptr(Graph) graph = agyolo_params(&model->spec);
     params_add_to(writer, "", graph, model->values);
     if (model->ranges)
@@ -190,6 +196,17 @@ static Model *model_from_json(json_t *description)
     return g_steal_pointer(&model);
 }
 
+static bool read_fingerprints(Model *model, const Safetensors *file, Error *error)
+{
+    if (!safetensors_has(file, FINGERPRINTS))
+        return true;
+    SafetensorShape shape = {SAFETENSOR_U8, 2, {-1, sizeof(Fingerprint)}};
+    const void *rows = safetensors_get(file, FINGERPRINTS, &shape, error);
+    if (rows)
+        model_add_fingerprints(model, rows, shape.shape[0]);
+    return rows;
+}
+
 static bool read_tensors(Model *model, const Safetensors *file, const char *path, Error *error)
 {
     g_autoptr(Graph) graph = agyolo_params(&model->spec);
@@ -202,7 +219,8 @@ static bool read_tensors(Model *model, const Safetensors *file, const char *path
     model->values = g_new0(float, layout_floats(&graph->layout));
     SafetensorShape shape = {SAFETENSOR_I64, 1, {-1}};
     const void *hashes = safetensors_get(file, TRAINED_ON, &shape, error);
-    if (!hashes || !params_read(file, "", graph, model->values, error))
+    if (!hashes || !read_fingerprints(model, file, error) ||
+        !params_read(file, "", graph, model->values, error))
         return false;
     model_add_trained_on(model, hashes, shape.shape[0]);
     if (!all_finite(model->values, layout_floats(&graph->layout)))

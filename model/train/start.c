@@ -106,6 +106,7 @@ static void inherit(Model *model, const Model *parent)
     memcpy(model->spec.head.anchors, parent->spec.head.anchors, sizeof model->spec.head.anchors);
     model_add_trained_on(model, &g_array_index(parent->trained_on, uint64_t, 0),
                          parent->trained_on->len);
+    model_add_fingerprints(model, parent->fingerprints->data, parent->fingerprints->len);
 }
 
 bool load_backbone(Model *model, const Safetensors *file, Error *error)
@@ -239,6 +240,8 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
     for (int i = 0; i < job->train_count; i++)
         hashes[i] = job->train[i].hash;
     model_add_trained_on(model, hashes, job->train_count);
+    if (job->fingerprints)
+        model_add_fingerprints(model, job->fingerprints->data, job->fingerprints->len);
 
     *settled = job->settings;
     settled->recipe = recipe->name;

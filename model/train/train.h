@@ -53,6 +53,7 @@ typedef struct {
     // and validations, since these follow the whole.
     const Sample *whole;
     int whole_count;
+    const GArray *fingerprints; // of the photos of `train`, for the weights to keep; may be NULL
 } TrainJob;
 
 typedef struct {

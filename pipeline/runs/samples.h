@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/dataset.h"
+#include "image/fingerprint.h"
 #include "model/model.h"
 #include "model/sample.h"
 
@@ -27,6 +28,10 @@ GArray *samples_new(void);
 // into the model's; NULL keeps them.
 void samples_add(GArray *samples, const Photo *photo, const Fruit *fruit, int fruit_count,
                  const int *classes);
+
+// Adds the Fingerprint of each of the samples, which are photos of the dataset.
+bool samples_add_fingerprints(const Dataset *dataset, const GArray *samples, GArray *fingerprints,
+                              Error *error);
 
 // For each of the dataset's photos, whether train holds a copy of it, resized or not. Train is its
 // labelled photos, the RunSample that `pinned` has in train, and the photos that `weights` trained

@@ -26,7 +26,8 @@ struct Training {
     char *folder, *weights;
     int lock; // the system lets go of it however the process ends
     GArray *train, *val;
-    GArray *whole; // what a study's first run trains on; empty outside one
+    GArray *fingerprints; // of `train`
+    GArray *whole;        // what a study's first run trains on; empty outside one
 };
 
 static bool check_out(const char *out, Error *error)
@@ -191,6 +192,7 @@ Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, 
                            .lock = -1,
                            .train = samples_new(),
                            .val = samples_new(),
+                           .fingerprints = g_array_new(FALSE, FALSE, sizeof(Fingerprint)),
                            .whole = samples_new()};
     if (!training->device)
         return NULL;
@@ -205,6 +207,7 @@ Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, 
     const bool ok =
         training->run->finished ||
         (pinned_run_samples(db, dataset, training->run, training->train, training->val, error) &&
+         samples_add_fingerprints(dataset, training->train, training->fingerprints, error) &&
          load_whole(training, dataset, error));
     return ok ? g_steal_pointer(&training) : NULL;
 }
@@ -217,6 +220,7 @@ void training_free(Training *training)
     run_free(training->run);
     g_array_unref(training->train);
     g_array_unref(training->val);
+    g_array_unref(training->fingerprints);
     g_array_unref(training->whole);
     g_free(training->folder);
     g_free(training->weights);
@@ -279,6 +283,7 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
         .train_count = (int)training->train->len,
         .val = (Sample *)training->val->data,
         .val_count = (int)training->val->len,
+        .fingerprints = training->fingerprints,
         .folder = training->folder,
         .resume = training->resume,
         .interrupt = interrupt,

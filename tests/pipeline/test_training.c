@@ -253,8 +253,11 @@ Test(training, copies_of_what_earlier_weights_trained_on_are_not_scored)
 #define FIRST " --weights runs/run-1/best.safetensors"
     g_autoptr(json_t) child = parsed(shell_ok("cit-train --size 64 --epochs 1 --json" FIRST));
     cr_assert_eq(number_at(child, "val_photos"), 1);
-    for (int as_file = 0; as_file < 2; as_file++) {
-        g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --json%s", as_file ? FIRST : ""));
+    // The last dataset has never held the originals.
+    shell_ok("mkdir r && cp q/d.* q/smaller.* r && cit-ingest r --db r.db");
+    static const char *const ways[] = {"", FIRST, FIRST " --db r.db"};
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+        g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --json%s", ways[i]));
         cr_assert_eq(number_at(scores, "photos"), 1);
         cr_assert_eq(number_at(scores, "leaked"), 1);
     }

@@ -1,0 +1,18 @@
+// Whether one picture carries on where another ends, as tiles cut from one photo do.
+#pragma once
+
+#include "image/thumbnail.h"
+
+enum { BORDER_DEPTH = 32, BORDER_LENGTH = 96 };
+
+// The steps in brightness along each side's outermost lines.
+typedef struct {
+    int8_t edges[SIDE_COUNT][EDGE_LENGTH];
+    int8_t lines[SIDE_COUNT][BORDER_DEPTH][BORDER_LENGTH];
+} Borders;
+
+void borders_find(const Thumbnail *thumbnail, Borders *borders);
+
+// Whether the two abut, or overlap by up to about a third, with two of their sides in line.
+// `side` is then that of `a` on which `b` lies.
+bool borders_meet(const Borders *a, const Borders *b, Side *side);

@@ -78,7 +78,7 @@ static bool allocate(CudaPlan *plan, Error *error)
     return true;
 }
 
-static View view_of(const CudaPlan *plan, int index)
+View plan_view(const CudaPlan *plan, int index)
 {
     if (index == NO_TENSOR)
         return (View){0};
@@ -117,9 +117,9 @@ static Task task_of(const CudaPlan *plan, const Node *node)
                  .loss_scale = plan->loss_scale,
                  .head = plan->base.graph->head};
     for (int i = 0; i < NODE_INPUTS; i++)
-        task.in[i] = view_of(plan, i == IN_DROP ? NO_TENSOR : node->in[i]);
+        task.in[i] = plan_view(plan, i == IN_DROP ? NO_TENSOR : node->in[i]);
     for (int i = 0; i < NODE_OUTPUTS; i++)
-        task.out[i] = view_of(plan, node->out[i]);
+        task.out[i] = plan_view(plan, node->out[i]);
     return task;
 }
 
@@ -128,12 +128,12 @@ static Operands operands_of(const CudaPlan *plan, const Node *node)
     const Buffers *buffers = buffers_of(plan);
     void *values = buffers->packed ? buffers->packed : buffers->values;
     void *weights = node->op == OP_CONV_WEIGHT_GRAD ? plan->fresh : values;
-    return (Operands){{[SLOT_X] = view_of(plan, convolution_x(node)).data,
+    return (Operands){{[SLOT_X] = plan_view(plan, convolution_x(node)).data,
                        [SLOT_WEIGHT] = parameter(plan, weights, buffers->type, node->weight),
-                       [SLOT_Y] = view_of(plan, convolution_y(node)).data,
+                       [SLOT_Y] = plan_view(plan, convolution_y(node)).data,
                        [SLOT_BIAS] = parameter(plan, values, buffers->type, node->bias),
                        [SLOT_DROP] = drop_row(plan, node),
-                       [SLOT_ADDEND] = view_of(plan, node->in[IN_ADDEND]).data},
+                       [SLOT_ADDEND] = plan_view(plan, node->in[IN_ADDEND]).data},
                       .bias = parameter(plan, buffers->values, TYPE_F32, node->bias)};
 }
 
@@ -146,22 +146,32 @@ static void announce_timing(const Graph *graph, const CudaDevice *device)
                   photos->width, photos->height, photos->batch);
 }
 
-// Gives each convolution an engine that remembered_engine() will find.
-static bool time_new_convolutions(const Graph *graph, CudaDevice *device, Error *error)
+static bool is_timed(const CudaPlan *plan)
 {
+    return plan->base.graph->worth_tuning && !device_of(plan->base.weights)->off[FEATURE_TIMING];
+}
+
+// Gives each convolution an engine that remembered_engine() will find.
+static bool choose_engines(const CudaPlan *plan, Error *error)
+{
+    const Graph *graph = plan->base.graph;
+    CudaDevice *device = device_of(plan->base.weights);
     const char *task = "Timing engines";
+    const bool timed = is_timed(plan);
     bool ok = true, announced = false;
     for (int n = 0; ok && n < graph_node_count(graph); n++) {
         if (!is_convolution(graph_node(graph, n)->op))
             continue;
         const Convolution conv = convolution_of(graph, graph_node(graph, n));
-        if (remembered_engine(device, &conv))
+        if (remembered_engine(device, &conv, timed))
             continue;
-        if (!announced)
+        if (timed && !announced)
             announce_timing(graph, device);
-        announced = true;
-        progress_advance(device->base.progress, task, (double)n / graph_node_count(graph), NULL);
-        ok = fastest_engine(device, &conv, error);
+        announced = timed;
+        if (timed)
+            progress_advance(device->base.progress, task, (double)n / graph_node_count(graph),
+                             NULL);
+        ok = choose_engine(device, &conv, timed, error);
     }
     if (announced)
         progress_advance(device->base.progress, task, 1, NULL);
@@ -178,7 +188,7 @@ static size_t choose_steps(CudaPlan *plan)
         Step step = {.launch = launchers[node->op], .task = task_of(plan, node)};
         if (is_convolution(node->op)) {
             const Convolution conv = convolution_of(graph, node);
-            step.engine = remembered_engine(device_of(plan->base.weights), &conv);
+            step.engine = remembered_engine(device_of(plan->base.weights), &conv, is_timed(plan));
             scratch_bytes = MAX(scratch_bytes, convolution_scratch_bytes(&conv, step.engine));
         } else {
             Queue measure = {.measuring = true};
@@ -230,7 +240,7 @@ static void add_last_steps(CudaPlan *plan)
             const int index = graph_node(graph, n)->out[i];
             const Step unscale = {.launch = launch_unscale,
                                   .task = {.type = TYPE_F16,
-                                           .out = {view_of(plan, index)},
+                                           .out = {plan_view(plan, index)},
                                            .loss_scale = plan->loss_scale}};
             if (unscale.task.out[0].type == TYPE_F16 &&
                 graph_tensor(graph, index)->role == ROLE_OUTPUT)
@@ -248,20 +258,26 @@ static size_t spare_bytes(const Graph *graph)
                            : margin;
 }
 
+static bool has_room(size_t bytes, Error *error)
+{
+    const char *doing = "making a plan";
+    size_t free_bytes, total_bytes;
+    return cuda_ok(cudaMemGetInfo(&free_bytes, &total_bytes), doing, error) &&
+           cuda_ok(free_bytes < bytes ? cudaErrorMemoryAllocation : cudaSuccess, doing, error);
+}
+
+// No engine is tried for a plan that cannot fit, and the trials have the arena's room to work in.
 static bool build(CudaPlan *plan, Error *error)
 {
-    size_t free_bytes, total_bytes;
-    if (!allocate(plan, error) ||
-        !time_new_convolutions(plan->base.graph, device_of(plan->base.weights), error))
+    const Graph *graph = plan->base.graph;
+    if (!has_room(graph->arena_bytes + spare_bytes(graph), error) || !choose_engines(plan, error) ||
+        !allocate(plan, error))
         return false;
     void *scratch = pool_device(&plan->pool, choose_steps(plan), error);
     if (!scratch || !bind_steps(plan, scratch, error))
         return false;
     add_last_steps(plan);
-    return cuda_ok(cudaMemGetInfo(&free_bytes, &total_bytes), "making a plan", error) &&
-           cuda_ok(free_bytes < spare_bytes(plan->base.graph) ? cudaErrorMemoryAllocation
-                                                              : cudaSuccess,
-                   "making a plan", error);
+    return has_room(spare_bytes(graph), error);
 }
 
 Plan *cuda_compile(Weights *weights, const Graph *graph, Error *error)

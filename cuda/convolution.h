@@ -2,19 +2,8 @@
 #pragma once
 
 #include "cuda/descriptors.h"
+#include "cuda/kernels/kernels.h"
 #include "model/graph/graph.h"
-
-// All that the choice of an engine depends on. Channels include their padding.
-typedef struct {
-    Op op;
-    TensorType type;
-    int batch, height, width, channels; // of x
-    int out_height, out_width, out_channels;
-    int kernel, stride, padding, groups;
-    Activation activation;
-    bool bias, drop, addend;
-    bool in_place; // the result replaces the addend
-} Convolution;
 
 // What cuDNN does of the epilogue.
 typedef enum {

@@ -6,14 +6,17 @@
 #include "cuda/runtime.h"
 #include "model/backend.h"
 
+// What CIT_CUDA_OFF can switch off, to find the cause of a fault.
+typedef enum { FEATURE_TIMING, FEATURE_FUSION, FEATURE_GRAPHS, FEATURE_BF16, FEATURES } Feature;
+
 typedef struct {
     Device base;
     int index;
     cudaStream_t work;     // the device's one queue
     cudaStream_t transfer; // inputs and outputs cross the bus here, beside the work
     Card card;
-    GHashTable *engines; // by convolution_name()
-    char *cache_folder;
+    GHashTable *engines; // by their names in the cache folder
+    bool off[FEATURES];
 } CudaDevice;
 
 typedef struct {
@@ -39,6 +42,8 @@ bool cuda_read(Weights *base, WeightBuffer buffer, float *to, Error *error);
 bool cuda_update(Weights *base, const UpdateStep *step, Error *error);
 bool cuda_read_record(Weights *base, UpdateRecord *record, Error *error);
 bool cuda_write_record(Weights *base, const UpdateRecord *record, Error *error);
+bool cuda_fold(Weights *base, const Weights *trained, const FoldStep *steps, int count,
+               Error *error);
 
 Plan *cuda_compile(Weights *weights, const Graph *graph, Error *error);
 void cuda_plan_free(Plan *base);
@@ -46,4 +51,5 @@ void *cuda_stage(Plan *base, int tensor, Error *error);
 bool cuda_send(Plan *base, Error *error);
 bool cuda_run(Plan *base, Error *error);
 const void *cuda_fetch(Plan *base, int tensor, Error *error);
+const float *cuda_fetch_candidates(Plan *base, int tensor, float lowest, int *counts, Error *error);
 bool cuda_profile(Plan *base, double *seconds, Error *error);

@@ -41,6 +41,9 @@ static void consider(GArray *offers, Offer offer, TensorType type)
     Descriptor engine = descriptor_blank(set, CUDNN_BACKEND_ENGINE_DESCRIPTOR);
     descriptor_read(set, offer.configuration, CUDNN_ATTR_ENGINECFG_ENGINE,
                     CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &engine);
+    int64_t number = 0;
+    descriptor_read(set, engine, CUDNN_ATTR_ENGINE_GLOBAL_INDEX, CUDNN_TYPE_INT64, 1, &number);
+    offer.number = (int)number;
     cudnnBackendNumericalNote_t numerics[MAX_NOTES];
     int64_t count = descriptor_read(set, engine, CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
                                     CUDNN_TYPE_NUMERICAL_NOTE, MAX_NOTES, numerics);

@@ -13,6 +13,7 @@ typedef struct {
     Descriptors *graph; // of the operation graph and the configuration
     Descriptor configuration;
     Way way;
+    int number;       // cuDNN's for the engine, which it may offer with several settings
     bool is_fallback; // slow, and only for when nothing else runs
     bool compiles;    // building it takes a second or so, and the driver
 } Offer;

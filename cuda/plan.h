@@ -20,11 +20,16 @@ typedef struct {
     GArray *ports; // of Port
     GArray *steps; // of Step: one for each node, then any that follow the last
     Descriptors *packs;
+    int *run_counts; // pinned, from the first fetch of candidates
     bool is_sent, has_run;
     cudaGraphExec_t replay;
     // Of the latest run: its inputs have left the host, have left their landings; it has ended.
     cudaEvent_t uploaded, landed, finished;
 } CudaPlan;
+
+// All zeros for NO_TENSOR.
+View plan_view(const CudaPlan *plan, int index);
+const Port *plan_port(const CudaPlan *plan, int tensor);
 
 static inline size_t drop_row_bytes(const Graph *graph)
 {

@@ -31,12 +31,14 @@ NVCC_FLAGS = -std=c++17 -I. -O2 -ftz=true -lineinfo -Xfatbin -compress-all \
 	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -gencode arch=compute_80,code=compute_80 \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(if $(filter 75,$(arch)),75,80),code=sm_$(arch))
 
-# The sanitizers do not reach device code, so both builds share it.
+# The sanitizers do not reach device code, so both builds share it. The tests read each kernel's
+# registers and shared memory from the .usage files.
 DEVICE_CODE := $(BUILD:/sanitize=)/device
 $(DEVICE_CODE)/%.o: cuda/kernels/%.cu
 	@mkdir -p $(@D)
 	@echo "  NVCC $<"
-	@$(NVCC) $(NVCC_FLAGS) -MMD -MP -c $< -o $@
+	@$(NVCC) $(NVCC_FLAGS) --resource-usage -MMD -MP -c $< -o $@ 2>$(@:.o=.usage); status=$$?; \
+		grep -v '^ptxas info\|bytes stack frame' $(@:.o=.usage) >&2; exit $$status
 -include $(wildcard $(DEVICE_CODE)/*.d)
 
 $(BUILD)/obj/shared/%.o: %.c

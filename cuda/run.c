@@ -3,7 +3,7 @@
 // steps as one CUDA graph.
 #include "cuda/plan.h"
 
-static const Port *port_of(const CudaPlan *plan, int tensor)
+const Port *plan_port(const CudaPlan *plan, int tensor)
 {
     const Port *port = &g_array_index(plan->ports, Port, 0);
     while (port->tensor != tensor)
@@ -18,7 +18,7 @@ void *cuda_stage(Plan *base, int tensor, Error *error)
     if (!device_enter(device_of(base->weights), error) ||
         !cuda_ok(cudaEventSynchronize(plan->uploaded), "running the network", error))
         return NULL;
-    return port_of(plan, tensor)->pinned;
+    return plan_port(plan, tensor)->pinned;
 }
 
 static cudaError_t upload(const CudaPlan *plan, const Port *port, cudaStream_t stream)
@@ -87,7 +87,7 @@ bool cuda_run(Plan *base, Error *error)
     const Step *steps = &g_array_index(plan->steps, Step, 0);
     if (!begin(plan, error))
         return false;
-    if (!plan->has_run)
+    if (!plan->has_run || device->off[FEATURE_GRAPHS])
         return steps_queue(device, steps, (int)plan->steps->len, error) && end(plan, error);
     if (!plan->replay)
         plan->replay = steps_capture(device, steps, (int)plan->steps->len, error);
@@ -102,7 +102,7 @@ const void *cuda_fetch(Plan *base, int tensor, Error *error)
     const CudaPlan *plan = (CudaPlan *)base;
     const CudaDevice *device = device_of(base->weights);
     const Tensor *output = graph_tensor(base->graph, tensor);
-    void *pinned = port_of(plan, tensor)->pinned;
+    void *pinned = plan_port(plan, tensor)->pinned;
     const bool ok = device_enter(device, error) &&
                     cuda_ok(cudaStreamWaitEvent(device->transfer, plan->finished, 0),
                             "fetching results", error) &&

@@ -1,12 +1,12 @@
-// Choosing a convolution's engine by trying cuDNN's offers on the card. The device owns the
-// engines.
+// Choosing a convolution's engine among those of cuDNN's offers that pass their trial on the card.
+// The device owns the engines.
 #pragma once
 
 #include "cuda/device.h"
 
-// The one chosen before, by this command or another; NULL if there is none.
-const Engine *remembered_engine(CudaDevice *device, const Convolution *conv);
+// The one chosen that way before, by this command or another; NULL if there is none.
+const Engine *remembered_engine(CudaDevice *device, const Convolution *conv, bool timed);
 
-// The fastest engine, epilogue included, of those that agree with the first bare one. It is kept in
-// the user's cache folder.
-const Engine *fastest_engine(CudaDevice *device, const Convolution *conv, Error *error);
+// If `timed` the fastest, epilogue included. Otherwise cuDNN's first choice, which is fused if that
+// needs no compiling. It is kept in the user's cache folder.
+const Engine *choose_engine(CudaDevice *device, const Convolution *conv, bool timed, Error *error);

@@ -67,6 +67,23 @@ bool cuda_write(Weights *base, WeightBuffer buffer, const float *from, Error *er
     return cuda_ok(queue.status, "converting weights", error);
 }
 
+bool cuda_fold(Weights *base, const Weights *trained, const FoldStep *steps, int count,
+               Error *error)
+{
+    const Buffers *buffers = &((CudaWeights *)base)->buffers;
+    if (!device_enter(device_of(base), error))
+        return false;
+    Queue queue = {.stream = device_of(base)->work};
+    queue.status = cudaMemcpyAsync(buffers->values, ((const CudaWeights *)trained)->buffers.average,
+                                   layout_floats(&base->layout) * sizeof(float),
+                                   cudaMemcpyDeviceToDevice, queue.stream);
+    for (int i = 0; i < count; i++)
+        launch_fold(&queue, buffers->values, &steps[i]);
+    if (buffers->packed)
+        launch_pack(&queue, buffers);
+    return cuda_ok(queue.status, "folding weights", error);
+}
+
 bool cuda_read(Weights *base, WeightBuffer buffer, float *to, Error *error)
 {
     return device_enter(device_of(base), error) &&

@@ -24,16 +24,19 @@ struct Device {
     bool is_accelerator;  // it wants large batches, and leaves the host's cores free
     char description[128];
     char libraries[64]; // with their versions
+    // Of an accelerator, which owns them: where it keeps what it has learnt of the card, and a text
+    // that changes with the card and its driver.
+    char *cache_folder, *identity;
     // Whoever opened it may lend it these two.
     Progress *progress;                     // hears of a compile() that takes long
     const volatile sig_atomic_t *interrupt; // once set, a CPU's run() fails
 };
 
 // One network's flat buffers on a device. Any number of plans may share them.
-typedef struct {
+struct Weights {
     Device *device;
     Layout layout;
-} Weights;
+};
 
 typedef struct {
     Weights *weights;
@@ -74,6 +77,10 @@ struct Backend {
     bool (*read_record)(Weights *weights, UpdateRecord *record, Error *error);
     // The record may be another device's; a loss scale of 0 leaves this one's as it is.
     bool (*write_record)(Weights *weights, const UpdateRecord *record, Error *error);
+    // Sets the values to the moving average of `trained`, with these steps applied. A back end that
+    // works in the host's memory leaves it NULL.
+    bool (*fold)(Weights *weights, const Weights *trained, const FoldStep *steps, int count,
+                 Error *error);
 
     // The plan borrows the weights and the graph, which graph_prepare() has been through.
     // A graph with bytes takes the weights' values as they are now; they must not change.
@@ -93,6 +100,11 @@ struct Backend {
     bool (*run)(Plan *plan, Error *error);
     // An output tensor of the plan's latest run, valid until its next run().
     const void *(*fetch)(Plan *plan, int tensor, Error *error);
+    // As fetch(), for OP_DECODE's output. Of each photo it gives only the first `counts[photo]`
+    // rows: in their order, those with a score that is not below `lowest`. A back end with no bus
+    // leaves it NULL.
+    const float *(*fetch_candidates)(Plan *plan, int tensor, float lowest, int *counts,
+                                     Error *error);
     // Runs once, node by node, and adds each node's time to `seconds`.
     bool (*profile)(Plan *plan, double *seconds, Error *error);
 };

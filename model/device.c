@@ -3,14 +3,29 @@
 #include "model/check/trial.h"
 
 #include <dlfcn.h>
+#include <glib/gstdio.h>
+
+// A guess at what it costs to load NVIDIA's libraries, start a card and choose engines.
+#define GPU_START_SECONDS 4.0
+
+// With less than this free, a card is checked again, which fails if it is too full to be of use.
+#define AMPLE_GPU_BYTES ((size_t)1 << 30)
+
+#define PROGRAM_LINK "/proc/self/exe"
 
 const char *const PRECISION_NAMES[] = {"auto", "fp32", "bf16", "int8", "float", NULL};
 
-// The shared object lies in ../lib from the program. Once loaded it stays, as CUDA requires.
+// The shared object lies in ../lib from the program.
+static char *cuda_library_path(void)
+{
+    g_autofree char *program = g_file_read_link(PROGRAM_LINK, NULL);
+    return g_canonicalize_filename("../../lib/libcit-cuda.so", program);
+}
+
+// Once loaded it stays, as CUDA requires.
 const Backend *cuda_backend_load(Error *error)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *path = g_canonicalize_filename("../../lib/libcit-cuda.so", program);
+    g_autofree char *path = cuda_library_path();
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         error_set(error, ERROR_FAILURE, "cit was built without CUDA");
         return NULL;
@@ -36,11 +51,39 @@ static bool agrees_with_cpu(Device *gpu, Error *error)
     return check_optimiser(gpu, error);
 }
 
+// The file that says that this card, driver, cuDNN, type and build of cit passed the check.
+static char *pass_path(const Device *gpu)
+{
+    g_autoptr(GString) facts = g_string_new(gpu->identity);
+    g_autofree char *library = cuda_library_path();
+    const char *const files[] = {PROGRAM_LINK, library};
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+        GStatBuf status = {0};
+        g_stat(files[i], &status);
+        g_string_append_printf(facts, " %jd %jd", (intmax_t)status.st_size,
+                               (intmax_t)status.st_mtime);
+    }
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts->str, -1);
+    return g_strdup_printf("%s/%s-%.16s.passed", gpu->cache_folder, type_name(gpu->activation_type),
+                           digest);
+}
+
+static bool is_sound(Device *gpu, Error *error)
+{
+    g_autofree char *path = pass_path(gpu);
+    if (gpu->memory_bytes >= AMPLE_GPU_BYTES && g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    if (!agrees_with_cpu(gpu, error))
+        return false;
+    g_file_set_contents(path, "", 0, NULL); // without it, the check is only run again
+    return true;
+}
+
 static Device *open_gpu(int index, Precision precision, Error *error)
 {
     const Backend *backend = cuda_backend_load(error);
     g_autoptr(Device) gpu = backend ? backend->open(index, precision, error) : NULL;
-    if (!gpu || agrees_with_cpu(gpu, error))
+    if (!gpu || is_sound(gpu, error))
         return g_steal_pointer(&gpu);
     const Error cause = *error;
     error_set(error, ERROR_FAILURE, "the GPU (%s) failed its check: %s; cit-doctor tells more",
@@ -67,9 +110,17 @@ bool device_parse(const char *name, DeviceChoice *choice, Error *error)
 
 Device *device_open(const char *name, Precision precision, Progress *progress, Error *error)
 {
+    return device_open_for(INFINITY, name, precision, progress, error);
+}
+
+Device *device_open_for(double cpu_seconds, const char *name, Precision precision,
+                        Progress *progress, Error *error)
+{
     DeviceChoice choice;
     if (!device_parse(name, &choice, error))
         return NULL;
+    if (choice.kind == DEVICE_AUTO && cpu_seconds < GPU_START_SECONDS)
+        choice.kind = DEVICE_CPU;
     Device *gpu = choice.kind == DEVICE_CPU ? NULL : open_gpu(choice.index, precision, error);
     if (gpu && precision == PRECISION_INT8)
         progress_note(progress,

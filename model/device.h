@@ -16,6 +16,7 @@ typedef enum {
 extern const char *const PRECISION_NAMES[];
 
 typedef struct Device Device;
+typedef struct Weights Weights;
 
 typedef struct {
     enum { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA } kind;
@@ -25,9 +26,13 @@ typedef struct {
 // `name` is the value of --device; NULL is "auto". A wrong name is ERROR_USAGE.
 bool device_parse(const char *name, DeviceChoice *choice, Error *error);
 
-// A GPU is first compared with the CPU on tiny batches. If there is none, or it differs, "auto"
-// notes why and takes the CPU, and "cuda" fails. The device borrows `progress`.
+// A GPU is first compared with the CPU on tiny batches, unless it has passed that before. If there
+// is none, or it differs, "auto" notes why and takes the CPU, and "cuda" fails. The device borrows
+// `progress`.
 Device *device_open(const char *name, Precision precision, Progress *progress, Error *error);
+// The same, but "auto" takes the CPU for a job that it would finish before a GPU had started.
+Device *device_open_for(double cpu_seconds, const char *name, Precision precision,
+                        Progress *progress, Error *error);
 void device_close(Device *device);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)
 

@@ -63,6 +63,27 @@ bool detection_weights_set(Weights *weights, const NetworkSpec *spec, const floa
     return weights->device->backend->write(weights, BUFFER_VALUES, folded, error);
 }
 
+bool detection_weights_follow(Weights *weights, const NetworkSpec *spec, const Weights *trained,
+                              Error *error)
+{
+    g_autoptr(Graph) graph = agyolo_params(spec);
+    g_autoptr(GArray) steps = graph_remove_norms(graph);
+    return weights->device->backend->fold(weights, trained, &g_array_index(steps, FoldStep, 0),
+                                          (int)steps->len, error);
+}
+
+const float *session_candidates(const Network *net, Plan *plan, float lowest, int *counts,
+                                Error *error)
+{
+    const Backend *backend = plan->weights->device->backend;
+    if (backend->fetch_candidates)
+        return backend->fetch_candidates(plan, net->decoded, lowest, counts, error);
+    const Tensor *decoded = graph_tensor(net->graph, net->decoded);
+    for (int photo = 0; photo < decoded->batch; photo++)
+        counts[photo] = decoded->width;
+    return backend->fetch(plan, net->decoded, error);
+}
+
 void weights_free(Weights *weights)
 {
     if (weights)

@@ -23,12 +23,21 @@ bool session_takes(const Session *session, int width, int height);
 // Does nothing to a zeroed or closed session.
 void session_close(Session *session);
 
+// The decoded predictions of the latest run of a plan of `net`. Only the first `counts[photo]` rows
+// of each photo are given, and they include all with a score that is not below `lowest`.
+const float *session_candidates(const Network *net, Plan *plan, float lowest, int *counts,
+                                Error *error);
+
 // Weights for detection: a folded copy of `values` on the device.
 Weights *detection_weights_new(Device *device, const NetworkSpec *spec, const float *values,
                                Error *error);
 // Replaces their values.
 bool detection_weights_set(Weights *weights, const NetworkSpec *spec, const float *values,
                            Error *error);
+// Replaces them with the moving average of weights in training on the same device, whose back end
+// has fold().
+bool detection_weights_follow(Weights *weights, const NetworkSpec *spec, const Weights *trained,
+                              Error *error);
 
 // Takes NULL too.
 void weights_free(Weights *weights);

@@ -45,6 +45,17 @@ static void launch(Queue *queue, void (*kernel)(Parameters...), dim3 blocks, int
 #define LAUNCH(queue, kernel, blocks, task, ...)                                                   \
     launch(queue, FOR_TYPE((task)->type, kernel), blocks, THREADS, *(task), ##__VA_ARGS__)
 
+// How kernels cover a flat array.
+#define EACH_INDEX(count, width)                                                                   \
+    for (size_t index = ((size_t)blockIdx.x * THREADS + threadIdx.x) * (width); index < (count);   \
+         index += (size_t)gridDim.x * THREADS * (width))
+
+static inline int flat_blocks(size_t count)
+{
+    const int blocks = divide_up(count, THREADS * LANES);
+    return blocks < 1 ? 1 : blocks < UPDATE_BLOCKS ? blocks : UPDATE_BLOCKS;
+}
+
 // A piece of the task's scratch memory, aligned for vectors.
 static inline float *reserve(Queue *queue, const Task *task, size_t floats)
 {

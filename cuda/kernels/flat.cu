@@ -1,15 +1,5 @@
-// Kernels over flat arrays: the optimiser, the weights' 16-bit copy, and the trial of engines.
+// Kernels over flat arrays: the optimiser and the weights' 16-bit copy.
 #include "cuda/kernels/common.cuh"
-
-#define EACH_INDEX(count, width)                                                                   \
-    for (size_t index = ((size_t)blockIdx.x * THREADS + threadIdx.x) * (width); index < (count);   \
-         index += (size_t)gridDim.x * THREADS * (width))
-
-static int flat_blocks(size_t count)
-{
-    const int blocks = divide_up(count, THREADS * LANES);
-    return blocks < 1 ? 1 : blocks < UPDATE_BLOCKS ? blocks : UPDATE_BLOCKS;
-}
 
 static __global__ void square_gradients(Buffers buffers)
 {
@@ -130,37 +120,4 @@ KERNEL gather(TASK)
 void launch_gather(Queue *queue, const Task *task)
 {
     LAUNCH(queue, gather, flat_blocks((size_t)task->in[0].pixels * task->in[0].padded), task);
-}
-
-KERNEL noise(void *elements, size_t count, unsigned seed, float size)
-{
-    EACH_INDEX (count, 1) {
-        unsigned bits = (unsigned)index + seed * 0x9e3779b9U;
-        bits = (bits ^ bits >> 16) * 0x85ebca6bU;
-        bits = (bits ^ bits >> 13) * 0xc2b2ae35U;
-        static_cast<T *>(elements)[index] = (T)(size * ((float)(bits >> 8) / (1 << 23) - 1));
-    }
-}
-
-void launch_noise(Queue *queue, TensorType type, void *elements, size_t count, unsigned seed,
-                  float size)
-{
-    launch(queue, FOR_TYPE(type, noise), flat_blocks(count), THREADS, elements, count, seed, size);
-}
-
-KERNEL compare(const void *a, const void *b, size_t count, int *differs)
-{
-    const float tolerance = sizeof(T) == 2 ? 0.05F : 0.002F;
-    EACH_INDEX (count, 1) {
-        const float one = (float)static_cast<const T *>(a)[index];
-        const float other = (float)static_cast<const T *>(b)[index];
-        if (!(fabsf(one - other) <= tolerance * (1 + fabsf(one))))
-            *differs = 1;
-    }
-}
-
-void launch_compare(Queue *queue, TensorType type, const void *a, const void *b, size_t count,
-                    int *differs)
-{
-    launch(queue, FOR_TYPE(type, compare), flat_blocks(count), THREADS, a, b, count, differs);
 }

@@ -3,6 +3,7 @@
 
 #include "model/graph/node.h"
 #include "model/graph/params.h"
+#include "model/maths/fold.h"
 #include "model/maths/head.h"
 #include "model/maths/update.h"
 
@@ -82,12 +83,52 @@ void launch_muon_directions(Queue *queue, const Buffers *buffers, const UpdateSt
 // Converts the values into `packed`.
 void launch_pack(Queue *queue, const Buffers *buffers);
 
+void launch_fold(Queue *queue, float *values, const FoldStep *step);
+
+// Cuts each photo's predictions into runs. The rows of a run with a score that is not below
+// `lowest` go to the start of the same run in `rows`, and their number to `counts`.
+enum { CANDIDATE_RUN = 256 };
+void launch_candidates(Queue *queue, const View *decoded, float lowest, float *rows, int *counts);
+
+// A convolution or one of its gradients: all that the choice of an engine depends on. Channels
+// include their padding.
+typedef struct {
+    Op op;
+    TensorType type;
+    int batch, height, width, channels; // of x
+    int out_height, out_width, out_channels;
+    int kernel, stride, padding, groups;
+    Activation activation;
+    bool bias, drop, addend;
+    bool in_place; // the result replaces the addend
+} Convolution;
+
 // Repeatable random elements in (-size, size), to try engines on.
 void launch_noise(Queue *queue, TensorType type, void *elements, size_t count, unsigned seed,
                   float size);
-// Sets *differs to 1 if two arrays of elements near 1 differ by more than rounding explains.
-void launch_compare(Queue *queue, TensorType type, const void *a, const void *b, size_t count,
-                    int *differs);
+
+enum { CHECKED_SAMPLES = 256, CHECK_SLICES = 128 };
+
+// The fields before `sums` start as zeros.
+typedef struct {
+    size_t disputed; // 1 + an element where the result and its rival differ
+    int is_wrong;
+    float sums[CHECK_SLICES][CHECKED_SAMPLES];
+} Verdict;
+
+// An engine's result, whose elements are near 1, and what it was computed from.
+typedef struct {
+    Convolution conv;
+    const void *x, *weight, *y, *addend;
+    const float *bias, *drop;
+    const void *result, *rival; // the rival is another engine's, or NULL
+    size_t count;
+    Verdict *verdict;
+} ResultCheck;
+
+// The result is wrong if an element is not finite, or if a plain sum differs from it by more than
+// rounding explains, at a sampled element or the disputed one.
+void launch_result_check(Queue *queue, const ResultCheck *check);
 
 #ifdef __cplusplus
 }

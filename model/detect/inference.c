@@ -18,17 +18,24 @@ static Input input_new(ScaledPhoto *photo, View view)
     return (Input){photo, view, view_guesses_add(photo->views, window)};
 }
 
+static double lowest_score(DetectOptions options)
+{
+    return options.purpose == DETECT_FOR_SCORING ? SCORE_FLOOR
+                                                 : MAX(options.threshold, SCORE_FLOOR);
+}
+
 // False if the network has overflowed, which would otherwise pass for a photo with no fruit.
-static bool collect(Input input, const float *decoded, const Tensor *shape, DetectOptions options)
+static bool collect(Input input, const float *decoded, int rows, const Tensor *shape,
+                    DetectOptions options)
 {
     const PhotoResult *result = &input.photo->result;
     const double scale_x = (double)result->width / input.photo->image.width;
     const double scale_y = (double)result->height / input.photo->image.height;
     const bool scoring = options.purpose == DETECT_FOR_SCORING;
-    const double lowest = scoring ? SCORE_FLOOR : MAX(options.threshold, SCORE_FLOOR);
+    const double lowest = lowest_score(options);
     const int classes = shape->channels - DECODED_SCORES;
     bool sound = true;
-    for (int i = 0; i < shape->width; i++, decoded += shape->padded) {
+    for (int i = 0; i < rows; i++, decoded += shape->padded) {
         const float *scores = decoded + DECODED_SCORES;
         int best = 0;
         for (int c = 1; c < classes; c++)
@@ -94,10 +101,12 @@ static bool collect_batch(const Group *group, Plan *plan, int index, Error *erro
 {
     const Input *inputs = group->inputs + index * group->batch;
     const Device *device = plan->weights->device;
-    const float *decoded = device->backend->fetch(plan, group->net->decoded, error);
+    g_autofree int *rows = g_new(int, group->batch);
+    const float *decoded =
+        session_candidates(group->net, plan, (float)lowest_score(group->options), rows, error);
     const Tensor *shape = graph_tensor(plan->graph, group->net->decoded);
     for (int i = 0; decoded && i < inputs_in_batch(group, index); i++)
-        if (!collect(inputs[i], decoded + (size_t)i * shape->width * shape->padded, shape,
+        if (!collect(inputs[i], decoded + (size_t)i * shape->width * shape->padded, rows[i], shape,
                      group->options) &&
             !group->options.allow_overflow)
             return fail(error, "the network's numbers overflow (%s); %s", device->description,

@@ -2,7 +2,8 @@
 
 #include <omp.h>
 
-enum { ACCELERATOR_BATCH = 16 };
+// Enough to fill a card and to hide the cost of its launches. Larger views go in smaller batches.
+enum { ACCELERATOR_BATCH = 16, ACCELERATOR_PIXELS = ACCELERATOR_BATCH * 640 * 640 };
 
 void session_cache_empty(SessionCache *cache)
 {
@@ -12,12 +13,13 @@ void session_cache_empty(SessionCache *cache)
 }
 
 // On a CPU, a core for each view beats all cores on one, which wait for each other after every
-// node. A GPU gets only two batch sizes, since it has to time its engines anew for each.
+// node. A GPU gets only two batch sizes, since it has to try its engines anew for each.
 static bool open_session(const SessionCache *cache, Session *session, View view, bool many,
                          Error *error)
 {
     const Device *device = cache->weights->device;
-    const int batch = many && device->is_accelerator ? ACCELERATOR_BATCH : 1;
+    const int fitting = CLAMP(ACCELERATOR_PIXELS / view.width / view.height, 1, ACCELERATOR_BATCH);
+    const int batch = many && device->is_accelerator ? fitting : 1;
     const NetworkShape shape = {batch, view.height, view.width, 0};
     const Network net =
         network_prepare(agyolo(cache->spec, shape, device->activation_type), device);

@@ -16,6 +16,7 @@ typedef struct {
     int weight_bits; // with the sign, in convolutions of TYPE_Q8; 0 if there are none
     bool training;
     bool one_thread;    // its plan is to keep to the thread that runs it: see Backend.twin()
+    bool worth_tuning;  // its plan will run long enough to repay a minute's search for speed
     Head head;          // for OP_DECODE and OP_LOSS
     int drop;           // the input tensor of drop factors, or NO_TENSOR
     Layout layout;      // set by graph_finish()

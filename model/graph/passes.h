@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/graph/graph.h"
+#include "model/maths/fold.h"
 
 // Whether a back end runs this node, with the epilogue that the fusion pass proposes for it.
 typedef bool (*AcceptsFusion)(const Graph *graph, const Node *node);
@@ -10,6 +11,8 @@ typedef bool (*AcceptsFusion)(const Graph *graph, const Node *node);
 // `values`, a flat buffer, is rewritten to match; NULL changes the nodes alone. The folded values
 // suit every graph of the network.
 void graph_fold_norms(Graph *graph, float *values);
+// The same for the nodes alone. Returns the FoldSteps that rewrite a flat buffer, in their order.
+GArray *graph_remove_norms(Graph *graph);
 
 // Runs the passes below. The graph is differentiated if any tensor has its `gradient` set, as
 // layer_loss() does. A detection graph must have had its norms folded.

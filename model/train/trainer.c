@@ -2,7 +2,16 @@
 
 #include "base/memory.h"
 #include "base/words.h"
+#include "model/train/job_size.h"
 #include "model/train/start.h"
+
+static bool compile_step(Trainer *trainer, NetworkShape shape, Error *error)
+{
+    const Network net = agyolo(&trainer->model->spec, shape, trainer->device->activation_type);
+    net.graph->worth_tuning =
+        train_repays_tuning(&trainer->state.settings, trainer->job->train_count);
+    return session_compile(&trainer->session, trainer->weights, net, error);
+}
 
 // Takes as much of a batch at once as memory allows; the parts' gradients add up.
 static bool open_session(Trainer *trainer, Error *error)
@@ -11,8 +20,8 @@ static bool open_session(Trainer *trainer, Error *error)
     const int batch = state->settings.batch, side = trainer->model->scale.tile;
     const int truth_rows = batches_truth_rows(trainer->job->train, trainer->job->train_count);
     recipe_set_gains(trainer->schedule.recipe, side, &trainer->model->spec.head);
-    while (!session_open(&trainer->session, trainer->weights, &trainer->model->spec,
-                         (NetworkShape){state->micro_batch, side, side, truth_rows}, error)) {
+    while (
+        !compile_step(trainer, (NetworkShape){state->micro_batch, side, side, truth_rows}, error)) {
         if (error->kind != ERROR_MEMORY || state->micro_batch == 1)
             return false;
         do
@@ -37,6 +46,9 @@ static bool open_weights(Trainer *trainer, Error *error)
             trainer->model = checkpoint_load(checkpoint, trainer->last_path, state, error);
     } else {
         trainer->model = starting_model(trainer->device, trainer->job, &state->settings, error);
+        if (trainer->model && trainer->device->is_accelerator && !trainer->job->settings.batch)
+            state->settings.batch = train_accelerator_batch(
+                &state->settings, trainer->model->scale.tile, trainer->job->train_count);
         state->micro_batch = state->settings.batch;
     }
     const Model *model = trainer->model;

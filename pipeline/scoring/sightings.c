@@ -1,5 +1,6 @@
 #include "pipeline/scoring/sightings.h"
 
+#include "model/workload.h"
 #include "pipeline/detect/detect.h"
 #include "pipeline/runs/runs.h"
 
@@ -127,7 +128,8 @@ static bool detect_in_the_rest(Db *db, Sightings *sightings, const char *device_
         return false;
     const bool as_usual = precision == PRECISION_AUTO;
     g_autoptr(Device) device =
-        device_open(device_name, as_usual ? PRECISION_FLOAT : precision, progress, error);
+        device_open_for(detection_cpu_seconds(model, 0, (int)files->len), device_name,
+                        as_usual ? PRECISION_FLOAT : precision, progress, error);
     if (!device)
         return false;
     g_autoptr(GArray) detected = detect_files(

@@ -5,11 +5,13 @@ NEED_TOOLKIT := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(wildcard cuda/*.c tests/cuda
 
 ifneq ($(WITH_CUDA),)
 run-tests: export CIT_WITH_CUDA := 1
+run-tests: export CIT_DEVICE_CODE := $(abspath $(DEVICE_CODE))
 run-tests: $(BUILD)/harness/lib/libcit-cuda.so $(BUILD)/harness/planner
 
 # The harness's folder comes first, for its tensor_core.cuh. Its fibres jump between stacks, which
 # fortified and control-flow-protected code would stop.
 HARNESS_LANGUAGE := -x c++ -std=c++17 -Itests/cuda/harness -I. $(CUDA_INCLUDES) -fopenmp-simd \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags glib-2.0)) \
 	-fno-strict-aliasing -U_FORTIFY_SOURCE -fcf-protection=none -Wall -Wextra -Wshadow \
 	-Wno-unknown-pragmas -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 as_device_code = $(if $(filter %.cu,$<),-include tests/cuda/harness/device_code.h)
@@ -21,18 +23,24 @@ $(BUILD)/obj/harness/%.o: %
 		-MMD -MP -c $< -o $@
 
 # Laid out like the build, so that a copy of cit in harness/bin would load it.
-$(BUILD)/harness/lib/libcit-cuda.so: $(CUDA_HOST_OBJECTS) $(HARNESS_SOURCES:%=$(BUILD)/obj/harness/%.o)
+$(BUILD)/harness/lib/libcit-cuda.so: $(filter-out %/libraries.o,$(CUDA_HOST_OBJECTS)) \
+		$(HARNESS_SOURCES:%=$(BUILD)/obj/harness/%.o)
 	@mkdir -p $(@D)
 	@$(LINK) -shared -Wl,-z,defs $^ -lstdc++ $(shell pkg-config --libs glib-2.0) -lm -o $@
 
-# cuDNN offers the engines that it compiles at run time only if it finds a driver's library, and
-# the toolkit's stub will do.
 $(BUILD)/harness/planner: $(BUILD)/obj/shared/tests/cuda/planner/planner.o \
-		$(patsubst %,$(BUILD)/obj/shared/cuda/%.o,convolution descriptors engines) $(BUILD)/libcit.a
-	@mkdir -p $(@D)/stub
-	@ln -sf $(firstword $(wildcard $(CUDA_LIBRARY_FOLDERS:%=%/stubs/libcuda.so)) \
-		/usr/lib/x86_64-linux-gnu/stubs/libcuda.so) $(@D)/stub/libcuda.so.1
+		$(patsubst %,$(BUILD)/obj/shared/cuda/%.o,convolution descriptors engines libraries) \
+		$(BUILD)/libcit.a | $(BUILD)/harness/driver/libcuda.so.1
 	@$(LINK) $^ $(LINK_CUDNN) $(LIBRARIES) -o $@
+
+# cuDNN wants to find every function of the driver. The toolkit's stub gives their names.
+DRIVER_STUB := $(firstword $(wildcard $(CUDA_LIBRARY_FOLDERS:%=%/stubs/libcuda.so)) \
+	/usr/lib/x86_64-linux-gnu/stubs/libcuda.so)
+$(BUILD)/harness/driver/libcuda.so.1: tests/cuda/planner/driver.c
+	@mkdir -p $(@D)
+	@nm -D --defined-only $(DRIVER_STUB) | awk '$$3 ~ /^cu/ { print "--defsym=" $$3 "=refuse" }' | \
+		grep -Ev '=cuLibrary(LoadData|GetKernel|Unload)=' >$(@D)/others
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CUDA_INCLUDES) -shared -fPIC $< -Wl,@$(@D)/others -o $@
 
 $(NEED_TOOLKIT): TIDY_FLAGS := $(CUDA_INCLUDES)
 

@@ -32,7 +32,7 @@ Test(cuda_choice, the_doctor_names_what_a_gpu_gets_wrong)
     assert_contains(shell_ok("bin/cit doctor --device cuda:0 --only grouped").out,
                     "cuda:0: Stand-in, bf16");
     const Outcome wrong =
-        shell("STANDIN_FAULT=%d bin/cit doctor --only grouped", FAULT_WRONG_CONVOLUTION);
+        shell("STANDIN_FAULT=%d bin/cit doctor --only grouped", FAULT_WRONG_REPLAY);
     cr_assert_eq(wrong.status, 1);
     assert_contains(wrong.out, "FAILED  in \"grouped convolutions\"");
 }
@@ -43,20 +43,41 @@ static void prepare_dataset(void)
     harness_install();
     shell_ok(
         "cit-synth photos --count 4 --size 64 && cit-ingest photos && cit-split --counts 2:1:1");
+    shell_ok("cp '%s' start.safetensors", source_path("model/starter/weights.safetensors"));
 }
 
-#define TRAIN "bin/cit train --epochs 1 --size 64 --batch 2"
+// With weights to start from, the job's size is not known when the device is chosen.
+#define SMALL_JOB "bin/cit train --epochs 1 --size 64 --batch 2"
+#define TRAIN SMALL_JOB " --weights start.safetensors"
 
 Test(cuda_choice, a_gpu_that_differs_from_the_cpu_is_an_error_or_a_stated_fall_back)
 {
     prepare_dataset();
-    const Outcome forced =
-        shell("STANDIN_FAULT=%d " TRAIN " --device cuda", FAULT_WRONG_CONVOLUTION);
+    const Outcome forced = shell("STANDIN_FAULT=%d " TRAIN " --device cuda", FAULT_WRONG_REPLAY);
     cr_assert_eq(forced.status, 1);
     assert_contains(forced.err, "differs from the CPU's");
-    const Outcome automatic = shell_ok("STANDIN_FAULT=%d " TRAIN, FAULT_WRONG_CONVOLUTION);
+    const Outcome automatic = shell_ok("STANDIN_FAULT=%d " TRAIN, FAULT_WRONG_REPLAY);
     assert_contains(automatic.err, "Using the CPU: the GPU (Stand-in, bf16) failed its check");
     assert_contains(automatic.err, "photos; CPU");
+}
+
+Test(cuda_choice, without_a_library_of_cudnn_the_cpu_takes_over)
+{
+    prepare_dataset();
+    const Outcome outcome = shell_ok("STANDIN_FAULT=%d " TRAIN, FAULT_NO_CUBLAS);
+    assert_contains(outcome.err, "Using the CPU: cuDNN cannot load libcublasLt");
+}
+
+// Only the check would notice this fault, since a plan's first run is not a replay.
+Test(cuda_choice, a_passed_check_is_remembered_until_cit_changes)
+{
+    harness_install();
+#define ONE_PHOTO "STANDIN_FAULT=%d bin/cit detect photos --size 64 --device cuda"
+    shell_ok("cit-synth photos --count 1 --size 64");
+    shell_ok(ONE_PHOTO, FAULT_NONE);
+    shell_ok(ONE_PHOTO, FAULT_WRONG_REPLAY);
+    shell_ok("touch -d yesterday bin/cit");
+    assert_contains(shell(ONE_PHOTO, FAULT_WRONG_REPLAY).err, "failed its check");
 }
 
 Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
@@ -64,7 +85,7 @@ Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
     prepare_dataset();
     const Outcome trained = shell_ok(TRAIN " --out model.safetensors");
     assert_contains(trained.err, "photos; Stand-in, bf16");
-    assert_contains(trained.err, "Timing the GPU's engines for 64 x 64 px in batches of 2");
+    cr_assert_null(strstr(trained.err, "Timing"), "so short a run does not repay it");
 #define FIND                                                                                       \
     "bin/cit detect photos/scene0001.jpg --weights model.safetensors --precision fp32 --conf "     \
     "0.001 --json --device "
@@ -85,7 +106,8 @@ Test(cuda_choice, many_photos_count_as_on_the_cpu_and_int8_gives_way_to_half_pre
     const Outcome on_cpu = shell_ok(DETECT "--precision fp32 --device cpu");
     cr_assert_str_eq(shell_ok(DETECT "--precision fp32 --device cuda").out, on_cpu.out);
     cr_assert(g_regex_match_simple("all 40 photos +[1-9]", on_cpu.out, 0, 0), "%s", on_cpu.out);
-    const Outcome int8 = shell_ok("bin/cit detect --size 64 --precision int8 photos/scene0001.jpg");
+    const Outcome int8 =
+        shell_ok("bin/cit detect --size 64 --precision int8 --device cuda photos/scene0001.jpg");
     assert_contains(int8.err, "half precision in place of int8 (Stand-in, bf16)");
 }
 
@@ -113,6 +135,8 @@ static size_t memory_needed(int batch)
 Test(cuda_choice, a_batch_too_large_for_the_gpu_goes_in_parts)
 {
     prepare_dataset();
-    assert_contains(shell_ok("STANDIN_MEMORY=%zu " TRAIN, memory_needed(2) - 8192).err,
+    assert_contains(shell_ok("STANDIN_MEMORY=%zu " SMALL_JOB " --weights none --device cuda",
+                             memory_needed(2) - 8192)
+                        .err,
                     "each batch of 2 goes in parts of 1");
 }

@@ -14,7 +14,6 @@ static void assert_passes(Device *device, const char *name)
 Test(cuda_host, runs_queued_ahead_each_get_their_own_inputs_and_are_replayed)
 {
     g_autoptr(Device) device = harness_open(86, PRECISION_FP32);
-    assert_passes(device, "norm epilogues"); // timing engines launches graphs too
     g_autoptr(Trial) trial =
         trial_new(check_case("norm epilogues"), TYPE_F32, device->backend->accepts);
     trial->runs = 6;
@@ -25,32 +24,6 @@ Test(cuda_host, runs_queued_ahead_each_get_their_own_inputs_and_are_replayed)
     cr_assert(found, "%s", error.message);
     cr_assert_lt(results_difference(expected, found).error, 1e-5);
     cr_assert_eq(harness_load(NULL)->graph_launches - launches, trial->runs - 1);
-}
-
-static long engines_built_by_a_new_device(void)
-{
-    const long before = harness_load(NULL)->engines_built;
-    g_autoptr(Device) device = harness_open(86, PRECISION_AUTO);
-    assert_passes(device, "convolution epilogues");
-    return harness_load(NULL)->engines_built - before;
-}
-
-Test(cuda_host, engines_are_timed_once_and_again_if_the_cache_is_damaged)
-{
-    const long first = engines_built_by_a_new_device();
-    cr_assert_gt(first, 0);
-    cr_assert_eq(engines_built_by_a_new_device(), 0);
-    shell_ok("truncate -s 20 cache/cit/*/*");
-    cr_assert_eq(engines_built_by_a_new_device(), first);
-    shell_ok("rm -r cache && touch cache");
-    cr_assert_eq(engines_built_by_a_new_device(), first);
-}
-
-Test(cuda_host, an_engine_that_its_saved_form_spoils_is_not_cached)
-{
-    harness_load(NULL)->fault = FAULT_WRONG_WHEN_LOADED;
-    const long first = engines_built_by_a_new_device();
-    cr_assert_eq(engines_built_by_a_new_device(), first);
 }
 
 Test(cuda_host, running_out_of_memory_frees_everything_and_leaves_the_device_usable)
@@ -77,6 +50,7 @@ static void one_convolution(Graph *graph)
     graph_tensor(graph, x)->role = graph_tensor(graph, dy)->role = ROLE_INPUT;
     graph_tensor(graph, y)->role = ROLE_OUTPUT;
     graph_tensor(graph, y)->gradient = dy;
+    graph->worth_tuning = true;
 }
 
 // Either the failure is reported, or it only cost an engine its chance and the results are right.
@@ -161,6 +135,92 @@ Test(cuda_host, the_loss_scale_falls_until_fp16_holds_the_gradients_and_later_ri
     cr_assert(device->backend->write_record(weights, &record, &error));
     cr_assert(!isfinite(steep_step(plan)), "a resumed run takes up its scale");
     device->backend->plan_free(plan);
+}
+
+Test(cuda_host, weights_fold_on_the_device_as_on_the_host)
+{
+    g_autoptr(Device) device = harness_open(86, PRECISION_AUTO);
+    const Backend *backend = device->backend;
+    const NetworkSpec spec = {architecture_named("n"), {.classes = 2}};
+    g_autoptr(Graph) params = agyolo_params(&spec);
+    const size_t floats = layout_floats(&params->layout);
+    g_autofree float *values = agyolo_initial_values(&spec, 1), *found = g_new(float, floats);
+    Random random = {1};
+    for (size_t i = params->layout.end[PARAM_WEIGHT]; i < floats; i++)
+        values[i] = (float)random_uniform(&random, 0.5, 1.5);
+    Error error;
+    g_autoptr(Weights) trained = backend->weights_new(device, &params->layout, true, &error);
+    g_autoptr(Weights) folded = backend->weights_new(device, &params->layout, false, &error);
+    cr_assert(backend->write(trained, BUFFER_AVERAGE, values, &error) &&
+              detection_weights_follow(folded, &spec, trained, &error) &&
+              backend->read(folded, BUFFER_VALUES, found, &error));
+    graph_fold_norms(params, values);
+    size_t wrong = 0;
+    for (size_t i = 0; i < floats; i++)
+        wrong += !(fabsf(found[i] - values[i]) < 1e-5F * (1 + fabsf(values[i])));
+    cr_assert_eq(wrong, 0);
+}
+
+// Of all predictions, those that should be candidates.
+static int pick_rows(float *rows, const Tensor *shape, float lowest)
+{
+    int count = 0;
+    for (int i = 0; i < shape->width; i++) {
+        const float *row = rows + (size_t)i * shape->padded;
+        if (!(row[DECODED_SCORES] < lowest && row[DECODED_SCORES + 1] < lowest))
+            memmove(rows + (size_t)count++ * shape->padded, row, shape->padded * sizeof(float));
+    }
+    return count;
+}
+
+// Returns how many the first photo has.
+static int assert_candidates(const Session *session, float lowest)
+{
+    const Tensor *shape = graph_tensor(session->net.graph, session->net.decoded);
+    const Backend *backend = session->plan->weights->device->backend;
+    Error error;
+    int counts[2];
+    cr_assert(backend->run(session->plan, &error));
+    g_autofree float *found =
+        g_memdup2(session_candidates(&session->net, session->plan, lowest, counts, &error),
+                  tensor_bytes(shape));
+    g_autofree float *all =
+        g_memdup2(backend->fetch(session->plan, session->net.decoded, &error), tensor_bytes(shape));
+    for (int photo = 0; photo < 2; photo++) {
+        const size_t first = (size_t)photo * shape->width * shape->padded;
+        cr_assert_eq(counts[photo], pick_rows(all + first, shape, lowest));
+        cr_assert(
+            !memcmp(found + first, all + first, counts[photo] * sizeof(float) * shape->padded));
+    }
+    return counts[0];
+}
+
+Test(cuda_host, only_candidates_and_scores_that_are_not_numbers_are_fetched)
+{
+    g_autoptr(Device) device = harness_open(86, PRECISION_FP32);
+    const NetworkSpec spec = {architecture_named("n"), {.classes = 2}};
+    g_autoptr(Graph) params = agyolo_params(&spec);
+    g_autofree float *values = agyolo_initial_values(&spec, 1);
+    Error error;
+    g_autoptr(Weights) weights = detection_weights_new(device, &spec, values, &error);
+    Session session;
+    cr_assert(session_open(&session, weights, &spec, (NetworkShape){2, 96, 160, 0}, &error));
+    uint8_t *pixels = device->backend->stage(session.plan, session.net.photos, &error);
+    Random random = {1};
+    for (size_t i = 0; i < tensor_bytes(graph_tensor(session.net.graph, session.net.photos)); i++)
+        pixels[i] = random_below(&random, 256);
+    const int all = graph_tensor(session.net.graph, session.net.decoded)->width;
+    cr_assert_eq(assert_candidates(&session, 0), all);
+    const float *rows = device->backend->fetch(session.plan, session.net.decoded, &error);
+    const float *middle = rows + (size_t)(all - 20) * (DECODED_SCORES + 2) + DECODED_SCORES;
+    const int some = assert_candidates(&session, MAX(middle[0], middle[1]));
+    cr_assert(some > 0 && some < all, "%d of %d", some, all);
+    cr_assert_eq(assert_candidates(&session, 2), 0);
+    for (size_t i = params->layout.end[PARAM_GAIN]; i < params->layout.end[PARAM_BIAS]; i++)
+        values[i] = NAN;
+    cr_assert(detection_weights_set(weights, &spec, values, &error));
+    cr_assert_eq(assert_candidates(&session, 2), all);
+    session_close(&session);
 }
 
 Test(cuda_host, a_profile_times_every_node)

@@ -5,7 +5,12 @@
 
 #include <cstdio>
 #include <cstring>
+#include <glib.h>
 #include <string>
+
+extern "C" {
+#include "cuda/libraries.h"
+}
 
 struct cudnnContext {
     cudaStream_t stream;
@@ -15,7 +20,7 @@ namespace
 {
 
 // The engines of a bare convolution, in the order offered. Other graphs have only the last.
-enum { UNREPEATABLE, UNBUILDABLE, QUICKEST, ENGINES };
+enum { UNREPEATABLE, UNBUILDABLE, FIRST_CHOICE, QUICKEST, ENGINES };
 constexpr int64_t WORKSPACE_BYTES = 131;
 
 struct Object {
@@ -157,6 +162,27 @@ size_t element_bytes(cudnnBackendAttributeType_t type)
                : 4;
 }
 
+Flaw flaw_of(const Program &program, bool loaded)
+{
+    const bool first = program.engine == FIRST_CHOICE;
+    switch (standin.fault) {
+    case FAULT_WRONG_CONVOLUTION:
+        return Flaw::MANY_WRONG;
+    case FAULT_WRONG_WHEN_LOADED:
+        return loaded ? Flaw::MANY_WRONG : Flaw::NONE;
+    case FAULT_WRONG_FUSION:
+        return is_bare(program) ? Flaw::NONE : Flaw::MANY_WRONG;
+    case FAULT_WRONG_FIRST:
+        return first ? Flaw::MANY_WRONG : Flaw::NONE;
+    case FAULT_FIRST_SLIPS:
+        return first ? Flaw::ONE_WRONG : Flaw::NONE;
+    case FAULT_FIRST_LEAVES_GAP:
+        return first ? Flaw::ONE_UNWRITTEN : Flaw::NONE;
+    default:
+        return Flaw::NONE;
+    }
+}
+
 } // namespace
 
 #define MAY_FAIL()                                                                                 \
@@ -220,6 +246,9 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t descriptor,
     case CUDNN_ATTR_ENGINECFG_ENGINE:
         fill(arrayOfElements, 0, object.program, object.program.engine);
         break;
+    case CUDNN_ATTR_ENGINE_GLOBAL_INDEX:
+        *static_cast<int64_t *>(arrayOfElements) = object.program.engine;
+        break;
     case CUDNN_ATTR_ENGINE_NUMERICAL_NOTE:
         *static_cast<cudnnBackendNumericalNote_t *>(arrayOfElements) =
             CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC;
@@ -250,7 +279,7 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
     MAY_FAIL();
     const Object &plan = *static_cast<Object *>(executionPlan),
                  &pack = *static_cast<Object *>(variantPack);
-    REQUIRE(plan.finalised && pack.finalised && plan.program.engine == QUICKEST);
+    REQUIRE(plan.finalised && pack.finalised && plan.program.engine >= FIRST_CHOICE);
     Bindings bindings;
     for (size_t i = 0; i < pack.count<int64_t>(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS); i++)
         bindings[pack.get<int64_t>(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, i)] =
@@ -258,19 +287,33 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
     void *workspace = pack.get<void *>(CUDNN_ATTR_VARIANT_PACK_WORKSPACE);
     const Program program = plan.program;
     const bool loaded = plan.count<char>(CUDNN_ATTR_EXECUTION_PLAN_JSON_REPRESENTATION);
-    const bool wrongly = standin.fault == FAULT_WRONG_CONVOLUTION ||
-                         (standin.fault == FAULT_WRONG_WHEN_LOADED && loaded) ||
-                         (standin.fault == FAULT_WRONG_FUSION && !is_bare(program));
+    const Flaw flaw = flaw_of(program, loaded);
+    const bool first = program.engine == FIRST_CHOICE;
+    standin.first_choice_runs += first;
+    standin.crashed |= first && standin.fault == FAULT_FIRST_CRASHES;
     (is_bare(program)     ? standin.bare_runs
      : program.step_count ? standin.fused_runs
                           : standin.onto_runs)++;
     // A kernel of ours costs 1, so fusing wins; adding onto the result beats that.
-    stream_add(handle->stream, program.beta == 1 ? 4 : 5, [=] {
-        program_run(program, bindings, wrongly);
-        REQUIRE(is_on_device(workspace, WORKSPACE_BYTES));
-        memset(workspace, 0xff, WORKSPACE_BYTES);
-    });
+    stream_add(handle->stream,
+               program.beta == 1 ? 4
+               : first           ? 6
+                                 : 5,
+               [=] {
+                   program_run(program, bindings, flaw);
+                   REQUIRE(is_on_device(workspace, WORKSPACE_BYTES));
+                   memset(workspace, 0xff, WORKSPACE_BYTES);
+               });
     return CUDNN_STATUS_SUCCESS;
+}
+
+// The real one is tested with the planner. Real cuDNN would abort where this one does.
+static bool libraries_loaded;
+
+bool cudnn_libraries_load(Error *error)
+{
+    libraries_loaded = standin.fault != FAULT_NO_CUBLAS;
+    return libraries_loaded || fail(error, "cuDNN cannot load libcublasLt.so");
 }
 
 cudnnStatus_t cudnnCreate(cudnnHandle_t *handle)
@@ -297,6 +340,7 @@ cudnnStatus_t cudnnSetStream(cudnnHandle_t handle, cudaStream_t streamId)
 
 size_t cudnnGetVersion()
 {
+    REQUIRE(libraries_loaded);
     return CUDNN_VERSION;
 }
 

@@ -120,7 +120,7 @@ static float apply(cudnnPointwiseMode_t mode, float x, float b)
     }
 }
 
-void program_run(const Program &program, const Bindings &bindings, bool wrongly)
+void program_run(const Program &program, const Bindings &bindings, Flaw flaw)
 {
     Floats result = convolve(program, bindings);
     const TensorForm *form = &program.of[program.written];
@@ -135,6 +135,12 @@ void program_run(const Program &program, const Bindings &bindings, bool wrongly)
     }
     REQUIRE(bindings.size() == bound);
     each(*form, *form, bindings, [&](auto &element, size_t index) {
-        element = wrongly && index % 16 == 5 ? 0 : result[index];
+        const bool the_one = index == result.size() / 2;
+        if (flaw == Flaw::MANY_WRONG && index % 16 == 5)
+            element = 0.0F;
+        else if (flaw == Flaw::ONE_WRONG && the_one)
+            element = result[index] + 100;
+        else if (flaw != Flaw::ONE_UNWRITTEN || !the_one)
+            element = result[index];
     });
 }

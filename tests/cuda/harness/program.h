@@ -31,5 +31,7 @@ struct Program {
 
 using Bindings = std::map<int64_t, void *>;
 
+enum class Flaw { NONE, MANY_WRONG, ONE_WRONG, ONE_UNWRITTEN };
+
 // Checks the bindings, and then computes from the sides and strides alone.
-void program_run(const Program &program, const Bindings &bindings, bool wrongly);
+void program_run(const Program &program, const Bindings &bindings, Flaw flaw);

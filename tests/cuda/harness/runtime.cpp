@@ -227,7 +227,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     NOT_IN_CAPTURE();
     stream->run_until(stream->queued);
-    return cudaSuccess;
+    return standin.crashed ? cudaErrorIllegalAddress : cudaSuccess;
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
@@ -310,8 +310,8 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream)
 {
     MAY_FAIL(cudaErrorUnknown);
     standin.graph_launches++;
-    for (const Work &work : graphExec->works)
-        stream_add(stream, work.cost, work.run);
+    for (size_t i = standin.fault == FAULT_WRONG_REPLAY; i < graphExec->works.size(); i++)
+        stream_add(stream, graphExec->works[i].cost, graphExec->works[i].run);
     return cudaSuccess;
 }
 

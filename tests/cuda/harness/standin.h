@@ -3,6 +3,7 @@
 // loads it sets them through the environment: STANDIN_MEMORY, STANDIN_CAPABILITY and STANDIN_FAULT.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum {
@@ -11,6 +12,12 @@ typedef enum {
     FAULT_WRONG_FUSION,      // the engines with an epilogue give wrong results
     FAULT_WRONG_CONVOLUTION, // all engines do
     FAULT_WRONG_WHEN_LOADED, // those made from their saved form do
+    FAULT_WRONG_FIRST,       // the first choice among bare engines does
+    FAULT_FIRST_SLIPS,       // it gets a single element wrong
+    FAULT_FIRST_LEAVES_GAP,  // it leaves a single element unwritten
+    FAULT_FIRST_CRASHES,     // it faults, and every wait fails from then on
+    FAULT_WRONG_REPLAY,      // a CUDA graph loses its first kernel
+    FAULT_NO_CUBLAS,         // cuDNN's libraries cannot all be loaded
 } Fault;
 
 typedef struct {
@@ -19,8 +26,10 @@ typedef struct {
     Fault fault;
     long failing_call; // that call fails, counted as `calls` is; 0 for none
     // What has happened.
+    bool crashed;
     long calls, allocations, objects; // the last two are those not yet released
     long graph_launches, engines_built, bare_runs, onto_runs, fused_runs;
+    long first_choice_runs; // among the bare ones
 } Standin;
 
 #ifdef __cplusplus

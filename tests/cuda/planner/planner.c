@@ -1,6 +1,7 @@
 // Has the real cuDNN plan every convolution of the networks, and of the small cases, for a card
 // that is only described, with the back end's own code. Usage: planner CARD.json bf16|fp16|fp32
 #include "cuda/engines.h"
+#include "cuda/libraries.h"
 #include "model/check/trial.h"
 #include "model/nets/agyolo.h"
 #include "tests/engine/fusions.h"
@@ -10,7 +11,8 @@
 typedef struct {
     Card card;
     GHashTable *seen;
-    int planned, with_epilogue, fused_built, fused_offered;
+    GHashTable *compiled_kinds;
+    int planned, with_epilogue, fused_built, compiled;
 } Tally;
 
 // The engine must also come back from its saved form and take its operands.
@@ -27,44 +29,55 @@ static bool is_usable(const Card *card, const Convolution *conv, const Offer *of
            loaded->workspace_bytes == engine->workspace_bytes;
 }
 
-// An engine that is compiled at run time can be offered without a driver, but not built.
-typedef enum { NONE, OFFERED, BUILT } Reach;
+// Compiling takes most of a second, so one convolution stands for each kind of epilogue.
+static bool is_new_kind(Tally *tally, const Convolution *conv)
+{
+    const int kind = 1 + conv->activation * 2 + conv->drop;
+    const bool of_a_network = convolution_elements(conv, convolution_result(conv)) > 1 << 20;
+    return of_a_network && g_hash_table_add(tally->compiled_kinds, GINT_TO_POINTER(kind));
+}
 
-static Reach try_way(const Card *card, const Convolution *conv, Way way, Error *error)
+// An engine that has to be compiled counts as offered, even where it was built.
+typedef enum { NONE, OFFERED, BUILT, BROKEN } Reach;
+
+static Reach try_way(Tally *tally, const Convolution *conv, Way way, Error *error)
 {
     error_set(error, ERROR_FAILURE, "no engine is offered");
-    g_autoptr(GArray) offers = engine_offers(card, conv, way, error);
-    Reach reach = NONE;
-    for (guint i = 0; offers && i < offers->len && reach != BUILT; i++) {
+    g_autoptr(GArray) offers = engine_offers(&tally->card, conv, way, error);
+    const Offer *to_compile = NULL;
+    for (guint i = 0; offers && i < offers->len; i++) {
         const Offer *offer = &g_array_index(offers, Offer, i);
         if (offer->compiles)
-            reach = OFFERED;
+            to_compile = to_compile ? to_compile : offer;
         else if ((!offer->is_fallback || conv->type == TYPE_F32) &&
-                 is_usable(card, conv, offer, error))
-            reach = BUILT;
+                 is_usable(&tally->card, conv, offer, error))
+            return BUILT;
     }
-    return reach;
+    if (!to_compile)
+        return NONE;
+    if (!is_new_kind(tally, conv))
+        return OFFERED;
+    tally->compiled++;
+    return is_usable(&tally->card, conv, to_compile, error) ? OFFERED : BROKEN;
 }
 
 static bool plan_convolution(Tally *tally, const Convolution *conv, Error *error)
 {
     if (!g_hash_table_add(tally->seen, convolution_name(conv)))
         return true;
-    if (try_way(&tally->card, conv, WAY_BARE, error) != BUILT) {
+    Reach best = try_way(tally, conv, WAY_BARE, error) == BUILT ? NONE : BROKEN;
+    for (Way way = WAY_BARE + 1; way < WAYS && best < BUILT; way++) {
+        const Reach reach = convolution_suits(conv, way) ? try_way(tally, conv, way, error) : NONE;
+        best = MAX(best, reach);
+    }
+    if (best == BROKEN) {
         g_autofree char *name = convolution_name(conv);
         error_prefix(error, name);
         return false;
     }
-    Reach best = NONE;
-    for (Way way = WAY_BARE + 1; way < WAYS && best != BUILT; way++) {
-        const Reach reach =
-            convolution_suits(conv, way) ? try_way(&tally->card, conv, way, error) : NONE;
-        best = MAX(best, reach);
-    }
     tally->planned++;
     tally->with_epilogue += convolution_has_epilogue(conv);
     tally->fused_built += best == BUILT;
-    tally->fused_offered += best == OFFERED;
     return true;
 }
 
@@ -113,6 +126,14 @@ static bool plan_networks(Tally *tally, TensorType type, Error *error)
         for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
             if (!plan_network(tally, networks[n], shapes[i], type, error))
                 return false;
+    // What the defaults ask of n: training in the smallest and largest batch, and detection.
+    const NetworkShape usual[] = {{8, 320, 320, .truth_rows = 100},
+                                  {64, 320, 320, .truth_rows = 100},
+                                  {16, 640, 640, .truth_rows = 0},
+                                  {16, 256, 320, .truth_rows = 0}};
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        if (!plan_network(tally, architecture_named("n"), usual[i], type, error))
+            return false;
     return true;
 }
 
@@ -125,9 +146,15 @@ int main(int argc, char **argv)
     TensorType type = TYPE_F32;
     while (type < TYPE_F16 && strcmp(argv[2], type_name(type)) != 0)
         type++;
+    Error error;
+    if (!cudnn_libraries_load(&error)) {
+        fprintf(stderr, "%s\n", error.message);
+        return 1;
+    }
     g_autoptr(Descriptors) set = descriptors_new();
+    g_autoptr(GHashTable) kinds = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Tally tally = {.seen = seen};
+    Tally tally = {.seen = seen, .compiled_kinds = kinds};
 #if CUDNN_VERSION < 90800
     fputs("this cuDNN is too old to plan for a card that is only described\n", stderr);
     return 1;
@@ -135,13 +162,12 @@ int main(int argc, char **argv)
     tally.card.description =
         DESCRIBE(set, DEVICEPROP, ARRAY(DEVICEPROP_JSON_REPRESENTATION, CHAR, length + 1, json));
 #endif
-    Error error;
     if (!descriptors_ok(set, &error) || !plan_networks(&tally, type, &error) ||
         !plan_cases(&tally, type, &error) || !plan_cases(&tally, TYPE_F32, &error)) {
         fprintf(stderr, "%s\n", error.message);
         return 1;
     }
-    printf("{\"planned\": %d, \"with_epilogue\": %d, \"fused_built\": %d, \"fused_offered\": %d}\n",
-           tally.planned, tally.with_epilogue, tally.fused_built, tally.fused_offered);
+    printf("{\"planned\": %d, \"with_epilogue\": %d, \"fused_built\": %d, \"compiled\": %d}\n",
+           tally.planned, tally.with_epilogue, tally.fused_built, tally.compiled);
     return 0;
 }

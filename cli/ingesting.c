@@ -106,7 +106,7 @@ int ingest_and_report(const IngestRequest *request, CommonOptions common, FILE *
     name_files(unusable);
     if (changes.barren)
         print_line(stderr,
-                   "%s: no photos, or VOC, YOLO or COCO labels, are there yet; if it is the wrong "
+                   "%s: no photos or label files are there yet; if it is the wrong "
                    "place, `cit-ingest --forget` it",
                    changes.barren);
     if (common.json)

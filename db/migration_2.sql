@@ -24,3 +24,37 @@ CREATE TABLE left_out (
 ) WITHOUT ROWID;
 INSERT INTO left_out SELECT * FROM left_out_1;
 DROP TABLE left_out_1;
+
+-- Every label file is read again, since version 1 misread some. Revisions get more sources.
+UPDATE photos SET label_stamp = 0;
+CREATE TABLE yolo_readings (
+    photo_id INTEGER PRIMARY KEY REFERENCES photos,
+    file_hash INTEGER NOT NULL,
+    list_hash INTEGER,
+    names_hash INTEGER NOT NULL REFERENCES originals (hash)
+);
+CREATE TABLE old_revisions AS SELECT * FROM revisions;
+DROP TABLE revisions;
+CREATE TABLE revisions (
+    id INTEGER PRIMARY KEY,
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    picture_hash INTEGER NOT NULL REFERENCES pictures (hash),
+    made_at INTEGER NOT NULL DEFAULT (strftime('%s')),
+    source TEXT NOT NULL CHECK (source IN (
+        'voc', 'yolo', 'coco', 'labelme', 'cvat', 'csv', 'prelabel', 'accept', 'review')),
+    path TEXT,
+    original_hash INTEGER REFERENCES originals (hash),
+    model TEXT,
+    box_keys BLOB,
+    from_prelabel INTEGER NOT NULL DEFAULT 0,
+    verified INTEGER NOT NULL DEFAULT 0,
+    as_stored INTEGER NOT NULL DEFAULT 0,
+    digest INTEGER NOT NULL
+);
+INSERT INTO revisions SELECT * FROM old_revisions;
+DROP TABLE old_revisions;
+CREATE INDEX revisions_by_photo ON revisions (photo_id);
+CREATE INDEX prelabels_by_picture ON revisions (picture_hash) WHERE model NOT NULL;
+CREATE INDEX prelabels_by_boxes ON revisions (box_keys, path) WHERE model NOT NULL;
+CREATE TRIGGER revisions_stay BEFORE UPDATE ON revisions
+BEGIN SELECT raise(ABORT, 'label revisions never change'); END;

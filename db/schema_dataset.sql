@@ -64,10 +64,19 @@ CREATE TABLE class_renames (
     new_name TEXT NOT NULL
 ) WITHOUT ROWID;
 
--- Label files, byte for byte. One COCO file serves many revisions.
+-- Label files, byte for byte, but for a photo inside one. One COCO file serves many revisions.
 CREATE TABLE originals (
     hash INTEGER NOT NULL UNIQUE,
     bytes BLOB NOT NULL
+);
+
+-- The class names by which a photo's YOLO file was last read. While that file stays the same, a
+-- rewritten list does not change its classes.
+CREATE TABLE yolo_readings (
+    photo_id INTEGER PRIMARY KEY REFERENCES photos,
+    file_hash INTEGER NOT NULL, -- of the label file
+    list_hash INTEGER, -- of the list's file; NULL once that has been rewritten
+    names_hash INTEGER NOT NULL REFERENCES originals (hash) -- a name on each line
 );
 
 -- One version of one photo's labels. Revisions and their boxes are only ever added.
@@ -76,7 +85,8 @@ CREATE TABLE revisions (
     photo_id INTEGER NOT NULL REFERENCES photos,
     picture_hash INTEGER NOT NULL REFERENCES pictures (hash), -- the content that the boxes lie on
     made_at INTEGER NOT NULL DEFAULT (strftime('%s')),
-    source TEXT NOT NULL CHECK (source IN ('voc', 'yolo', 'coco', 'prelabel', 'accept', 'review')),
+    source TEXT NOT NULL CHECK (source IN (
+        'voc', 'yolo', 'coco', 'labelme', 'cvat', 'csv', 'prelabel', 'accept', 'review')),
     path TEXT, -- the label file
     original_hash INTEGER REFERENCES originals (hash),
     model TEXT, -- who drew the boxes, while no person has changed or accepted them

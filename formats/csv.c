@@ -17,16 +17,24 @@ typedef struct CsvStore {
     GPtrArray *cells;
     GArray *rows; // from the header on
     const char *const *known;
-    int titles; // in the header so far
+    char **keys; // of the titles
+    int titles;  // in the header so far
     CsvRow next;
 } Store;
 
-// The file in UTF-8, with every line ended by a line feed.
-static char *text_read(const char *path, Error *error)
+// Drops a byte order mark, and ends every line with a line feed. Works in place.
+static char *with_line_feeds(char *text)
 {
-    g_autoptr(GBytes) file = file_read(path, MAX_TABLE_BYTES, error);
-    if (!file)
-        return NULL;
+    char *to = text;
+    for (const char *from = text + (g_str_has_prefix(text, "\ufeff") ? 3 : 0); *from; from++)
+        if (from[0] != '\r' || from[1] != '\n')
+            *to++ = *from == '\r' ? '\n' : *from;
+    *to = '\0';
+    return text;
+}
+
+static char *text_of(GBytes *file, Error *error)
+{
     gsize size = 0, length = 0;
     const char *bytes = g_bytes_get_data(file, &size);
     const char *charset = size && (guchar)bytes[0] >= 0xfe ? "UTF-16" : "UTF-8";
@@ -35,15 +43,25 @@ static char *text_read(const char *path, Error *error)
     if (!text || !g_utf8_validate_len(text, length, NULL)) {
         g_free(text);
         error_set(error, ERROR_FAILURE,
-                  "%s: not Unicode text; save it as \"CSV UTF-8\", or in Notepad as UTF-8", path);
+                  "not Unicode text; save it as \"CSV UTF-8\", or in Notepad as UTF-8");
         return NULL;
     }
-    char *to = text;
-    for (const char *from = text + (g_str_has_prefix(text, "\ufeff") ? 3 : 0); *from; from++)
-        if (from[0] != '\r' || from[1] != '\n')
-            *to++ = *from == '\r' ? '\n' : *from;
-    *to = '\0';
-    return text;
+    return with_line_feeds(text);
+}
+
+char *csv_start_as_text(GBytes *start)
+{
+    gsize size = 0;
+    const char *rest = g_bytes_get_data(start, &size), *end = NULL;
+    GString *text = g_string_new(NULL);
+    while (size) {
+        g_utf8_validate_len(rest, size, &end);
+        g_string_append_len(text, rest, end - rest);
+        const gsize passed = MIN((gsize)(end - rest) + 1, size);
+        rest += passed;
+        size -= passed;
+    }
+    return with_line_feeds(g_string_free(text, FALSE));
 }
 
 // Also of no-break spaces, which come with text pasted from a page. Works in place.
@@ -164,22 +182,26 @@ static char find_separator(Store *store, const char *text)
     return best;
 }
 
-static bool read_rows(Csv *csv, const char *path, Error *error)
+static void take_header(Csv *csv)
+{
+    const CsvRow header = g_array_index(csv->store->rows, CsvRow, 0);
+    csv->titles = (const char **)csv->store->cells->pdata + header.first;
+    csv->columns = (int)header.count;
+    csv->store->keys = g_new0(char *, header.count + 1);
+    for (int column = 0; column < csv->columns; column++)
+        csv->store->keys[column] = csv_key(csv->titles[column]);
+}
+
+static bool read_rows(Csv *csv, const char *text, Error *error)
 {
     Store *store = csv->store;
-    g_autofree char *text = text_read(path, error);
-    if (!text)
-        return false;
     const char separator = find_separator(store, text);
     if (!separator)
-        return fail(error, "%s: no header; start it with a row of column titles, one of them '%s'",
-                    path, store->known[0]);
+        return fail(error, "no header; start it with a row of column titles, one of them '%s'",
+                    store->known[0]);
     if (!parse(store, text, strlen(text), separator))
-        return fail(error, "%s: row %d: a quotation mark is never closed", path,
-                    store->next.number);
-    const CsvRow header = g_array_index(store->rows, CsvRow, 0);
-    csv->titles = (const char **)store->cells->pdata + header.first;
-    csv->columns = (int)header.count;
+        return fail(error, "row %d: a quotation mark is never closed", store->next.number);
+    take_header(csv);
     csv->rows = (int)store->rows->len - 1;
     // Surplus cells mean that the others have slid, as when 0,5 is typed between commas.
     for (int row = 0; row < csv->rows; row++) {
@@ -187,22 +209,49 @@ static bool read_rows(Csv *csv, const char *path, Error *error)
         for (int column = csv->columns; column < (int)cells.count; column++)
             if (*cell_of(store, cells, column))
                 return fail(error,
-                            "%s: row %d has more cells than the header; put quotation marks "
+                            "row %d has more cells than the header; put quotation marks "
                             "around any value that holds a '%c'",
-                            path, cells.number, separator);
+                            cells.number, separator);
     }
     return true;
 }
 
-Csv *csv_read(const char *path, const char *const *known, Error *error)
+static Csv *csv_new(const char *const *known)
 {
-    g_autoptr(Csv) csv = g_new0(Csv, 1);
+    Csv *csv = g_new0(Csv, 1);
     csv->store = g_new(Store, 1);
     *csv->store = (Store){.strings = g_string_chunk_new(1 << 16),
                           .cells = g_ptr_array_new(),
                           .rows = g_array_new(FALSE, FALSE, sizeof(CsvRow)),
                           .known = known};
-    return read_rows(csv, path, error) ? g_steal_pointer(&csv) : NULL;
+    return csv;
+}
+
+Csv *csv_parse_table(GBytes *file, const char *const *known, Error *error)
+{
+    g_autofree char *text = text_of(file, error);
+    g_autoptr(Csv) csv = csv_new(known);
+    return text && read_rows(csv, text, error) ? g_steal_pointer(&csv) : NULL;
+}
+
+Csv *csv_read(const char *path, const char *const *known, Error *error)
+{
+    g_autoptr(GBytes) file = file_read(path, MAX_TABLE_BYTES, error);
+    Csv *csv = file ? csv_parse_table(file, known, error) : NULL;
+    if (file && !csv)
+        error_prefix(error, path);
+    return csv;
+}
+
+Csv *csv_parse_header(const char *text, const char *const *known)
+{
+    g_autoptr(Csv) csv = csv_new(known);
+    const char separator = find_separator(csv->store, text);
+    if (!separator)
+        return NULL;
+    parse(csv->store, text, strlen(text), separator);
+    take_header(csv);
+    return g_steal_pointer(&csv);
 }
 
 void csv_close(Csv *csv)
@@ -210,6 +259,7 @@ void csv_close(Csv *csv)
     g_string_chunk_free(csv->store->strings);
     g_ptr_array_unref(csv->store->cells);
     g_array_unref(csv->store->rows);
+    g_strfreev(csv->store->keys);
     g_free(csv->store);
     g_free(csv);
 }
@@ -226,13 +276,10 @@ int csv_row_number(const Csv *csv, int row)
 
 int csv_column(const Csv *csv, const char *const *keys)
 {
-    for (; *keys; keys++) {
-        for (int column = 0; column < csv->columns; column++) {
-            g_autofree char *key = csv_key(csv->titles[column]);
-            if (g_str_equal(key, *keys))
+    for (; *keys; keys++)
+        for (int column = 0; column < csv->columns; column++)
+            if (g_str_equal(csv->store->keys[column], *keys))
                 return column;
-        }
-    }
     return -1;
 }
 
@@ -248,7 +295,10 @@ bool csv_number(const char *text, double *value, bool *percent)
 
 GPtrArray *list_read(const char *path, Error *error)
 {
-    g_autofree char *text = text_read(path, error);
+    g_autoptr(GBytes) file = file_read(path, MAX_TABLE_BYTES, error);
+    g_autofree char *text = file ? text_of(file, error) : NULL;
+    if (file && !text)
+        error_prefix(error, path);
     if (!text)
         return NULL;
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);

@@ -15,6 +15,16 @@ typedef struct {
 // a title among `known`, a NULL-terminated list of csv_key()s; what lies above it is passed over,
 // and so are empty rows and repeats of the header.
 Csv *csv_read(const char *path, const char *const *known, Error *error);
+
+// The same from a file's bytes, with errors that do not name it.
+Csv *csv_parse_table(GBytes *file, const char *const *known, Error *error);
+
+// For a look at a file's first bytes, in any encoding: what of them is UTF-8. The caller frees it.
+char *csv_start_as_text(GBytes *start);
+
+// The header of such a text, without rows; NULL if it has none.
+Csv *csv_parse_header(const char *text, const char *const *known);
+
 void csv_close(Csv *csv);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Csv, csv_close)
 

@@ -2,6 +2,7 @@
 #include "formats/edit_voc.h"
 
 #include "formats/label_values.h"
+#include "formats/shapes.h"
 #include "formats/write_labels.h"
 
 #include <libxml/parser.h>
@@ -184,14 +185,6 @@ static double number_in(const xmlNode *node)
     return value;
 }
 
-static Box corners_in(const xmlNode *box)
-{
-    double at[4];
-    for (int i = 0; i < 4; i++)
-        at[i] = number_in(last_child(box, CORNER_NAMES[i]));
-    return (Box){fmin(at[0], at[2]), fmin(at[1], at[3]), fmax(at[0], at[2]), fmax(at[1], at[3])};
-}
-
 // Maps every <x1>, <y1>, <x> or <y> below `parent` from one box to the other.
 static void move_points(xmlNode *parent, Box from, Box to)
 {
@@ -213,24 +206,29 @@ static void move_points(xmlNode *parent, Box from, Box to)
     }
 }
 
-// Tools that write an outline beside the box draw the box from it, so it must follow.
-static void move_polygons(const xmlNode *object, Box to)
+// The object becomes an upright box. Tools that write an outline beside the box draw the box from
+// it, so that must follow.
+static void move_object(xmlNode *object, const xmlNode *fresh, Box was, Box to)
 {
-    const Box from = corners_in(child(object, "bndbox"));
+    const Box from = box_around_points((double[]){was.xmin, was.ymin, was.xmax, was.ymax}, 2);
     for (xmlNode *each = child(object, "polygon"); each; each = find(each->next, "polygon"))
         move_points(each, from, to);
+    if (child(object, "robndbox") && child(object, "type")) // roLabelImg's name for the shape
+        xmlNodeSetContent(child(object, "type"), BAD_CAST "bndbox");
+    discard_values(object, (const char *[]){"rotation", "robndbox", NULL});
+    if (!child(object, "bndbox"))
+        append_copy(object, child(fresh, "bndbox"));
+    for (int i = 0; i < 4; i++)
+        graft(child(object, "bndbox"), child(fresh, "bndbox"), CORNER_NAMES[i]);
 }
 
-static void edit_object(xmlNode *object, const xmlNode *fresh, const ObjectEdit *edit)
+static void edit_object(xmlNode *object, const xmlNode *fresh, Box was, const ObjectEdit *edit)
 {
     if (edit->changes & EDIT_CORNERS)
-        move_polygons(object, edit->box.box);
+        move_object(object, fresh, was, edit->box.box);
     xmlNode *box = respell(object, "bndbox");
-    for (int i = 0; i < 4; i++) {
+    for (int i = 0; box && i < 4; i++)
         use_decimal_point(respell(box, CORNER_NAMES[i]));
-        if (edit->changes & EDIT_CORNERS)
-            graft(box, child(fresh, "bndbox"), CORNER_NAMES[i]);
-    }
     if (edit->changes & EDIT_DIFFICULT)
         discard_values(object, DIFFICULT);
     // LabelImg knows this one form, and only as 0 or 1.
@@ -243,18 +241,20 @@ static void edit_object(xmlNode *object, const xmlNode *fresh, const ObjectEdit 
     }
 }
 
-static void edit_objects(xmlNode *root, const xmlNode *fresh_root, const VocEdit *edit)
+// `before` holds a LabelBox for each of the root's objects.
+static void edit_objects(xmlNode *root, const xmlNode *fresh_root, const GArray *before,
+                         const VocEdit *edit)
 {
     xmlNode *fresh = child(fresh_root, "object");
     const ObjectEdit *wanted = edit->objects, *end = wanted + edit->object_count;
     int place = 0;
     for (xmlNode *each = respell(root, "object"), *next; each; each = next, place++) {
         next = find(each->next, "object");
-        if (wanted == end || wanted->box.place != place) {
+        if (wanted == end || wanted->box.place != place || place >= (int)before->len) {
             discard(each);
             continue;
         }
-        edit_object(each, fresh, wanted++);
+        edit_object(each, fresh, g_array_index(before, LabelBox, place).box, wanted++);
         fresh = find(fresh->next, "object");
     }
     for (; fresh; fresh = find(fresh->next, "object"))
@@ -335,9 +335,12 @@ GBytes *edit_voc(GBytes *file, const VocEdit *edit, Error *error)
                            : "its XML cannot be edited; save it again in LabelImg");
         return NULL;
     }
+    g_autoptr(Labels) before = read_voc(start, error);
+    if (!before)
+        return NULL;
     xmlNode *root = xmlDocGetRootElement(document);
     edit_header(root, xmlDocGetRootElement(fresh), edit);
-    edit_objects(root, xmlDocGetRootElement(fresh), edit);
+    edit_objects(root, xmlDocGetRootElement(fresh), before->boxes, edit);
     // Any other root makes a file without objects no label file.
     if (!edit->object_count)
         xmlNodeSetName(root, BAD_CAST "annotation");

@@ -1,5 +1,6 @@
 #include "formats/label_values.h"
 
+#include "base/paths.h"
 #include "formats/class_name.h"
 
 #include <math.h>
@@ -112,13 +113,31 @@ static double share_in(const char *text)
     return share >= 0 && share <= 1 ? share : NAN;
 }
 
+static bool makes_difficult(const char *attribute)
+{
+    return g_ascii_strcasecmp(attribute, "difficult") == 0 || g_str_equal(attribute, "iscrowd") ||
+           g_str_equal(attribute, "ignore");
+}
+
+bool label_box_knows(const char *attribute)
+{
+    for (int i = 0; i < LABEL_SHARES; i++)
+        if (g_ascii_strcasecmp(attribute, LABEL_SHARE_NAMES[i]) == 0)
+            return true;
+    return makes_difficult(attribute) || g_ascii_strcasecmp(attribute, "occluded") == 0;
+}
+
+int label_group(double number)
+{
+    return fabs(number) < G_MAXINT ? (int)number : 0;
+}
+
 void label_box_set(LabelBox *box, const char *attribute, const char *value, Labels *labels)
 {
     if (!value[strspn(value, " \t\r\n")])
         return;
     const bool occluded = g_ascii_strcasecmp(attribute, "occluded") == 0;
-    if (occluded || g_ascii_strcasecmp(attribute, "difficult") == 0 ||
-        g_str_equal(attribute, "iscrowd") || g_str_equal(attribute, "ignore")) {
+    if (occluded || makes_difficult(attribute)) {
         const int flag = flag_in(value);
         if (flag < 0)
             labels_remark(labels, "%s '%.20s' was ignored; write 0 or 1", attribute, value);
@@ -134,8 +153,6 @@ void label_box_set(LabelBox *box, const char *attribute, const char *value, Labe
                 labels_remark(labels, "%s '%.20s' was ignored; write a share, as 0.7 or 70%%",
                               attribute, value);
         }
-    if (g_ascii_strcasecmp(attribute, "rotation") == 0 && fmod(label_number(value), 180) != 0)
-        labels_remark(labels, "a rotated box was taken as if it were not; redraw it upright");
 }
 
 const char *label_class_name(const char *text, Error *error)
@@ -153,6 +170,36 @@ const char *label_class_name(const char *text, Error *error)
     }
     memmove(recent + 1, recent, sizeof recent - sizeof *recent);
     return recent[0] = g_intern_string(tidy);
+}
+
+ListedImage *listed_image_new(void)
+{
+    return g_memdup2(&(ListedImage){.labels = labels_new()}, sizeof(ListedImage));
+}
+
+void listed_image_free(void *image)
+{
+    ListedImage *listed = image;
+    g_free(listed->path);
+    labels_free(listed->labels);
+    g_free(listed->fault);
+    g_free(listed);
+}
+
+void listed_image_name(ListedImage *image, const char *path, double width, double height)
+{
+    image->path = g_strdelimit(g_strdup(path), "\\", '/');
+    if (!image->labels)
+        return;
+    image->labels->width = fmax(width, 0);
+    image->labels->height = fmax(height, 0);
+    image->labels->file_name = g_strdup(path_name(image->path));
+}
+
+void listed_image_distrust(ListedImage *image, const Error *cause)
+{
+    g_clear_pointer(&image->labels, labels_free);
+    image->fault = g_strdup(cause->message);
 }
 
 const char *label_text(GBytes *file, size_t *size)

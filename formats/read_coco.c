@@ -1,9 +1,10 @@
 // A COCO annotation file. Jansson parses one record at a time: the tree of a whole file would take
 // ten times the file's size in memory.
+#include "formats/label_json.h"
 #include "formats/label_values.h"
 #include "formats/marker.h"
+#include "formats/shapes.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -13,52 +14,17 @@ typedef struct {
     // By id. The sections come in any order, so a box holds its category's id until the end.
     GHashTable *images, *categories;
     GPtrArray *listed; // the images that the "images" section has named, in its order
+    bool from_label_studio;
+    bool any_single; // an annotation is no mask with iscrowd
 } Reader;
-
-static void image_free(void *pointer)
-{
-    ListedImage *image = pointer;
-    g_free(image->path);
-    labels_free(image->labels);
-    g_free(image->fault);
-    g_free(image);
-}
-
-static void distrust(ListedImage *image, const Error *cause)
-{
-    g_clear_pointer(&image->labels, labels_free);
-    image->fault = g_strdup(cause->message);
-}
-
-// A number, string or truth value as text, in `buffer` if need be; otherwise "".
-static const char *text_of(const json_t *value, char buffer[static 32])
-{
-    if (json_is_string(value))
-        return json_string_value(value);
-    if (json_is_integer(value))
-        g_snprintf(buffer, 32, "%lld", json_integer_value(value));
-    else if (json_is_real(value))
-        g_ascii_formatd(buffer, 32, "%.15g", json_real_value(value));
-    else
-        return json_is_boolean(value) ? (json_is_true(value) ? "1" : "0") : "";
-    return buffer;
-}
-
-static double number_of(const json_t *value)
-{
-    return json_is_number(value)   ? json_number_value(value)
-           : json_is_string(value) ? label_number(json_string_value(value))
-                                   : NAN;
-}
 
 static ListedImage *image_with_id(Reader *reader, const json_t *value)
 {
-    char buffer[32];
-    const char *id = text_of(value, buffer);
+    char buffer[JSON_LABEL_TEXT_BYTES];
+    const char *id = json_label_text(value, buffer);
     ListedImage *image = g_hash_table_lookup(reader->images, id);
     if (!image) {
-        image = g_new0(ListedImage, 1);
-        image->labels = labels_new();
+        image = listed_image_new();
         g_hash_table_insert(reader->images, g_strdup(id), image);
     }
     return image;
@@ -72,54 +38,83 @@ static bool take_image(Reader *reader, json_t *record)
         return fail(reader->error,
                     "image %u needs a \"file_name\" and an \"id\" of its own; export it again",
                     reader->listed->len + 1);
-    image->path = g_strdelimit(g_strdup(path), "\\", '/');
+    listed_image_name(image, path, json_label_number(json_object_get(record, "width")),
+                      json_label_number(json_object_get(record, "height")));
     g_ptr_array_add(reader->listed, image);
-    if (image->labels) {
-        image->labels->width = fmax(number_of(json_object_get(record, "width")), 0);
-        image->labels->height = fmax(number_of(json_object_get(record, "height")), 0);
-        image->labels->file_name = g_path_get_basename(image->path);
-    }
     json_t *marker = json_object_get(record, "prelabel");
     Error cause;
     if (image->labels && marker && !take_marker(image->labels, marker, &cause))
-        distrust(image, &cause);
+        listed_image_distrust(image, &cause);
     return true;
 }
 
 static bool take_category(Reader *reader, json_t *record)
 {
-    char id_buffer[32], name_buffer[32];
-    const char *id = text_of(json_object_get(record, "id"), id_buffer);
-    const char *name =
-        label_class_name(text_of(json_object_get(record, "name"), name_buffer), reader->error);
+    char id_buffer[JSON_LABEL_TEXT_BYTES], name_buffer[JSON_LABEL_TEXT_BYTES];
+    const char *id = json_label_text(json_object_get(record, "id"), id_buffer);
+    const char *name = label_class_name(
+        json_label_text(json_object_get(record, "name"), name_buffer), reader->error);
     return name && (g_hash_table_insert(reader->categories, g_strdup(id), (char *)name) ||
                     fail(reader->error, "two categories have the id %s; export it again", id));
 }
 
-static void take_attributes(json_t *object, LabelBox *box, Labels *labels)
+// Around all the polygons of a segmentation.
+static Box box_of_polygons(const json_t *polygons)
 {
-    char buffer[32];
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        if (!g_str_has_suffix(json_object_iter_key(at), "id"))
-            label_box_set(box, json_object_iter_key(at),
-                          text_of(json_object_iter_value(at), buffer), labels);
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
+    for (size_t i = 0; i < json_array_size(polygons); i++) {
+        const json_t *polygon = json_array_get(polygons, i);
+        for (size_t n = 0; n < json_array_size(polygon) / 2 * 2; n++)
+            g_array_append_vals(numbers, &(double){json_label_number(json_array_get(polygon, n))},
+                                1);
+    }
+    return box_around_points((const double *)numbers->data, numbers->len / 2);
 }
 
-static bool add_box(Labels *labels, json_t *record, Error *error)
+static Box box_of(const json_t *record, const json_t *segmentation)
 {
-    char buffer[32];
     const json_t *bbox = json_object_get(record, "bbox");
-    const double x = number_of(json_array_get(bbox, 0)), y = number_of(json_array_get(bbox, 1));
+    if (json_array_size(bbox) != 4)
+        return box_of_polygons(segmentation);
+    const double x = json_label_number(json_array_get(bbox, 0)),
+                 y = json_label_number(json_array_get(bbox, 1));
+    const Box box = {x, y, x + json_label_number(json_array_get(bbox, 2)),
+                     y + json_label_number(json_array_get(bbox, 3))};
+    // CVAT gives the box as it was before it was turned. An outline's box is around it already.
+    const double degrees =
+        json_label_number(json_object_get(json_object_get(record, "attributes"), "rotation"));
+    const bool outlined = json_is_object(segmentation) || json_array_size(segmentation);
+    return outlined || isnan(degrees) ? box : box_around_turned_box(box, degrees);
+}
+
+// COCO keeps run-length masks for crowds, so tools that export a single fruit's mask set iscrowd.
+// CVAT's show by their attributes; the others are settled when the whole file is read.
+static ShapeKind take_shape_kind(json_t *record, const json_t *segmentation)
+{
+    if (!json_is_object(segmentation))
+        return json_array_size(segmentation) ? SHAPE_OUTLINE : SHAPE_BOX;
+    const json_t *flag = json_object_get(record, "iscrowd");
+    const bool crowd = json_is_true(flag) || json_label_number(flag) == 1;
+    json_object_del(record, "iscrowd");
+    return crowd && !json_object_get(record, "attributes") ? SHAPE_CROWD : SHAPE_OUTLINE;
+}
+
+static bool add_box(Reader *reader, Labels *labels, json_t *record, Error *error)
+{
+    char buffer[JSON_LABEL_TEXT_BYTES];
+    const json_t *segmentation = json_object_get(record, "segmentation");
     LabelBox box = label_box_blank();
-    box.box =
-        (Box){x, y, x + number_of(json_array_get(bbox, 2)), y + number_of(json_array_get(bbox, 3))};
-    if (json_array_size(bbox) != 4 || !isfinite(box_area(box.box)))
+    box.box = box_of(record, segmentation);
+    if (!box_is_finite(box.box))
         return fail(error, "annotation %s needs a \"bbox\" of [x, y, width, height]; correct it",
-                    text_of(json_object_get(record, "id"), buffer));
-    box.class_number = g_intern_string(text_of(json_object_get(record, "category_id"), buffer));
+                    json_label_text(json_object_get(record, "id"), buffer));
+    box.shape = take_shape_kind(record, segmentation);
+    reader->any_single |= box.shape != SHAPE_CROWD;
+    box.class_number =
+        g_intern_string(json_label_text(json_object_get(record, "category_id"), buffer));
     box.class_name = box.class_number; // until the categories are known
-    take_attributes(record, &box, labels);
-    take_attributes(json_object_get(record, "attributes"), &box, labels);
+    json_take_attributes(record, &box, labels);
+    json_take_attributes(json_object_get(record, "attributes"), &box, labels);
     return labels_add(labels, &box, error);
 }
 
@@ -127,8 +122,8 @@ static bool take_annotation(Reader *reader, json_t *record)
 {
     ListedImage *image = image_with_id(reader, json_object_get(record, "image_id"));
     Error cause;
-    if (image->labels && !add_box(image->labels, record, &cause))
-        distrust(image, &cause);
+    if (image->labels && !add_box(reader, image->labels, record, &cause))
+        listed_image_distrust(image, &cause);
     return true;
 }
 
@@ -178,8 +173,10 @@ static bool read_section(Reader *reader)
     if (!key || !expect(reader, ':'))
         return false;
     if (!json_is_string(key) || !accept(reader, '[')) {
-        json_auto_t *ignored = next_value(reader);
-        return ignored != NULL;
+        json_auto_t *value = next_value(reader);
+        const char *tool = json_string_value(json_object_get(value, "contributor"));
+        reader->from_label_studio |= g_strcmp0(tool, "Label Studio") == 0;
+        return value != NULL;
     }
     if (accept(reader, ']'))
         return true;
@@ -191,16 +188,20 @@ static bool read_section(Reader *reader)
     return expect(reader, ']');
 }
 
-static void name_classes(const Reader *reader, ListedImage *image)
+// Adds what only the whole file shows.
+static void finish_image(const Reader *reader, ListedImage *image)
 {
+    if (image->labels)
+        image->labels->drawn_upright = reader->from_label_studio;
     for (guint i = 0; image->labels && i < image->labels->boxes->len; i++) {
         LabelBox *box = &g_array_index(image->labels->boxes, LabelBox, i);
+        box->difficult |= box->shape == SHAPE_CROWD && reader->any_single;
         const char *id = box->class_number;
         box->class_name = g_hash_table_lookup(reader->categories, id);
         if (!box->class_name) {
             Error cause;
             error_set(&cause, ERROR_FAILURE, "category '%s' is not in \"categories\"; add it", id);
-            distrust(image, &cause);
+            listed_image_distrust(image, &cause);
         }
     }
 }
@@ -218,7 +219,7 @@ static bool read_file(Reader *reader)
         return fail(reader->error, "some annotations have an \"image_id\" that is not in "
                                    "\"images\"; export it again");
     for (guint i = 0; i < reader->listed->len; i++)
-        name_classes(reader, reader->listed->pdata[i]);
+        finish_image(reader, reader->listed->pdata[i]);
     return true;
 }
 
@@ -239,10 +240,16 @@ GPtrArray *read_coco(GBytes *file, Error *error)
     size_t size = 0;
     const char *text = label_text(file, &size);
     g_autoptr(GHashTable) images =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, image_free);
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, listed_image_free);
     g_autoptr(GHashTable) categories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) listed = g_ptr_array_new();
-    Reader reader = {text, text, text + size, error, images, categories, listed};
+    Reader reader = {.start = text,
+                     .at = text,
+                     .end = text + size,
+                     .error = error,
+                     .images = images,
+                     .categories = categories,
+                     .listed = listed};
     if (!accept(&reader, '{') ||
         !(mentions(&reader, "\"file_name\"") || mentions(&reader, "\"image_id\"")))
         return g_steal_pointer(&listed);
@@ -252,6 +259,6 @@ GPtrArray *read_coco(GBytes *file, Error *error)
     if (!mentions(&reader, "\"annotations\""))
         return g_ptr_array_new();
     g_hash_table_foreach_steal(images, forget_key, NULL);
-    g_ptr_array_set_free_func(listed, image_free);
+    g_ptr_array_set_free_func(listed, listed_image_free);
     return g_steal_pointer(&listed);
 }

@@ -1,13 +1,13 @@
-// YOLO's text labels, a line for each box, and the lists that name their class numbers.
+// YOLO's text labels: a line for each box, outline, turned box or pose.
 #include "formats/label_values.h"
 
 #include "base/words.h"
+#include "formats/shapes.h"
 
 #include <math.h>
 #include <string.h>
-#include <yaml.h>
 
-enum { MAX_CLASSES = 100000, MAX_YAML_DEPTH = 32 };
+enum { BOX_FIELDS = 5 }; // the class, the centre and the size
 
 static bool split_numbers(char *line, GArray *numbers, Error *error)
 {
@@ -28,7 +28,7 @@ static bool split_numbers(char *line, GArray *numbers, Error *error)
 
 static const char *class_of(double number, const GPtrArray *names, Error *error)
 {
-    if (number < 0 || number >= MAX_CLASSES || number != floor(number)) {
+    if (number < 0 || number >= MAX_CLASS_NUMBERS || number != floor(number)) {
         error_set(error, ERROR_FAILURE, "%g is not a class number; a line starts with one", number);
         return NULL;
     }
@@ -45,24 +45,71 @@ static const char *class_of(double number, const GPtrArray *names, Error *error)
     return name;
 }
 
-static Box box_around(const double *points, guint count)
+static Box box_in(const double *field)
 {
-    Box box = {points[0], points[1], points[0], points[1]};
-    for (const double *point = points; point < points + 2 * count; point += 2)
-        box = (Box){fmin(box.xmin, point[0]), fmin(box.ymin, point[1]), fmax(box.xmax, point[0]),
-                    fmax(box.ymax, point[1])};
-    return box;
+    return box_around_centre(field[1], field[2], field[3] / 2, field[4] / 2);
 }
 
-static bool add_box(Labels *labels, const GArray *numbers, const GPtrArray *names, Error *error)
+// Whether every third number after the box is a keypoint's visibility: 0, 1 or 2.
+static bool has_visibilities(const double *field, guint count)
+{
+    for (guint i = BOX_FIELDS + 2; i < count; i += 3)
+        if (field[i] != 0 && field[i] != 1 && field[i] != 2)
+            return false;
+    return (count - BOX_FIELDS) % 3 == 0;
+}
+
+// A pose has as many numbers as some outline. But its keypoints lie at its box, and its size, taken
+// for a corner, would be a spike far from all the others.
+static bool is_plainly_a_pose(const double *field, guint count)
+{
+    const guint step = has_visibilities(field, count) ? 3 : 2;
+    if (count % 2 == 0)
+        return step == 3;
+    double extent = 0;
+    for (guint i = BOX_FIELDS; i < count; i += step) {
+        if (step == 3 && field[i + 2] == 2)
+            return true; // no coordinate is 2
+        if (field[i] == 0 && field[i + 1] == 0)
+            continue; // not labelled
+        const double across = fabs(field[i] - field[1]), down = fabs(field[i + 1] - field[2]);
+        if (across > field[3] || down > field[4])
+            return false;
+        extent = fmax(extent, hypot(across, down));
+    }
+    return hypot(field[3] - field[1], field[4] - field[2]) > 3 * extent;
+}
+
+// The numbers after the box, if all long lines have as many and one is plainly a pose; else 0.
+static int keypoint_numbers_shown(const char *text)
+{
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
+    g_autofree char *lines = g_strdup(text);
+    guint length = 0;
+    bool shown = false;
+    for (char *rest = lines, *line; (line = label_next_line(&rest));) {
+        if (!split_numbers(line, numbers, &(Error){0}) || numbers->len < BOX_FIELDS + 2)
+            continue;
+        if (length && numbers->len != length)
+            return 0;
+        length = numbers->len;
+        shown |= is_plainly_a_pose((const double *)numbers->data, length);
+    }
+    return shown ? (int)length - BOX_FIELDS : 0;
+}
+
+static bool add_box(Labels *labels, const GArray *numbers, const GPtrArray *names,
+                    int keypoint_numbers, Error *error)
 {
     const double *field = (const double *)numbers->data;
     LabelBox box = label_box_blank();
-    if (numbers->len == 5)
-        box.box = (Box){field[1] - field[3] / 2, field[2] - field[4] / 2, field[1] + field[3] / 2,
-                        field[2] + field[4] / 2};
+    if (numbers->len == BOX_FIELDS || (int)numbers->len == BOX_FIELDS + keypoint_numbers)
+        box.box = box_in(field);
+    else if (keypoint_numbers && numbers->len > BOX_FIELDS + 1)
+        return fail(error, "%s, but a line of this pose set has %d; correct it, or kpt_shape",
+                    counted(numbers->len, "number"), BOX_FIELDS + keypoint_numbers);
     else if (numbers->len >= 7 && numbers->len % 2)
-        box.box = box_around(field + 1, numbers->len / 2); // an outline, or a turned box
+        box.box = box_around_points(field + 1, numbers->len / 2); // an outline, or a turned box
     else if (numbers->len == 6)
         return fail(error, "a sixth number is a detector's confidence, so these are not a "
                            "person's labels; check the boxes and drop that column");
@@ -81,7 +128,7 @@ static bool is_prose(const char *text)
                                  text, G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF, 0);
 }
 
-Labels *read_yolo(GBytes *file, const GPtrArray *names, Error *error)
+Labels *read_yolo(GBytes *file, const GPtrArray *names, int keypoint_numbers, Error *error)
 {
     g_autofree char *text = label_string(file, error);
     if (!text)
@@ -92,9 +139,16 @@ Labels *read_yolo(GBytes *file, const GPtrArray *names, Error *error)
     labels->fractions = true;
     char *rest = lines;
     int line_number = 1;
+    bool settled = keypoint_numbers > 0;
     for (char *line; (line = label_next_line(&rest)); line_number++) {
-        if (*line == '#' || (split_numbers(line, numbers, error) &&
-                             (!numbers->len || add_box(labels, numbers, names, error))))
+        if (*line == '#')
+            continue;
+        const bool numeric = split_numbers(line, numbers, error);
+        if (!settled && numbers->len > BOX_FIELDS) {
+            keypoint_numbers = keypoint_numbers_shown(text);
+            settled = true;
+        }
+        if (numeric && (!numbers->len || add_box(labels, numbers, names, keypoint_numbers, error)))
             continue;
         labels->foreign = labels->boxes->len == 0 && is_prose(text);
         if (labels->foreign)
@@ -107,94 +161,4 @@ Labels *read_yolo(GBytes *file, const GPtrArray *names, Error *error)
         labels_remark(labels, "its classes have only numbers; put a classes.txt beside it, or "
                               "use `cit-ingest --rename-class 0=NAME`");
     return g_steal_pointer(&labels);
-}
-
-static bool set_name(GPtrArray *names, double number, const char *text, Error *error)
-{
-    if (!(number >= 0 && number < MAX_CLASSES))
-        return fail(error, "class numbers must be from 0 to %d", MAX_CLASSES - 1);
-    if (number >= names->len)
-        g_ptr_array_set_size(names, (int)number + 1);
-    names->pdata[(int)number] = (char *)label_class_name(text, error);
-    return names->pdata[(int)number] != NULL;
-}
-
-static const char *scalar(yaml_document_t *document, int index)
-{
-    const yaml_node_t *node = yaml_document_get_node(document, index);
-    return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
-}
-
-// `names` is a list, or a map from numbers.
-static bool take_yaml_names(yaml_document_t *document, const yaml_node_t *node, GPtrArray *names,
-                            Error *error)
-{
-    bool ok = true;
-    if (node->type == YAML_SEQUENCE_NODE)
-        for (const yaml_node_item_t *item = node->data.sequence.items.start;
-             ok && item < node->data.sequence.items.top; item++)
-            ok = set_name(names, names->len, scalar(document, *item), error);
-    if (node->type == YAML_MAPPING_NODE)
-        for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-             ok && pair < node->data.mapping.pairs.top; pair++)
-            ok = set_name(names, label_number(scalar(document, pair->key)),
-                          scalar(document, pair->value), error);
-    return ok;
-}
-
-// libyaml's time grows with the square of the depth, so that is looked at first.
-static bool is_too_deep(const char *text)
-{
-    yaml_parser_t parser;
-    yaml_event_t event;
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
-    int depth = 0;
-    while (depth <= MAX_YAML_DEPTH && yaml_parser_parse(&parser, &event) &&
-           event.type != YAML_NO_EVENT) {
-        depth += event.type == YAML_SEQUENCE_START_EVENT || event.type == YAML_MAPPING_START_EVENT;
-        depth -= event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT;
-        yaml_event_delete(&event);
-    }
-    yaml_parser_delete(&parser);
-    return depth > MAX_YAML_DEPTH;
-}
-
-static bool read_yaml_names(const char *text, GPtrArray *names, Error *error)
-{
-    if (is_too_deep(text))
-        return fail(error, "nested deeper than the limit of %d; correct it", MAX_YAML_DEPTH);
-    yaml_parser_t parser;
-    yaml_document_t document;
-    yaml_parser_initialize(&parser);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
-    bool ok = yaml_parser_load(&parser, &document);
-    if (ok) {
-        const yaml_node_t *root = yaml_document_get_root_node(&document);
-        if (root && root->type == YAML_MAPPING_NODE)
-            for (const yaml_node_pair_t *pair = root->data.mapping.pairs.start;
-                 pair < root->data.mapping.pairs.top; pair++)
-                if (g_str_equal(scalar(&document, pair->key), "names"))
-                    ok = take_yaml_names(&document, yaml_document_get_node(&document, pair->value),
-                                         names, error);
-        yaml_document_delete(&document);
-    } else {
-        error_set(error, ERROR_FAILURE, "line %zu: damaged YAML (%s); correct it",
-                  parser.problem_mark.line + 1, parser.problem);
-    }
-    yaml_parser_delete(&parser);
-    return ok;
-}
-
-GPtrArray *read_class_names(GBytes *file, bool yaml, Error *error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    g_autofree char *text = label_string(file, error);
-    if (!text || (yaml && strstr(text, "names") && !read_yaml_names(text, names, error)))
-        return NULL;
-    char *rest = text;
-    for (char *line; !yaml && (line = label_next_line(&rest));)
-        if (*line && !set_name(names, names->len, line, error))
-            return NULL;
-    return g_steal_pointer(&names);
 }

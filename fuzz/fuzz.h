@@ -12,6 +12,9 @@
     TARGET(marker, NULL)                                                                           \
     TARGET(names, NULL)                                                                            \
     TARGET(coco, NULL)                                                                             \
+    TARGET(labelme, NULL)                                                                          \
+    TARGET(cvat, NULL)                                                                             \
+    TARGET(boxes, NULL)                                                                            \
     TARGET(results, NULL)                                                                          \
     TARGET(predictions, NULL)                                                                      \
     TARGET(csv, NULL)                                                                              \

@@ -6,6 +6,7 @@
 #include "formats/marker.h"
 #include "fuzz/fuzz.h"
 #include "ingest/fit.h"
+#include "ingest/label_format.h"
 
 static void check_class_name(const char *name)
 {
@@ -45,7 +46,8 @@ void fuzz_yolo(GBytes *input)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_ptr_array_add(names, (char *)g_intern_string("ripe"));
     g_ptr_array_add(names, NULL); // as a YAML map may skip a number
-    g_autoptr(Labels) labels = read_yolo(input, g_bytes_get_size(input) % 2 ? names : NULL, &error);
+    g_autoptr(Labels) labels = read_yolo(input, g_bytes_get_size(input) % 2 ? names : NULL,
+                                         g_bytes_get_size(input) % 3 ? 0 : 4, &error);
     if (fuzz_succeeded(labels, &error))
         check_labels(labels);
 }
@@ -61,6 +63,7 @@ void fuzz_marker(GBytes *input)
 
 void fuzz_names(GBytes *input)
 {
+    g_assert(read_keypoint_numbers(input) >= 0);
     for (int yaml = 0; yaml < 2; yaml++) {
         Error error = {0};
         g_autoptr(GPtrArray) names = read_class_names(input, yaml, &error);
@@ -70,16 +73,46 @@ void fuzz_names(GBytes *input)
     }
 }
 
-void fuzz_coco(GBytes *input)
+void fuzz_labelme(GBytes *input)
 {
     Error error = {0};
-    g_autoptr(GPtrArray) images = read_coco(input, &error);
-    for (guint i = 0; fuzz_succeeded(images, &error) && i < images->len; i++) {
+    label_format_of(FILE_JSON, input);
+    g_autoptr(GBytes) without_photo = labelme_without_photo(input);
+    g_autoptr(Labels) labels = read_labelme(without_photo, &error);
+    if (fuzz_succeeded(labels, &error))
+        check_labels(labels);
+}
+
+// Releases the images, which are NULL after a failure.
+static void check_images(GPtrArray *read, const Error *error)
+{
+    g_autoptr(GPtrArray) images = read;
+    for (guint i = 0; fuzz_succeeded(images, error) && i < images->len; i++) {
         const ListedImage *image = images->pdata[i];
         g_assert(image->path && !image->labels != !image->fault);
         if (image->labels)
             check_labels(image->labels);
     }
+}
+
+void fuzz_coco(GBytes *input)
+{
+    Error error = {0};
+    check_images(read_coco(input, &error), &error);
+}
+
+void fuzz_cvat(GBytes *input)
+{
+    Error error = {0};
+    label_format_of(FILE_XML, input);
+    check_images(read_cvat(input, &error), &error);
+}
+
+void fuzz_boxes(GBytes *input)
+{
+    Error error = {0};
+    box_table_kind(input);
+    check_images(read_box_table(input, g_bytes_get_size(input) % 2 ? "a" : NULL, &error), &error);
 }
 
 static ObjectEdit changed(LabelBox box, int changes)

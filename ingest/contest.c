@@ -34,12 +34,12 @@ static bool say_the_same(Update *update, const LabelSource *a, const LabelSource
     return digest != UNREADABLE && digest == boxes_digest(update, b);
 }
 
-// Lower is better: what --labels named, then VOC before YOLO before COCO, as LabelImg looks.
+// Lower is better: what --labels named, then by format.
 static int rank(const Update *update, const Contest *contest, const LabelSource *source)
 {
     const bool given =
         !contest->beside && update_in_roots(update, source->file->path, ROOTS_LABELS);
-    return (int)source->file->kind - (given ? FILE_IGNORED : 0);
+    return (int)source->format - (given ? LABELS_CSV + 1 : 0);
 }
 
 // NULL, with the photos refused, if two have an equal claim and disagree.

@@ -46,6 +46,8 @@ FileKind file_kind(const char *path)
         return is_one_of(path_name(path), LIST(LABELIMG_CLASS_LIST)) ? FILE_IGNORED : FILE_YOLO;
     if (is_one_of(extension, LIST("json")))
         return FILE_JSON;
+    if (is_one_of(extension, LIST("csv", "tsv")))
+        return FILE_CSV;
     if (is_one_of(extension, LIST("yaml", "yml")))
         return FILE_YAML;
     if (is_one_of(extension, LIST(MARKER_EXTENSION)))

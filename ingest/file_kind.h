@@ -3,11 +3,12 @@
 
 #include <stdbool.h>
 
-// Labels are listed in the order in which they win over each other.
+// Label files come first.
 typedef enum {
     FILE_XML,
     FILE_YOLO,
     FILE_JSON,
+    FILE_CSV,
     FILE_CLASS_LIST,
     FILE_YAML,
     FILE_MARKER, // of the YOLO pre-label beside it

@@ -6,8 +6,11 @@
 
 #include <math.h>
 
-// A box may pass the photo's edge by this share of its side, as around a fruit that the edge cuts.
-#define MAX_OVERSHOOT 0.1
+// Any box may pass the photo's edge by this share of the photo's side. One around a whole fruit
+// that the edge cuts may pass it by most of its own side, up to half of the photo's.
+#define LOOSE_OVERSHOOT 0.1
+#define MAX_SHARE_CUT_OFF 0.8
+#define MAX_OVERSHOOT 0.5
 
 typedef struct {
     double width, height;
@@ -46,6 +49,8 @@ bool labels_have_size_of(const Labels *labels, const PhotoInfo *photo)
 
 LabelFrame labels_frame(const Labels *labels, const PhotoInfo *photo)
 {
+    if (labels->drawn_upright)
+        return FRAME_UPRIGHT;
     bool (*fits)(const Labels *, Size) = labels_have_size_of(labels, photo) ? is_size : is_shape;
     const bool upright = fits(labels, size_in(FRAME_UPRIGHT, photo));
     const bool stored = fits(labels, size_in(FRAME_STORED, photo));
@@ -79,12 +84,54 @@ static bool has_no_area(Box box)
            (box.ymin == 1 && box.ymax == 0);
 }
 
+static bool lies_within(Box box, Size size, double across, double down)
+{
+    return box.xmin >= -across && box.ymin >= -down && box.xmax <= size.width + across &&
+           box.ymax <= size.height + down;
+}
+
+static double overshoot_allowed(double box_side, double photo_side)
+{
+    return fmax(LOOSE_OVERSHOOT * photo_side,
+                fmin(MAX_SHARE_CUT_OFF * box_side, MAX_OVERSHOOT * photo_side));
+}
+
 static bool is_far_outside(Box box, Size size)
 {
-    const double across = MAX_OVERSHOOT * size.width, down = MAX_OVERSHOOT * size.height;
-    return !(box.xmin >= -across && box.ymin >= -down && box.xmax <= size.width + across &&
-             box.ymax <= size.height + down) ||
+    return !lies_within(box, size, overshoot_allowed(box_width(box), size.width),
+                        overshoot_allowed(box_height(box), size.height)) ||
            box.xmin > size.width || box.ymin > size.height || box.xmax < 0 || box.ymax < 0;
+}
+
+// Boxes that pass the edge, but would all fit if the sides were exchanged, may be those of a photo
+// that has since lost or gained its rotation. They may also be around fruit that the edge cuts.
+static bool check_not_turned(Labels *labels, Size size, const PhotoInfo *photo, Error *error)
+{
+    bool far_over = false, centre_off = false, refused = false;
+    for (guint i = 0; i < labels->boxes->len; i++) {
+        const Box box = in_order(g_array_index(labels->boxes, LabelBox, i).box);
+        if (!lies_within(box, (Size){size.height, size.width}, 1, 1))
+            return true;
+        const bool far =
+            !lies_within(box, size, LOOSE_OVERSHOOT * size.width, LOOSE_OVERSHOOT * size.height);
+        const bool off = !lies_within(box, size, box_width(box) / 2, box_height(box) / 2);
+        far_over |= far;
+        centre_off |= off;
+        refused |= (far && off) || (is_far_outside(box, size) && !has_no_area(box));
+    }
+    const bool may_be_settled = orientation_swaps_sides(photo->orientation) && !has_size(labels);
+    if (refused)
+        return fail(error,
+                    "its boxes lie far outside the photo's %g x %g, and would fit only if it were "
+                    "turned; %s",
+                    size.width, size.height,
+                    may_be_settled ? "say on which picture they were drawn, with `cit-ingest "
+                                     "--label-frame stored` or `upright`"
+                                   : "restore the photo as it was labelled, or label it again");
+    if (far_over || centre_off)
+        labels_remark(labels, "a box was cut at the photo's edge, and all would fit if the photo "
+                              "were turned; check that they lie on the fruit");
+    return true;
 }
 
 // Six decimals of a share leave noise, such as 19.99992 for 20.
@@ -155,15 +202,32 @@ static bool lie_in_first_pixel(const Labels *labels)
     return any;
 }
 
+// Label Studio shows a photo upright, but its COCO has the stored picture's size, and its outlines
+// are scaled to that.
+static void restate_size(Labels *labels, const PhotoInfo *photo)
+{
+    if (!labels->drawn_upright || !is_size(labels, size_in(FRAME_STORED, photo)))
+        return;
+    for (guint i = 0; i < labels->boxes->len; i++) {
+        LabelBox *each = &g_array_index(labels->boxes, LabelBox, i);
+        if (each->shape == SHAPE_OUTLINE)
+            each->box = box_transform(each->box, photo->width / labels->width,
+                                      photo->height / labels->height, 0, 0);
+    }
+    labels->width = photo->width;
+    labels->height = photo->height;
+}
+
 bool labels_fit(Labels *labels, const PhotoInfo *photo, LabelFrame fallback, Error *error)
 {
     if (!labels->fractions && lie_in_first_pixel(labels))
         return fail(error, "the corners run from 0 to 1, but this format counts pixels; multiply "
                            "them by the photo's width and height");
+    restate_size(labels, photo);
     const LabelFrame frame = choose_frame(labels, photo, fallback);
     labels->as_stored = frame == FRAME_STORED;
     const Size size = size_in(frame, photo);
-    Size drawn_on = labels->fractions ? (Size){1, 1} : size;
+    Size drawn_on = size;
     if (has_size(labels) && !is_size(labels, size)) {
         if (!is_shape(labels, size))
             return fail(
@@ -177,5 +241,8 @@ bool labels_fit(Labels *labels, const PhotoInfo *photo, LabelFrame fallback, Err
                       "photo's %g x %g; check that they fit",
                       drawn_on.width, drawn_on.height, size.width, size.height);
     }
-    return fit_boxes(labels, photo, frame, drawn_on, error);
+    if (labels->fractions)
+        return fit_boxes(labels, photo, frame, (Size){1, 1}, error);
+    return check_not_turned(labels, drawn_on, photo, error) &&
+           fit_boxes(labels, photo, frame, drawn_on, error);
 }

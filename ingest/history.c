@@ -30,8 +30,8 @@ static void *habit_key(const char *photo_path, const char *label_path)
     const uint64_t folder = folder_digest(0, photo_path);
     if (!label_path)
         return key_of(folder);
-    return key_of(file_kind(label_path) == FILE_JSON ? digest_text(folder, label_path)
-                                                     : folder_digest(folder, label_path));
+    return key_of(is_named_after(label_path, photo_path) ? folder_digest(folder, label_path)
+                                                         : digest_text(folder, label_path));
 }
 
 static void *holder_key(const char *label_path, const char *named_path)
@@ -99,8 +99,7 @@ void history_free(History *history)
 const GSList *history_holders(const History *history, const LabelSource *source)
 {
     const char *path = source->file->path;
-    return g_hash_table_lookup(history->holders,
-                               holder_key(path, source->listed ? source->listed->path : path));
+    return g_hash_table_lookup(history->holders, holder_key(path, source_name(source)));
 }
 
 static bool fit_as(const Labels *labels, const Found *photo, LabelFrame frame, const GArray *boxes)

@@ -99,6 +99,7 @@ static bool run_update(Db *db, const IngestRequest *request, IngestChanges *chan
     g_auto(Update) update = {
         .db = db,
         .progress = progress,
+        .rereads_classes = request->reread_classes,
         .renames_unused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .sources = g_array_new(FALSE, FALSE, sizeof(LabelSource)),
         .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
@@ -121,7 +122,7 @@ static bool check_up_to_date(Db *db, const IngestRequest *request, bool *up_to_d
     g_autoptr(GArray) roots = db_roots(db, error);
     if (!roots || !db_scan_stamp(db, &stamp, error))
         return false;
-    *up_to_date = stamp && !names_any(request->renames) &&
+    *up_to_date = stamp && !names_any(request->renames) && !request->reread_classes &&
                   request_keeps_roots(db, roots, request) && stamp_now(db, roots) == stamp;
     return true;
 }

@@ -10,6 +10,7 @@ typedef struct {
     const char *const *renames;                // "OLD=NEW", for class names
     bool set_frame; // for `photos`, or with none of those for every known folder
     LabelFrame frame;
+    bool reread_classes; // read every YOLO file by the list of class names that is there now
 } IngestRequest;
 
 static inline bool names_any(const char *const *list)

@@ -41,6 +41,12 @@ char *pairing_stem(const char *path)
     return path_folded(stem);
 }
 
+bool is_named_after(const char *label_path, const char *photo_path)
+{
+    g_autofree char *label_stem = pairing_stem(label_path), *photo_stem = pairing_stem(photo_path);
+    return g_str_equal(label_stem, photo_stem);
+}
+
 static Names names_of(const PairingFile *file)
 {
     g_autofree char *exact_stem = path_stem(file->path), *stem = pairing_stem(file->path);
@@ -132,9 +138,10 @@ static void pair_beside(Pairer *pairer)
     for (int round = 0; round < 3; round++) {
         for (Single *at = pairer->singles; at < pairer->singles + pairer->single_count; at++) {
             const Names *names = &pairer->names[at->file];
-            const bool coco = at->is_label && file_kind(pairer->files[at->file].path) == FILE_PHOTO;
+            const bool listed =
+                at->is_label && file_kind(pairer->files[at->file].path) == FILE_PHOTO;
             const uint64_t choices[] = {names->name, names->exact_stem, names->stem};
-            at->keyed = round > 0 || !coco; // it must not take the photo from a.xml
+            at->keyed = round > 0 || !listed; // it must not take the photo from a.xml
             at->key = at->keyed ? digest_number(names->folder, choices[round]) : 0;
         }
         run_round(pairer, PAIR_BESIDE);

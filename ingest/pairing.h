@@ -27,5 +27,8 @@ typedef struct {
 // The Pairing pointers; the best fits first. The caller unrefs the array.
 GPtrArray *pair_files(const PairingFile *files, int count);
 
+// Whether the label file has the photo's name, as one that lists many photos seldom has.
+bool is_named_after(const char *label_path, const char *photo_path);
+
 // Equal for files that can pair: the stem without letter case. The caller frees it.
 char *pairing_stem(const char *path);

@@ -141,7 +141,8 @@ static void add_if_there(Walk *walk, const char *folder, const char *name)
 // A photo named by itself has its labels beside it, and YOLO's class names lie above its labels.
 static void add_companions(Walk *walk, const char *path, bool is_folder)
 {
-    static const char *const endings[] = {".xml", ".XML", ".txt", ("." MARKER_EXTENSION), NULL};
+    static const char *const endings[] = {
+        ".xml", ".XML", ".txt", ".json", ".csv", ("." MARKER_EXTENSION), NULL};
     static const char *const lists[] = {"classes.txt", "obj.names", "data.yaml", "dataset.yaml",
                                         NULL};
     g_autofree char *parent = g_path_get_dirname(path);

@@ -3,15 +3,28 @@
 
 #include "formats/read_labels.h"
 #include "ingest/ingest.h"
+#include "ingest/label_format.h"
 #include "ingest/scan.h"
 
-// A label file, or one image's part of a COCO file.
+// What a YOLO file is read by.
+typedef struct {
+    const GPtrArray *names; // NULL if there is no list, or it cannot be read
+    const char *lines;      // the same as text
+    const char *fault;      // why the classes cannot be trusted, or NULL
+    int keypoint_numbers;
+    uint64_t file_hash, stamp;
+    bool is_earlier; // than the list that is there now
+} ClassList;
+
+// A label file, or one image's part of a file that lists photos.
 typedef struct {
     const ScannedFile *file;
-    const ListedImage *listed;    // NULL unless the file is COCO
-    uint64_t stamp;               // of all that reading it depends on; 0 if unsure
-    const GPtrArray *class_names; // for YOLO; NULL if there is no list
-    const char *class_names_fault;
+    LabelFormat format;
+    const ListedImage *listed; // NULL unless the format lists photos
+    const char *listed_path;   // its path, with a photo's extension
+    uint64_t stamp;            // of all that reading it depends on; 0 if unsure
+    bool is_last_resort;       // it labels only photos that no other source does
+    ClassList classes;         // for YOLO
     const ScannedFile *marker; // for YOLO; NULL if there is none
 } LabelSource;
 
@@ -47,8 +60,9 @@ typedef struct {
     Found *found; // by path
     int found_count;
     GArray *sources;  // of LabelSource
-    GPtrArray *lists; // the COCO images and class names that the sources borrow
+    GPtrArray *lists; // the listed images and class names that the sources borrow
     IngestChanges changes;
+    bool rereads_classes;   // as in the request
     const GArray *reviewed; // if cit-review has just written the labels: NewRevision's `fruit`
     _Atomic bool unsettled; // a file could not be read, but may be next time
 } Update;
@@ -100,11 +114,18 @@ uint64_t update_renames_stamp(const Update *update);
 // Reads a file by its stored path. The error does not name it.
 GBytes *update_read_file(Update *update, const char *path, size_t max_size, Error *error);
 
-// A source's labels, as written. The caller frees them, and unrefs `bytes`, which is NULL for COCO.
+// A source's labels, as written. The caller frees them, and unrefs `bytes`, which is NULL for a
+// listed image.
 Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **bytes, Error *error);
 
 // The same for a mere look: NULL if they cannot be read.
 Labels *update_peek_labels(Update *update, const LabelSource *source);
+
+// A path whose stem is that of the photo that the source names.
+static inline const char *source_name(const LabelSource *source)
+{
+    return source->listed ? source->listed_path : source->file->path;
+}
 
 // The pairing_stem of the photo that the source names. The caller frees it.
 char *source_stem(const LabelSource *source);

@@ -3,6 +3,7 @@
 #include "db/prelabels.h"
 #include "db/revisions.h"
 #include "formats/class_suffix.h"
+#include "ingest/class_memory.h"
 #include "ingest/fit.h"
 #include "ingest/update.h"
 
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     Found *found;
     uint64_t stamp;
+    LabelSource source; // the photo's, with the class names to read it by
     LabelFrame frame;
     GArray *prelabels; // that the photo has had, or NULL
     Labels *labels;    // fitted to the photo
@@ -33,6 +35,7 @@ typedef struct {
     GHashTable *folders;           // Folders by path
     GHashTable *class_names;       // from a name as written to the name to use; both interned
     GHashTable *listing_originals; // from a ScannedFile to a pointer to its hash
+    ClassMemory *class_memory;
 } Labeller;
 
 static void folder_free(void *folder)
@@ -111,8 +114,11 @@ static GArray *list_jobs(Labeller *labeller)
     const bool any_prelabels = db_has_prelabels(update->db);
     for (Found *found = update->found; found < end; found++) {
         Job job = {found, label_stamp(labeller, found, renames), .frame = FRAME_UNKNOWN};
-        if (job.stamp && job.stamp == found->record->label_stamp && !found->record->label_fault)
+        const bool unchanged = job.stamp && job.stamp == found->record->label_stamp;
+        if (unchanged && !found->record->label_fault && !update->rereads_classes)
             continue;
+        if (found->source)
+            job.source = class_memory_source(labeller->class_memory, found);
         if (frame_matters(found))
             job.frame = update_frame_given(update, found);
         if (frame_matters(found) && job.frame == FRAME_UNKNOWN)
@@ -132,7 +138,7 @@ static void read_job(Update *update, Job *job)
     if (!found->source || !found->info)
         return;
     Error error;
-    g_autoptr(Labels) labels = update_read_labels(update, found->source, &job->bytes, &error);
+    g_autoptr(Labels) labels = update_read_labels(update, &job->source, &job->bytes, &error);
     if (labels)
         job->origin = label_origin(labels, found->info->width, found->info->height, job->prelabels);
     const LabelFrame frame = job->origin.derived ? FRAME_UPRIGHT : job->frame;
@@ -141,6 +147,10 @@ static void read_job(Update *update, Job *job)
         return;
     }
     labels_take_suffixes(labels);
+    if (job->source.classes.is_earlier)
+        labels_remark(labels, "its list of class names has been rewritten, as LabelImg does, so it "
+                              "keeps the classes that it had; if the new list is right for it, run "
+                              "`cit-ingest --reread-classes`");
     if (labels->foreign)
         labels_remark(labels, "it has a photo's name but holds no labels, and was ignored");
     else if (found->far_fetched)
@@ -194,8 +204,6 @@ static void trace_strange_boxes(Db *db, Job *job)
 
 static int64_t store_revision(const Labeller *labeller, Job *job)
 {
-    static const char *const formats[] = {
-        [FILE_XML] = "voc", [FILE_YOLO] = "yolo", [FILE_JSON] = "coco"};
     const Found *found = job->found;
     trace_strange_boxes(labeller->update->db, job);
     rename_classes(labeller, job->labels);
@@ -207,7 +215,7 @@ static int64_t store_revision(const Labeller *labeller, Job *job)
         .labels = job->labels,
         .source = job->origin.untouched.model  ? "prelabel"
                   : labeller->update->reviewed ? "review"
-                                               : formats[found->source->file->kind],
+                                               : LABEL_FORMAT_NAMES[found->source->format],
         .path = found->source->file->path,
         .origin = job->origin,
         .fruit = labeller->update->reviewed,
@@ -228,6 +236,7 @@ static void store_job(const Labeller *labeller, Job *job)
     PhotoRecord *record = found->record;
     g_autoptr(Labels) labels = job->labels;
     const int64_t revision = labels && !labels->foreign ? store_revision(labeller, job) : 0;
+    class_memory_store(labeller->class_memory, record->id, &job->source, job->bytes);
     g_bytes_unref(job->bytes);
     g_clear_pointer(&job->prelabels, g_array_unref);
     label_origin_clear(&job->origin);
@@ -258,7 +267,8 @@ void update_store_labels(Update *update)
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, folder_free);
     g_autoptr(GHashTable) class_names = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) originals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Labeller labeller = {update, folders, class_names, originals};
+    g_auto(ClassMemory) class_memory = class_memory_new(update);
+    Labeller labeller = {update, folders, class_names, originals, &class_memory};
     g_autoptr(GArray) list = list_jobs(&labeller);
     Job *jobs = (Job *)list->data;
     const int count = (int)list->len;

@@ -4,19 +4,29 @@
 #include "ingest/contest.h"
 #include "ingest/pairing.h"
 
-// A COCO image stands where its file_name says, seen from the COCO file.
+// The part of the set that a file is for, as "train" in instances_train.json and train_labels.csv.
+static const char *part_in_name(Update *update, const char *path)
+{
+    static const char *const others[] = {"labels", "annotations", "boxes", NULL};
+    g_autofree char *stem = path_stem(path);
+    g_auto(GStrv) words = g_strsplit(stem, "_", -1);
+    for (guint i = g_strv_length(words); i-- > 0;)
+        if (*words[i] && !g_strv_contains(others, words[i]))
+            return g_string_chunk_insert_const(update->scan.paths, words[i]);
+    return NULL;
+}
+
+// A listed image stands where its name says, seen from the file that lists it.
 static PairingFile place_of(Update *update, const LabelSource *source)
 {
+    const char *file = source->file->path;
     if (!source->listed)
-        return (PairingFile){source->file->path, true, NULL};
-    const char *name = source->listed->path + strspn(source->listed->path, "./");
-    g_autofree char *folder = g_path_get_dirname(source->file->path);
-    g_autofree char *path = path_join(folder, name), *stem = path_stem(source->file->path);
-    const char *last_word = strrchr(stem, '_') ? strrchr(stem, '_') + 1 : stem;
-    GStringChunk *strings = update->scan.paths;
-    return (PairingFile){g_string_chunk_insert(strings, path), true,
-                         strchr(name, '/') ? NULL
-                                           : g_string_chunk_insert_const(strings, last_word)};
+        return (PairingFile){file, true, NULL};
+    const char *name = source->listed_path + strspn(source->listed_path, "./");
+    g_autofree char *folder = g_path_get_dirname(file), *path = path_join(folder, name);
+    const bool shows_folder = strchr(name, '/') || is_named_after(file, name);
+    return (PairingFile){g_string_chunk_insert(update->scan.paths, path), true,
+                         shows_folder ? NULL : part_in_name(update, file)};
 }
 
 // The paths of the label files whose photos are gone.
@@ -68,7 +78,7 @@ static GPtrArray *sources_in_play(const Update *update)
     return sources;
 }
 
-static void pair_sources(const Referee *referee, const GPtrArray *sources)
+static void pair_equals(const Referee *referee, const GPtrArray *sources)
 {
     Update *update = referee->claims.update;
     const int photo_count = update->found_count, count = photo_count + (int)sources->len;
@@ -87,6 +97,18 @@ static void pair_sources(const Referee *referee, const GPtrArray *sources)
                             sources->pdata[g_array_index(pairing->labels, int, n) - photo_count]);
         contest_settle(referee, &(Contest){photos, rivals, pairing->beside, pairing->mirrored});
     }
+}
+
+static void pair_sources(const Referee *referee, const GPtrArray *sources)
+{
+    g_autoptr(GPtrArray) first = g_ptr_array_new(), last = g_ptr_array_new();
+    for (guint i = 0; i < sources->len; i++) {
+        LabelSource *source = sources->pdata[i];
+        g_ptr_array_add(source->is_last_resort ? last : first, source);
+    }
+    pair_equals(referee, first);
+    if (last->len)
+        pair_equals(referee, last);
 }
 
 // A pre-label never hides a person's labels, wherever they lie and whatever their format.
@@ -126,14 +148,15 @@ static void share_with_copies(Update *update)
             update->found[i].source = g_hash_table_lookup(labelled, &keys[i]);
 }
 
-// A COCO file that has become unreadable no longer says whom it labels, but the records remember.
+// A list of photos that has become unreadable no longer says whom it labels, but the records
+// remember.
 static void refuse_photos_of_unread_files(Update *update)
 {
     g_autoptr(GHashTable) unread = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) affected = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < update->scan.remarks->len; i++) {
         Remark *remark = &g_array_index(update->scan.remarks, Remark, i);
-        if (file_kind(remark->path) == FILE_JSON)
+        if (file_kind(remark->path) <= FILE_CSV)
             g_hash_table_insert(unread, remark->path, remark);
     }
     for (guint i = 0; i < update->records->len; i++) {

@@ -1,52 +1,23 @@
-// Lists and reads the sources of labels: VOC and YOLO files, and the images of COCO files.
+// Lists and reads the sources of labels: each photo's own file, and the images of files that list
+// many.
 #include "base/digest.h"
 #include "base/paths.h"
+#include "formats/csv.h"
 #include "formats/marker.h"
 #include "formats/prelabel.h"
+#include "ingest/class_lists.h"
 #include "ingest/pairing.h"
-#include "ingest/update.h"
 
-// The class names that hold in a folder and those under it.
+#include <fcntl.h>
+#include <unistd.h>
+
 typedef struct {
-    const GPtrArray *names;
-    const char *fault;
-    uint64_t stamp;
-} ClassList;
-
-static GPtrArray *read_names(Update *update, const ScannedFile *file, Error *error)
-{
-    g_autoptr(GBytes) bytes = update_read_file(update, file->path, MAX_LABEL_BYTES, error);
-    return bytes ? read_class_names(bytes, file->kind == FILE_YAML, error) : NULL;
-}
-
-static void add_class_list(Update *update, const ScannedFile *file, GHashTable *by_folder)
-{
-    g_autofree char *folder = g_path_get_dirname(file->path);
-    const ClassList *other = g_hash_table_lookup(by_folder, folder);
-    if (other && other->names)
-        return;
-    Error error;
-    GPtrArray *names = read_names(update, file, &error);
-    ClassList list = {.names = names, .stamp = file->stamp};
-    if (names) {
-        g_ptr_array_add(update->lists, names);
-    } else {
-        g_autofree char *fault =
-            g_strdup_printf("its class names, %s: %s", file->path, error.message);
-        list.fault = g_string_chunk_insert(update->scan.paths, fault);
-    }
-    if (!names || names->len)
-        g_hash_table_insert(by_folder, g_steal_pointer(&folder), g_memdup2(&list, sizeof list));
-}
-
-static ClassList nearest_class_list(GHashTable *by_folder, const char *path)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    const ClassList *list = g_hash_table_lookup(by_folder, folder);
-    if (list || g_str_equal(folder, ".") || g_str_equal(path_name(folder), ".."))
-        return list ? *list : (ClassList){.stamp = 1};
-    return nearest_class_list(by_folder, folder);
-}
+    Update *update;
+    GHashTable *stems; // of the photos
+    ClassLists *class_lists;
+    char *voc_folder;        // of the last XML file, if that was VOC
+    GPtrArray *share_tables; // the ScannedFiles that were left to cit-tag
+} Finder;
 
 static uint64_t stamp_of_both(uint64_t a, uint64_t b)
 {
@@ -58,61 +29,167 @@ static void add_yolo_file(Update *update, const ScannedFile *file, ClassList lis
     g_autofree char *marker = g_strdup_printf(
         "%.*s" MARKER_EXTENSION, (int)(path_extension(file->path) - file->path), file->path);
     LabelSource source = {.file = file,
+                          .format = LABELS_YOLO,
                           .stamp = stamp_of_both(file->stamp, list.stamp),
-                          .class_names = list.names,
-                          .class_names_fault = list.fault,
+                          .classes = list,
                           .marker = scan_find(&update->scan, marker)};
     if (source.marker)
         source.stamp = stamp_of_both(source.stamp, source.marker->stamp);
     g_array_append_val(update->sources, source);
 }
 
-static void add_listed_images(Update *update, const ScannedFile *file)
+// Empty if the file cannot be read, which reading it whole then reports.
+static GBytes *read_start(const Update *update, const ScannedFile *file)
 {
+    g_autofree char *path = db_file_path(update->db, file->path);
+    char start[LABEL_START_BYTES];
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return g_bytes_new(NULL, 0);
+    const ssize_t size = read(descriptor, start, sizeof start);
+    close(descriptor);
+    return g_bytes_new(start, (gsize)MAX(size, 0));
+}
+
+static bool has_namesake(const Finder *finder, const ScannedFile *file)
+{
+    g_autofree char *stem = pairing_stem(file->path);
+    return g_hash_table_contains(finder->stems, stem);
+}
+
+static bool is_given_as_labels(const Update *update, const ScannedFile *file)
+{
+    for (guint i = 0; i < update->roots->len; i++) {
+        const Root *root = &g_array_index(update->roots, Root, i);
+        if (root->labels_only && g_str_equal(root->path, file->path))
+            return true;
+    }
+    return false;
+}
+
+static GPtrArray *read_listing(const Finder *finder, const ScannedFile *file, LabelFormat format,
+                               GBytes *bytes, Error *error)
+{
+    if (format == LABELS_CSV) {
+        g_autofree char *own = has_namesake(finder, file) ? path_stem(file->path) : NULL;
+        return read_box_table(bytes, own, error);
+    }
+    return format == LABELS_CVAT ? read_cvat(bytes, error) : read_coco(bytes, error);
+}
+
+// A table may name its photos without their extension, and with a dot in what is left.
+static const char *with_extension(Update *update, const char *path)
+{
+    if (file_kind(path) == FILE_PHOTO || file_kind(path) == FILE_OTHER_PICTURE)
+        return path;
+    g_autofree char *whole = g_strconcat(path, ".jpg", NULL);
+    return g_string_chunk_insert(update->scan.paths, whole);
+}
+
+// CreateML and Label Studio have JSON of their own, and so has the VGG Image Annotator.
+static void name_unread_json(Update *update, const ScannedFile *file, GBytes *bytes)
+{
+    const char *text = g_bytes_get_data(bytes, NULL);
+    const size_t size = g_bytes_get_size(bytes);
+    if (size == 0)
+        update_remark(update, file->path, true, "the file is empty; export it again, or remove it");
+    for (const char *const *key =
+             (const char *[]){"\"shapes\"", "\"annotations\"", "\"shape_attributes\"", NULL};
+         size && *key; key++)
+        if (memmem(text, size, *key, strlen(*key))) {
+            update_remark(
+                update, file->path, true,
+                "labels of a kind that cit does not read; export them as VOC, YOLO or COCO");
+            return;
+        }
+}
+
+static void add_listed_images(const Finder *finder, const ScannedFile *file, LabelFormat format)
+{
+    Update *update = finder->update;
     Error error;
-    g_autoptr(GBytes) bytes = update_read_file(update, file->path, MAX_LISTING_BYTES, &error);
-    GPtrArray *images = bytes ? read_coco(bytes, &error) : NULL;
+    const size_t limit = format == LABELS_CSV ? MAX_TABLE_BYTES : MAX_LISTING_BYTES;
+    g_autoptr(GBytes) bytes = update_read_file(update, file->path, limit, &error);
+    GPtrArray *images = bytes ? read_listing(finder, file, format, bytes, &error) : NULL;
     if (!images) {
         update_remark(update, file->path, true, "%s", error.message);
         return;
     }
     g_ptr_array_add(update->lists, images);
+    // Tables are often made from the label files, and not kept up to date.
+    const bool is_last_resort = format == LABELS_CSV && !is_given_as_labels(update, file);
     for (guint i = 0; i < images->len; i++) {
         const ListedImage *image = images->pdata[i];
         const LabelSource source = {.file = file,
+                                    .format = format,
                                     .listed = image,
-                                    .stamp = file->stamp ? digest_number(file->stamp, i) : 0};
+                                    .listed_path = with_extension(update, image->path),
+                                    .stamp = file->stamp ? digest_number(file->stamp, i) : 0,
+                                    .is_last_resort = is_last_resort};
         g_array_append_val(update->sources, source);
     }
-    if (g_bytes_get_size(bytes) == 0)
-        update_remark(update, file->path, true, "the file is empty; export it again, or remove it");
-    // LabelMe and CreateML keep a JSON file beside each photo.
-    const char *text = g_bytes_get_data(bytes, NULL);
-    const gssize size = (gssize)g_bytes_get_size(bytes);
-    if (!images->len && size &&
-        (g_strstr_len(text, size, "\"shapes\"") || g_strstr_len(text, size, "\"annotations\"")))
-        update_remark(update, file->path, true,
-                      "labels of a kind that cit does not read; export them as VOC, YOLO or COCO");
+    if (format == LABELS_COCO && !images->len)
+        name_unread_json(update, file, bytes);
+}
+
+static void add_table(const Finder *finder, const ScannedFile *file)
+{
+    g_autoptr(GBytes) start = read_start(finder->update, file);
+    const BoxTableKind kind = box_table_kind(start);
+    if (kind == BOX_TABLE_PLAIN || is_given_as_labels(finder->update, file))
+        add_listed_images(finder, file, LABELS_CSV);
+    else if (kind == BOX_TABLE_WITH_SHARES)
+        g_ptr_array_add(finder->share_tables, (void *)file);
+}
+
+// Opening each of thousands of VOC files would slow every refresh, so one that has a photo's name
+// is taken to be like the one before it in its folder.
+static LabelFormat format_of(Finder *finder, const ScannedFile *file)
+{
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    const bool xml = file->kind == FILE_XML;
+    if (xml && g_strcmp0(folder, finder->voc_folder) == 0 && has_namesake(finder, file))
+        return LABELS_VOC;
+    g_autoptr(GBytes) start = read_start(finder->update, file);
+    const LabelFormat format = label_format_of(file->kind, start);
+    if (xml) {
+        g_free(finder->voc_folder);
+        finder->voc_folder = format == LABELS_VOC ? g_steal_pointer(&folder) : NULL;
+    }
+    return format;
+}
+
+static void add_xml_or_json(Finder *finder, const ScannedFile *file)
+{
+    const LabelSource source = {file, format_of(finder, file), .stamp = file->stamp};
+    if (label_format_lists_photos(source.format))
+        add_listed_images(finder, file, source.format);
+    else
+        g_array_append_val(finder->update->sources, source);
 }
 
 void update_find_sources(Update *update)
 {
-    const ScannedFile *files = (const ScannedFile *)update->scan.files->data;
-    const guint count = update->scan.files->len;
-    g_autoptr(GHashTable) lists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (FileKind kind = FILE_CLASS_LIST; kind <= FILE_YAML; kind++)
-        for (guint i = 0; i < count; i++)
-            if (files[i].kind == kind)
-                add_class_list(update, &files[i], lists);
-
-    for (guint i = 0; i < count; i++)
-        if (files[i].kind == FILE_XML)
-            g_array_append_vals(update->sources, &(LabelSource){&files[i], .stamp = files[i].stamp},
-                                1);
-        else if (files[i].kind == FILE_YOLO)
-            add_yolo_file(update, &files[i], nearest_class_list(lists, files[i].path));
-        else if (files[i].kind == FILE_JSON)
-            add_listed_images(update, &files[i]);
+    g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (int i = 0; i < update->found_count; i++)
+        g_hash_table_add(stems, pairing_stem(update->found[i].file->path));
+    g_autoptr(ClassLists) class_lists = class_lists_new(update, stems);
+    g_autoptr(GPtrArray) share_tables = g_ptr_array_new();
+    Finder finder = {update, stems, class_lists, .share_tables = share_tables};
+    for (guint i = 0; i < update->scan.files->len; i++) {
+        const ScannedFile *file = &g_array_index(update->scan.files, ScannedFile, i);
+        if (file->kind == FILE_XML || file->kind == FILE_JSON)
+            add_xml_or_json(&finder, file);
+        else if (file->kind == FILE_YOLO)
+            add_yolo_file(update, file, class_lists_nearest(class_lists, file->path));
+        else if (file->kind == FILE_CSV)
+            add_table(&finder, file);
+    }
+    g_free(finder.voc_folder);
+    for (guint i = 0; i < share_tables->len && !update->sources->len; i++)
+        update_remark(update, ((const ScannedFile *)share_tables->pdata[i])->path, false,
+                      "not used: a table of hidden shares may list only some of the fruit; if this "
+                      "one lists them all, name it with `cit-ingest --labels`");
 }
 
 static bool add_marker(Update *update, const LabelSource *source, Labels *labels, Error *error)
@@ -124,7 +201,8 @@ static bool add_marker(Update *update, const LabelSource *source, Labels *labels
 static Labels *read_marked_yolo(Update *update, const LabelSource *source, GBytes *text,
                                 Error *error)
 {
-    g_autoptr(Labels) labels = read_yolo(text, source->class_names, error);
+    g_autoptr(Labels) labels =
+        read_yolo(text, source->classes.names, source->classes.keypoint_numbers, error);
     const bool ok = labels && (!source->marker || add_marker(update, source, labels, error));
     return ok ? g_steal_pointer(&labels) : NULL;
 }
@@ -132,17 +210,23 @@ static Labels *read_marked_yolo(Update *update, const LabelSource *source, GByte
 Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **bytes, Error *error)
 {
     *bytes = NULL;
-    const char *fault = source->listed ? source->listed->fault : source->class_names_fault;
+    const char *fault = source->listed ? source->listed->fault : source->classes.fault;
     if (fault) {
         error_set(error, ERROR_FAILURE, "%s", fault);
         return NULL;
     }
     if (source->listed)
         return labels_copy(source->listed->labels);
+    if (source->format == LABELS_LABELME) {
+        g_autoptr(GBytes) whole =
+            update_read_file(update, source->file->path, MAX_LISTING_BYTES, error);
+        *bytes = whole ? labelme_without_photo(whole) : NULL;
+        return whole ? read_labelme(*bytes, error) : NULL;
+    }
     *bytes = update_read_file(update, source->file->path, MAX_LABEL_BYTES, error);
     if (!*bytes)
         return NULL;
-    if (source->file->kind == FILE_YOLO)
+    if (source->format == LABELS_YOLO)
         return read_marked_yolo(update, source, *bytes, error);
     Labels *labels = read_voc(*bytes, error);
     g_autofree char *file = db_file_path(update->db, source->file->path);
@@ -159,7 +243,7 @@ Labels *update_peek_labels(Update *update, const LabelSource *source)
 
 char *source_stem(const LabelSource *source)
 {
-    return pairing_stem(source->listed ? source->listed->path : source->file->path);
+    return pairing_stem(source_name(source));
 }
 
 void update_remark(Update *update, const char *path, bool set_aside, const char *format, ...)

@@ -1,6 +1,7 @@
 #include "pipeline/photo_paths.h"
 
 #include "base/paths.h"
+#include "ingest/pairing.h"
 #include "ingest/scan.h"
 
 #include <stdlib.h>
@@ -79,7 +80,8 @@ static GPtrArray *take_photos(const Db *db, const Dataset *dataset, GHashTable *
     GPtrArray *photos = g_ptr_array_new();
     for (int i = 0; i < dataset->photo_count; i++) {
         Photo *photo = &dataset->photos[i];
-        const bool has_own_file = photo->label_path && file_kind(photo->label_path) != FILE_JSON;
+        const bool has_own_file =
+            photo->label_path && is_named_after(photo->label_path, photo->path);
         const char *labels = has_own_file ? photo->label_path : NULL;
         if (use_places(places, labels, used) || named[i] || is_linked(db, photo->path, linked) ||
             is_linked(db, labels, linked))

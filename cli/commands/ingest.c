@@ -1,11 +1,11 @@
 #include "cli/ingesting.h"
 
-enum { KEY_LABELS = 256, KEY_RENAME, KEY_FRAME, KEY_FORGET };
+enum { KEY_LABELS = 256, KEY_RENAME, KEY_FRAME, KEY_FORGET, KEY_REREAD };
 
 typedef struct {
     GPtrArray *photos, *labels, *renames, *forget;
     LabelFrame frame;
-    bool set_frame;
+    bool set_frame, reread_classes;
 } Options;
 
 static error_t parse(int key, char *value, struct argp_state *state)
@@ -29,6 +29,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
         options->frame = FRAME_UNKNOWN + option_choice(state, "--label-frame", value, frames);
         options->set_frame = true;
         return 0;
+    case KEY_REREAD:
+        options->reread_classes = true;
+        return 0;
     default:
         return ARGP_ERR_UNKNOWN;
     }
@@ -41,6 +44,10 @@ static const struct argp parser = {
              "A folder or file of labels kept apart from the photos", 0},
             {"rename-class", KEY_RENAME, "OLD=NEW", 0,
              "Read the class OLD as NEW from now on; label files are not changed", 0},
+            {"reread-classes", KEY_REREAD, NULL, 0,
+             "Read every YOLO file by the list of class names that is there now, after you have "
+             "corrected its order",
+             0},
             {"label-frame", KEY_FRAME, "FRAME", 0,
              "For rotated photos whose labels cannot tell: the boxes were drawn on the 'stored' "
              "picture (LabelImg up to 1.8.3) or the 'upright' one; 'auto' withdraws the choice",
@@ -50,9 +57,9 @@ static const struct argp parser = {
             {0}},
     .parser = parse,
     .args_doc = "[PATH...]",
-    .doc = "Bring photos (JPEG, PNG, HEIC, TIFF, WebP, BMP) and their labels (VOC, YOLO, COCO) "
-           "into the dataset, and "
-           "bring every folder that it knows up to date. A bad file is named and set aside."
+    .doc = "Bring photos (JPEG, PNG, HEIC, TIFF, WebP, BMP) and their labels (VOC, YOLO, COCO, "
+           "LabelMe, CVAT, CSV) into the dataset, and bring every folder that it knows up to date. "
+           "A bad file is named and set aside."
            "\vExample:\n  cit-ingest photos/ --labels annotations/ --rename-class rpie=ripe",
 };
 
@@ -66,7 +73,7 @@ static int run(int argc, char **argv)
 {
     g_autoptr(GPtrArray) photos = g_ptr_array_new(), labels = g_ptr_array_new();
     g_autoptr(GPtrArray) renames = g_ptr_array_new(), forget = g_ptr_array_new();
-    Options options = {photos, labels, renames, forget, FRAME_UNKNOWN, false};
+    Options options = {photos, labels, renames, forget, .frame = FRAME_UNKNOWN};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     if (photos->len == 0 && !g_file_test(common.db, G_FILE_TEST_EXISTS)) {
@@ -76,8 +83,13 @@ static int run(int argc, char **argv)
                   common.db);
         return command_failed(&error);
     }
-    const IngestRequest request = {ended(photos),  ended(labels),     ended(forget),
-                                   ended(renames), options.set_frame, options.frame};
+    const IngestRequest request = {.photos = ended(photos),
+                                   .labels = ended(labels),
+                                   .forget = ended(forget),
+                                   .renames = ended(renames),
+                                   .set_frame = options.set_frame,
+                                   .frame = options.frame,
+                                   .reread_classes = options.reread_classes};
     return ingest_and_report(&request, common, stdout);
 }
 

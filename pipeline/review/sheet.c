@@ -6,6 +6,8 @@
 #include "formats/read_labels.h"
 #include "ingest/fit.h"
 #include "ingest/ingest.h"
+#include "ingest/label_format.h"
+#include "ingest/pairing.h"
 #include "ingest/scan.h"
 
 void sheet_clear(Sheet *sheet)
@@ -65,8 +67,26 @@ static bool is_disputed(const ReviewPhoto *photo, GBytes *xml)
     return labels && labels_fit(labels, &photo->info, FRAME_UNKNOWN, &(Error){0});
 }
 
+// The photo's own label file, as the dataset keeps it; NULL if it cannot be read. A photo without
+// one gets the format of a file that lists photos.
+static GBytes *read_own_file(const Db *db, const PhotoRecord *record, LabelFormat *format)
+{
+    const char *path = record->label_path;
+    *format = LABELS_COCO;
+    if (!path || !is_named_after(path, record->path))
+        return NULL;
+    const FileKind kind = file_kind(path);
+    g_autoptr(GBytes) bytes =
+        read_stored(db, path, kind == FILE_JSON ? MAX_LISTING_BYTES : MAX_LABEL_BYTES);
+    *format = label_format_of(kind, bytes);
+    if (!bytes || label_format_lists_photos(*format))
+        return NULL;
+    return *format == LABELS_LABELME ? labelme_without_photo(bytes) : g_steal_pointer(&bytes);
+}
+
 // `files` gets a digest of the photo's files, and `as_ingested` whether they plainly are what the
-// dataset last read. A COCO file is too large to be read at every photo, and is left to a rescan.
+// dataset last read. A list of photos is too large to be read at every photo, and is left to a
+// rescan.
 static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as_ingested,
                        Error *error)
 {
@@ -79,14 +99,13 @@ static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as
     *as_ingested = true;
     if (!record->id)
         return true;
-    const FileKind kind = record->label_path ? file_kind(record->label_path) : FILE_JSON;
-    g_autoptr(GBytes) bytes =
-        kind == FILE_JSON ? NULL : label_file_at(call->db, record->label_path);
-    sheet->owns_file =
-        kind != FILE_JSON && !(bytes && kind == FILE_XML && is_disputed(photo, bytes));
+    LabelFormat format;
+    g_autoptr(GBytes) bytes = read_own_file(call->db, record, &format);
+    const bool listed = label_format_lists_photos(format), voc = bytes && format == LABELS_VOC;
+    sheet->owns_file = !listed && !(voc && is_disputed(photo, bytes));
     for (guint i = 0; i < sheet->sharers->len; i++)
         sheet->owns_file &= g_array_index(sheet->sharers, Sharer, i).same_content;
-    if (bytes && kind == FILE_XML && sheet->owns_file)
+    if (voc && sheet->owns_file)
         sheet->xml = g_bytes_ref(bytes);
     sheet->refusal = refusal_of(sheet);
 
@@ -96,7 +115,7 @@ static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as
     const uint64_t rival =
         g_strcmp0(beside, record->label_path) ? hash_of(label_file_at(call->db, beside)) : 0;
     *as_ingested = picture == record->hash && !rival && !record->missing && !record->label_fault &&
-                   (kind == FILE_JSON || labels == photo->original);
+                   (listed || labels == photo->original);
     const uint64_t values[] = {(uint64_t)record->id, picture, labels, rival};
     *files = digest_bytes(0, values, sizeof values);
     sheet->version = digest_number(*files, (uint64_t)record->revision);

@@ -68,9 +68,10 @@ bool target_choose(Db *db, const Sheet *sheet, Target *target, Error *error)
     g_autoptr(GArray) roots = records ? db_roots(db, error) : NULL;
     if (!roots)
         return false;
-    // Beside a YOLO file, an XML file labels the same photos and leaves that one to no other.
-    const bool yolo = sheet->owns_file && file_kind(photo->label_path) == FILE_YOLO;
-    g_autofree char *beside = xml_path_for(yolo ? photo->label_path : photo->path);
+    // Beside a YOLO or LabelMe file, an XML file labels the same photos and leaves that one to no
+    // other.
+    const bool follows = sheet->owns_file && file_kind(photo->label_path) != FILE_XML;
+    g_autofree char *beside = xml_path_for(follows ? photo->label_path : photo->path);
     target->contested = has_namesake(records, photo);
     g_autofree char *folder =
         target->contested || photo->label_path ? NULL : labels_folder(records, roots, photo);

@@ -55,7 +55,7 @@ Test(data_dead_ends, without_labels)
         {"cit-ingest photos --rename-class rpie=ripe", 2, "no box has the class 'rpie'"},
         {"cit-ingest photos --forget nowhere", 1, "not one of the folders"},
         {"cit-list --state labelled", 0, "No photo fits"},
-        {"cit-ingest --labels notes.csv", 0, "notes.csv: no photos, or VOC"},
+        {"cit-ingest --labels notes.csv", 0, "notes.csv: no header"},
         {"touch bare/all.json && cit-ingest 2>&1 && rm bare/all.json", 0,
          "all.json: the file is empty"},
         {"cit-ingest empty", 0, "`cit-ingest --forget`"},

@@ -17,7 +17,7 @@ static Labels *voc(const char *text)
 static Labels *yolo(const char *text, const GPtrArray *names)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(text, strlen(text));
-    return read_yolo(bytes, names, &error);
+    return read_yolo(bytes, names, 0, &error);
 }
 
 static GPtrArray *class_names(const char *text, bool yaml)
@@ -137,7 +137,7 @@ Test(read_labels, other_xml_and_notes_do_not_say_that_there_is_no_fruit)
 Test(read_labels, yolo_as_people_save_it)
 {
     g_autoptr(GPtrArray) names = class_names("\xef\xbb\xbf"
-                                             "ripe\r\n\r\n green fruit \r\n",
+                                             "ripe\r\n green fruit \r\n\r\n",
                                              false);
     const char *texts[] = {
         "1 0.5 0.25 0.2 0.1",     "\xef\xbb\xbf\r\n1.0\t0.5  0.25 .2 1e-1 \r\n\r\n",

@@ -31,6 +31,11 @@ static void check_photo(const char *name, const json_t *photo, const json_t *wan
     cr_assert(!boxes || json_array_size(seen) == json_array_size(boxes), "%s: box count", name);
     for (size_t i = 0; i < json_array_size(boxes); i++)
         cr_assert(has_box(seen, json_array_get(boxes, i)), "%s: box %zu", name, i);
+    json_int_t difficult = 0;
+    for (size_t i = 0; i < json_array_size(seen); i++)
+        difficult += json_is_true(json_object_get(json_array_get(seen, i), "difficult"));
+    const json_t *count = json_object_get(wanted, "difficult");
+    cr_assert(!count || json_integer_value(count) == difficult, "%s: difficult", name);
 }
 
 static void check_case(const char *folder, const char *name)
@@ -66,5 +71,5 @@ Test(awkward, every_case_gives_its_expected_result)
             check_case(folder, name);
             count++;
         }
-    cr_assert_geq(count, 29);
+    cr_assert_geq(count, 42);
 }

@@ -34,7 +34,7 @@ dist:
 deb: packages
 	@scripts/install-packages dpkg-dev $(if $(WITH_CUDA),chrpath)
 	@$(MAKE) all
-	@CUDA_MAJOR=$(if $(WITH_CUDA),$$($(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p')) \
+	@CUDA_RELEASE=$(if $(WITH_CUDA),$$($(NVCC) --version | sed -n 's/.*release \([0-9]*\)\.\([0-9]*\).*/\1-\2/p')) \
 		packaging/make-deb $(BUILD) $(VERSION) $(PROGRAMS)
 
 check-install: packages

@@ -4,6 +4,7 @@
 #include "cli/model_options.h"
 #include "ingest/scan.h"
 #include "model/contents.h"
+#include "model/workload.h"
 #include "pipeline/detect/drawings.h"
 #include "reports/counts.h"
 
@@ -190,7 +191,9 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
         !model_of_options(common, &options->model, &chosen, error))
         return false;
     const Model *model = chosen.model;
-    g_autoptr(Device) device = device_open(options->device, options->precision, progress, error);
+    const double seconds = detection_cpu_seconds(model, options->size, (int)files->len);
+    g_autoptr(Device) device =
+        device_open_for(seconds, options->device, options->precision, progress, error);
     if (!device)
         return false;
     const char *computed_in = detector_precision(device, model);

@@ -76,7 +76,7 @@ void detector_free(Detector *detector)
     g_free(detector);
 }
 
-bool detector_refresh(Detector *detector, const Model *model, Error *error)
+bool detector_refresh(Detector *detector, const Model *model, const Weights *trained, Error *error)
 {
     streams_clear(&detector->cache.streams);
     detector->yardstick.threshold = model->threshold;
@@ -84,6 +84,8 @@ bool detector_refresh(Detector *detector, const Model *model, Error *error)
     take_ranges(detector, model);
     if (was_int8 || detector->in_int8)
         session_cache_empty(&detector->cache);
+    if (trained)
+        return detection_weights_follow(detector->cache.weights, &detector->spec, trained, error);
     return detection_weights_set(detector->cache.weights, &detector->spec, model->values, error);
 }
 

@@ -56,7 +56,8 @@ void detector_free(Detector *detector);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Detector, detector_free)
 
 // Takes the values of a model that is otherwise the same, which is cheaper than starting anew.
-bool detector_refresh(Detector *detector, const Model *model, Error *error);
+// With `trained`, it takes them from there, as detection_weights_follow() does.
+bool detector_refresh(Detector *detector, const Model *model, const Weights *trained, Error *error);
 
 // The time so far spent on compiling the network for each shape of photo met.
 double detector_setup_seconds(const Detector *detector);

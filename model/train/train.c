@@ -164,8 +164,9 @@ static bool validate(Trainer *trainer, Error *error)
     const double start = schedule_elapsed(schedule),
                  setup = validator_setup_seconds(&trainer->validator);
     ScoreSummary scores;
-    if (!read_average(trainer, error) || !score_on_val(trainer, &scores, error) ||
-        !saver_wait(&trainer->saver, error))
+    const bool on_device = trainer->validator.trained;
+    if (!(on_device ? collect_loss : read_average)(trainer, error) ||
+        !score_on_val(trainer, &scores, error) || !saver_wait(&trainer->saver, error))
         return false;
     trainer->model->threshold = scores.threshold;
     const double count = (double)MAX(state->loss_count, 1), *sums = state->loss_sums;
@@ -183,7 +184,8 @@ static bool validate(Trainer *trainer, Error *error)
     announce(trainer, &point, best);
     if (best) {
         state->best = point;
-        if (!save_best(trainer, trainer->model, error))
+        if ((on_device && !read_average(trainer, error)) ||
+            !save_best(trainer, trainer->model, error))
             return false;
     }
     schedule->validated_at = schedule_elapsed(schedule);

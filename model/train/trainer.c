@@ -92,6 +92,8 @@ static bool load_photos(Trainer *trainer, Error *error)
     Validator *validator = &trainer->validator;
     *validator = validator_new(trainer->device, trainer->model, job->val, job->val_count,
                                bytes - trainer->photos.memory_bytes);
+    if (trainer->device->backend->fold)
+        validator->trained = trainer->weights;
     if (trainer->state.val_photos > 0)
         validator->scored = MIN(trainer->state.val_photos, validator->count);
     return true;

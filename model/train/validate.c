@@ -33,6 +33,7 @@ void validator_use(Validator *validator, Device *device)
 {
     g_clear_pointer(&validator->detector, detector_free);
     validator->device = device;
+    validator->trained = NULL;
 }
 
 double validator_setup_seconds(const Validator *validator)
@@ -124,9 +125,11 @@ bool validator_score(Validator *validator, const Model *model, double seconds, S
     *scores = (ScoreSummary){NAN, NAN, DEFAULT_THRESHOLD};
     if (validator->scored == 0)
         return true;
-    if (validator->detector
-            ? !detector_refresh(validator->detector, model, error)
-            : !(validator->detector = detector_new(validator->device, model, error)))
+    const bool is_new = !validator->detector;
+    if (is_new && !(validator->detector = detector_new(validator->device, model, error)))
+        return false;
+    if ((!is_new || validator->trained) &&
+        !detector_refresh(validator->detector, model, validator->trained, error))
         return false;
     g_autofree Detections *found = g_new0(Detections, validator->count);
     g_autofree bool *reached = g_new0(bool, validator->count);

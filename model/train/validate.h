@@ -13,6 +13,9 @@ typedef struct {
     int scored; // how many of `order` are scored
     PhotoCache photos;
     Detector *detector; // made on first use
+    // If set, their moving average is scored in place of the model's values, without leaving the
+    // device. validator_use() unsets it.
+    const Weights *trained;
 } Validator;
 
 // Leaves out the photos that the model or an ancestor trained on: they would flatter it. It keeps

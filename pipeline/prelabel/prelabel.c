@@ -3,6 +3,7 @@
 #include "db/prelabels.h"
 #include "formats/class_name.h"
 #include "ingest/ingest.h"
+#include "model/workload.h"
 #include "pipeline/detect/detect.h"
 #include "pipeline/prelabel/steps.h"
 
@@ -191,7 +192,9 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
 {
     // A wrong device or model is refused before a dataset is made for it.
     g_autoptr(Device) device = NULL;
-    if ((request->device &&
+    DeviceChoice choice;
+    if (!device_parse(request->device, &choice, error) ||
+        (choice.kind != DEVICE_AUTO &&
          !(device = device_open(request->device, PRECISION_AUTO, progress, error))) ||
         !model_choose(request->db_path, &request->model, &job->chosen, progress, error))
         return false;
@@ -201,8 +204,9 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
     give_classes(job, request->class_name);
     if (job->drafts->len == 0)
         return true;
+    const double seconds = detection_cpu_seconds(job->chosen.model, 0, (int)job->drafts->len);
     if (!device)
-        device = device_open(NULL, PRECISION_AUTO, progress, error);
+        device = device_open_for(seconds, NULL, PRECISION_AUTO, progress, error);
     // Picks are detected again, as thoroughly as any other small job.
     if (!device || (request->next && !prelabel_pick(request, job, device, progress, error)) ||
         !prelabel_detect(job, device, final_options(job), progress, error))

@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/words.h"
 #include "model/model.h"
+#include "model/train/job_size.h"
 #include "pipeline/runs/pinned_run.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
@@ -184,10 +185,13 @@ static bool load_whole(Training *training, const Dataset *dataset, Error *error)
 Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
                          Error *error)
 {
+    const double seconds =
+        request->resume ? INFINITY : train_cpu_seconds(&request->settings, dataset->photo_count);
+    Device *device = device_open_for(seconds, request->device, PRECISION_AUTO, progress, error);
     g_autoptr(Training) training = g_new(Training, 1);
     *training = (Training){.db = db,
                            .progress = progress,
-                           .device = device_open(request->device, PRECISION_AUTO, progress, error),
+                           .device = device,
                            .resume = request->resume,
                            .lock = -1,
                            .train = samples_new(),

@@ -26,7 +26,9 @@ Test(install, works_from_where_it_is_put_and_uninstall_takes_only_its_own)
         "test -s bash-completion/completions/cit-run");
 
     shell_ok("mv 'the stage/my apps' moved && moved/bin/cit-synth p --count 1 --size 64");
-    const char *said = shell_ok("moved/bin/cit-detect p --size 64").err;
+    const char *said = shell_ok("moved/bin/cit-detect p --size 64 && "
+                                "{ moved/bin/cit-detect p --size 64 --device cuda || true; }")
+                           .err;
     cr_assert_eq(!strstr(said, "built without CUDA"), !!g_getenv("CIT_WITH_CUDA"), "%s", said);
     cr_assert_null(strstr(said, "cannot be loaded"), "%s", said);
 

@@ -80,6 +80,18 @@ Test(cuda_choice, a_passed_check_is_remembered_until_cit_changes)
     assert_contains(shell(ONE_PHOTO, FAULT_WRONG_REPLAY).err, "failed its check");
 }
 
+Test(cuda_choice, small_jobs_do_not_start_the_gpu)
+{
+    prepare_dataset();
+    assert_contains(shell_ok(SMALL_JOB).err, "photos; CPU");
+    shell_ok("bin/cit eval && bin/cit detect photos && cit-synth new --count 1 --size 64 && "
+             "rm new/*.xml && bin/cit prelabel new");
+    cr_assert_not(g_file_test("cache/cit", G_FILE_TEST_EXISTS));
+    shell_ok("mkdir many && for i in $(seq 20); do echo broken >many/$i.jpg; done");
+    shell("OMP_NUM_THREADS=1 bin/cit detect many --size 4096");
+    cr_assert(g_file_test("cache/cit", G_FILE_TEST_EXISTS));
+}
+
 Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
 {
     prepare_dataset();

@@ -12,6 +12,8 @@ struct Onnx {
     GPtrArray *blocks; // all the memory that the messages point to
     GPtrArray *nodes, *constants, *inputs, *outputs, *metadata;
     char *name;
+    const char *prefix; // of the names that are made up, which no two graphs may share
+    Onnx *body;
 };
 
 static void *keep(Onnx *onnx, void *block)
@@ -45,13 +47,23 @@ Onnx *onnx_new(const char *name)
                    .constants = g_ptr_array_new(),
                    .inputs = g_ptr_array_new(),
                    .outputs = g_ptr_array_new(),
-                   .metadata = g_ptr_array_new()};
+                   .metadata = g_ptr_array_new(),
+                   .prefix = ""};
     onnx->name = keep_text(onnx, name);
     return onnx;
 }
 
+Onnx *onnx_body_new(Onnx *outer, const char *name)
+{
+    outer->body = onnx_new(name);
+    outer->body->prefix = keep(outer, g_strconcat(name, "_", NULL));
+    return outer->body;
+}
+
 void onnx_free(Onnx *onnx)
 {
+    if (onnx->body)
+        onnx_free(onnx->body);
     GPtrArray *lists[] = {onnx->blocks, onnx->nodes,   onnx->constants,
                           onnx->inputs, onnx->outputs, onnx->metadata};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -128,7 +140,8 @@ static char *add_constant(Onnx *onnx, const char *name, OnnxType type, Ints shap
 {
     Onnx__TensorProto *tensor = message_new(onnx, &onnx__tensor_proto__descriptor);
     tensor->name =
-        keep(onnx, name ? g_strdup(name) : g_strdup_printf("constant_%u", onnx->constants->len));
+        keep(onnx, name ? g_strdup(name)
+                        : g_strdup_printf("%sconstant_%u", onnx->prefix, onnx->constants->len));
     tensor->has_data_type = tensor->has_raw_data = true;
     tensor->data_type = type;
     tensor->n_dims = shape.count;
@@ -160,7 +173,7 @@ const char *onnx_add_node(Onnx *onnx, const char *op, const char *const *inputs)
 {
     Onnx__NodeProto *node = message_new(onnx, &onnx__node_proto__descriptor);
     node->op_type = keep_text(onnx, op);
-    node->name = keep(onnx, g_strdup_printf("%s_%u", op, onnx->nodes->len));
+    node->name = keep(onnx, g_strdup_printf("%s%s_%u", onnx->prefix, op, onnx->nodes->len));
     node->n_input = g_strv_length((char **)inputs);
     node->input = keep_copy(onnx, inputs, node->n_input * sizeof *inputs);
     char *output = keep(onnx, g_ascii_strdown(node->name, -1));
@@ -210,6 +223,35 @@ void onnx_set_text(Onnx *onnx, const char *name, const char *text)
     attribute->s = (ProtobufCBinaryData){strlen(text), (uint8_t *)keep_text(onnx, text)};
 }
 
+static Onnx__GraphProto graph_of(const Onnx *onnx)
+{
+    Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
+    graph.name = onnx->name;
+    graph.n_node = onnx->nodes->len;
+    graph.node = (Onnx__NodeProto **)onnx->nodes->pdata;
+    graph.n_initializer = onnx->constants->len;
+    graph.initializer = (Onnx__TensorProto **)onnx->constants->pdata;
+    graph.n_input = onnx->inputs->len;
+    graph.input = (Onnx__ValueInfoProto **)onnx->inputs->pdata;
+    graph.n_output = onnx->outputs->len;
+    graph.output = (Onnx__ValueInfoProto **)onnx->outputs->pdata;
+    return graph;
+}
+
+const char *onnx_add_loop(Onnx *onnx, const char *const *inputs)
+{
+    const char *first = onnx_add_node(onnx, "Loop", inputs);
+    Onnx__NodeProto *node = newest_node(onnx);
+    node->n_output = node->n_input - 2;
+    node->output = keep(onnx, g_new(char *, node->n_output));
+    for (size_t i = 0; i < node->n_output; i++)
+        node->output[i] = keep(onnx, g_strdup_printf("%s_%zu", first, i));
+    const Onnx__GraphProto body = graph_of(onnx->body);
+    add_attribute(onnx, "body", ONNX__ATTRIBUTE_PROTO__ATTRIBUTE_TYPE__GRAPH)->g =
+        keep_copy(onnx, &body, sizeof body);
+    return node->output[0];
+}
+
 static GByteArray *append_packed(GByteArray *bytes, const Onnx__ModelProto *model)
 {
     const guint start = bytes->len;
@@ -253,17 +295,7 @@ static bool may_replace(const char *path, size_t seal_size, Error *error)
 
 bool onnx_save(const Onnx *onnx, const char *path, Error *error)
 {
-    Onnx__GraphProto graph = ONNX__GRAPH_PROTO__INIT;
-    graph.name = onnx->name;
-    graph.n_node = onnx->nodes->len;
-    graph.node = (Onnx__NodeProto **)onnx->nodes->pdata;
-    graph.n_initializer = onnx->constants->len;
-    graph.initializer = (Onnx__TensorProto **)onnx->constants->pdata;
-    graph.n_input = onnx->inputs->len;
-    graph.input = (Onnx__ValueInfoProto **)onnx->inputs->pdata;
-    graph.n_output = onnx->outputs->len;
-    graph.output = (Onnx__ValueInfoProto **)onnx->outputs->pdata;
-
+    Onnx__GraphProto graph = graph_of(onnx);
     Onnx__OperatorSetIdProto operators = ONNX__OPERATOR_SET_ID_PROTO__INIT;
     operators.has_version = true;
     operators.version = OPERATOR_SET;

@@ -8,7 +8,7 @@
 typedef struct Onnx Onnx;
 
 // With the numbers that ONNX gives them.
-typedef enum { ONNX_FLOAT = 1, ONNX_UINT8 = 2, ONNX_INT64 = 7 } OnnxType;
+typedef enum { ONNX_FLOAT = 1, ONNX_UINT8 = 2, ONNX_INT64 = 7, ONNX_BOOL = 9 } OnnxType;
 
 typedef struct {
     const int64_t *items;
@@ -40,6 +40,12 @@ const char *onnx_integers(Onnx *onnx, Ints shape, const int64_t *values);
 // Appends a node and returns its one output. The inputs end at the first NULL; "" skips one.
 const char *onnx_add_node(Onnx *onnx, const char *op, const char *const *inputs);
 #define onnx_node(onnx, op, ...) onnx_add_node(onnx, op, (const char *[]){__VA_ARGS__, NULL})
+
+// A graph for a Loop, which `outer` owns and whose values it can read. A file has one at most.
+Onnx *onnx_body_new(Onnx *outer, const char *name);
+// Appends the Loop over that graph, which is complete. It returns the last value of the first of
+// the variables that the loop carries.
+const char *onnx_add_loop(Onnx *onnx, const char *const *inputs);
 
 // Attributes of the newest node.
 void onnx_set_int(Onnx *onnx, const char *name, int64_t value);

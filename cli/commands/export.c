@@ -134,13 +134,12 @@ static bool write_dataset(const ExportRequest *request, const CommonOptions *com
 
 static bool write_model(const Options *options, const CommonOptions *common, Error *error)
 {
-    Progress *progress = terminal_progress();
     g_auto(ChosenModel) chosen = {0};
     if (!model_of_options(common, &options->model, &chosen, error))
         return false;
     OnnxOptions onnx = options->onnx;
     onnx.threshold = chosen.threshold;
-    if (!model_export_onnx(chosen.model, onnx, options->out, progress, error))
+    if (!model_export_onnx(chosen.model, onnx, options->out, error))
         return false;
     if (common->json)
         json_print_line(json_pack("{ss so so}", "format", "onnx", "out", json_text(options->out),

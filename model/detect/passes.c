@@ -5,9 +5,6 @@
 
 #include "model/detect/suppress.h"
 
-// In log odds from the threshold, which suits any head's scores.
-#define FAINT_MARGIN (-1.0)
-#define SURE_MARGIN 2.0
 #define OVERSIZE_WEIGHT (-0.5)
 
 // A nearer pass is judged in squares of this many fruit across, since a photo may hold both near

@@ -5,6 +5,10 @@
 #include "model/detect/detector.h"
 #include "model/trained_scale.h"
 
+// In log odds from the threshold, which suits any head's scores.
+#define FAINT_MARGIN (-1.0)
+#define SURE_MARGIN 2.0
+
 // A detection under its best class, and how far it speaks for or against its pass.
 typedef struct {
     Detection detection;

@@ -7,10 +7,6 @@
 // For sizes that the weights were not trained at, where they record no tile.
 enum { LARGEST_WHOLE = 1280, USUAL_TILE = 640 };
 
-// A network finds fruit over a range of about this factor.
-enum { SWEEP_STEP = 3 };
-// Sizes within this factor show the same fruit.
-#define SAME_SIZE 1.3
 enum { SMALLEST_SEARCHED = 64, LARGEST_REFINED = 4096 };
 
 // A picture of this many fruit across always gets the farther passes, which add about a tenth.
@@ -20,13 +16,7 @@ enum { WIDE_SCENE_FRUIT = 16 };
 // background.
 enum { FEWEST_SMALL_FRUIT = 5 };
 
-// With less evidence, a pass has found nothing that shows its scale to be right.
-#define WEAK_EVIDENCE 1.0
-// What a pass needs, as a factor and in addition, to displace the best so far.
-#define CLEAR_GAIN 1.25
-#define CLEAR_EVIDENCE 1.5
-// A nearer one also needs this quality, and this share of the other's.
-#define POOR_QUALITY 0.35
+// A nearer pass also needs this share of the quality of the one that it displaces.
 #define QUALITY_KEPT 0.9
 
 #define AUGMENTING_ZOOM 1.3
@@ -107,15 +97,19 @@ static int new_size(const Search *search, double size)
     return pass_near(search, rounded_size(size)) ? 0 : rounded_size(size);
 }
 
-// The size that suits a larger photo if the training photos were pieces of its like.
+double search_expected_zoom(const TrainedScale *trained, int own_size)
+{
+    if (trained->any_photos)
+        return 0.5;
+    return trained->photo_side ? (double)own_size / trained->photo_side : 0;
+}
+
+// That of the first pass, unless the photo is clearly larger than the training ones.
 static int expected_size(const Search *search)
 {
-    const TrainedScale *trained = &search->rules->yardstick.trained;
-    double size = 0;
-    if (trained->any_photos)
-        size = search->photo_side / 2.0;
-    else if (trained->photo_side)
-        size = (double)search->rules->own.size * search->photo_side / trained->photo_side;
+    const SearchRules *rules = search->rules;
+    const double size = round(search->photo_side *
+                              search_expected_zoom(&rules->yardstick.trained, rules->own.size));
     const int first = first_size(search);
     return rounded_size(size) >= SAME_SIZE * first ? rounded_size(size) : first;
 }

@@ -5,6 +5,19 @@
 
 enum { MOST_PASSES = 16, AUGMENTING_PASSES = 2 };
 
+// A network finds fruit over a range of about this factor.
+enum { SWEEP_STEP = 3 };
+// Sizes within this factor show the same fruit.
+#define SAME_SIZE 1.3
+
+// With less evidence, a pass has found nothing that shows its scale to be right.
+#define WEAK_EVIDENCE 1.0
+// What a pass needs, as a factor and in addition, to displace the best so far.
+#define CLEAR_GAIN 1.25
+#define CLEAR_EVIDENCE 1.5
+// With a lower quality, a pass is probably too near.
+#define POOR_QUALITY 0.35
+
 typedef struct {
     PhotoScale scale;
     bool mirrored;
@@ -27,6 +40,9 @@ typedef struct {
     Detections augmented[AUGMENTING_PASSES];
     int augmented_count;
 } Search;
+
+// By how much a photo is best scaled if the training photos were pieces of its like; 0 if unknown.
+double search_expected_zoom(const TrainedScale *trained, int own_size);
 
 // The options to run each pass with, and the first pass of every photo.
 DetectOptions search_pass_options(const SearchRules *rules);

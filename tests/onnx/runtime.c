@@ -59,26 +59,79 @@ static void assert_declared_shape(GHashTable *values, const Onnx__ValueInfoProto
             cr_assert_eq(value->sides[i], shape->dim[i]->dim_value, "%s", declared->name);
 }
 
+static GHashTable *values_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+static Array *copy_of(const Array *array)
+{
+    return g_memdup2(array, sizeof(Array) + array->count * sizeof(double));
+}
+
+// All but a Loop.
+static void run_plain(const Onnx__NodeProto *node, GHashTable *values)
+{
+    const Array *in[MAX_INPUTS] = {0};
+    for (size_t i = 0; i < node->n_input; i++) {
+        in[i] = g_hash_table_lookup(values, node->input[i]);
+        cr_assert(in[i] || !*node->input[i], "%s lacks %s", node->name, node->input[i]);
+    }
+    define(values, node->output[0], run_node(node, in));
+}
+
+static void run_graph(const Onnx__GraphProto *graph, GHashTable *values);
+
+int trips_run;
+
+// Its inputs are the most trips, the condition and the carried variables.
+static void run_loop(const Onnx__NodeProto *node, GHashTable *outer)
+{
+    const Onnx__GraphProto *body = node->attribute[0]->g;
+    Array *state[MAX_INPUTS] = {0};
+    for (size_t i = 0; i < node->n_input; i++)
+        state[i] = copy_of(g_hash_table_lookup(outer, node->input[i]));
+    const double most = state[0]->items[0];
+    for (trips_run = 0; trips_run < most && state[1]->items[0] != 0; trips_run++) {
+        g_autoptr(GHashTable) values = values_new();
+        GHashTableIter each;
+        g_hash_table_iter_init(&each, outer);
+        for (void *name, *value; g_hash_table_iter_next(&each, &name, &value);)
+            define(values, name, copy_of(value));
+        state[0]->items[0] = trips_run;
+        for (size_t i = 0; i < body->n_input; i++)
+            define(values, body->input[i]->name, copy_of(state[i]));
+        run_graph(body, values);
+        for (size_t i = 0; i < body->n_output; i++) {
+            g_free(state[1 + i]);
+            state[1 + i] = copy_of(g_hash_table_lookup(values, body->output[i]->name));
+        }
+    }
+    for (size_t i = 0; i < node->n_output; i++)
+        define(outer, node->output[i], state[2 + i]);
+    g_free(state[0]);
+    g_free(state[1]);
+}
+
+static void run_graph(const Onnx__GraphProto *graph, GHashTable *values)
+{
+    for (size_t i = 0; i < graph->n_input; i++)
+        assert_declared_shape(values, graph->input[i]);
+    for (size_t i = 0; i < graph->n_initializer; i++)
+        define(values, graph->initializer[i]->name, constant(graph->initializer[i]));
+    for (size_t n = 0; n < graph->n_node; n++)
+        (g_str_equal(graph->node[n]->op_type, "Loop") ? run_loop : run_plain)(graph->node[n],
+                                                                              values);
+    for (size_t i = 0; i < graph->n_output; i++)
+        assert_declared_shape(values, graph->output[i]);
+}
+
 GHashTable *run_file(const char *path, Array *input)
 {
     g_autoptr(Onnx__ModelProto) model = model_open(path);
-    const Onnx__GraphProto *graph = model->graph;
-    GHashTable *values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    define(values, graph->input[0]->name, input);
-    assert_declared_shape(values, graph->input[0]);
-    for (size_t i = 0; i < graph->n_initializer; i++)
-        define(values, graph->initializer[i]->name, constant(graph->initializer[i]));
-    for (size_t n = 0; n < graph->n_node; n++) {
-        const Onnx__NodeProto *node = graph->node[n];
-        const Array *in[MAX_INPUTS] = {0};
-        for (size_t i = 0; i < node->n_input; i++) {
-            in[i] = g_hash_table_lookup(values, node->input[i]);
-            cr_assert(in[i] || !*node->input[i], "%s lacks %s", node->name, node->input[i]);
-        }
-        define(values, node->output[0], run_node(node, in));
-    }
-    for (size_t i = 0; i < graph->n_output; i++)
-        assert_declared_shape(values, graph->output[i]);
+    GHashTable *values = values_new();
+    define(values, model->graph->input[0]->name, input);
+    run_graph(model->graph, values);
     return values;
 }
 

@@ -24,5 +24,8 @@ Array *run_node(const Onnx__NodeProto *node, const Array *const *in);
 // Every value of the file's graph, by name. It takes `input`.
 GHashTable *run_file(const char *path, Array *input);
 
+// Of the last Loop that was run.
+extern int trips_run;
+
 // The text of an entry in the file's metadata, for g_free.
 char *file_metadata(const char *path, const char *key);

@@ -4,6 +4,7 @@
 #include "model/check/samples.h"
 #include "model/contents.h"
 #include "model/detect/detector.h"
+#include "model/detect/views.h"
 #include "model/onnx/export.h"
 #include "model/starter/starter.h"
 #include "tests/onnx/runtime.h"
@@ -18,12 +19,26 @@ enum { WIDTH = 128, HEIGHT = 90 };
 
 static Error error;
 
+// A few fruit at the size that the starter knows best.
+static Image piece_of_a_scene(void)
+{
+    enum { SIDE = 384 };
+    Scene scene;
+    cr_assert(scene_render(&scene, SIDE, SIDE, SCENE_CLEAR, &(Random){3}, &error));
+    g_auto(Image) whole = scene.image;
+    const Box fruit = scene.fruit[0].box;
+    const int left = (int)CLAMP((fruit.xmin + fruit.xmax - WIDTH) / 2, 0, SIDE - WIDTH);
+    const int top = (int)CLAMP((fruit.ymin + fruit.ymax - HEIGHT) / 2, 0, SIDE - HEIGHT);
+    Image piece;
+    cr_assert(image_new(&piece, WIDTH, HEIGHT, &error));
+    view_copy(&whole, (View){left, top, WIDTH, .height = HEIGHT}, piece.pixels);
+    return piece;
+}
+
 // Writes photo.png, and returns it as the input "photo" with each pixel `zoom` times as wide.
 static Array *write_photo(int zoom)
 {
-    Scene scene;
-    cr_assert(scene_render(&scene, WIDTH, HEIGHT, SCENE_TOUCHING, &(Random){3}, &error));
-    g_auto(Image) image = scene.image;
+    g_auto(Image) image = piece_of_a_scene();
     g_autoptr(GBytes) png = image_encode_png(&image, NULL, &error);
     cr_assert(file_write("photo.png", g_bytes_get_data(png, NULL), g_bytes_get_size(png), &error));
     const int width = WIDTH * zoom, height = HEIGHT * zoom;
@@ -66,7 +81,7 @@ static void assert_same_boxes(const Model *model, int zoom)
     Array *photo = write_photo(zoom);
     const double threshold = threshold_for(model);
     const OnnxOptions options = {.width = WIDTH, .threshold = threshold};
-    cr_assert(model_export_onnx(model, options, "m.onnx", NULL, &error), "%s", error.message);
+    cr_assert(model_export_onnx(model, options, "m.onnx", &error), "%s", error.message);
     g_autoptr(GHashTable) values = run_file("m.onnx", photo);
     const Array *boxes = g_hash_table_lookup(values, "boxes"),
                 *scores = g_hash_table_lookup(values, "scores"),
@@ -96,6 +111,31 @@ Test(onnx, the_starter_gives_the_detectors_boxes_on_a_photo_that_it_must_scale)
 {
     g_autoptr(Model) model = starter_load(&error);
     assert_same_boxes(model, 4);
+}
+
+static void assert_search_finds_the_fruit(int own_size, int zoom, int trips)
+{
+    g_autoptr(Model) model = starter_load(&error);
+    model->scale = (PhotoScale){own_size, own_size};
+    const OnnxOptions options = {.threshold = model->threshold};
+    cr_assert(model_export_onnx(model, options, "m.onnx", &error), "%s", error.message);
+    g_autoptr(GHashTable) values = run_file("m.onnx", write_photo(zoom));
+    const Array *scores = g_hash_table_lookup(values, "scores");
+    const Detections found = detect(model, model->threshold);
+    cr_assert(found.count > 0 && scores->count == (size_t)found.count, "%zu", scores->count);
+    cr_assert_float_eq(scores->items[0], found.items[0].score, 1e-4);
+    cr_assert_eq(trips_run, trips);
+    g_free(found.items);
+}
+
+Test(onnx, with_no_size_a_photo_like_the_training_ones_takes_one_pass)
+{
+    assert_search_finds_the_fruit(WIDTH, 1, 1);
+}
+
+Test(onnx, with_no_size_a_larger_photo_is_seen_from_nearer)
+{
+    assert_search_finds_the_fruit(WIDTH / 4, 2, 3);
 }
 
 Test(onnx, so_do_several_classes_with_the_pooled_keys_of_s)

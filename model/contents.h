@@ -6,6 +6,7 @@
 #include "model/graph/quantise.h"
 #include "model/model.h"
 #include "model/nets/agyolo.h"
+#include "model/trained_scale.h"
 
 enum { MAX_CLASSES = 1000, MAX_SIZE = 8192, MAX_TILE = 2048 };
 
@@ -26,7 +27,8 @@ struct Model {
     NetworkSpec spec; // points at `architecture`
     char **classes;
     PhotoScale scale;
-    bool for_any_photos; // the scale says nothing of the photos that it will meet; not in the file
+    TrainedScale trained; // zeros in format 1: read it with model_trained_scale()
+    bool for_any_photos;  // the scale says nothing of the photos that it will meet; not in the file
     double threshold;
     GArray *trained_on;   // of uint64_t, sorted, each once
     GArray *fingerprints; // of those photos, as far as they are known; sorted by hash, each once

@@ -8,6 +8,7 @@ enum { FORMAT_VERSION = 2 };
 #define DESCRIPTION_KEY "cit"
 #define TRAINED_ON "trained_on"
 #define FINGERPRINTS "fingerprints"
+#define TRAINED_SCALE "trained_scale"
 #define INT8_RANGES "int8_ranges"
 #define INT8_LOSSES "int8_losses"
 
@@ -136,6 +137,12 @@ void model_add_to(const Model *model, SafetensorsWriter *writer)
                   model->scale.size, "tile", model->scale.tile, "threshold", model->threshold);
     if (!model->architecture.anchor_free)
         json_object_set_new(description, "anchors", anchors_to_json(model));
+    const TrainedScale *trained = &model->trained;
+    if (trained->fruit > 0)
+        json_object_set_new(description, TRAINED_SCALE,
+                            json_pack("{s:[fff], s:i}", "fruit", trained->small_fruit,
+                                      trained->fruit, trained->large_fruit, "photo",
+                                      trained->photo_side));
     if (model->ranges)
         json_object_set_new(description, INT8_LOSSES, losses_to_json(model));
     g_autofree char *text = json_dumps(description, JSON_COMPACT);
@@ -168,6 +175,16 @@ static bool anchors_from_json(const json_t *json, Head *head)
     return true;
 }
 
+static bool trained_scale_from_json(json_t *json, TrainedScale *scale)
+{
+    if (json_unpack(json, "{s:[FFF], s:i}", "fruit", &scale->small_fruit, &scale->fruit,
+                    &scale->large_fruit, "photo", &scale->photo_side) != 0)
+        return false;
+    const bool ordered = scale->small_fruit <= scale->fruit && scale->fruit <= scale->large_fruit;
+    return ordered && scale->small_fruit >= 1 && scale->large_fruit <= MAX_SIZE &&
+           scale->photo_side > 0;
+}
+
 // A model with no values yet; NULL if the description is not a sound one.
 static Model *model_from_json(json_t *description)
 {
@@ -191,6 +208,9 @@ static Model *model_from_json(json_t *description)
     g_autoptr(Model) model = model_new(&architecture, names);
     model->scale = scale;
     model->threshold = threshold;
+    json_t *trained = json_object_get(description, TRAINED_SCALE);
+    if (trained && !trained_scale_from_json(trained, &model->trained))
+        return NULL;
     if (!architecture.anchor_free && !anchors_from_json(anchors, &model->spec.head))
         return NULL;
     return g_steal_pointer(&model);

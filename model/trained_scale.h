@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "model/sample.h"
 
 typedef struct {
     // Sides in the network's pixels: the 10th, 50th and 90th percentile.
@@ -11,4 +12,8 @@ typedef struct {
     bool any_photos; // their size says nothing of the photos that it will meet
 } TrainedScale;
 
+// Of samples that hold some fruit, for a model that scales their longer side to `size`.
+TrainedScale trained_scale_of(const Sample *samples, int count, int size);
+
+// As the weights record it, or else as their format implies.
 TrainedScale model_trained_scale(const Model *model);

@@ -81,9 +81,10 @@ def check_raw(
 
 
 def check_model(cit: Cit, *model: object, trained: bool = True) -> None:
-    session, val = export(cit, *model), orchard_photos("val")
+    searching, val = export(cit, *model), orchard_photos("val")
     tiles = val[:: len(val) // PHOTOS]
-    size = int(session.get_modelmeta().custom_metadata_map["size"])
+    size = int(searching.get_modelmeta().custom_metadata_map["size"])
+    session = export(cit, *model, "--size", size)
     kinds = [
         ((size, size), "png"),
         ((size, size * 9 // 16), "png"),
@@ -97,6 +98,9 @@ def check_model(cit: Cit, *model: object, trained: bool = True) -> None:
         options = ["--precision", "fp32", "--device", "cpu", "--tile", "none"]
         found = cit.lines("detect", photos, *options, *model)
         compare(f"{sides[0]} x {sides[1]} {suffix}", session, found, exact=suffix == "png")
+    if trained:
+        found = cit.lines("detect", cit.folder / "3", "--precision", "fp32", *model)
+        compare("640 x 640, no --size", searching, found, exact=False)
     grey = np.full((90, 70, 3), 114, np.uint8)
     nothing = export(cit, *model, "--conf", "1").run(None, {"photo": grey})
     check([output.shape for output in nothing] == [(0, 4), (0,), (0,)], "no fruit, empty outputs")

@@ -55,7 +55,8 @@ static Sweep sweep_for(Onnx *onnx, const Model *model, const char *photo)
 
     int64_t farther[MOST_PASSES] = {own};
     int count = 1;
-    for (int size = own / SWEEP_STEP; size >= 2 * trained.fruit; size /= SWEEP_STEP)
+    for (int size = own / SWEEP_STEP; size >= MAX(2 * trained.fruit, SIDE_MULTIPLE);
+         size /= SWEEP_STEP)
         farther[count++] = size;
     const char *first = onnx_integers(onnx, INTS(count), farther);
     return (Sweep){op_concat(onnx, 0, first, op_cast(onnx, nearer, ONNX_INT64)),

@@ -51,9 +51,11 @@ static bool open_weights(Trainer *trainer, Error *error)
                 &state->settings, trainer->model->scale.tile, trainer->job->train_count);
         state->micro_batch = state->settings.batch;
     }
-    const Model *model = trainer->model;
+    Model *model = trainer->model;
     if (!model)
         return false;
+    model->trained =
+        trained_scale_of(trainer->job->train, trainer->job->train_count, model->scale.size);
     if (!g_strv_equal(model_classes(model), trainer->job->classes))
         return fail(error, "%s: it has other classes than this run", trainer->last_path);
     const Backend *backend = trainer->device->backend;

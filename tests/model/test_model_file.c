@@ -22,6 +22,7 @@ static Model *saved_with_head(bool anchor_free)
     model->values = agyolo_initial_values(&model->spec, 7);
     model->scale = (PhotoScale){1280, 640};
     model->threshold = 0.37;
+    model->trained = (TrainedScale){20, 45, 90, .photo_side = 4000};
     model->spec.head.anchors[1][2] = (Anchor){12.3F, 45.6F};
     model_add_trained_on(model, (uint64_t[]){G_MAXUINT64, 5, 9, 5}, 4);
     save(model);
@@ -53,6 +54,23 @@ Test(model_file, keeps_what_int8_needs_and_refuses_unsound_ranges)
         cr_assert_null(model_load("model", &error));
         assert_contains(error.message, "ranges for int8");
     }
+}
+
+Test(model_file, keeps_the_trained_scale_and_does_without_it)
+{
+    g_autoptr(Model) saved = saved_model(), loaded = model_load("model", &error);
+    const TrainedScale kept = model_trained_scale(loaded);
+    cr_assert(kept.small_fruit == 20 && kept.fruit == 45 && kept.large_fruit == 90);
+    cr_assert(kept.photo_side == 4000 && !kept.guessed);
+
+    saved->trained.small_fruit = 46;
+    save(saved);
+    cr_assert_null(model_load("model", &error));
+
+    saved->trained = (TrainedScale){0};
+    save(saved);
+    g_autoptr(Model) older = model_load("model", &error);
+    cr_assert(model_trained_scale(older).guessed && model_trained_scale(older).fruit == 28);
 }
 
 Test(model_file, keeps_everything)

@@ -91,11 +91,11 @@ static void keep_result(int index, PhotoResult *result, void *context)
 }
 
 // Each disc is found once, under its class.
-static void assert_finds(const Model *model, const Discs *discs)
+static void assert_finds(const Model *model, const Discs *discs, int tiling)
 {
     g_autoptr(Detector) detector = detector_new(device, model, &error);
     g_autofree Detections *found = g_new(Detections, discs->count);
-    const DetectOptions options = {DETECT_FOR_COUNTING, .threshold = 0.45};
+    const DetectOptions options = {DETECT_FOR_COUNTING, .threshold = 0.45, .tiling = tiling};
     cr_assert(detector_run(detector, (const char **)discs->paths->pdata, discs->count, options,
                            keep_result, found, &error));
     int exactly_once = 0, boxes = 0;
@@ -154,12 +154,22 @@ Test(train, learns_and_finds_fruit_in_whole_scaled_and_tiled_photos)
     cr_assert_not(model_trained_on(model, validation.samples[3].hash));
 
     g_auto(Discs) enlarged = discs_new(6, 256, 200, 64, 3);
-    assert_finds(model, &enlarged);
+    assert_finds(model, &enlarged, TILING_FIXED);
+    assert_finds(model, &enlarged, TILING_AUTO);
     assert_explains(model, enlarged.samples);
     g_auto(Discs) wide = discs_new(6, 136, 100, 16, 4);
     model->scale = (PhotoScale){136, 64};
-    assert_finds(model, &wide);
+    assert_finds(model, &wide, TILING_FIXED);
     assert_explains(model, wide.samples);
+
+    cr_assert(model->trained.fruit == 16 && model->trained.photo_side == 64);
+    g_auto(Discs) far = discs_new(6, 256, 200, 16, 5);
+    model->scale = (PhotoScale){64, 64};
+    assert_finds(model, &far, TILING_AUTO);
+    // As if it had been trained on those.
+    model->scale = (PhotoScale){256, 64};
+    model->trained.photo_side = 256;
+    assert_finds(model, &enlarged, TILING_AUTO);
 }
 
 static void interrupt_mid_epoch(Weights *weights)

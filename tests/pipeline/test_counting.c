@@ -72,6 +72,21 @@ Test(counting, tiles_find_what_the_pieces_hold)
     cr_assert_lt(count("tree.jpg --tile none"), expected / 2);
 }
 
+Test(counting, so_do_weights_that_were_trained_on_pieces_with_no_option)
+{
+    shell_ok("cit-synth p --count 8 --size %d && cit-ingest p && cit-train --epochs 2 --batch 4",
+             SIDE);
+    const double expected = count("?.jpg") * ACROSS * DOWN / SCENES, whole = count("tree.jpg");
+    cr_assert_geq(expected, ACROSS * DOWN);
+    cr_assert_leq(fabs(whole / expected - 1), 0.25, "%g for %g", whole, expected);
+    const double drafted =
+        g_ascii_strtod(shell_ok("mkdir new && cp tree.jpg new && cit-prelabel new >/dev/null && "
+                                "grep -c '<object>' new/tree.xml")
+                           .out,
+                       NULL);
+    cr_assert_leq(fabs(drafted / expected - 1), 0.25, "%g pre-labels for %g", drafted, expected);
+}
+
 Test(counting, each_photo_gets_its_own_scale)
 {
     g_auto(GStrv) lines =

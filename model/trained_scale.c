@@ -27,6 +27,8 @@ TrainedScale trained_scale_of(const Sample *samples, int count, int size)
                 g_array_append_val(fruit, side);
         }
     }
+    if (fruit->len == 0)
+        return (TrainedScale){0};
     g_array_sort(fruit, ascending);
     g_array_sort(photos, ascending);
     return (TrainedScale){.small_fruit = percentile(fruit, 10),

@@ -12,7 +12,7 @@ typedef struct {
     bool any_photos; // their size says nothing of the photos that it will meet
 } TrainedScale;
 
-// Of samples that hold some fruit, for a model that scales their longer side to `size`.
+// For a model that scales the samples' longer side to `size`. Zeros if they hold no fruit.
 TrainedScale trained_scale_of(const Sample *samples, int count, int size);
 
 // As the weights record it, or else as their format implies.

@@ -50,10 +50,11 @@ TestSuite(counting, .init = write_photos, .fini = sandbox_leave);
 
 static double count(const char *arguments)
 {
-    return g_ascii_strtod(
-        shell_ok("cit-detect --device cpu --by class --csv %s | tail -1 | cut -d, -f2", arguments)
-            .out,
-        NULL);
+    return g_ascii_strtod(shell_ok("cit-detect --device cpu --by class --csv %s | "
+                                   "awk -F, '{ all += $2 } END { print all }'",
+                                   arguments)
+                              .out,
+                          NULL);
 }
 
 static double size_chosen(const char *arguments)
@@ -74,7 +75,7 @@ Test(counting, tiles_find_what_the_pieces_hold)
 
 Test(counting, so_do_weights_that_were_trained_on_pieces_with_no_option)
 {
-    shell_ok("cit-synth p --count 8 --size %d && cit-ingest p && cit-train --epochs 2 --batch 4",
+    shell_ok("cit-synth p --count 16 --size %d && cit-ingest p && cit-train --epochs 5 --batch 2",
              SIDE);
     const double expected = count("?.jpg") * ACROSS * DOWN / SCENES, whole = count("tree.jpg");
     cr_assert_geq(expected, ACROSS * DOWN);

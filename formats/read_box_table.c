@@ -37,14 +37,14 @@ BoxTableKind box_table_kind(GBytes *start)
 static double number_at(const Table *table, int row, int column)
 {
     const char *cell = csv_cell(table->csv, row, column);
-    if (!table->decimal_comma)
+    if (!table->decimal_comma && g_str_is_ascii(cell))
         return label_number(cell);
-    // A point then separates thousands, as a comma would elsewhere.
-    g_autofree char *exchanged = g_strdup(cell);
-    for (char *letter = exchanged; *letter; letter++)
+    g_autofree char *plain = g_utf8_normalize(cell, -1, G_NORMALIZE_NFKC); // of full-width digits
+    // Beside decimal commas a point separates thousands, as a comma would elsewhere.
+    for (char *letter = plain; *letter && table->decimal_comma; letter++)
         if (*letter == ',' || *letter == '.')
-            *letter ^= ',' ^ '.';
-    return label_number(exchanged);
+            *letter = *letter == ',' ? '.' : ',';
+    return label_number(plain);
 }
 
 static void look_at_numbers(Table *table)
@@ -54,9 +54,8 @@ static void look_at_numbers(Table *table)
     for (int row = 0; row < table->csv->rows; row++)
         for (int i = 0; i < table->columns.box_count; i++) {
             const char *cell = csv_cell(table->csv, row, table->columns.box[i]);
-            const double value = label_number(cell);
-            table->decimal_comma |= !isnan(value) && strchr(cell, ',');
-            table->fractions &= !(value >= 1.5);
+            table->decimal_comma |= strchr(cell, ',') && !isnan(label_number(cell));
+            table->fractions &= !(number_at(table, row, table->columns.box[i]) >= 1.5);
         }
 }
 
@@ -166,6 +165,15 @@ static bool add_row(const Table *table, int row, Labels *labels, Error *error)
     return labels_add(labels, &box, error);
 }
 
+// A row of units has none.
+static bool has_number(const Table *table, int row)
+{
+    for (int i = 0; i < table->columns.box_count; i++)
+        if (strpbrk(csv_cell(table->csv, row, table->columns.box[i]), G_CSET_DIGITS))
+            return true;
+    return false;
+}
+
 static bool check_table(const Table *table, const char *own_photo, Error *error)
 {
     const BoxColumns *columns = &table->columns;
@@ -187,7 +195,7 @@ static bool check_table(const Table *table, const char *own_photo, Error *error)
                         number);
         // Such a box belongs to some photo, which would be learnt without it.
         if (columns->photo >= 0 && !*csv_cell(table->csv, row, columns->photo) &&
-            coordinates_in(table, row))
+            has_number(table, row))
             return fail(error, "row %d names no photo; fill in %.30s on every row", number,
                         table->csv->titles[columns->photo]);
     }

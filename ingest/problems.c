@@ -4,6 +4,7 @@
 #include "base/words.h"
 #include "db/photos.h"
 #include "ingest/class_slips.h"
+#include "ingest/doubtful_labels.h"
 #include "ingest/likeness.h"
 
 // From this likeness up two photos show things at the same places, and their boxes can be compared.
@@ -20,7 +21,7 @@ const ProblemKindInfo PROBLEM_INFO[PROBLEM_KINDS] = {
      "Correct the labels, or set the worse photo aside with `cit-screen --exclude REASON PHOTO`."},
     {"class-slip", "Class names one slip apart", NULL},
     {"double-box", "Fruit that may be labelled twice", "Delete one box of each pair."},
-    {"remark", "Label files that were repaired or not used", NULL},
+    {"remark", "Label files that were repaired, not used or in doubt", NULL},
     {"duplicate", "Duplicates", "`cit-screen --only duplicates` keeps one of each."},
     {"near-duplicate", "Near-duplicates",
      "`cit-split` keeps them together, and `cit-screen --only duplicates` keeps the best of each."},
@@ -271,6 +272,8 @@ static void name_class_slips(const Dataset *dataset, const Photo *photo, const C
 
 void problems_of_labels(const Dataset *dataset, double max_iou, GArray *problems)
 {
+    problems_of_turned_photos(dataset, problems);
+    problems_of_empty_sets(dataset, problems);
     const Photo *end = dataset->photos + dataset->photo_count;
     g_autofree ClassUse *uses = g_new0(ClassUse, dataset->class_count + 1);
     for (int i = 0; i < dataset->class_count; i++)

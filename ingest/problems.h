@@ -46,5 +46,6 @@ bool problems_of_files(Db *db, const Dataset *dataset, GArray *problems, Error *
 // Adds duplicates, and the disagreements between their labels. Excluded photos do not count.
 void problems_of_duplicates(const Dataset *dataset, const Duplicates *duplicates, GArray *problems);
 
-// Adds pairs of boxes with an IoU above `max_iou`, and class names that are one slip apart.
+// Adds pairs of boxes with an IoU above `max_iou`, class names that are one slip apart, and the
+// labels that ingest/doubtful_labels.h finds.
 void problems_of_labels(const Dataset *dataset, double max_iou, GArray *problems);

@@ -223,7 +223,7 @@ Test(other_tools, tables_give_one_box_under_many_titles)
         "name,class,x_center,y_center,w,h,confidence\na.jpg,r,40,30,40,40,1",
         "path,name,left,top,right,bottom,width,height\na.jpg,r,20,10,60,50,40,40",
         "image,label,x,y,width,height\na.jpg,r,20,10,40,40",
-        "image,label,x,y,r\na.jpg,r,40,30,20",
+        "image,label,x,y,r\n,,px,px,px\na.jpg,r,４０,30,20",
         "image,label,cx,cy,diameter\na.jpg,r,40,30,40",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {

@@ -88,6 +88,29 @@ Test(review_layouts, a_coco_file_stays_for_the_other_photos)
     assert_photo("p/b.jpg", "labelled", "ripe 20 10 60 40");
 }
 
+Test(review_layouts, labelme_cvat_and_csv_files_stay)
+{
+    const char *photos[] = {"p/a.jpg", "p/b.jpg", "p/c.jpg"};
+    for (int i = 0; i < 3; i++)
+        write_photo(photos[i], (View){.seed = i});
+    write_text("l/a.json", "{\"shapes\": [{\"label\": \"ripe\", \"points\": [[20, 10], [60, 50]]}],"
+                           " \"imageData\": \"cGhvdG8=\"}");
+    write_text("l/task.xml", "<annotations><image name='b.jpg'><box label='ripe' xtl='20' ytl='10'"
+                             " xbr='60' ybr='50'/></image></annotations>");
+    write_text("l/boxes.csv", "file,class,xmin,ymin,xmax,ymax\nc.jpg,ripe,20,10,60,50\n");
+    start("p --labels l");
+    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
+    shell_ok("sed -i s/50/40/ l/a.json && cksum l/* >sums");
+    review_save(sheet, 409);
+    for (int i = 0; i < 3; i++)
+        review_correct(photos[i], MOVED, false);
+    cr_assert_str_eq(xml_files(), "l/a.xml l/task.xml p/b.xml p/c.xml\n");
+    shell_ok("cksum l/a.json l/boxes.csv l/task.xml | cmp - sums");
+    assert_files_agree("p --labels l");
+    for (int i = 0; i < 3; i++)
+        assert_photo(photos[i], "labelled", MOVED);
+}
+
 Test(review_layouts, copies_that_share_a_file_change_together)
 {
     write_photo("p/train/a.jpg", (View){.seed = 1});

@@ -1,0 +1,2 @@
+names: [ripe]
+kpt_shape: [2, 3]

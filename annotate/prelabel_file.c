@@ -1,6 +1,7 @@
 #include "annotate/prelabel_file.h"
 
 #include "base/files.h"
+#include "formats/edit_voc.h"
 #include "formats/prelabel.h"
 
 #include <errno.h>
@@ -9,11 +10,10 @@
 
 void prelabel_round_boxes(Detections *found, int width, int height)
 {
-    const Box limits = {1, 1, width, height}; // LabelImg raises a corner at 0 to 1
     int kept = 0;
     for (int i = 0; i < found->count; i++) {
         Detection one = found->items[i];
-        one.box = box_clip(box_rounded(one.box, 1), limits);
+        one.box = prelabel_round_box(one.box, width, height);
         if (box_width(one.box) > 0 && box_height(one.box) > 0)
             found->items[kept++] = one;
     }
@@ -32,14 +32,14 @@ GBytes *prelabel_text(PhotoToWrite photo, Detections found, const char *const *c
     return g_string_free_to_bytes(text);
 }
 
-bool prelabel_file_write(const char *file, GBytes *text, Error *error)
+bool prelabel_file_write(const char *file, GBytes *text, Marker *marker, Error *error)
 {
     g_autofree char *folder = g_path_get_dirname(file);
     g_autoptr(Labels) labels = read_voc(text, error);
     if (!labels || !folder_make(folder, error) ||
         !file_write_lazily(file, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error))
         return false;
-    prelabel_attach_marker(file, labels->marked_model, labels->marked_digest);
+    *marker = (Marker){labels->marked_model, .named = labels->marked_digest};
     return true;
 }
 
@@ -81,12 +81,20 @@ PrelabelFile prelabel_file_examine(const char *file)
     return labels ? PRELABEL_AS_WRITTEN : PRELABEL_NOT_OURS;
 }
 
+// The file's text once accepted; NULL if another tool has saved it.
+static GBytes *accepted_text(const char *file)
+{
+    g_autoptr(Labels) own = read_own_file(file, true); // a second cit may have come first
+    if (own)
+        return text_of(own, true);
+    g_autoptr(GBytes) bytes = file_read(file, MAX_LABEL_BYTES, &(Error){0});
+    g_autoptr(Labels) labels = bytes ? read_voc(bytes, &(Error){0}) : NULL;
+    return labels && labels->in_progress ? verify_voc(bytes) : NULL;
+}
+
 bool prelabel_file_verify(const char *file, bool *verified, Error *error)
 {
-    g_autoptr(Labels) labels = read_own_file(file, true); // a second cit may have come first
-    *verified = labels != NULL;
-    if (!labels)
-        return true;
-    g_autoptr(GBytes) text = text_of(labels, true);
-    return file_write(file, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error);
+    g_autoptr(GBytes) text = accepted_text(file);
+    *verified = text != NULL;
+    return !text || file_write(file, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error);
 }

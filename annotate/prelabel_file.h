@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "formats/write_labels.h"
+#include "formats/marker.h"
 #include "model/sample.h"
 
 // Rounds the boxes to the integers that LabelImg would keep, and drops those left with no area.
@@ -12,8 +12,9 @@ void prelabel_round_boxes(Detections *found, int width, int height);
 // caller unrefs it.
 GBytes *prelabel_text(PhotoToWrite photo, Detections found, const char *const *classes);
 
-// Writes that text, and makes the folder for it. Safe to call from several threads.
-bool prelabel_file_write(const char *file, GBytes *text, Error *error);
+// Writes that text, makes the folder for it, and gives its marker. Safe to call from several
+// threads.
+bool prelabel_file_write(const char *file, GBytes *text, Marker *marker, Error *error);
 
 typedef enum {
     PRELABEL_ABSENT,
@@ -24,5 +25,6 @@ typedef enum {
 // Both are safe to call from several threads.
 PrelabelFile prelabel_file_examine(const char *file);
 
-// Sets `verified`, and marks the file so, if it is as cit wrote it.
+// Sets `verified`, and marks the file so, if it is as cit wrote it, or cit-review left it in
+// progress.
 bool prelabel_file_verify(const char *file, bool *verified, Error *error);

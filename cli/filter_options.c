@@ -47,7 +47,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
 
 static const struct argp_option options[] = {
     {"state", KEY_STATE, "STATE", 0,
-     "labelled, prelabelled, unlabelled, broken, excluded or missing", 0},
+     "labelled, in-progress, prelabelled, unlabelled, broken, excluded or missing", 0},
     {"subset", KEY_SUBSET, "SUBSET", 0,
      "clear, occlusion, severe-occlusion, overlap, severe-overlap, unknown or empty", 0},
     {"split", KEY_SPLIT, "PART", 0, "train, val or test", 0},

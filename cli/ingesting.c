@@ -74,7 +74,8 @@ static void print_summary(const IngestChanges *changes, const int *counts, guint
     if (remarks)
         fprintf(to, "`cit-check` has %s on files that were repaired or not used.\n",
                 counted(remarks, "remark"));
-    if (counts[STATE_UNLABELLED] && !counts[STATE_LABELLED] && !counts[STATE_PRELABELLED])
+    if (counts[STATE_UNLABELLED] && !counts[STATE_LABELLED] && !counts[STATE_PRELABELLED] &&
+        !counts[STATE_IN_PROGRESS])
         fputs("If the labels are in another folder, name it with --labels.\nIf there are none, "
               "`cit-prelabel` draws some.\n",
               to);

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <time.h>
 
-const char *const STATE_NAMES[] = {"labelled", "prelabelled", "unlabelled", "broken",
-                                   "excluded", "missing",     NULL};
+const char *const STATE_NAMES[] = {"labelled", "in-progress", "prelabelled", "unlabelled",
+                                   "broken",   "excluded",    "missing",     NULL};
 const char *const SUBSET_NAMES[] = {
     "clear", "occlusion", "severe-occlusion", "overlap", "severe-overlap", "unknown",
     "empty", NULL};
@@ -75,6 +75,7 @@ static Photo photo_from_row(Db *db, Dataset *dataset, Row *row)
         .revision = row_int(row, 4),
         .label_path = keep(dataset, row_text(row, 5)),
         .verified = row_int(row, 6),
+        .in_progress = row_int(row, 21),
         .hash = (uint64_t)row_int(row, 7),
         .width = (int)row_int(row, 8),
         .height = (int)row_int(row, 9),
@@ -107,10 +108,12 @@ static void load_photos(Db *db, Dataset *dataset)
 {
     GArray *photos = g_array_new(FALSE, FALSE, sizeof(Photo));
     for (Row *row = db_query(
-             db, "SELECT p.id, p.path, state, reason, revision_id, label_path, verified, hash,"
+             db, "SELECT p.id, p.path, state, reason, revision_id, label_path,"
+                 " verified OR source = 'accept', hash,"
                  " width, height, orientation, taken_ms, sharpness, shadows, highlights, blown,"
                  " signature, model, from_prelabel, round, uncertain OR hash IN"
-                 " (SELECT picture_hash FROM picks JOIN photos ON id = photo_id WHERE uncertain)"
+                 " (SELECT picture_hash FROM picks JOIN photos ON id = photo_id WHERE uncertain),"
+                 " in_progress"
                  " FROM photos p JOIN photo_states s ON s.photo_id = p.id"
                  " LEFT JOIN picks ON picks.photo_id = p.id"
                  " LEFT JOIN pictures ON hash = p.picture_hash"

@@ -10,6 +10,7 @@
 // Each enum has its names, as users see them and as they are stored, in a NULL-terminated list.
 typedef enum {
     STATE_LABELLED,
+    STATE_IN_PROGRESS,
     STATE_PRELABELLED,
     STATE_UNLABELLED,
     STATE_BROKEN,
@@ -91,7 +92,8 @@ typedef struct {
     const char *model;      // who drew the boxes, while they are a pre-label; else NULL
     Fruit *fruit;           // a fruit's index is its `position` in the revision
     int fruit_count;
-    bool verified;
+    bool verified;                       // in its file, or in the dataset alone
+    bool in_progress;                    // also where the photo is excluded
     bool from_prelabel;                  // the labels are a pre-label, or began as one
     const char *estimators[SHARE_KINDS]; // what estimated this revision; NULL if nothing has
 
@@ -110,6 +112,11 @@ typedef struct {
     Tag *tags; // people's, and `folder`, `date`, `hour` and `picked` unless people gave those
     int tag_count;
 } Photo;
+
+static inline bool photo_awaits_acceptance(const Photo *photo)
+{
+    return photo->state == STATE_PRELABELLED || photo->state == STATE_IN_PROGRESS;
+}
 
 static inline bool photo_subset_is_given(const Photo *photo)
 {

@@ -58,3 +58,29 @@ CREATE INDEX prelabels_by_picture ON revisions (picture_hash) WHERE model NOT NU
 CREATE INDEX prelabels_by_boxes ON revisions (box_keys, path) WHERE model NOT NULL;
 CREATE TRIGGER revisions_stay BEFORE UPDATE ON revisions
 BEGIN SELECT raise(ABORT, 'label revisions never change'); END;
+
+-- The state in-progress. Labels that were changed in cit-review before stay labelled.
+ALTER TABLE revisions ADD COLUMN in_progress INTEGER NOT NULL DEFAULT 0;
+DROP INDEX prelabels_by_boxes;
+DROP VIEW photo_states;
+CREATE VIEW photo_states AS
+SELECT photos.id AS photo_id,
+    CASE
+        WHEN missing THEN 'missing'
+        WHEN exclusions.id NOT NULL THEN 'excluded'
+        WHEN photo_fault NOT NULL OR label_fault NOT NULL THEN 'broken'
+        WHEN revisions.id IS NULL THEN 'unlabelled'
+        WHEN model NOT NULL THEN 'prelabelled'
+        WHEN in_progress THEN 'in-progress'
+        ELSE 'labelled'
+    END AS state,
+    CASE WHEN NOT missing THEN coalesce(reason, photo_fault, label_path || ': ' || label_fault)
+        END AS reason
+FROM photos
+LEFT JOIN revisions ON revisions.id = revision_id
+LEFT JOIN exclusions ON exclusions.id = (
+    SELECT max(id) FROM exclusions
+    WHERE photo_id = photos.id AND lifted_at IS NULL
+        AND (exclusions.picture_hash IS NULL OR exclusions.picture_hash = photos.picture_hash)
+        AND (even_if_labelled OR revisions.id IS NULL OR model NOT NULL OR in_progress)
+        AND NOT EXISTS (SELECT 1 FROM photos AS keeper WHERE keeper.id = keeper_id AND keeper.missing));

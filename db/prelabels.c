@@ -1,6 +1,5 @@
 #include "db/prelabels.h"
 
-#include "base/paths.h"
 #include "db/sql.h"
 
 bool db_has_prelabels(Db *db)
@@ -25,28 +24,6 @@ GArray *db_prelabels(Db *db, int64_t photo_id, uint64_t picture_hash)
         g_array_append_val(prelabels, prelabel);
     }
     return prelabels;
-}
-
-const char *db_prelabel_model(Db *db, const GArray *keys, const char *path)
-{
-    // Fewer boxes could agree by chance, so the file's name must too; with none, its whole path.
-    enum { TELLING_BOXES = 3 };
-    g_autofree char *ending = g_strconcat("/", path_name(path), NULL);
-    const SqlValue boxes = sql_blob(keys->data, keys->len * sizeof(uint64_t));
-    const char *model = NULL;
-    for (Row *row =
-             keys->len
-                 ? db_query(db,
-                            "SELECT model FROM revisions WHERE model NOT NULL AND box_keys = ?1"
-                            " AND (?2 OR substr('/' || path, -length(?3)) = ?3) LIMIT 1",
-                            boxes, sql_int(keys->len >= TELLING_BOXES), sql_text(ending))
-                 : db_query(db,
-                            "SELECT model FROM revisions WHERE model NOT NULL AND box_keys = ?"
-                            " AND path = ? LIMIT 1",
-                            boxes, sql_text(path));
-         db_next(db, row);)
-        model = g_intern_string(row_text(row, 0));
-    return model;
 }
 
 bool db_corrections(Db *db, Corrections *corrections, Error *error)
@@ -87,7 +64,7 @@ void db_accept_prelabel(Db *db, int64_t photo_id, int64_t revision)
         db,
         "INSERT INTO revisions (photo_id, picture_hash, source, path, original_hash, box_keys,"
         " from_prelabel, digest) SELECT photo_id, picture_hash, 'accept', path, original_hash,"
-        " box_keys, 1, digest FROM revisions WHERE id = ?",
+        " box_keys, from_prelabel, digest FROM revisions WHERE id = ?",
         sql_int(revision));
     db_run(db,
            "INSERT INTO boxes SELECT ?, position, fruit_id, class_id, xmin, ymin, xmax, ymax,"

@@ -10,10 +10,6 @@ bool db_has_prelabels(Db *db);
 // 0. A failure is left for the next db_commit. The caller unrefs the array.
 GArray *db_prelabels(Db *db, int64_t photo_id, uint64_t picture_hash);
 
-// The interned name of the model that drew just these boxes for some photo, or NULL. `path` is
-// their file's. A failure is left for the next db_commit.
-const char *db_prelabel_model(Db *db, const GArray *keys, const char *path);
-
 // How people's labels differ from the pre-labels that they began as.
 typedef struct {
     int photos;
@@ -25,7 +21,8 @@ bool db_corrections(Db *db, Corrections *corrections, Error *error);
 
 // These run inside the caller's transaction, whose db_commit reports their failure.
 
-// Puts a copy of the pre-label in force as a person's labels, unless it is in force no longer.
+// Puts a copy of the revision in force as a person's finished labels, unless it is in force no
+// longer.
 void db_accept_prelabel(Db *db, int64_t photo_id, int64_t revision);
 
 int db_next_pick_round(Db *db);

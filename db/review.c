@@ -20,15 +20,18 @@ void review_photo_free(ReviewPhoto *photo)
 
 static void load_photo(Db *db, int64_t id, ReviewPhoto *photo)
 {
-    for (Row *row = db_query(db,
-                             "SELECT p.path, missing, p.picture_hash, photo_fault, label_fault,"
-                             " label_path, revision_id, file_stamp, width, height, orientation,"
-                             " state, reason, model, verified OR source = 'accept', as_stored,"
-                             " original_hash"
-                             " FROM photos p JOIN photo_states s ON s.photo_id = p.id"
-                             " LEFT JOIN pictures ON hash = p.picture_hash"
-                             " LEFT JOIN revisions r ON r.id = revision_id WHERE p.id = ?",
-                             sql_int(id));
+    for (Row *row = db_query(
+             db,
+             "SELECT p.path, missing, p.picture_hash, photo_fault, label_fault,"
+             " label_path, revision_id, file_stamp, width, height, orientation,"
+             " state, reason, model, verified OR source = 'accept', as_stored,"
+             " original_hash, revision_id NOT NULL AND (SELECT model IS NULL AND NOT in_progress"
+             " FROM revisions WHERE photo_id = p.id AND NOT verified"
+             " AND source != 'accept' ORDER BY id DESC)"
+             " FROM photos p JOIN photo_states s ON s.photo_id = p.id"
+             " LEFT JOIN pictures ON hash = p.picture_hash"
+             " LEFT JOIN revisions r ON r.id = revision_id WHERE p.id = ?",
+             sql_int(id));
          db_next(db, row);) {
         photo->record = (PhotoRecord){
             .id = id,
@@ -49,6 +52,7 @@ static void load_photo(Db *db, int64_t id, ReviewPhoto *photo)
         photo->verified = row_int(row, 14);
         photo->as_stored = row_int(row, 15);
         photo->original = (uint64_t)row_int(row, 16);
+        photo->finished = row_int(row, 17);
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     PhotoState state;
     char *reason, *model;
     bool verified; // in its file, or by `cit-prelabel --accept` in the dataset alone
+    bool finished; // it has labels, and they were labelled before any acceptance
     bool as_stored;
     uint64_t original; // the hash of the file that the labels in force came from
     GArray *fruit;     // of ReviewFruit

@@ -88,6 +88,17 @@ GArray *db_last_boxes(Db *db, int64_t photo_id)
     return boxes;
 }
 
+// Invariant 5 of formats/prelabel.h.
+static bool is_in_progress(Db *db, const NewRevision *revision, int64_t latest)
+{
+    if (revision->labels->verified || revision->origin.untouched.model)
+        return false;
+    if (revision->origin.in_progress)
+        return true;
+    return latest && !revision->other_file &&
+           db_run(db, "SELECT in_progress FROM revisions WHERE id = ?", sql_int(latest));
+}
+
 int64_t db_same_revision(Db *db, const NewRevision *revision)
 {
     const int64_t latest = latest_revision(db, revision->photo_id);
@@ -97,10 +108,10 @@ int64_t db_same_revision(Db *db, const NewRevision *revision)
     return db_run(db,
                   "SELECT id FROM revisions WHERE id = ? AND digest = ?"
                   " AND (model IS ? OR model IS NULL AND source IN ('accept', 'review')"
-                  " OR NOT from_prelabel AND NOT ?)",
+                  " OR NOT from_prelabel AND NOT ?) AND (in_progress = ? OR source = 'accept')",
                   sql_int(latest), sql_int(digest_of(revision, classes)),
-                  sql_text(revision->origin.untouched.model),
-                  sql_int(revision->labels->marked_model != NULL));
+                  sql_text(revision->origin.untouched.model), sql_int(revision->origin.marked),
+                  sql_int(is_in_progress(db, revision, latest)));
 }
 
 typedef struct {
@@ -215,13 +226,14 @@ int64_t db_add_revision(Db *db, const NewRevision *revision)
     const int64_t id = db_insert(
         db,
         "INSERT INTO revisions (photo_id, picture_hash, source, path, original_hash, model,"
-        " box_keys, from_prelabel, verified, as_stored, digest)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " box_keys, from_prelabel, verified, as_stored, digest, in_progress)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_int(revision->photo_id), sql_int(revision->picture_hash),
         sql_text(accepted ? "accept" : revision->source), sql_text(revision->path),
         sql_id((int64_t)revision->original), sql_text(accepted ? NULL : prelabel->model), keys,
         sql_int(began_as_prelabel(db, revision, latest)), sql_int(revision->labels->verified),
-        sql_int(revision->labels->as_stored), sql_int(digest_of(revision, classes)));
+        sql_int(revision->labels->as_stored), sql_int(digest_of(revision, classes)),
+        sql_int(is_in_progress(db, revision, latest)));
     for (guint i = 0; i < count; i++) {
         const LabelBox *box = &boxes_of(revision)[i];
         if (!fruit[i])

@@ -94,11 +94,11 @@ CREATE TABLE revisions (
     from_prelabel INTEGER NOT NULL DEFAULT 0, -- the labels are a pre-label, or began as one
     verified INTEGER NOT NULL DEFAULT 0,
     as_stored INTEGER NOT NULL DEFAULT 0, -- the file's boxes lie on the photo before its EXIF rotation
-    digest INTEGER NOT NULL -- of all that the labels say: a re-save that says the same adds nothing
+    digest INTEGER NOT NULL, -- of all that the labels say: a re-save that says the same adds nothing
+    in_progress INTEGER NOT NULL DEFAULT 0 -- begun in cit-review, and not accepted
 );
 CREATE INDEX revisions_by_photo ON revisions (photo_id);
 CREATE INDEX prelabels_by_picture ON revisions (picture_hash) WHERE model NOT NULL;
-CREATE INDEX prelabels_by_boxes ON revisions (box_keys, path) WHERE model NOT NULL;
 
 -- A box's identity, which outlives revisions: what people say of a fruit hangs on it.
 CREATE TABLE fruit (
@@ -173,6 +173,7 @@ SELECT photos.id AS photo_id,
         WHEN photo_fault NOT NULL OR label_fault NOT NULL THEN 'broken'
         WHEN revisions.id IS NULL THEN 'unlabelled'
         WHEN model NOT NULL THEN 'prelabelled'
+        WHEN in_progress THEN 'in-progress'
         ELSE 'labelled'
     END AS state,
     CASE WHEN NOT missing THEN coalesce(reason, photo_fault, label_path || ': ' || label_fault)
@@ -183,5 +184,5 @@ LEFT JOIN exclusions ON exclusions.id = (
     SELECT max(id) FROM exclusions
     WHERE photo_id = photos.id AND lifted_at IS NULL
         AND (exclusions.picture_hash IS NULL OR exclusions.picture_hash = photos.picture_hash)
-        AND (even_if_labelled OR revisions.id IS NULL OR model NOT NULL)
+        AND (even_if_labelled OR revisions.id IS NULL OR model NOT NULL OR in_progress)
         AND NOT EXISTS (SELECT 1 FROM photos AS keeper WHERE keeper.id = keeper_id AND keeper.missing));

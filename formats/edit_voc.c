@@ -274,15 +274,21 @@ static void state_frame(xmlNode *root, const char *frame)
     append(root, xmlNewDocNode(root->doc, NULL, BAD_CAST "frame", BAD_CAST frame));
 }
 
-static void edit_header(xmlNode *root, const xmlNode *fresh, const VocEdit *edit)
+static void state_progress(xmlNode *root, bool verified, bool in_progress)
 {
     for (xmlAttr *each = root->properties, *next; each; each = next) {
         next = each->next;
-        if (xmlStrcasecmp(local_name(each->name), BAD_CAST "verified") == 0)
+        if (is_one_of((const char *)local_name(each->name),
+                      (const char *[]){"verified", "in-progress", NULL}))
             xmlRemoveProp(each);
     }
-    if (edit->verified)
-        xmlSetProp(root, BAD_CAST "verified", BAD_CAST "yes");
+    if (verified || in_progress)
+        xmlSetProp(root, BAD_CAST(verified ? "verified" : "in-progress"), BAD_CAST "yes");
+}
+
+static void edit_header(xmlNode *root, const xmlNode *fresh, const VocEdit *edit)
+{
+    state_progress(root, edit->verified, edit->in_progress);
     if (!child(root, "filename")) // without one, LabelImg loads no boxes
         graft(root, fresh, "filename");
     respell(root, "filename");
@@ -345,4 +351,13 @@ GBytes *edit_voc(GBytes *file, const VocEdit *edit, Error *error)
     if (!edit->object_count)
         xmlNodeSetName(root, BAD_CAST "annotation");
     return serialise(document, start);
+}
+
+GBytes *verify_voc(GBytes *file)
+{
+    g_autoptr(xmlDoc) document = parse(file);
+    if (!document)
+        return NULL;
+    state_progress(xmlDocGetRootElement(document), true, false);
+    return serialise(document, file);
 }

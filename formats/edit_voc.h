@@ -21,9 +21,12 @@ typedef struct {
     const char *frame;         // "stored" or "upright", to be stated in a <frame>; or NULL
     const ObjectEdit *objects; // with rising places. The file's other objects are removed
     int object_count;
-    bool verified;
+    bool verified, in_progress;
 } VocEdit;
 
 // `file` is one that read_voc takes, or NULL for a new one. The result is UTF-8, and spells its
 // boxes as LabelImg needs them. The caller unrefs it.
 GBytes *edit_voc(GBytes *file, const VocEdit *edit, Error *error);
+
+// The file as accepted, with nothing else changed; NULL if it is no XML. The caller unrefs it.
+GBytes *verify_voc(GBytes *file);

@@ -1,24 +1,44 @@
-// The marker by which a label file says that a model drew its boxes; formats/prelabel.h says what
-// voids it. In YOLO and COCO it is the JSON object {"model": NAME, "boxes": DIGEST, "numbered":
-// DIGEST}: a COCO image has it under "prelabel", and a YOLO file, whose readers allow no other
-// line, has it beside it in STEM.prelabel. The second digest has the classes by number, and either
-// will do, so that neither renaming nor renumbering the list of classes counts as work on a box.
+// A marker, which formats/prelabel.h defines, as it is written down. Every label file holds its own
+// where other tools look past it:
+//
+//   VOC    <prelabel><model>NAME</model><boxes>DIGEST</boxes></prelabel>
+//   COCO   "prelabel": {"model": NAME, "boxes": DIGEST, "numbered": DIGEST} on the image
+//   YOLO   the two digests as further decimals of each box's centre, too small to move it
+//
+// The second digest has the classes by number, and either will do, so that neither renaming nor
+// renumbering a list of classes counts as work on a box. Editors such as LabelImg keep only the
+// boxes, so the folder's list (formats/marker_list.h) and the database have the marker too.
 #pragma once
 
 #include "formats/json_values.h"
 #include "formats/read_labels.h"
 #include "formats/write_labels.h"
 
-#define MARKER_EXTENSION "prelabel"
+// Names that stand in a model's place: for an export of labels that are in progress, and for a
+// YOLO file, which has no room for one.
+#define MARKER_IN_PROGRESS "in-progress in cit-review"
+#define MARKER_UNNAMED "an unnamed model"
 
-// The digest of the photo's boxes in VOC.
-uint64_t marker_digest(const PhotoToWrite *photo, const char *const *classes);
+typedef struct {
+    const char *model;
+    uint64_t named, numbered; // the second is 0 in VOC
+} Marker;
 
-// Appends the JSON object. The photo must have a `model`. The file numbers its classes from
-// `first_number`.
-void write_marker(GString *out, const PhotoToWrite *photo, const char *const *classes,
-                  int first_number);
+// The photo must have a `model`. Its file numbers the classes from `first_number`.
+Marker marker_of(const PhotoToWrite *photo, const char *const *classes, int first_number);
 
-// Mark the labels, from the JSON object or from a file that holds it.
-bool take_marker(Labels *labels, json_t *marker, Error *error);
-bool read_marker(Labels *labels, GBytes *file, Error *error);
+// To and from the JSON object. The model's name comes back interned.
+json_t *marker_to_json(Marker marker);
+bool marker_from_json(json_t *object, Marker *marker, Error *error);
+
+// Marks the labels from the JSON object.
+bool take_marker(Labels *labels, json_t *object, Error *error);
+
+// Appends the fraction with YOLO's decimals, and then the digest as more of them.
+void marker_append_decimals(GString *out, double fraction, uint64_t digest);
+// Marks the labels if their YOLO file has such decimals.
+void take_marker_decimals(Labels *labels, GBytes *file);
+
+// cit 0.1.0 had no lists, and kept the marker in an extended attribute of the VOC file.
+void take_marker_attribute(Labels *labels, const char *file);
+void remove_marker_attribute(const char *file);

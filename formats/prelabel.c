@@ -2,12 +2,9 @@
 
 #include "base/digest.h"
 #include "formats/class_name.h"
+#include "formats/marker.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <sys/xattr.h>
-
-#define MARKER_ATTRIBUTE "user.cit.prelabel" // holds the digest, a space and the model
 
 // Whole tenths of a pixel. The steps lie where no number written in decimals does, so the noise of
 // printing one, or of YOLO's fractions, never crosses a step.
@@ -25,6 +22,11 @@ uint64_t prelabel_box_key(const char *class_name, Box box, bool difficult)
     return XXH3_64bits(text, strlen(text));
 }
 
+Box prelabel_round_box(Box box, int width, int height)
+{
+    return box_clip(box_rounded(box, 1), (Box){1, 1, width, height}); // it raises a 0 to 1
+}
+
 static void prelabel_clear(void *prelabel)
 {
     g_clear_pointer(&((Prelabel *)prelabel)->keys, g_array_unref);
@@ -40,7 +42,6 @@ GArray *prelabels_new(void)
 void label_origin_clear(LabelOrigin *origin)
 {
     prelabel_clear(&origin->untouched);
-    g_clear_pointer(&origin->strange, g_array_unref);
 }
 
 static int rising(const void *left, const void *right)
@@ -63,39 +64,11 @@ static GArray *keys_of(const Labels *labels, int width, int height, Digests *dig
         const uint64_t key = prelabel_box_key(each->class_name, box, each->difficult);
         g_array_append_val(keys, key);
         digests->named += key;
-        if (labels->marked_numbered && each->class_number)
+        if (each->class_number)
             digests->numbered += prelabel_box_key(each->class_number, box, each->difficult);
     }
     g_array_sort(keys, rising);
     return keys;
-}
-
-void prelabel_attach_marker(const char *file, const char *model, uint64_t digest)
-{
-    g_autofree char *marker = g_strdup_printf("%016" PRIx64 " %s", digest, model);
-    setxattr(file, MARKER_ATTRIBUTE, marker, strlen(marker), 0);
-}
-
-void prelabel_detach_marker(const char *file)
-{
-    removexattr(file, MARKER_ATTRIBUTE);
-}
-
-void prelabel_recall_marker(const char *file, Labels *labels)
-{
-    char marker[PATH_MAX];
-    const ssize_t size =
-        labels->marked_model ? 0 : getxattr(file, MARKER_ATTRIBUTE, marker, sizeof marker - 1);
-    if (size <= 0)
-        return;
-    marker[size] = '\0';
-    char *model = NULL;
-    Digests digests = {0};
-    g_array_unref(keys_of(labels, 0, 0, &digests));
-    if (g_ascii_strtoull(marker, &model, 16) == digests.named && *model == ' ') {
-        labels->marked_model = g_intern_string(model + 1);
-        labels->marked_digest = digests.named;
-    }
 }
 
 static guint count_shared(const GArray *a, const GArray *b)
@@ -110,32 +83,54 @@ static guint count_shared(const GArray *a, const GArray *b)
     return shared;
 }
 
-LabelOrigin label_origin(const Labels *labels, int width, int height, const GArray *earlier)
+// Deleting boxes is a person's work, even where it leaves just what an older model drew.
+static const char *remembered_model(const GArray *keys, const GArray *earlier, bool *derived)
 {
-    const guint earlier_count = earlier ? earlier->len : 0;
-    LabelOrigin origin = {.derived = labels->marked_model != NULL};
-    if (labels->foreign || (!labels->marked_model && !earlier))
-        return origin;
-    Digests digests = {0};
-    g_autoptr(GArray) keys = keys_of(labels, width, height, &digests);
-    if (!labels->marked_model && !earlier_count)
-        return (LabelOrigin){.strange = g_steal_pointer(&keys)};
-    const bool as_marked = labels->marked_digest == digests.named ||
-                           (labels->marked_numbered && labels->marked_numbered == digests.numbered);
-    const char *model = as_marked ? labels->marked_model : NULL;
-    for (guint i = 0; !model && i < earlier_count; i++) {
+    for (guint i = 0; earlier && i < earlier->len; i++) {
         const Prelabel *prelabel = &g_array_index(earlier, Prelabel, i);
         const guint shared = count_shared(keys, prelabel->keys);
-        origin.derived |= shared > 0;
-        if (shared < keys->len)
-            continue;
-        if (shared == prelabel->keys->len)
-            model = prelabel->model;
-        // Deleting boxes is a person's work, even where it leaves just what an older model drew.
-        break;
+        *derived |= shared > 0;
+        if (shared == keys->len)
+            return shared == prelabel->keys->len ? prelabel->model : NULL;
     }
-    origin.derived |= model != NULL;
-    if (model && !labels->verified)
+    return NULL;
+}
+
+static const char *listed_model(const LabelContext *context, int box_count, Digests digests)
+{
+    if (!context->listed)
+        return NULL;
+    const char *model = marker_index_find(context->listed, context->path, box_count, digests.named);
+    if (model || !digests.numbered)
+        return model;
+    return marker_index_find(context->listed, context->path, box_count, digests.numbered);
+}
+
+static const char *own_model(const Labels *labels, Digests digests)
+{
+    const bool by_number = labels->marked_numbered && labels->marked_numbered == digests.numbered;
+    return labels->marked_digest == digests.named || by_number ? labels->marked_model : NULL;
+}
+
+LabelOrigin label_origin(const Labels *labels, const LabelContext *context)
+{
+    LabelOrigin origin = {.in_progress = labels->in_progress};
+    if (labels->foreign || (!labels->marked_model && !context->listed && !context->earlier))
+        return origin;
+    Digests digests = {0};
+    g_autoptr(GArray) keys = keys_of(labels, context->width, context->height, &digests);
+    const char *model = own_model(labels, digests);
+    if (!model || g_str_equal(model, MARKER_UNNAMED)) {
+        const char *listed = listed_model(context, (int)keys->len, digests);
+        model = listed ? listed : model;
+    }
+    origin.marked = model || labels->marked_model;
+    if (!model)
+        model = remembered_model(keys, context->earlier, &origin.derived);
+    origin.derived |= model || origin.marked;
+    if (g_strcmp0(model, MARKER_IN_PROGRESS) == 0)
+        origin.in_progress = true;
+    else if (model && !labels->verified)
         origin.untouched = (Prelabel){model, g_steal_pointer(&keys)};
     return origin;
 }

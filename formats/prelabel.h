@@ -1,24 +1,43 @@
-// Tells a model's untouched boxes from a person's.
+// Whose labels these are: a model's, a person's unfinished ones, or ground truth.
 //
-// A pre-label's XML holds <prelabel><model>NAME</model><boxes>DIGEST</boxes></prelabel>, where the
-// digest is of the boxes as written. Changing a box's place, class or `difficult` voids it, and so
-// does verified="yes". An editor therefore keeps the element as it is: it then shows that the
-// labels began as a model's. LabelImg drops it, so boxes are also compared with earlier pre-labels,
-// and the file has the marker again as an extended attribute, which a save in place leaves alone.
+// The states of a photo that can be read, and the steps between them:
+//
+//    unlabelled ---- a first box in cit-review ----> in-progress ---- accepted ----> labelled
+//        |                                               ^                               ^
+//   cit-prelabel                            a box changed in cit-review                  |
+//        |                                               |                               |
+//        +---------------> prelabelled ------------------+                               |
+//                               +------- accepted, or a box changed in another tool -----+
+//
+// Accepted means verified="yes" in the file, which Space writes in LabelImg and in cit-review, or
+// `cit-prelabel --accept`. Undoing a step leads back. Labelled photos stay so when corrected.
+//
+// Definition: the "digest" of some boxes is the sum of their prelabel_box_key, so it does not
+// depend on their order or on the file's format. A "marker" is a digest with the name of the model
+// that drew those boxes. formats/marker.h says where markers are kept.
+//
+// Invariants:
+//
+// (1) Only labelled photos are split, trained on or scored.
+// (2) Labels are a pre-label if, and only if, they are not accepted and their digest is that of a
+//     marker. label_origin is the one place that compares the two.
+// (3) Saving, copying, converting or exporting a file changes no digest. For that, every
+//     pre-label that cit writes has corners that LabelImg keeps as they are.
+// (4) An editor leaves a marker in its file. Once void, it shows that the labels began as a
+//     model's.
+// (5) Labels that are in progress stay so, through a change in any tool, until they are accepted
+//     or are a pre-label again. Their file says so, and where a tool drops that, db/revisions.c
+//     carries it over from the revision before.
+// (6) A pre-label never hides a person's labels: see ingest/update_prelabels.c.
 #pragma once
 
+#include "formats/marker_list.h"
 #include "formats/read_labels.h"
 
-// A set of boxes has the sum of their keys as its digest, so their order is free.
 uint64_t prelabel_box_key(const char *class_name, Box box, bool difficult);
 
-// Sets or removes the file's extended attribute. A file system that has no such attributes goes
-// without.
-void prelabel_attach_marker(const char *file, const char *model, uint64_t digest);
-void prelabel_detach_marker(const char *file);
-
-// Gives labels that have no marker the one that their file has attached, if it is of these boxes.
-void prelabel_recall_marker(const char *file, Labels *labels);
+// The nearest box that LabelImg would save unchanged. It may have no area.
+Box prelabel_round_box(Box box, int width, int height);
 
 typedef struct {
     const char *model; // interned
@@ -28,16 +47,23 @@ typedef struct {
 // An empty list of Prelabels that owns their keys.
 GArray *prelabels_new(void);
 
+// What is known of a label file, beside what it holds. Borrows everything.
+typedef struct {
+    const char *path;          // as stored
+    int width, height;         // of its upright photo
+    const MarkerIndex *listed; // or NULL
+    const GArray *earlier;     // the Prelabels that the photo has had, newest first; or NULL
+} LabelContext;
+
 typedef struct {
     Prelabel untouched; // zeros unless the labels are a pre-label still
-    bool derived;       // they are one, or show signs of having been one
-    GArray *strange;    // their keys, if there is no marker and `earlier` is empty; or NULL
+    bool in_progress;   // their file, or a marker, says so
+    bool marked;        // their file or a list has a marker for them
+    bool derived;       // they are a pre-label, or show signs of having been one
 } LabelOrigin;
 
-// `labels` are as read from their file, for an upright photo of this size. `earlier` holds the
-// photo's Prelabels, newest first, or is NULL if no photo has any. Safe to call from several
-// threads.
-LabelOrigin label_origin(const Labels *labels, int width, int height, const GArray *earlier);
+// `labels` are as read from their file. Safe to call from several threads.
+LabelOrigin label_origin(const Labels *labels, const LabelContext *context);
 
 void label_origin_clear(LabelOrigin *origin);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LabelOrigin, label_origin_clear)

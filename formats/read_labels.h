@@ -48,7 +48,7 @@ typedef struct {
     double width, height;     // of the picture that was labelled; 0 if the file does not say
     bool fractions;           // coordinates are shares of the width and height, not pixels
     char *folder, *file_name; // what the file says of its photo, or NULL
-    bool verified;
+    bool verified, in_progress;
     bool drawn_upright; // whatever the size says, which may be the stored picture's
     bool states_frame;  // in a <frame>, as cit-review writes
     bool as_stored;     // drawn before the photo's EXIF rotation: as stated, or as labels_fit found

@@ -70,7 +70,9 @@ static bool on_start(void *context, int depth, const char *name, XmlAttributes a
     reader->places[depth] = place;
     if (place == IN_ROOT) {
         g_autofree char *verified = xml_attribute(attributes, "verified");
+        g_autofree char *in_progress = xml_attribute(attributes, "in-progress");
         reader->labels->verified = g_str_equal(verified, "yes");
+        reader->labels->in_progress = g_str_equal(in_progress, "yes");
         reader->labels->foreign = !xml_is(name, "annotation");
     } else if (place == IN_OBJECT) {
         reader->object = label_box_blank();

@@ -4,14 +4,21 @@
 #include "base/paths.h"
 #include "formats/marker.h"
 
-void write_yolo(GString *out, const PhotoToWrite *photo)
+void write_yolo(GString *out, const PhotoToWrite *photo, const char *const *classes)
 {
+    const Marker marker = photo->model ? marker_of(photo, classes, 0) : (Marker){0};
     for (int i = 0; i < photo->box_count; i++) {
         const Box box =
             box_transform(photo->boxes[i].box, 1.0 / photo->width, 1.0 / photo->height, 0, 0);
-        g_string_append_printf(out, "%d %.8f %.8f %.8f %.8f\n", photo->boxes[i].class_index,
-                               (box.xmin + box.xmax) / 2, (box.ymin + box.ymax) / 2, box_width(box),
-                               box_height(box));
+        const double x = (box.xmin + box.xmax) / 2, y = (box.ymin + box.ymax) / 2;
+        g_string_append_printf(out, "%d ", photo->boxes[i].class_index);
+        if (marker.model) {
+            marker_append_decimals(out, x, marker.named);
+            marker_append_decimals(g_string_append_c(out, ' '), y, marker.numbered);
+        } else {
+            g_string_append_printf(out, "%.8f %.8f", x, y);
+        }
+        g_string_append_printf(out, " %.8f %.8f\n", box_width(box), box_height(box));
     }
 }
 
@@ -43,6 +50,14 @@ static void append_annotation(GString *out, int id, int image_id, const BoxToWri
     g_string_append(out, each->attribute_count ? "}}" : "}");
 }
 
+static void append_marker(GString *out, Marker marker)
+{
+    g_autoptr(json_t) object = marker_to_json(marker);
+    char *text = json_dumps(object, JSON_COMPACT);
+    g_string_append_printf(out, ",\"prelabel\":%s", text);
+    free(text);
+}
+
 void write_coco(GString *out, const PhotoToWrite *const *photos, int photo_count,
                 const char *const *classes, int class_count)
 {
@@ -59,7 +74,7 @@ void write_coco(GString *out, const PhotoToWrite *const *photos, int photo_count
                                i ? "," : "", i + 1, photos[i]->width, photos[i]->height);
         json_append_text(out, path_name(photos[i]->path));
         if (photos[i]->model)
-            write_marker(g_string_append(out, ",\"prelabel\":"), photos[i], classes, 1);
+            append_marker(out, marker_of(photos[i], classes, 1));
         g_string_append_c(out, '}');
     }
     g_string_append(out, "],\n\"annotations\":[");

@@ -35,8 +35,8 @@ typedef struct {
 // LabelImg's XML, as it would save it, but that fractions of a pixel are kept.
 void write_voc(GString *out, const PhotoToWrite *photo, const char *const *classes);
 
-// A line a box. The format has no place for `difficult`, attributes or a marker.
-void write_yolo(GString *out, const PhotoToWrite *photo);
+// A line a box. The format has no place for `difficult` or attributes.
+void write_yolo(GString *out, const PhotoToWrite *photo, const char *const *classes);
 
 // The data.yaml that Ultralytics trains from. `parts` are pairs of a key and a folder, up to a
 // NULL.

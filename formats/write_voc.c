@@ -42,7 +42,7 @@ static void append_marker(GString *out, const PhotoToWrite *photo, const char *c
     g_string_append(out, "\t<prelabel>\n");
     append_text(out, "\t\t", "model", photo->model);
     g_string_append_printf(out, "\t\t<boxes>%016" PRIx64 "</boxes>\n\t</prelabel>\n",
-                           marker_digest(photo, classes));
+                           marker_of(photo, classes, 0).named);
 }
 
 void write_voc(GString *out, const PhotoToWrite *photo, const char *const *classes)

@@ -3,7 +3,7 @@
 #include "formats/class_suffix.h"
 #include "formats/edit_voc.h"
 #include "formats/label_values.h"
-#include "formats/marker.h"
+#include "formats/marker_list.h"
 #include "fuzz/fuzz.h"
 #include "ingest/fit.h"
 #include "ingest/label_format.h"
@@ -52,13 +52,15 @@ void fuzz_yolo(GBytes *input)
         check_labels(labels);
 }
 
-// The file beside a YOLO pre-label. VOC's and COCO's markers are in their targets' seeds.
+// A folder's list of pre-labels. VOC's and COCO's markers are in their targets' seeds.
 void fuzz_marker(GBytes *input)
 {
     Error error = {0};
-    g_autoptr(Labels) labels = labels_new();
-    if (fuzz_succeeded(read_marker(labels, input, &error), &error))
-        g_assert(labels->marked_model && g_utf8_validate(labels->marked_model, -1, NULL));
+    g_autoptr(GHashTable) index = marker_index_new();
+    if (!fuzz_succeeded(marker_index_add(index, "a.prelabel", input, &error), &error))
+        return;
+    const char *model = marker_index_find(index, "a.xml", 0, 0);
+    g_assert(!model || g_utf8_validate(model, -1, NULL));
 }
 
 void fuzz_names(GBytes *input)

@@ -13,7 +13,7 @@ fuzz-photo: FUZZ_MEGABYTES = 1100 # a photo at the limit
 # clang builds these with ASan, UBSan and coverage. What else they call comes from libcit.a.
 FUZZED := $(wildcard fuzz/*.c formats/read_*.c formats/class_*.c formats/*_results.c \
 		annotate/given*.c image/decode*.c model/nets/*.c) \
-	$(patsubst %,formats/%.c,box_columns csv edit_voc label_json label_values marker \
+	$(patsubst %,formats/%.c,box_columns csv edit_voc label_json label_values marker marker_list \
 		safetensors shapes write_voc xml_stream) \
 	$(patsubst %,pipeline/review/%.c,change pictures review save tags) \
 	base/output_folder.c db/photo_names.c image/exif.c ingest/fit.c model/graph/params.c \

@@ -1,7 +1,7 @@
 #include "ingest/file_kind.h"
 
 #include "base/paths.h"
-#include "formats/marker.h"
+#include "formats/marker_list.h"
 #include "image/decode.h"
 
 static bool is_one_of(const char *name, const char *const *names)

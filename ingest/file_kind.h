@@ -11,7 +11,7 @@ typedef enum {
     FILE_CSV,
     FILE_CLASS_LIST,
     FILE_YAML,
-    FILE_MARKER, // of the YOLO pre-label beside it
+    FILE_MARKER, // a list of the pre-labels beside it
     FILE_PHOTO,
     FILE_OTHER_PICTURE, // of a format that cit does not read
     FILE_IGNORED,

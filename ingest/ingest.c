@@ -12,6 +12,7 @@ static void update_clear(Update *update)
     g_clear_pointer(&update->roots, g_array_unref);
     g_clear_pointer(&update->renames, g_hash_table_unref);
     g_clear_pointer(&update->records, g_ptr_array_unref);
+    g_clear_pointer(&update->markers, g_hash_table_unref);
     g_clear_pointer(&update->pictures, g_hash_table_unref);
     g_hash_table_unref(update->renames_unused);
     g_array_unref(update->sources);
@@ -88,6 +89,7 @@ static bool run_steps(Update *update, const IngestRequest *request, Error *error
     if (!update->pictures || !update_read_photos(update, error))
         return false;
     update_find_sources(update);
+    update_read_markers(update);
     update_pair_labels(update);
     update->changes.barren = first_without_files(update, request);
     return store(update, error);

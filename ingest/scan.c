@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "base/note_limit.h"
 #include "base/paths.h"
-#include "formats/marker.h"
+#include "formats/marker_list.h"
 #include "image/decode.h"
 
 #include <dirent.h>
@@ -152,6 +152,8 @@ static void add_companions(Walk *walk, const char *path, bool is_folder)
         g_autofree char *name = g_strconcat(stem, *end, NULL);
         add_if_there(walk, parent, name);
     }
+    if (!is_folder)
+        add_if_there(walk, parent, MARKER_LIST_NAME);
     for (const char *const *name = lists; *name; name++) {
         add_if_there(walk, parent, *name);
         if (is_folder)

@@ -1,7 +1,8 @@
 // The steps of one ingest, in order, and what they hand each other.
 #pragma once
 
-#include "formats/read_labels.h"
+#include "base/digest.h"
+#include "formats/prelabel.h"
 #include "ingest/ingest.h"
 #include "ingest/label_format.h"
 #include "ingest/scan.h"
@@ -25,7 +26,7 @@ typedef struct {
     uint64_t stamp;            // of all that reading it depends on; 0 if unsure
     bool is_last_resort;       // it labels only photos that no other source does
     ClassList classes;         // for YOLO
-    const ScannedFile *marker; // for YOLO; NULL if there is none
+    const char *list_fault;    // why its folder's list of pre-labels cannot be read
 } LabelSource;
 
 // A photo file that is there now.
@@ -59,8 +60,9 @@ typedef struct {
     GHashTable *pictures;
     Found *found; // by path
     int found_count;
-    GArray *sources;  // of LabelSource
-    GPtrArray *lists; // the listed images and class names that the sources borrow
+    GArray *sources;      // of LabelSource
+    GPtrArray *lists;     // the listed images and class names that the sources borrow
+    MarkerIndex *markers; // of every list of pre-labels; NULL if there is none
     IngestChanges changes;
     bool rereads_classes;   // as in the request
     const GArray *reviewed; // if cit-review has just written the labels: NewRevision's `fruit`
@@ -76,6 +78,9 @@ bool update_read_photos(Update *update, Error *error);
 
 // Fills `sources` from the scan.
 void update_find_sources(Update *update);
+
+// Fills `markers`, and ties each source to its folder's list.
+void update_read_markers(Update *update);
 
 // Gives each of `found` its source.
 void update_pair_labels(Update *update);
@@ -97,6 +102,16 @@ void update_store_labels(Update *update);
 bool update_check_renames(const Update *update, Error *error);
 
 // What the steps share.
+
+static inline uint64_t stamp_of_both(uint64_t a, uint64_t b)
+{
+    return a && b ? digest_number(a, b) : 0;
+}
+
+// label_origin, for the labels that were read from `source`.
+LabelOrigin update_label_origin(const Update *update, const LabelSource *source,
+                                const Labels *labels, const PhotoInfo *photo,
+                                const GArray *earlier);
 
 // Whether the request adds, drops and changes none of the stored Roots.
 bool request_keeps_roots(const Db *db, const GArray *roots, const IngestRequest *request);

@@ -140,7 +140,8 @@ static void read_job(Update *update, Job *job)
     Error error;
     g_autoptr(Labels) labels = update_read_labels(update, &job->source, &job->bytes, &error);
     if (labels)
-        job->origin = label_origin(labels, found->info->width, found->info->height, job->prelabels);
+        job->origin =
+            update_label_origin(update, found->source, labels, found->info, job->prelabels);
     const LabelFrame frame = job->origin.derived ? FRAME_UPRIGHT : job->frame;
     if (!labels || (!labels->foreign && !labels_fit(labels, found->info, frame, &error))) {
         job->fault = g_strdup(error.message);
@@ -190,22 +191,9 @@ static uint64_t keep_original(const Labeller *labeller, const Job *job)
     return hash;
 }
 
-// A pre-label passes to another photo when its own is converted, or has a twin in another format.
-static void trace_strange_boxes(Db *db, Job *job)
-{
-    LabelOrigin *origin = &job->origin;
-    const char *model = origin->strange
-                            ? db_prelabel_model(db, origin->strange, job->found->source->file->path)
-                            : NULL;
-    origin->derived |= model != NULL;
-    if (model && !job->labels->verified)
-        origin->untouched = (Prelabel){model, g_steal_pointer(&origin->strange)};
-}
-
 static int64_t store_revision(const Labeller *labeller, Job *job)
 {
     const Found *found = job->found;
-    trace_strange_boxes(labeller->update->db, job);
     rename_classes(labeller, job->labels);
     NewRevision revision = {
         .photo_id = found->record->id,

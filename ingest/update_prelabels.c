@@ -62,16 +62,10 @@ static void examine(Update *update, Rival *rival)
     g_autoptr(Labels) labels = update_peek_labels(update, rival->source);
     if (!labels)
         return;
-    const PhotoInfo *info = rival->photo->info;
-    g_auto(LabelOrigin) origin = label_origin(labels, info->width, info->height, rival->earlier);
+    g_auto(LabelOrigin) origin =
+        update_label_origin(update, rival->source, labels, rival->photo->info, rival->earlier);
     rival->is_prelabel = origin.untouched.model != NULL;
     rival->is_foreign = labels->foreign;
-}
-
-static bool may_be_marked(const LabelSource *source)
-{
-    return source->file->kind == FILE_XML || source->marker ||
-           (source->listed && source->listed->labels && source->listed->labels->marked_model);
 }
 
 GHashTable *update_yielding_sources(Update *update, GHashTable *used)
@@ -79,18 +73,13 @@ GHashTable *update_yielding_sources(Update *update, GHashTable *used)
     g_autoptr(GArray) list = list_rivals(update, used);
     Rival *rivals = (Rival *)list->data;
     const int count = (int)list->len;
-    // The others are read only where one that may be marked turns out to be a pre-label.
-    g_autoptr(GHashTable) stems = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int marked = 1; marked >= 0; marked--) {
 #pragma omp parallel for schedule(dynamic, 16) if (count > 16)
-        for (int i = 0; i < count; i++)
-            if (may_be_marked(rivals[i].source) == marked &&
-                (marked || g_hash_table_contains(stems, rivals[i].stem)))
-                examine(update, &rivals[i]);
-        for (int i = 0; i < count; i++)
-            if (rivals[i].is_prelabel)
-                g_hash_table_add(stems, rivals[i].stem);
-    }
+    for (int i = 0; i < count; i++)
+        examine(update, &rivals[i]);
+    g_autoptr(GHashTable) stems = g_hash_table_new(g_str_hash, g_str_equal);
+    for (int i = 0; i < count; i++)
+        if (rivals[i].is_prelabel)
+            g_hash_table_add(stems, rivals[i].stem);
     GHashTable *yielding = g_hash_table_new(NULL, NULL);
     for (int i = 0; i < count; i++)
         if ((rivals[i].is_prelabel || rivals[i].is_foreign) &&

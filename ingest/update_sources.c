@@ -4,7 +4,6 @@
 #include "base/paths.h"
 #include "formats/csv.h"
 #include "formats/marker.h"
-#include "formats/prelabel.h"
 #include "ingest/class_lists.h"
 #include "ingest/pairing.h"
 
@@ -19,22 +18,12 @@ typedef struct {
     GPtrArray *share_tables; // the ScannedFiles that were left to cit-tag
 } Finder;
 
-static uint64_t stamp_of_both(uint64_t a, uint64_t b)
-{
-    return a && b ? digest_number(a, b) : 0;
-}
-
 static void add_yolo_file(Update *update, const ScannedFile *file, ClassList list)
 {
-    g_autofree char *marker = g_strdup_printf(
-        "%.*s" MARKER_EXTENSION, (int)(path_extension(file->path) - file->path), file->path);
     LabelSource source = {.file = file,
                           .format = LABELS_YOLO,
                           .stamp = stamp_of_both(file->stamp, list.stamp),
-                          .classes = list,
-                          .marker = scan_find(&update->scan, marker)};
-    if (source.marker)
-        source.stamp = stamp_of_both(source.stamp, source.marker->stamp);
+                          .classes = list};
     g_array_append_val(update->sources, source);
 }
 
@@ -192,25 +181,21 @@ void update_find_sources(Update *update)
                       "one lists them all, name it with `cit-ingest --labels`");
 }
 
-static bool add_marker(Update *update, const LabelSource *source, Labels *labels, Error *error)
+static Labels *read_marked_yolo(const LabelSource *source, GBytes *text, Error *error)
 {
-    g_autoptr(GBytes) file = update_read_file(update, source->marker->path, MAX_LABEL_BYTES, error);
-    return file && read_marker(labels, file, error);
-}
-
-static Labels *read_marked_yolo(Update *update, const LabelSource *source, GBytes *text,
-                                Error *error)
-{
-    g_autoptr(Labels) labels =
+    Labels *labels =
         read_yolo(text, source->classes.names, source->classes.keypoint_numbers, error);
-    const bool ok = labels && (!source->marker || add_marker(update, source, labels, error));
-    return ok ? g_steal_pointer(&labels) : NULL;
+    if (labels)
+        take_marker_decimals(labels, text);
+    return labels;
 }
 
 Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **bytes, Error *error)
 {
     *bytes = NULL;
     const char *fault = source->listed ? source->listed->fault : source->classes.fault;
+    if (!fault)
+        fault = source->list_fault;
     if (fault) {
         error_set(error, ERROR_FAILURE, "%s", fault);
         return NULL;
@@ -227,11 +212,11 @@ Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **b
     if (!*bytes)
         return NULL;
     if (source->format == LABELS_YOLO)
-        return read_marked_yolo(update, source, *bytes, error);
+        return read_marked_yolo(source, *bytes, error);
     Labels *labels = read_voc(*bytes, error);
     g_autofree char *file = db_file_path(update->db, source->file->path);
     if (labels)
-        prelabel_recall_marker(file, labels);
+        take_marker_attribute(labels, file);
     return labels;
 }
 

@@ -90,7 +90,7 @@ static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary
         summary->boxes[photo->part] += source->fruit_count;
         const double shape = (double)source->width / source->height;
         stretched += fabs(log(shape * photo->written.height / photo->written.width)) > 0.02;
-        by_model += source->model != NULL;
+        by_model += photo->written.model != NULL;
         for (int i = 0; i < source->fruit_count; i++)
             difficult += source->fruit[i].difficult;
     }
@@ -104,8 +104,8 @@ static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary
                       difficult);
     if (by_model)
         progress_note(progress,
-                      "Model-labelled photos: %d. cit reads their markers; other tools will take "
-                      "the boxes for a person's",
+                      "Photos that are prelabelled or in progress: %d. cit reads their markers; "
+                      "other tools will take the boxes for finished labels",
                       by_model);
 }
 

@@ -3,8 +3,7 @@
 #include "base/files.h"
 #include "base/output_folder.h"
 #include "base/parallel.h"
-#include "formats/marker.h"
-#include "formats/prelabel.h"
+#include "formats/marker_list.h"
 #include "image/decode.h"
 #include "image/encode.h"
 #include "ingest/scan.h"
@@ -18,7 +17,6 @@ typedef struct {
     const ExportSummary *summary;
     ExportFormat format;
     GPtrArray *names, *texts; // the files about many photos, and their GStrings, come first
-    const char *path;
     OutputFolder *folder;
 } Job;
 
@@ -71,6 +69,21 @@ static void add_coco_files(const Job *job)
             write_coco(add_file(job, "annotations/instances_", EXPORT_PART_NAMES[part], ".json"),
                        photos, count, job->dataset->classes, job->plan->class_count);
     }
+}
+
+static void add_marker_lists(const Job *job)
+{
+    g_autoptr(GHashTable) lists = marker_lists_new();
+    for (const ExportedPhoto *photo = job->plan->photos;
+         photo < job->plan->photos + job->plan->count; photo++)
+        if (photo->written.model && photo->label_path) {
+            const Marker marker = marker_of(&photo->written, job->dataset->classes, 0);
+            marker_lists_set(lists, photo->label_path, &marker);
+        }
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, lists);
+    for (void *path, *list; g_hash_table_iter_next(&each, &path, &list);)
+        marker_list_write(add_file(job, "", path, ""), list);
 }
 
 // What no format has a place for: where each photo came from, its subset and its tags.
@@ -151,28 +164,14 @@ static GBytes *photo_bytes(const ExportedPhoto *photo, Error *error)
     return image_encode_jpeg(scaled.pixels ? &scaled : &decoded, 95, NULL, error);
 }
 
-// The marker comes first, so that a kill leaves no model's boxes without one.
 static bool write_labels(const Job *job, const ExportedPhoto *photo, Error *error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    if (photo->marker_path) {
-        write_marker(text, &photo->written, job->dataset->classes, 0);
-        if (!output_folder_write(job->folder, photo->marker_path, text->str, text->len, error))
-            return false;
-        g_string_truncate(text, 0);
-    }
     if (job->format == EXPORT_VOC)
         write_voc(text, &photo->written, job->dataset->classes);
     else
-        write_yolo(text, &photo->written);
-    if (!output_folder_write(job->folder, photo->label_path, text->str, text->len, error))
-        return false;
-    if (job->format == EXPORT_VOC && photo->written.model) {
-        g_autofree char *file = g_build_filename(job->path, photo->label_path, NULL);
-        prelabel_attach_marker(file, photo->written.model,
-                               marker_digest(&photo->written, job->dataset->classes));
-    }
-    return true;
+        write_yolo(text, &photo->written, job->dataset->classes);
+    return output_folder_write(job->folder, photo->label_path, text->str, text->len, error);
 }
 
 static bool write_photo(void *context, int index, Error *error)
@@ -196,19 +195,16 @@ bool export_write_files(const Dataset *dataset, const ExportPlan *plan,
                         Progress *progress, Error *error)
 {
     const char *path = request->folder;
-    Job job = {.dataset = dataset,
-               .plan = plan,
-               .summary = summary,
-               .format = request->format,
-               .path = path};
+    Job job = {.dataset = dataset, .plan = plan, .summary = summary, .format = request->format};
     static void (*const add_index[])(const Job *) = {add_voc_lists, add_yolo_yaml, add_coco_files};
     g_autoptr(GPtrArray) names = job.names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) texts = job.texts = g_ptr_array_new_with_free_func(free_text);
     add_index[job.format](&job);
+    add_marker_lists(&job);
     add_photo_table(&job);
     for (int i = 0; i < plan->count; i++) {
         const ExportedPhoto *photo = &plan->photos[i];
-        const char *paths[] = {photo->written.path, photo->label_path, photo->marker_path, NULL};
+        const char *paths[] = {photo->written.path, photo->label_path, NULL};
         for (const char **name = paths; *name; name++)
             g_ptr_array_add(names, g_strdup(*name));
     }

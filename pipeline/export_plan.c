@@ -1,7 +1,7 @@
 #include "pipeline/export_plan.h"
 
 #include "base/paths.h"
-#include "formats/marker.h"
+#include "formats/prelabel.h"
 
 enum { LONGEST_STEM = 200 }; // bytes, which leaves room in a file name for a number and an ending
 
@@ -75,12 +75,13 @@ static void choose_paths(const ExportPlan *plan, ExportedPhoto *photo, ExportFor
     photo->written.path = format == EXPORT_VOC
                               ? path_in(plan, "JPEGImages", "", photo->stem, extension)
                               : path_in(plan, "images", part, photo->stem, extension);
-    if (photo->source->revision && format != EXPORT_COCO)
+    // An empty YOLO file has no room for a marker, and would say that a person saw no fruit.
+    const bool unmarkable =
+        format == EXPORT_YOLO && photo->written.model && !photo->written.box_count;
+    if (photo->source->revision && format != EXPORT_COCO && !unmarkable)
         photo->label_path = format == EXPORT_VOC
                                 ? path_in(plan, "Annotations", "", photo->stem, ".xml")
                                 : path_in(plan, "labels", part, photo->stem, ".txt");
-    if (photo->source->model && format == EXPORT_YOLO)
-        photo->marker_path = path_in(plan, "labels", part, photo->stem, "." MARKER_EXTENSION);
 }
 
 static PhotoToWrite sized(const Photo *photo, const ExportRequest *request)
@@ -92,22 +93,30 @@ static PhotoToWrite sized(const Photo *photo, const ExportRequest *request)
         .height = request->height ? request->height : MAX(1, (int)lround(photo->height * scale)),
         .box_count = photo->fruit_count,
         .verified = photo->verified,
-        .model = photo->model,
+        .model = photo->in_progress ? MARKER_IN_PROGRESS : photo->model,
     };
 }
 
+// So that a save in LabelImg does not void the marker. A box that would vanish keeps a pixel.
+static Box in_whole_pixels(Box box, const PhotoToWrite *photo)
+{
+    box = prelabel_round_box(box, photo->width, photo->height);
+    box.xmin = fmin(box.xmin, photo->width - 1);
+    box.ymin = fmin(box.ymin, photo->height - 1);
+    return (Box){box.xmin, box.ymin, fmax(box.xmax, box.xmin + 1), fmax(box.ymax, box.ymin + 1)};
+}
+
 // Estimates stay behind: read back, they would pass for a person's values.
-static BoxToWrite box_for(const Fruit *fruit, const ExportedPhoto *photo)
+static BoxToWrite box_for(const Fruit *fruit, const ExportedPhoto *photo, ExportFormat format)
 {
     BoxToWrite box = {
         .box = box_transform(fruit->box, (double)photo->written.width / photo->source->width,
                              (double)photo->written.height / photo->source->height, 0, 0),
         .class_index = fruit->class_index,
-        .difficult = fruit->difficult,
+        .difficult = fruit->difficult && format != EXPORT_YOLO,
     };
-    // In hundredths of a pixel, no format's rounding can void a pre-label's marker.
-    if (photo->source->model)
-        box.box = box_rounded(box.box, 100);
+    if (photo->written.model)
+        box.box = in_whole_pixels(box.box, &photo->written);
     if (fruit_flag(fruit, SHARE_OCCLUSION) != FLAG_UNSET)
         box.attributes[box.attribute_count++] =
             (Attribute){"occluded", fruit->flags[SHARE_OCCLUSION] == FLAG_YES};
@@ -141,7 +150,7 @@ ExportPlan export_plan_make(const Dataset *dataset, const GPtrArray *picked,
         choose_paths(&plan, photo, request->format);
         photo->written.boxes = next;
         for (int i = 0; i < photo->source->fruit_count; i++) {
-            *next++ = box_for(&photo->source->fruit[i], photo);
+            *next++ = box_for(&photo->source->fruit[i], photo, request->format);
             plan.class_count = MAX(plan.class_count, photo->source->fruit[i].class_index + 1);
         }
     }

@@ -7,10 +7,9 @@
 typedef struct {
     const Photo *source;
     int part;
-    const char *stem;        // no other photo of the export has it, in any letter case
-    const char *label_path;  // of its own label file, or NULL
-    const char *marker_path; // for a pre-label in YOLO, else NULL
-    PhotoToWrite written;    // its path is relative to the export's folder
+    const char *stem;       // no other photo of the export has it, in any letter case
+    const char *label_path; // of its own label file, or NULL
+    PhotoToWrite written;   // its path is relative to the export's folder
 } ExportedPhoto;
 
 typedef struct {

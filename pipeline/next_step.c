@@ -24,7 +24,7 @@ static Counts count_photos(const Dataset *dataset)
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++) {
         counts.states[photo->state]++;
-        counts.picks += photo->pick_round && photo->state == STATE_PRELABELLED;
+        counts.picks += photo->pick_round && photo_awaits_acceptance(photo);
         if (photo->state == STATE_LABELLED && photo->part <= PART_TRAIN)
             counts.targets += photo_targets(photo);
     }
@@ -123,6 +123,10 @@ char *next_step(Db *db, const Dataset *dataset, Error *error)
     if (!run_find(db, RUN_CURRENT, NULL, &run, error) ||
         !run_find(db, RUN_UNFINISHED, NULL, &unfinished, error))
         return NULL;
+    if (counts.states[STATE_IN_PROGRESS] && !counts.picks)
+        return g_strdup_printf(
+            "finish the %s in progress with `cit-review`, where Space accepts one",
+            counted(counts.states[STATE_IN_PROGRESS], "photo"));
     if (needs_labels(dataset, &counts))
         return counts.picks ? correct_picks(counts.picks, "")
                             : g_strdup(towards_labels(counts.states));

@@ -21,6 +21,10 @@ Db *refresh_open(const char *db_path, Progress *progress, Error *error)
     if (counts[STATE_MISSING] && !changes.gone)
         progress_note(progress, "Photos that are missing, and left out: %d.",
                       counts[STATE_MISSING]);
+    // Their owner has worked on them, and may well take them for labelled.
+    if (counts[STATE_IN_PROGRESS])
+        progress_note(progress, "Photos that are in progress, and not labelled until accepted: %d.",
+                      counts[STATE_IN_PROGRESS]);
     return g_steal_pointer(&db);
 }
 
@@ -31,7 +35,7 @@ static void note_lost_labels(const Dataset *dataset, Progress *progress)
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++)
         lost += photo->part != PART_NONE &&
-                (photo->state == STATE_UNLABELLED || photo->state == STATE_PRELABELLED ||
+                (photo->state == STATE_UNLABELLED || photo_awaits_acceptance(photo) ||
                  photo->state == STATE_BROKEN);
     if (lost)
         progress_note(

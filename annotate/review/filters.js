@@ -49,9 +49,12 @@ export function filtered(rows, choices, except) {
 
 /**
  * What most needs correcting: the latest round of picks that is not done, else all pre-labels.
+ * Photos that were begun come first.
  * @param {Row[]} rows
  */
 export function firstChoices(rows) {
+  if (rows.some((row) => row.state === "in-progress"))
+    return new URLSearchParams("state=in-progress");
   const waiting = rows.filter((row) => row.state === "prelabelled");
   const choices = new URLSearchParams(waiting.length ? "state=prelabelled" : "");
   const rounds = waiting.flatMap((row) => row.tags).filter((tag) => /^picked=\d+$/.test(tag));

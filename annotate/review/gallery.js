@@ -28,7 +28,7 @@ function outlines(row) {
 /** @param {Row} row */
 function cardOf(row) {
   const name = make("span", "name", row.path.slice(row.path.lastIndexOf("/") + 1));
-  const boxed = row.state.endsWith("labelled") && row.state !== "unlabelled";
+  const boxed = ["labelled", "in-progress", "prelabelled"].includes(row.state);
   const card = make(
     "a",
     "card",

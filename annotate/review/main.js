@@ -85,7 +85,7 @@ function choose(name, value) {
 
 function showGallery() {
   const rows = filtered(listing.photos, choices());
-  const open = listing.photos.filter((row) => row.state.endsWith("labelled"));
+  const open = listing.photos.filter((row) => /labelled|in-progress/.test(row.state));
   const done = open.filter((row) => row.state === "labelled").length;
   byId("shown").textContent = `${counted(rows.length)} ${rows.length === 1 ? "photo" : "photos"}`;
   byId("done").textContent = `${counted(done)} of ${counted(open.length)} labelled`;

@@ -171,8 +171,7 @@ export function showPanel(editor, session) {
   showClasses(editor);
   showFruit(editor.box);
   showPhoto(editor, sheet);
-  byId("begun").hidden =
-    session.start.state === "labelled" || sheet.state !== "labelled" || sheet.verified;
+  byId("begun").hidden = sheet.state !== "in-progress";
   const [text, ...buttons] = obstacle(editor, session) || [""];
   byId("banner").hidden = !text;
   fill("banner", [make("p", "", text), ...buttons]);

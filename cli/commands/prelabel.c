@@ -228,7 +228,8 @@ static bool accept_prelabels(const PrelabelRequest *request, bool json, Error *e
     }
     FILE *words = json ? stderr : stdout;
     if (job.drafts->len == 0)
-        fputs("None of these photos is prelabelled, so nothing has changed; `cit-status` says what "
+        fputs("None of these photos is prelabelled or in progress, so nothing has changed; "
+              "`cit-status` says what "
               "to do next.\n",
               words);
     else

@@ -1,4 +1,4 @@
-// Takes pre-labels as a person's.
+// Takes pre-labels, and labels that are in progress, as a person's finished ones.
 #include "annotate/prelabel_file.h"
 #include "base/parallel.h"
 #include "db/prelabels.h"
@@ -23,7 +23,7 @@ bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress
     job->drafts = drafts_new();
     for (guint i = 0; i < photos->len; i++) {
         Photo *photo = photos->pdata[i];
-        if (photo->state == STATE_PRELABELLED)
+        if (photo_awaits_acceptance(photo))
             g_array_append_vals(job->drafts,
                                 &(Draft){photo, g_strdup(photo->label_path),
                                          .file = db_file_path(job->db, photo->label_path)},
@@ -44,6 +44,7 @@ bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress
         return false;
     // Or a new dataset would take a file that LabelImg has saved for a pre-label again.
     for (guint i = 0; i < job->drafts->len; i++)
-        prelabel_detach_marker(g_array_index(job->drafts, Draft, i).file);
-    return ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, error);
+        remove_marker_attribute(g_array_index(job->drafts, Draft, i).file);
+    return prelabel_save_lists(job, true, error) &&
+           ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, error);
 }

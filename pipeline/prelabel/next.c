@@ -34,7 +34,7 @@ static void drop_unfit(Prelabelling *job, const int *group, bool for_train, Prog
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i];
         held_out[group[i]] |= for_train && (photo->part == PART_VAL || photo->part == PART_TEST);
-        waiting += photo->pick_round && photo->state == STATE_PRELABELLED;
+        waiting += photo->pick_round && photo_awaits_acceptance(photo);
     }
     g_autoptr(GArray) fit = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint i = 0; i < job->drafts->len; i++) {
@@ -47,7 +47,7 @@ static void drop_unfit(Prelabelling *job, const int *group, bool for_train, Prog
     if (waiting)
         progress_note(progress,
                       "Earlier picks that are still to be corrected: %d. `cit-list --state "
-                      "prelabelled --tag picked` names them.",
+                      "prelabelled,in-progress --tag picked` names them.",
                       waiting);
 }
 

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "db/prelabels.h"
 #include "formats/class_name.h"
+#include "formats/marker_list.h"
 #include "ingest/ingest.h"
 #include "model/workload.h"
 #include "pipeline/detect/detect.h"
@@ -133,7 +134,7 @@ static bool write_draft(void *context, int index, Error *error)
         return true;
     if (old && unlink(old) != 0 && errno != ENOENT)
         return fail(error, "%s: cannot remove this earlier pre-label: %s", old, g_strerror(errno));
-    draft->written = prelabel_file_write(draft->file, text, error);
+    draft->written = prelabel_file_write(draft->file, text, &draft->marker, error);
     return draft->written;
 }
 
@@ -159,15 +160,31 @@ static bool store_picks(Prelabelling *job, bool for_doubt, Error *error)
     return db_commit(job->db, error);
 }
 
-// Ingests even after a failure: a pre-label that the dataset has never seen would pass for a
+bool prelabel_save_lists(const Prelabelling *job, bool accepted, Error *error)
+{
+    g_autoptr(GHashTable) lists = marker_lists_new();
+    for (guint i = 0; i < job->drafts->len; i++) {
+        const Draft *draft = &g_array_index(job->drafts, Draft, i);
+        g_autofree char *folder = g_path_get_dirname(draft->file);
+        if (accepted ? access(folder, W_OK) == 0 : draft->written)
+            marker_lists_set(lists, draft->file, accepted ? NULL : &draft->marker);
+    }
+    if (!db_take_turn(job->db, NULL, error))
+        return false;
+    const bool saved = marker_lists_save(lists, error);
+    db_end_turn(job->db);
+    return saved;
+}
+
+// Goes on after a failure: a pre-label that neither its list nor the dataset knows would pass for a
 // person's labels once LabelImg had dropped its marker.
 static bool write_drafts(Prelabelling *job, Progress *progress, Error *error)
 {
-    const bool wrote =
-        parallel_run(write_draft, job, (int)job->drafts->len, "Writing", progress, error);
-    Error *unless_failed = wrote ? error : &(Error){0};
-    if (!ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, unless_failed) ||
-        !wrote)
+    Error later;
+    bool ok = parallel_run(write_draft, job, (int)job->drafts->len, "Writing", progress, error);
+    ok &= prelabel_save_lists(job, false, ok ? error : &later);
+    ok &= ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, ok ? error : &later);
+    if (!ok)
         return false;
     keep_written(job, progress);
     return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/dataset.h"
+#include "formats/marker.h"
 #include "model/sample.h"
 #include "pipeline/runs/weights.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     Detections found;           // as written
     const char *const *classes; // by their class_index; borrowed
     bool written;
+    Marker marker;            // once written
     double doubt, likelihood; // why it was picked; NaN where that played no part
 } Draft;
 
@@ -52,7 +54,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Prelabelling, prelabelling_clear)
 bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
                   Error *error);
 
-// Makes the pre-labels under the request's paths a person's labels. `drafts` lists them, without
-// boxes.
+// Accepts the photos under the request's paths that are prelabelled or in progress. `drafts` lists
+// them, without boxes.
 bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
                      Error *error);

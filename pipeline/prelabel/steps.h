@@ -25,3 +25,6 @@ bool prelabel_detect(Prelabelling *job, Device *device, DetectOptions options, P
 
 // Keeps the drafts whose indices `order` holds, in that order.
 void prelabel_keep_drafts(Prelabelling *job, const GArray *order);
+
+// Enters the drafts that were written in their folders' lists, or with `accepted` takes all off.
+bool prelabel_save_lists(const Prelabelling *job, bool accepted, Error *error);

@@ -213,14 +213,15 @@ static GBytes *edit_base(Db *db, const Sheet *sheet, const Labels *wanted, GByte
     }
     g_autofree char *file = db_file_path(db, sheet->photo->record.path);
     g_autofree char *photo_path = g_canonicalize_filename(file, NULL);
-    const VocEdit edit = {photo_path,
-                          canvas->picture.width,
-                          canvas->picture.height,
-                          resized,
-                          canvas->must_be_stated ? FRAME_NAMES[canvas->frame] : NULL,
-                          objects,
-                          count,
-                          wanted->verified};
+    const VocEdit edit = {.photo_path = photo_path,
+                          .width = canvas->picture.width,
+                          .height = canvas->picture.height,
+                          .set_size = resized,
+                          .frame = canvas->must_be_stated ? FRAME_NAMES[canvas->frame] : NULL,
+                          .objects = objects,
+                          .object_count = count,
+                          .verified = wanted->verified,
+                          .in_progress = !wanted->verified && !sheet->photo->finished};
     return edit_voc(was ? base : NULL, &edit, error);
 }
 

@@ -1,8 +1,6 @@
 // An export must not turn a model's boxes into a person's.
 #include "tests/prelabel/labelimg.h"
 
-#include <sys/xattr.h>
-
 #define TWO "ripe 20 10 60 50, unripe 71 63 113 101"
 
 static void set_up(void)
@@ -39,7 +37,7 @@ Test(export_prelabels, stay_prelabels_in_every_format_and_size)
         g_autofree char *format = g_strconcat("--format ", options[i], NULL);
         export_and_ingest(format);
         cr_assert_str_eq(shell_ok("cit-list --paths --state prelabelled | sed 's|.*/||'").out,
-                         "a.jpg\nbare.jpg\n", "%s", format);
+                         options[i][0] == 'y' ? "a.jpg\n" : "a.jpg\nbare.jpg\n", "%s", format);
         cr_assert_eq(query_number("SELECT count(*) FROM revisions WHERE model = 'a \"model\"'"), 1);
         cr_assert_eq(query_number("SELECT count(*) FROM photo_states WHERE state = 'labelled'"), 1);
     }
@@ -88,22 +86,23 @@ Test(export_prelabels, renumbering_the_classes_changes_no_box)
 
 Test(export_prelabels, an_untouched_save_of_a_voc_export_is_no_persons_work)
 {
-    if (setxattr("photos/a.jpg", "user.probe", "", 0, 0) != 0)
-        cr_skip_test("this file system has no extended attributes");
-    export_and_ingest("--format voc");
-    shell_ok("cp out/Annotations/a.xml saved");
-    save_in_labelimg("saved", SAVE_UNTOUCHED);
-    shell_ok("cat saved >out/Annotations/a.xml && rm cit.db && cit-ingest out");
-    assert_photo("out/JPEGImages/a.jpg", "prelabelled", TWO);
+    export_and_ingest("--format voc --size 97");
+    save_in_labelimg("out/Annotations/a.xml", SAVE_UNTOUCHED);
+    save_in_labelimg("out/Annotations/bare.xml", SAVE_UNTOUCHED);
+    shell_ok("cp -r out copy && rm cit.db && cit-ingest copy");
+    cr_assert_str_eq(shell_ok("cit-list --paths --state labelled").out,
+                     "copy/JPEGImages/own.jpg\n");
 }
 
-Test(export_prelabels, a_damaged_yolo_marker_breaks_its_photo)
+Test(export_prelabels, a_yolo_file_holds_its_own_marker)
 {
     export_and_ingest("--format yolo");
-    shell_ok("sed -i 's/$/\r/' out/labels/unsplit/a.*");
-    assert_state_of_a("prelabelled", TWO);
-    write_text("out/labels/unsplit/a.prelabel", "{\"model\":");
-    assert_state_of_a("broken", NULL);
+    shell_ok("mkdir alone && cp out/images/*/*.jpg out/labels/*/*.txt alone && rm cit.db"
+             " && sort -r alone/a.txt | sed 's/$/\r/' >sorted && mv sorted alone/a.txt && "
+             "cit-ingest alone");
+    assert_photo("alone/a.jpg", "prelabelled", "1 71 63 113 101, 0 20 10 60 50");
+    assert_photo("alone/bare.jpg", "unlabelled", NULL);
+    assert_photo("alone/own.jpg", "labelled", NULL);
 }
 
 Test(export_prelabels, do_not_hide_a_persons_labels)

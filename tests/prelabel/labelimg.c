@@ -1,8 +1,7 @@
 #include "tests/prelabel/labelimg.h"
 
 #include "base/files.h"
-#include "formats/read_labels.h"
-#include "formats/write_labels.h"
+#include "formats/marker_list.h"
 
 static void rewrite(const char *path, const char *model, Save save)
 {
@@ -38,6 +37,16 @@ void write_prelabel(const char *path, const char *model, const char *boxes)
 {
     write_voc_file(path, "160 120", boxes);
     rewrite(path, model, SAVE_UNTOUCHED);
+}
+
+void list_prelabel(const char *path)
+{
+    Error error;
+    g_autoptr(GBytes) bytes = file_read(path, MAX_LABEL_BYTES, &error);
+    g_autoptr(Labels) labels = read_voc(bytes, &error);
+    g_autoptr(GHashTable) lists = marker_lists_new();
+    marker_lists_set(lists, path, &(Marker){labels->marked_model, .named = labels->marked_digest});
+    cr_assert(marker_lists_save(lists, &error), "%s", error.message);
 }
 
 void save_in_labelimg(const char *path, Save save)

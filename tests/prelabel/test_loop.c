@@ -13,7 +13,7 @@ Test(prelabel_loop, only_corrected_photos_reach_training_and_scores)
     assert_contains(shell("cit-train").err, "no photo is labelled");
 
     review_start();
-    review_correct("photos/scene0001.jpg", "ripe 20 10 60 50, unripe 70 60 110 100", false);
+    review_correct("photos/scene0001.jpg", "ripe 20 10 60 50, unripe 70 60 110 100", true);
     review_correct("photos/scene0002.jpg", NULL, true);
     review_stop();
     shell_ok("cp truth/scene000[3-7].xml photos");
@@ -33,7 +33,7 @@ Test(prelabel_loop, only_corrected_photos_reach_training_and_scores)
 
     shell_ok("cp -r photos before");
     assert_contains(shell_ok("cit-prelabel").out, "Pre-labelled 5 photos");
-    cr_assert_str_eq(shell_ok("diff -rq before photos | wc -l").out, "5\n");
+    cr_assert_str_eq(shell_ok("diff -rq before photos | grep -c xml").out, "5\n");
     shell_ok("grep -q run-1 photos/scene0016.xml");
     cr_assert_eq(count_listed("--state prelabelled"), 6);
     assert_contains(shell_ok("rm cit.db && cit-prelabel photos").out,

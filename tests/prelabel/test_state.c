@@ -1,6 +1,8 @@
 // When a pre-label stays one, and when it becomes a person's.
 #include "tests/prelabel/labelimg.h"
 
+#include <sys/xattr.h>
+
 #define ONE "ripe 20 10 60 50"
 #define TWO ONE ", ripe 70 60 110 100"
 
@@ -161,6 +163,9 @@ Test(prelabel_state, an_untouched_save_survives_the_conversion_of_its_photo)
     write_prelabel("photos/many.xml", "first", TWO ", ripe 5 5 15 15");
     write_photo("photos/none.jpg", (View){.seed = 3});
     write_prelabel("photos/none.xml", "first", "");
+    list_prelabel("photos/a.xml");
+    list_prelabel("photos/many.xml");
+    list_prelabel("photos/none.xml");
     shell_ok("cit-ingest && rm photos/*.jpg");
     const char *converted[] = {"photos/new/a.jpeg", "photos/new/renamed.jpeg", "photos/none.jpeg"};
     for (int i = 0; i < 3; i++)
@@ -175,4 +180,37 @@ Test(prelabel_state, an_untouched_save_survives_the_conversion_of_its_photo)
         assert_ingested(converted[i], "prelabelled", NULL);
     assert_photo("photos/chance.jpg", "labelled", TWO);
     assert_photo("photos/new/none.jpg", "labelled", "");
+}
+
+Test(prelabel_state, the_list_tells_a_new_dataset_in_any_format_or_breaks_its_folder)
+{
+    list_prelabel("photos/a.xml");
+    save_in_labelimg("photos/a.xml", SAVE_UNTOUCHED);
+    shell_ok("rm cit.db && cit-ingest photos/a.jpg");
+    assert_photo("photos/a.jpg", "prelabelled", TWO);
+    write_text("photos/classes.txt", "pear\nripe\n");
+    write_text("photos/a.txt", "1 0.25 0.25 0.25 0.333333\n1 0.5625 0.666667 0.25 0.333333\n");
+    shell_ok("rm cit.db photos/a.xml && mv photos/cit.prelabel . && cit-ingest photos");
+    assert_photo("photos/a.jpg", "labelled", TWO);
+    shell_ok("mv cit.prelabel photos");
+    assert_ingested("photos/a.jpg", "prelabelled", TWO);
+    shell_ok("truncate -s 30 photos/cit.prelabel");
+    assert_ingested("photos/a.jpg", "broken", NULL);
+}
+
+// The digests are those that cit 0.1.0 wrote for TWO.
+Test(prelabel_state, the_markers_of_the_first_release_are_still_known)
+{
+    write_photo("old/b.jpg", (View){.seed = 2});
+    write_text("old/b.txt", "0 0.25000000 0.25000000 0.25000000 0.33333333\n"
+                            "0 0.56250000 0.66666667 0.25000000 0.33333333\n");
+    write_text(
+        "old/b.prelabel",
+        "{\"model\":\"m\",\"boxes\":\"50047d86d721af13\",\"numbered\":\"7dffa4ee18422755\"}");
+    shell_ok("cit-ingest old");
+    assert_photo("old/b.jpg", "prelabelled", NULL);
+    write_labelled("old/c", 3, TWO);
+    const char attribute[] = "50047d86d721af13 m";
+    if (setxattr("old/c.xml", "user.cit.prelabel", attribute, strlen(attribute), 0) == 0)
+        assert_ingested("old/c.jpg", "prelabelled", TWO);
 }

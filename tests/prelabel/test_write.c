@@ -4,7 +4,6 @@
 
 #include <linux/capability.h>
 #include <sys/prctl.h>
-#include <sys/xattr.h>
 
 #define OLD "ripe 20 10 60 50"
 
@@ -26,7 +25,7 @@ Test(prelabel_write, boxes_are_the_integers_that_labelimg_keeps)
     prelabel_round_boxes(&found, 160, 120);
     g_autoptr(GBytes) text = prelabel_text((PhotoToWrite){"photos/a.jpg", 160, 120, .model = "m"},
                                            found, (const char *[]){"a & b", "<c>"});
-    cr_assert(prelabel_file_write("photos/a.xml", text, &(Error){0}));
+    cr_assert(prelabel_file_write("photos/a.xml", text, &(Marker){0}, &(Error){0}));
     cr_assert_eq(prelabel_file_examine("photos/a.xml"), PRELABEL_AS_WRITTEN);
     shell_ok("cit-ingest photos");
     save_in_labelimg("photos/a.xml", SAVE_UNTOUCHED);
@@ -95,16 +94,16 @@ Test(prelabel_write, only_files_that_are_as_cit_wrote_them_are_replaced)
     assert_contains(outcome.err, "left as they are: 3.");
     assert_contains(outcome.err, "photos/resaved.jpg keeps");
     assert_contains(outcome.err, "photos/b.jpg is not pre-labelled");
-    cr_assert_str_eq(shell("diff -rq before photos").out,
-                     "Files before/fresh.xml and photos/fresh.xml differ\n");
+    cr_assert_str_eq(
+        shell("diff -rq before photos").out,
+        "Only in photos: cit.prelabel\nFiles before/fresh.xml and photos/fresh.xml differ\n");
     shell_ok("grep -q 'the starter model' photos/fresh.xml");
 }
 
-Test(prelabel_write, a_new_dataset_knows_an_untouched_save_by_the_files_attribute)
+Test(prelabel_write, a_new_dataset_knows_an_untouched_save_in_a_plain_copy_of_its_folder)
 {
-    if (setxattr("photos/a.jpg", "user.probe", "", 0, 0) != 0)
-        cr_skip_test("this file system has no extended attributes");
-    shell_ok("cit-synth new --count 3 --size 320 && rm new/*.xml && cit-prelabel new");
+    shell_ok("cit-synth made --count 3 --size 320 && rm made/*.xml && cit-prelabel made && cp -r "
+             "made new");
     const Save saves[] = {SAVE_UNTOUCHED, SAVE_WITH_NEW_BOX, SAVE_VERIFIED};
     for (int i = 0; i < 3; i++) {
         shell_ok("cp new/scene000%d.xml saved", i + 1);

@@ -175,7 +175,7 @@ Test(review_layouts, two_files_that_disagree_both_stay_when_the_photo_is_labelle
     review_save(sheet, 200);
     cr_assert_str_eq(shell_ok("cat p/first/a.xml p/second/a.xml").out, before);
     assert_files_agree("p");
-    assert_photo("p/photos/a.jpg", "labelled", MOVED);
+    assert_photo("p/photos/a.jpg", "in-progress", MOVED);
 }
 
 Test(review_layouts, a_file_that_different_photos_could_own_is_not_touched)
@@ -197,7 +197,7 @@ Test(review_layouts, a_file_that_different_photos_could_own_is_not_touched)
     g_autoptr(json_t) namesake = review_sheet("p/b.jpeg");
     assert_contains(text_at(review_save(namesake, 500), "error"), "a name of its own");
     assert_files_agree("p");
-    assert_photo("p/b.jpg", "labelled", ONE);
+    assert_photo("p/b.jpg", "in-progress", ONE);
 }
 
 static void copy_turned(int orientation, const char *to)
@@ -237,7 +237,7 @@ Test(review_layouts, files_drawn_on_the_stored_picture_stay_in_that_frame)
     assert_contains(shell_ok("cat p/6.xml").out, "<xmin>12</xmin><ymin>36</ymin>");
     assert_files_agree("p");
     assert_photo("p/untouched.jpg", "labelled", "ripe 70 50 90 60");
-    assert_photo("p/new.jpg", "labelled", MOVED);
+    assert_photo("p/new.jpg", "in-progress", MOVED);
 }
 
 Test(review_layouts, boxes_seen_in_the_page_do_not_turn_with_a_later_label_frame)

@@ -155,6 +155,8 @@ class PageTest(unittest.TestCase):
         self.expect_open("c.jpg")
         self.page.press("v", Keys.CONTROL)
         self.assertEqual(self.saved("c"), TWO[:1])
+        self.page.wait_for("#state", "in-progress")
+        self.page.wait_for("#begun", "once you accept it")
         self.page.wait(lambda: b'verified="yes"' in (self.photos / "b.xml").read_bytes(), "b")
         self.page.press("z", Keys.CONTROL)
         self.page.wait_for("#state", "unlabelled")

@@ -243,7 +243,7 @@ Test(review_save, a_change_made_elsewhere_is_a_conflict)
     review_stop();
 }
 
-Test(review_save, a_prelabel_is_labelled_once_edited_or_accepted_and_not_before)
+Test(review_save, a_prelabel_is_labelled_once_accepted_and_not_before)
 {
     const char *stems[] = {"p/a", "p/b", "p/c"};
     for (int i = 0; i < 3; i++) {
@@ -269,7 +269,7 @@ Test(review_save, a_prelabel_is_labelled_once_edited_or_accepted_and_not_before)
     for (int fresh = 0; fresh < 2; fresh++) {
         shell_ok("cmp before p/c.xml && touch p/* && cit-ingest p");
         assert_photo("p/a.jpg", "labelled", TWO);
-        assert_photo("p/b.jpg", "labelled", "ripe 20 10 60 50");
+        assert_photo("p/b.jpg", "in-progress", "ripe 20 10 60 50");
         assert_photo("p/c.jpg", "prelabelled", TWO);
         shell_ok("rm cit.db");
     }
@@ -298,7 +298,7 @@ Test(review_save, undoing_a_first_box_leaves_the_photo_unlabelled_not_empty)
     start();
     g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
     sheet_set_boxes(sheet, "fruit 1 1 9 9");
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "labelled");
+    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "in-progress");
     sheet_set_boxes(sheet, "");
     set_true(sheet, "restore");
     cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "unlabelled");
@@ -334,7 +334,7 @@ Test(review_save, damaged_labels_are_replaced_only_on_request_and_other_xml_neve
     review_save(sheet, 200);
     sheet_set_boxes(sheet, "ripe 1 1 9 19");
     review_save(sheet, 200);
-    assert_photo("p/a.jpg", "labelled", "ripe 1 1 9 19");
+    assert_photo("p/a.jpg", "in-progress", "ripe 1 1 9 19");
     cr_assert(
         query_number("SELECT count(*) FROM originals WHERE CAST(bytes AS TEXT) LIKE '%<object>'"));
 

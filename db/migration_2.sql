@@ -84,3 +84,20 @@ LEFT JOIN exclusions ON exclusions.id = (
         AND (exclusions.picture_hash IS NULL OR exclusions.picture_hash = photos.picture_hash)
         AND (even_if_labelled OR revisions.id IS NULL OR model NOT NULL OR in_progress)
         AND NOT EXISTS (SELECT 1 FROM photos AS keeper WHERE keeper.id = keeper_id AND keeper.missing));
+
+-- Version 1 kept 300 detections a photo and class. Those of crowded photos are made again.
+DELETE FROM run_detections
+WHERE run_id IN (SELECT id FROM runs WHERE NOT imported)
+    AND length(boxes) >= 300 * 6 * number_bytes
+    AND (SELECT count(*) FROM boxes WHERE boxes.revision_id = run_detections.revision_id) > 150;
+CREATE TABLE run_counts (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    threshold REAL NOT NULL,
+    own INTEGER NOT NULL,
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    picture_hash INTEGER NOT NULL REFERENCES pictures (hash),
+    number_bytes INTEGER NOT NULL CHECK (number_bytes IN (4, 8)),
+    boxes BLOB NOT NULL,
+    computed_in TEXT NOT NULL,
+    UNIQUE (run_id, threshold, photo_id)
+);

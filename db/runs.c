@@ -199,22 +199,44 @@ GArray *run_load_points(Db *db, int64_t run, Error *error)
     return db_ok(db, error) ? g_steal_pointer(&points) : NULL;
 }
 
-void run_add_photo(Db *db, int64_t run, const RunPhoto *photo)
+// Boxes as the tables hold them.
+typedef struct {
+    void *bytes; // owned
+    size_t size, number_bytes;
+} Packed;
+
+static Packed pack_boxes(const RunPhoto *photo)
 {
     const size_t count = (size_t)photo->box_count * BOX_NUMBERS;
     const double *wide = (const double *)photo->boxes;
     g_autofree float *narrow = g_new(float, count);
-    bool lossless = true;
-    for (size_t i = 0; i < count && lossless; i++) {
+    for (size_t i = 0; i < count; i++) {
         narrow[i] = (float)wide[i];
-        lossless = narrow[i] == wide[i];
+        if (narrow[i] != wide[i])
+            return (Packed){g_memdup2(wide, count * sizeof *wide), count * sizeof *wide,
+                            sizeof *wide};
     }
-    const size_t number_bytes = lossless ? sizeof *narrow : sizeof *wide;
+    return (Packed){g_steal_pointer(&narrow), count * sizeof(float), sizeof(float)};
+}
+
+void run_add_photo(Db *db, int64_t run, const RunPhoto *photo)
+{
+    const Packed boxes = pack_boxes(photo);
     db_run(db, "INSERT OR REPLACE INTO run_detections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
            sql_int(run), sql_int(photo->photo), sql_int(photo->hash), sql_id(photo->revision),
-           sql_int(photo->trained_on), sql_int(photo->tie_rank), sql_int(number_bytes),
-           sql_blob(lossless ? (const void *)narrow : wide, count * number_bytes),
+           sql_int(photo->trained_on), sql_int(photo->tie_rank), sql_int(boxes.number_bytes),
+           sql_blob(boxes.bytes, boxes.size), sql_text(photo->computed_in));
+    g_free(boxes.bytes);
+}
+
+void run_add_count(Db *db, int64_t run, double threshold, bool own, const RunPhoto *photo)
+{
+    const Packed boxes = pack_boxes(photo);
+    db_run(db, "INSERT OR REPLACE INTO run_counts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sql_int(run),
+           sql_real(threshold), sql_int(own), sql_int(photo->photo), sql_int(photo->hash),
+           sql_int(boxes.number_bytes), sql_blob(boxes.bytes, boxes.size),
            sql_text(photo->computed_in));
+    g_free(boxes.bytes);
 }
 
 // SQLite does not align blobs, hence the copies.
@@ -233,22 +255,54 @@ static void unpack_boxes(const char *bytes, size_t size, bool narrow, GArray *bo
     }
 }
 
+// `row` is a query for the columns of run_detections from photo_id on.
+static bool visit_rows(Db *db, Row *row, void (*visit)(const RunPhoto *photo, void *context),
+                       void *context, Error *error)
+{
+    g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(RunBox));
+    while (db_next(db, row)) {
+        const char *bytes = sqlite3_column_blob(row, 6);
+        unpack_boxes(bytes, sqlite3_column_bytes(row, 6), row_int(row, 5) == sizeof(float), boxes);
+        visit(&(RunPhoto){.photo = row_int(row, 0),
+                          .hash = (uint64_t)row_int(row, 1),
+                          .revision = row_int(row, 2),
+                          .trained_on = row_int(row, 3),
+                          .tie_rank = (int)row_int(row, 4),
+                          .boxes = (const RunBox *)boxes->data,
+                          .box_count = (int)boxes->len,
+                          .computed_in = row_text(row, 7)},
+              context);
+    }
+    return db_ok(db, error);
+}
+
 bool run_visit_photos(Db *db, int64_t run, void (*visit)(const RunPhoto *photo, void *context),
                       void *context, Error *error)
 {
-    g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(RunBox));
-    for (Row *row =
-             db_query(db,
-                      "SELECT photo_id, picture_hash, revision_id, trained_on, tie_rank,"
-                      " number_bytes, boxes, computed_in FROM run_detections WHERE run_id = ?",
-                      sql_int(run));
-         db_next(db, row);) {
-        const char *bytes = sqlite3_column_blob(row, 6);
-        unpack_boxes(bytes, sqlite3_column_bytes(row, 6), row_int(row, 5) == sizeof(float), boxes);
-        visit(&(RunPhoto){row_int(row, 0), (uint64_t)row_int(row, 1), row_int(row, 2),
-                          row_int(row, 3), (int)row_int(row, 4), (const RunBox *)boxes->data,
-                          (int)boxes->len, row_text(row, 7)},
-              context);
-    }
+    Row *row = db_query(db,
+                        "SELECT photo_id, picture_hash, revision_id, trained_on, tie_rank,"
+                        " number_bytes, boxes, computed_in FROM run_detections WHERE run_id = ?",
+                        sql_int(run));
+    return visit_rows(db, row, visit, context, error);
+}
+
+bool run_visit_counts(Db *db, int64_t run, double threshold,
+                      void (*visit)(const RunPhoto *photo, void *context), void *context,
+                      Error *error)
+{
+    Row *row = db_query(db,
+                        "SELECT photo_id, picture_hash, 0, 0, 0, number_bytes, boxes, computed_in"
+                        " FROM run_counts WHERE run_id = ? AND threshold = ?",
+                        sql_int(run), sql_real(threshold));
+    return visit_rows(db, row, visit, context, error);
+}
+
+bool run_own_threshold(Db *db, int64_t run, double *threshold, Error *error)
+{
+    *threshold = NAN;
+    for (Row *row = db_query(
+             db, "SELECT threshold FROM run_counts WHERE run_id = ? AND own LIMIT 1", sql_int(run));
+         db_next(db, row);)
+        *threshold = row_real(row, 0);
     return db_ok(db, error);
 }

@@ -96,3 +96,13 @@ void run_add_photo(Db *db, int64_t run, const RunPhoto *photo);
 // Calls `visit` for each photo that the run was shown. Its boxes last only for the call.
 bool run_visit_photos(Db *db, int64_t run, void (*visit)(const RunPhoto *photo, void *context),
                       void *context, Error *error);
+
+// A run's counts are the boxes that cit-detect gives at some threshold. `own` says that it is the
+// weights' own. Of `photo`, the labels, `trained_on` and `tie_rank` are not kept.
+void run_add_count(Db *db, int64_t run, double threshold, bool own, const RunPhoto *photo);
+bool run_visit_counts(Db *db, int64_t run, double threshold,
+                      void (*visit)(const RunPhoto *photo, void *context), void *context,
+                      Error *error);
+
+// The weights' own threshold, or NaN if nothing has been counted at it.
+bool run_own_threshold(Db *db, int64_t run, double *threshold, Error *error);

@@ -74,3 +74,16 @@ CREATE TABLE run_detections (
     computed_in TEXT, -- the network's precision: fp32, bf16 or fp16; NULL if imported
     UNIQUE (run_id, photo_id)
 );
+
+-- The boxes that cit-detect gives for a trained run at some threshold, as in run_detections.
+CREATE TABLE run_counts (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    threshold REAL NOT NULL,
+    own INTEGER NOT NULL, -- the threshold is the weights' own
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    picture_hash INTEGER NOT NULL REFERENCES pictures (hash),
+    number_bytes INTEGER NOT NULL CHECK (number_bytes IN (4, 8)),
+    boxes BLOB NOT NULL,
+    computed_in TEXT NOT NULL, -- int8 too
+    UNIQUE (run_id, threshold, photo_id)
+);

@@ -273,34 +273,22 @@ void coco_names_free(CocoNames *names)
 }
 
 typedef struct {
-    const CocoNames *names;
-    GHashTable *images, *categories; // id to CocoEntry
+    CocoNames *met;
+    GHashTable *images, *categories; // from an id to its index in `met`, plus 1
     CocoResultSink sink;
     void *sink_context;
-    bool any;
 } ResultReading;
 
-static GHashTable *index_by_id(const GArray *entries)
+static int index_of(GHashTable *known, GArray *entries, const GString *id, const char *name)
 {
-    GHashTable *index = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < entries->len; i++)
-        g_hash_table_insert(index, g_array_index(entries, CocoEntry, i).id,
-                            &g_array_index(entries, CocoEntry, i));
-    return index;
-}
-
-static bool look_up(Reader *reader, Field field, GHashTable *index, const GArray *entries,
-                    int *position)
-{
-    const CocoEntry *entry = g_hash_table_lookup(index, reader->values[field]->str);
-    if (!entry)
-        return fail(reader->error,
-                    "detection %zu has the %s '%s', which is not in %s; give the annotation file "
-                    "that the detector was run on",
-                    reader->record_number, field_names[field], reader->values[field]->str,
-                    ((ResultReading *)reader->context)->names->path);
-    *position = (int)(entry - (const CocoEntry *)entries->data);
-    return true;
+    const int found = GPOINTER_TO_INT(g_hash_table_lookup(known, id->str));
+    if (found)
+        return found - 1;
+    const CocoEntry entry = {.id = g_strdup(id->str), .name = *name ? g_strdup(name) : NULL};
+    g_array_append_val(entries, entry);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): GLib's way to hold a number
+    g_hash_table_insert(known, entry.id, GINT_TO_POINTER(entries->len));
+    return (int)entries->len - 1;
 }
 
 static bool take_result(Reader *reader)
@@ -317,26 +305,32 @@ static bool take_result(Reader *reader)
     if (reader->bbox_count != 4 || !isfinite(box_area(result.box)) || bbox[2] < 0 || bbox[3] < 0)
         return fail(reader->error, "detection %zu needs a \"bbox\" of [x, y, width, height]",
                     reader->record_number);
-    if (!look_up(reader, FIELD_IMAGE_ID, reading->images, reading->names->images, &result.image) ||
-        !look_up(reader, FIELD_CATEGORY_ID, reading->categories, reading->names->categories,
-                 &result.category))
-        return false;
+    GString *const *values = reader->values;
+    if (!values[FIELD_IMAGE_ID]->len || !values[FIELD_CATEGORY_ID]->len)
+        return fail(reader->error, "detection %zu needs an \"image_id\" and a \"category_id\"",
+                    reader->record_number);
+    result.image = index_of(reading->images, reading->met->images, values[FIELD_IMAGE_ID],
+                            values[FIELD_FILE_NAME]->str);
+    result.category =
+        index_of(reading->categories, reading->met->categories, values[FIELD_CATEGORY_ID], "");
     reading->sink(&result, reading->sink_context);
-    reading->any = true;
     return true;
 }
 
-bool coco_results_read(const char *path, const CocoNames *names, CocoResultSink sink, void *context,
-                       Error *error)
+CocoNames *coco_results_read(const char *path, CocoResultSink sink, void *context, Error *error)
 {
-    g_autoptr(GHashTable) images = index_by_id(names->images);
-    g_autoptr(GHashTable) categories = index_by_id(names->categories);
-    ResultReading reading = {names, images, categories, sink, context, false};
+    g_autoptr(CocoNames) met = coco_names_new(path);
+    g_autoptr(GHashTable) images = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) categories = g_hash_table_new(g_str_hash, g_str_equal);
+    ResultReading reading = {met, images, categories, sink, context};
     Reader reader = {.take_record = take_result, .context = &reading, .error = error};
     if (!read_records(path, &reader))
-        return false;
-    return reading.any || fail(error,
-                               "%s: holds no detections; COCO results are a list of objects "
-                               "with image_id, category_id, bbox and score",
-                               path);
+        return NULL;
+    if (met->images->len)
+        return g_steal_pointer(&met);
+    error_set(error, ERROR_FAILURE,
+              "%s: holds no detections; COCO results are a list of objects with image_id, "
+              "category_id, bbox and score",
+              path);
+    return NULL;
 }

@@ -33,6 +33,6 @@ typedef struct {
 typedef void (*CocoResultSink)(const CocoResult *result, void *context);
 
 // Hands over each detection in file order. The file is a list of them, or an object that has the
-// list as "annotations". An id that `names` lacks is an error.
-bool coco_results_read(const char *path, const CocoNames *names, CocoResultSink sink, void *context,
-                       Error *error);
+// list as "annotations". Their indices are into the result, which lists the ids as they were met,
+// each image with the "file_name" of its first detection, or NULL.
+CocoNames *coco_results_read(const char *path, CocoResultSink sink, void *context, Error *error);

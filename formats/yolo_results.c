@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { FIELD_CLASS, FIELD_X, FIELD_Y, FIELD_WIDTH, FIELD_HEIGHT, FIELD_SCORE, FIELDS };
+enum { FIELD_CLASS, FIELD_X, FIELD_Y, FIELD_WIDTH, FIELD_HEIGHT, FIELD_SCORE, FIELD_TRACK, FIELDS };
 
 // A box may reach over the photo's edge, but not by this much unless it is in pixels.
 #define LARGEST_SHARE 2
@@ -56,11 +56,14 @@ static bool read_fields(char *line, guint classes, double field[FIELDS], int *co
     }
     if (*count == 0)
         return true;
-    if (*count < FIELDS)
+    if (*count <= FIELD_SCORE)
         return fail(error,
                     "%s, not CLASS X Y WIDTH HEIGHT SCORE; have YOLO save its scores "
                     "too, with save_conf",
                     counted(*count, "number"));
+    if (field[FIELD_TRACK] != floor(field[FIELD_TRACK]))
+        return fail(error, "%g follows the score, and is no track id; cit scores upright boxes",
+                    field[FIELD_TRACK]);
     const double class = field[FIELD_CLASS];
     if (class < 0 || class >= classes || class != floor(class))
         return fail(error,
@@ -69,6 +72,11 @@ static bool read_fields(char *line, guint classes, double field[FIELDS], int *co
     for (int i = FIELD_X; i <= FIELD_HEIGHT; i++)
         if (fabs(field[i]) > LARGEST_SHARE || (i >= FIELD_WIDTH && field[i] < 0))
             return fail(error, "%g is not a share of the photo's width or height", field[i]);
+    if (field[FIELD_SCORE] < 0 || field[FIELD_SCORE] > 1)
+        return fail(error,
+                    "%g is not a score from 0 to 1; if it is a track id, have YOLO save its "
+                    "scores too, with save_conf",
+                    field[FIELD_SCORE]);
     return true;
 }
 

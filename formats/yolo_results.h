@@ -1,5 +1,5 @@
 // Another detector's results as YOLO saves them: a text file for each photo in which it found
-// anything, with a line for each box: CLASS X Y WIDTH HEIGHT SCORE.
+// anything, with a line for each box: CLASS X Y WIDTH HEIGHT SCORE. A track id may follow.
 #pragma once
 
 #include "formats/coco_results.h"

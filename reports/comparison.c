@@ -101,6 +101,32 @@ char *difference_name(const Difference *difference, const char *joint)
                        NULL);
 }
 
+bool difference_is_real(const Difference *difference, MapKind kind)
+{
+    const Difference *apart = difference->ungrouped;
+    if (difference->confounds || !apart)
+        return false;
+    return beyond_chance(difference, kind) && beyond_chance(apart, kind) &&
+           difference->value[kind] * apart->value[kind] > 0;
+}
+
+static Repeats repeats_of(const Comparison *comparison, const Standing *standing)
+{
+    const Evaluation *const *all = (const Evaluation *const *)comparison->evaluations->pdata;
+    return (Repeats){all + standing->contender->first, standing->contender->count};
+}
+
+static unsigned find_confounds(const Comparison *comparison, const Difference *difference)
+{
+    const Repeats of = repeats_of(comparison, difference->of),
+                  against = repeats_of(comparison, difference->against);
+    unsigned confounds = 0;
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++)
+        confounds |= difference->value[kind] > 0 ? confounds_between(of, against)
+                                                 : confounds_between(against, of);
+    return confounds;
+}
+
 static void add_differences(Comparison *comparison, int slice)
 {
     const int count = comparison->contender_count;
@@ -109,21 +135,42 @@ static void add_differences(Comparison *comparison, int slice)
             Difference difference = {.of = standing_at(comparison, slice, of),
                                      .against = standing_at(comparison, slice, against)};
             difference_measure(&difference);
+            difference.confounds = find_confounds(comparison, &difference);
             g_array_append_val(comparison->differences, difference);
         }
     }
 }
 
-Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluations,
-                           ReportOptions options)
+static void link_ungrouped(Comparison *comparison)
+{
+    const Comparison *apart = comparison->ungrouped ? comparison->ungrouped : comparison;
+    const int pairs = pair_count(comparison);
+    for (int slice = 0; slice < comparison->slice_count; slice++) {
+        const ReportRow *row = row_of(comparison, 0, slice)->ungrouped;
+        if (!row)
+            continue;
+        const int other = (int)(row - row_of(apart, 0, 0));
+        for (int i = 0; i < comparison->contender_count; i++)
+            comparison->standings[slice * comparison->contender_count + i].ungrouped =
+                standing_at(apart, other, i);
+        for (int i = 0; i < pairs; i++)
+            g_array_index(comparison->differences, Difference, slice * pairs + i).ungrouped =
+                &g_array_index(apart->differences, Difference, other * pairs + i);
+    }
+}
+
+// Takes the array of reports.
+static Comparison *compare_reports(const GArray *contenders, GPtrArray *reports)
 {
     Comparison *comparison = g_new(Comparison, 1);
-    *comparison =
-        (Comparison){(const Contender *)contenders->data, (int)contenders->len,
-                     .reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free),
-                     .differences = g_array_new(FALSE, FALSE, sizeof(Difference))};
-    for (guint i = 0; i < evaluations->len; i++)
-        g_ptr_array_add(comparison->reports, report_new(evaluations->pdata[i], options));
+    *comparison = (Comparison){.contenders = (const Contender *)contenders->data,
+                               .contender_count = (int)contenders->len,
+                               .evaluations = g_ptr_array_new(),
+                               .reports = reports,
+                               .differences = g_array_new(FALSE, FALSE, sizeof(Difference))};
+    for (guint i = 0; i < reports->len; i++)
+        g_ptr_array_add(comparison->evaluations,
+                        (void *)comparison_report(comparison, (int)i)->evaluation);
     comparison->slice_count = (int)comparison_report(comparison, 0)->rows->len;
     comparison->standings = g_new(Standing, (size_t)comparison->slice_count * contenders->len);
     for (int slice = 0, at = 0; slice < comparison->slice_count; slice++) {
@@ -132,7 +179,23 @@ Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluation
                 standing_new(comparison, &comparison->contenders[i], slice);
         add_differences(comparison, slice);
     }
+    if (comparison_report(comparison, 0)->ungrouped) {
+        GPtrArray *apart = g_ptr_array_new();
+        for (guint i = 0; i < reports->len; i++)
+            g_ptr_array_add(apart, comparison_report(comparison, (int)i)->ungrouped);
+        comparison->ungrouped = compare_reports(contenders, apart);
+    }
+    link_ungrouped(comparison);
     return comparison;
+}
+
+Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluations,
+                           ReportOptions options)
+{
+    GPtrArray *reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
+    for (guint i = 0; i < evaluations->len; i++)
+        g_ptr_array_add(reports, report_new(evaluations->pdata[i], options));
+    return compare_reports(contenders, reports);
 }
 
 void comparison_free(Comparison *comparison)
@@ -140,6 +203,8 @@ void comparison_free(Comparison *comparison)
     for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)
         g_free(comparison->standings[i].resampled);
     g_free(comparison->standings);
+    g_clear_pointer(&comparison->ungrouped, comparison_free);
+    g_ptr_array_unref(comparison->evaluations);
     g_array_unref(comparison->differences);
     g_ptr_array_unref(comparison->reports);
     g_free(comparison);

@@ -1,6 +1,7 @@
 // Runs side by side on the same photos, and whether their differences are more than chance.
 #pragma once
 
+#include "reports/confounds.h"
 #include "reports/report.h"
 
 // One run, or several that repeat a training with other seeds or folds.
@@ -22,32 +23,50 @@ typedef enum {
 extern const char *const MEASURE_KEYS[MEASURE_COUNT]; // in JSON and CSV
 
 // A contender in one slice.
-typedef struct {
+typedef struct Standing Standing;
+struct Standing {
     const Contender *contender;
     const ReportRow *row; // its first run's, for the slice's name and size
     double mean[MEASURE_COUNT];
     double spread[MEASURE_COUNT]; // the runs' standard deviation; NaN for one run
     Resampled *resampled;         // of the mean; may be NULL
     Interval interval[MAP_KINDS];
-} Standing;
+    const Standing *ungrouped; // as in ReportRow
+};
 
-typedef struct {
+typedef struct Difference Difference;
+struct Difference {
     const Standing *of, *against;
     double value[MAP_KINDS]; // the first minus the second
     // Both are scored on each resample, and the spread of any repeated runs is added to that.
     Interval interval[MAP_KINDS];
-} Difference;
+    unsigned confounds;          // a bit for each Confound
+    const Difference *ungrouped; // as in ReportRow
+};
+
+// Whether the interval leaves out 0.
+static inline bool beyond_chance(const Difference *difference, MapKind kind)
+{
+    return difference->interval[kind].low > 0 || difference->interval[kind].high < 0;
+}
+
+// Whether it does so, also without the photos that share a group with train, and nothing that is
+// known of the runs may explain that.
+bool difference_is_real(const Difference *difference, MapKind kind);
 
 // Up to this many contenders are compared pair by pair; of more, each with the first.
 enum { MOST_COMPARED_IN_PAIRS = 4 };
 
-typedef struct {
+typedef struct Comparison Comparison;
+struct Comparison {
     const Contender *contenders; // borrowed
     int contender_count, slice_count;
-    GPtrArray *reports;  // one for each evaluation
-    Standing *standings; // by slice, then contender
-    GArray *differences; // by slice, then pair
-} Comparison;
+    GPtrArray *evaluations;
+    GPtrArray *reports;    // one for each evaluation
+    Standing *standings;   // by slice, then contender
+    GArray *differences;   // by slice, then pair
+    Comparison *ungrouped; // of the reports' `ungrouped`, if they have them
+};
 
 // Borrows the evaluations, which hold the same photos in the same groups.
 Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluations,

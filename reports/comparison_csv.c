@@ -2,13 +2,34 @@
 #include "reports/comparison.h"
 #include "reports/wording.h"
 
-// `against` is NULL for a contender's own scores.
+static void add_provenance(Table *table, const Provenance *provenance)
+{
+    table_text(table, provenance->start);
+    const int64_t numbers[] = {provenance->size, provenance->steps, provenance->batch,
+                               provenance->photos};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        table_known(table, numbers[i]);
+}
+
+static void add_verdict(Table *table, const Difference *difference)
+{
+    g_autofree char *confounds = difference ? confound_names(difference->confounds, " ") : NULL;
+    table_text(table, confounds);
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
+        if (difference)
+            table_truth(table, difference_is_real(difference, kind));
+        else
+            table_text(table, NULL);
+    }
+}
+
+// `difference` is NULL for a contender's own scores.
 static void add_row(Table *table, const Comparison *comparison, const Standing *standing,
-                    const char *against, Interval recall)
+                    const Difference *difference, Interval recall)
 {
     const Report *report = comparison_report(comparison, 0);
     table_text(table, standing->contender->name);
-    table_text(table, against);
+    table_text(table, difference ? difference->against->contender->name : NULL);
     table_text(table, report_part_name(report));
     table_text(table, PROTOCOL_NAMES[report->evaluation->protocol]);
     table_text(table, standing->row->by);
@@ -26,7 +47,15 @@ static void add_row(Table *table, const Comparison *comparison, const Standing *
     }
     table_number(table, recall.low, CSV_DECIMALS);
     table_number(table, recall.high, CSV_DECIMALS);
-    table_text(table, too_small(standing->row->photos) ? "true" : "false");
+    table_truth(table, too_small(standing->row->photos));
+    table_number(table, standing->row->grouped, 0);
+    for (Measure measure = 0; measure < MEASURE_AP_SMALL; measure++)
+        table_number(table, standing->ungrouped ? standing->ungrouped->mean[measure] : NAN,
+                     CSV_DECIMALS);
+    const Evaluation *first = comparison->evaluations->pdata[standing->contender->first];
+    add_provenance(table, difference ? &(Provenance){0} : &first->provenance);
+    table_truth(table, is_cut(first));
+    add_verdict(table, difference);
 }
 
 static void add_band(Table *table, const Comparison *comparison, const Contender *contender,
@@ -34,12 +63,40 @@ static void add_band(Table *table, const Comparison *comparison, const Contender
 {
     const ReportBand band = contender_band(comparison, contender, index);
     g_autofree char *by = g_strconcat("fruit ", SHARE_NAMES[band.kind], NULL);
-    const ReportRow row = {by, (char *)band.name, band.photos, .scores.fruit = band.fruit};
+    const ReportBand ungrouped = contender_band(
+        comparison->ungrouped ? comparison->ungrouped : comparison, contender, index);
+    const ReportRow row = {by, (char *)band.name, band.photos, .scores.fruit = band.fruit,
+                           .grouped = band.photos - ungrouped.photos};
     Standing standing = {contender, &row, .interval = {{NAN, NAN}, {NAN, NAN}}};
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
         standing.mean[measure] = standing.spread[measure] = NAN;
+    Standing apart = standing;
     standing.mean[MEASURE_RECALL] = band.recall;
+    apart.mean[MEASURE_RECALL] = ungrouped.recall;
+    standing.ungrouped = &apart;
     add_row(table, comparison, &standing, NULL, band.recall_interval);
+}
+
+static Standing gap_of(const Difference *difference)
+{
+    Standing gap = *difference->of;
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        gap.mean[measure] -= difference->against->mean[measure];
+        gap.spread[measure] = NAN;
+    }
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++)
+        gap.interval[kind] = difference->interval[kind];
+    return gap;
+}
+
+static void add_difference(Table *table, const Comparison *comparison, const Difference *difference)
+{
+    Standing gap = gap_of(difference), apart;
+    if (difference->ungrouped) {
+        apart = gap_of(difference->ungrouped);
+        gap.ungrouped = &apart;
+    }
+    add_row(table, comparison, &gap, difference, (Interval){NAN, NAN});
 }
 
 void comparison_print_csv(const Comparison *comparison, FILE *to)
@@ -54,22 +111,17 @@ void comparison_print_csv(const Comparison *comparison, FILE *to)
         table_columns(table, titles, ALIGN_RIGHT);
     }
     table_columns(table, "map50_low,map50_high,map50_95_low,map50_95_high", ALIGN_RIGHT);
-    table_columns(table, "recall_low,recall_high,too_small", ALIGN_RIGHT);
+    table_columns(table, "recall_low,recall_high,too_small,grouped_with_train", ALIGN_RIGHT);
+    table_columns(table, "map50_ungrouped,map50_95_ungrouped,precision_ungrouped,recall_ungrouped",
+                  ALIGN_RIGHT);
+    table_columns(table, "start,size,steps,batch,train_photos,cut_short", ALIGN_RIGHT);
+    table_columns(table, "differ_in,map50_real,map50_95_real", ALIGN_RIGHT);
     for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)
         add_row(table, comparison, &comparison->standings[i], NULL, none);
     for (guint band = 0; band < comparison_report(comparison, 0)->bands->len; band++)
         for (int i = 0; i < comparison->contender_count; i++)
             add_band(table, comparison, &comparison->contenders[i], band);
-    for (guint i = 0; i < comparison->differences->len; i++) {
-        const Difference *difference = &g_array_index(comparison->differences, Difference, i);
-        Standing gap = *difference->of;
-        for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-            gap.mean[measure] -= difference->against->mean[measure];
-            gap.spread[measure] = NAN;
-        }
-        for (MapKind kind = 0; kind < MAP_KINDS; kind++)
-            gap.interval[kind] = difference->interval[kind];
-        add_row(table, comparison, &gap, difference->against->contender->name, none);
-    }
+    for (guint i = 0; i < comparison->differences->len; i++)
+        add_difference(table, comparison, &g_array_index(comparison->differences, Difference, i));
     table_print_csv(table, to);
 }

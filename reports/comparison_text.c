@@ -6,9 +6,11 @@
 
 enum { NAME_ROOM = 18 };
 
+#define UNCLEAR "unclear"
+
 static const Evaluation *evaluation_at(const Comparison *comparison, int index)
 {
-    return comparison_report(comparison, index)->evaluation;
+    return comparison->evaluations->pdata[index];
 }
 
 static void add_mean(Table *table, const Standing *standing, Measure measure)
@@ -44,9 +46,47 @@ static void add_introduction(const Comparison *comparison, Document *document)
     }
 }
 
-static void add_overall(const Comparison *comparison, Document *document)
+// Runs that trained on the same photos and labels get the same letter.
+static char data_letter(const Comparison *comparison, int index)
 {
-    Table *table = document_table(document, "Scores on all photos");
+    g_autoptr(GHashTable) earlier = g_hash_table_new(g_int64_hash, g_int64_equal);
+    const uint64_t data = evaluation_at(comparison, index)->provenance.data;
+    for (int i = 0; evaluation_at(comparison, i)->provenance.data != data; i++)
+        if (evaluation_at(comparison, i)->provenance.photos)
+            g_hash_table_add(earlier, (void *)&evaluation_at(comparison, i)->provenance.data);
+    return (char)('A' + g_hash_table_size(earlier) % 26);
+}
+
+static void add_provenances(const Comparison *comparison, Document *document)
+{
+    Table *table = document_table(document, "How each run was trained");
+    table_columns(table, "run,network,start", ALIGN_LEFT);
+    table_columns(table, "size,steps,batch,photos,data", ALIGN_RIGHT);
+    bool imported = false;
+    for (int i = 0; i < (int)comparison->evaluations->len; i++) {
+        const Run *run = evaluation_at(comparison, i)->run;
+        const Provenance *provenance = &evaluation_at(comparison, i)->provenance;
+        g_autofree char *start =
+            provenance->start ? text_printable(provenance->start, 2 * NAME_ROOM) : NULL;
+        imported |= run->imported;
+        table_text(table, run->name);
+        table_text(table, run->imported ? "imported" : provenance->network);
+        table_text(table, start);
+        table_known(table, provenance->size);
+        table_known(table, provenance->steps);
+        table_known(table, provenance->batch);
+        table_known(table, provenance->photos);
+        table_text(table, run->imported ? NULL : (char[]){data_letter(comparison, i), 0});
+    }
+    document_note(document, "Runs with the same letter trained on the same photos and labels.");
+    if (imported)
+        document_note(document, "An imported run's start, size, steps and data are unknown, so its "
+                                "gap is between these results, not between the methods.");
+}
+
+static void add_overall(const Comparison *comparison, bool ungrouped, Document *document)
+{
+    Table *table = scores_table(document, "Scores on all photos", ungrouped);
     table_column(table, "run", ALIGN_LEFT);
     if (has_repeats(comparison))
         table_column(table, "n", ALIGN_RIGHT);
@@ -67,15 +107,18 @@ static void add_overall(const Comparison *comparison, Document *document)
     }
     if (has_repeats(comparison))
         document_note(document, "Mean ± standard deviation over n runs.");
+    if (comparison->ungrouped && evaluation_at(comparison->ungrouped, 0)->count == 0)
+        document_note(document, NONE_UNGROUPED);
     document_note(document, SIZE_NOTE);
     note_intervals(document);
 }
 
 // A matrix of contenders by slices, from `first` for as many as fit a line. Returns the next.
-static int add_matrix(const Comparison *comparison, MapKind kind, int first, Document *document)
+static int add_matrix(const Comparison *comparison, MapKind kind, int first, bool ungrouped,
+                      Document *document)
 {
     g_autofree char *caption = g_strdup_printf("%s of each run, by slice", MAP_NAMES[kind]);
-    Table *table = document_table(document, caption);
+    Table *table = scores_table(document, caption, ungrouped);
     table_column(table, "run", ALIGN_LEFT);
     const int narrowest = has_repeats(comparison) ? 10 : 6;
     int end = first;
@@ -105,12 +148,13 @@ static int add_matrix(const Comparison *comparison, MapKind kind, int first, Doc
 }
 
 // Contenders by the bands of one share, which start at `first`. Returns where they end.
-static guint add_bands(const Comparison *comparison, guint first, guint count, Document *document)
+static guint add_bands(const Comparison *comparison, guint first, guint count, bool ungrouped,
+                       Document *document)
 {
     const ShareKind kind = band_at(comparison, 0, first)->kind;
     g_autofree char *caption =
         g_strdup_printf("Recall of each run, by each fruit's %s", SHARE_NAMES[kind]);
-    Table *table = document_table(document, caption);
+    Table *table = scores_table(document, caption, ungrouped);
     table_column(table, "run", ALIGN_LEFT);
     guint end = first;
     for (; end < count && band_at(comparison, 0, end)->kind == kind; end++)
@@ -139,10 +183,13 @@ static guint add_bands(const Comparison *comparison, guint first, guint count, D
 static const char *verdict_of(const Difference *difference)
 {
     static const char *const verdicts[] = {"neither", "mAP50", "mAP50:95", "both"};
+    if (isnan(difference->interval[MAP50].low))
+        return NULL;
     int real = 0;
     for (MapKind kind = 0; kind < MAP_KINDS; kind++)
-        real |= (difference->interval[kind].low > 0 || difference->interval[kind].high < 0) << kind;
-    return isnan(difference->interval[MAP50].low) ? NULL : verdicts[real];
+        real |= difference_is_real(difference, kind) << kind;
+    const bool beyond = beyond_chance(difference, MAP50) || beyond_chance(difference, MAP50_95);
+    return beyond && !real ? UNCLEAR : verdicts[real];
 }
 
 static void add_difference(Table *table, const Difference *difference)
@@ -158,12 +205,15 @@ static void add_difference(Table *table, const Difference *difference)
             table_format(table, "%+.1f to %+.1f", floor(1000 * interval.low) / 10,
                          ceil(1000 * interval.high) / 10);
     }
+    g_autofree char *confounds = confound_names(difference->confounds, ", ");
     table_text(table, verdict_of(difference));
+    table_text(table, *confounds ? confounds : NULL);
 }
 
-static void add_differences(const Comparison *comparison, Document *document)
+static void add_differences(const Comparison *comparison, bool ungrouped, Document *document)
 {
     Table *table = NULL;
+    bool unclear = false;
     const Difference *all = (const Difference *)comparison->differences->data;
     const guint pairs = pair_count(comparison);
     for (guint i = 0; i < comparison->differences->len; i++) {
@@ -175,9 +225,10 @@ static void add_differences(const Comparison *comparison, Document *document)
                 i ? g_strdup_printf("Differences in %s %s (%s)", row->by, row->slice,
                                     counted(row->photos, "photo"))
                   : g_strdup("Differences on all photos");
-            table = document_table(document, caption);
+            table = scores_table(document, caption, ungrouped);
             table_column(table, "runs", ALIGN_LEFT);
             table_columns(table, "mAP50,95% CI,mAP50:95,95% CI,real in", ALIGN_RIGHT);
+            table_column(table, "differ in", ALIGN_LEFT);
         }
         add_difference(table, &all[i]);
         if (i + 1 == pairs)
@@ -188,28 +239,48 @@ static void add_differences(const Comparison *comparison, Document *document)
                 has_repeats(comparison)
                     ? "and the spread of those that were repeated"
                     : "but not the luck of one training, which `cit-study --seeds` measures");
+        unclear |= i < pairs && g_strcmp0(verdict_of(&all[i]), UNCLEAR) == 0;
+        if (i + 1 == pairs && unclear)
+            document_note(document,
+                          "Unclear: the interval leaves out 0, but what the runs differ in may "
+                          "explain the gap, or the photos in a group with train. Train runs alike "
+                          "to compare their networks, as `cit-study` does.");
     }
 }
 
-Document *comparison_document(const Comparison *comparison, const char *title, bool illustrated)
+static void add_scores(const Comparison *comparison, bool ungrouped, Document *document)
 {
-    Document *document = scored_document(title, evaluation_at(comparison, 0));
-    add_introduction(comparison, document);
-    document_section(document, "Scores");
-    add_overall(comparison, document);
+    add_overall(comparison, ungrouped, document);
     for (MapKind kind = 0; kind < MAP_KINDS; kind++)
         for (int slice = 1; slice < comparison->slice_count;)
-            slice = add_matrix(comparison, kind, slice, document);
+            slice = add_matrix(comparison, kind, slice, ungrouped, document);
     const Report *first = comparison_report(comparison, 0);
     if (first->has_subsets)
         note_share_sources(document, first->evaluation);
     const guint bands = first->bands->len;
     for (guint band = 0; band < bands;)
-        band = add_bands(comparison, band, bands, document);
+        band = add_bands(comparison, band, bands, ungrouped, document);
+}
+
+Document *comparison_document(const Comparison *comparison, const char *title, bool illustrated)
+{
+    const GPtrArray *evaluations = comparison->evaluations;
+    Document *document = scored_document(title, (const Evaluation *const *)evaluations->pdata,
+                                         (int)evaluations->len);
+    const Comparison *apart = comparison->ungrouped;
+    const bool any_apart = apart && evaluation_at(apart, 0)->count > 0;
+    add_introduction(comparison, document);
+    document_section(document, "Scores");
+    add_provenances(comparison, document);
+    add_scores(comparison, false, document);
+    if (any_apart)
+        add_scores(apart, true, document);
     if (illustrated)
         comparison_add_figures(comparison, document);
     if (comparison->differences->len)
         document_section(document, "Differences");
-    add_differences(comparison, document);
+    add_differences(comparison, false, document);
+    if (any_apart)
+        add_differences(apart, true, document);
     return document;
 }

@@ -25,6 +25,8 @@ double tally_count_bias(const FateTally *tally)
 static void tally_add(FateTally *sum, const FateTally *one)
 {
     sum->photos += one->photos;
+    sum->grouped += one->grouped;
+    sum->detected += one->detected;
     sum->miscount += one->miscount;
     for (Fate fate = 0; fate < FATE_COUNT; fate++)
         sum->fates[fate] += one->fates[fate];
@@ -52,28 +54,18 @@ static void photo_errors_clear(void *photo)
     g_array_unref(((PhotoErrors *)photo)->findings);
 }
 
-// `seen` holds the first tally of each content.
-static bool repeats_a_copy(GHashTable *seen, const PhotoErrors *one)
-{
-    const FateTally *first = g_hash_table_lookup(seen, &one->photo->hash);
-    if (!first)
-        g_hash_table_insert(seen, (void *)&one->photo->hash,
-                            g_memdup2(&one->tally, sizeof one->tally));
-    return first && memcmp(first->fates, one->tally.fates, sizeof first->fates) == 0;
-}
-
-static void add_photo(Errors *errors, int index, GHashTable *seen)
+static void add_photo(Errors *errors, int index)
 {
     const Evaluation *evaluation = errors->evaluation;
     const int classes = evaluation->dataset->class_count;
     PhotoErrors one = {evaluation->photos[index],
-                       diagnose_photo(&evaluation->samples[index], evaluation->found[index],
+                       diagnose_photo(&evaluation->samples[index], evaluation->counted[index],
                                       classes, evaluation->protocol, evaluation->threshold),
-                       {.photos = 1}};
-    const guint earlier_suspects = errors->suspects->len;
+                       {.photos = 1, .grouped = evaluation->grouped[index]}};
     for (guint i = 0; i < one.findings->len; i++) {
         const Finding finding = g_array_index(one.findings, Finding, i);
         one.tally.fates[finding.fate]++;
+        one.tally.detected += !isnan(finding.score);
         if (finding.labelled_as >= 0 || finding.detected_as >= 0)
             errors->confusion[(finding.labelled_as < 0 ? classes : finding.labelled_as) *
                                   (classes + 1) +
@@ -85,10 +77,9 @@ static void add_photo(Errors *errors, int index, GHashTable *seen)
     tally_add(&errors->all, &one.tally);
     tally_add(&errors->by_subset[scored_subset(one.photo)], &one.tally);
     errors->flawed += mistakes(&one) > 0;
-    const bool repeated = repeats_a_copy(seen, &one);
-    if (repeated)
-        g_array_set_size(errors->suspects, earlier_suspects);
-    if (mistakes(&one) && !repeated)
+    if (!one.tally.grouped)
+        tally_add(&errors->ungrouped, &one.tally);
+    if (mistakes(&one))
         g_array_append_val(errors->photos, one);
     else
         photo_errors_clear(&one);
@@ -102,9 +93,8 @@ Errors *errors_new(const Evaluation *evaluation)
                        .photos = g_array_new(FALSE, FALSE, sizeof(PhotoErrors)),
                        .suspects = g_array_new(FALSE, FALSE, sizeof(Suspect))};
     g_array_set_clear_func(errors->photos, photo_errors_clear);
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     for (int i = 0; i < evaluation->count; i++)
-        add_photo(errors, i, seen);
+        add_photo(errors, i);
     g_array_sort(errors->photos, worst_first);
     g_array_sort(errors->suspects, most_confident_first);
     return errors;

@@ -13,8 +13,9 @@ extern const char *const FATE_NAMES[FATE_COUNT];
 
 // Of one photo, or of several.
 typedef struct {
-    int photos;
+    int photos, grouped; // the second share a group with train
     int fates[FATE_COUNT];
+    int detected; // every box that cit-detect counts, those on difficult fruit too
     int miscount; // the sum over photos of how far their count is out, either way
 } FateTally;
 
@@ -43,10 +44,10 @@ typedef struct {
 typedef struct {
     const Evaluation *evaluation; // borrowed
     FateTally all, by_subset[SUBSET_COUNT];
+    FateTally ungrouped; // of the photos that share no group with train
     // By label, then by detection. Each has one more than there are classes: the last is nothing.
     int *confusion;
-    int flawed; // photos with any error
-    // These list a photo once, however many copies of it fare alike.
+    int flawed;       // photos with any error
     GArray *photos;   // of PhotoErrors: those with any, the most first
     GArray *suspects; // of Suspect: likely labelling misses, the most confident first
 } Errors;

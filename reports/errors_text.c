@@ -14,6 +14,27 @@ static void add_fates(Table *table, const FateTally *tally)
         table_number(table, tally->photos ? tally->fates[fate] : NAN, 0);
 }
 
+// Detections that a difficult box excuses.
+static int excused(const FateTally *tally)
+{
+    return tally->detected - tally->fates[FATE_FOUND] - tally_false_alarms(tally);
+}
+
+// Returns whether it marked the row as too small.
+static bool add_tally(Table *kinds, Table *counts, const char *name, const FateTally *tally)
+{
+    table_text(kinds, name);
+    table_number(kinds, tally_fruit(tally), 0);
+    add_fates(kinds, tally);
+    table_text(counts, name);
+    const bool marked = table_photo_count(counts, tally->photos);
+    table_number(counts, tally_fruit(tally), 0);
+    table_number(counts, tally->detected, 0);
+    table_number(counts, tally_count_error(tally), 2);
+    table_number(counts, tally_count_bias(tally), 2);
+    return marked;
+}
+
 static void add_subset_tables(const Errors *errors, Document *document)
 {
     Table *kinds = document_table(document, "Errors by kind");
@@ -22,30 +43,23 @@ static void add_subset_tables(const Errors *errors, Document *document)
                   "IoU 0.5, misplaced from IoU 0.1, and otherwise background.");
     Table *counts = document_table(document, "Count error, in fruit a photo");
     document_note(document, "Bias is detections minus fruit: below 0, the run counts too few.");
+    if (excused(&errors->all))
+        document_note(document, "Of the detections, %d lie on difficult boxes, and are no error.",
+                      excused(&errors->all));
     table_column(kinds, "subset", ALIGN_LEFT);
     table_columns(kinds, "fruit," FATE_TITLES, ALIGN_RIGHT);
     table_column(counts, "subset", ALIGN_LEFT);
     table_columns(counts, "photos,fruit,detected,mean error,bias", ALIGN_RIGHT);
-    bool marked = false;
-    for (Subset subset = SUBSET_NONE; subset < SUBSET_COUNT; subset++) {
-        const FateTally *tally = errors_of(errors, subset);
-        const char *name = subset_or_all(subset);
-        if (subset >= SUBSET_UNKNOWN && tally->photos == 0)
-            continue;
-        if (subset == SUBSET_CLEAR) {
-            table_gap(kinds);
-            table_gap(counts);
-        }
-        table_text(kinds, name);
-        table_number(kinds, tally_fruit(tally), 0);
-        add_fates(kinds, tally);
-        table_text(counts, name);
-        marked |= table_photo_count(counts, tally->photos);
-        table_number(counts, tally_fruit(tally), 0);
-        table_number(counts, tally->fates[FATE_FOUND] + tally_false_alarms(tally), 0);
-        table_number(counts, tally_count_error(tally), 2);
-        table_number(counts, tally_count_bias(tally), 2);
+    bool marked = add_tally(kinds, counts, "all", &errors->all);
+    if (errors->all.grouped) {
+        marked |= add_tally(kinds, counts, "ungrouped", &errors->ungrouped);
+        document_note(document, "Ungrouped is all, " UNGROUPED ".");
     }
+    table_gap(kinds);
+    table_gap(counts);
+    for (Subset subset = 0; subset < SUBSET_COUNT; subset++)
+        if (subset < SUBSET_UNKNOWN || errors->by_subset[subset].photos)
+            marked |= add_tally(kinds, counts, SUBSET_NAMES[subset], &errors->by_subset[subset]);
     note_too_small(document, marked);
 }
 
@@ -103,6 +117,32 @@ static void add_confusion_table(const Errors *errors, const char *const *names, 
     }
 }
 
+static int most_frequent_first(const void *a, const void *b, void *confusion)
+{
+    return ((const int *)confusion)[*(const int *)b] - ((const int *)confusion)[*(const int *)a];
+}
+
+// In place of a matrix that nobody could read.
+static void add_commonest_confusions(const Errors *errors, const char *const *names, int side,
+                                     Document *document)
+{
+    g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(int));
+    for (int at = 0; at < side * side; at++)
+        if (errors->confusion[at] && at / side != at % side)
+            g_array_append_val(cells, at);
+    g_array_sort_with_data(cells, most_frequent_first, errors->confusion);
+    Table *table = document_table(document, "Commonest confusions");
+    table_columns(table, "labelled as,detected as", ALIGN_LEFT);
+    table_column(table, "times", ALIGN_RIGHT);
+    for (guint i = 0; i < MIN(cells->len, MOST_CONFUSED_CLASSES); i++) {
+        const int at = g_array_index(cells, int, i);
+        table_text(table, names[at / side]);
+        table_text(table, names[at % side]);
+        table_number(table, errors->confusion[at], 0);
+    }
+    document_note(document, "--json has the whole matrix.");
+}
+
 static void add_worst_photos(const Errors *errors, Document *document)
 {
     Table *table = document_table(document, "Worst photos");
@@ -142,19 +182,38 @@ void errors_add_to(const Errors *errors, bool illustrated, Document *document)
     g_autofree const char **names = g_memdup2(dataset->classes, side * sizeof *names);
     names[side - 1] = "nothing";
     document_section(document, "Why it fails");
-    if (illustrated && side <= MOST_CONFUSED_CLASSES + 1)
+    const bool has_matrix = side <= MOST_CONFUSED_CLASSES + 1;
+    if (illustrated && has_matrix)
         add_confusion_chart(errors, names, side, document);
     if (illustrated)
         add_kind_chart(&errors->all, document);
     add_subset_tables(errors, document);
     note_share_sources(document, errors->evaluation);
+    if (!has_matrix)
+        add_commonest_confusions(errors, names, side, document);
     if (illustrated)
         return;
-    add_confusion_table(errors, names, side, document);
+    if (has_matrix)
+        add_confusion_table(errors, names, side, document);
     if (errors->photos->len)
         add_worst_photos(errors, document);
     if (errors->suspects->len)
         add_suspects(errors, document);
+}
+
+static void add_csv_row(Table *table, const Evaluation *evaluation, const char *name,
+                        const FateTally *tally)
+{
+    table_text(table, evaluation->run->name);
+    table_text(table, PROTOCOL_NAMES[evaluation->protocol]);
+    table_text(table, name);
+    table_number(table, tally->photos, 0);
+    table_format(table, "%.12g", evaluation->threshold);
+    table_number(table, tally_count_error(tally), CSV_DECIMALS);
+    table_number(table, tally_count_bias(tally), CSV_DECIMALS);
+    add_fates(table, tally);
+    table_number(table, tally->detected, 0);
+    table_number(table, tally->grouped, 0);
 }
 
 void errors_print_csv(const Errors *errors, FILE *to)
@@ -164,16 +223,10 @@ void errors_print_csv(const Errors *errors, FILE *to)
     table_columns(table, "photos,threshold,count_error,count_bias", ALIGN_RIGHT);
     for (Fate fate = 0; fate < FATE_IGNORED; fate++)
         table_column(table, FATE_NAMES[fate], ALIGN_RIGHT);
-    for (Subset subset = SUBSET_NONE; subset < SUBSET_COUNT; subset++) {
-        const FateTally *tally = errors_of(errors, subset);
-        table_text(table, errors->evaluation->run->name);
-        table_text(table, PROTOCOL_NAMES[errors->evaluation->protocol]);
-        table_text(table, subset_or_all(subset));
-        table_number(table, tally->photos, 0);
-        table_format(table, "%.12g", errors->evaluation->threshold);
-        table_number(table, tally_count_error(tally), CSV_DECIMALS);
-        table_number(table, tally_count_bias(tally), CSV_DECIMALS);
-        add_fates(table, tally);
-    }
+    table_columns(table, "detected,grouped_with_train", ALIGN_RIGHT);
+    for (Subset subset = SUBSET_NONE; subset < SUBSET_COUNT; subset++)
+        add_csv_row(table, errors->evaluation, subset_or_all(subset), errors_of(errors, subset));
+    if (errors->all.grouped)
+        add_csv_row(table, errors->evaluation, "ungrouped", &errors->ungrouped);
     table_print_csv(table, to);
 }

@@ -250,12 +250,31 @@ static void row_clear(void *row)
     g_free(((ReportRow *)row)->curve);
 }
 
+// The rows without the grouped photos come in the same order, but some may be missing.
+static void link_ungrouped_rows(Report *report)
+{
+    const GArray *others = (report->ungrouped ? report->ungrouped : report)->rows;
+    for (guint i = 0, at = 0; i < report->rows->len; i++) {
+        ReportRow *row = &g_array_index(report->rows, ReportRow, i);
+        const ReportRow *other = at < others->len ? &g_array_index(others, ReportRow, at) : NULL;
+        if (other && g_str_equal(other->by, row->by) && g_str_equal(other->slice, row->slice)) {
+            row->ungrouped = other;
+            at++;
+        }
+        row->grouped = row->photos - (row->ungrouped ? row->ungrouped->photos : 0);
+    }
+    // It also counts those that were left out.
+    g_array_index(report->rows, ReportRow, 0).grouped = report->evaluation->grouped_with_train;
+}
+
 Report *report_new(const Evaluation *evaluation, ReportOptions options)
 {
     Report *report = g_new(Report, 1);
-    *report = (Report){evaluation, g_array_new(FALSE, FALSE, sizeof(ReportRow)),
-                       g_array_new(FALSE, FALSE, sizeof(ReportBand)), options.intervals,
-                       report_keys_have_subset(options.keys)};
+    *report = (Report){.evaluation = evaluation,
+                       .rows = g_array_new(FALSE, FALSE, sizeof(ReportRow)),
+                       .bands = g_array_new(FALSE, FALSE, sizeof(ReportBand)),
+                       .has_intervals = options.intervals,
+                       .has_subsets = report_keys_have_subset(options.keys)};
     g_array_set_clear_func(report->rows, row_clear);
     const Selection all = {evaluation->matches, evaluation->photos, evaluation->groups, {0}};
     add_row((Breakdown){report, options, "all", NULL, "all"}, all);
@@ -269,11 +288,16 @@ Report *report_new(const Evaluation *evaluation, ReportOptions options)
             g_array_append_val(report->bands, band);
         }
     }
+    options.curves = false;
+    if (evaluation->ungrouped)
+        report->ungrouped = report_new(evaluation->ungrouped, options);
+    link_ungrouped_rows(report);
     return report;
 }
 
 void report_free(Report *report)
 {
+    g_clear_pointer(&report->ungrouped, report_free);
     g_array_unref(report->rows);
     g_array_unref(report->bands);
     g_free(report);

@@ -18,14 +18,18 @@ typedef struct {
     uint64_t seed;
 } ReportOptions;
 
-typedef struct {
+typedef struct ReportRow ReportRow;
+struct ReportRow {
     char *by, *slice; // the key and its value; both are "all" in the first row
     int photos;       // for a class or size, those that hold such fruit
     Scores scores;
     Interval map50_interval, map50_95_interval;
     Resampled *resampled; // behind the intervals; NULL without them
     double *curve;        // as precision_curve() gives it, or NULL
-} ReportRow;
+    int grouped;          // of its photos, those that share a group with train
+    // The same row without those, which is this one if there are none. NULL if it has no others.
+    const ReportRow *ungrouped;
+};
 
 typedef struct {
     ShareKind kind;
@@ -36,11 +40,20 @@ typedef struct {
     Interval recall_interval;
 } ReportBand;
 
-typedef struct {
+typedef struct Report Report;
+struct Report {
     const Evaluation *evaluation; // borrowed
     GArray *rows, *bands;
     bool has_intervals, has_subsets;
-} Report;
+    Report *ungrouped; // of the evaluation's `ungrouped`, if it has one
+};
+
+// The band without the photos that share a group with train.
+static inline const ReportBand *ungrouped_band(const Report *report, guint band)
+{
+    const Report *apart = report->ungrouped ? report->ungrouped : report;
+    return &g_array_index(apart->bands, ReportBand, band);
+}
 
 // A key that the dataset does not have is a usage error.
 bool report_check_keys(const Dataset *dataset, const char *const *keys, Error *error);

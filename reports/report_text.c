@@ -3,9 +3,20 @@
 #include "reports/report.h"
 #include "reports/wording.h"
 
-static void add_rows(const Report *report, Document *document)
+static void note_score_without_grouped(const Report *report, Document *document)
 {
-    Table *table = document_table(document, "Scores of each slice");
+    const ReportRow *all = g_array_index(report->rows, ReportRow, 0).ungrouped;
+    if (all->photos == 0)
+        document_note(document, NONE_UNGROUPED);
+    else if (all->scores.fruit)
+        document_note(document, "On the %s in no group with train: mAP50 %.1f, mAP50:95 %.1f.",
+                      counted(all->photos, "photo"), 100 * all->scores.map50,
+                      100 * all->scores.map50_95);
+}
+
+static void add_rows(const Report *report, bool ungrouped, Document *document)
+{
+    Table *table = scores_table(document, "Scores of each slice", ungrouped);
     table_column(table, "slice", ALIGN_LEFT);
     table_columns(table,
                   report->has_intervals
@@ -32,6 +43,8 @@ static void add_rows(const Report *report, Document *document)
         for (FruitSize size = SIZE_SMALL; size < SIZE_COUNT; size++)
             table_percent(table, row->scores.ap_by_size[size]);
     }
+    if (report->ungrouped)
+        note_score_without_grouped(report, document);
     document_note(document, SIZE_NOTE);
     if (report->has_subsets)
         note_share_sources(document, report->evaluation);
@@ -40,9 +53,9 @@ static void add_rows(const Report *report, Document *document)
     note_too_small(document, marked);
 }
 
-static void add_bands(const Report *report, Document *document)
+static void add_bands(const Report *report, bool ungrouped, Document *document)
 {
-    Table *table = document_table(document, "Recall by how hidden each fruit is");
+    Table *table = scores_table(document, "Recall by how hidden each fruit is", ungrouped);
     table_columns(table, "each fruit's,share", ALIGN_LEFT);
     table_columns(table, "photos,fruit,found,R,95% CI,given,estimated", ALIGN_RIGHT);
     bool marked = false, unknown_fruit = false;
@@ -77,6 +90,8 @@ static void add_headlines(const ReportRow *all, Document *document)
         g_strdup_printf("of %d fruit in %s", scores->fruit, counted(all->photos, "photo"));
     document_headline(document, "mAP50", scores->map50, map50);
     document_headline(document, "mAP50:95", scores->map50_95, map50_95);
+    if (all->ungrouped != all)
+        document_headline(document, "mAP50", all->ungrouped->scores.map50, UNGROUPED);
     document_headline(document, "Precision", scores->precision, "of detections are right");
     document_headline(document, "Recall", scores->recall, fruit);
 }
@@ -91,12 +106,17 @@ Document *report_introduction(const Report *report)
         g_string_append_printf(subject, " (subset %s)", SUBSET_NAMES[run->subset]);
     if (run->imported || !run->finished)
         g_string_append(subject, run->imported ? " (imported)" : " (unfinished)");
-    Document *document = scored_document(subject->str, evaluation);
+    Document *document = scored_document(subject->str, &evaluation, 1);
     document_text(document, "P and R are %sat IoU 0.5 and a score of %.*g or more (%s).",
                   protocol_is_ultralytics(evaluation->protocol) ? "class means " : "",
                   evaluation->threshold_source == THRESHOLD_FROM_SCORED ? 3 : 12,
                   evaluation->threshold, threshold_reason(evaluation->threshold_source));
-    if (evaluation->computed_in)
+    if (evaluation->counted_in && g_strcmp0(evaluation->counted_in, evaluation->computed_in) != 0)
+        document_text(
+            document,
+            "The network computed in %s for AP, and in %s for the rest, as in cit-detect.",
+            evaluation->computed_in, evaluation->counted_in);
+    else if (evaluation->computed_in)
         document_text(document, "The network computed in %s.", evaluation->computed_in);
     add_photos_needing_care(document, evaluation, "");
     if (evaluation->count == 0)
@@ -111,9 +131,15 @@ Document *report_introduction(const Report *report)
 void report_add_tables(const Report *report, Document *document)
 {
     document_section(document, "Scores");
-    add_rows(report, document);
+    const Report *apart = report->ungrouped;
+    const bool any_apart = apart && apart->evaluation->count > 0;
+    add_rows(report, false, document);
+    if (any_apart)
+        add_rows(apart, true, document);
     if (report->bands->len)
-        add_bands(report, document);
+        add_bands(report, false, document);
+    if (report->bands->len && any_apart)
+        add_bands(apart, true, document);
 }
 
 Document *report_document(const Report *report)

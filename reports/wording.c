@@ -4,37 +4,53 @@
 #include "reports/report.h"
 #include "reports/share_table.h"
 
-Document *scored_document(const char *subject, const Evaluation *evaluation)
+Document *scored_document(const char *subject, const Evaluation *const *evaluations, int count)
 {
     static const char *const owners[] = {[PROTOCOL_COCO] = "COCO's",
                                          [PROTOCOL_ULTRALYTICS] = "Ultralytics' YOLOv5",
                                          [PROTOCOL_ULTRALYTICS_8_4] = "Ultralytics 8.4's",
                                          [PROTOCOL_VOC] = "VOC 2010's",
                                          [PROTOCOL_VOC07] = "VOC 2007's"};
-    g_autofree char *scope = g_strdup_printf(
-        "%s on %s, by %s rules", subject,
-        evaluation->part == PART_NONE ? "all labelled photos" : PART_NAMES[evaluation->part],
-        owners[evaluation->protocol]);
-    Document *document = document_new(subject, scope);
-    document_text(document, "%s, in percent.", scope);
+    const Evaluation *first = evaluations[0];
+    int grouped = 0;
+    bool cut = false;
+    for (int i = 0; i < count; i++) {
+        grouped = MAX(grouped, evaluations[i]->grouped_with_train);
+        cut |= is_cut(evaluations[i]);
+    }
+    g_autoptr(GString) scope = g_string_new(NULL);
+    g_string_printf(scope, "%s on %s, by %s rules", subject,
+                    first->part == PART_NONE ? "all labelled photos" : PART_NAMES[first->part],
+                    owners[first->protocol]);
+    if (matches_cap(first->matches) > USUAL_CAP)
+        g_string_append_printf(scope, " with a cap of %d detections", matches_cap(first->matches));
+    g_autofree char *sentence = g_strdup(scope->str);
+    if (grouped)
+        g_string_append_printf(scope, "; %s in a group with train", counted(grouped, "photo"));
+    if (cut)
+        g_string_append(scope, "; AP is a lower bound where imported detections were cut short");
+    Document *document = document_new(subject, scope->str);
+    document_text(document, "%s, in percent.", sentence);
+    if (!grouped && first->part > PART_TRAIN)
+        document_text(document, "No photo of %s shares a group with train.",
+                      PART_NAMES[first->part]);
     return document;
+}
+
+Table *scores_table(Document *document, const char *caption, bool ungrouped)
+{
+    g_autofree char *whole = g_strconcat(caption, ungrouped ? ", " UNGROUPED : "", NULL);
+    return document_table(document, whole);
 }
 
 const char *threshold_reason(ThresholdSource source)
 {
     static const char *const reasons[] = {[THRESHOLD_FROM_VAL] = "the best F1 on val",
+                                          [THRESHOLD_FROM_WEIGHTS] = "the weights' own",
                                           [THRESHOLD_GIVEN] = "from --conf",
                                           [THRESHOLD_DEFAULT] = "the default, as val gives none",
                                           [THRESHOLD_FROM_SCORED] = "tuned on these very photos"};
     return reasons[source];
-}
-
-static int scored_copies(const Evaluation *evaluation)
-{
-    g_autoptr(GHashTable) contents = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (int i = 0; i < evaluation->count; i++)
-        g_hash_table_add(contents, (void *)&evaluation->photos[i]->hash);
-    return evaluation->count - (int)g_hash_table_size(contents);
 }
 
 void add_photos_needing_care(Document *document, const Evaluation *evaluation, const char *prefix)
@@ -44,14 +60,15 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
         int photos;
         const char *explanation;
     } kinds[] = {
+        {"Leaking", evaluation->grouped_with_train,
+         "in a group with train, such as tiles of one photo; `cit-check` names them"},
         {"Left out", evaluation->leaked,
          "that the weights trained on, or with a copy in train; see `cit-check`"},
+        {"Left out", evaluation->repeated, "with a copy that is scored; copies count once"},
         {"Left out", evaluation->undetected, "for which this run has no detections"},
         {"Left out", evaluation->unshared, "that another of these runs does not score"},
         {"Flattered", evaluation->part == PART_NONE ? evaluation->of_train : 0,
          "of train, which the detector may have seen; --split test leaves train out"},
-        {"Repeated", scored_copies(evaluation),
-         "with a copy that is scored too; see `cit-screen --only duplicates`"},
         {"Rescored", evaluation->relabelled, "relabelled since the run's detections were made"},
         {"Changed", evaluation->relabelled_in_training,
          "relabelled since the run trained or validated on them"},
@@ -62,6 +79,16 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
         if (kinds[i].photos)
             document_text(document, "%s%s: %s %s.", prefix, kinds[i].heading,
                           counted(kinds[i].photos, "photo"), kinds[i].explanation);
+    if (evaluation->cut_score > 0)
+        document_text(document,
+                      "%sCut short: no detection scores under %.2f, so AP is a lower bound. Have "
+                      "the detector keep scores from 0.001.",
+                      prefix, floor(100 * evaluation->cut_score + 1e-6) / 100);
+    if (evaluation->cut_count)
+        document_text(document,
+                      "%sCut short: crowded photos have just %d detections, so AP and recall are "
+                      "lower bounds. Raise the detector's limit, such as max_det.",
+                      prefix, evaluation->cut_count);
 }
 
 void note_share_sources(Document *document, const Evaluation *evaluation)
@@ -128,4 +155,14 @@ bool table_photo_count(Table *table, int photos)
     const bool marked = photos && too_small(photos);
     table_format(table, "%s%d", marked ? "* " : "", photos);
     return marked;
+}
+
+void table_known(Table *table, int64_t number)
+{
+    table_number(table, number ? (double)number : NAN, 0);
+}
+
+void table_truth(Table *table, bool truth)
+{
+    table_text(table, truth ? "true" : "false");
 }

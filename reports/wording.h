@@ -10,8 +10,15 @@
 
 enum { CSV_DECIMALS = 8 };
 
+#define UNGROUPED "without the photos in a group with train"
+#define NONE_UNGROUPED                                                                             \
+    "Every scored photo shares a group with train, so there is no score without them."
+
 // A document about `subject`, which says what photos it was scored on and by whose rules.
-Document *scored_document(const char *subject, const Evaluation *evaluation);
+Document *scored_document(const char *subject, const Evaluation *const *evaluations, int count);
+
+// As document_table(), and the caption says if the table is of an evaluation's `ungrouped`.
+Table *scores_table(Document *document, const char *caption, bool ungrouped);
 
 const char *threshold_reason(ThresholdSource source);
 
@@ -32,3 +39,7 @@ void table_percent(Table *table, double share);
 void table_interval(Table *table, Interval interval);
 // Returns whether it marked the count as too small.
 bool table_photo_count(Table *table, int photos);
+// 0 is a missing value.
+void table_known(Table *table, int64_t number);
+// For CSV.
+void table_truth(Table *table, bool truth);

@@ -30,10 +30,9 @@ static void check_options(const struct argp_state *state, const Options *options
     if (!g_file_test(import->results, G_FILE_TEST_EXISTS))
         argp_failure(state, EXIT_FAILURE, 0, "%s: no such file or folder; check --detections",
                      import->results);
-    if (g_file_test(import->results, G_FILE_TEST_IS_DIR) ? import->truth != NULL
-                                                         : !import->truth || import->classes)
-        argp_error(state, "--detections takes a COCO file, with --coco to name its ids, or a "
-                          "folder of YOLO's text files, with --classes to name their classes");
+    if (import->truth && g_file_test(import->results, G_FILE_TEST_IS_DIR))
+        argp_error(state, "--coco names the ids of a COCO file; for a folder of YOLO's text files, "
+                          "--classes names their classes");
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
@@ -88,7 +87,9 @@ static bool score(Options options, const CommonOptions *common, Error *error)
     Progress *progress = terminal_progress();
     g_autoptr(Db) db = refresh_open(common->db, progress, error);
     g_autoptr(Dataset) dataset = db ? refresh_without_shares(db, progress, error) : NULL;
-    if (!dataset || (import->results && !results_import(db, dataset, import, progress, error)))
+    if (!dataset || !evaluate_place_new_photos(db, dataset, progress, error))
+        return false;
+    if (import->results && !results_import(db, dataset, import, progress, error))
         return false;
     g_autoptr(Evaluation) evaluation = evaluate(db, dataset, &options.request, progress, error);
     if (!evaluation)
@@ -106,7 +107,9 @@ static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
         {"detections", KEY_DETECTIONS, "PATH", 0,
-         "Import another detector's results: a COCO file, or a folder of YOLO's text files", 0},
+         "Import another detector's results: a COCO file, Ultralytics' predictions.json, or a "
+         "folder of YOLO's text files",
+         0},
         {"coco", KEY_COCO, "TRUTH", 0, "The COCO annotation file that gives their ids names", 0},
         {"classes", KEY_CLASSES, "FILE", 0,
          "The classes.txt or data.yaml that names YOLO's classes", 0},

@@ -1,128 +1,235 @@
 #include "pipeline/scoring/evaluate.h"
 
-#include "ingest/duplicates.h"
 #include "pipeline/refresh.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
+#include "pipeline/scoring/cuts.h"
+#include "pipeline/scoring/provenance.h"
 #include "pipeline/scoring/sightings.h"
-#include "split/groups.h"
+#include "pipeline/scoring/ties.h"
+#include "pipeline/split.h"
+#include "pipeline/tag/update.h"
 
 // Some photos, matched. The arrays are in the same order.
 typedef struct {
-    GPtrArray *photos;
+    const Photo **photos;
     GArray *samples;
-    Detections *found;
+    Detections *counted;
+    int64_t *groups;
+    bool *grouped;
     Matches *matches;
 } Matched;
 
 static void matched_clear(Matched *matched)
 {
-    g_clear_pointer(&matched->matches, matches_free);
+    matches_free(matched->matches);
     g_clear_pointer(&matched->samples, g_array_unref);
-    g_clear_pointer(&matched->photos, g_ptr_array_unref);
-    g_clear_pointer(&matched->found, g_free);
+    g_free(matched->photos);
+    g_free(matched->counted);
+    g_free(matched->groups);
+    g_free(matched->grouped);
+    *matched = (Matched){0};
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Matched, matched_clear)
 
 // An Evaluation, and all that it borrows.
 typedef struct {
-    Evaluation result;
+    Evaluation result, ungrouped;
     Run *run;
+    GArray *pinned; // of RunSample
     Sightings sightings;
-    bool *copied; // by the dataset's photo: train holds a copy
-    Matched matched;
-    int64_t *groups;
+    Ties *ties; // by the dataset's photo
+    Matched matched, matched_ungrouped;
 } Scoring;
+
+static Ties *ties_of(const Scoring *scoring, const Photo *photo)
+{
+    return &scoring->ties[photo - scoring->result.dataset->photos];
+}
+
+static Matched match_sightings(const Scoring *scoring, const GPtrArray *sightings)
+{
+    const guint room = sightings->len + 1;
+    const bool imported = scoring->run->imported;
+    Matched matched = {.photos = g_new(const Photo *, room),
+                       .samples = samples_new(),
+                       .counted = g_new0(Detections, room),
+                       .groups = g_new(int64_t, room),
+                       .grouped = g_new(bool, room)};
+    g_autofree Detections *found = g_new0(Detections, room);
+    for (guint i = 0; i < sightings->len; i++) {
+        const Sighting *one = sightings->pdata[i];
+        samples_add(matched.samples, one->photo, one->photo->fruit, one->photo->fruit_count, NULL);
+        found[i] = one->found;
+        matched.photos[i] = one->photo;
+        matched.counted[i] = imported ? one->found : one->counted;
+        matched.groups[i] = ties_of(scoring, one->photo)->group;
+        matched.grouped[i] = ties_of(scoring, one->photo)->grouped;
+    }
+    matched.matches = matches_by(scoring->result.protocol, (Sample *)matched.samples->data, found,
+                                 (int)sightings->len, scoring->result.dataset->class_count);
+    if (!imported)
+        matches_count_with(matched.matches, matched.counted);
+    return matched;
+}
+
+static void show_matched(Evaluation *evaluation, const Matched *matched)
+{
+    evaluation->photos = matched->photos;
+    evaluation->samples = (const Sample *)matched->samples->data;
+    evaluation->counted = matched->counted;
+    evaluation->groups = matched->groups;
+    evaluation->grouped = matched->grouped;
+    evaluation->matches = matched->matches;
+    evaluation->count = (int)matched->samples->len;
+}
+
+// Makes these the evaluation's photos.
+static void score_sightings(Scoring *scoring, const GPtrArray *sightings)
+{
+    Evaluation *result = &scoring->result;
+    matched_clear(&scoring->matched);
+    matched_clear(&scoring->matched_ungrouped);
+    scoring->matched = match_sightings(scoring, sightings);
+    show_matched(result, &scoring->matched);
+    if (result->threshold_source == THRESHOLD_FROM_SCORED)
+        result->threshold = matches_smoothed_threshold(result->matches);
+    if (scoring->run->imported)
+        find_cuts(result);
+
+    g_autoptr(GPtrArray) ungrouped = g_ptr_array_new();
+    for (guint i = 0; i < sightings->len; i++)
+        if (!result->grouped[i])
+            g_ptr_array_add(ungrouped, sightings->pdata[i]);
+    result->ungrouped = NULL;
+    if (ungrouped->len == sightings->len)
+        return;
+    scoring->matched_ungrouped = match_sightings(scoring, ungrouped);
+    scoring->ungrouped = *result;
+    scoring->ungrouped.grouped_with_train = 0;
+    show_matched(&scoring->ungrouped, &scoring->matched_ungrouped);
+    result->ungrouped = &scoring->ungrouped;
+}
 
 static int by_tie_rank(const void *a, const void *b)
 {
     return (*(const Sighting *const *)a)->tie_rank - (*(const Sighting *const *)b)->tie_rank;
 }
 
-static Matched match_sightings(const Scoring *scoring, const GPtrArray *sightings)
+static int64_t pixels_of(const Sighting *sighting)
 {
-    Matched matched = {g_ptr_array_new(), samples_new(), g_new(Detections, sightings->len + 1),
-                       NULL};
+    return (int64_t)sighting->photo->width * sighting->photo->height;
+}
+
+// Of each photo's copies, the largest stays, which is most likely the original; then the first.
+static GPtrArray *without_copies(const Scoring *scoring, const GPtrArray *sightings)
+{
+    g_autofree Sighting **best = g_new0(Sighting *, scoring->result.dataset->photo_count);
     for (guint i = 0; i < sightings->len; i++) {
-        const Sighting *one = sightings->pdata[i];
-        samples_add(matched.samples, one->photo, one->photo->fruit, one->photo->fruit_count, NULL);
-        g_ptr_array_add(matched.photos, (Photo *)one->photo);
-        matched.found[i] = one->found;
+        Sighting *one = sightings->pdata[i], **kept = &best[ties_of(scoring, one->photo)->view];
+        if (!*kept || pixels_of(one) > pixels_of(*kept))
+            *kept = one;
     }
-    matched.matches =
-        matches_by(scoring->result.protocol, (Sample *)matched.samples->data, matched.found,
-                   (int)sightings->len, scoring->result.dataset->class_count);
-    return matched;
+    GPtrArray *distinct = g_ptr_array_new();
+    for (guint i = 0; i < sightings->len; i++) {
+        Sighting *one = sightings->pdata[i];
+        if (best[ties_of(scoring, one->photo)->view] == one)
+            g_ptr_array_add(distinct, one);
+    }
+    return distinct;
 }
 
-// Makes `matched` the evaluation's photos, and takes it.
-static void take_matched(Scoring *scoring, Matched matched)
+// The Sighting of each of the part's photos that can fairly be scored. `tally` counts the others.
+static GPtrArray *fair_sightings(const Scoring *scoring, Part part, Evaluation *tally)
 {
-    matched_clear(&scoring->matched);
-    scoring->matched = matched;
-    Evaluation *result = &scoring->result;
-    result->photos = (const Photo *const *)matched.photos->pdata;
-    result->samples = (const Sample *)matched.samples->data;
-    result->found = matched.found;
-    result->matches = matched.matches;
-    result->count = (int)matched.photos->len;
-    if (result->threshold_source == THRESHOLD_FROM_SCORED)
-        result->threshold = matches_smoothed_threshold(matched.matches);
-}
-
-// Matches the part's photos that can fairly be scored, and counts the others in `tally`.
-static Matched match_part(const Scoring *scoring, Part part, Evaluation *tally)
-{
-    const Dataset *dataset = scoring->result.dataset;
     g_autoptr(GPtrArray) fair = g_ptr_array_new();
-    for (int i = 0; i < dataset->photo_count; i++) {
+    for (int i = 0; i < scoring->result.dataset->photo_count; i++) {
         Sighting *sighting = &scoring->sightings.of_photo[i];
         if (!labelled_in(sighting->photo, part))
             continue;
-        if (sighting->photo->part != PART_TRAIN && (sighting->trained_on || scoring->copied[i]))
+        const bool leaked = sighting->photo->part != PART_TRAIN &&
+                            (sighting->trained_on || scoring->ties[i].copied);
+        tally->grouped_with_train += leaked || scoring->ties[i].grouped;
+        if (leaked)
             tally->leaked++;
         else if (!sighting->detected)
             tally->undetected++;
         else
             g_ptr_array_add(fair, sighting);
     }
-    g_ptr_array_sort(fair, by_tie_rank); // stable, and the dataset is ordered by path
-    for (guint i = 0; i < fair->len; i++) {
-        const Sighting *sighting = fair->pdata[i];
+    GPtrArray *distinct = without_copies(scoring, fair);
+    tally->repeated = (int)(fair->len - distinct->len);
+    g_ptr_array_sort(distinct, by_tie_rank); // stable, and the dataset is ordered by path
+    for (guint i = 0; i < distinct->len; i++) {
+        const Sighting *sighting = distinct->pdata[i];
         tally->of_train += sighting->photo->part == PART_TRAIN;
         tally->relabelled += sighting->revision && sighting->revision != sighting->photo->revision;
     }
-    return match_sightings(scoring, fair);
+    return distinct;
 }
 
-static void tune_threshold(Scoring *scoring)
+static void want_part(Scoring *scoring, Part part)
 {
-    g_auto(Matched) val = match_part(scoring, PART_VAL, &(Evaluation){0});
+    for (int i = 0; i < scoring->result.dataset->photo_count; i++) {
+        Sighting *sighting = &scoring->sightings.of_photo[i];
+        sighting->wanted |= labelled_in(sighting->photo, part);
+    }
+}
+
+// For a run that has no threshold of its own, on the detections that are stored.
+static bool tune_threshold(Scoring *scoring, Error *error)
+{
+    want_part(scoring, PART_VAL);
+    if (!sightings_load(&scoring->sightings, error))
+        return false;
+    if (!scoring->run->imported)
+        sightings_count_from_found(&scoring->sightings);
+    g_autoptr(GPtrArray) fair = fair_sightings(scoring, PART_VAL, &(Evaluation){0});
+    g_auto(Matched) val = match_sightings(scoring, fair);
     scoring->result.threshold = matches_best_threshold(val.matches);
     if (!(score_slice(val.matches, (Slice){0}, scoring->result.threshold).recall > 0))
         scoring->result.threshold_source = THRESHOLD_DEFAULT;
+    return true;
 }
 
-// The split's groups or, if any photo has none, those that a default split would make.
-static bool find_groups(Scoring *scoring, Error *error)
+// Where training had the weights' own threshold from.
+static bool trace_threshold(Db *db, Scoring *scoring, Error *error)
 {
-    const Dataset *dataset = scoring->result.dataset;
-    const Photo *const *photos = (const Photo *const *)scoring->matched.photos->pdata;
-    scoring->result.groups = scoring->groups = g_new(int64_t, scoring->matched.photos->len + 1);
-    bool all_placed = true;
-    for (guint i = 0; i < scoring->matched.photos->len; i++) {
-        scoring->groups[i] = photos[i]->group;
-        all_placed &= photos[i]->part != PART_NONE;
-    }
-    if (all_placed)
-        return true;
-    g_auto(Duplicates) duplicates = duplicates_find(dataset);
-    g_auto(Grouping) grouping = {0};
-    if (!grouping_find(dataset->photos, dataset->photo_count, duplicates.exact, duplicates.near, "",
-                       &grouping, error))
+    g_autoptr(GArray) points = run_load_points(db, scoring->run->id, error);
+    if (!points)
         return false;
-    for (guint i = 0; i < scoring->matched.photos->len; i++)
-        scoring->groups[i] = grouping.group[photos[i] - dataset->photos];
+    ThresholdSource *source = &scoring->result.threshold_source;
+    *source =
+        scoring->result.threshold == DEFAULT_THRESHOLD ? THRESHOLD_DEFAULT : THRESHOLD_FROM_VAL;
+    for (guint i = 0; i < points->len; i++)
+        if (g_array_index(points, RunPoint, i).map50 > 0)
+            *source = THRESHOLD_FROM_VAL;
+    if (!scoring->run->id)
+        *source = THRESHOLD_FROM_WEIGHTS;
+    return true;
+}
+
+// Settles the threshold, and what is counted at it.
+static bool count_fruit(Db *db, Scoring *scoring, Error *error)
+{
+    Evaluation *result = &scoring->result;
+    Sightings *sightings = &scoring->sightings;
+    const bool unasked = result->threshold_source == THRESHOLD_FROM_VAL;
+    double own = NAN;
+    if (!sightings_own_threshold(sightings, &own, error))
+        return false;
+    if (unasked && isnan(own))
+        return tune_threshold(scoring, error);
+    if (scoring->run->imported)
+        return true;
+    if (unasked)
+        result->threshold = own;
+    if (unasked && !trace_threshold(db, scoring, error))
+        return false;
+    if (result->threshold_source != THRESHOLD_FROM_SCORED &&
+        !sightings_count(sightings, result->threshold, result->threshold == own, error))
+        return false;
+    sightings_count_from_found(sightings);
     return true;
 }
 
@@ -139,16 +246,12 @@ static bool choose_photos(Db *db, Dataset *dataset, Scoring *scoring, const Eval
     }
     if (run->fold)
         dataset_use_fold(dataset, run->fold);
-    const bool tunes_on_val = scoring->result.threshold_source == THRESHOLD_FROM_VAL;
     const Part part = request->has_part ? request->part : dataset->split ? PART_TEST : PART_NONE;
     scoring->result.part = part;
     int members = 0;
-    for (int i = 0; i < dataset->photo_count; i++) {
-        const Photo *photo = &dataset->photos[i];
-        members += labelled_in(photo, part);
-        scoring->sightings.of_photo[i].wanted =
-            labelled_in(photo, part) || (tunes_on_val && labelled_in(photo, PART_VAL));
-    }
+    for (int i = 0; i < dataset->photo_count; i++)
+        members += labelled_in(&dataset->photos[i], part);
+    want_part(scoring, part);
     if (!refresh_check_present(dataset, part, error))
         return false;
     if (members == 0 && part == PART_NONE)
@@ -159,31 +262,32 @@ static bool choose_photos(Db *db, Dataset *dataset, Scoring *scoring, const Eval
     return true;
 }
 
-// The weights, where they may have trained on more than the run has pinned. If they are lost, the
-// stored detections still say which photos they trained on, but for copies of those.
-static Model *weights_with_a_past(const Db *db, const Run *run)
+// Intervals go by the split's own groups, where every photo has one.
+static void prefer_groups_of_split(Scoring *scoring)
 {
-    if (run->imported || (run->id && !run->source && !run->starter))
-        return NULL;
-    g_autofree char *file = run->id ? run_weights(db, run->name) : g_strdup(run->name);
-    return model_load(file, &(Error){0});
+    const Dataset *dataset = scoring->result.dataset;
+    for (int i = 0; i < dataset->photo_count; i++)
+        if (scoring->sightings.of_photo[i].wanted && dataset->photos[i].part == PART_NONE)
+            return;
+    for (int i = 0; i < dataset->photo_count; i++)
+        scoring->ties[i].group = dataset->photos[i].group;
 }
 
 static bool compare_with_training(Db *db, Scoring *scoring, Error *error)
 {
     const Dataset *dataset = scoring->result.dataset;
-    g_autoptr(GArray) pinned = run_load_samples(db, scoring->run->id, error);
-    if (!pinned)
+    if (!(scoring->pinned = run_load_samples(db, scoring->run->id, error)))
         return false;
-    for (guint i = 0; i < pinned->len; i++) {
-        const RunSample *sample = &g_array_index(pinned, RunSample, i);
+    for (guint i = 0; i < scoring->pinned->len; i++) {
+        const RunSample *sample = &g_array_index(scoring->pinned, RunSample, i);
         const Photo *photo = dataset_photo(dataset, sample->photo);
         if (!photo)
             return fail(error, "the dataset changed while it was being read; try again");
         scoring->result.relabelled_in_training += photo->revision != sample->revision;
     }
-    g_autoptr(Model) weights = weights_with_a_past(db, scoring->run);
-    scoring->copied = copies_in_train(dataset, pinned, weights);
+    if (!(scoring->ties = ties_find(db, dataset, scoring->run, scoring->pinned, error)))
+        return false;
+    prefer_groups_of_split(scoring);
     return true;
 }
 
@@ -193,40 +297,69 @@ static bool score(Db *db, Dataset *dataset, Scoring *scoring, const EvalRequest 
     Evaluation *result = &scoring->result;
     if (!choose_photos(db, dataset, scoring, request, progress, error) ||
         !compare_with_training(db, scoring, error) ||
-        !sightings_gather(db, &scoring->sightings, request->device, request->precision, progress,
-                          error))
+        !sightings_gather(&scoring->sightings, error) || !count_fruit(db, scoring, error))
         return false;
+    // A comparison would otherwise hold every run's weights.
+    g_clear_pointer(&scoring->sightings.model, model_free);
     result->computed_in = scoring->sightings.computed_in;
-    take_matched(scoring, match_part(scoring, result->part, result));
-    if (scoring->matched.photos->len == 0 && result->leaked == 0)
+    result->counted_in = scoring->sightings.counted_in;
+    g_autoptr(GPtrArray) fair = fair_sightings(scoring, result->part, result);
+    if (fair->len == 0 && result->leaked == 0)
         return fail(error,
                     "run %s has no detections for the photos of %s; try `cit-eval --run %s --split "
                     "all`",
                     scoring->run->name,
                     result->part == PART_NONE ? "this dataset" : PART_NAMES[result->part],
                     scoring->run->name);
-    if (result->threshold_source == THRESHOLD_FROM_VAL)
-        tune_threshold(scoring);
-    return find_groups(scoring, error);
+    score_sightings(scoring, fair);
+    return true;
+}
+
+bool evaluate_place_new_photos(Db *db, Dataset *dataset, Progress *progress, Error *error)
+{
+    if (!dataset->split)
+        return true;
+    g_auto(SplitSettings) settings = {0};
+    g_autofree LeftOut *left_out = g_new0(LeftOut, dataset->photo_count + 1);
+    if (!db_load_split(db, dataset, &settings, left_out, error))
+        return false;
+    // The split balances the subsets, which only then are worth waiting for.
+    for (int i = 0; i < dataset->photo_count; i++)
+        if (photo_awaits_part(&dataset->photos[i], left_out[i]))
+            return tag_update(db, dataset, progress, error) &&
+                   split_update(db, dataset, progress, error);
+    return true;
+}
+
+static ThresholdSource threshold_asked_for(const EvalRequest *request)
+{
+    if (request->model.has_threshold)
+        return THRESHOLD_GIVEN;
+    return protocol_is_ultralytics(request->protocol) ? THRESHOLD_FROM_SCORED : THRESHOLD_FROM_VAL;
 }
 
 Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progress *progress,
                      Error *error)
 {
-    Run *run = model_choose_run(db, &request->model, error);
-    if (!run)
+    g_autoptr(Run) run = model_choose_run(db, &request->model, error);
+    if (!run || !evaluate_place_new_photos(db, dataset, progress, error))
         return NULL;
-    const ThresholdSource source = request->model.has_threshold ? THRESHOLD_GIVEN
-                                   : protocol_is_ultralytics(request->protocol)
-                                       ? THRESHOLD_FROM_SCORED
-                                       : THRESHOLD_FROM_VAL;
     Scoring *scoring = g_new(Scoring, 1);
     *scoring = (Scoring){
-        .result = {dataset, run, .protocol = request->protocol,
-                   .threshold = request->model.threshold, .threshold_source = source},
-        .run = run,
-        .sightings = sightings_new(dataset, run),
+        .result = {.dataset = dataset,
+                   .run = run,
+                   .protocol = request->protocol,
+                   .threshold = request->model.threshold,
+                   .threshold_source = threshold_asked_for(request)},
+        .sightings = {.db = db,
+                      .dataset = dataset,
+                      .run = run,
+                      .device_name = request->device,
+                      .precision = request->precision,
+                      .progress = progress},
     };
+    scoring->run = g_steal_pointer(&run);
+    sightings_init(&scoring->sightings);
     g_autoptr(Evaluation) evaluation = &scoring->result;
     const int64_t split = dataset->split;
     if (!score(db, dataset, scoring, request, progress, error))
@@ -237,29 +370,39 @@ Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progr
                : NULL;
 }
 
-// `scorers` and `groups` are by the dataset's photo.
-static void keep_shared(Scoring *scoring, const guint *scorers, guint runs, const int64_t *groups)
+// What the runs of a comparison make of one photo.
+typedef struct {
+    guint scorers;
+    int64_t group; // the first run's
+    bool grouped;  // with any run's train
+} Shared;
+
+// `photos` is by the dataset's photo.
+static void keep_shared(Scoring *scoring, const Shared *photos, guint runs)
 {
     Evaluation *result = &scoring->result;
     g_autoptr(GPtrArray) shared = g_ptr_array_new();
+    bool changed = false;
     for (int i = 0; i < result->count; i++) {
         const ptrdiff_t photo = result->photos[i] - result->dataset->photos;
-        if (scorers[photo] == runs) {
-            scoring->groups[shared->len] = groups[photo];
-            g_ptr_array_add(shared, &scoring->sightings.of_photo[photo]);
-        }
+        Ties *ties = &scoring->ties[photo];
+        if (photos[photo].scorers < runs)
+            continue;
+        changed |= ties->grouped != photos[photo].grouped || ties->group != photos[photo].group;
+        ties->group = photos[photo].group;
+        ties->grouped = photos[photo].grouped;
+        g_ptr_array_add(shared, &scoring->sightings.of_photo[photo]);
     }
     result->unshared = result->count - (int)shared->len;
-    if (result->unshared)
-        take_matched(scoring, match_sightings(scoring, shared));
+    if (changed || result->unshared)
+        score_sightings(scoring, shared);
 }
 
 GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *request,
                              const GPtrArray *names, Progress *progress, Error *error)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)evaluation_free);
-    g_autofree guint *scorers = g_new0(guint, dataset->photo_count);
-    g_autofree int64_t *groups = g_new0(int64_t, dataset->photo_count);
+    g_autofree Shared *photos = g_new0(Shared, dataset->photo_count);
     bool any_shared = false;
     for (guint run = 0; run < names->len; run++) {
         EvalRequest of_run = *request;
@@ -269,10 +412,11 @@ GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *reques
             return NULL;
         g_ptr_array_add(all, evaluation);
         for (int i = 0; i < evaluation->count; i++) {
-            const ptrdiff_t photo = evaluation->photos[i] - dataset->photos;
-            any_shared |= ++scorers[photo] == names->len;
+            Shared *photo = &photos[evaluation->photos[i] - dataset->photos];
+            any_shared |= ++photo->scorers == names->len;
+            photo->grouped |= evaluation->grouped[i];
             if (run == 0)
-                groups[photo] = evaluation->groups[i];
+                photo->group = evaluation->groups[i];
         }
     }
     if (!any_shared) {
@@ -281,8 +425,12 @@ GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *reques
                   "each leaves out");
         return NULL;
     }
-    for (guint run = 0; run < all->len; run++)
-        keep_shared(all->pdata[run], scorers, names->len, groups);
+    for (guint run = 0; run < all->len; run++) {
+        Scoring *scoring = all->pdata[run];
+        keep_shared(scoring, photos, names->len);
+        scoring->result.provenance = provenance_of(db, scoring->run, scoring->pinned);
+        scoring->ungrouped.provenance = scoring->result.provenance;
+    }
     return g_steal_pointer(&all);
 }
 
@@ -291,8 +439,11 @@ void evaluation_free(Evaluation *evaluation)
     Scoring *scoring = (Scoring *)evaluation;
     sightings_clear(&scoring->sightings);
     matched_clear(&scoring->matched);
+    matched_clear(&scoring->matched_ungrouped);
     run_free(scoring->run);
-    g_free(scoring->copied);
-    g_free(scoring->groups);
+    g_clear_pointer(&scoring->pinned, g_array_unref);
+    g_free(scoring->ties);
+    g_free(evaluation->provenance.network);
+    g_free(evaluation->provenance.start);
     g_free(scoring);
 }

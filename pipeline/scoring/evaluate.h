@@ -6,13 +6,16 @@
 #include "reports/evaluation.h"
 
 typedef struct {
-    ModelChoice model; // without a threshold, the best F1 on val
+    ModelChoice model; // without a threshold, the weights' own, else the best F1 on val
     bool has_part;     // otherwise test, or every labelled photo where there is no split
     Part part;         // PART_NONE is every labelled photo
     Protocol protocol;
     const char *device;
     Precision precision; // any but PRECISION_AUTO detects afresh and stores nothing
 } EvalRequest;
+
+// Gives newly labelled photos their parts, if there is a split. evaluate() begins with this.
+bool evaluate_place_new_photos(Db *db, Dataset *dataset, Progress *progress, Error *error);
 
 // `dataset` is a snapshot, and must outlive the result. The part is that of the
 // run's own split and fold.

@@ -10,16 +10,15 @@
 #include "ingest/scan.h"
 #include "pipeline/export_plan.h"
 #include "pipeline/runs/runs.h"
+#include "pipeline/scoring/numbering.h"
 
 // How far two sizes' shapes may differ, as rounding makes them, and still be one picture.
 #define SHAPE_TOLERANCE 0.02
 
-// One of the annotation file's images.
-typedef struct {
-    const Photo *photo; // NULL if the dataset lacks it
-    double scale_x, scale_y;
-    GArray *boxes; // of RunBox
-} Imported;
+static bool is_folder(const ImportRequest *request)
+{
+    return g_file_test(request->results, G_FILE_TEST_IS_DIR);
+}
 
 static void imported_clear(void *image)
 {
@@ -98,8 +97,9 @@ static bool find_photos(Db *db, const Dataset *dataset, const CocoNames *names, 
         g_array_append_val(images, image);
     }
     if (strangers == count)
-        return fail(error, "%s: none of its images, such as '%s', is a photo of this dataset",
-                    names->path, stranger);
+        return fail(error, "%s: none of its images, such as '%s', is a photo of this dataset%s",
+                    names->path, stranger,
+                    entries[0].id ? "" : "; if they are COCO's ids, add --coco to name them");
     if (strangers)
         progress_note(progress, "Skipped %d of %s's images, such as '%s': not in the dataset.",
                       strangers, names->path, stranger);
@@ -186,17 +186,17 @@ static bool store(Db *db, const Run *run, const GArray *images, Progress *progre
     return true;
 }
 
-static CocoNames *list_yolo_results(const Dataset *dataset, const ImportRequest *request,
-                                    Error *error)
+// The names, and then a NULL. The caller unrefs them.
+static GPtrArray *list_classes(const Dataset *dataset, const ImportRequest *request, Error *error)
 {
     g_autofree char *beside = path_join(request->results, "classes.txt");
     const char *list =
         request->classes || !g_file_test(beside, G_FILE_TEST_EXISTS) ? request->classes : beside;
     if (!list && dataset->class_count > 1) {
         error_set(error, ERROR_USAGE,
-                  "%s: YOLO's files only number their classes; add --classes FILE, with the "
-                  "data.yaml or classes.txt that the detector was trained with",
-                  request->results);
+                  "%s: only numbers its classes; add --classes FILE, with the data.yaml or "
+                  "classes.txt that the detector was trained with%s",
+                  request->results, is_folder(request) ? "" : ", or --coco");
         return NULL;
     }
     g_autoptr(GBytes) file = list ? file_read(list, MAX_LABEL_BYTES, error) : NULL;
@@ -218,26 +218,51 @@ static CocoNames *list_yolo_results(const Dataset *dataset, const ImportRequest 
         return NULL;
     }
     g_ptr_array_add(classes, NULL);
-    return yolo_results_list(request->results, (const char *const *)classes->pdata, error);
+    return g_steal_pointer(&classes);
 }
 
-// YOLO's boxes are shares of the photo. It writes no file where it finds nothing, so it is taken to
-// have seen every labelled photo of a part in which it found anything. Without a split, a few
-// files are more likely those of somebody's test photos.
-static bool complete_yolo_images(const Dataset *dataset, const char *folder, GArray *images,
-                                 Progress *progress, Error *error)
+// Sets, for each part from PART_NONE, whether the results have a labelled photo of it.
+static void find_parts(const GArray *images, bool with_boxes, bool parts[PART_COUNT + 1])
+{
+    for (guint i = 0; i < images->len; i++) {
+        const Imported *image = &g_array_index(images, Imported, i);
+        if (image->photo && image->photo->state == STATE_LABELLED &&
+            (!with_boxes || image->boxes->len))
+            parts[image->photo->part - PART_NONE] = true;
+    }
+}
+
+// An annotation file may list the whole dataset, of which the detector was run on one part.
+static void drop_unseen_parts(GArray *images, Progress *progress)
+{
+    bool listed[PART_COUNT + 1] = {0}, seen[PART_COUNT + 1] = {0};
+    find_parts(images, false, listed);
+    find_parts(images, true, seen);
+    for (Part part = PART_TRAIN; part < PART_COUNT; part++)
+        if (listed[part - PART_NONE] && !seen[part - PART_NONE])
+            progress_note(progress, "It has no detection in %s, so it was not run there.",
+                          PART_NAMES[part]);
+    for (Imported *image = (Imported *)images->data; image < (Imported *)images->data + images->len;
+         image++)
+        if (image->photo && image->photo->part != PART_NONE && !image->boxes->len &&
+            !seen[image->photo->part - PART_NONE])
+            image->photo = NULL;
+}
+
+// YOLO does not mention a photo in which it finds nothing, so it is taken to have seen every
+// labelled photo of a part in which it found anything. Without a split, a few photos are more
+// likely somebody's test photos.
+static bool add_silent_photos(const Dataset *dataset, const ImportRequest *request, GArray *images,
+                              Progress *progress, Error *error)
 {
     g_autofree bool *has_file = g_new0(bool, dataset->photo_count);
     bool seen[PART_COUNT + 1] = {0}; // from PART_NONE
     const guint files = images->len;
-    for (Imported *image = (Imported *)images->data; image < (Imported *)images->data + files;
-         image++) {
-        if (!image->photo)
-            continue;
-        image->scale_x = image->photo->width;
-        image->scale_y = image->photo->height;
-        has_file[image->photo - dataset->photos] = true;
-        seen[image->photo->part - PART_NONE] |= image->photo->state == STATE_LABELLED;
+    find_parts(images, false, seen);
+    for (guint i = 0; i < files; i++) {
+        const Photo *photo = g_array_index(images, Imported, i).photo;
+        if (photo)
+            has_file[photo - dataset->photos] = true;
     }
     guint labelled = 0;
     for (int i = 0; i < dataset->photo_count; i++) {
@@ -248,23 +273,166 @@ static bool complete_yolo_images(const Dataset *dataset, const char *folder, GAr
                 images, &(Imported){photo, 1, 1, g_array_new(FALSE, FALSE, sizeof(RunBox))}, 1);
     }
     const guint lacking = images->len - files;
+    const bool folder = is_folder(request);
     if (!dataset->split && 2 * lacking > labelled)
         return fail(error,
-                    "%s: has no file for %u of the %u labelled photos, and no split says which the "
-                    "detector saw; run `cit-split --from` with its lists first, or give an empty "
-                    "file for each photo in which it found nothing",
-                    folder, lacking, labelled);
+                    "%s: has no %s for %u of the %u labelled photos, and no split says which the "
+                    "detector saw; run `cit-split --from` with its lists first, or %s",
+                    request->results, folder ? "file" : "detection", lacking, labelled,
+                    folder ? "give an empty file for each photo in which it found nothing"
+                           : "add --coco");
     if (lacking)
-        progress_note(progress, "There is no file for %s, which counts as no detections.",
+        progress_note(progress, "It does not mention %s, which counts as no detections.",
                       counted(lacking, "photo"));
     return true;
+}
+
+// YOLO adds to a file that is there, so predicting twice into one folder repeats every line.
+static bool drop_repeats(GArray *boxes)
+{
+    const RunBox *all = (const RunBox *)boxes->data;
+    guint period = 1;
+    while (period < boxes->len && memcmp(&all[period], all, sizeof *all) != 0)
+        period++;
+    if (period >= boxes->len || boxes->len % period ||
+        memcmp(all, all + period, (boxes->len - period) * sizeof *all) != 0)
+        return false;
+    g_array_set_size(boxes, period);
+    return true;
+}
+
+// Its boxes are shares of the photo.
+static bool read_yolo_folder(const CocoNames *names, GArray *images, Progress *progress,
+                             Error *error)
+{
+    Imported *const first = (Imported *)images->data, *const end = first + images->len;
+    for (Imported *image = first; image < end; image++) {
+        image->scale_x = image->photo ? image->photo->width : 1;
+        image->scale_y = image->photo ? image->photo->height : 1;
+    }
+    if (!yolo_results_read(names, add_box, images, error))
+        return false;
+    int repeated = 0;
+    for (Imported *image = first; image < end; image++)
+        repeated += drop_repeats(image->boxes);
+    if (repeated)
+        progress_note(progress, "Read %s once, whose lines are all repeated.",
+                      counted(repeated, "file"));
+    return true;
+}
+
+// A COCO results file as it stands.
+typedef struct {
+    CocoNames *met;
+    GPtrArray *boxes; // as in Numbered
+} CocoFile;
+
+static void coco_file_clear(CocoFile *file)
+{
+    g_clear_pointer(&file->met, coco_names_free);
+    g_clear_pointer(&file->boxes, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CocoFile, coco_file_clear)
+
+static void keep_box(const CocoResult *result, void *context)
+{
+    GPtrArray *boxes = context;
+    if (result->image == (int)boxes->len)
+        g_ptr_array_add(boxes, g_array_new(FALSE, FALSE, sizeof(RunBox)));
+    const RunBox box = {result->box, result->score, result->category};
+    g_array_append_val((GArray *)boxes->pdata[result->image], box);
+}
+
+// Moves the file's boxes to `images`.
+static bool place_coco_boxes(CocoFile *file, const CocoNames *names, GArray *images,
+                             const int *classes, bool *by_name, Progress *progress, Error *error)
+{
+    const Numbered results = {file->met, file->boxes, names, (Imported *)images->data, classes};
+    g_auto(Numbering) numbering = {0};
+    if (!numbering_find(&results, &numbering, progress, error))
+        return false;
+    *by_name = numbering.by_name;
+    for (guint i = 0; i < file->boxes->len; i++) {
+        GArray *boxes = file->boxes->pdata[i];
+        for (guint k = 0; k < boxes->len; k++) {
+            const RunBox *box = &g_array_index(boxes, RunBox, k);
+            add_box(&(CocoResult){numbering.images[i], numbering.categories[(int)box->class_index],
+                                  box->box, box->score},
+                    images);
+        }
+        g_free(g_array_steal(boxes, NULL));
+    }
+    return true;
+}
+
+// The images that the detector saw and its classes. `met` is NULL for a folder.
+static CocoNames *find_names(const Dataset *dataset, const ImportRequest *request,
+                             const CocoNames *met, Error *error)
+{
+    g_autoptr(CocoNames) names = request->truth ? coco_names_read(request->truth, error) : NULL;
+    if (request->truth && (!names || !request->classes))
+        return g_steal_pointer(&names);
+    g_autoptr(GPtrArray) classes = list_classes(dataset, request, error);
+    if (!classes)
+        return NULL;
+    if (!met)
+        return yolo_results_list(request->results, (const char *const *)classes->pdata, error);
+    if (!names)
+        names = coco_names_new(request->results);
+    for (guint i = 0; !request->truth && i < met->images->len; i++) {
+        const CocoEntry *image = &g_array_index(met->images, CocoEntry, i);
+        // A stem may hold dots, so it gets an extension to lose.
+        const bool whole = image->name || file_kind(image->id) == FILE_PHOTO;
+        const CocoEntry entry = {
+            .name = g_strconcat(image->name ? image->name : image->id, whole ? "" : ".txt", NULL)};
+        g_array_append_val(names->images, entry);
+    }
+    g_array_set_size(names->categories, 0);
+    for (guint i = 0; classes->pdata[i]; i++)
+        g_array_append_vals(names->categories, &(CocoEntry){.name = g_strdup(classes->pdata[i])},
+                            1);
+    return g_steal_pointer(&names);
+}
+
+// Whether the image ids could as well be those of an annotation file.
+static bool has_only_numbers(const CocoNames *met)
+{
+    for (guint i = 0; i < met->images->len; i++) {
+        const CocoEntry *image = &g_array_index(met->images, CocoEntry, i);
+        if (image->name || image->id[strspn(image->id, "0123456789")])
+            return false;
+    }
+    return true;
+}
+
+static bool read_boxes(const Dataset *dataset, const ImportRequest *request, const Run *run,
+                       CocoFile *file, const CocoNames *names, GArray *images, Progress *progress,
+                       Error *error)
+{
+    g_autofree int *classes = run_classes_in(run, dataset);
+    bool by_name = false;
+    if (file->met ? !place_coco_boxes(file, names, images, classes, &by_name, progress, error)
+                  : !read_yolo_folder(names, images, progress, error))
+        return false;
+    const Guessed guessed = {.classes = by_name && request->truth && !request->classes &&
+                                        names->categories->len > 1,
+                             .photos = file->met && !request->truth && has_only_numbers(file->met)};
+    if (!imported_check(images, classes, guessed, request->results, progress, error))
+        return false;
+    if (request->truth)
+        drop_unseen_parts(images, progress);
+    return request->truth || add_silent_photos(dataset, request, images, progress, error);
 }
 
 bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request,
                     Progress *progress, Error *error)
 {
-    g_autoptr(CocoNames) names = request->truth ? coco_names_read(request->truth, error)
-                                                : list_yolo_results(dataset, request, error);
+    g_auto(CocoFile)
+        file = {.boxes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+    if (!is_folder(request) &&
+        !(file.met = coco_results_read(request->results, keep_box, file.boxes, error)))
+        return false;
+    g_autoptr(CocoNames) names = find_names(dataset, request, file.met, error);
     if (!names)
         return false;
     g_autofree const char **classes = g_new0(const char *, names->categories->len + 1);
@@ -280,13 +448,8 @@ bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request
     g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(Imported));
     g_array_set_clear_func(images, imported_clear);
     if (!find_photos(db, dataset, names, images, progress, error) ||
-        !check_classes(&run, dataset, request->classes ? request->classes : names->path, error))
-        return false;
-    if (!request->truth &&
-        !complete_yolo_images(dataset, request->results, images, progress, error))
-        return false;
-    if (!(request->truth ? coco_results_read(request->results, names, add_box, images, error)
-                         : yolo_results_read(names, add_box, images, error)))
+        !check_classes(&run, dataset, request->classes ? request->classes : names->path, error) ||
+        !read_boxes(dataset, request, &run, &file, names, images, progress, error))
         return false;
     if (!db_begin(db, error))
         return false;

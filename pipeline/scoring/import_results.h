@@ -5,10 +5,12 @@
 
 typedef struct {
     const char *results; // a COCO file, or a folder of YOLO's text files
-    const char *truth; // for COCO, the annotation file that gives ids names; its boxes are not read
-    const char *classes; // for YOLO, a list of the class names; NULL looks in the folder, then
-                         // takes the dataset's
-    const char *name;    // has passed run_check_name
+    // For COCO, the annotation file that gives ids names; its boxes are not read. Without it, the
+    // image ids are the photos' stems.
+    const char *truth;
+    // A list of the class names. NULL takes those of `truth`, the folder's, or the dataset's one.
+    const char *classes;
+    const char *name; // has passed run_check_name
 } ImportRequest;
 
 // Under the name of an earlier import it adds photos to that run, as val to test, but refuses to

@@ -13,18 +13,13 @@ static void describe(const CocoResult *result, void *text)
 // What is read, or else the error.
 static void assert_reads(const char *json, const char *expected)
 {
-    write_text(
-        "truth.json",
-        "{\"info\": {\"id\": 1}, \"licenses\": [{\"id\": 1}], \"annotations\": [{\"id\": 1}],"
-        " \"images\": [{\"id\": 10, \"file_name\": \"b.jpg\", \"extra\": {\"id\": 3}},"
-        "              {\"id\": 9, \"file_name\": \"a.jpg\"}],"
-        " \"categories\": [{\"id\": 0, \"name\": \"ripe\"}]}");
     write_text("results.json", json);
     Error error;
-    g_autoptr(CocoNames) names = coco_names_read("truth.json", &error);
-    cr_assert(names, "%s", error.message);
     g_autoptr(GString) text = g_string_new(NULL);
-    if (coco_results_read("results.json", names, describe, text, &error))
+    g_autoptr(CocoNames) met = coco_results_read("results.json", describe, text, &error);
+    for (guint i = 0; met && i < met->images->len; i++)
+        g_string_append(text, g_array_index(met->images, CocoEntry, i).id);
+    if (met)
         cr_assert_str_eq(text->str, expected);
     else
         assert_contains(error.message, expected);
@@ -35,7 +30,7 @@ static void assert_reads(const char *json, const char *expected)
 
 Test(coco_results, reads_results_as_tools_write_them)
 {
-    const char *expected = "1 0 0.5 1 2 4 6.5;";
+    const char *expected = "0 0 0.5 1 2 4 6.5;10";
     assert_reads("[" RESULT("10", "[1, 2, 3, 4.5]") "]", expected);
     assert_reads("\xef\xbb\xbf[" RESULT("10.0", "[1.0, 2, 3, 4.5]") "]\r\n", expected);
     assert_reads("[" RESULT("\"10\"", "[1, 2, 3, 4.5], \"segmentation\": [[7, 8]]") "]", expected);
@@ -45,8 +40,8 @@ Test(coco_results, reads_results_as_tools_write_them)
 
 Test(coco_results, names_what_is_wrong)
 {
-    assert_reads("[" RESULT("9", "[1,2,3,4]") "," RESULT("11", "[1,2,3,4]") "]",
-                 "results.json: detection 2 has the image_id '11', which is not in truth.json");
+    assert_reads("[" RESULT("9", "[1,2,3,4]") "," RESULT("null", "[1,2,3,4]") "]",
+                 "results.json: detection 2 needs an \"image_id\"");
     assert_reads("[" RESULT("9", "[1,2,3]") "]", "detection 1 needs a \"bbox\"");
     assert_reads("[" RESULT("9", "[1,2,-3,4]") "]", "detection 1 needs a \"bbox\"");
     assert_reads("[" RESULT("9", "[1,2,1e999,4]") "]", "detection 1 needs a \"bbox\"");
@@ -55,6 +50,20 @@ Test(coco_results, names_what_is_wrong)
     assert_reads("[]", "holds no detections");
     g_autofree char *deep = g_strnfill(100000, '[');
     assert_reads(deep, "nested more than");
+}
+
+Test(coco_results, names_come_by_rising_id)
+{
+    write_text(
+        "truth.json",
+        "{\"info\": {\"id\": 1}, \"licenses\": [{\"id\": 1}], \"annotations\": [{\"id\": 1}],"
+        " \"images\": [{\"id\": 10, \"file_name\": \"b.jpg\", \"extra\": {\"id\": 3}},"
+        "              {\"id\": 9, \"file_name\": \"a.jpg\"}],"
+        " \"categories\": [{\"id\": 0, \"name\": \"ripe\"}]}");
+    g_autoptr(CocoNames) names = coco_names_read("truth.json", &(Error){0});
+    cr_assert(names && names->images->len == 2 && names->categories->len == 1);
+    cr_assert_str_eq(g_array_index(names->images, CocoEntry, 1).id, "10");
+    cr_assert_str_eq(g_array_index(names->images, CocoEntry, 1).name, "b.jpg");
 }
 
 Test(coco_results, names_need_images_with_distinct_ids)

@@ -130,11 +130,11 @@ Test(training, a_second_signal_ends_it_at_once)
     cr_assert_eq(end_with(again, SIGKILL, messages, rest), 128 + SIGKILL, "%s", rest);
 }
 
-Test(training, copies_are_counted_in_a_report_and_listed_once)
+Test(training, copies_are_scored_and_listed_once)
 {
     shell_ok(TRAIN " --epochs 1 && cp p/scene0001.jpg p/twin.jpg && cp p/scene0001.xml p/twin.xml "
                    "&& cit-split");
-    assert_contains(shell_ok("cit-eval --split all").out, "Repeated: 1 photo with a copy");
+    assert_contains(shell_ok("cit-eval --split all").out, "Left out: 1 photo with a copy that is");
     const char *listed = shell_ok("cit-report --split all --errors --json").out;
     assert_contains(listed, "p/scene0001.jpg");
     cr_assert_not(strstr(listed, "twin"), "%s", listed);
@@ -213,10 +213,10 @@ Test(training, a_weights_file_scores_as_its_run_does_and_stores_nothing)
 {
     shell_ok("rm cit.db && mkdir labels && mv p/*.xml labels"
              " && cit-run p --labels labels --size 128 --epochs 1 --out copy.safetensors");
-    const int64_t stored = count_rows("SELECT count(*) FROM run_photos");
+    const int64_t stored = count_rows("SELECT count(*) FROM run_detections");
     g_autoptr(json_t) file =
         parsed(shell_ok("cit-eval --weights copy.safetensors --split train --conf 0.1 --json"));
-    cr_assert_eq(count_rows("SELECT count(*) FROM run_photos"), stored);
+    cr_assert_eq(count_rows("SELECT count(*) FROM run_detections"), stored);
     g_autoptr(json_t) run = parsed(shell_ok("cit-eval --split train --conf 0.1 --json"));
     cr_assert_str_eq(text_at(file, "run"), "copy.safetensors");
     cr_assert_gt(number_at(run, "map50"), 0);

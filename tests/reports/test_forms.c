@@ -43,7 +43,7 @@ Test(forms, names_stay_text)
     const char *latex =
         shell_ok("cit-report --latex --protocol voc --html out/r.html --figures f").out;
     assert_contains(latex, "\n{[}\\textless{}i\\textgreater{}\\&\\%\\_\\textbackslash{}x & 12 &");
-    assert_contains(latex, "by VOC 2010's rules.}");
+    assert_contains(latex, "by VOC 2010's rules; AP is a lower bound");
     const char *page = shell_ok("cat out/r.html f/*.svg").out;
     cr_assert(!strstr(page, "<i>") && !strstr(page, "<b>") && !strstr(page, "<script"));
     assert_contains(page, ">[&lt;i&gt;&amp;%_\\x</text>");
@@ -138,7 +138,7 @@ Test(forms, compares_on_shared_photos_with_paired_intervals)
     cr_assert_str_eq(text_at(better, "run"), "y");
     assert_near(number_at(better, "map50"), (1 - 55.0 / 101) / 2);
     cr_assert_gt(json_number_value(item(better, "map50_interval", 0)), 0);
-    assert_contains(shell_ok(COMPARE " --html c.html").out, "  both\n");
+    assert_contains(shell_ok(COMPARE " --html c.html").out, "  both  -\n");
     assert_contains(shell_ok(COMPARE " --csv").out, "\ny,other,test,coco,all,all,1,11,22,0.2277");
 
     g_autoptr(json_t) pooled = parsed(shell_ok("cit-report --compare other2+y --json"));
@@ -159,7 +159,7 @@ Test(forms, compares_on_shared_photos_with_paired_intervals)
             .out,
         "* 1");
     const char *csv = shell_ok("cit-report --compare other y --by-occlusion --csv").out;
-    cr_assert(g_regex_match_simple("fruit overlap,0-10%,1,12,24,+0.750+,+0\\.\\d+,[\\d.]+,false\n",
+    cr_assert(g_regex_match_simple("fruit overlap,0-10%,1,12,24,+0.750+,+0\\.\\d+,[\\d.]+,false,",
                                    csv, 0, 0),
               "%s", csv);
     cr_assert_eq(shell("cit-report --compare y y").status, 2);

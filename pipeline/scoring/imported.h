@@ -1,0 +1,31 @@
+// Another detector's results on their way into the store.
+#pragma once
+
+#include "db/runs.h"
+
+// One image that the detector was run on.
+typedef struct {
+    const Photo *photo; // NULL if the dataset lacks it
+    double scale_x, scale_y;
+    GArray *boxes; // of RunBox
+} Imported;
+
+// How well a photo's surest boxes, as many as it has fruit, lie on its labels. This only tells a
+// right reading of a file from a wrong one; it is no score.
+typedef struct {
+    int boxes, placed;
+    int named; // placed, and of the label's class
+} Fit;
+
+// Adds the fit of `boxes`, not yet scaled, on the image. `classes` gives the dataset's class for
+// each of theirs, or is NULL.
+void fit_add(Fit *fit, const Imported *image, const GArray *boxes, const int *classes);
+
+// Mends what can only mean one thing, refuses what cannot be right, and notes what is unlikely.
+// `images` is of Imported, whose boxes are on their photos. `guessed` says that nothing in the
+// files named the classes, or the photos.
+typedef struct {
+    bool classes, photos;
+} Guessed;
+bool imported_check(GArray *images, const int *classes, Guessed guessed, const char *path,
+                    Progress *progress, Error *error);

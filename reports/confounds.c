@@ -1,0 +1,80 @@
+#include "reports/confounds.h"
+
+// Two runs of the same minutes on one machine differ by about this much in their steps.
+#define STEP_TOLERANCE 0.1
+// The lowest scores of two detectors that were cut alike differ by less than this.
+#define CUT_TOLERANCE 0.02
+
+const char *const CONFOUND_NAMES[] = {"start", "size", "steps", "data", "cut"};
+
+static bool nearly_equal(double a, double b)
+{
+    return a > 0 && fabs(a - b) <= STEP_TOLERANCE * fmax(a, b);
+}
+
+// There, the data is what is being compared.
+static bool in_one_subsets_study(const Run *a, const Run *b)
+{
+    return g_strcmp0(a->study_kind, "subsets") == 0 && g_strcmp0(a->study, b->study) == 0;
+}
+
+static unsigned training_differences(const Evaluation *first, const Evaluation *second)
+{
+    if (first->run->imported || second->run->imported)
+        return 0;
+    const Provenance *a = &first->provenance, *b = &second->provenance;
+    const bool alike[] = {
+        [CONFOUND_START] = g_strcmp0(a->start, b->start) == 0,
+        [CONFOUND_SIZE] = a->size && a->size == b->size,
+        [CONFOUND_STEPS] = a->batch == b->batch && nearly_equal((double)a->steps, (double)b->steps),
+        [CONFOUND_DATA] = a->data == b->data || in_one_subsets_study(first->run, second->run),
+    };
+    unsigned differences = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(alike); i++)
+        differences |= (unsigned)!alike[i] << i;
+    return differences;
+}
+
+// The ways in which some run of `side` is unlike every one of `other`. So folds pair up.
+static unsigned unmatched(Repeats side, Repeats other)
+{
+    unsigned any = 0;
+    for (int i = 0; i < side.count; i++) {
+        unsigned every = ~0U;
+        for (int k = 0; k < other.count; k++)
+            every &= training_differences(side.runs[i], other.runs[k]);
+        any |= every;
+    }
+    return any;
+}
+
+static bool is_cut_shorter(const Evaluation *run, const Evaluation *other)
+{
+    return run->cut_score > other->lowest_score + CUT_TOLERANCE ||
+           (run->cut_count && run->cut_count != other->cut_count);
+}
+
+static bool any_cut_shorter(Repeats side, Repeats other)
+{
+    for (int i = 0; i < side.count; i++)
+        for (int k = 0; k < other.count; k++)
+            if (is_cut_shorter(side.runs[i], other.runs[k]))
+                return true;
+    return false;
+}
+
+unsigned confounds_between(Repeats ahead, Repeats behind)
+{
+    return unmatched(ahead, behind) | unmatched(behind, ahead) |
+           (unsigned)any_cut_shorter(behind, ahead) << CONFOUND_CUT;
+}
+
+char *confound_names(unsigned confounds, const char *joint)
+{
+    GString *names = g_string_new(NULL);
+    for (Confound confound = 0; confound < CONFOUND_COUNT; confound++)
+        if (confounds >> confound & 1)
+            g_string_append_printf(names, "%s%s", names->len ? joint : "",
+                                   CONFOUND_NAMES[confound]);
+    return g_string_free(names, FALSE);
+}

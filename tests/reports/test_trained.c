@@ -1,0 +1,83 @@
+// Reports of trained runs: one count, and comparisons that know how each run was trained.
+#include "reports/confounds.h"
+#include "tests/reports/scored.h"
+
+#define TRAIN "OMP_NUM_THREADS=1 cit-train --batch 4 "
+
+static void make_dataset(void)
+{
+    sandbox_enter();
+    shell_ok("cit-synth p --count 14 --size 128 && sed -i 's/<difficult>1/<difficult>0/' p/*.xml"
+             " && cit-ingest p && cit-split --counts 4:4:6");
+}
+
+TestSuite(trained, .init = make_dataset, .fini = sandbox_leave);
+
+// Returns the report's count.
+static double assert_one_count(const char *options)
+{
+    g_autoptr(json_t) report = parsed(shell_ok("cit-report --errors --json %s", options));
+    const json_t *all = json_array_get(json_object_get(report, "errors"), 0);
+    const double boxes = g_ascii_strtod(
+        shell_ok("cit-detect --json %s $(cit-list --split test --json | grep -o 'p/[^\"]*jpg')"
+                 " | grep -o '\"score\"' | wc -l",
+                 options)
+            .out,
+        NULL);
+    cr_assert_eq(number_at(all, "detected"), boxes, "%s", options);
+    assert_near(number_at(all, "count_bias"), (boxes - number_at(all, "fruit")) / 6);
+    const json_t *row = json_array_get(json_object_get(report, "rows"), 0);
+    cr_assert(!boxes || fabs(number_at(row, "precision") - number_at(all, "found") / boxes) < 1e-8);
+    return boxes;
+}
+
+// The starter has just been given two classes, so it sees each fruit under both.
+Test(trained, the_report_counts_what_cit_detect_does)
+{
+    shell_ok(TRAIN "--size 128 --epochs 2");
+    assert_one_count("");
+    assert_one_count("--weights runs/run-1/best.safetensors");
+    cr_assert_gt(assert_one_count("--conf 0.02"), 0);
+    assert_one_count("--conf 0.02"); // from the store
+    assert_one_count("--conf 0.02 --precision int8");
+    shell_ok("cit-ingest --rename-class unripe=ripe");
+    assert_one_count("--conf 0.02");
+}
+
+Test(trained, a_comparison_shows_how_its_runs_differ)
+{
+    shell_ok(TRAIN "--size 64 --epochs 1 --name a && " TRAIN
+                   "--size 96 --epochs 2 --weights none --name b");
+    g_autoptr(json_t) compared = parsed(shell_ok("cit-report --compare a b --json"));
+    const json_t *second = json_array_get(json_object_get(compared, "runs"), 1);
+    cr_assert_str_eq(text_at(second, "started_from"), "scratch");
+    cr_assert(number_at(second, "size") == 96 && number_at(second, "steps") == 2);
+    const json_t *gap = json_array_get(json_object_get(compared, "differences"), 0);
+    g_autoptr(json_t) expected = json_pack("[sss]", "start", "size", "steps");
+    cr_assert(json_equal(json_object_get(gap, "differ_in"), expected));
+    const char *text = shell_ok("cit-report --compare a b").out;
+    cr_assert(g_regex_match_simple("\na .* starter +64 +1 +4 +4 +A\nb .* scratch +96 +2 +4 +4 +A\n",
+                                   text, 0, 0),
+              "%s", text);
+    assert_contains(text, "start, size, steps\n");
+}
+
+static unsigned confounds_of(Provenance first, Provenance second, const Run *run)
+{
+    const Evaluation a = {.run = run, .provenance = first}, b = {.run = run, .provenance = second};
+    return confounds_between((Repeats){(const Evaluation *[]){&a}, 1},
+                             (Repeats){(const Evaluation *[]){&b}, 1});
+}
+
+Test(confounds, networks_and_a_few_steps_are_none_but_data_is_outside_its_study)
+{
+    const Provenance usual = {
+        .start = (char *)"starter", .size = 320, .batch = 8, .steps = 1000, .data = 1};
+    Provenance other = usual;
+    other.network = (char *)"n nextvit";
+    other.steps = 1050;
+    cr_assert_eq(confounds_of(usual, other, &(Run){0}), 0);
+    other.data = 2;
+    cr_assert_eq(confounds_of(usual, other, &(Run){0}), 1U << CONFOUND_DATA);
+    cr_assert_eq(confounds_of(usual, other, &(Run){.study = "s", .study_kind = "subsets"}), 0);
+}

@@ -1,6 +1,6 @@
 // From too near, a network takes leaves and parts of fruit for fruit, with many faint detections
-// and some large ones. From too far it finds little, and that faintly. So faint and oversize
-// detections count against a pass, and the other ones for it.
+// that are larger than its usual fruit, and some sure ones that are oversize. So those count
+// against a pass. Small faint detections do not: an unfamiliar tree has many, at any scale.
 #include "model/detect/passes.h"
 
 #include "model/detect/suppress.h"
@@ -48,6 +48,13 @@ static Finding *finding_at(const GArray *findings, guint index)
     return &g_array_index(findings, Finding, index);
 }
 
+static double weight_of(double margin, double side, const Yardstick *yardstick)
+{
+    if (margin >= 0)
+        return side > oversize_side(yardstick) ? OVERSIZE_WEIGHT : margin;
+    return side > yardstick->trained.fruit || yardstick->trained.guessed ? margin : 0;
+}
+
 static GArray *findings_of(Detections found, const Yardstick *yardstick, double zoom)
 {
     const double faint = faint_score(yardstick->threshold);
@@ -61,8 +68,7 @@ static GArray *findings_of(Detections found, const Yardstick *yardstick, double 
         const double margin =
             MIN(log_odds(one.score) - log_odds(yardstick->threshold), SURE_MARGIN);
         const double side = zoom * sqrt(box_area(one.box));
-        const bool oversize = margin >= 0 && side > oversize_side(yardstick);
-        const Finding finding = {one, margin, side, .weight = oversize ? OVERSIZE_WEIGHT : margin};
+        const Finding finding = {one, margin, side, .weight = weight_of(margin, side, yardstick)};
         g_array_append_val(findings, finding);
     }
     g_free(fruit.items);
@@ -101,7 +107,6 @@ static int cell_of(Cells cells, Box box)
            (int)((box.xmin + box.xmax) / 2 / cells.side);
 }
 
-// Small faint detections are no sign of being too near.
 static void drop_doubtful_cells(Pass *pass, double fruit, int photo_side)
 {
     const double cell_side = CELL_FRUIT * fruit * photo_side / pass->scale.size;
@@ -110,8 +115,7 @@ static void drop_doubtful_cells(Pass *pass, double fruit, int photo_side)
     GArray *findings = pass->findings;
     for (guint i = 0; i < findings->len; i++) {
         const Finding *one = finding_at(findings, i);
-        if (one->weight > 0 || one->side > fruit)
-            sums[cell_of(cells, one->detection.box)] += one->weight;
+        sums[cell_of(cells, one->detection.box)] += one->weight;
     }
     guint kept = 0;
     for (guint i = 0; i < findings->len; i++)
@@ -132,9 +136,16 @@ void pass_weigh(Pass *pass, const Yardstick *yardstick, int photo_side, bool nea
     pass->side = typical_side(pass->findings);
     if (nearer)
         drop_doubtful_cells(pass, yardstick->trained.fruit, photo_side);
-    for (guint i = 0; i < pass->findings->len; i++)
-        pass->evidence += finding_at(pass->findings, i)->weight;
-    pass->quality = quality_of(pass->evidence, pass->findings->len);
+    guint weighed = 0;
+    double balance = 0;
+    for (guint i = 0; i < pass->findings->len; i++) {
+        const Finding *one = finding_at(pass->findings, i);
+        pass->evidence += one->weight;
+        weighed += one->weight != 0;
+        balance += MIN(one->weight, one->margin);
+    }
+    pass->quality = quality_of(pass->evidence, weighed);
+    pass->is_weak = balance < WEAK_EVIDENCE;
 }
 
 void pass_clear(Pass *pass)
@@ -208,7 +219,7 @@ static GArray *small_fruit(const Pass *nearer, const Pass *before, const GArray 
         if (is_taken(one->detection.box, known, 0))
             continue;
         evidence += one->weight;
-        unknown++;
+        unknown += one->weight != 0;
         if (one->side < most)
             g_array_append_val(taken, *one);
     }

@@ -8,6 +8,8 @@
 // In log odds from the threshold, which suits any head's scores.
 #define FAINT_MARGIN (-1.0)
 #define SURE_MARGIN 2.0
+// Less than this shows nothing.
+#define WEAK_EVIDENCE 1.0
 
 // A detection under its best class, and how far it speaks for or against its pass.
 typedef struct {
@@ -23,6 +25,7 @@ typedef struct {
     GArray *findings; // of Finding; NULL until weighed
     double evidence;  // the sum of their weights
     double quality;   // their mean, which peaks at the right scale
+    bool is_weak;     // with every faint finding against it, nothing shows its scale to be right
     double side;      // of the typical finding; 0 if there is none
 } Pass;
 

@@ -16,7 +16,7 @@ enum { WIDE_SCENE_FRUIT = 16 };
 // background.
 enum { FEWEST_SMALL_FRUIT = 5 };
 
-// A nearer pass also needs this share of the quality of the one that it displaces.
+// A pass that is nearer than expected also needs this share of the other's quality.
 #define QUALITY_KEPT 0.9
 
 #define AUGMENTING_ZOOM 1.3
@@ -117,7 +117,7 @@ static int expected_size(const Search *search)
 static bool found_nothing_from_afar(const Search *search)
 {
     for (const Pass *pass = search->passes; pass < search->passes + search->count; pass++)
-        if (pass->scale.size <= first_size(search) && pass->evidence >= WEAK_EVIDENCE)
+        if (pass->scale.size <= first_size(search) && !pass->is_weak)
             return false;
     return true;
 }
@@ -137,8 +137,9 @@ static bool is_clearly_better(const Search *search, const Pass *pass, const Pass
     if (pass->scale.size < other->scale.size)
         return gain > WEAK_EVIDENCE;
     // Chance alone gives more evidence to a pass that covers more pixels.
-    const double chance = CLEAR_EVIDENCE * MAX(1, (double)pass->scale.size / expected_size(search));
-    return gain > chance && pass->quality > MAX(POOR_QUALITY, QUALITY_KEPT * other->quality);
+    const double beyond = MAX(1, (double)pass->scale.size / expected_size(search));
+    const double kept = beyond < SAME_SIZE ? 0 : QUALITY_KEPT * other->quality;
+    return gain > CLEAR_EVIDENCE * beyond && pass->quality > MAX(POOR_QUALITY, kept);
 }
 
 static const Pass *best_pass(const Search *search)
@@ -153,8 +154,7 @@ static const Pass *best_pass(const Search *search)
 // A fruit that is too near leaves large detections, if only faint ones.
 static bool may_hold_near_fruit(const Pass *first, const Yardstick *yardstick)
 {
-    if (first->evidence < WEAK_EVIDENCE ||
-        first->scale.size >= WIDE_SCENE_FRUIT * yardstick->trained.fruit)
+    if (first->is_weak || first->scale.size >= WIDE_SCENE_FRUIT * yardstick->trained.fruit)
         return true;
     for (guint i = 0; i < first->findings->len; i++)
         if (g_array_index(first->findings, Finding, i).side > 1.1 * oversize_side(yardstick))
@@ -193,7 +193,7 @@ static bool sees_small_fruit(const Search *search, const Pass *pass)
 {
     const TrainedScale *trained = &search->rules->yardstick.trained;
     const bool first = pass->scale.size == first_size(search);
-    const bool content = first && pass->evidence >= WEAK_EVIDENCE;
+    const bool content = first && !pass->is_weak;
     if (content && trained->guessed)
         return false;
     const double limit =

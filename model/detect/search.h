@@ -10,8 +10,6 @@ enum { SWEEP_STEP = 3 };
 // Sizes within this factor show the same fruit.
 #define SAME_SIZE 1.3
 
-// With less evidence, a pass has found nothing that shows its scale to be right.
-#define WEAK_EVIDENCE 1.0
 // What a pass needs, as a factor and in addition, to displace the best so far.
 #define CLEAR_GAIN 1.25
 #define CLEAR_EVIDENCE 1.5

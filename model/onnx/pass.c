@@ -164,7 +164,8 @@ OnnxFruit onnx_add_pass(Onnx *onnx, const Model *model, const char *photo, const
     const char *rows =
         op_pick(onnx, onnx_add_network(onnx, model, scale_and_pad(onnx, photo, sides), 255), 0, 0);
 
-    const char *boxes = onto_photo(onnx, op_slice(onnx, rows, 1, 0, DECODED_SCORES), sides);
+    const char *seen = op_slice(onnx, rows, 1, 0, DECODED_SCORES);
+    const char *boxes = onto_photo(onnx, seen, sides);
     const char *by_class =
         op_slice(onnx, rows, 1, DECODED_SCORES, DECODED_SCORES + model->spec.head.classes);
     const char *scores = over_classes(onnx, "ReduceMax", by_class);
@@ -180,5 +181,7 @@ OnnxFruit onnx_add_pass(Onnx *onnx, const Model *model, const char *photo, const
     OnnxFruit fruit = {.boxes = vote(onnx, op_gather(onnx, boxes, 0, kept), boxes, scores)};
     fruit.scores = op_gather(onnx, scores, 0, kept);
     fruit.classes = op_gather(onnx, classes, 0, kept);
+    seen = op_gather(onnx, seen, 0, op_gather(onnx, chosen, 0, kept));
+    fruit.areas = area_of(onnx, corners_of(onnx, seen));
     return fruit;
 }

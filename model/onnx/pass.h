@@ -7,6 +7,7 @@
 // Best first.
 typedef struct {
     const char *boxes, *scores, *classes;
+    const char *areas; // in the network's pixels; only from onnx_add_pass()
 } OnnxFruit;
 
 // As int64 [1].

@@ -23,6 +23,11 @@ static const char *is_over(Onnx *onnx, const char *x, double limit)
     return op_cast(onnx, with(onnx, "Greater", x, limit), ONNX_FLOAT);
 }
 
+static const char *is_under(Onnx *onnx, const char *x, double limit)
+{
+    return is_over(onnx, with(onnx, "Mul", x, -1), -limit);
+}
+
 static const char *rows_where(Onnx *onnx, const char *rows, const char *wanted)
 {
     return op_gather(onnx, rows, 0, op_pick(onnx, onnx_node(onnx, "NonZero", wanted), 0, 0));
@@ -63,17 +68,34 @@ static Sweep sweep_for(Onnx *onnx, const Model *model, const char *photo)
                    op_pick(onnx, is_larger, 0, 0)};
 }
 
-// A scalar. The score's distance from the threshold stands in for that of the log odds.
-static const char *evidence_of(Onnx *onnx, const char *scores, double threshold, const char **count)
+static const char *sum_of(Onnx *onnx, const char *list)
 {
-    const double faint = faint_score(threshold);
-    scores = rows_where(onnx, scores, with(onnx, "GreaterOrEqual", scores, faint));
-    *count = op_pick(onnx, op_cast(onnx, row_count(onnx, scores), ONNX_FLOAT), 0, 0);
-    const char *margins =
-        with(onnx, "Div", with(onnx, "Sub", scores, threshold), MAX(threshold - faint, 1e-3));
-    margins = with(onnx, "Min", margins, SURE_MARGIN);
-    const char *sum = onnx_node(onnx, "ReduceSum", margins, onnx_list(onnx, 0));
-    return op_pick(onnx, sum, 0, 0);
+    return op_pick(onnx, onnx_node(onnx, "ReduceSum", list, onnx_list(onnx, 0)), 0, 0);
+}
+
+// Scalars, as in Pass.
+typedef struct {
+    const char *evidence, *quality, *is_weak;
+} Weight;
+
+// The score's distance from the threshold stands in for that of the log odds.
+static Weight weigh(Onnx *onnx, const Model *model, OnnxFruit fruit)
+{
+    const TrainedScale trained = model_trained_scale(model);
+    const double threshold = model->threshold, faint = faint_score(threshold);
+    const char *margins = with(onnx, "Sub", fruit.scores, threshold);
+    margins =
+        with(onnx, "Min", with(onnx, "Div", margins, MAX(threshold - faint, 1e-3)), SURE_MARGIN);
+    const char *found = is_over(onnx, fruit.scores, faint);
+    margins = onnx_node(onnx, "Mul", margins, found);
+    const char *large = is_over(onnx, fruit.areas, trained.guessed ? 0 : pow(trained.fruit, 2));
+    const char *counts =
+        onnx_node(onnx, "Max", is_over(onnx, margins, 0), onnx_node(onnx, "Mul", found, large));
+    Weight weight = {.evidence = sum_of(onnx, onnx_node(onnx, "Mul", margins, counts))};
+    weight.quality =
+        onnx_node(onnx, "Div", weight.evidence, with(onnx, "Add", sum_of(onnx, counts), 1));
+    weight.is_weak = is_under(onnx, sum_of(onnx, margins), WEAK_EVIDENCE);
+    return weight;
 }
 
 static const char *table_of(Onnx *onnx, OnnxFruit fruit)
@@ -104,22 +126,21 @@ static void add_trip(Onnx *body, const Model *model, const char *photo, Sweep sw
 
     const char *size = op_gather(body, sweep.sizes, 0, op_reshape(body, trip, INTS(1)));
     const OnnxFruit fruit = onnx_add_pass(body, model, photo, size, lowest);
-    const char *count, *evidence = evidence_of(body, fruit.scores, model->threshold, &count);
-    const char *quality = onnx_node(body, "Div", evidence, with(body, "Add", count, 1));
+    const Weight weight = weigh(body, model, fruit);
     const char *is_later = is_over(body, op_cast(body, trip, ONNX_FLOAT), 0);
-    const char *is_first = is_over(body, with(body, "Mul", is_later, -1), -1);
-    const char *gains = is_over(body, onnx_node(body, "Sub", evidence, needed), 0);
-    const char *is_sure = is_over(body, quality, POOR_QUALITY);
+    const char *is_first = is_under(body, is_later, 1);
+    const char *gains = is_over(body, onnx_node(body, "Sub", weight.evidence, needed), 0);
+    const char *is_sure = is_over(body, weight.quality, POOR_QUALITY);
     const char *wins = onnx_node(body, "Max", is_first, onnx_node(body, "Mul", gains, is_sure));
 
-    const char *is_weak = is_over(body, with(body, "Mul", evidence, -1), -WEAK_EVIDENCE);
     const char *reason =
-        onnx_node(body, "Max", is_later, onnx_node(body, "Max", is_weak, sweep.is_larger));
+        onnx_node(body, "Max", is_later, onnx_node(body, "Max", weight.is_weak, sweep.is_larger));
     onnx_output(body, with(body, "Greater", reason, 0), "goes_on", ONNX_BOOL, "",
                 "To the next size");
     onnx_output(body, either(body, best, table_of(body, fruit), wins), "next_best", ONNX_FLOAT,
                 "next_" TABLE_SHAPE, "As best");
-    const char *raised = with(body, "Add", with(body, "Mul", evidence, CLEAR_GAIN), CLEAR_EVIDENCE);
+    const char *raised =
+        with(body, "Add", with(body, "Mul", weight.evidence, CLEAR_GAIN), CLEAR_EVIDENCE);
     onnx_output(body, onnx_node(body, "Max", needed, onnx_node(body, "Mul", raised, wins)),
                 "next_needed", ONNX_FLOAT, "", "As needed");
 }

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     int side;
     Row rows[2];
+    int clutter; // small faint detections, for each 1,000 px of a pass
 } Scene;
 
 static Box fruit_box(Row row, int index)
@@ -49,6 +50,10 @@ static Detections stand_in(const Scene *scene, int size)
             }
         }
     }
+    for (int i = 0; i < scene->clutter * size / 1000; i++)
+        add(found,
+            fruit_box((Row){.side = (int)(FRUIT / 2.0 / zoom), .y = 3000 + i / 20 * 100}, i % 20),
+            0.3);
     g_array_sort(found, detections_best_first);
     const int count = (int)found->len;
     return (Detections){(void *)g_array_free(found, FALSE), count};
@@ -87,25 +92,25 @@ static const PhotoScale SMALL = {448, 448}, LARGE = {2560, 640};
 
 Test(search, a_photo_like_the_training_ones_costs_little)
 {
-    const Scene tile = {640, {{5, 56, 0}}}, tree = {4000, {{30, 60, 0}}};
+    const Scene tile = {640, .rows = {{5, 56, 0}}}, tree = {4000, .rows = {{30, 60, 0}}};
     cr_assert_eq(assert_finds_all(ON_TILES, SMALL, tile), 1);
     cr_assert_eq(assert_finds_all(UNRECORDED, (PhotoScale){416, 416}, tile), 1);
-    cr_assert_eq(assert_finds_all(ON_TREES, SMALL, (Scene){4000, {{5, 350, 0}}}), 1);
+    cr_assert_eq(assert_finds_all(ON_TREES, SMALL, (Scene){4000, .rows = {{5, 350, 0}}}), 1);
     cr_assert_lt(assert_finds_all(ON_TREES, LARGE, tree), 1.13);
     cr_assert_lt(assert_finds_all(ON_TILES, SMALL, (Scene){.side = 640}), 1.13, "with no fruit");
 }
 
 Test(search, weights_from_tiles_find_the_fruit_of_a_whole_photo)
 {
-    assert_finds_all(ON_TILES, SMALL, (Scene){4000, {{30, 56, 0}}});
-    assert_finds_all(ON_TILES, SMALL, (Scene){4000, {{1, 56, 0}}});
-    assert_finds_all(UNRECORDED, SMALL, (Scene){4000, {{30, 56, 0}}});
+    assert_finds_all(ON_TILES, SMALL, (Scene){4000, .rows = {{30, 56, 0}}});
+    assert_finds_all(ON_TILES, SMALL, (Scene){4000, .rows = {{1, 56, 0}}});
+    assert_finds_all(UNRECORDED, SMALL, (Scene){4000, .rows = {{30, 56, 0}}});
 }
 
 Test(search, far_and_near_fruit_are_found_at_every_distance)
 {
     for (int side = 24; side < 2000; side += side / 8) {
-        const Scene scene = {4000, {{MIN(20, 2000 / side), side, 0}}};
+        const Scene scene = {4000, .rows = {{MIN(20, 2000 / side), side, 0}}};
         assert_finds_all(ON_TILES, SMALL, scene);
         assert_finds_all(ON_TREES, SMALL, scene);
         assert_finds_all(ON_TREES, LARGE, scene);
@@ -116,17 +121,23 @@ Test(search, far_and_near_fruit_are_found_at_every_distance)
 Test(search, one_photo_may_hold_both)
 {
     for (int near = 200; near <= 1000; near += 100) {
-        const Scene scene = {4000, {{30, 60, 0}, {2, near, 1500}}};
+        const Scene scene = {4000, .rows = {{30, 60, 0}, {2, near, 1500}}};
         assert_finds_all(ON_TILES, SMALL, scene);
         assert_finds_all(ON_TREES, LARGE, scene);
         assert_finds_all(UNRECORDED, LARGE, scene);
     }
 }
 
+Test(search, an_unfamiliar_tree_has_many_faint_detections_at_the_right_scale)
+{
+    assert_finds_all(ON_TILES, SMALL,
+                     (Scene){4000, .rows = {{30, 60, 0}, {6, 300, 1500}}, .clutter = 60});
+}
+
 Test(search, a_cluster_does_not_replace_its_fruit)
 {
     const Yardstick yardstick = {ON_TREES, 0.4, 1};
-    const Scene berries = {4000, {{4, 60, 0}}};
+    const Scene berries = {4000, .rows = {{4, 60, 0}}};
     const Detection bunch = {{0, 0, 420, 420}, 0, 0.9};
     Pass passes[] = {{{384, 384}, .found = {g_memdup2(&bunch, sizeof bunch), 1}},
                      {LARGE, .found = stand_in(&berries, LARGE.size)}};

@@ -94,6 +94,7 @@ static void on_glib_error(const char *domain, GLogLevelFlags level, const char *
 int main(int argc, char **argv)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
+    g_log_writer_default_set_use_stderr(TRUE); // debugging messages must stay out of the results
     threads_fit_limits();
     db_set_waiting(terminal_progress(), DB_PATIENCE_SECONDS);
     return command_finish(dispatch(argc, argv));

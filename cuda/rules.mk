@@ -2,7 +2,7 @@
 #   CUDA=0            leaves it out
 #   CUDA_ARCHS=86     builds for those compute capabilities alone, which is quicker
 #   NVCC=, CUDNN_HOME=  say where they are
-# make gpu-kit packs what a visit to a GPU machine needs.
+# make gpu-kit DATA=DIR packs what a visit to a GPU machine needs.
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
 CUDA_HOME ?= $(abspath $(dir $(realpath $(shell command -v $(NVCC) 2>/dev/null)))..)
 CUDA_PREFIXES := $(filter-out /usr,$(CUDNN_HOME) $(CUDA_HOME))
@@ -15,8 +15,8 @@ CUDA ?= $(if $(NVCC),$(shell echo '_Static_assert(CUDNN_MAJOR == 9 && CUDART_VER
 WITH_CUDA := $(filter 1,$(CUDA))
 
 CUDA_KERNELS := $(wildcard cuda/kernels/*.cu)
-CUDA_HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/shared/%.o,$(wildcard cuda/*.c) base/error.c \
-	base/progress.c)
+CUDA_BASE_SOURCES := base/error.c base/progress.c
+CUDA_HOST_OBJECTS := $(patsubst %.c,$(BUILD)/obj/shared/%.o,$(wildcard cuda/*.c) $(CUDA_BASE_SOURCES))
 CUDA_LIBRARY := $(if $(WITH_CUDA),$(BUILD)/lib/libcit-cuda.so)
 
 .PHONY: gpu-kit
@@ -26,8 +26,9 @@ all: $(CUDA_LIBRARY)
 # Machine code for these, as far as the toolkit goes. Any other card compiles the PTX when it is
 # first used. Nothing newer than Ampere's instructions is used, so one PTX serves all from there on.
 CUDA_ARCHS ?= $(filter 75 80 86 90 100 120,$(patsubst sm_%,%,$(shell $(NVCC) --list-gpu-code)))
-NVCC_FLAGS = -std=c++17 -I. -O2 -ftz=true -lineinfo -Xfatbin -compress-all \
-	-Xcompiler -fPIC,-fvisibility=hidden,-Wall,-Wextra \
+NVCC_LANGUAGE := -std=c++17 -I. -O2 -ftz=true -lineinfo -Xcompiler -fPIC,-fvisibility=hidden,-Wall,-Wextra
+CUDA_LINK_FLAGS := -shared -Wl,-z,defs,--exclude-libs,ALL -lcudart_static -lstdc++ -ldl -lrt -lm
+NVCC_FLAGS = $(NVCC_LANGUAGE) -Xfatbin -compress-all \
 	$(if $(WERROR),-Werror all-warnings -Xcompiler -Werror) -gencode arch=compute_80,code=compute_80 \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(if $(filter 75,$(arch)),75,80),code=sm_$(arch))
 
@@ -48,11 +49,17 @@ $(BUILD)/obj/shared/%.o: %.c
 
 $(CUDA_LIBRARY): $(CUDA_HOST_OBJECTS) $(CUDA_KERNELS:cuda/kernels/%.cu=$(DEVICE_CODE)/%.o)
 	@mkdir -p $(@D)
-	@$(LINK) -shared -Wl,-z,defs,--exclude-libs,ALL $^ $(LINK_CUDNN) -lcudart_static -lstdc++ \
-		$(shell pkg-config --libs glib-2.0) -ldl -lrt -lm -o $@
+	@$(LINK) $^ $(LINK_CUDNN) $(shell pkg-config --libs glib-2.0) $(CUDA_LINK_FLAGS) -o $@
 
-gpu-kit: all $(BUILD)/bench/engine $(BUILD)/bench/detect_speed
-	@cuda/kit/pack $(BUILD)
+# What the kit needs to build the library again, where there may be no make.
+$(BUILD)/kit-settings: cuda/rules.mk Makefile
+	@printf "%s='%s'\n" nvcc_flags '$(NVCC_LANGUAGE)' base_sources '$(CUDA_BASE_SOURCES)' \
+		c_flags '$(filter-out /% -isystem,$(LANGUAGE)) -O2 -fPIC -fvisibility=hidden' \
+		link_flags '$(CUDA_LINK_FLAGS)' >$@
+
+KIT_PARTS := all $(BUILD)/bench/engine $(BUILD)/bench/detect_speed $(BUILD)/kit-settings
+gpu-kit: $(KIT_PARTS)
+	@cuda/kit/pack $(BUILD) '$(DATA)/orchard957' $(BUILD)/gpu-kit
 else
 gpu-kit:
 	@echo "The GPU kit needs the CUDA back end: nvcc 12 or later, and cuDNN 9." >&2; exit 1

@@ -2,7 +2,9 @@
 """AG-YOLO `s` in PyTorch, with cit's tensor names. As a script, it times the bare network.
 
 It prints one JSON object. There is no decoding or NMS, and a mean of squares stands in for the
-loss, so PyTorch does less work than cit does in programs/engine.c.
+loss, so PyTorch does less work than cit does in programs/engine.c. --whole-step adds the rest of
+what cit's step does, which on a GPU is a large share: the photos come as bytes from the host, the
+loss or the candidates go back to it, gradients are clipped, and a moving average is kept.
 """
 
 import argparse
@@ -120,6 +122,13 @@ def fold_norms(model: nn.Module) -> nn.Module:
     return model
 
 
+def candidates(levels: list[Tensor]) -> Tensor:
+    """The predictions that reach a score of 0.25, on the host. Their boxes are left undecoded."""
+    fields = levels[0].shape[1] // 3
+    rows = torch.cat([level.permute(0, 2, 3, 1).reshape(-1, fields) for level in levels]).sigmoid()
+    return rows[rows[:, 4] * rows[:, 5:].amax(1) >= 0.25].cpu()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
@@ -129,6 +138,7 @@ def main() -> None:
     parser.add_argument("--train", action="store_true")
     parser.add_argument("--fp32", action="store_true")
     parser.add_argument("--compile", action="store_true")
+    parser.add_argument("--whole-step", action="store_true")
     options = parser.parse_args()
 
     device = torch.device(options.device)
@@ -139,7 +149,34 @@ def main() -> None:
     model = (AgYolo() if options.train else fold_norms(AgYolo())).to(**layout)
     photos = torch.randn(options.batch, 3, options.size, options.size).to(**layout)
     optimiser = torch.optim.SGD(model.parameters(), 1e-4, 0.9, nesterov=True, fused=True)
-    forward = torch.compile(model) if options.compile else model
+    # On a GPU this mode replays CUDA graphs, as cit does.
+    mode = "reduce-overhead" if device.type == "cuda" else "default"
+    forward = torch.compile(model, mode=mode) if options.compile else model
+    if options.whole_step:
+        pixels = torch.randint(256, photos.permute(0, 2, 3, 1).shape, dtype=torch.uint8)
+        staged = torch.empty(pixels.shape, dtype=torch.uint8, pin_memory=device.type == "cuda")
+        weights = [weight.detach() for weight in model.parameters()]
+        average = [weight.clone() for weight in weights]
+        # As in cit, untrained heads find next to nothing.
+        for head in model.head:
+            nn.init.constant_(head.bias, -5)
+
+    def batch() -> Tensor:
+        if not options.whole_step:
+            return photos
+        sent = staged.copy_(pixels).to(device, non_blocking=True)
+        return sent.permute(0, 3, 1, 2).to(stored).div_(255)
+
+    def learn(levels: list[Tensor]) -> None:
+        loss = torch.stack([level.float().square().mean() for level in levels]).sum()
+        loss.backward()
+        if options.whole_step:
+            nn.utils.clip_grad_norm_(model.parameters(), 10)
+        optimiser.step()
+        optimiser.zero_grad()
+        if options.whole_step:
+            torch._foreach_lerp_(average, weights, 0.001)
+            loss.item()
 
     def step() -> float:
         start = time.perf_counter()
@@ -148,11 +185,11 @@ def main() -> None:
             torch.inference_mode(not options.train),
             torch.autocast(device.type, torch.bfloat16, mixed),
         ):
-            levels = forward(photos)
+            levels = forward(batch())
         if options.train:
-            torch.stack([level.float().square().mean() for level in levels]).sum().backward()
-            optimiser.step()
-            optimiser.zero_grad()
+            learn(levels)
+        elif options.whole_step:
+            candidates(levels)
         if device.type == "cuda":
             torch.cuda.synchronize()
         return time.perf_counter() - start

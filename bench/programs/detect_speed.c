@@ -12,12 +12,23 @@ typedef struct {
     const GPtrArray *files;
     DetectOptions options;
     bool singly; // each photo waits for the boxes of the one before, as from a camera
+    Image frame; // if it has pixels, it stands for every photo, already decoded and scaled
 } Race;
 
 static void discard(G_GNUC_UNUSED int index, PhotoResult *result, void *all_read)
 {
     *(bool *)all_read &= result->ok;
     g_free(result->found.items);
+}
+
+static bool copy_frame(const void *context, G_GNUC_UNUSED int index, G_GNUC_UNUSED int long_side,
+                       Image *image, PhotoInfo *info, G_GNUC_UNUSED Error *error)
+{
+    const Image *frame = context;
+    *image = *frame;
+    image->pixels = g_memdup2(frame->pixels, image_bytes(frame->width, frame->height));
+    *info = (PhotoInfo){.width = frame->width, .height = frame->height};
+    return true;
 }
 
 static bool time_photos(const Race *race, int count, double *seconds, Error *error)
@@ -28,10 +39,13 @@ static bool time_photos(const Race *race, int count, double *seconds, Error *err
     bool all_read = true;
     const double start = seconds_now() - detector_setup_seconds(race->detector);
     const int at_once = race->singly ? 1 : count;
-    for (int i = 0; i < count; i += at_once)
-        if (!detector_run(race->detector, paths + i, at_once, race->options, discard, &all_read,
-                          error))
+    for (int i = 0; i < count; i += at_once) {
+        const PhotoSource source = race->frame.pixels
+                                       ? (PhotoSource){copy_frame, &race->frame, at_once}
+                                       : photo_files(paths + i, at_once);
+        if (!detector_run_on(race->detector, source, race->options, discard, &all_read, error))
             return false;
+    }
     *seconds = seconds_now() - detector_setup_seconds(race->detector) - start;
     return all_read || fail(error, "a photo could not be read");
 }
@@ -70,15 +84,20 @@ static bool bench(char **words, Error *error)
     // The peers' threshold. A barely trained model's own lets thousands of guesses through.
     Race race = {detector, files,
                  .options = {DETECT_FOR_COUNTING, DEFAULT_THRESHOLD, size, .tile = size}};
-    race.singly = words[5] && g_strcmp0(words[6], "singly") == 0;
-    return measure(&race, g_ascii_strtod(words[4], NULL), error);
+    const bool frames = words[5] && g_strcmp0(words[6], "frames") == 0;
+    race.singly = frames || (words[5] && g_strcmp0(words[6], "singly") == 0);
+    if (frames && !photo_load(files->pdata[0], size, &race.frame, &(PhotoInfo){0}, error))
+        return false;
+    const bool ok = measure(&race, g_ascii_strtod(words[4], NULL), error);
+    image_clear(&race.frame);
+    return ok;
 }
 
 int main(int argc, char **argv)
 {
-    Error error = {
-        .message =
-            "Usage: detect_speed WEIGHTS|starter PRECISION SIZE PHOTOS SECONDS [DEVICE [singly]]"};
+    Error error = {.message = "Usage: detect_speed WEIGHTS|starter PRECISION SIZE PHOTOS SECONDS "
+                              "[DEVICE [singly|frames]]"};
+    g_log_writer_default_set_use_stderr(TRUE);
     if (argc >= 6 && argc <= 8 && bench(argv + 1, &error))
         return EXIT_SUCCESS;
     fprintf(stderr, "%s\n", error.message);

@@ -1,6 +1,8 @@
 // Times a network on random input through the back-end table, and shows where the time goes.
+#include "model/check/trial.h"
 #include "model/graph/layers.h"
 #include "model/maths/loss.h"
+#include "model/score/score.h"
 #include "model/session.h"
 
 #include <stdio.h>
@@ -12,7 +14,7 @@ enum { CLASSES = 2, FRUIT = 40 };
 static struct {
     char *model, *device;
     int size, batch, repeats;
-    gboolean train, fp32, int8, by_op, by_node;
+    gboolean train, fp32, int8, by_op, by_node, untuned, check;
 } options = {.size = 640, .batch = 1, .repeats = 5};
 
 static const GOptionEntry entries[] = {
@@ -26,6 +28,8 @@ static const GOptionEntry entries[] = {
     {"int8", 0, 0, G_OPTION_ARG_NONE, &options.int8, "Detect in int8, on a CPU", NULL},
     {"by-op", 0, 0, G_OPTION_ARG_NONE, &options.by_op, "Time by operation, on stderr", NULL},
     {"by-node", 0, 0, G_OPTION_ARG_NONE, &options.by_node, "Time by node, on stderr", NULL},
+    {"untuned", 0, 0, G_OPTION_ARG_NONE, &options.untuned, "As in a short job on a GPU", NULL},
+    {"check", 0, 0, G_OPTION_ARG_NONE, &options.check, "Only compare with the CPU's fp32", NULL},
     {0},
 };
 
@@ -56,9 +60,13 @@ static bool step(const Session *session, const uint8_t *pixels, double *seconds,
         }
     }
     const UpdateStep update = {.rate = 1e-4F, .momentum = 0.9F, .max_gradient_norm = 10};
-    return (seconds ? backend->profile(plan, seconds, error) : backend->run(plan, error)) &&
-           (!options.train || backend->update(plan->weights, &update, error)) &&
-           backend->fetch(plan, options.train ? net->loss : net->decoded, error);
+    if (!(seconds ? backend->profile(plan, seconds, error) : backend->run(plan, error)))
+        return false;
+    if (options.train)
+        return backend->update(plan->weights, &update, error) &&
+               backend->fetch(plan, net->loss, error);
+    g_autofree int *counts = g_new(int, options.batch);
+    return session_candidates(net, plan, DEFAULT_THRESHOLD, counts, error);
 }
 
 // Speed does not depend on the ranges, but for their signs.
@@ -80,6 +88,7 @@ static bool measure_ceiling(Device *device, double *ceiling, Error *error)
     const int y = layer_conv(graph, x, "ceiling", (ConvSpec){CHANNELS, .kernel = 3});
     graph_tensor(graph, x)->role = ROLE_INPUT;
     graph_tensor(graph, y)->role = ROLE_OUTPUT;
+    graph->worth_tuning = true;
     graph_finish(graph);
     graph_prepare(graph, device->backend->accepts);
     if (options.int8)
@@ -179,9 +188,35 @@ static bool measure(const Session *session, Error *error)
     return !(options.by_op || options.by_node) || profile(session, pixels, error);
 }
 
+static const Architecture *chosen_architecture(void)
+{
+    return architecture_named(options.model ? options.model : "s");
+}
+
+static void describe_chosen(Graph *graph)
+{
+    describe_network(graph, chosen_architecture(), options.batch, options.size, options.size);
+}
+
+// cit-doctor's check of a network, at this size.
+static bool check(Device *device, Error *error)
+{
+    Case sized = *network_cases;
+    for (int i = 0; sized.training != (bool)options.train; i++)
+        sized = network_cases[i];
+    sized.name = "the network";
+    sized.describe = describe_chosen;
+    g_autoptr(Device) cpu = device_open("cpu", PRECISION_FP32, NULL, error);
+    Difference difference;
+    if (!cpu || !check_device(&sized, device, cpu, &difference, error))
+        return false;
+    printf("differs from the CPU's fp32 by %.1e, in the %s\n", difference.error, difference.where);
+    return true;
+}
+
 static bool bench(Error *error)
 {
-    NetworkSpec spec = {architecture_named(options.model ? options.model : "s"),
+    NetworkSpec spec = {chosen_architecture(),
                         {CLASSES, .box_gain = 0.05F, .object_gain = 1, .class_gain = 0.0125F}};
     if (!spec.architecture || options.size < 1 || options.size % SIDE_MULTIPLE ||
         options.batch < 1 || options.repeats < 1)
@@ -193,6 +228,8 @@ static bool bench(Error *error)
         return false;
     if (options.int8 && (options.train || !device->int8_weight_bits))
         return fail(error, "int8 is for detection on a CPU");
+    if (options.check)
+        return check(device, error);
     g_autofree float *values = agyolo_initial_values(&spec, 0);
     g_autoptr(Graph) params = agyolo_params(&spec);
     g_autoptr(Weights) weights =
@@ -207,6 +244,7 @@ static bool bench(Error *error)
     const Network net = network_prepare(agyolo(&spec, shape, device->activation_type), device);
     if (options.int8)
         quantise(net.graph, device->int8_weight_bits);
+    net.graph->worth_tuning = !options.untuned;
     const bool ok = session_start(&session, weights, net, error) && measure(&session, error);
     session_close(&session);
     return ok;
@@ -215,6 +253,7 @@ static bool bench(Error *error)
 int main(int argc, char **argv)
 {
     g_autoptr(GOptionContext) context = g_option_context_new("- time a network");
+    g_log_writer_default_set_use_stderr(TRUE);
     g_option_context_add_main_entries(context, entries, NULL);
     Error error = {.message = "wrong options; see --help"};
     if (g_option_context_parse(context, &argc, &argv, NULL) && bench(&error))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/graph/graph.h"
+#include "model/nets/architecture.h"
 
 typedef struct {
     const char *name;
@@ -24,6 +25,9 @@ extern const int check_case_count;
 // The whole networks, on tiny photos.
 extern const Case network_cases[];
 extern const int network_case_count;
+// What their `describe` does, for other sizes.
+void describe_network(Graph *graph, const Architecture *architecture, int batch, int height,
+                      int width);
 
 // The small case of that name, which must exist.
 const Case *check_case(const char *name);

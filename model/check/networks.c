@@ -1,8 +1,8 @@
 #include "model/check/cases.h"
 #include "model/nets/agyolo.h"
 
-static void network(Graph *graph, const Architecture *architecture, int batch, int height,
-                    int width)
+void describe_network(Graph *graph, const Architecture *architecture, int batch, int height,
+                      int width)
 {
     NetworkSpec spec = {architecture, {2, .box_gain = 0.05F, .object_gain = 1, .class_gain = 0.1F}};
     memcpy(spec.head.anchors, standard_anchors, sizeof standard_anchors);
@@ -19,12 +19,12 @@ static void network(Graph *graph, const Architecture *architecture, int batch, i
 
 static void network_n(Graph *graph)
 {
-    network(graph, architecture_named("n"), 3, 64, 96);
+    describe_network(graph, architecture_named("n"), 3, 64, 96);
 }
 
 static void network_s(Graph *graph)
 {
-    network(graph, architecture_named("s"), graph->training ? 3 : 1, 32, 64);
+    describe_network(graph, architecture_named("s"), graph->training ? 3 : 1, 32, 64);
 }
 
 static void network_baseline(Graph *graph)
@@ -32,7 +32,7 @@ static void network_baseline(Graph *graph)
     Architecture baseline = *architecture_named("n");
     architecture_use_darknet(&baseline);
     baseline.no_gcfm = true;
-    network(graph, &baseline, 3, 64, 96);
+    describe_network(graph, &baseline, 3, 64, 96);
 }
 
 // A deep network with random weights is chaotic: it would magnify rounding until it hid any fault.

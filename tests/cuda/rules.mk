@@ -6,7 +6,10 @@ NEED_TOOLKIT := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(wildcard cuda/*.c tests/cuda
 ifneq ($(WITH_CUDA),)
 run-tests: export CIT_WITH_CUDA := 1
 run-tests: export CIT_DEVICE_CODE := $(abspath $(DEVICE_CODE))
+run-tests: export CIT_CUDA_HOME := $(CUDA_HOME)
 run-tests: $(BUILD)/harness/lib/libcit-cuda.so $(BUILD)/harness/planner
+# The sanitizers' programs would not run on the kit's libraries.
+run-tests: $(if $(SANITIZE),,$(KIT_PARTS))
 
 # The harness's folder comes first, for its tensor_core.cuh. Its fibres jump between stacks, which
 # fortified and control-flow-protected code would stop.

@@ -13,13 +13,13 @@ typedef struct {
     GArray *attributes; // of int: the columns of flags and shares
 } Table;
 
-// As "a.jpg,10,20,50,60,ripe": its numbers could be corners or sizes.
+// A first row such as "a.jpg,10,20,50,60,ripe", whose numbers could be corners or sizes.
 static bool is_without_header(const char *text)
 {
-    return g_regex_match_simple(
-        "\\.(jpe?g|png|tiff?|bmp|webp|heic)\"?([,;\t][^,;\t\n]*)?"
-        "([,;\t] *[-0-9.]+){4}|^[^,\n]*(,[-0-9.]+){4},[^,\n]*\\.(jpe?g|png)",
-        text, G_REGEX_CASELESS, 0);
+    g_autofree char *row = g_strndup(text, strcspn(text, "\n"));
+    return g_regex_match_simple("\\.(jpe?g|png|tiff?|bmp|webp|heic)\\b", row, G_REGEX_CASELESS,
+                                0) &&
+           g_regex_match_simple("([,;\t] *[-0-9.]+){4}", row, 0, 0);
 }
 
 BoxTableKind box_table_kind(GBytes *start)
@@ -221,6 +221,7 @@ static GPtrArray *list_images(const Table *table, const char *own_photo)
     GPtrArray *images = g_ptr_array_new_with_free_func(listed_image_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     const int photo_column = table->columns.photo;
+    own_photo = own_photo ? own_photo : "";
     if (photo_column < 0)
         image_named(table, by_name, images, own_photo);
     for (int row = 0; row < table->csv->rows; row++) {

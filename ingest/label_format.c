@@ -11,10 +11,12 @@ static bool is_cvat(const char *text)
            g_regex_match_simple("<(version>|meta>|image\\s|track\\s)", text, 0, 0);
 }
 
+// With its keys sorted, the embedded photo comes before the shapes, and fills the text.
 static bool is_labelme(const char *text)
 {
-    return g_regex_match_simple("\\A\\s*{.*?\"(shapes|imagePath|imageData)\"\\s*:", text,
-                                G_REGEX_DOTALL, 0);
+    return g_regex_match_simple(
+        "\\A\\s*{.*?\"(shapes\"\\s*:\\s*\\[|imageData\"\\s*:\\s*\"[^\"]*\\z)", text, G_REGEX_DOTALL,
+        0);
 }
 
 LabelFormat label_format_of(FileKind kind, GBytes *start)

@@ -140,6 +140,8 @@ static LabelFormat format_of(Finder *finder, const ScannedFile *file)
     if (xml && g_strcmp0(folder, finder->voc_folder) == 0 && has_namesake(finder, file))
         return LABELS_VOC;
     g_autoptr(GBytes) start = read_start(finder->update, file);
+    if (xml && g_bytes_get_size(start) == 0 && !has_namesake(finder, file))
+        return LABELS_CVAT; // whose photos then hear that it is empty or cannot be read
     const LabelFormat format = label_format_of(file->kind, start);
     if (xml) {
         g_free(finder->voc_folder);

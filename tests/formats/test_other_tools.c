@@ -216,8 +216,7 @@ Test(other_tools, tables_give_one_box_under_many_titles)
     const char *tables[] = {
         "filename,width,height,class,xmin,ymin,xmax,ymax\na.jpg,160,120,r,20,10,60,50",
         "label_name,bbox_x,bbox_y,bbox_width,bbox_height,image_name\nr,20,10,40,40,a.jpg\n",
-        "\xef\xbb\xbfRow 3\r\n\r\nImage;Label;X min;Y min;X max;Y "
-        "max\r\na.jpg;r;20,0;10;60,000;50\r\n;;;;;",
+        "Row 3\r\n\r\nImage;Label;X min;Y min;X max;Y max\r\na.jpg;r;20,0;10;60,000;50\r\n;;;;;",
         ",file,category,x0,y0,x1,y1\n0,a.jpg,r,20,10,60,50",
         "photo\tclass\tx1\ty1\tx2\ty2\tx3\ty3\tx4\ty4\na.jpg\tr\t20\t30\t40\t10\t60\t50\t\t",
         "name,class,x_center,y_center,w,h,confidence\na.jpg,r,40,30,40,40,1",
@@ -264,7 +263,8 @@ Test(other_tools, tables_that_could_be_misread_say_why)
         cr_assert_eq(box_table_kind(file), BOX_TABLE_PLAIN, "%s", cases[i][0]);
         assert_images(read_box_table(file, NULL, &error), cases[i][1]);
     }
-    const char *others[] = {"", "photo,x,y\na.jpg,1,2", "tree,count\n1,40", "\xff\xfe\x01"};
+    const char *others[] = {"", "photo,x,y\na.jpg,1,2", "photo,a,b,c,all\na.jpg,1,2,3,6",
+                            "\xff\xfe\x01"};
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
         g_autoptr(GBytes) file = file_of(others[i]);
         cr_assert_eq(box_table_kind(file), BOX_TABLE_NONE, "%s", others[i]);

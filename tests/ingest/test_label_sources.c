@@ -41,6 +41,7 @@ Test(label_sources, each_format_finds_its_photo_and_breaks_it_when_damaged)
     write_text("p/circles/e.csv", "#item,c-x,c-y,radius,label\n");
     write_text("p/shares.tsv", "image_id\tlabel\txmin\tymin\txmax\tymax\twidth\theight\n"
                                "f.v2\tripe\t0.125\t0.0833333\t0.375\t0.4166667\t320\t240\n");
+    write_quoted("p/images/b.json", "{'imagePath': 'b.jpg', 'exposure': 2}");
     write_text("p/weather.csv", "day,rain\n1,2\n");
     shell_ok("cit-ingest --strict p && cit-export --format coco --out e");
     const char *photos[] = {"p/images/a.jpg", "p/images/b.jpg", "p/images/c.jpg", "p/images/d.jpg",

@@ -101,7 +101,7 @@ def main() -> None:
         check_picks(cit)
         check_untouched(cit, photos)
         with scratch(folder) as fresh:
-            check(not labelled(fresh), "a new dataset knows them by their files' attribute")
+            check(not labelled(fresh), "a new dataset knows them by their folder's list")
         check_edits(cit, photos)
 
 

@@ -29,6 +29,12 @@ bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress
                                          .file = db_file_path(job->db, photo->label_path)},
                                 1);
     }
+    // Or a new dataset would take a file that LabelImg has saved for a pre-label again. It comes
+    // first, so that running the command again completes one that was killed.
+    for (guint i = 0; i < job->drafts->len; i++)
+        remove_marker_attribute(g_array_index(job->drafts, Draft, i).file);
+    if (!prelabel_save_lists(job, true, error))
+        return false;
     // cit's own files carry the verdict wherever they go. For others, and in a folder that
     // cannot be written, the dataset keeps it.
     if (!parallel_run(verify_draft, job->drafts->data, (int)job->drafts->len, "Accepting", progress,
@@ -42,9 +48,5 @@ bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress
     }
     if (!db_commit(job->db, error))
         return false;
-    // Or a new dataset would take a file that LabelImg has saved for a pre-label again.
-    for (guint i = 0; i < job->drafts->len; i++)
-        remove_marker_attribute(g_array_index(job->drafts, Draft, i).file);
-    return prelabel_save_lists(job, true, error) &&
-           ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, error);
+    return ingest(job->db, &(IngestRequest){0}, &(IngestChanges){0}, progress, error);
 }

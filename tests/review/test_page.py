@@ -208,8 +208,14 @@ class PageTest(unittest.TestCase):
         self.saved("c")
         self.assertTrue(self.page.run("return window.pressed.isConnected"))
         self.page.click("#back")
-        self.page.click("#filters button[title=no]")
-        self.assertEqual(self.page.texts(".card .dot + .name"), ["a.jpg", "b.jpg", "c.jpg"])
+        self.page.click("#filters button[title=in-progress]")
+        self.assertEqual(self.page.texts(".card .dot + .name"), ["c.jpg"])
+        self.assertEqual(self.page.texts("#done"), ["2 of 3 labelled"])
+        self.page.click("#start")
+        self.expect_open("c.jpg")
+        self.page.press(" ")
+        self.page.wait_for("#state", "labelled ✓")
+        self.assertEqual(self.page.texts("#begun"), [])
 
     def test_damaged_labels_are_replaced_only_on_request(self) -> None:
         self.start("d.jpg")

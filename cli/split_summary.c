@@ -10,9 +10,11 @@ enum { LEAKS_SHOWN = 5 };
 static const struct {
     const char *key, *words;
 } links[] = {
-    {"copies", "as exact copies"},      {"near_copies", "as copies or near-copies"},
-    {"bursts", "as frames of a burst"}, {"roboflow", "as Roboflow's copies of one source"},
-    {"tiles", "as tiles of one photo"}, {"folders", "by their folder"},
+    {"copies", "as exact copies"},
+    {"near_copies", "as copies or near-copies"},
+    {"overlaps", "in all by their pixels: also as frames, tiles or altered copies"},
+    {"families", "in all, with the photos named after the same source"},
+    {"folders", "by their folder"},
     {"patterns", "by the pattern"},
 };
 
@@ -24,6 +26,7 @@ static const struct {
     [LEFT_SPARE] = {"spare", "beyond --counts"},
     [LEFT_UNLISTED] = {"unlisted", "that your split does not name"},
     [LEFT_PICKED] = {"picked", "picked for train only, but grouped with val or test"},
+    [LEFT_CUT] = {"cut", "between the stretches of a long video, which they would join"},
 };
 
 static const Tally *totals_of(const GArray *rows)
@@ -64,16 +67,14 @@ static void print_grouping(const Grouping *grouping)
     else
         printf("Grouping: %s of up to %d photos. Photos tied to another:\n",
                counted(grouping->count, "group"), grouping->largest);
-    for (int kind = 0; kind < LINK_KINDS; kind++)
-        if (grouping->linked[kind] > (kind == LINK_NEAR_COPIES ? grouping->linked[LINK_COPIES] : 0))
+    for (int kind = 0; kind < LINK_KINDS; kind++) {
+        const bool includes_last = kind > LINK_COPIES && kind <= LINK_FAMILIES;
+        if (grouping->linked[kind] > (includes_last ? grouping->linked[kind - 1] : 0))
             printf("  %d %s\n", grouping->linked[kind], links[kind].words);
+    }
     if (grouping->unmatched)
         printf("The pattern does not match the stems of %s.\n",
                counted(grouping->unmatched, "photo"));
-    if (grouping->doubtful_tiles > 0)
-        printf("%d photos are numbered like tiles, but in too few or too large sets to be sure.\n"
-               "If they are tiles, use --new --group-by '^(.*)_[0-9]+$'.\n",
-               grouping->doubtful_tiles);
 }
 
 static void print_leaks(const GArray *leaks)

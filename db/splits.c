@@ -2,8 +2,11 @@
 
 #include "db/sql.h"
 
+#include <string.h>
+
 static const char *const method_names[] = {"ratio", "counts", "from", NULL};
-static const char *const reason_names[] = {"", "bridge", "spare", "unlisted", "picked", NULL};
+static const char *const reason_names[] = {"",       "bridge", "spare", "unlisted",
+                                           "picked", "cut",    NULL};
 
 void split_settings_clear(SplitSettings *settings)
 {
@@ -33,6 +36,28 @@ bool db_load_split(Db *db, const Dataset *dataset, SplitSettings *settings, Left
             left_out[photo - dataset->photos] = row_choice(row, 1, reason_names);
     }
     return db_ok(db, error);
+}
+
+bool db_load_overlaps(Db *db, uint64_t stamp, int *leaders, int count)
+{
+    bool found = false;
+    for (Row *row = db_query(db, "SELECT leaders FROM overlaps WHERE stamp = ?", sql_int(stamp));
+         db_next(db, row);) {
+        const void *bytes = sqlite3_column_blob(row, 0);
+        found = bytes && (size_t)sqlite3_column_bytes(row, 0) == count * sizeof *leaders;
+        if (found)
+            memcpy(leaders, bytes, count * sizeof *leaders);
+    }
+    for (int i = 0; found && i < count; i++)
+        found = leaders[i] >= 0 && leaders[i] <= i;
+    return found;
+}
+
+void db_set_overlaps(Db *db, uint64_t stamp, const int *leaders, int count)
+{
+    db_run(db, "DELETE FROM overlaps");
+    db_run(db, "INSERT INTO overlaps VALUES (?, ?)", sql_int(stamp),
+           sql_blob(leaders, count * sizeof *leaders));
 }
 
 bool db_split_is_newer(Db *db, int64_t split, int placed_photos)

@@ -23,12 +23,16 @@ typedef enum {
     LEFT_SPARE,    // the counts asked for fewer photos
     LEFT_UNLISTED, // the user's own split does not name it
     LEFT_PICKED,   // it may join train only, but belongs with photos of val or test
+    LEFT_CUT,      // it lies between two stretches of a long video
     LEFT_KINDS
 } LeftOut;
 
 // Reads the dataset's current split. `left_out` has a zeroed entry for each of its photos.
 bool db_load_split(Db *db, const Dataset *dataset, SplitSettings *settings, LeftOut *left_out,
                    Error *error);
+
+// Fills `leaders` if `count` of them were stored under this stamp.
+bool db_load_overlaps(Db *db, uint64_t stamp, int *leaders, int count);
 
 // These write inside the caller's transaction, whose commit reports any failure.
 
@@ -37,3 +41,4 @@ bool db_split_is_newer(Db *db, int64_t split, int placed_photos);
 int64_t db_add_split(Db *db, const SplitSettings *settings);
 void db_place_photo(Db *db, int64_t split, const Photo *photo); // by its part, fold and group
 void db_leave_out_photo(Db *db, int64_t split, const Photo *photo, LeftOut reason);
+void db_set_overlaps(Db *db, uint64_t stamp, const int *leaders, int count);

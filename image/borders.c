@@ -3,10 +3,14 @@
 #include "base/vectors.h"
 #include "image/plane.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 enum { STRETCHES = 32 };
 
 // Correlations, and standard deviations. Unrelated orchard photos pass about once in 50,000.
-static const float least_at_edge = 0.45F, least_in_overlap = 0.6F, least_significance = 3.3F;
+static const float least_at_edge = 0.45F, least_at_soft_edge = 0.33F, least_in_overlap = 0.6F,
+                   least_significance = 3.6F;
 
 // The root mean square of every line's steps, so that a dot product gives a correlation.
 #define STEP_SIZE 40.0F
@@ -30,6 +34,7 @@ WIDEST_VECTORS static void find_steps(const uint8_t *line, int length, int8_t *s
 void borders_find(const Thumbnail *thumbnail, Borders *borders)
 {
     const int width = thumbnail->width, height = thumbnail->height;
+    memcpy(borders->greys, thumbnail->edges, sizeof borders->greys);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         find_steps(thumbnail->edges[side], EDGE_LENGTH, borders->edges[side]);
         const bool upright = side == SIDE_LEFT || side == SIDE_RIGHT;
@@ -88,18 +93,43 @@ static Side opposite(Side side)
     return side ^ 1;
 }
 
+static int distance(const uint8_t *a, const uint8_t *b)
+{
+    int sum = 0;
+    for (int i = 0; i < EDGE_LENGTH; i++)
+        sum += abs(a[i] - b[i]);
+    return sum;
+}
+
+// A soft edge has too few steps to be significant, but its greys run on far more closely than they
+// match another side's, or their own a little further along.
+static bool greys_run_on(const Borders *a, const Borders *b, Side side)
+{
+    const uint8_t *own = a->greys[side], *facing = b->greys[opposite(side)];
+    enum { ALONG = EDGE_LENGTH / 16 };
+    uint8_t moved[EDGE_LENGTH];
+    memcpy(moved, own + ALONG, EDGE_LENGTH - ALONG);
+    memcpy(moved + EDGE_LENGTH - ALONG, own + EDGE_LENGTH - 2 * ALONG, ALONG);
+    const int elsewhere =
+        MIN(distance(own, b->greys[side]), distance(facing, a->greys[opposite(side)]));
+    return 2 * (distance(own, facing) + EDGE_LENGTH) < MIN(elsewhere, distance(own, moved));
+}
+
 // Stripes across a belt or a trellis line up anywhere, so other lines show what chance gives.
 static inline bool edges_abut(const Borders *a, const Borders *b, Side side)
 {
     const int8_t *own = a->edges[side], *facing = b->edges[opposite(side)];
     const float across = correlation(own, facing, EDGE_LENGTH);
-    if (across < least_at_edge)
+    if (across < least_at_soft_edge)
         return false;
     const float anywhere = fmaxf(correlation(own, b->edges[side], EDGE_LENGTH),
                                  correlation(facing, a->edges[opposite(side)], EDGE_LENGTH));
     Support support = {0};
     add_support(&support, own, facing, EDGE_LENGTH, STRETCHES);
-    return across - anywhere >= 0.8F * least_at_edge && significance(support) >= least_significance;
+    if (across - anywhere < least_at_soft_edge)
+        return false;
+    const bool steps_agree = across >= least_at_edge && significance(support) >= least_significance;
+    return steps_agree || greys_run_on(a, b, side);
 }
 
 // Where they overlap, each one's outermost line lies equally deep in the other.

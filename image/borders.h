@@ -5,8 +5,9 @@
 
 enum { BORDER_DEPTH = 32, BORDER_LENGTH = 96 };
 
-// The steps in brightness along each side's outermost lines.
 typedef struct {
+    uint8_t greys[SIDE_COUNT][EDGE_LENGTH];
+    // The steps in brightness along those, and along each side's outer lines in the thumbnail.
     int8_t edges[SIDE_COUNT][EDGE_LENGTH];
     int8_t lines[SIDE_COUNT][BORDER_DEPTH][BORDER_LENGTH];
 } Borders;

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { MOST_FRUIT_JUDGED = 8, MOST_PLACES_TRIED = 6, BLOCK_SIDE = 8, MARGIN = 2 };
-enum { LEAST_TEXTURED_WITHOUT_BOXES = 100 };
+enum { LEAST_TEXTURED_WITHOUT_FRUIT = 100 };
 
 // The mean of patch_errors() over a fruit and its resized or turned copy stays under this.
 static const float most_noise = 1.3F;
@@ -133,10 +133,22 @@ static int count_textured(const Patch *patch)
     return count;
 }
 
+// About how many of the pixels say something new: few do in a soft picture.
+static float count_independent(const Patch *patch)
+{
+    float energy = 1, change = 0;
+    for (int i = 1; i < patch->count; i++) {
+        const float detail = squashed(patch->detail[i]), before = squashed(patch->detail[i - 1]);
+        energy += detail * detail;
+        change += (detail - before) * (detail - before) / 2;
+    }
+    return (float)count_textured(patch) * change / energy;
+}
+
 // The less there is to compare, the better it has to agree.
 static bool texture_agrees(const Comparison *pair, const Patch *patch)
 {
-    const float needed = 0.1F + 4 / sqrtf((float)count_textured(patch) + 1);
+    const float needed = MIN(0.85F, 7.5F / sqrtf(count_independent(patch) + 1));
     return patch_correlation(patch, &pair->other_layers, &pair->alignment.map) >= needed;
 }
 
@@ -292,7 +304,7 @@ static bool shows_the_same(Comparison *pair, double least_share)
                pixels_agree(pair, &pair->shared, &pair->alignment);
     const double pixels = pair->own->thumbnail.width * pair->own->thumbnail.height;
     const bool has_moved = 4 * pair->shared.count < 0.7 * pixels;
-    if (pair->is_plain && count_textured(&pair->shared) < LEAST_TEXTURED_WITHOUT_BOXES)
+    if (count_textured(&pair->shared) < LEAST_TEXTURED_WITHOUT_FRUIT)
         return false;
     return pair->rest_agrees && ((has_moved && !pair->is_plain) || every_block_agrees(pair));
 }

@@ -21,7 +21,7 @@ static void add_leaks(const Dataset *dataset, const Duplicates *duplicates,
 {
     const Grouping ties[] = {{.group = duplicates->exact}, {.group = duplicates->near}, *grouping};
     const char *const words[] = {"a copy of", "nearly the same as",
-                                 "from the same burst, source photo or group as"};
+                                 "from the same video, source photo or group as"};
     g_autofree bool *named = g_new0(bool, dataset->photo_count + 1);
     for (size_t tie = 0; tie < G_N_ELEMENTS(ties); tie++) {
         g_autoptr(GArray) leaks = leaks_find(dataset, &ties[tie]);
@@ -51,8 +51,8 @@ static bool find_leaks(Db *db, Dataset *dataset, const Duplicates *duplicates, F
     // A split made with --group-by none still leaks by the default rules.
     const bool own_rules = settings.group_by && !g_str_equal(settings.group_by, "none");
     g_auto(Grouping) grouping = {0};
-    if (!grouping_find(dataset->photos, dataset->photo_count, duplicates->exact, duplicates->near,
-                       own_rules ? settings.group_by : "", &grouping, error))
+    if (!grouping_find(dataset, duplicates->exact, duplicates->near,
+                       own_rules ? settings.group_by : "", &grouping, NULL, error))
         return false;
     add_leaks(dataset, duplicates, &grouping, findings);
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)

@@ -4,6 +4,8 @@
 #include "base/words.h"
 #include "ingest/duplicates.h"
 #include "pipeline/split_given.h"
+#include "split/overlaps.h"
+#include "split/stretches.h"
 
 static const double default_sizes[PART_COUNT] = {7, 2, 1};
 
@@ -115,6 +117,8 @@ static bool store(Db *db, Dataset *dataset, int64_t old_split, const bool *was_p
             db_leave_out_photo(db, dataset->split, photo, left_out[i]);
         }
     }
+    if (outcome->grouping.overlap)
+        overlaps_store(dataset, outcome->grouping.overlap);
     return db_commit(db, error);
 }
 
@@ -210,6 +214,24 @@ static bool choose_settings(Db *db, Dataset *dataset, const SplitRequest *reques
                                    "`cit-status` names the next step");
 }
 
+static bool find_groups(Dataset *dataset, LeftOut *left_out, SplitOutcome *outcome,
+                        Progress *progress, Error *error)
+{
+    const SplitSettings *settings = &outcome->settings;
+    g_auto(Duplicates) copies = duplicates_find(dataset);
+    extend_picks_to_near_copies(dataset, copies.near);
+    if (!grouping_find(dataset, copies.exact, copies.near, settings->group_by, &outcome->grouping,
+                       progress, error))
+        return false;
+    if (!outcome->is_new || settings->method == SPLIT_FROM_USER)
+        return true;
+    if (!stretches_cut(dataset, copies.exact, copies.near, settings, &outcome->grouping, error))
+        return false;
+    for (int i = 0; i < dataset->photo_count; i++)
+        left_out[i] = dataset->photos[i].at_cut ? LEFT_CUT : left_out[i];
+    return true;
+}
+
 bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutcome *outcome,
                Progress *progress, Error *error)
 {
@@ -225,10 +247,7 @@ bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutco
     if (request->from &&
         !follow_lists(db, dataset, request->from, left_out, outcome, progress, error))
         return false;
-    g_auto(Duplicates) duplicates = duplicates_find(dataset);
-    extend_picks_to_near_copies(dataset, duplicates.near);
-    if (!grouping_find(dataset->photos, count, duplicates.exact, duplicates.near,
-                       outcome->settings.group_by, &outcome->grouping, error) ||
+    if (!find_groups(dataset, left_out, outcome, progress, error) ||
         !place_photos(dataset, &outcome->grouping, &outcome->settings, left_out, error) ||
         !store(db, dataset, old_split, was_placed, was_left, left_out, outcome, error))
         return false;
@@ -267,10 +286,9 @@ bool split_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
     if ((!dataset->split && !check_enough_photos(dataset, error)) ||
         !split_run(db, dataset, &(SplitRequest){0}, &outcome, progress, error))
         return false;
-    if (outcome.grouping.doubtful_tiles > 0)
-        progress_note(progress,
-                      "%d photos are numbered like tiles but were not grouped; see `cit-split`",
-                      outcome.grouping.doubtful_tiles);
+    if (outcome.is_new && outcome.left_out[LEFT_CUT])
+        progress_note(progress, "Cut a long video into stretches, and left out %s between them",
+                      counted(outcome.left_out[LEFT_CUT], "frame"));
     if (outcome.is_new)
         progress_note(progress, "Split %d photos 7:2:1, in %d groups; `cit-split` shows how",
                       outcome.placed, outcome.grouping.count);

@@ -115,7 +115,8 @@ static int run(int argc, char **argv)
         .parser = parse,
         .doc =
             "Split the labelled photos into train, val and test, balanced over subset and class. "
-            "Copies, bursts and tiles of one photo stay together. Run again, it places only new "
+            "Copies, video frames and tiles of one photo stay together. Run again, it places only "
+            "new "
             "photos.\v"
             "Examples:\n"
             "  cit-split --ratio 7:2:1\n"

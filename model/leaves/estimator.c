@@ -6,7 +6,10 @@
 #include <string.h>
 
 // Doubt about each cell, summed, would draw every share toward the middle. This firms the cells up.
-static const float firmness = 1.5F;
+static inline float firm(float share)
+{
+    return share * sqrtf(share);
+}
 
 struct LeafEstimator {
     LeafNetwork net;
@@ -75,10 +78,10 @@ bool leaf_estimator_map(LeafEstimator *estimator, const Crop *crop, FruitMap *ma
         for (Seen seen = 0; seen < SEEN_KINDS; seen++) {
             parts[seen] = 1 / (1 + expf(-logits[seen]));
             fruit += parts[seen];
-            total += parts[seen] = powf(parts[seen], firmness);
+            total += parts[seen] = firm(parts[seen]);
         }
-        const float inside = powf(fminf(fruit, 1), firmness);
-        const float outside = powf(fmaxf(1 - fruit, 0), firmness);
+        const float inside = firm(MIN(fruit, 1));
+        const float outside = firm(MAX(1 - fruit, 0));
         for (Seen seen = 0; seen < SEEN_KINDS; seen++)
             parts[seen] *= inside / (inside + outside) / total;
     }

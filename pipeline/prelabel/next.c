@@ -20,8 +20,10 @@ static bool find_groups(const Prelabelling *job, const Duplicates *duplicates, G
     g_autofree Photo *photos = g_memdup2(dataset->photos, dataset->photo_count * sizeof *photos);
     for (guint i = 0; i < job->drafts->len; i++)
         photos[g_array_index(job->drafts, Draft, i).photo - dataset->photos].state = STATE_LABELLED;
-    return grouping_find(photos, dataset->photo_count, duplicates->exact, duplicates->near,
-                         settings.group_by ? settings.group_by : "", grouping, error);
+    Dataset labelled = *dataset;
+    labelled.photos = photos;
+    return grouping_find(&labelled, duplicates->exact, duplicates->near,
+                         settings.group_by ? settings.group_by : "", grouping, NULL, error);
 }
 
 // Drops earlier picks that still have their pre-labels. A pick for doubt joins train, so it must

@@ -26,8 +26,8 @@ Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pi
     const bool own_rules = settings.group_by && !g_str_equal(settings.group_by, "none");
     g_auto(Duplicates) duplicates = duplicates_find(dataset);
     g_auto(Grouping) grouping = {0};
-    if (!grouping_find(dataset->photos, dataset->photo_count, duplicates.exact, duplicates.near,
-                       own_rules ? settings.group_by : "", &grouping, error))
+    if (!grouping_find(dataset, duplicates.exact, duplicates.near,
+                       own_rules ? settings.group_by : "", &grouping, NULL, error))
         return NULL;
     g_autoptr(Model) weights = weights_with_a_past(db, run);
     g_autofree bool *copied = copies_in_train(dataset, pinned, weights);

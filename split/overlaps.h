@@ -1,0 +1,12 @@
+// Which photos show the same fruit or leaves: names, folders and times propose, and pixels confirm.
+#pragma once
+
+#include "base/progress.h"
+#include "db/dataset.h"
+
+// For each photo, the lowest index among those that a chain of overlaps or near-copies joins it
+// to. `near` gives each photo a near-copy's index, or its own. The caller frees the result.
+int *overlaps_find(const Dataset *dataset, const int *near, Progress *progress, Error *error);
+
+// Keeps the result for later commands, inside the caller's transaction.
+void overlaps_store(const Dataset *dataset, const int *leaders);

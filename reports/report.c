@@ -176,7 +176,8 @@ static void break_down_photos(Breakdown breakdown, Selection selection)
             groups[at] = selection.groups[photo];
         }
     }
-    g_autoptr(GPtrArray) parts = matches_divide(selection.matches, part_of_photo, part);
+    g_autoptr(GPtrArray) parts =
+        matches_divide(selection.matches, selection.slice, part_of_photo, part);
     part = at = 0;
     for (GTreeNode *node = g_tree_node_first(members); node; node = g_tree_node_next(node)) {
         const Matches *matches = parts->pdata[part++];

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import json
 import random
 import re
@@ -17,14 +18,17 @@ from bench.common import DATA, ORCHARD, Cit, Json, check, run_script, scratch
 SIZES = ["all", "small", "medium", "large"]
 
 
-def evaluated(truth: Json, found: list[Json], images: list[int], classes: list[int]) -> COCOeval:
+def evaluated(
+    truth: Json, found: list[Json], images: list[int], classes: list[int], cap: int
+) -> COCOeval:
+    """Matches every detection, since precision and recall have no cap. AP is at `cap` first."""
     with contextlib.redirect_stdout(io.StringIO()):
         labels = COCO()
         labels.dataset = truth
         labels.createIndex()
         result = COCOeval(labels, labels.loadRes([dict(one) for one in found]), "bbox")
         result.params.imgIds, result.params.catIds = images, classes
-        result.params.maxDets = [300]
+        result.params.maxDets = [cap, len(found)]
         result.evaluate()
         result.accumulate()
     return result
@@ -46,10 +50,11 @@ def figures(result: COCOeval, size: int, threshold: float) -> Json:
         "fruit": fruit,
         "precision": hits / shown if shown and fruit else None,
         "recall": hits / fruit if fruit else None,
-        "map50": mean(precision[0, :, :, size]),
-        "map50_95": mean(precision[:, :, :, size]),
+        "map50": mean(precision[0, :, :, size, 0]),
+        "map50_95": mean(precision[:, :, :, size, 0]),
     } | {
-        f"ap_{SIZES[i]}": mean(precision[:, :, :, i]) if size in (0, i) else None for i in (1, 2, 3)
+        f"ap_{SIZES[i]}": mean(precision[:, :, :, i, 0]) if size in (0, i) else None
+        for i in (1, 2, 3)
     }
 
 
@@ -60,7 +65,8 @@ def check_slices(cit: Cit, title: str, truth: Json, found: list[Json]) -> None:
     cit.write_json("found.json", found)
     cit.run("eval", "--detections", "found.json", "--coco", "truth.json", "--name", title)
     keys = ["--by-occlusion", "--by", "size", "--by", "subset,class"]
-    rows = [row for row in cit.json("report", "--run", title, *keys)["rows"] if row["photos"]]
+    report = cit.json("report", "--run", title, *keys)
+    rows = [row for row in report["rows"] if row["photos"]]
     ids = {image["file_name"]: image["id"] for image in truth["images"]}
     gap = 0.0
     for row in rows:
@@ -71,12 +77,13 @@ def check_slices(cit: Cit, title: str, truth: Json, found: list[Json]) -> None:
             if chosen.get("subset") in (None, photo["subset"])
         ]
         classes = [c["id"] for c in truth["categories"] if chosen.get("class") in (None, c["name"])]
-        result = evaluated(truth, found, images, classes)
+        result = evaluated(truth, found, images, classes, report["cap"])
         theirs = figures(result, SIZES.index(chosen.get("size", "all")), row["threshold"])
         gap = max(gap, largest_gap(row["slice"], row, theirs))
     check(
         rows and gap <= TOLERANCE,
-        f"{title}: {len(rows)} slices, largest difference from pycocotools {gap:.1e}",
+        f"{title}: {len(rows)} slices, cap {report['cap']},"
+        f" largest difference from pycocotools {gap:.1e}",
     )
 
 
@@ -105,6 +112,24 @@ def make_awkward(photos: Path, truth: Json, found: list[Json]) -> None:
         one["bbox"] = [round(number) for number in one["bbox"]]
 
 
+def make_dense(photos: Path, truth: Json, found: list[Json]) -> None:
+    """400 more fruit on one photo, and more detections of them than even the raised cap."""
+    chance = random.Random(2)
+    image, category = truth["images"][0], truth["categories"][0]
+    objects = ""
+    for x, y in itertools.product(range(0, 600, 30), repeat=2):
+        objects += (
+            f"<object><name>{category['name']}</name><bndbox><xmin>{x}</xmin><ymin>{y}</ymin>"
+            f"<xmax>{x + 25}</xmax><ymax>{y + 25}</ymax></bndbox></object>"
+        )
+        for _ in range(3):
+            box = [x + chance.randrange(12), y, 25, 25]
+            ids = {"image_id": image["id"], "category_id": category["id"]}
+            found.append(ids | {"bbox": box, "score": chance.random()})
+    label = (photos / image["file_name"]).with_suffix(".xml")
+    label.write_text(label.read_text().replace("</annotation>", objects + "</annotation>"))
+
+
 def main() -> None:
     scoring = DATA / "scoring"
     truth_file, found_file = scoring / "test-truth.json", scoring / "test-detections.json"
@@ -131,6 +156,9 @@ def main() -> None:
         cit.run("ingest", photos)
         assert any(box["difficult"] for photo in cit.lines("list") for box in photo["boxes"])
         check_slices(cit, "difficult boxes and ties", truth, found)
+        make_dense(photos, truth, found)
+        cit.run("ingest", photos)
+        check_slices(cit, "a dense tree", truth, found)
 
 
 if __name__ == "__main__":

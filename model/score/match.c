@@ -273,7 +273,8 @@ int matches_cap(const Matches *matches)
     return matches->cap;
 }
 
-GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int part_count)
+GPtrArray *matches_divide(const Matches *matches, Slice slice, const int *part_of_photo,
+                          int part_count)
 {
     g_autofree struct {
         GArray *samples;
@@ -286,8 +287,9 @@ GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int 
         GArray *samples = shares[part_of_photo[photo]].samples;
         new_number[photo] = (int)g_array_append_val(samples, matches->samples[photo])->len - 1;
     }
-    for (size_t i = 0; i < matches->verdict_count; i++)
-        shares[part_of_photo[matches->verdicts[i].photo]].verdict_count++;
+    const Ranking ranking = matches_ranking(matches, slice);
+    for (size_t i = 0; i < ranking.count; i++)
+        shares[part_of_photo[ranking_at(ranking, i)->photo]].verdict_count++;
 
     GPtrArray *parts = g_ptr_array_new_with_free_func((GDestroyNotify)matches_free);
     for (int i = 0; i < part_count; i++) {
@@ -304,14 +306,15 @@ GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int 
                matches->found_at + matches->first_truth[photo],
                matches->samples[photo].truth_count * sizeof *part->found_at);
     }
-    for (size_t i = 0; i < matches->verdict_count; i++) {
-        Verdict verdict = matches->verdicts[i];
+    for (size_t i = 0; i < ranking.count; i++) {
+        Verdict verdict = *ranking_at(ranking, i);
         Matches *part = parts->pdata[part_of_photo[verdict.photo]];
         verdict.photo = new_number[verdict.photo];
         part->verdicts[part->verdict_count++] = verdict;
     }
     g_autoptr(GPtrArray) counted =
-        matches->counted ? matches_divide(matches->counted, part_of_photo, part_count) : NULL;
+        matches->counted ? matches_divide(matches->counted, slice, part_of_photo, part_count)
+                         : NULL;
     for (int i = 0; i < part_count; i++) {
         Matches *part = parts->pdata[i];
         matches_index_classes(part);

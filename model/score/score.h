@@ -47,6 +47,13 @@ static inline bool protocol_is_ultralytics(Protocol protocol)
     return protocol == PROTOCOL_ULTRALYTICS || protocol == PROTOCOL_ULTRALYTICS_8_4;
 }
 
+// Which fruit to score. Zeroed, it is all of them.
+typedef struct {
+    bool one_class;
+    int class_index;
+    FruitSize size;
+} Slice;
+
 typedef struct Matches Matches;
 
 // Detections may come in any order. Equal scores rank by photo, then in the order given.
@@ -66,8 +73,9 @@ void matches_count_with(Matches *matches, const Detections *counted);
 int matches_cap(const Matches *matches);
 
 // Deals the photos out to `part_count` new Matches, in which they keep their order and are numbered
-// from 0. The caller unrefs the array.
-GPtrArray *matches_divide(const Matches *matches, const int *part_of_photo, int part_count);
+// from 0. They get only the detections of the slice's classes. The caller unrefs the array.
+GPtrArray *matches_divide(const Matches *matches, Slice slice, const int *part_of_photo,
+                          int part_count);
 
 // The shortest decimal that gives the best F1, pooled over classes at IoU 0.5. DEFAULT_THRESHOLD
 // if no fruit was found at all.
@@ -78,13 +86,6 @@ double matches_smoothed_threshold(const Matches *matches);
 
 // Whether a detection scoring at least `threshold` found this fruit, at IoU 0.5.
 bool matches_found(const Matches *matches, int photo, int truth, double threshold);
-
-// Which fruit to score. Zeroed, it is all of them.
-typedef struct {
-    bool one_class;
-    int class_index;
-    FruitSize size;
-} Slice;
 
 int matches_photo_count(const Matches *matches);
 

@@ -180,7 +180,7 @@ Test(score_properties, a_part_of_the_photos_scores_as_it_would_alone)
         int parts[PHOTOS];
         for (int photo = 0; photo < PHOTOS; photo++)
             parts[photo] = seed >> photo & 1;
-        g_autoptr(GPtrArray) divided = matches_divide(matches, parts, 2);
+        g_autoptr(GPtrArray) divided = matches_divide(matches, (Slice){0}, parts, 2);
         const Scores scores = score_slice(divided->pdata[0], (Slice){0}, 0);
         for (int photo = 0; photo < PHOTOS; photo++)
             if (parts[photo])

@@ -143,7 +143,7 @@ static bool advance(const Line *line, Error *error)
 // How many of the waiting photos fill a chunk; 0 if all of them do not.
 static guint full_chunk(const Line *line)
 {
-    int largest = 0;
+    int largest = 1;
     for (guint i = 0; i < line->waiting->len; i++) {
         largest = MAX(largest, photo_job_largest_side(line->waiting->pdata[i]));
         const guint fitting =

@@ -137,10 +137,10 @@ static bool add_view(Explainer *explainer, const Image *image, View view, double
     return true;
 }
 
-bool explainer_heatmap(Explainer *explainer, const char *path, DetectOptions look, Heatmap *heatmap,
+bool explainer_heatmap(Explainer *explainer, const char *path, DetectOptions pass, Heatmap *heatmap,
                        Error *error)
 {
-    const PhotoScale scale = photo_scale_or(look.size, look.tile, explainer->model->scale);
+    const PhotoScale scale = photo_scale_or(pass.size, pass.tile, explainer->model->scale);
     g_auto(Image) image = {0};
     PhotoInfo info;
     if (!photo_load(path, scale.size, &image, &info, error))
@@ -150,7 +150,7 @@ bool explainer_heatmap(Explainer *explainer, const char *path, DetectOptions loo
     const int count = heatmap->width * heatmap->height;
     heatmap->values = g_new0(float, count);
     for (int i = 0; i < view_count(&image, scale.tile); i++) {
-        if (!add_view(explainer, &image, view_at(&image, scale.tile, i), look.threshold, heatmap,
+        if (!add_view(explainer, &image, view_at(&image, scale.tile, i), pass.threshold, heatmap,
                       error)) {
             g_clear_pointer(&heatmap->values, g_free);
             return false;

@@ -18,5 +18,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Explainer, explainer_free)
 
 // Explains the object logits of every anchor that reaches the threshold. Each of the neck's
 // three outputs is weighted by the mean gradient of its channels; the positive parts are added.
-bool explainer_heatmap(Explainer *explainer, const char *path, DetectOptions look, Heatmap *heatmap,
+bool explainer_heatmap(Explainer *explainer, const char *path, DetectOptions pass, Heatmap *heatmap,
                        Error *error);

@@ -15,7 +15,7 @@ static Input input_new(ScaledPhoto *photo, View view)
     const double scale_y = (double)photo->result.height / photo->image.height;
     const Box window = box_transform((Box){0, 0, view.width, view.height}, scale_x, scale_y,
                                      view.left * scale_x, view.top * scale_y);
-    return (Input){photo, view, view_guesses_add(photo->views, window)};
+    return (Input){photo, view, view_candidates_add(photo->views, window)};
 }
 
 static double lowest_score(DetectOptions options)

@@ -8,7 +8,7 @@ typedef struct {
     PhotoResult result; // one that is not `ok` is passed over
     Image image;
     int tile;
-    GArray *views; // of ViewGuesses
+    GArray *views; // of ViewCandidates
 } ScaledPhoto;
 
 // Adds to each photo's `views`. Views of one size go through the network together.

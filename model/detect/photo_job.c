@@ -64,7 +64,7 @@ static bool scale_decoded(PhotoJob *job)
 
 void photo_job_begin_pass(PhotoJob *job, PhotoSource source)
 {
-    job->shown.views = view_guesses_new();
+    job->shown.views = view_candidates_new();
     job->shown.tile = job->pass.scale.tile;
     job->shown.result.ok = job->decoded.pixels ? scale_decoded(job) : decode(job, source);
     // A mirrored pass is the last, so it may spoil the decoded picture.

@@ -10,29 +10,29 @@ typedef struct {
 } Piece;
 
 typedef struct {
-    const ViewGuesses *views;
+    const ViewCandidates *views;
     GArray *pieces; // view by view
     int *starts;    // each view's first piece, and the end of the last
     bool by_class;
 } Puzzle;
 
-static void view_guesses_clear(void *view)
+static void view_candidates_clear(void *view)
 {
-    g_array_unref(((ViewGuesses *)view)->guesses);
+    g_array_unref(((ViewCandidates *)view)->candidates);
 }
 
-GArray *view_guesses_new(void)
+GArray *view_candidates_new(void)
 {
-    GArray *views = g_array_new(FALSE, FALSE, sizeof(ViewGuesses));
-    g_array_set_clear_func(views, view_guesses_clear);
+    GArray *views = g_array_new(FALSE, FALSE, sizeof(ViewCandidates));
+    g_array_set_clear_func(views, view_candidates_clear);
     return views;
 }
 
-GArray *view_guesses_add(GArray *views, Box window)
+GArray *view_candidates_add(GArray *views, Box window)
 {
-    const ViewGuesses view = {window, g_array_new(FALSE, FALSE, sizeof(Detection))};
+    const ViewCandidates view = {window, g_array_new(FALSE, FALSE, sizeof(Detection))};
     g_array_append_val(views, view);
-    return view.guesses;
+    return view.candidates;
 }
 
 static Piece *piece_at(const Puzzle *puzzle, int index)
@@ -71,7 +71,8 @@ static Parts parts_within(const Puzzle *puzzle, int view, Box shared)
     return parts;
 }
 
-// Two views can only be compared where both looked: there, a cut fruit and a whole one agree.
+// Two views can only be compared where both saw the photo: there, a cut fruit and a whole one
+// agree.
 static void add_matches(const Puzzle *puzzle, int view, int other, GArray *matches)
 {
     const Box shared = box_clip(puzzle->views[view].window, puzzle->views[other].window);
@@ -161,7 +162,7 @@ Detections merge_views(GArray *views, int class_count, DetectPurpose purpose)
     g_autofree int *starts = g_new0(int, views->len + 1);
     const Puzzle puzzle = {(void *)views->data, pieces, starts, .by_class = scoring};
     for (guint view = 0; view < views->len; view++) {
-        const Detections found = suppress(puzzle.views[view].guesses, class_count, purpose);
+        const Detections found = suppress(puzzle.views[view].candidates, class_count, purpose);
         for (int i = 0; i < found.count; i++) {
             const Piece piece = {found.items[i], (int)view, .next = (int)pieces->len};
             g_array_append_val(pieces, piece);

@@ -7,7 +7,7 @@
 // For sizes that the weights were not trained at, where they record no tile.
 enum { LARGEST_WHOLE = 1280, USUAL_TILE = 640 };
 
-enum { SMALLEST_SEARCHED = 64, LARGEST_REFINED = 4096 };
+enum { SMALLEST_SEARCHED = 64, LARGEST_SWEPT = 4096 };
 
 // A picture of this many fruit across always gets the farther passes, which add about a tenth.
 enum { WIDE_SCENE_FRUIT = 16 };
@@ -179,7 +179,7 @@ static int next_nearer(const Search *search)
 {
     const int expected = expected_size(search), half = search->photo_side / 2;
     const bool widened = half >= SAME_SIZE * expected && found_nothing_from_afar(search);
-    const int tops[] = {widened ? MIN(half, LARGEST_REFINED) : 0, expected};
+    const int tops[] = {widened ? MIN(half, LARGEST_SWEPT) : 0, expected};
     for (size_t i = 0; i < G_N_ELEMENTS(tops); i++)
         for (int size = tops[i]; size >= SAME_SIZE * first_size(search); size /= SWEEP_STEP)
             if (new_size(search, size))
@@ -187,39 +187,43 @@ static int next_nearer(const Search *search)
     return 0;
 }
 
-// A network draws small fruit larger than they are. Speed counts for more in the first pass, and
-// for a model that knows every distance, so these need stronger signs.
-static bool sees_small_fruit(const Search *search, const Pass *pass)
+// The starter meets video frames by the thousand, so it spends less on photos of their size.
+static bool is_frame_for_starter(const Search *search)
+{
+    return search->rules->yardstick.trained.any_photos && search->photo_side <= LARGEST_WHOLE;
+}
+
+// A network draws small fruit larger than they are. Speed counts for more in the first pass and in
+// frames, so these need stronger signs.
+static double small_side(const Search *search, bool first)
 {
     const TrainedScale *trained = &search->rules->yardstick.trained;
+    if (first)
+        return 1.1 * trained->small_fruit;
+    return is_frame_for_starter(search) ? 1.2 * trained->small_fruit : trained->fruit / 1.1;
+}
+
+static bool sees_small_fruit(const Search *search, const Pass *pass)
+{
     const bool first = pass->scale.size == first_size(search);
     const bool content = first && !pass->is_weak;
-    if (content && trained->guessed)
+    if (content && search->rules->yardstick.trained.guessed)
         return false;
-    const double limit =
-        first || trained->any_photos ? 1.1 * trained->small_fruit : trained->fruit / 1.2;
+    const double limit = small_side(search, first);
     int small = 0;
     for (guint i = 0; i < pass->findings->len; i++)
         small += g_array_index(pass->findings, Finding, i).side < limit;
     return pass->side < limit && small >= (content ? FEWEST_SMALL_FRUIT : 2);
 }
 
-// Enlarging helps with small fruit. The starter, which meets frames by the thousand, enlarges only
-// small photos.
-static int largest_refined(const Search *search)
-{
-    const int side = search->photo_side;
-    const bool thrifty = search->rules->yardstick.trained.any_photos;
-    const int enlarged = thrifty ? MIN(2 * side, LARGEST_WHOLE) : 2 * side;
-    return MIN(MAX(side, enlarged), LARGEST_REFINED);
-}
-
 static int nearer_than(const Search *search, const Pass *pass)
 {
-    const int most = largest_refined(search);
+    const int enlarged = 2 * search->photo_side;
+    const int most = MIN(enlarged, is_frame_for_starter(search) ? LARGEST_WHOLE : MAX_SIZE);
     if (!sees_small_fruit(search, pass) || pass->scale.size >= most)
         return 0;
-    return new_size(search, MIN(2 * pass->scale.size, most));
+    const bool nearly = 1.25 * pass->side > search->rules->yardstick.trained.fruit;
+    return new_size(search, MIN((nearly ? 1.5 : 2) * pass->scale.size, most));
 }
 
 static int next_refinement(const Search *search)

@@ -10,39 +10,39 @@ int detections_best_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-// The guesses at one fruit: the best, and the sum of all their boxes by weight.
+// The candidates at one fruit: the best, and the sum of all their boxes by weight.
 typedef struct {
     Detection best;
     Box sum;
     double weight;
 } Cluster;
 
-static void join(Cluster *cluster, const Detection *guess)
+static void join(Cluster *cluster, const Detection *candidate)
 {
-    const double weight = guess->score;
-    cluster->sum.xmin += weight * guess->box.xmin;
-    cluster->sum.ymin += weight * guess->box.ymin;
-    cluster->sum.xmax += weight * guess->box.xmax;
-    cluster->sum.ymax += weight * guess->box.ymax;
+    const double weight = candidate->score;
+    cluster->sum.xmin += weight * candidate->box.xmin;
+    cluster->sum.ymin += weight * candidate->box.ymin;
+    cluster->sum.xmax += weight * candidate->box.xmax;
+    cluster->sum.ymax += weight * candidate->box.ymax;
     cluster->weight += weight;
 }
 
 // Boxes with an IoU above a half hold each other's centres. So a cluster is listed in every cell
-// that its box reaches, and a guess is compared only with those in the cell of its centre.
+// that its box reaches, and a candidate is compared only with those in the cell of its centre.
 typedef struct {
     Box extent;
     int side;
     GPtrArray **cells; // of Cluster, best first; NULL while empty
 } Grid;
 
-enum { GUESSES_A_CELL = 32 };
+enum { CANDIDATES_A_CELL = 32 };
 
-static Grid grid_new(const Detection *guesses, int count)
+static Grid grid_new(const Detection *candidates, int count)
 {
     Grid grid = {{INFINITY, INFINITY, -INFINITY, -INFINITY},
-                 .side = 1 + (int)sqrt((double)count / GUESSES_A_CELL)};
+                 .side = 1 + (int)sqrt((double)count / CANDIDATES_A_CELL)};
     for (int i = 0; i < count; i++) {
-        const Box all = grid.extent, box = guesses[i].box;
+        const Box all = grid.extent, box = candidates[i].box;
         grid.extent = (Box){MIN(all.xmin, box.xmin), MIN(all.ymin, box.ymin),
                             MAX(all.xmax, box.xmax), MAX(all.ymax, box.ymax)};
     }
@@ -82,15 +82,15 @@ static void grid_add(Grid *grid, Cluster *cluster)
     }
 }
 
-// The best cluster at the same fruit as the guess, or NULL.
-static Cluster *grid_find(const Grid *grid, const Detection *guess, bool by_class)
+// The best cluster at the same fruit as the candidate, or NULL.
+static Cluster *grid_find(const Grid *grid, const Detection *candidate, bool by_class)
 {
-    const Box box = guess->box;
+    const Box box = candidate->box;
     const GPtrArray *cell = grid->cells[row_at(grid, (box.ymin + box.ymax) / 2) * grid->side +
                                         column_at(grid, (box.xmin + box.xmax) / 2)];
     for (guint i = 0; cell && i < cell->len; i++) {
         Cluster *cluster = cell->pdata[i];
-        if ((!by_class || cluster->best.class_index == guess->class_index) &&
+        if ((!by_class || cluster->best.class_index == candidate->class_index) &&
             box_iou(cluster->best.box, box) > SAME_FRUIT_IOU)
             return cluster;
     }
@@ -102,9 +102,9 @@ typedef struct {
     int all, sure;
 } Kept;
 
-static bool admit(Kept *kept, const Detection *guess)
+static bool admit(Kept *kept, const Detection *candidate)
 {
-    kept->sure += guess->score >= FAINT_SCORE;
+    kept->sure += candidate->score >= FAINT_SCORE;
     return kept->all++ < detection_cap(kept->sure);
 }
 
@@ -112,24 +112,24 @@ static bool admit(Kept *kept, const Detection *guess)
 static Detections merge(GArray *candidates, int class_count, DetectPurpose purpose, int passes)
 {
     g_array_sort(candidates, detections_best_first);
-    const Detection *guesses = (const Detection *)candidates->data;
+    const Detection *sorted = (const Detection *)candidates->data;
     const bool scoring = purpose == DETECT_FOR_SCORING;
     int count = (int)candidates->len;
-    while (scoring && count > MAX_CANDIDATES && guesses[count - 1].score < FAINT_SCORE)
+    while (scoring && count > MAX_CANDIDATES && sorted[count - 1].score < FAINT_SCORE)
         count--;
     g_autofree Kept *kept_of_class = g_new0(Kept, class_count);
     g_autofree Cluster *clusters = g_new(Cluster, count);
-    g_auto(Grid) grid = grid_new(guesses, count);
+    g_auto(Grid) grid = grid_new(sorted, count);
     int kept = 0;
     for (int i = 0; i < count; i++) {
-        Cluster *cluster = grid_find(&grid, &guesses[i], scoring);
-        if (!cluster && (!scoring || admit(&kept_of_class[guesses[i].class_index], &guesses[i]))) {
+        Cluster *cluster = grid_find(&grid, &sorted[i], scoring);
+        if (!cluster && (!scoring || admit(&kept_of_class[sorted[i].class_index], &sorted[i]))) {
             cluster = &clusters[kept++];
-            *cluster = (Cluster){.best = guesses[i]};
+            *cluster = (Cluster){.best = sorted[i]};
             grid_add(&grid, cluster);
         }
         if (cluster)
-            join(cluster, &guesses[i]);
+            join(cluster, &sorted[i]);
     }
     const Detections found = {g_new(Detection, kept), kept};
     for (int i = 0; i < kept; i++) {

@@ -1,4 +1,4 @@
-// Non-maximum suppression: from a network's many guesses to one box a fruit.
+// Non-maximum suppression: from a network's many candidates to one box a fruit.
 #pragma once
 
 #include "model/detect/detector.h"

@@ -10,17 +10,17 @@ enum { TILE = 320 };
 static Detections seen_in_tiles(const Box *fruit, int count, DetectPurpose purpose)
 {
     const Image image = {800, 800, NULL};
-    g_autoptr(GArray) views = view_guesses_new();
+    g_autoptr(GArray) views = view_candidates_new();
     for (int v = 0; v < view_count(&image, TILE); v++) {
         const View view = view_at(&image, TILE, v);
         const Box window = {view.left, view.top, view.left + TILE, view.top + TILE};
-        GArray *guesses = view_guesses_add(views, window);
+        GArray *candidates = view_candidates_add(views, window);
         for (int i = 0; i < count; i++) {
             const Box part = box_clip(fruit[i], window);
-            const Detection guess = {part, v % 2, 0.5 + v * 7 % 4 / 10.0};
+            const Detection candidate = {part, v % 2, 0.5 + v * 7 % 4 / 10.0};
             if (box_width(part) > 0 && box_height(part) > 0 &&
                 view_answers_for(view, (part.xmin + part.xmax) / 2, (part.ymin + part.ymax) / 2))
-                g_array_append_val(guesses, guess);
+                g_array_append_val(candidates, candidate);
         }
     }
     return merge_views(views, 2, purpose);

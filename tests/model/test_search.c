@@ -118,6 +118,18 @@ Test(search, far_and_near_fruit_are_found_at_every_distance)
     }
 }
 
+Test(search, the_starter_goes_nearer_for_smallish_fruit_but_spares_frames)
+{
+    const TrainedScale starter = {25, FRUIT, 100, .any_photos = true};
+    const double half_of_tree = pow(2000.0 / SMALL.size, 2), frame = pow(1280.0 / SMALL.size, 2);
+    cr_assert_lt(assert_finds_all(starter, SMALL, (Scene){4000, .rows = {{20, 80, 0}}}),
+                 2 * half_of_tree);
+    cr_assert_gt(assert_finds_all(starter, SMALL, (Scene){4000, .rows = {{20, 68, 0}}}),
+                 2 * half_of_tree);
+    cr_assert_lt(assert_finds_all(starter, SMALL, (Scene){1280, .rows = {{8, 68, 0}}}), frame);
+    cr_assert_gt(assert_finds_all(starter, SMALL, (Scene){1280, .rows = {{8, 50, 0}}}), frame);
+}
+
 Test(search, one_photo_may_hold_both)
 {
     for (int near = 200; near <= 1000; near += 100) {

@@ -66,6 +66,7 @@ static GHashTable *values_new(void)
 
 static Array *copy_of(const Array *array)
 {
+    g_assert(array);
     return g_memdup2(array, sizeof(Array) + array->count * sizeof(double));
 }
 
@@ -89,6 +90,7 @@ static void run_loop(const Onnx__NodeProto *node, GHashTable *outer)
 {
     const Onnx__GraphProto *body = node->attribute[0]->g;
     Array *state[MAX_INPUTS] = {0};
+    g_assert(node->n_input >= 2 && body->n_input == node->n_input);
     for (size_t i = 0; i < node->n_input; i++)
         state[i] = copy_of(g_hash_table_lookup(outer, node->input[i]));
     const double most = state[0]->items[0];

@@ -1,6 +1,7 @@
 #include "pipeline/runs/pinned_run.h"
 
 #include "base/files.h"
+#include "ingest/duplicates.h"
 #include "model/starter/starter.h"
 #include "pipeline/refresh.h"
 #include "pipeline/runs/runs.h"
@@ -33,14 +34,18 @@ static void choose_val(const Dataset *dataset, const TrainSettings *settings, GP
                                 : settings->starter ? starter_load(&(Error){0})
                                                     : NULL;
     g_autofree bool *copied = copies_in_train(dataset, NULL, ancestor);
+    g_auto(Duplicates) duplicates = duplicates_find(dataset);
+    g_autofree bool *taken = g_new0(bool, dataset->photo_count + 1); // copies count once
     int leaked = 0;
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
         if (!labelled_in(photo, PART_VAL))
             continue;
+        bool *has_copy = &taken[duplicates.near[photo - dataset->photos]];
         if (copied[photo - dataset->photos])
             leaked++;
-        else
+        else if (!*has_copy)
             g_ptr_array_add(photos, photo);
+        *has_copy = true;
     }
     if (leaked)
         progress_note(progress,

@@ -273,7 +273,7 @@ static void prefer_groups_of_split(Scoring *scoring)
         scoring->ties[i].group = dataset->photos[i].group;
 }
 
-static bool compare_with_training(Db *db, Scoring *scoring, Error *error)
+static bool compare_with_training(Db *db, Scoring *scoring, Progress *progress, Error *error)
 {
     const Dataset *dataset = scoring->result.dataset;
     if (!(scoring->pinned = run_load_samples(db, scoring->run->id, error)))
@@ -285,7 +285,8 @@ static bool compare_with_training(Db *db, Scoring *scoring, Error *error)
             return fail(error, "the dataset changed while it was being read; try again");
         scoring->result.relabelled_in_training += photo->revision != sample->revision;
     }
-    if (!(scoring->ties = ties_find(db, dataset, scoring->run, scoring->pinned, error)))
+    scoring->ties = ties_find(db, dataset, scoring->run, scoring->pinned, progress, error);
+    if (!scoring->ties)
         return false;
     prefer_groups_of_split(scoring);
     return true;
@@ -296,7 +297,7 @@ static bool score(Db *db, Dataset *dataset, Scoring *scoring, const EvalRequest 
 {
     Evaluation *result = &scoring->result;
     if (!choose_photos(db, dataset, scoring, request, progress, error) ||
-        !compare_with_training(db, scoring, error) ||
+        !compare_with_training(db, scoring, progress, error) ||
         !sightings_gather(&scoring->sightings, error) || !count_fruit(db, scoring, error))
         return false;
     // A comparison would otherwise hold every run's weights.

@@ -31,7 +31,11 @@ void fit_add(Fit *fit, const Imported *image, const GArray *boxes, const int *cl
     fit->placed += (int)pairs->len;
     for (guint i = 0; classes && i < pairs->len; i++) {
         const BoxPair pair = g_array_index(pairs, BoxPair, i);
-        fit->named += classes[(int)surest[pair.a].class_index] == photo->fruit[pair.b].class_index;
+        const int given = classes[(int)surest[pair.a].class_index];
+        if (given == photo->fruit[pair.b].class_index)
+            fit->named++;
+        else
+            fit->misnamed += given >= 0;
     }
 }
 
@@ -109,7 +113,7 @@ static bool check_places(const Survey *survey, Guessed guessed, const char *path
 static bool check_classes(Fit fit, Guessed guessed, const char *path, Progress *progress,
                           Error *error)
 {
-    if (fit.placed < FEWEST_TO_JUDGE || 2 * fit.named >= fit.placed)
+    if (fit.misnamed < FEWEST_TO_JUDGE || fit.named >= fit.misnamed)
         return true;
     if (guessed.classes)
         return fail(error,
@@ -119,7 +123,7 @@ static bool check_classes(Fit fit, Guessed guessed, const char *path, Progress *
     progress_note(progress,
                   "Of %s that it finds, %d get another class than their label's. Are the classes "
                   "listed in the detector's order?",
-                  counted(fit.placed, "sampled box"), fit.placed - fit.named);
+                  counted(fit.placed, "sampled box"), fit.misnamed);
     return true;
 }
 

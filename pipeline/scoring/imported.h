@@ -14,7 +14,7 @@ typedef struct {
 // right reading of a file from a wrong one; it is no score.
 typedef struct {
     int boxes, placed;
-    int named; // placed, and of the label's class
+    int named, misnamed; // placed, and of the label's class; of another of the dataset's
 } Fit;
 
 // Adds the fit of `boxes`, not yet scaled, on the image. `classes` gives the dataset's class for

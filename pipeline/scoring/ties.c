@@ -16,7 +16,8 @@ static Model *weights_with_a_past(const Db *db, const Run *run)
     return model_load(file, &(Error){0});
 }
 
-Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pinned, Error *error)
+Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pinned,
+                Progress *progress, Error *error)
 {
     g_auto(SplitSettings) settings = {0};
     g_autofree LeftOut *left_out = g_new0(LeftOut, dataset->photo_count + 1);
@@ -27,7 +28,7 @@ Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pi
     g_auto(Duplicates) duplicates = duplicates_find(dataset);
     g_auto(Grouping) grouping = {0};
     if (!grouping_find(dataset, duplicates.exact, duplicates.near,
-                       own_rules ? settings.group_by : "", &grouping, NULL, error))
+                       own_rules ? settings.group_by : "", &grouping, progress, error))
         return NULL;
     g_autoptr(Model) weights = weights_with_a_past(db, run);
     g_autofree bool *copied = copies_in_train(dataset, pinned, weights);

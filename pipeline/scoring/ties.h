@@ -12,4 +12,5 @@ typedef struct {
 
 // One for each of the dataset's photos; the caller frees them. Train is that of the dataset as it
 // stands, the RunSample that `pinned` has in train, and all that the run's weights trained on.
-Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pinned, Error *error);
+Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pinned,
+                Progress *progress, Error *error);

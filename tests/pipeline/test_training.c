@@ -248,7 +248,9 @@ Test(training, copies_of_what_earlier_weights_trained_on_are_not_scored)
     write_voc_file("q/smaller.xml", "80 60", "ripe 10 5 30 25");
     write_photo("q/poorer.jpg", (View){.seed = 2, .quality = 60});
     write_voc_file("q/poorer.xml", "160 120", "ripe 20 10 60 50");
-    write_text("second.csv", "photo,split\ne,train\nf,val\npoorer,val\nsmaller,test\nd,test\n");
+    shell_ok("cp q/f.jpg q/twin.jpg && cp q/f.xml q/twin.xml");
+    write_text("second.csv",
+               "photo,split\ne,train\nf,val\ntwin,val\npoorer,val\nsmaller,test\nd,test\n");
     shell_ok("cit-split --new --from second.csv");
 #define FIRST " --weights runs/run-1/best.safetensors"
     g_autoptr(json_t) child = parsed(shell_ok("cit-train --size 64 --epochs 1 --json" FIRST));

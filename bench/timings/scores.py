@@ -16,11 +16,11 @@ from bench.common import (
     PROGRAMS,
     Cit,
     Json,
-    all_orchard_photos,
     execute,
     run_script,
     scratch,
 )
+from bench.photos import make_set
 
 CATEGORIES = [{"id": 1, "name": "ripe"}, {"id": 2, "name": "unripe"}]
 PHOTOS, DETECTIONS_A_PHOTO = 8000, 100
@@ -53,15 +53,6 @@ def write_coco(cit: Cit) -> tuple[Json, list[Json]]:
     cit.write_json("truth.json", truth)
     cit.write_json("found.json", found)
     return truth, found
-
-
-def repeat_photos(folder: Path) -> None:
-    folder.mkdir()
-    photos = all_orchard_photos()
-    for index in range(PHOTOS):
-        photo = photos[index % len(photos)]
-        for suffix in (".jpg", ".xml"):
-            (folder / f"{index}{suffix}").symlink_to(photo.with_suffix(suffix))
 
 
 def time_ours(folder: Path, truth: Json, found: list[Json]) -> tuple[float, float]:
@@ -115,8 +106,7 @@ def main() -> None:
         write_coco(cit)
         time_commands(cit, 957)
     with scratch() as cit:
-        repeat_photos(cit.folder / "photos")
-        cit.run("ingest", "photos")
+        cit.run("ingest", make_set("small"))  # copies would be scored only once
         truth, found = write_coco(cit)
         time_commands(cit, PHOTOS)
         faster = faster_coco_eval

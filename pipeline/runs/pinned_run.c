@@ -33,8 +33,8 @@ static void choose_val(const Dataset *dataset, const TrainSettings *settings, GP
     g_autoptr(Model) ancestor = weights             ? model_load(weights, &(Error){0})
                                 : settings->starter ? starter_load(&(Error){0})
                                                     : NULL;
-    g_autofree bool *copied = copies_in_train(dataset, NULL, ancestor);
     g_auto(Duplicates) duplicates = duplicates_find(dataset);
+    g_autofree bool *copied = copies_in_train(dataset, duplicates.near, NULL, ancestor);
     g_autofree bool *taken = g_new0(bool, dataset->photo_count + 1); // copies count once
     int leaked = 0;
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {

@@ -2,7 +2,6 @@
 
 #include "db/runs.h"
 #include "db/thumbnails.h"
-#include "ingest/duplicates.h"
 
 int photo_targets(const Photo *photo)
 {
@@ -102,26 +101,24 @@ static bool matches_any(const Dataset *dataset, const Photo *photo, const GPtrAr
     return false;
 }
 
-bool *copies_in_train(const Dataset *dataset, const GArray *pinned, const Model *weights)
+bool *copies_in_train(const Dataset *dataset, const int *near, const GArray *pinned,
+                      const Model *weights)
 {
-    g_auto(Duplicates) duplicates = duplicates_find(dataset);
     g_autofree bool *view_in_train = g_new0(bool, dataset->photo_count);
     for (int i = 0; i < dataset->photo_count; i++)
-        view_in_train[duplicates.near[i]] |=
-            labelled_in(&dataset->photos[i], PART_TRAIN) ||
-            (weights && model_trained_on(weights, dataset->photos[i].hash));
+        view_in_train[near[i]] |= labelled_in(&dataset->photos[i], PART_TRAIN) ||
+                                  (weights && model_trained_on(weights, dataset->photos[i].hash));
     for (guint i = 0; pinned && i < pinned->len; i++) {
         const RunSample *sample = &g_array_index(pinned, RunSample, i);
-        view_in_train[duplicates.near[dataset_photo(dataset, sample->photo) - dataset->photos]] |=
+        view_in_train[near[dataset_photo(dataset, sample->photo) - dataset->photos]] |=
             sample->part == PART_TRAIN;
     }
     g_autoptr(GPtrArray) elsewhere = weights ? fingerprints_from_elsewhere(dataset, weights) : NULL;
     for (int i = 0; elsewhere && elsewhere->len && i < dataset->photo_count; i++)
-        if (labelled_in(&dataset->photos[i], PART_NONE) && !view_in_train[duplicates.near[i]])
-            view_in_train[duplicates.near[i]] =
-                matches_any(dataset, &dataset->photos[i], elsewhere);
+        if (labelled_in(&dataset->photos[i], PART_NONE) && !view_in_train[near[i]])
+            view_in_train[near[i]] = matches_any(dataset, &dataset->photos[i], elsewhere);
     bool *copied = g_new(bool, dataset->photo_count);
     for (int i = 0; i < dataset->photo_count; i++)
-        copied[i] = view_in_train[duplicates.near[i]];
+        copied[i] = view_in_train[near[i]];
     return copied;
 }

@@ -35,5 +35,6 @@ bool samples_add_fingerprints(const Dataset *dataset, const GArray *samples, GAr
 
 // For each of the dataset's photos, whether train holds a copy of it, resized or not. Train is its
 // labelled photos, the RunSample that `pinned` has in train, and the photos that `weights` trained
-// on; those two may be NULL. The caller frees the result.
-bool *copies_in_train(const Dataset *dataset, const GArray *pinned, const Model *weights);
+// on; those two may be NULL. `near` is as in Duplicates. The caller frees the result.
+bool *copies_in_train(const Dataset *dataset, const int *near, const GArray *pinned,
+                      const Model *weights);

@@ -31,7 +31,7 @@ Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pi
                        own_rules ? settings.group_by : "", &grouping, progress, error))
         return NULL;
     g_autoptr(Model) weights = weights_with_a_past(db, run);
-    g_autofree bool *copied = copies_in_train(dataset, pinned, weights);
+    g_autofree bool *copied = copies_in_train(dataset, duplicates.near, pinned, weights);
     g_autofree bool *group_in_train = g_new0(bool, dataset->photo_count + 1);
     for (int i = 0; i < dataset->photo_count; i++)
         group_in_train[grouping.group[i]] |= copied[i];

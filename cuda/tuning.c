@@ -88,13 +88,23 @@ static bool enter(Contest *contest, const Offer *offer, Error *error)
     return passed;
 }
 
-// Returns how many engines passed. With none, `error` says why the last one did not.
+static int by_readiness(const void *a, const void *b)
+{
+    const Offer *first = a, *second = b;
+    if (first->is_fallback != second->is_fallback)
+        return first->is_fallback - second->is_fallback;
+    return first->compiles - second->compiles;
+}
+
+// Returns how many engines passed. With none, `error` says why the first one did not.
 static int try_way(Contest *contest, Way way, Error *error)
 {
     const Convolution *conv = contest->trial.conv;
     g_autoptr(GArray) offers = engine_offers(&contest->trial.device->card, conv, way, error);
     bool may_compile = contest->timed && convolution_elements(conv, convolution_result(conv)) >=
                                              ELEMENTS_WORTH_COMPILING;
+    if (offers && !may_compile)
+        g_array_sort(offers, by_readiness); // which keeps cuDNN's order among equals
     const int wanted = contest->timed ? MAX_TIMED : 1;
     int passed = 0;
     for (guint i = 0; offers && i < offers->len && passed < wanted && !contest->card_lost; i++) {
@@ -102,7 +112,11 @@ static int try_way(Contest *contest, Way way, Error *error)
         if (contest->best && (offer->is_fallback || (offer->compiles && !may_compile)))
             continue;
         may_compile &= !offer->compiles; // one is enough
-        passed += enter(contest, offer, error);
+        Error reason;
+        if (enter(contest, offer, &reason))
+            passed++;
+        else if (i == 0 || contest->card_lost)
+            *error = reason;
     }
     return passed;
 }

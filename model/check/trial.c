@@ -171,6 +171,21 @@ static bool set_weights(const Trial *trial, Plan *plan, Error *error)
            backend->update(plan->weights, &step, error);
 }
 
+// Predictions come the way that detection takes them. No score is below 0, so none may be missing.
+static const void *fetch_result(Plan *plan, int tensor, Error *error)
+{
+    const Backend *backend = plan->weights->device->backend;
+    bool is_decoded = false;
+    for (int n = 0; n < graph_node_count(plan->graph); n++) {
+        const Node *node = graph_node(plan->graph, n);
+        is_decoded |= node->op == OP_DECODE && node->out[0] == tensor;
+    }
+    if (!is_decoded || !backend->fetch_candidates)
+        return backend->fetch(plan, tensor, error);
+    g_autofree int *counts = g_new(int, graph_tensor(plan->graph, tensor)->batch);
+    return backend->fetch_candidates(plan, tensor, 0, counts, error);
+}
+
 static bool collect(const Trial *trial, Plan *plan, Results *results, Error *error)
 {
     const Graph *graph = trial->graph;
@@ -178,7 +193,7 @@ static bool collect(const Trial *trial, Plan *plan, Results *results, Error *err
     for (int t = 0; t < trial->described; t++) {
         if (result_tensor(graph, t) == NO_TENSOR)
             continue;
-        const void *fetched = backend->fetch(plan, result_tensor(graph, t), error);
+        const void *fetched = fetch_result(plan, result_tensor(graph, t), error);
         if (!fetched)
             return false;
         const Result result = add_tensor(results, graph, t);

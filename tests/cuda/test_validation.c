@@ -24,8 +24,9 @@ Test(cuda_validation, takes_the_moving_average_on_the_device_and_not_the_hosts_c
     Truth truth;
     const Sample sample = {"photos/scene0001.jpg", 96, 96, .truths = &truth, .truth_count = 1};
     g_autoptr(Detector) detector = detector_new(device, model, &error);
-    cr_assert(detector_run(detector, &sample.path, 1, (DetectOptions){DETECT_FOR_SCORING},
-                           keep_best_box, &truth, &error));
+    cr_assert(detector_run(detector, &sample.path, 1,
+                           (DetectOptions){.purpose = DETECT_FOR_SCORING}, keep_best_box, &truth,
+                           &error));
 
     g_autoptr(Graph) params = agyolo_params(&model->spec);
     g_autoptr(Weights) trained =

@@ -257,12 +257,14 @@ static void link_ungrouped_rows(Report *report)
     const GArray *others = (report->ungrouped ? report->ungrouped : report)->rows;
     for (guint i = 0, at = 0; i < report->rows->len; i++) {
         ReportRow *row = &g_array_index(report->rows, ReportRow, i);
-        const ReportRow *other = at < others->len ? &g_array_index(others, ReportRow, at) : NULL;
-        if (other && g_str_equal(other->by, row->by) && g_str_equal(other->slice, row->slice)) {
+        const ReportRow *other = &g_array_index(others, ReportRow, at);
+        row->grouped = row->photos;
+        if (at < others->len && g_str_equal(other->by, row->by) &&
+            g_str_equal(other->slice, row->slice)) {
             row->ungrouped = other;
+            row->grouped -= other->photos;
             at++;
         }
-        row->grouped = row->photos - (row->ungrouped ? row->ungrouped->photos : 0);
     }
     // It also counts those that were left out.
     g_array_index(report->rows, ReportRow, 0).grouped = report->evaluation->grouped_with_train;

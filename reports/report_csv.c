@@ -4,9 +4,9 @@
 
 static const Scores NO_SCORES = {0, NAN, NAN, NAN, NAN, {NAN, NAN, NAN, NAN}};
 
-static ReportRow band_as_row(const ReportBand *band, char *by)
+static ReportRow band_as_row(const ReportBand *band, const char *by)
 {
-    ReportRow row = {.by = by,
+    ReportRow row = {.by = (char *)by,
                      .slice = (char *)band->name,
                      .photos = band->photos,
                      .scores = NO_SCORES,

@@ -21,11 +21,15 @@ typedef struct {
 // each of theirs, or is NULL.
 void fit_add(Fit *fit, const Imported *image, const GArray *boxes, const int *classes);
 
-// Mends what can only mean one thing, refuses what cannot be right, and notes what is unlikely.
-// `images` is of Imported, whose boxes are on their photos. `guessed` says that nothing in the
-// files named the classes, or the photos.
+// Whether the files left open which classes, or which photos, their numbers stand for.
 typedef struct {
     bool classes, photos;
 } Guessed;
+
+// Mends what can only mean one thing, refuses what cannot be right, and notes what is unlikely.
+// `images` is of Imported, whose boxes are on their photos.
 bool imported_check(GArray *images, const int *classes, Guessed guessed, const char *path,
                     Progress *progress, Error *error);
+
+// Adds to an earlier import of the same name, but never changes what that found in a photo.
+bool imported_store(Db *db, const Run *run, const GArray *images, Progress *progress, Error *error);

@@ -49,7 +49,7 @@ static int *read_images(const Numbered *results, bool by_name, const char **stra
 {
     const GArray *met = results->met->images, *named = results->names->images;
     g_autoptr(GHashTable) index = index_entries(named, by_name);
-    g_autofree int *reading = g_new(int, met->len);
+    g_autofree int *reading = g_new0(int, met->len);
     for (guint i = 0; i < met->len; i++) {
         const CocoEntry *one = entry_at(met, i);
         const CocoEntry *entry =
@@ -66,7 +66,7 @@ static int *read_images(const Numbered *results, bool by_name, const char **stra
 static int boxes_placed(const Numbered *results, const int *reading, const int *other)
 {
     Fit fit = {0};
-    for (guint i = 0; i < results->boxes->len; i++)
+    for (guint i = 0; i < results->met->images->len; i++)
         if (reading[i] != other[i])
             fit_add(&fit, &results->images[reading[i]], results->boxes->pdata[i], NULL);
     return fit.placed;
@@ -86,7 +86,8 @@ static bool number_images(const Numbered *results, Numbering *numbering, bool *m
                     results->met->path, nameless, results->names->path);
     *may_be_names = by_name != NULL;
     numbering->by_name = !by_id;
-    if (by_id && by_name && memcmp(by_id, by_name, results->boxes->len * sizeof *by_id) != 0) {
+    if (by_id && by_name &&
+        memcmp(by_id, by_name, results->met->images->len * sizeof *by_id) != 0) {
         const int as_ids = boxes_placed(results, by_id, by_name);
         const int as_names = boxes_placed(results, by_name, by_id);
         const bool has_file_names = entry_at(results->met->images, 0)->name != NULL;
@@ -119,7 +120,7 @@ static int *read_categories(const Numbered *results, CategoryRule rule, const ch
 {
     const GArray *met = results->met->categories, *named = results->names->categories;
     g_autoptr(GHashTable) index = index_entries(named, false);
-    g_autofree int *reading = g_new(int, met->len);
+    g_autofree int *reading = g_new0(int, met->len);
     for (guint i = 0; i < met->len; i++) {
         const char *id = *stranger = entry_at(met, i)->id;
         gint64 number = 0;
@@ -143,7 +144,7 @@ static int boxes_named(const Numbered *results, const int *images, const int *re
     for (guint i = 0; i < results->met->categories->len; i++)
         classes[i] = results->classes[reading[i]];
     Fit fit = {0};
-    for (guint i = 0; i < results->boxes->len; i++)
+    for (guint i = 0; i < results->met->images->len; i++)
         fit_add(&fit, &results->images[images[i]], results->boxes->pdata[i], classes);
     return fit.named;
 }

@@ -23,7 +23,7 @@ enum {
     MAX_DIFFERING_BITS = 16,
     MAX_CANDIDATES = 32, // for one photo in one bit set: a fixed camera makes thousands alike
     MEMBERS_CHECKED = 16,
-    MAX_REFUSALS = 3, // for one photo: on a fixed background, all links but the closest are false
+    MAX_REFUSALS = 2, // for one photo: on a fixed background, all links but the closest are false
     POSED_BIT_SETS = 4,
     POSED_DIFFERING_BITS = 8,
 };

@@ -165,7 +165,7 @@ typedef struct {
 
 static float complex as_complex(Point point, bool mirrored)
 {
-    return CMPLXF(point.x, mirrored ? -point.y : point.y);
+    return point.x + I * (mirrored ? -point.y : point.y);
 }
 
 static inline float squared_length(float complex value)

@@ -40,7 +40,8 @@ def exposed(gain: float) -> Change:
 NEAR_COPIES: dict[str, tuple[Change, float]] = {
     "recompressed": (lambda photo: photo, 1),
     "a third the size": (lambda photo: photo.resize((photo.width // 3, photo.height // 3)), 0.99),
-    "stretched to 1280x720": (lambda photo: photo.resize((1280, 720)), 1),
+    # A nearly plain photo is judged strictly, as fruit before a plain background must be.
+    "stretched to 1280x720": (lambda photo: photo.resize((1280, 720)), 0.99),
     "20% darker": (exposed(0.8), 1),
     "turned 1 degree": (lambda photo: photo.rotate(1, Image.Resampling.BILINEAR), 0.9),
     "moved 2%": (moved(0.02), 0.95),

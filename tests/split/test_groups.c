@@ -1,7 +1,9 @@
 // Rendered scenes are cut into frames, tiles and altered copies, under all sorts of names.
 #include "base/files.h"
 #include "db/sql.h"
+#include "image/decode.h"
 #include "image/encode.h"
+#include "image/fingerprint.h"
 #include "image/scene.h"
 #include "split/neighbours.h"
 #include "tests/ingest/folder.h"
@@ -238,6 +240,43 @@ Test(groups, different_fruit_before_one_background_are_different_photos)
     }
 }
 
+// As in a dataset that has only the copy: at `long_side`, and recompressed.
+static bool matches_copy(const Fingerprint *fingerprint, const char *path, int long_side)
+{
+    g_auto(Image) smaller = {0}, copy = {0};
+    PhotoInfo info;
+    Error error;
+    cr_assert(photo_load(path, long_side, &smaller, &info, &error));
+    g_autoptr(GBytes) jpeg = image_encode_jpeg(&smaller, 70, NULL, &error);
+    cr_assert(photo_decode(jpeg, 0, &copy, &info, &error));
+    const Grey grey = grey_of_image(&copy);
+    Signature signature;
+    Thumbnail thumbnail;
+    quality_measure(&grey, &(Quality){0}, &signature);
+    thumbnail_make(&grey, &thumbnail);
+    g_free(grey.pixels);
+    uint8_t whole[sizeof fingerprint->whole];
+    fingerprint_whole(&signature, whole);
+    return fingerprint_may_match(fingerprint, whole) &&
+           fingerprint_matches(fingerprint, &thumbnail);
+}
+
+Test(groups, a_fingerprint_knows_a_resized_copy_but_not_another_fruit_in_its_place)
+{
+    for (int plain = 0; plain < 2; plain++) {
+        save_on_background("trained", plain, 0, 100);
+        g_auto(Image) photo = {0};
+        cr_assert(photo_load("photos/trained.jpg", 0, &photo, &(PhotoInfo){0}, &(Error){0}));
+        const Fingerprint known = fingerprint_of_image(1, &photo, &(Box){100, 70, 148, 118}, 1);
+        cr_assert(matches_copy(&known, "photos/trained.jpg", 192));
+        cr_assert(matches_copy(&known, "photos/trained.jpg", 500));
+        for (int fruit = 1; fruit < 6; fruit++) {
+            save_on_background("other", plain, fruit, 100);
+            cr_assert_not(matches_copy(&known, "photos/other.jpg", 0));
+        }
+    }
+}
+
 enum { FRAME = 128, PACE = 32, FRAMES = 70 };
 
 static void save_long_video(void)
@@ -245,7 +284,7 @@ static void save_long_video(void)
     enum { SCENE = 256 };
     Scene row = {.image = {FRAMES * PACE + SCENE, SCENE, NULL}};
     row.image.pixels = g_malloc0(image_bytes(row.image.width, SCENE));
-    for (int left = 0; left + SCENE <= row.image.width + SCENE - 1; left += SCENE) {
+    for (int left = 0; left < row.image.width; left += SCENE) {
         g_auto(Image) tree = scene_number(left, SCENE, SCENE).image;
         for (int y = 0; y < SCENE; y++)
             memcpy(image_pixel(&row.image, left, y), image_pixel(&tree, 0, y),

@@ -22,8 +22,11 @@ void engine_cache_store(const CudaDevice *device, const char *name, GBytes *save
     g_file_set_contents(path, g_bytes_get_data(saved, NULL), (gssize)g_bytes_get_size(saved), NULL);
 }
 
-// A mark counts once it holds a byte. The lock tells a trial that another command is in the middle
-// of from one that never ended.
+// A mark holds a byte for each trial that began and did not end well. One proves nothing, since
+// Ctrl-C or a kill leaves it too.
+enum { STRIKES_THAT_BAR = 2 };
+
+// The lock tells a trial that another command is in the middle of from one that never ended.
 bool fault_mark_begin(FaultMark *mark, const CudaDevice *device, const char *name)
 {
     *mark = (FaultMark){g_strdup_printf("%s/%s.faulted", device->base.cache_folder, name), -1};
@@ -31,20 +34,22 @@ bool fault_mark_begin(FaultMark *mark, const CudaDevice *device, const char *nam
     if (file < 0)
         return true;
     const bool locked = flock(file, LOCK_EX | LOCK_NB) == 0;
-    const bool left = locked && lseek(file, 0, SEEK_END) > 0;
-    if (locked && !left && write(file, "\n", 1) == 1)
+    const off_t bytes = lseek(file, 0, SEEK_END);
+    const bool barred = (locked ? bytes : bytes - 1) >= STRIKES_THAT_BAR;
+    if (locked && !barred && ftruncate(file, bytes + 1) == 0)
         mark->file = file;
     else
         close(file);
-    if (left)
+    if (barred)
         g_free(mark->path);
-    return !left;
+    return !barred;
 }
 
 void fault_mark_end(FaultMark *mark, bool survived)
 {
-    // Emptied too, for a command that has opened it but not yet locked it.
-    if (mark->file >= 0 && survived && ftruncate(mark->file, 0) == 0)
+    // Set for a command that has opened it but not yet locked it, too.
+    const off_t bytes = survived ? 0 : STRIKES_THAT_BAR + 1;
+    if (mark->file >= 0 && ftruncate(mark->file, bytes) == 0 && survived)
         unlink(mark->path);
     if (mark->file >= 0)
         close(mark->file);

@@ -15,6 +15,7 @@ typedef struct {
     int file; // -1 if no mark could be made
 } FaultMark;
 
-// False, with nothing to end, if an earlier command left this mark.
+// False, with nothing to end, if the card was lost in this trial before, or two commands in a row
+// ended in it.
 bool fault_mark_begin(FaultMark *mark, const CudaDevice *device, const char *name);
 void fault_mark_end(FaultMark *mark, bool survived);

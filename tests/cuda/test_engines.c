@@ -109,6 +109,25 @@ Test(cuda_engines, one_that_faults_is_left_out_by_later_commands)
                  failures);
 }
 
+// Kills that many commands in their first trial. Returns whether the next leaves that engine out.
+static bool is_barred_after(int kills)
+{
+#define DOCTOR "STANDIN_FAULT=%d G_MESSAGES_DEBUG=all bin/cit doctor --device cuda --only grouped"
+    shell_ok("rm -rf cache");
+    for (int i = 0; i < kills; i++)
+        cr_assert_neq(shell(DOCTOR " || exit 1", FAULT_FIRST_KILLS).status, 0);
+    const bool barred = strstr(shell_ok(DOCTOR, FAULT_NONE).err, "faulted before");
+    cr_assert_eq(shell("ls cache/cit/*/*.faulted").status == 0, barred);
+    return barred;
+}
+
+Test(cuda_engines, one_kill_is_not_held_against_an_engine_but_two_in_a_row_are)
+{
+    harness_install();
+    cr_assert_not(is_barred_after(1));
+    cr_assert(is_barred_after(2));
+}
+
 Test(cuda_engines, timing_fusion_graphs_and_bf16_can_each_be_switched_off)
 {
     const Standin usual = counts_of(EPILOGUES, true);

@@ -3,6 +3,7 @@
 #include "tests/cuda/harness/harness.h"
 #include "tests/cuda/harness/program.h"
 
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <glib.h>
@@ -291,6 +292,8 @@ cudnnStatus_t cudnnBackendExecute(cudnnHandle_t handle, cudnnBackendDescriptor_t
     const bool first = program.engine == FIRST_CHOICE;
     standin.first_choice_runs += first;
     standin.crashed |= first && standin.fault == FAULT_FIRST_CRASHES;
+    if (first && standin.fault == FAULT_FIRST_KILLS)
+        raise(SIGKILL);
     (is_bare(program)     ? standin.bare_runs
      : program.step_count ? standin.fused_runs
                           : standin.onto_runs)++;

@@ -18,6 +18,7 @@ typedef enum {
     FAULT_FIRST_CRASHES,     // it faults, and every wait fails from then on
     FAULT_WRONG_REPLAY,      // a CUDA graph loses its first kernel
     FAULT_NO_CUBLAS,         // cuDNN's libraries cannot all be loaded
+    FAULT_FIRST_KILLS,       // the process is killed while the first choice runs
 } Fault;
 
 typedef struct {

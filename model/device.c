@@ -37,11 +37,15 @@ const Backend *cuda_backend_load(Error *error)
     return backend;
 }
 
-// Between them these use every kernel, and both of cuDNN's ways with an epilogue.
+// Between them these use every operation, both heads, and both of cuDNN's ways with an epilogue.
 static bool agrees_with_cpu(Device *gpu, Error *error)
 {
-    static const char *const cases[] = {"miniature, training", "miniature, detection",
-                                        "max pooling", "convolution epilogues, detection"};
+    static const char *const cases[] = {"miniature, training",
+                                        "miniature, detection",
+                                        "max pooling",
+                                        "convolution epilogues, detection",
+                                        "anchor-free decoding, twelve classes",
+                                        "task-aligned loss, twelve classes"};
     g_autoptr(Device) cpu = cpu_backend.open(0, PRECISION_FP32, error);
     if (!cpu)
         return false;

@@ -38,6 +38,20 @@ Test(cuda_kit, rehearses_the_main_job_and_carries_on_from_a_report)
     cr_assert_str_eq(shell_ok("tar xzOf two/engines.tar.gz cit/engine").out, "kept\n");
 }
 
+// Like cit-train on a GPU that has hung, this interpreter does not end on TERM.
+Test(cuda_kit, stops_a_stage_that_hangs_and_keeps_to_its_time)
+{
+    make_kit();
+    write_text("python",
+               "#!/bin/sh\ncase $2 in *timm) trap '' TERM; sleep 30; touch \"$0.lived\";; esac\n");
+    const Outcome outcome = shell("chmod +x python && PYTHON=$PWD/python kit/run --device cpu "
+                                  "--seconds 8 torch_eager speed_n");
+    cr_assert_eq(outcome.status, 1, "%s", outcome.err);
+    assert_contains(outcome.out, "TIMEOUT torch_eager");
+    assert_contains(outcome.out, "Left for another call: speed_n.");
+    cr_assert_not(g_file_test("python.lived", G_FILE_TEST_EXISTS));
+}
+
 // The kernels take long to compile, so an nvcc that copies the build's own stands in.
 Test(cuda_kit, takes_a_fix_without_new_libraries_or_builds_it_from_the_source)
 {

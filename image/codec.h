@@ -8,6 +8,7 @@ typedef struct {
     size_t size;
     int long_side; // the decoder may shrink the picture down to this; 0 forbids shrinking
     bool grey;     // colour may be left out
+    bool size_only;
 } DecodeRequest;
 
 // Each gives the picture as it is stored, and in `info` its full stored size and its EXIF values.
@@ -15,8 +16,10 @@ typedef struct {
 typedef bool Decode(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error);
 Decode decode_jpeg, decode_png, decode_heic, decode_tiff, decode_webp, decode_bmp;
 
-// Refuses more than MAX_PHOTO_MEGAPIXELS, else puts the size in `info`.
-bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *error);
+// Refuses more than MAX_PHOTO_MEGAPIXELS, else puts the size in `info`. For a request of the size
+// only it then returns false, with no error, so that the decoder stops.
+bool decode_accept_size(const DecodeRequest *request, int64_t width, int64_t height,
+                        PhotoInfo *info, Error *error);
 
 bool decode_fail_for_memory(Error *error);
 

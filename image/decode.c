@@ -9,7 +9,8 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *error)
+bool decode_accept_size(const DecodeRequest *request, int64_t width, int64_t height,
+                        PhotoInfo *info, Error *error)
 {
     if (width < 1 || height < 1)
         return fail(error, "the picture has no pixels; copy it again from the camera");
@@ -18,7 +19,7 @@ bool decode_accept_size(int64_t width, int64_t height, PhotoInfo *info, Error *e
                     (long)width, (long)height, MAX_PHOTO_MEGAPIXELS);
     info->width = (int)width;
     info->height = (int)height;
-    return true;
+    return !request->size_only;
 }
 
 bool decode_fail_for_memory(Error *error)
@@ -119,7 +120,7 @@ static bool decode(GBytes *file, int long_side, bool draft, Image *image, PhotoI
                    Error *error)
 {
     const DecodeRequest request = {g_bytes_get_data(file, NULL), g_bytes_get_size(file), long_side,
-                                   draft};
+                                   .grey = draft};
     *image = (Image){0};
     *info = (PhotoInfo){.orientation = 1};
     // Scaling comes before turning, which then has fewer pixels to move.
@@ -154,6 +155,19 @@ bool photo_load(const char *path, int long_side, Image *image, PhotoInfo *info, 
         return true;
     error_prefix(error, path);
     return false;
+}
+
+Image photo_stored_shape(const char *path)
+{
+    Error ignored;
+    g_autoptr(GBytes) file = file_read(path, MAX_PHOTO_BYTES, &ignored);
+    if (!file)
+        return (Image){0};
+    const DecodeRequest request = {g_bytes_get_data(file, NULL), g_bytes_get_size(file),
+                                   .size_only = true};
+    PhotoInfo info = {0};
+    decode_stored(&request, &(Image){0}, &info, &ignored);
+    return (Image){info.width, info.height, NULL};
 }
 
 uint64_t content_hash(GBytes *file)

@@ -26,6 +26,10 @@ bool photo_decode(GBytes *file, int long_side, Image *image, PhotoInfo *info, Er
 // from `long_side` up the decoder makes fastest. A smaller photo keeps its size.
 bool photo_decode_draft(GBytes *file, int long_side, Image *image, PhotoInfo *info, Error *error);
 
+// The width and height in the file's header, before any turning, and no pixels. Zeros if it has
+// none.
+Image photo_stored_shape(const char *path);
+
 // Whether the file starts as one of PHOTO_FORMATS does. Most RAW files do too.
 bool photo_has_signature(const char *path);
 

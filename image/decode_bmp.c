@@ -46,7 +46,7 @@ bool decode_bmp(const DecodeRequest *request, Image *image, PhotoInfo *info, Err
     if (!stbi_info_from_memory(request->bytes, (int)request->size, &width, &height, &channels))
         return fail(error, "a BMP that is compressed or damaged; save it again as PNG");
     // A negative height says that the rows run from the top.
-    if (!decode_accept_size(width, llabs(height), info, error))
+    if (!decode_accept_size(request, width, llabs(height), info, error))
         return false;
     if ((size_t)info->width * (size_t)info->height / 8 > request->size)
         return fail_cut_short(error);

@@ -117,7 +117,7 @@ bool decode_heic(const DecodeRequest *request, Image *image, PhotoInfo *info, Er
     g_autoptr(HeifHandle) handle = NULL;
     if (!succeeded(heif_context_read_from_reader(context, &READER, &source, NULL), error) ||
         !succeeded(heif_context_get_primary_image_handle(context, &handle), error) ||
-        !decode_accept_size(heif_image_handle_get_width(handle),
+        !decode_accept_size(request, heif_image_handle_get_width(handle),
                             heif_image_handle_get_height(handle), info, error) ||
         !has_memory_for(info, error))
         return false;
@@ -136,7 +136,7 @@ bool decode_heic(const DecodeRequest *request, Image *image, PhotoInfo *info, Er
 
     int stride = 0;
     const uint8_t *rgb = heif_image_get_plane_readonly(picture, heif_channel_interleaved, &stride);
-    if (!decode_accept_size(heif_image_get_width(picture, heif_channel_interleaved),
+    if (!decode_accept_size(request, heif_image_get_width(picture, heif_channel_interleaved),
                             heif_image_get_height(picture, heif_channel_interleaved), info,
                             error) ||
         !image_new(image, info->width, info->height, error))

@@ -178,7 +178,7 @@ static bool read_picture(Decoder *decoder, const DecodeRequest *request, Image *
     jpeg_save_markers(jpeg, JPEG_APP0 + 1, G_MAXUINT16);
     jpeg_read_header(jpeg, TRUE);
     decoder->single_scan = !jpeg_has_multiple_scans(jpeg);
-    if (!decode_accept_size(jpeg->image_width, jpeg->image_height, info, decoder->error))
+    if (!decode_accept_size(request, jpeg->image_width, jpeg->image_height, info, decoder->error))
         return false;
     read_exif(jpeg, info);
 

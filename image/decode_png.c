@@ -40,8 +40,8 @@ static bool read_picture(png_structp png, png_infop header, Image *image, PhotoI
                          Error *error)
 {
     png_read_info(png, header);
-    if (!decode_accept_size(png_get_image_width(png, header), png_get_image_height(png, header),
-                            info, error) ||
+    if (!decode_accept_size(png_get_io_ptr(png), png_get_image_width(png, header),
+                            png_get_image_height(png, header), info, error) ||
         !image_new(image, info->width, info->height, error))
         return false;
     png_set_expand(png);

@@ -108,7 +108,7 @@ static void ignore_transparency(TIFF *tiff)
 static bool read_pixels(TIFFRGBAImage *reader, Source *source, Image *image, PhotoInfo *info,
                         Error *error)
 {
-    if (!decode_accept_size(reader->width, reader->height, info, error) ||
+    if (!decode_accept_size(source->request, reader->width, reader->height, info, error) ||
         !image_new(image, info->width, info->height, error))
         return false;
     if (reader->orientation >= 1 && reader->orientation <= 8)

@@ -45,7 +45,7 @@ bool decode_webp(const DecodeRequest *request, Image *image, PhotoInfo *info, Er
     const bool lossy = header.format == 1 && !header.has_alpha;
     if (lossy && holds_zeroed_data(file))
         return fail_damaged(ZEROED_DATA, error);
-    if (!decode_accept_size(header.width, header.height, info, error) ||
+    if (!decode_accept_size(request, header.width, header.height, info, error) ||
         !image_new(image, info->width, info->height, error))
         return false;
     const size_t size = image_bytes(image->width, image->height);

@@ -1,12 +1,16 @@
-// Rough times of a job on this machine's CPU, to choose a device by. They assume fast cores and one
-// pass over each photo, so they err on the short side.
+// Rough times of a job on this machine's CPU, to choose a device by. They count the network alone,
+// since photos are decoded on the CPU either way, and assume fast cores.
 #pragma once
 
-#include "model/model.h"
+#include "model/detect/detector.h"
 #include "model/nets/architecture.h"
 
-// A `size` of 0 is the model's own.
-double detection_cpu_seconds(const Model *model, int size, int photos);
+// It goes by the sizes of a few of the photos.
+double photos_cpu_seconds(const Model *model, DetectOptions options, const char *const *paths,
+                          int count);
 
 // For this many square pictures, counting each time that one is seen.
 double training_cpu_seconds(const Architecture *architecture, int side, double pictures);
+
+// For one pass over each photo. A `size` of 0 is the model's own.
+double detection_cpu_seconds(const Model *model, int size, int photos);

@@ -4,7 +4,6 @@
 #include "cli/model_options.h"
 #include "ingest/scan.h"
 #include "model/contents.h"
-#include "model/workload.h"
 #include "pipeline/detect/drawings.h"
 #include "reports/counts.h"
 
@@ -191,7 +190,9 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
         !model_of_options(common, &options->model, &chosen, error))
         return false;
     const Model *model = chosen.model;
-    const double seconds = detection_cpu_seconds(model, options->size, (int)files->len);
+    const DetectOptions how = {DETECT_FOR_COUNTING, chosen.threshold, .size = options->size,
+                               .tiling = options->tiling, .thorough = options->thorough};
+    const double seconds = detect_files_cpu_seconds(model, files, how);
     g_autoptr(Device) device =
         device_open_for(seconds, options->device, options->precision, progress, error);
     if (!device)
@@ -200,8 +201,6 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
     if (g_str_equal(computed_in, "int8") && !model_has_ranges(model))
         progress_note(progress, "These weights have no ranges for int8, so it is calibrated on the "
                                 "photos given, at a cost in accuracy that nobody has measured.");
-    const DetectOptions how = {DETECT_FOR_COUNTING, chosen.threshold, .size = options->size,
-                               .tiling = options->tiling, .thorough = options->thorough};
     g_autoptr(GArray) photos = detect_files(device, model, files, how, progress, error);
     if (!photos)
         return false;

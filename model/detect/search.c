@@ -3,6 +3,7 @@
 #include "model/detect/search.h"
 
 #include "model/detect/suppress.h"
+#include "model/detect/views.h"
 
 // For sizes that the weights were not trained at, where they record no tile.
 enum { LARGEST_WHOLE = 1280, USUAL_TILE = 640 };
@@ -282,6 +283,27 @@ PassPlan search_next_pass(const Search *search)
     else if (tiling > 0)
         size = next_tiled_size(search);
     return size ? (PassPlan){.scale = scale_at(search->rules, size)} : next_augmenting_pass(search);
+}
+
+// The search is played without the network. The first pass is taken to be content unless the photo
+// is clearly larger than the training ones, and no pass asks for refining.
+double search_likely_pixels(const SearchRules *rules, int width, int height)
+{
+    Search search = {rules, width, .photo_side = MAX(width, height)};
+    double pixels = 0;
+    for (PassPlan pass = {.scale = search_first_scale(rules)};
+         pass.scale.size && pass.scale.size <= MAX_SIZE; pass = search_next_pass(&search)) {
+        const double zoom = (double)pass.scale.size / search.photo_side;
+        const Image scaled = {MAX(1, (int)lround(zoom * width)), MAX(1, (int)lround(zoom * height)),
+                              NULL};
+        const View view = view_at(&scaled, pass.scale.tile, 0);
+        pixels += (double)view_count(&scaled, pass.scale.tile) * view.width * view.height;
+        search_add(&search, pass, (Detections){0});
+        if (search.count == 1)
+            search.passes[0].is_weak = expected_size(&search) > first_size(&search);
+    }
+    search_clear(&search);
+    return pixels;
 }
 
 static void average_into(Pass *main, const Search *search)

@@ -53,6 +53,9 @@ void search_add(Search *search, PassPlan plan, Detections found);
 // tiles ask for that.
 PassPlan search_next_pass(const Search *search);
 
+// About how many pixels the network will see of a photo of this shape, in all passes and tiles.
+double search_likely_pixels(const SearchRules *rules, int width, int height);
+
 // Sets the result's `found`, `size` and `tile` from the passes.
 void search_conclude(Search *search, PhotoResult *result);
 void search_clear(Search *search);

@@ -1,5 +1,6 @@
 #include "pipeline/detect/detect.h"
 
+#include "model/workload.h"
 static void photo_clear(void *photo)
 {
     g_free(((DetectedPhoto *)photo)->found.items);
@@ -28,6 +29,19 @@ static void gather(int index, PhotoResult *result, void *context)
                      (double)++gathered->done / gathered->photos->len, NULL);
 }
 
+static DetectOptions searching(DetectOptions options)
+{
+    if (options.tiling == TILING_FIXED && !options.size)
+        options.tiling = TILING_AUTO;
+    return options;
+}
+
+double detect_files_cpu_seconds(const Model *model, const GPtrArray *files, DetectOptions options)
+{
+    return photos_cpu_seconds(model, searching(options), (const char *const *)files->pdata,
+                              (int)files->len);
+}
+
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
                      DetectOptions options, Progress *progress, Error *error)
 {
@@ -36,12 +50,11 @@ GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
     g_array_set_clear_func(photos, photo_clear);
     for (guint i = 0; i < files->len; i++)
         g_array_index(photos, DetectedPhoto, i).file = files->pdata[i];
-    if (options.tiling == TILING_FIXED && !options.size)
-        options.tiling = TILING_AUTO;
     g_autoptr(Detector) detector = detector_new(device, model, error);
     Gathered gathered = {photos, .progress = progress};
-    const bool ok = detector && detector_run(detector, (const char *const *)files->pdata,
-                                             (int)files->len, options, gather, &gathered, error);
+    const bool ok =
+        detector && detector_run(detector, (const char *const *)files->pdata, (int)files->len,
+                                 searching(options), gather, &gathered, error);
     return ok ? g_steal_pointer(&photos) : NULL;
 }
 

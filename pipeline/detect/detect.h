@@ -16,6 +16,8 @@ typedef struct {
 // give a size or a tiling, each photo gets the scales that suit its fruit.
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
                      DetectOptions options, Progress *progress, Error *error);
+// A guess at what that would take on the CPU, for device_open_for().
+double detect_files_cpu_seconds(const Model *model, const GPtrArray *files, DetectOptions options);
 
 // A Heatmap for each DetectedPhoto, of what scores `threshold` or more. The caller unrefs the
 // array.

@@ -1,7 +1,6 @@
 #include "pipeline/scoring/sightings.h"
 
 #include "model/detect/suppress.h"
-#include "model/workload.h"
 #include "pipeline/detect/detect.h"
 #include "pipeline/runs/runs.h"
 
@@ -196,7 +195,7 @@ static bool detect_in_the_rest(Sightings *sightings, Pass pass, Error *error)
         return false;
     const bool in_floats = scoring && sightings->precision == PRECISION_AUTO;
     g_autoptr(Device) device = device_open_for(
-        detection_cpu_seconds(sightings->model, 0, (int)files->len), sightings->device_name,
+        detect_files_cpu_seconds(sightings->model, files, pass.options), sightings->device_name,
         in_floats ? PRECISION_FLOAT : sightings->precision, sightings->progress, error);
     if (!device)
         return false;

@@ -92,6 +92,17 @@ Test(cuda_choice, small_jobs_do_not_start_the_gpu)
     cr_assert(g_file_test("cache/cit", G_FILE_TEST_EXISTS));
 }
 
+// The photos are cut short after their headers, which are all that the choice goes by.
+Test(cuda_choice, a_few_photos_are_no_small_job_if_they_take_many_tiles)
+{
+    harness_install();
+    shell_ok("cit-synth photos --count 1 --size 4000x3000 && for i in $(seq 199); do "
+             "head -c 2000 photos/scene0001.jpg >photos/$i.jpg; done && rm photos/scene0001.*");
+#define CUT_SHORT "OMP_NUM_THREADS=1 STANDIN_FAULT=%d bin/cit detect photos"
+    assert_contains(shell(CUT_SHORT, FAULT_NO_CUBLAS).err, "Using the CPU");
+    cr_assert_null(strstr(shell(CUT_SHORT " --size 320", FAULT_NO_CUBLAS).err, "Using the CPU"));
+}
+
 Test(cuda_choice, a_gpu_is_the_default_and_its_weights_work_on_the_cpu)
 {
     prepare_dataset();

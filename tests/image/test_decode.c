@@ -38,6 +38,20 @@ static PhotoInfo assert_quarters(GBytes *file, const char *name, int long_side)
     return info;
 }
 
+Test(decode, the_header_of_each_format_gives_its_shape)
+{
+    const char *const names[] = {"orientation-6.jpg", "alpha.png",   "turned.heic",
+                                 "turned.tif",        "turned.webp", "palette.bmp"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_strconcat("tests/image/pictures/", names[i], NULL);
+        const Image shape = photo_stored_shape(source_path(path));
+        cr_assert(MAX(shape.width, shape.height) == 96 && MIN(shape.width, shape.height) == 64,
+                  "%s", names[i]);
+    }
+    write_text("broken.jpg", "no photo");
+    cr_assert_eq(photo_stored_shape("broken.jpg").width + photo_stored_shape("absent").width, 0);
+}
+
 Test(decode, all_eight_orientations_stand_upright_at_any_size)
 {
     for (int orientation = 1; orientation <= 8; orientation++) {

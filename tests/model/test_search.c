@@ -100,6 +100,28 @@ Test(search, a_photo_like_the_training_ones_costs_little)
     cr_assert_lt(assert_finds_all(ON_TILES, SMALL, (Scene){.side = 640}), 1.13, "with no fruit");
 }
 
+// The pixels that a photo is expected to cost, in those of one square pass at 448 px.
+static double likely_cost(TrainedScale trained, PhotoScale own, DetectOptions options, int side)
+{
+    const SearchRules rules = {own, {trained, 0.4, 1}, options};
+    return search_likely_pixels(&rules, side, side) / (448 * 448);
+}
+
+Test(search, the_likely_cost_of_a_photo_counts_its_passes_and_tiles)
+{
+    const DetectOptions searching = {.tiling = TILING_AUTO}, fixed = {.tiling = TILING_FIXED};
+    cr_assert_eq(likely_cost(ON_TILES, SMALL, searching, 640), 1);
+    cr_assert_eq(likely_cost(ON_TREES, SMALL, searching, 4000), 1);
+    cr_assert_eq(likely_cost(ON_TILES, SMALL, fixed, 4000), 1);
+    cr_assert_float_eq(likely_cost(ON_TREES, LARGE, fixed, 4000), 25 * pow(640.0 / 448, 2), 1e-9);
+    cr_assert_eq(likely_cost(ON_TILES, SMALL, (DetectOptions){.tiling = 320}, 640), 1 + 9);
+    cr_assert_gt(likely_cost(ON_TILES, SMALL, (DetectOptions){.thorough = true}, 640), 3);
+    // Tiles overlap, which adds less than as much again.
+    const double searched = assert_finds_all(ON_TILES, SMALL, (Scene){4000, .rows = {{30, 56, 0}}});
+    const double likely = likely_cost(ON_TILES, SMALL, searching, 4000);
+    cr_assert(likely > searched && likely < 2 * searched, "%g against %g", likely, searched);
+}
+
 Test(search, weights_from_tiles_find_the_fruit_of_a_whole_photo)
 {
     assert_finds_all(ON_TILES, SMALL, (Scene){4000, .rows = {{30, 56, 0}}});

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "formats/edit_voc.h"
+#include "formats/marker_order.h"
 #include "formats/prelabel.h"
 
 #include <errno.h>
@@ -20,16 +21,26 @@ void prelabel_round_boxes(Detections *found, int width, int height)
     found->count = kept;
 }
 
-GBytes *prelabel_text(PhotoToWrite photo, Detections found, const char *const *classes)
+typedef void Reorder(BoxToWrite *boxes, int count, const char *const *classes);
+
+static GBytes *text_in_order(PhotoToWrite photo, Detections found, const char *const *classes,
+                             Reorder *reorder)
 {
     g_autofree BoxToWrite *boxes = g_new(BoxToWrite, found.count + 1);
     for (int i = 0; i < found.count; i++)
         boxes[i] = (BoxToWrite){found.items[i].box, .class_index = found.items[i].class_index};
+    if (reorder)
+        reorder(boxes, found.count, classes);
     photo.boxes = boxes;
     photo.box_count = found.count;
     GString *text = g_string_new(NULL);
     write_voc(text, &photo, classes);
     return g_string_free_to_bytes(text);
+}
+
+GBytes *prelabel_text(PhotoToWrite photo, Detections found, const char *const *classes)
+{
+    return text_in_order(photo, found, classes, marker_order_give);
 }
 
 bool prelabel_file_write(const char *file, GBytes *text, Marker *marker, Error *error)
@@ -40,6 +51,7 @@ bool prelabel_file_write(const char *file, GBytes *text, Marker *marker, Error *
         !file_write_lazily(file, g_bytes_get_data(text, NULL), g_bytes_get_size(text), error))
         return false;
     *marker = (Marker){labels->marked_model, .named = labels->marked_digest};
+    set_marker_attribute(file, *marker);
     return true;
 }
 
@@ -58,7 +70,8 @@ static GBytes *text_of(const Labels *labels, bool verified)
     const PhotoToWrite photo = {path, (int)fmin(labels->width, G_MAXINT),
                                 (int)fmin(labels->height, G_MAXINT), .verified = verified,
                                 .model = labels->marked_model};
-    return prelabel_text(photo, (Detections){items, count}, classes);
+    return text_in_order(photo, (Detections){items, count}, classes,
+                         verified ? marker_order_take_away : NULL);
 }
 
 // NULL unless the file is as cit wrote it. The marker covers only the boxes: a person may have
@@ -81,7 +94,8 @@ PrelabelFile prelabel_file_examine(const char *file)
     return labels ? PRELABEL_AS_WRITTEN : PRELABEL_NOT_OURS;
 }
 
-// The file's text once accepted; NULL if another tool has saved it.
+// The file's text once accepted; NULL if it is another tool's, and no trace of a pre-label is in
+// it.
 static GBytes *accepted_text(const char *file)
 {
     g_autoptr(Labels) own = read_own_file(file, true); // a second cit may have come first
@@ -89,7 +103,8 @@ static GBytes *accepted_text(const char *file)
         return text_of(own, true);
     g_autoptr(GBytes) bytes = file_read(file, MAX_LABEL_BYTES, &(Error){0});
     g_autoptr(Labels) labels = bytes ? read_voc(bytes, &(Error){0}) : NULL;
-    return labels && labels->in_progress ? verify_voc(bytes) : NULL;
+    const bool needs_verdict = labels && (labels->in_progress || marker_order_shown(labels, 0, 0));
+    return needs_verdict ? verify_voc(bytes) : NULL;
 }
 
 bool prelabel_file_verify(const char *file, bool *verified, Error *error)

@@ -25,6 +25,6 @@ typedef enum {
 // Both are safe to call from several threads.
 PrelabelFile prelabel_file_examine(const char *file);
 
-// Sets `verified`, and marks the file so, if it is as cit wrote it, or cit-review left it in
-// progress.
+// Sets `verified`, and marks the file so, if it is as cit wrote it, cit-review left it in
+// progress, or its boxes have a pre-label's order.
 bool prelabel_file_verify(const char *file, bool *verified, Error *error);

@@ -1,5 +1,6 @@
 #include "db/photos.h"
 
+#include "db/runs.h"
 #include "db/sql.h"
 
 const char *const FRAME_NAMES[] = {"stored", "upright", NULL};
@@ -45,8 +46,27 @@ void db_set_scan_stamp(Db *db, uint64_t stamp)
     db_run(db, "INSERT OR REPLACE INTO settings VALUES ('scan_stamp', ?)", sql_int(stamp));
 }
 
+// An older reader may have missed a rotation. What was computed on its pixels is then void.
+static void follow_new_rotation(Db *db, const Picture *picture)
+{
+    const SqlValue hash = sql_int(picture->hash);
+    if (picture->info.orientation == 1 ||
+        db_run(db, "SELECT orientation FROM pictures WHERE hash = ?", hash) != 1)
+        return;
+    runs_turn_picture(db, picture->hash, &picture->info);
+    db_run(db,
+           "DELETE FROM estimates WHERE revision_id IN"
+           " (SELECT id FROM revisions WHERE picture_hash = ?)",
+           hash);
+    db_run(db,
+           "DELETE FROM estimators WHERE revision_id IN"
+           " (SELECT id FROM revisions WHERE picture_hash = ?)",
+           hash);
+}
+
 void db_add_picture(Db *db, const Picture *picture)
 {
+    follow_new_rotation(db, picture);
     const PhotoInfo *info = &picture->info;
     const Quality *quality = &picture->quality;
     db_run(

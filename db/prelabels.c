@@ -26,6 +26,25 @@ GArray *db_prelabels(Db *db, int64_t photo_id, uint64_t picture_hash)
     return prelabels;
 }
 
+MarkerIndex *db_prelabel_markers(Db *db)
+{
+    MarkerIndex *index = NULL;
+    for (Row *row = db_query(db, "SELECT model, path, box_keys FROM revisions"
+                                 " WHERE model NOT NULL AND path NOT NULL");
+         db_next(db, row);) {
+        Marker marker = {.model = g_intern_string(row_text(row, 0))};
+        const char *keys = sqlite3_column_blob(row, 2);
+        uint64_t key = 0;
+        for (size_t i = 0; i < sqlite3_column_bytes(row, 2) / sizeof key; i++) {
+            memcpy(&key, keys + i * sizeof key, sizeof key);
+            marker.named += key;
+        }
+        index = index ? index : marker_index_new();
+        marker_index_set(index, row_text(row, 1), marker);
+    }
+    return index;
+}
+
 bool db_corrections(Db *db, Corrections *corrections, Error *error)
 {
     // A box within half a pixel of its place was not moved, though the photo was resized.

@@ -10,6 +10,10 @@ bool db_has_prelabels(Db *db);
 // 0. A failure is left for the next db_commit. The caller unrefs the array.
 GArray *db_prelabels(Db *db, int64_t photo_id, uint64_t picture_hash);
 
+// The markers of every pre-label that any photo has had; NULL if there is none. A failure is left
+// likewise. The caller unrefs them.
+MarkerIndex *db_prelabel_markers(Db *db);
+
 // How people's labels differ from the pre-labels that they began as.
 typedef struct {
     int photos;

@@ -2,6 +2,7 @@
 
 #include "db/sql.h"
 #include "formats/class_name.h"
+#include "image/exif.h"
 
 #include <string.h>
 
@@ -295,6 +296,32 @@ bool run_visit_counts(Db *db, int64_t run, double threshold,
                         " FROM run_counts WHERE run_id = ? AND threshold = ?",
                         sql_int(run), sql_real(threshold));
     return visit_rows(db, row, visit, context, error);
+}
+
+// The hash has no index, but few pictures ever turn.
+void runs_turn_picture(Db *db, uint64_t hash, const PhotoInfo *upright)
+{
+    db_run(db, "DELETE FROM run_counts WHERE picture_hash = ?", sql_int(hash));
+    db_run(db,
+           "DELETE FROM run_detections WHERE picture_hash = ?"
+           " AND run_id IN (SELECT id FROM runs WHERE NOT imported)",
+           sql_int(hash));
+    g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(RunBox));
+    for (Row *row = db_query(
+             db, "SELECT rowid, number_bytes, boxes FROM run_detections WHERE picture_hash = ?",
+             sql_int(hash));
+         db_next(db, row);) {
+        const char *bytes = sqlite3_column_blob(row, 2);
+        unpack_boxes(bytes, sqlite3_column_bytes(row, 2), row_int(row, 1) == sizeof(float), boxes);
+        RunBox *each = (RunBox *)boxes->data;
+        for (guint i = 0; i < boxes->len; i++)
+            each[i].box = orientation_turn_box(each[i].box, upright);
+        const Packed turned = pack_boxes(&(RunPhoto){.boxes = each, .box_count = (int)boxes->len});
+        db_run(db, "UPDATE run_detections SET number_bytes = ?, boxes = ? WHERE rowid = ?",
+               sql_int(turned.number_bytes), sql_blob(turned.bytes, turned.size),
+               sql_int(row_int(row, 0)));
+        g_free(turned.bytes);
+    }
 }
 
 bool run_own_threshold(Db *db, int64_t run, double *threshold, Error *error)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "db/dataset.h"
+#include "image/decode.h"
 
 // In training settings, NULL and 0 mean that the user left the choice to cit.
 typedef struct {
@@ -103,6 +104,10 @@ void run_add_count(Db *db, int64_t run, double threshold, bool own, const RunPho
 bool run_visit_counts(Db *db, int64_t run, double threshold,
                       void (*visit)(const RunPhoto *photo, void *context), void *context,
                       Error *error);
+
+// For a picture that was read as stored, and is now turned: cit's own runs forget it, to detect
+// again, and imported detections turn with it.
+void runs_turn_picture(Db *db, uint64_t hash, const PhotoInfo *upright);
 
 // The weights' own threshold, or NaN if nothing has been counted at it.
 bool run_own_threshold(Db *db, int64_t run, double *threshold, Error *error);

@@ -87,7 +87,8 @@ BoxColumns box_columns(const Csv *csv, bool of_one_photo)
                                            "label", "category", "classes", "labels")),
         .degrees = csv_column(csv, KEYS("rotation")),
         .angle = csv_column(csv, KEYS("angle", "theta")),
-        .score = csv_column(csv, KEYS("score", "confidence", "conf")),
+        .score = csv_column(csv, KEYS("score", "scores", "confidence", "confidencescore", "conf",
+                                      "probability", "prob")),
         .has_shares = csv_column(csv, KEYS("occlusion", "overlap", "behind", "behindleaves",
                                            "behindfruit")) >= 0,
     };

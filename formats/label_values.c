@@ -54,6 +54,19 @@ void labels_remark(Labels *labels, const char *format, ...)
         g_ptr_array_add(labels->remarks, g_steal_pointer(&remark));
 }
 
+// Some converters give every box a score of 1.
+bool labels_are_detections(const Labels *labels)
+{
+    bool any_unsure = labels->all_detected;
+    for (guint i = 0; i < labels->boxes->len; i++) {
+        const double score = g_array_index(labels->boxes, LabelBox, i).score;
+        if (!(score > 0 && score <= 1))
+            return false;
+        any_unsure |= score < 1;
+    }
+    return any_unsure;
+}
+
 bool labels_add(Labels *labels, const LabelBox *box, Error *error)
 {
     if (labels->boxes->len == MAX_BOXES)
@@ -136,6 +149,9 @@ void label_box_set(LabelBox *box, const char *attribute, const char *value, Labe
 {
     if (!value[strspn(value, " \t\r\n")])
         return;
+    if (g_ascii_strcasecmp(attribute, "score") == 0 ||
+        g_ascii_strcasecmp(attribute, "confidence") == 0)
+        box->score = label_number(value);
     const bool occluded = g_ascii_strcasecmp(attribute, "occluded") == 0;
     if (occluded || makes_difficult(attribute)) {
         const int flag = flag_in(value);
@@ -200,6 +216,24 @@ void listed_image_distrust(ListedImage *image, const Error *cause)
 {
     g_clear_pointer(&image->labels, labels_free);
     image->fault = g_strdup(cause->message);
+}
+
+void listed_images_settle_detections(const GPtrArray *images)
+{
+    bool any_boxes = false;
+    for (guint i = 0; i < images->len; i++) {
+        const Labels *labels = ((const ListedImage *)images->pdata[i])->labels;
+        if (!labels || !labels->boxes->len)
+            continue;
+        if (!labels_are_detections(labels))
+            return;
+        any_boxes = true;
+    }
+    for (guint i = 0; any_boxes && i < images->len; i++) {
+        Labels *labels = ((const ListedImage *)images->pdata[i])->labels;
+        if (labels)
+            labels->all_detected = !labels->boxes->len;
+    }
 }
 
 const char *label_text(GBytes *file, size_t *size)

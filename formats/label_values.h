@@ -34,6 +34,9 @@ void listed_image_name(ListedImage *image, const char *path, double width, doubl
 // Drops the image's labels, and keeps the cause.
 void listed_image_distrust(ListedImage *image, const Error *cause);
 
+// Where a detector drew every box of a file, the images without one are its verdict too.
+void listed_images_settle_detections(const GPtrArray *images);
+
 // The file's bytes after any UTF-8 byte order mark.
 const char *label_text(GBytes *file, size_t *size);
 

@@ -84,6 +84,12 @@ void take_marker_decimals(Labels *labels, GBytes *file)
                               g_ascii_strtoull(numbered, NULL, 10)});
 }
 
+void set_marker_attribute(const char *file, Marker marker)
+{
+    g_autofree char *text = g_strdup_printf("%016" PRIx64 " %s", marker.named, marker.model);
+    setxattr(file, ATTRIBUTE, text, strlen(text), 0);
+}
+
 void take_marker_attribute(Labels *labels, const char *file)
 {
     char text[PATH_MAX], *model = NULL;

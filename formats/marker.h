@@ -7,7 +7,12 @@
 //
 // The second digest has the classes by number, and either will do, so that neither renaming nor
 // renumbering a list of classes counts as work on a box. Editors such as LabelImg keep only the
-// boxes, so the folder's list (formats/marker_list.h) and the database have the marker too.
+// boxes, so the marker is also kept where each way of passing a file on leaves one:
+//
+//   the folder is copied       its list (formats/marker_list.h)
+//   a VOC file is moved        its extended attribute
+//   a file is copied alone     the order of its boxes (formats/marker_order.h)
+//   the dataset is the same    the database
 #pragma once
 
 #include "formats/json_values.h"
@@ -15,7 +20,7 @@
 #include "formats/write_labels.h"
 
 // Names that stand in a model's place: for an export of labels that are in progress, and for a
-// YOLO file, which has no room for one.
+// file that does not give one.
 #define MARKER_IN_PROGRESS "in-progress in cit-review"
 #define MARKER_UNNAMED "an unnamed model"
 
@@ -39,6 +44,7 @@ void marker_append_decimals(GString *out, double fraction, uint64_t digest);
 // Marks the labels if their YOLO file has such decimals.
 void take_marker_decimals(Labels *labels, GBytes *file);
 
-// cit 0.1.0 had no lists, and kept the marker in an extended attribute of the VOC file.
+// A VOC file's extended attribute. A file system that has none goes without.
+void set_marker_attribute(const char *file, Marker marker);
 void take_marker_attribute(Labels *labels, const char *file);
 void remove_marker_attribute(const char *file);

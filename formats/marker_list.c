@@ -38,6 +38,12 @@ static void index_marker(MarkerIndex *index, const char *folder, const char *ste
             g_hash_table_insert(index, g_memdup2(&keys[i], sizeof keys[i]), (char *)marker.model);
 }
 
+void marker_index_set(MarkerIndex *index, const char *label_file, Marker marker)
+{
+    g_autofree char *folder = g_path_get_dirname(label_file), *stem = stem_of(label_file);
+    index_marker(index, folder, stem, marker);
+}
+
 static bool fail_as_damaged(Error *error)
 {
     return fail(error,

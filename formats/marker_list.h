@@ -17,6 +17,9 @@ MarkerIndex *marker_index_new(void);
 // file.
 bool marker_index_add(MarkerIndex *index, const char *list_path, GBytes *list, Error *error);
 
+// The model's name must be interned.
+void marker_index_set(MarkerIndex *index, const char *label_file, Marker marker);
+
 // The interned name of the model that drew the boxes of the label file at `path`, or NULL.
 const char *marker_index_find(const MarkerIndex *index, const char *path, int box_count,
                               uint64_t digest);

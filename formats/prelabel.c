@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "formats/class_name.h"
 #include "formats/marker.h"
+#include "formats/marker_order.h"
 
 #include <math.h>
 
@@ -59,8 +60,7 @@ static GArray *keys_of(const Labels *labels, int width, int height, Digests *dig
     GArray *keys = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), labels->boxes->len + 1);
     for (guint i = 0; i < labels->boxes->len; i++) {
         const LabelBox *each = &g_array_index(labels->boxes, LabelBox, i);
-        const Box box =
-            labels->fractions ? box_transform(each->box, width, height, 0, 0) : each->box;
+        const Box box = label_box_in_pixels(labels, each, width, height);
         const uint64_t key = prelabel_box_key(each->class_name, box, each->difficult);
         g_array_append_val(keys, key);
         digests->named += key;
@@ -115,7 +115,11 @@ static const char *own_model(const Labels *labels, Digests digests)
 LabelOrigin label_origin(const Labels *labels, const LabelContext *context)
 {
     LabelOrigin origin = {.in_progress = labels->in_progress};
-    if (labels->foreign || (!labels->marked_model && !context->listed && !context->earlier))
+    if (labels->foreign)
+        return origin;
+    const bool detected = labels_are_detections(labels);
+    const bool unnamed = detected || marker_order_shown(labels, context->width, context->height);
+    if (!unnamed && !labels->marked_model && !context->listed && !context->earlier)
         return origin;
     Digests digests = {0};
     g_autoptr(GArray) keys = keys_of(labels, context->width, context->height, &digests);
@@ -124,9 +128,15 @@ LabelOrigin label_origin(const Labels *labels, const LabelContext *context)
         const char *listed = listed_model(context, (int)keys->len, digests);
         model = listed ? listed : model;
     }
-    origin.marked = model || labels->marked_model;
+    origin.marked = model || labels->marked_model || detected;
     if (!model)
         model = remembered_model(keys, context->earlier, &origin.derived);
+    // A pre-label passes to another photo when its own is converted.
+    const bool has_had_one = context->earlier && context->earlier->len;
+    if (!model && !has_had_one && context->stored)
+        model = marker_index_find(context->stored, context->path, (int)keys->len, digests.named);
+    if (!model && unnamed)
+        model = g_intern_static_string(MARKER_UNNAMED);
     origin.derived |= model || origin.marked;
     if (g_strcmp0(model, MARKER_IN_PROGRESS) == 0)
         origin.in_progress = true;

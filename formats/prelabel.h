@@ -20,7 +20,8 @@
 //
 // (1) Only labelled photos are split, trained on or scored.
 // (2) Labels are a pre-label if, and only if, they are not accepted and their digest is that of a
-//     marker. label_origin is the one place that compares the two.
+//     marker, or their file says that a detector drew every box. label_origin is the one place
+//     that decides it.
 // (3) Saving, copying, converting or exporting a file changes no digest. For that, every
 //     pre-label that cit writes has corners that LabelImg keeps as they are.
 // (4) An editor leaves a marker in its file. Once void, it shows that the labels began as a
@@ -52,6 +53,7 @@ typedef struct {
     const char *path;          // as stored
     int width, height;         // of its upright photo
     const MarkerIndex *listed; // or NULL
+    const MarkerIndex *stored; // of every pre-label that the dataset has had; or NULL
     const GArray *earlier;     // the Prelabels that the photo has had, newest first; or NULL
 } LabelContext;
 

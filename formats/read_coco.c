@@ -220,6 +220,7 @@ static bool read_file(Reader *reader)
                                    "\"images\"; export it again");
     for (guint i = 0; i < reader->listed->len; i++)
         finish_image(reader, reader->listed->pdata[i]);
+    listed_images_settle_detections(reader->listed);
     return true;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     ListedImage *image; // the open <image>, or NULL
     char *track_label;  // the open <track>'s, or NULL
     char *track_subset, *track_group;
+    bool track_is_detected;
 
     ListedImage *owner; // of the open shape; NULL if there is none, or it is passed over
     LabelBox shape;
@@ -27,6 +28,14 @@ static double number_at(XmlAttributes attributes, const char *name)
 {
     g_autofree char *text = xml_attribute(attributes, name);
     return label_number(text);
+}
+
+// CVAT keeps no score. The source becomes "semi-auto" once a person moves the shape.
+#define UNKNOWN_SCORE 0.5
+static bool is_detected(XmlAttributes attributes)
+{
+    g_autofree char *source = xml_attribute(attributes, "source");
+    return g_str_equal(source, "auto");
 }
 
 // A project's export has a folder for each subset.
@@ -110,6 +119,8 @@ static bool take_shape(Reader *reader, Labels *labels, const char *name, XmlAttr
     shape->class_name = label_class_name(reader->image ? label : reader->track_label, error);
     shape->group = label_group(label_number(reader->image ? group : reader->track_group));
     label_box_set(shape, "occluded", occluded, labels);
+    if (reader->image ? is_detected(attributes) : reader->track_is_detected)
+        shape->score = UNKNOWN_SCORE;
     take_geometry(shape, name, attributes);
     if (shape->class_name && !box_is_finite(shape->box))
         return fail(error, "a <%.30s> lacks a coordinate, or has one that is no number; correct it",
@@ -143,6 +154,7 @@ static bool on_start(void *context, int depth, const char *name, XmlAttributes a
         reader->track_label = xml_attribute(attributes, "label");
         reader->track_subset = xml_attribute(attributes, "subset");
         reader->track_group = xml_attribute(attributes, "group_id");
+        reader->track_is_detected = is_detected(attributes);
     } else if (depth == DEPTH_OF_SHAPE && (reader->image || reader->track_label)) {
         start_shape(reader, name, attributes);
     } else if (depth == DEPTH_OF_ATTRIBUTE && reader->owner) {
@@ -197,5 +209,6 @@ GPtrArray *read_cvat(GBytes *file, Error *error)
         if (image->labels && !labels_settle_shapes(image->labels, &cause))
             listed_image_distrust(image, &cause);
     }
+    listed_images_settle_detections(images);
     return g_steal_pointer(&images);
 }

@@ -49,6 +49,14 @@ static Box box_of(const char *type, const json_t *points)
     return box_around_centre(at[0], at[1], radius, radius);
 }
 
+// LabelMe's own detector writes JSON into the description.
+static double score_in_description(const json_t *shape)
+{
+    const char *text = json_string_value(json_object_get(shape, "description"));
+    json_auto_t *described = text && *text == '{' ? json_loads(text, 0, NULL) : NULL;
+    return json_number_value(json_object_get(described, "score"));
+}
+
 static bool add_shape(Labels *labels, json_t *shape, Error *error)
 {
     const char *type = json_string_value(json_object_get(shape, "shape_type"));
@@ -64,6 +72,7 @@ static bool add_shape(Labels *labels, json_t *shape, Error *error)
         return fail(error, "its \"points\" are not those of a %.30s; draw it again", type);
     box.shape = kind_of(type);
     box.group = label_group(json_label_number(json_object_get(shape, "group_id")) + 1);
+    box.score = score_in_description(shape);
     json_take_attributes(shape, &box, labels);
     json_take_attributes(json_object_get(shape, "flags"), &box, labels);
     json_take_attributes(json_object_get(shape, "attributes"), &box, labels);
@@ -72,20 +81,13 @@ static bool add_shape(Labels *labels, json_t *shape, Error *error)
 
 static bool add_shapes(Labels *labels, const json_t *shapes, Error *error)
 {
-    size_t scored = 0;
     for (size_t i = 0; i < json_array_size(shapes); i++) {
-        json_t *shape = json_array_get(shapes, i);
-        scored += json_is_number(json_object_get(shape, "score"));
-        if (!add_shape(labels, shape, error)) {
+        if (!add_shape(labels, json_array_get(shapes, i), error)) {
             g_autofree char *where = g_strdup_printf("shape %zu", i + 1);
             error_prefix(error, where);
             return false;
         }
     }
-    // A box keeps its score when a person has looked at it, so a score alone proves nothing.
-    if (scored && scored == json_array_size(shapes) && !labels->verified)
-        labels_remark(labels, "a model drew all of its boxes, and it is not marked as checked; "
-                              "make sure that a person has looked at them");
     return labels_settle_shapes(labels, error);
 }
 

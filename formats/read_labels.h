@@ -38,6 +38,7 @@ typedef struct {
     int group;                   // shared by the pieces of one fruit; 0 if it has none
     int occluded;                // 1, 0, or -1 if the file does not say
     double shares[LABEL_SHARES]; // NaN if it does not say
+    double score;                // a detector's confidence; 0 if it has none
     int place;                   // among the file's boxes, from 0
     const char *class_number;    // in YOLO and COCO, which keep the names elsewhere; interned
 } LabelBox;
@@ -54,6 +55,7 @@ typedef struct {
     bool as_stored;     // drawn before the photo's EXIF rotation: as stated, or as labels_fit found
     const char *marked_model; // from a pre-label's marker, interned; NULL if there is none
     uint64_t marked_digest, marked_numbered; // the second is 0 in VOC; see formats/marker.h
+    bool all_detected;  // they have no box, in a file whose other boxes are all a detector's
     bool foreign;       // the file is no label file at all, and so says nothing about fruit
     GPtrArray *remarks; // strings: what was repaired or assumed
 } Labels;
@@ -62,6 +64,16 @@ Labels *labels_new(void);
 Labels *labels_copy(const Labels *labels);
 void labels_free(Labels *labels);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Labels, labels_free)
+
+static inline Box label_box_in_pixels(const Labels *labels, const LabelBox *box, int width,
+                                      int height)
+{
+    return labels->fractions ? box_transform(box->box, width, height, 0, 0) : box->box;
+}
+
+// Whether the file says that another tool's detector drew every box. A box keeps its score when a
+// person looks at it, so this holds until they add one.
+bool labels_are_detections(const Labels *labels);
 
 // Adds a remark, unless the same one is there or there are many already.
 void labels_remark(Labels *labels, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -13,6 +13,7 @@ static void update_clear(Update *update)
     g_clear_pointer(&update->renames, g_hash_table_unref);
     g_clear_pointer(&update->records, g_ptr_array_unref);
     g_clear_pointer(&update->markers, g_hash_table_unref);
+    g_clear_pointer(&update->stored_markers, g_hash_table_unref);
     g_clear_pointer(&update->pictures, g_hash_table_unref);
     g_hash_table_unref(update->renames_unused);
     g_array_unref(update->sources);

@@ -60,9 +60,10 @@ typedef struct {
     GHashTable *pictures;
     Found *found; // by path
     int found_count;
-    GArray *sources;      // of LabelSource
-    GPtrArray *lists;     // the listed images and class names that the sources borrow
-    MarkerIndex *markers; // of every list of pre-labels; NULL if there is none
+    GArray *sources;             // of LabelSource
+    GPtrArray *lists;            // the listed images and class names that the sources borrow
+    MarkerIndex *markers;        // of every list of pre-labels; NULL if there is none
+    MarkerIndex *stored_markers; // of the dataset's own; likewise
     IngestChanges changes;
     bool rereads_classes;   // as in the request
     const GArray *reviewed; // if cit-review has just written the labels: NewRevision's `fruit`
@@ -79,7 +80,7 @@ bool update_read_photos(Update *update, Error *error);
 // Fills `sources` from the scan.
 void update_find_sources(Update *update);
 
-// Fills `markers`, and ties each source to its folder's list.
+// Fills `markers` and `stored_markers`, and ties each source to its folder's list.
 void update_read_markers(Update *update);
 
 // Gives each of `found` its source.

@@ -142,7 +142,8 @@ static void read_job(Update *update, Job *job)
     if (labels)
         job->origin =
             update_label_origin(update, found->source, labels, found->info, job->prelabels);
-    const LabelFrame frame = job->origin.derived ? FRAME_UPRIGHT : job->frame;
+    const bool drawn_by_cit = job->origin.derived && !labels_are_detections(labels);
+    const LabelFrame frame = drawn_by_cit ? FRAME_UPRIGHT : job->frame;
     if (!labels || (!labels->foreign && !labels_fit(labels, found->info, frame, &error))) {
         job->fault = g_strdup(error.message);
         return;

@@ -1,5 +1,6 @@
 // Reads the folders' lists of pre-labels.
 #include "base/digest.h"
+#include "db/prelabels.h"
 #include "formats/marker_list.h"
 #include "ingest/update.h"
 
@@ -23,6 +24,7 @@ static void add_list(Update *update, const ScannedFile *file, FolderLists *folde
 
 void update_read_markers(Update *update)
 {
+    update->stored_markers = db_prelabel_markers(update->db);
     g_autoptr(GHashTable) folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = 0; i < update->scan.files->len; i++) {
         const ScannedFile *file = &g_array_index(update->scan.files, ScannedFile, i);
@@ -56,6 +58,7 @@ LabelOrigin update_label_origin(const Update *update, const LabelSource *source,
                                   .width = photo->width,
                                   .height = photo->height,
                                   .listed = update->markers,
+                                  .stored = update->stored_markers,
                                   .earlier = earlier};
     return label_origin(labels, &context);
 }

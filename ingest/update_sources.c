@@ -12,7 +12,8 @@
 
 typedef struct {
     Update *update;
-    GHashTable *stems; // of the photos
+    GHashTable *stems;       // of the photos
+    GHashTable *label_paths; // of the files that labelled a photo at the last refresh
     ClassLists *class_lists;
     char *voc_folder;        // of the last XML file, if that was VOC
     GPtrArray *share_tables; // the ScannedFiles that were left to cit-tag
@@ -119,6 +120,8 @@ static void add_listed_images(const Finder *finder, const ScannedFile *file, Lab
     }
     if (format == LABELS_COCO && !images->len)
         name_unread_json(update, file, bytes);
+    else if (!images->len)
+        update_remark(update, file->path, true, "it lists no photo; export it again, or remove it");
 }
 
 static void add_table(const Finder *finder, const ScannedFile *file)
@@ -129,6 +132,11 @@ static void add_table(const Finder *finder, const ScannedFile *file)
         add_listed_images(finder, file, LABELS_CSV);
     else if (kind == BOX_TABLE_WITH_SHARES)
         g_ptr_array_add(finder->share_tables, (void *)file);
+    else if (g_bytes_get_size(start) == 0)
+        update_remark(finder->update, file->path,
+                      has_namesake(finder, file) ||
+                          g_hash_table_contains(finder->label_paths, file->path),
+                      "the file is empty or cannot be read; export it again, or remove it");
 }
 
 // Opening each of thousands of VOC files would slow every refresh, so one that has a photo's name
@@ -159,6 +167,35 @@ static void add_xml_or_json(Finder *finder, const ScannedFile *file)
         g_array_append_val(finder->update->sources, source);
 }
 
+static void add_file(Finder *finder, const ScannedFile *file)
+{
+    Update *update = finder->update;
+    const guint sources = update->sources->len, remarks = update->scan.remarks->len;
+    if (file->kind == FILE_XML || file->kind == FILE_JSON)
+        add_xml_or_json(finder, file);
+    else if (file->kind == FILE_YOLO)
+        add_yolo_file(update, file, class_lists_nearest(finder->class_lists, file->path));
+    else if (file->kind == FILE_CSV)
+        add_table(finder, file);
+    const bool passed_over =
+        sources == update->sources->len && remarks == update->scan.remarks->len;
+    if (passed_over && g_hash_table_contains(finder->label_paths, file->path))
+        update_remark(update, file->path, true,
+                      "it labelled photos before, and no longer does; restore it, or remove it. "
+                      "If it is a table of boxes, name it with `cit-ingest --labels`");
+}
+
+static GHashTable *label_paths_of(const GPtrArray *records)
+{
+    GHashTable *paths = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < records->len; i++) {
+        const PhotoRecord *record = records->pdata[i];
+        if (record->label_path && !record->missing)
+            g_hash_table_add(paths, record->label_path);
+    }
+    return paths;
+}
+
 void update_find_sources(Update *update)
 {
     g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -166,16 +203,14 @@ void update_find_sources(Update *update)
         g_hash_table_add(stems, pairing_stem(update->found[i].file->path));
     g_autoptr(ClassLists) class_lists = class_lists_new(update, stems);
     g_autoptr(GPtrArray) share_tables = g_ptr_array_new();
-    Finder finder = {update, stems, class_lists, .share_tables = share_tables};
-    for (guint i = 0; i < update->scan.files->len; i++) {
-        const ScannedFile *file = &g_array_index(update->scan.files, ScannedFile, i);
-        if (file->kind == FILE_XML || file->kind == FILE_JSON)
-            add_xml_or_json(&finder, file);
-        else if (file->kind == FILE_YOLO)
-            add_yolo_file(update, file, class_lists_nearest(class_lists, file->path));
-        else if (file->kind == FILE_CSV)
-            add_table(&finder, file);
-    }
+    g_autoptr(GHashTable) label_paths = label_paths_of(update->records);
+    Finder finder = {.update = update,
+                     .stems = stems,
+                     .label_paths = label_paths,
+                     .class_lists = class_lists,
+                     .share_tables = share_tables};
+    for (guint i = 0; i < update->scan.files->len; i++)
+        add_file(&finder, &g_array_index(update->scan.files, ScannedFile, i));
     g_free(finder.voc_folder);
     for (guint i = 0; i < share_tables->len && !update->sources->len; i++)
         update_remark(update, ((const ScannedFile *)share_tables->pdata[i])->path, false,

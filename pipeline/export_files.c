@@ -17,6 +17,7 @@ typedef struct {
     const ExportSummary *summary;
     ExportFormat format;
     GPtrArray *names, *texts; // the files about many photos, and their GStrings, come first
+    const char *path;
     OutputFolder *folder;
 } Job;
 
@@ -171,7 +172,13 @@ static bool write_labels(const Job *job, const ExportedPhoto *photo, Error *erro
         write_voc(text, &photo->written, job->dataset->classes);
     else
         write_yolo(text, &photo->written, job->dataset->classes);
-    return output_folder_write(job->folder, photo->label_path, text->str, text->len, error);
+    if (!output_folder_write(job->folder, photo->label_path, text->str, text->len, error))
+        return false;
+    if (job->format == EXPORT_VOC && photo->written.model) {
+        g_autofree char *file = g_build_filename(job->path, photo->label_path, NULL);
+        set_marker_attribute(file, marker_of(&photo->written, job->dataset->classes, 0));
+    }
+    return true;
 }
 
 static bool write_photo(void *context, int index, Error *error)
@@ -195,7 +202,11 @@ bool export_write_files(const Dataset *dataset, const ExportPlan *plan,
                         Progress *progress, Error *error)
 {
     const char *path = request->folder;
-    Job job = {.dataset = dataset, .plan = plan, .summary = summary, .format = request->format};
+    Job job = {.dataset = dataset,
+               .plan = plan,
+               .summary = summary,
+               .format = request->format,
+               .path = path};
     static void (*const add_index[])(const Job *) = {add_voc_lists, add_yolo_yaml, add_coco_files};
     g_autoptr(GPtrArray) names = job.names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) texts = job.texts = g_ptr_array_new_with_free_func(free_text);

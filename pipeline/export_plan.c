@@ -1,6 +1,7 @@
 #include "pipeline/export_plan.h"
 
 #include "base/paths.h"
+#include "formats/marker_order.h"
 #include "formats/prelabel.h"
 
 enum { LONGEST_STEM = 200 }; // bytes, which leaves room in a file name for a number and an ending
@@ -148,11 +149,16 @@ ExportPlan export_plan_make(const Dataset *dataset, const GPtrArray *picked,
     BoxToWrite *next = plan.boxes = g_new(BoxToWrite, box_count);
     for (ExportedPhoto *photo = plan.photos; photo < plan.photos + plan.count; photo++) {
         choose_paths(&plan, photo, request->format);
-        photo->written.boxes = next;
+        BoxToWrite *boxes = next;
+        photo->written.boxes = boxes;
         for (int i = 0; i < photo->source->fruit_count; i++) {
             *next++ = box_for(&photo->source->fruit[i], photo, request->format);
             plan.class_count = MAX(plan.class_count, photo->source->fruit[i].class_index + 1);
         }
+        if (photo->written.model)
+            marker_order_give(boxes, photo->written.box_count, dataset->classes);
+        else
+            marker_order_take_away(boxes, photo->written.box_count, dataset->classes);
     }
     return plan;
 }

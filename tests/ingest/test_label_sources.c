@@ -72,6 +72,60 @@ Test(label_sources, a_table_yields_to_label_files_unless_it_is_named)
     assert_photo("p/a.jpg", "labelled", ONE);
 }
 
+Test(label_sources, a_file_that_no_longer_lists_its_photos_is_named)
+{
+    write_photos("p", "a");
+    write_text("p/log.csv", "");
+    for (const char **text = (const char *[]){"", "\n", TABLE, "day,rain\n1,2\n", NULL}; *text;
+         text++) {
+        write_text("p/boxes.csv", TABLE "a.jpg,ripe,20,10,60,50\n");
+        shell_ok("cit-ingest --strict p");
+        write_text("p/boxes.csv", *text);
+        assert_contains(shell_ok("cit-ingest && touch p/log.csv && cit-check").out, "p/boxes.csv");
+        assert_photo("p/a.jpg", "broken", "");
+    }
+    shell_ok("rm p/boxes.csv && cit-ingest --strict");
+    assert_photo("p/a.jpg", "unlabelled", "");
+}
+
+#define SHAPE(more) "{'label': 'ripe', 'shape_type': 'rectangle', " more "}"
+#define SCORED(score) SHAPE("'points': [[20, 10], [60, 50]], 'score': " score)
+#define CVAT_IMAGE(name, source)                                                                   \
+    "<image name='" name "'><box label='ripe' source='" source "' xtl='20' ytl='10' xbr='60'"      \
+    " ybr='50'/></image>"
+#define COCO(name, score)                                                                          \
+    "{'images': [{'id': 1, 'file_name': '" name "'}], 'categories': [{'id': 1, 'name': 'ripe'}],"  \
+    " 'annotations': [{'image_id': 1, 'category_id': 1, 'bbox': [20, 10, 40, 40], 'score': " score \
+    "}]}"
+
+Test(label_sources, boxes_that_another_tools_detector_drew_are_a_pre_label_until_accepted)
+{
+    write_photos("model", "abcdef");
+    write_quoted("model/a.json", "{'checked': false, 'shapes': [" SCORED("0.9") "]}");
+    write_quoted("model/b.json",
+                 "{'shapes': [" SHAPE("'points': [[20, 10], [60, 50]], 'description':"
+                                      " '{\\'score\\': 0.4, \\'text\\': \\'ripe\\'}'") "]}");
+    write_quoted("model/task.xml", "<annotations><version>1.1</version>" CVAT_IMAGE(
+                                       "c.jpg", "auto") "<image name='d.jpg'/></annotations>");
+    write_quoted("model/coco.json", COCO("e.jpg", "0.7"));
+    write_voc_file("model/f.xml", "160 120", ONE);
+    shell_ok("sed -i 's|<bndbox>|<confidence>0.8</confidence>&|' model/f.xml");
+    write_photos("person", "ghijk");
+    write_quoted("person/g.json", "{'checked': true, 'shapes': [" SCORED("0.9") "]}");
+    write_quoted("person/h.json", "{'shapes': [" SCORED("0.9") "," SHAPE(
+                                      "'points': [[1, 1], [9, 9]], 'score': null") "]}");
+    write_quoted("person/task.xml",
+                 "<annotations><version>1.1</version>" CVAT_IMAGE(
+                     "i.jpg", "semi-auto") "<image name='j.jpg'/></annotations>");
+    write_quoted("person/coco.json", COCO("k.jpg", "1.0"));
+    shell_ok("cit-ingest --strict model person && cp -r model before");
+    const char *count = "cit-list --paths --state labelled | cut -d/ -f1 | uniq -c | xargs";
+    cr_assert_str_eq(shell_ok("%s", count).out, "5 person\n");
+    shell_ok("cit-prelabel model --device cpu && diff -r before model");
+    shell_ok("cit-prelabel --accept model && touch model/* && cit-ingest");
+    cr_assert_str_eq(shell_ok("%s", count).out, "6 model 5 person\n");
+}
+
 Test(label_sources, tables_find_the_folder_that_they_are_named_after)
 {
     write_photos("p/train", "a");

@@ -163,9 +163,6 @@ Test(prelabel_state, an_untouched_save_survives_the_conversion_of_its_photo)
     write_prelabel("photos/many.xml", "first", TWO ", ripe 5 5 15 15");
     write_photo("photos/none.jpg", (View){.seed = 3});
     write_prelabel("photos/none.xml", "first", "");
-    list_prelabel("photos/a.xml");
-    list_prelabel("photos/many.xml");
-    list_prelabel("photos/none.xml");
     shell_ok("cit-ingest && rm photos/*.jpg");
     const char *converted[] = {"photos/new/a.jpeg", "photos/new/renamed.jpeg", "photos/none.jpeg"};
     for (int i = 0; i < 3; i++)

@@ -4,6 +4,7 @@
 
 #include <linux/capability.h>
 #include <sys/prctl.h>
+#include <sys/xattr.h>
 
 #define OLD "ripe 20 10 60 50"
 
@@ -47,15 +48,18 @@ Test(prelabel_write, the_starter_draws_what_cit_detect_finds_under_the_commonest
     g_autoptr(json_t) line = parsed(outcome), stored = listed("new/scene0001.jpg");
     g_autoptr(json_t) detected = parsed(shell_ok("cit-detect new --thorough --json"));
     const json_t *found = json_object_get(detected, "boxes");
+    const json_t *boxes = json_object_get(stored, "boxes");
     cr_assert_str_eq(text_at(line, "labels"), "new/scene0001.xml");
     cr_assert_str_eq(text_at(stored, "state"), "prelabelled");
     cr_assert_gt(json_array_size(found), 0);
     cr_assert_eq(json_array_size(json_object_get(line, "boxes")), json_array_size(found));
     for (size_t i = 0; i < json_array_size(found); i++) {
-        const json_t *box = json_array_get(json_object_get(stored, "boxes"), i);
-        cr_assert_str_eq(text_at(box, "class"), "Quince");
-        cr_assert_float_eq(number_at(box, "xmax"), number_at(json_array_get(found, i), "xmax"),
-                           0.51);
+        cr_assert_str_eq(text_at(json_array_get(boxes, i), "class"), "Quince");
+        bool written = false;
+        for (size_t n = 0; n < json_array_size(boxes); n++)
+            written |= fabs(number_at(json_array_get(boxes, n), "xmax") -
+                            number_at(json_array_get(found, i), "xmax")) < 0.51;
+        cr_assert(written);
     }
 }
 
@@ -116,6 +120,60 @@ Test(prelabel_write, a_new_dataset_knows_an_untouched_save_in_a_plain_copy_of_it
     assert_photo("new/scene0001.jpg", "labelled", NULL);
     shell_ok("rm cit.db && cit-ingest new");
     assert_photo("new/scene0001.jpg", "labelled", NULL);
+}
+
+static void write_row_of_boxes(const char *path, int count)
+{
+    Detection boxes[16];
+    for (int i = 0; i < count; i++)
+        boxes[i] = (Detection){{5 + 13 * i, 7, 16 + 13 * i, 20 + i}, .class_index = i % 2};
+    g_autoptr(GBytes) text =
+        prelabel_text((PhotoToWrite){"photos/a.jpg", 160, 120, .model = "m"},
+                      (Detections){boxes, count}, (const char *[]){"ripe", "unripe"});
+    cr_assert(prelabel_file_write(path, text, &(Marker){0}, &(Error){0}));
+    cr_assert_eq(prelabel_file_examine(path), PRELABEL_AS_WRITTEN);
+}
+
+Test(prelabel_write, an_untouched_save_that_is_moved_alone_keeps_its_attribute)
+{
+    if (setxattr("photos/a.jpg", "user.probe", "", 0, 0) != 0)
+        cr_skip_test("this file system has no extended attributes");
+    write_row_of_boxes("photos/a.xml", 2);
+    shell_ok("cit-ingest photos && cit-export --format voc --state prelabelled --out e");
+    for (const char **file = (const char *[]){"photos/a.xml", "e/Annotations/a.xml", NULL}; *file;
+         file++) {
+        shell_ok("cp %s saved", *file);
+        save_in_labelimg("saved", SAVE_UNTOUCHED);
+        shell_ok("cat saved >%s && mkdir -p m && mv %s m && cp photos/a.jpg m", *file, *file);
+        shell_ok("rm cit.db && cit-ingest m");
+        assert_photo("m/a.jpg", "prelabelled", NULL);
+    }
+}
+
+static void assert_state_alone(const char *label_file, const char *state)
+{
+    shell_ok("rm -rf cit.db m && mkdir m && cp photos/a.jpg %s m && cit-ingest m", label_file);
+    assert_photo("m/a.jpg", state, NULL);
+}
+
+Test(prelabel_write, an_untouched_save_that_is_copied_alone_shows_by_the_order_of_its_boxes)
+{
+    write_row_of_boxes("photos/a.xml", 11);
+    save_in_labelimg("photos/a.xml", SAVE_UNTOUCHED);
+    shell_ok("mkdir moved classed fewer && sed 's|<xmin>5<|<xmin>6<|' photos/a.xml >moved/a.xml"
+             " && sed '0,/unripe/s//ripe/' photos/a.xml >classed/a.xml"
+             " && sed '0,/<.object>/{/<object>/,$d}' photos/a.xml >fewer/a.xml");
+    assert_state_alone("moved/a.xml", "labelled");
+    assert_state_alone("classed/a.xml", "labelled");
+    assert_state_alone("fewer/a.xml", "labelled");
+    assert_state_alone("photos/a.xml", "prelabelled");
+
+    shell_ok("cit-export --format voc --size 320 --state prelabelled --out draft");
+    shell_ok("cit-prelabel --accept m && cit-export --format yolo --out done && cp m/a.xml .");
+    assert_state_alone("a.xml", "labelled");
+    assert_state_alone("done/labels/*/a.txt done/data.yaml", "labelled");
+    save_in_labelimg("draft/Annotations/a.xml", SAVE_UNTOUCHED);
+    assert_state_alone("draft/Annotations/a.xml", "prelabelled");
 }
 
 Test(prelabel_write, two_photos_of_one_stem_never_share_a_file)

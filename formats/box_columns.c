@@ -54,7 +54,9 @@ static void find_form(BoxColumns *columns, const Csv *csv)
     const int centre_x = csv_column(csv, KEYS(CENTRE_X)),
               centre_y = csv_column(csv, KEYS(CENTRE_Y));
     const int x = csv_column(csv, KEYS(CENTRE_X, "x")), y = csv_column(csv, KEYS(CENTRE_Y, "y"));
-    const int radius = csv_column(csv, KEYS("radius", "r"));
+    // Beside a width and a height, r is as likely a rotation.
+    const bool sized = width >= 0 && height >= 0;
+    const int radius = csv_column(csv, sized ? KEYS("radius") : KEYS("radius", "r"));
     const int diameter = csv_column(csv, KEYS("diameter"));
     // Corners and circles come first, since beside them `width` and `height` are the photo's.
     if (try_form(columns, BOX_CORNERS, (int[]){left, top, right, bottom}, 4) ||
@@ -100,6 +102,8 @@ BoxColumns box_columns(const Csv *csv, bool of_one_photo)
     if (columns.class_name < 0)
         columns.class_name = csv_column(csv, KEYS("classid", "labelid", "categoryid"));
     find_form(&columns, csv);
+    if (columns.angle < 0 && (columns.form == BOX_CENTRE_SIZE || columns.bare_x_y))
+        columns.angle = csv_column(csv, KEYS("r"));
     columns.photo_width = unless_of_box(
         &columns, csv_column(csv, KEYS("imagewidth", "imgwidth", "imagew", "imgw", "width")));
     columns.photo_height = unless_of_box(

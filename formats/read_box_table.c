@@ -99,8 +99,10 @@ static bool turn_box(const Table *table, int row, Box *box, Error *error)
     if (columns->form == BOX_POINTS && columns->box_count > 4)
         return true; // the corners are turned already
     if (fabs(number_at(table, row, columns->angle)) > 0)
-        return fail_in_cell(table, row, columns->angle,
-                            "in an unknown unit; give degrees, under the title rotation", error);
+        return fail_in_cell(
+            table, row, columns->angle,
+            "in an unknown unit; give degrees under the title rotation, or a circle's under radius",
+            error);
     const double degrees = number_at(table, row, columns->degrees);
     if (!*csv_cell(table->csv, row, columns->degrees) || degrees == 0)
         return true;
@@ -188,7 +190,8 @@ static bool check_table(const Table *table, const char *own_photo, Error *error)
                            "and cy, or left and top");
     for (int row = 0; row < table->csv->rows; row++) {
         const int number = csv_row_number(table->csv, row);
-        if (number_at(table, row, columns->score) < 1)
+        double score = 1;
+        if (csv_number(csv_cell(table->csv, row, columns->score), &score, &(bool){0}) && score != 1)
             return fail(error,
                         "row %d has a detector's confidence, so these are not a person's labels; "
                         "move the file away, or check the boxes and drop that column",

@@ -89,6 +89,10 @@ GBytes *labelme_without_photo(GBytes *file);
 // `keypoint_numbers` follow the box on each line of a pose set; with 0, the lines have to show it.
 Labels *read_yolo(GBytes *file, const GPtrArray *names, int keypoint_numbers, Error *error);
 
+// The numbers after the box, if all long lines of a YOLO file have as many and one is plainly a
+// pose. Otherwise 0, or -1 if no line is longer than a box.
+int yolo_keypoint_numbers_shown(const char *text);
+
 // Interned names by class number, from a list of lines or from Ultralytics' YAML. A blank line or a
 // skipped number is NULL. A YAML file without `names` gives an empty list. The caller unrefs it.
 GPtrArray *read_class_names(GBytes *file, bool yaml, Error *error);

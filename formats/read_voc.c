@@ -31,6 +31,7 @@ typedef struct {
     double turned[TURNED_VALUES];
     Box polygon;
     bool polygon_damaged;
+    bool deleted; // MIT's LabelMe keeps such objects in its files
 } Shapes;
 
 typedef struct {
@@ -157,6 +158,8 @@ static bool end_object(Reader *reader)
                         CORNER_NAMES[i]);
     if (shapes->boxes == 1 && !isnan(shapes->degrees))
         *box = box_around_turned_box(*box, shapes->degrees);
+    if (shapes->deleted)
+        *box = (Box){0}; // dropped later, so that the others keep their places
     reader->labels->foreign = false;
     return labels_add(reader->labels, &reader->object, reader->error);
 }
@@ -165,6 +168,8 @@ static void take_attribute(Reader *reader, const char *name, const char *value)
 {
     if (xml_is(name, "rotation"))
         reader->shapes.degrees = label_number(value);
+    if (xml_is(name, "deleted"))
+        reader->shapes.deleted = label_number(value) == 1;
     label_box_set(&reader->object, name, value, reader->labels);
 }
 

@@ -61,13 +61,10 @@ static bool has_visibilities(const double *field, guint count)
 
 // A pose has as many numbers as some outline. But its keypoints lie at its box, and its size, taken
 // for a corner, would be a spike far from all the others.
-static bool is_plainly_a_pose(const double *field, guint count)
+static bool fits_a_pose(const double *field, guint count, guint step)
 {
-    const guint step = has_visibilities(field, count) ? 3 : 2;
-    if (count % 2 == 0)
-        return step == 3;
     double extent = 0;
-    for (guint i = BOX_FIELDS; i < count; i += step) {
+    for (guint i = BOX_FIELDS; i + step <= count; i += step) {
         if (step == 3 && field[i + 2] == 2)
             return true; // no coordinate is 2
         if (field[i] == 0 && field[i + 1] == 0)
@@ -80,8 +77,16 @@ static bool is_plainly_a_pose(const double *field, guint count)
     return hypot(field[3] - field[1], field[4] - field[2]) > 3 * extent;
 }
 
-// The numbers after the box, if all long lines have as many and one is plainly a pose; else 0.
-static int keypoint_numbers_shown(const char *text)
+// A keypoint's third number is a visibility or, from a detector, a confidence.
+static bool is_plainly_a_pose(const double *field, guint count)
+{
+    if (count % 2 == 0)
+        return has_visibilities(field, count);
+    return fits_a_pose(field, count, 2) ||
+           ((count - BOX_FIELDS) % 3 == 0 && fits_a_pose(field, count, 3));
+}
+
+int yolo_keypoint_numbers_shown(const char *text)
 {
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(double));
     g_autofree char *lines = g_strdup(text);
@@ -95,6 +100,8 @@ static int keypoint_numbers_shown(const char *text)
         length = numbers->len;
         shown |= is_plainly_a_pose((const double *)numbers->data, length);
     }
+    if (!length)
+        return -1;
     return shown ? (int)length - BOX_FIELDS : 0;
 }
 
@@ -145,7 +152,8 @@ Labels *read_yolo(GBytes *file, const GPtrArray *names, int keypoint_numbers, Er
             continue;
         const bool numeric = split_numbers(line, numbers, error);
         if (!settled && numbers->len > BOX_FIELDS) {
-            keypoint_numbers = keypoint_numbers_shown(text);
+            const int shown = yolo_keypoint_numbers_shown(text);
+            keypoint_numbers = MAX(shown, 0);
             settled = true;
         }
         if (numeric && (!numbers->len || add_box(labels, numbers, names, keypoint_numbers, error)))

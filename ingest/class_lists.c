@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/paths.h"
+#include "formats/label_values.h"
 #include "ingest/pairing.h"
 
 typedef struct {
@@ -13,10 +14,18 @@ typedef struct {
     int highest;
 } Entry;
 
+// A fruit near the top left corner can read as a pose and as an outline, so a folder's first files
+// speak for all of them.
+enum { POSE_VOTERS = 16 };
+typedef struct {
+    int voters, poses, keypoint_numbers;
+} PoseVote;
+
 // The keys are folders.
 struct ClassLists {
     GHashTable *entries;
     GHashTable *keypoint_numbers; // an int for each folder with a YAML file about classes
+    GHashTable *pose_votes;
 };
 
 static void *nearest(GHashTable *by_folder, const char *path)
@@ -80,6 +89,42 @@ static void note_numbers(Update *update, Entry *entry, const ScannedFile *file, 
     }
 }
 
+static void vote_on_poses(ClassLists *lists, Update *update, const ScannedFile *file,
+                          GHashTable *stems)
+{
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    PoseVote *vote = g_hash_table_lookup(lists->pose_votes, folder);
+    if (!vote) {
+        vote = g_new0(PoseVote, 1);
+        g_hash_table_insert(lists->pose_votes, g_steal_pointer(&folder), vote);
+    }
+    if (vote->voters == POSE_VOTERS)
+        return;
+    g_autofree char *stem = pairing_stem(file->path);
+    if (!g_hash_table_contains(stems, stem))
+        return;
+    g_autoptr(GBytes) bytes = update_read_file(update, file->path, MAX_LABEL_BYTES, &(Error){0});
+    g_autofree char *text = bytes ? label_string(bytes, &(Error){0}) : NULL;
+    if (!text || !*text)
+        return;
+    const int shown = yolo_keypoint_numbers_shown(text);
+    vote->voters = shown < 0 && !vote->voters ? POSE_VOTERS : vote->voters + 1; // plain boxes
+    if (shown > 0 && (!vote->poses || shown == vote->keypoint_numbers)) {
+        vote->poses++;
+        vote->keypoint_numbers = shown;
+    }
+}
+
+static int keypoint_numbers_of(const ClassLists *lists, const char *path)
+{
+    const int *stated = nearest(lists->keypoint_numbers, path);
+    if (stated && *stated)
+        return *stated;
+    g_autofree char *folder = g_path_get_dirname(path);
+    const PoseVote *vote = g_hash_table_lookup(lists->pose_votes, folder);
+    return vote && 2 * vote->poses > vote->voters ? vote->keypoint_numbers : 0;
+}
+
 static const GPtrArray *without_blanks(Update *update, const GPtrArray *names)
 {
     GPtrArray *filled = g_ptr_array_new();
@@ -117,6 +162,7 @@ ClassLists *class_lists_new(Update *update, GHashTable *stems)
     ClassLists *lists = g_new(ClassLists, 1);
     lists->entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     lists->keypoint_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    lists->pose_votes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     const ScannedFile *files = (const ScannedFile *)update->scan.files->data;
     const guint count = update->scan.files->len;
     for (FileKind kind = FILE_CLASS_LIST; kind <= FILE_YAML; kind++)
@@ -124,7 +170,10 @@ ClassLists *class_lists_new(Update *update, GHashTable *stems)
             if (files[i].kind == kind)
                 add_list(lists, update, &files[i]);
     for (guint i = 0; i < count; i++) {
-        Entry *entry = files[i].kind == FILE_YOLO ? nearest(lists->entries, files[i].path) : NULL;
+        if (files[i].kind != FILE_YOLO)
+            continue;
+        vote_on_poses(lists, update, &files[i], stems);
+        Entry *entry = nearest(lists->entries, files[i].path);
         if (entry)
             note_numbers(update, entry, &files[i], stems);
     }
@@ -139,15 +188,15 @@ void class_lists_free(ClassLists *lists)
 {
     g_hash_table_unref(lists->entries);
     g_hash_table_unref(lists->keypoint_numbers);
+    g_hash_table_unref(lists->pose_votes);
     g_free(lists);
 }
 
 ClassList class_lists_nearest(const ClassLists *lists, const char *path)
 {
     const Entry *entry = nearest(lists->entries, path);
-    const int *keypoints = nearest(lists->keypoint_numbers, path);
     ClassList list = entry ? entry->list : (ClassList){.stamp = 1};
-    list.keypoint_numbers = keypoints ? *keypoints : 0;
+    list.keypoint_numbers = keypoint_numbers_of(lists, path);
     if (list.stamp)
         list.stamp = digest_number(list.stamp, (uint64_t)list.keypoint_numbers);
     return list;

@@ -240,6 +240,25 @@ static void assert_classes(const char *a, const char *b)
     cr_assert_str_eq(seen, wanted, "%s, not %s", seen, wanted);
 }
 
+Test(label_sources, a_pose_that_could_be_an_outline_goes_by_the_files_beside_it)
+{
+    write_photos("p", "abc");
+    write_text("p/classes.txt", "ripe\n");
+    write_text("p/a.txt", "0 0.25 0.25 0.25 0.333333 0.24 0.1 0.26 0.4\n");
+    write_text("p/b.txt", "0 0.8 0.8 0.1 0.1 0.8 0.76 0.8 0.84\n");
+    write_text("p/c.txt", "0 0.7 0.5 0.1 0.1 0.7 0.46 0.7 0.54\n");
+    shell_ok("cit-ingest --strict p");
+    assert_photo("p/a.jpg", "labelled", ONE);
+}
+
+Test(label_sources, a_deleted_object_is_no_fruit)
+{
+    write_photos("p", "a");
+    write_voc_file("p/a.xml", "160 120", OTHER ", " ONE);
+    shell_ok("sed -i 's|unripe</name>|&<deleted>1</deleted>|' p/a.xml && cit-ingest p");
+    assert_photo("p/a.jpg", "labelled", ONE);
+}
+
 Test(label_sources, a_blank_line_has_a_number_unless_a_box_has_that_number)
 {
     ingest_yolo("ripe\n\nunripe\n\nrotten\n", YOLO(0), YOLO(2));

@@ -24,8 +24,8 @@ static double forward_seconds(const Architecture *architecture, double pixels)
            (MULTIPLY_ADDS_A_CORE_SECOND * omp_get_max_threads());
 }
 
-double photos_cpu_seconds(const Model *model, DetectOptions options, const char *const *paths,
-                          int count)
+double detection_cpu_seconds(const Model *model, DetectOptions options, const char *const *paths,
+                             int count)
 {
     const Yardstick yardstick = {model_trained_scale(model), model->threshold,
                                  model->spec.head.classes};
@@ -43,9 +43,4 @@ double photos_cpu_seconds(const Model *model, DetectOptions options, const char 
 double training_cpu_seconds(const Architecture *architecture, int side, double pictures)
 {
     return TRAINING_PASSES * forward_seconds(architecture, pictures * side * side);
-}
-
-double detection_cpu_seconds(const Model *model, int size, int photos)
-{
-    return forward_seconds(&model->architecture, photos * pow(size ? size : model->scale.size, 2));
 }

@@ -6,11 +6,8 @@
 #include "model/nets/architecture.h"
 
 // It goes by the sizes of a few of the photos.
-double photos_cpu_seconds(const Model *model, DetectOptions options, const char *const *paths,
-                          int count);
+double detection_cpu_seconds(const Model *model, DetectOptions options, const char *const *paths,
+                             int count);
 
 // For this many square pictures, counting each time that one is seen.
 double training_cpu_seconds(const Architecture *architecture, int side, double pictures);
-
-// For one pass over each photo. A `size` of 0 is the model's own.
-double detection_cpu_seconds(const Model *model, int size, int photos);

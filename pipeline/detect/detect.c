@@ -38,8 +38,8 @@ static DetectOptions searching(DetectOptions options)
 
 double detect_files_cpu_seconds(const Model *model, const GPtrArray *files, DetectOptions options)
 {
-    return photos_cpu_seconds(model, searching(options), (const char *const *)files->pdata,
-                              (int)files->len);
+    return detection_cpu_seconds(model, searching(options), (const char *const *)files->pdata,
+                                 (int)files->len);
 }
 
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,

@@ -4,7 +4,6 @@
 #include "formats/class_name.h"
 #include "formats/marker_list.h"
 #include "ingest/ingest.h"
-#include "model/workload.h"
 #include "pipeline/detect/detect.h"
 #include "pipeline/prelabel/steps.h"
 
@@ -46,12 +45,18 @@ void prelabel_keep_drafts(Prelabelling *job, const GArray *order)
     }
 }
 
+static GPtrArray *draft_files(const Prelabelling *job)
+{
+    GPtrArray *files = g_ptr_array_new();
+    for (guint i = 0; i < job->drafts->len; i++)
+        g_ptr_array_add(files, (char *)g_array_index(job->drafts, Draft, i).photo->file);
+    return files;
+}
+
 bool prelabel_detect(Prelabelling *job, Device *device, DetectOptions options, Progress *progress,
                      Error *error)
 {
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-    for (guint i = 0; i < job->drafts->len; i++)
-        g_ptr_array_add(files, (char *)g_array_index(job->drafts, Draft, i).photo->file);
+    g_autoptr(GPtrArray) files = draft_files(job);
     g_autoptr(GArray) results =
         detect_files(device, job->chosen.model, files, options, progress, error);
     if (!results)
@@ -204,6 +209,18 @@ static DetectOptions final_options(const Prelabelling *job)
                                job->drafts->len <= MOST_PHOTOS && megapixels <= MOST_MEGAPIXELS};
 }
 
+// With --next, most of the work is a plain look at all photos, unless the picks need none.
+static double cpu_seconds(const PrelabelRequest *request, const Prelabelling *job)
+{
+    g_autoptr(GPtrArray) files = draft_files(job);
+    const bool picks_blindly = request->at_random && request->subset == SUBSET_NONE;
+    if (request->next && !picks_blindly)
+        return detect_files_cpu_seconds(job->chosen.model, files, (DetectOptions){0});
+    if (request->next)
+        g_ptr_array_set_size(files, MIN(request->next, (int)files->len));
+    return detect_files_cpu_seconds(job->chosen.model, files, final_options(job));
+}
+
 bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *progress,
                   Error *error)
 {
@@ -221,9 +238,8 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
     give_classes(job, request->class_name);
     if (job->drafts->len == 0)
         return true;
-    const double seconds = detection_cpu_seconds(job->chosen.model, 0, (int)job->drafts->len);
     if (!device)
-        device = device_open_for(seconds, NULL, PRECISION_AUTO, progress, error);
+        device = device_open_for(cpu_seconds(request, job), NULL, PRECISION_AUTO, progress, error);
     // Picks are detected again, as thoroughly as any other small job.
     if (!device || (request->next && !prelabel_pick(request, job, device, progress, error)) ||
         !prelabel_detect(job, device, final_options(job), progress, error))

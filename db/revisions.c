@@ -205,14 +205,31 @@ static bool began_as_prelabel(Db *db, const NewRevision *revision, int64_t lates
                              sql_int(revision->other_file), sql_int(latest)));
 }
 
+// The same file, now read in the other frame, has the same fruit in other places.
+static void follow_turned_fruit(Db *db, const NewRevision *revision, int64_t latest, int64_t *ids)
+{
+    for (Row *row =
+             db_query(db,
+                      "SELECT position, fruit_id FROM revisions JOIN boxes ON revision_id = id"
+                      " WHERE id = ?1 AND original_hash = ?2 AND as_stored != ?3"
+                      " AND (SELECT count(*) FROM boxes WHERE revision_id = ?1) = ?4",
+                      sql_int(latest), sql_int(revision->original),
+                      sql_int(revision->labels->as_stored), sql_int(revision->labels->boxes->len));
+         db_next(db, row);)
+        if ((uint64_t)row_int(row, 0) < revision->labels->boxes->len)
+            ids[row_int(row, 0)] = row_int(row, 1);
+}
+
 int64_t db_add_revision(Db *db, const NewRevision *revision)
 {
     const guint count = revision->labels->boxes->len;
     g_autofree int64_t *classes = class_ids(db, revision);
     g_autofree int64_t *fruit = g_new0(int64_t, count + 1);
     const int64_t latest = latest_revision(db, revision->photo_id);
-    if (latest)
+    if (latest) {
         recognise_fruit(db, revision, latest, classes, fruit);
+        follow_turned_fruit(db, revision, latest, fruit);
+    }
 
     const Prelabel *prelabel = &revision->origin.untouched;
     const SqlValue keys =

@@ -50,6 +50,19 @@ Test(photo_files, a_raw_file_beside_its_jpeg_is_no_loss)
     assert_contains(shell_ok("cit-detect p --strict --device cpu").err, "p/a.NEF: ");
 }
 
+Test(photo_files, fruit_keep_their_shares_when_their_file_is_read_in_the_other_frame)
+{
+    copy_pictures("orientation-3.jpg");
+    write_voc_file("p/orientation-3.xml", "96 64", "ripe 10 10 30 30, ripe 66 34 86 54");
+    shell_ok("cit-ingest p");
+    query_number("INSERT INTO given_shares (fruit_id, kind, share, source)"
+                 " SELECT fruit_id, 'occlusion', 0.7, 'review' FROM boxes WHERE position = 0");
+    shell_ok("cit-ingest p --label-frame stored");
+    cr_assert_eq(query_number("SELECT xmin FROM boxes JOIN given_shares USING (fruit_id)"
+                              " JOIN photos USING (revision_id)"),
+                 66);
+}
+
 Test(photo_files, what_an_older_reader_made_of_a_photo_is_replaced)
 {
     copy_pictures("turned-after-pixels.png");

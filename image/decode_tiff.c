@@ -105,6 +105,30 @@ static void ignore_transparency(TIFF *tiff)
     TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, count, changed);
 }
 
+// libtiff takes zeros for pixels in these codings. Deflate writes flat areas so, but in far fewer
+// bytes.
+static bool holds_zeroed_data(TIFF *tiff, const DecodeRequest *file)
+{
+    enum { SHORTEST_RUN = 256, FLAT_BYTES_PER_ZERO = 128 };
+    uint16_t compression = COMPRESSION_NONE;
+    TIFFGetField(tiff, TIFFTAG_COMPRESSION, &compression);
+    if (compression != COMPRESSION_ADOBE_DEFLATE && compression != COMPRESSION_DEFLATE &&
+        compression != COMPRESSION_PACKBITS)
+        return false;
+    const bool tiled = TIFFIsTiled(tiff);
+    const uint32_t parts = tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    const uint64_t plain = tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff);
+    if (compression != COMPRESSION_PACKBITS && TIFFGetStrileByteCount(tiff, 0) >= plain)
+        return false; // level 0 stores black as zeros
+    for (uint32_t i = 0; i < parts; i++) {
+        const uint64_t start = MIN(TIFFGetStrileOffset(tiff, i), file->size);
+        const uint64_t size = MIN(TIFFGetStrileByteCount(tiff, i), file->size - start);
+        if (has_zero_run(file->bytes + start, size, SHORTEST_RUN + plain / FLAT_BYTES_PER_ZERO))
+            return true;
+    }
+    return false;
+}
+
 static bool read_pixels(TIFFRGBAImage *reader, Source *source, Image *image, PhotoInfo *info,
                         Error *error)
 {
@@ -118,6 +142,10 @@ static bool read_pixels(TIFFRGBAImage *reader, Source *source, Image *image, Pho
     *source->complaint = '\0'; // any so far was about a tag that is not needed
     if (!TIFFRGBAImageGet(reader, raster, reader->width, reader->height) || *source->complaint)
         return fail_damaged(source, error);
+    if (holds_zeroed_data(reader->tif, source->request)) {
+        g_strlcpy(source->complaint, ZEROED_DATA, sizeof source->complaint);
+        return fail_damaged(source, error);
+    }
     for (size_t i = 0; i < (size_t)reader->width * reader->height; i++)
         raster[i] = GUINT32_TO_LE(0xff000000 | TIFFGetR(raster[i]) << 16 |
                                   TIFFGetG(raster[i]) << 8 | TIFFGetB(raster[i]));

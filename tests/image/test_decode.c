@@ -168,6 +168,16 @@ Test(decode, a_tiff_is_refused_for_lost_pixels_or_too_many)
     assert_contains(refusal(file->data, file->len), "28736 x 28768 pixels is over the limit");
 }
 
+Test(decode, zeros_in_a_deflated_tiff_are_damage_unless_it_is_flat)
+{
+    g_autoptr(GByteArray) file = editable("noise-deflate.tif");
+    memset(file->data + 1024, 0, 1024);
+    assert_contains(refusal(file->data, file->len), "damaged TIFF");
+    g_autoptr(GBytes) flat = picture("flat-deflate.tif");
+    g_auto(Image) image = {0};
+    cr_assert(photo_decode(flat, 0, &image, &(PhotoInfo){0}, &(Error){0}));
+}
+
 Test(decode, a_bmp_may_run_from_the_top_but_not_be_too_large)
 {
     enum { WIDTH_AT = 18, HEIGHT_AT = 22 };

@@ -73,20 +73,30 @@ bool fingerprint_may_match(const Fingerprint *fingerprint, const uint8_t *whole)
     return true;
 }
 
+static int contrast_of(const uint8_t *square)
+{
+    return abs(square[0] - square[FRUIT + 1]) + abs(square[1] - square[FRUIT]);
+}
+
 // The mean difference over squares of four cells, in units of what noise and resampling explain:
-// more where the four differ.
+// more where the four differ. Plain squares are left out, or a plain ground would outvote a berry;
+// a window that has no others tells nothing.
 static double error_of_cells(const uint8_t *wanted, const uint8_t *found)
 {
+    const int plain = 3; // grey levels
     double sum = 0;
+    int count = 0;
     for (int y = 0; y < FRUIT - 1; y++)
         for (int x = 0; x < FRUIT - 1; x++) {
             const uint8_t *a = wanted + y * FRUIT + x, *b = found + y * FRUIT + x;
+            if (MAX(contrast_of(a), contrast_of(b)) <= plain)
+                continue;
             const int difference =
                 a[0] + a[1] + a[FRUIT] + a[FRUIT + 1] - b[0] - b[1] - b[FRUIT] - b[FRUIT + 1];
-            const int contrast = abs(a[0] - a[FRUIT + 1]) + abs(a[1] - a[FRUIT]);
-            sum += abs(difference) / (4 * (1 + contrast * 0.04));
+            sum += abs(difference) / (4 * (1 + contrast_of(a) * 0.04));
+            count++;
         }
-    return sum / ((FRUIT - 1) * (FRUIT - 1));
+    return count ? sum / count : INFINITY;
 }
 
 // Resizing moves a picture by a fraction of a pixel, so the window climbs to where it fits best.

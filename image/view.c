@@ -11,13 +11,20 @@
 enum { MOST_FRUIT_JUDGED = 8, MOST_PLACES_TRIED = 6, BLOCK_SIDE = 8, MARGIN = 2 };
 enum { LEAST_TEXTURED_WITHOUT_FRUIT = 100 };
 
+// A fruit under this many pixels of the thumbnail across is a dot, much like any other.
+enum { LEAST_RECOGNISED_SIDE = 5 };
+
 // The mean of patch_errors() over a fruit and its resized or turned copy stays under this.
 static const float most_noise = 1.3F;
+
+static const double nearly_all = 0.7; // of the fruit
 
 // One comparison. `own` is the view that `alignment` maps from.
 typedef struct {
     const PhotoView *own, *other;
     Layers own_layers, other_layers;
+    Affine proposed; // the map before it was fitted
+    bool is_posed;   // that map lays the whole of one photo over the whole of the other
     Alignment alignment;
     Patch shared, part; // every fourth pixel that both show; scratch
     float errors[PATCH_POINTS];
@@ -101,14 +108,14 @@ static Box grown(Box box, double pixels)
     return (Box){box.xmin - pixels, box.ymin - pixels, box.xmax + pixels, box.ymax + pixels};
 }
 
-// Fills `part` with the shared pixels that lie clear of the fruit and their shadows.
-static void find_rest(Comparison *pair)
+// Fills `part` with the shared pixels that lie this far clear of the fruit and their shadows.
+static void find_rest(Comparison *pair, double clearance)
 {
     const int width = pair->own->thumbnail.width;
     bool covered[THUMBNAIL_PIXELS] = {0};
     for (int i = 0; i < fruit_count(pair); i++) {
         const Box fruit = fruit_box(pair, i);
-        const Box box = inner_pixels(pair, grown(fruit, 1 + box_width(fruit) / 8));
+        const Box box = inner_pixels(pair, grown(fruit, clearance + box_width(fruit) / 8));
         for (int y = (int)box.ymin; y <= box.ymax && box_width(box) >= 0; y++)
             memset(covered + y * width + (int)box.xmin, true, (size_t)box_width(box) + 1);
     }
@@ -167,7 +174,7 @@ static float median_error_of_texture(Comparison *pair, const Patch *patch)
 // Where fruit fill the picture there is no rest, and their own texture has to do.
 static void judge_rest(Comparison *pair)
 {
-    find_rest(pair);
+    find_rest(pair, 1);
     const bool is_filled = 4 * pair->part.count < pair->shared.count &&
                            3 * count_textured(&pair->shared) > 2 * pair->shared.count;
     const Patch *rest = is_filled ? &pair->shared : &pair->part;
@@ -195,6 +202,8 @@ static Comparison *comparison_new(const PhotoView *own, const PhotoView *other)
 static bool align_views(Comparison *pair, Affine map)
 {
     const float hopeless = 0.1F;
+    pair->proposed = map;
+    pair->is_posed = false;
     pair->alignment = (Alignment){map, 1, 0};
     pair->allowed_error = pair->noise = most_noise;
     find_shared(pair);
@@ -231,13 +240,18 @@ static void take_fruit(Comparison *pair, Box box, const Affine *map)
         }
 }
 
-static bool pixels_agree(Comparison *pair, const Patch *patch, const Alignment *alignment)
+static float total_error(Comparison *pair, const Patch *patch, const Alignment *alignment)
 {
     patch_errors(patch, &pair->other_layers, alignment, pair->errors);
     float sum = 0;
     for (int i = 0; i < patch->count; i++)
         sum += pair->errors[i];
-    return sum < pair->allowed_error * (float)patch->count;
+    return sum;
+}
+
+static bool pixels_agree(Comparison *pair, const Patch *patch, const Alignment *alignment)
+{
+    return total_error(pair, patch, alignment) < pair->allowed_error * (float)patch->count;
 }
 
 static bool exposure_differs(const Alignment *alignment)
@@ -247,11 +261,31 @@ static bool exposure_differs(const Alignment *alignment)
                  fabsf(slope * highlight + alignment->offset)) > 8;
 }
 
+static bool is_dot(Box box)
+{
+    return box_area(box) < LEAST_RECOGNISED_SIDE * LEAST_RECOGNISED_SIDE;
+}
+
+// A faint dot changes its pixels little, and a small shift lays any dot on another. So before a
+// still background it must agree where it lies, and the fainter it is the better.
+static bool dot_agrees(Comparison *pair, const Alignment *alignment)
+{
+    const Patch *dot = &pair->part;
+    float allowed = 0;
+    for (int i = 0; i < dot->count; i++) // resampling errs more on a dot that stands out
+        allowed += pair->allowed_error - pair->noise +
+                   MIN(most_noise, 0.3F + 0.08F * fabsf(dot->detail[i]));
+    return total_error(pair, dot, alignment) < allowed;
+}
+
 // A fruit sways, so it may lie a little beside where `alignment` puts it. In a brightened copy the
 // background may be burnt out, and then says little of the fruit's exposure.
 static bool fruit_agrees(Comparison *pair, Box box, Alignment alignment)
 {
     take_fruit(pair, box, &alignment.map);
+    const bool is_still = pair->allowed_error < 2 * pair->noise;
+    if (is_dot(box) && is_still)
+        return dot_agrees(pair, &alignment);
     if (pixels_agree(pair, &pair->part, &alignment))
         return true;
     const int fits = exposure_differs(&alignment) ? FIT_EXPOSURE : FIT_SHIFT;
@@ -294,8 +328,36 @@ static bool every_block_agrees(Comparison *pair)
     return 4 * worst / (BLOCK_SIDE * BLOCK_SIDE) <= allowed;
 }
 
+static bool has_only_dots_on_bare_ground(Comparison *pair)
+{
+    const double halo = 5; // what filtering leaves around a dot
+    for (int i = 0; i < fruit_count(pair); i++)
+        if (!is_dot(fruit_box(pair, i)))
+            return false;
+    find_rest(pair, halo);
+    return fruit_count(pair) > 0 && 2 * pair->part.count > pair->shared.count &&
+           20 * count_textured(&pair->part) < pair->part.count;
+}
+
+// Some map lays any one or two dots over any others, so it takes several to show that a view moved.
+static bool dots_are_the_same(Comparison *pair)
+{
+    enum { LEAST_DOTS = 8 }; // of both photos
+    int shown = 0;
+    for (int i = 0; i < fruit_count(pair); i++)
+        shown += is_in_both(pair, fruit_box(pair, i));
+    if (shown < LEAST_DOTS && !pair->is_posed)
+        return false;
+    if (shown < LEAST_DOTS)
+        pair->alignment.map = pair->proposed;
+    pair->allowed_error = pair->noise;
+    return share_of_fruit_agreeing(pair) > nearly_all;
+}
+
 static bool shows_the_same(Comparison *pair, double least_share)
 {
+    if (has_only_dots_on_bare_ground(pair))
+        return dots_are_the_same(pair);
     const double share = share_of_fruit_agreeing(pair);
     if (share < least_share)
         return false;
@@ -324,12 +386,17 @@ static Affine map_of_pose(const Thumbnail *a, const Thumbnail *b, int pose)
     return map;
 }
 
+static bool align_in_pose(Comparison *pair, int pose)
+{
+    pair->is_posed =
+        align_views(pair, map_of_pose(&pair->own->thumbnail, &pair->other->thumbnail, pose));
+    return pair->is_posed;
+}
+
 bool views_are_alike(const PhotoView *a, const PhotoView *b, int pose)
 {
-    const double nearly_all = 0.7;
     g_autofree Comparison *pair = comparison_new(a, b);
-    if (align_views(pair, map_of_pose(&a->thumbnail, &b->thumbnail, pose)) &&
-        shows_the_same(pair, nearly_all))
+    if (align_in_pose(pair, pose) && shows_the_same(pair, nearly_all))
         return true;
     Keypoints own, other;
     keypoints_find(&a->thumbnail, &own);
@@ -396,8 +463,7 @@ bool views_overlap(const PhotoView *a, const PhotoView *b, Motion *motion)
     g_autofree Comparison *pair = is_fixed || has_map ? comparison_new(a, b) : NULL;
     bool overlap = has_map && align_views(pair, map) && shows_the_same(pair, some);
     if (!overlap && is_fixed) {
-        map = map_of_pose(&a->thumbnail, &b->thumbnail, 0);
-        overlap = align_views(pair, map) && shows_the_same(pair, some);
+        overlap = align_in_pose(pair, 0) && shows_the_same(pair, some);
         overlap = overlap || find_moved_fruit(pair);
     }
     if (overlap) {

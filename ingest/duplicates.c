@@ -1,6 +1,7 @@
 // Near-duplicates are found without comparing all pairs. Candidates are photos whose sketches agree
-// in one of several fixed sets of bits, and neighbours in path order, as a burst's frames are.
-// Their signatures must be alike, and then their thumbnails, where the fruit are.
+// in one of several fixed sets of bits, neighbours in path order, as a burst's frames are, and
+// photos with the same boxes. Their signatures must be alike, and then their thumbnails, where the
+// fruit are.
 #include "ingest/duplicates.h"
 
 #include "base/random.h"
@@ -15,6 +16,8 @@
 #define WORTH_ALIGNING 0.3
 // A mirrored or turned copy is made by a program, so it must match closely, and with no aligning.
 #define POSED_LIKENESS 0.75
+// Photos whose signatures and boxes both agree are tried before all others.
+#define SAME_LAYOUT 2.0
 
 enum {
     BIT_SETS = 32,
@@ -230,6 +233,65 @@ static int by_photo(const void *a, const void *b, void *photos)
     return ((int *)photos)[*(const int *)a] - ((int *)photos)[*(const int *)b];
 }
 
+// Where a labelled content's boxes lie on average, in shares of the photo.
+typedef struct {
+    int content, fruit;
+    double x, y;
+} Layout;
+
+static int by_fruit_and_place(const void *left, const void *right)
+{
+    const Layout *a = left, *b = right;
+    if (a->fruit != b->fruit)
+        return a->fruit - b->fruit;
+    return (a->x > b->x) - (a->x < b->x);
+}
+
+static Layout layout_of(const Photo *photo, int content)
+{
+    Layout layout = {.content = content, .fruit = photo->fruit_count};
+    for (int i = 0; i < photo->fruit_count; i++) {
+        const Box box = photo->fruit[i].box;
+        layout.x += (box.xmin + box.xmax) / 2 / photo->width / photo->fruit_count;
+        layout.y += (box.ymin + box.ymax) / 2 / photo->height / photo->fruit_count;
+    }
+    return layout;
+}
+
+static bool signatures_agree(const Signature *a, const Signature *b)
+{
+    enum { MOST_GREY_LEVELS = 4 };
+    const uint8_t *first = (const uint8_t *)a->grey, *second = (const uint8_t *)b->grey;
+    for (size_t i = 0; i < sizeof a->grey; i++)
+        if (abs(first[i] - second[i]) > MOST_GREY_LEVELS)
+            return false;
+    return true;
+}
+
+// Small fruit before a plain or fixed background hardly show in a signature, so their boxes have
+// to single a copy out.
+static void link_by_layout(Search *search, const Dataset *dataset)
+{
+    const double rounding = 0.004;
+    g_autoptr(GArray) layouts = g_array_new(FALSE, FALSE, sizeof(Layout));
+    for (int i = 0; i < search->count; i++) {
+        const Layout layout = layout_of(&dataset->photos[search->photos[i]], i);
+        if (layout.fruit)
+            g_array_append_val(layouts, layout);
+    }
+    g_array_sort(layouts, by_fruit_and_place);
+    const Layout *all = (const Layout *)layouts->data;
+    for (int i = 1; i < (int)layouts->len; i++)
+        for (int j = i - 1; j >= MAX(0, i - MAX_CANDIDATES); j--) {
+            if (all[j].fruit != all[i].fruit || all[i].x - all[j].x > rounding)
+                break;
+            const int a = all[j].content, b = all[i].content;
+            if (fabs(all[i].y - all[j].y) <= rounding &&
+                signatures_agree(search->looks[a].signature, search->looks[b].signature))
+                add_link(search, (Link){MIN(a, b), MAX(a, b), SAME_LAYOUT, 0});
+        }
+}
+
 static void find_links(Search *search, const Dataset *dataset)
 {
     BitSet sets[BIT_SETS];
@@ -253,6 +315,7 @@ static void find_links(Search *search, const Dataset *dataset)
         for (int i = 1; i < search->count; i++)
             try_link(search, by_path[i - 1], by_path[i]);
     }
+    link_by_layout(search, dataset);
 }
 
 static int by_falling_likeness(const void *left, const void *right)
@@ -302,7 +365,8 @@ static void join_groups(const Search *search, const Dataset *dataset, Member *me
         const Link *link = &g_array_index(search->links, Link, i);
         const int a = members[link->a].first, b = members[link->b].first;
         const int group = members[a].size >= members[b].size ? a : b, joiner = a + b - group;
-        if (a == b || (!link->pose && !may_join(search, members, group, joiner)))
+        const bool may_chain = !link->pose && link->likeness != SAME_LAYOUT;
+        if (a == b || (may_chain && !may_join(search, members, group, joiner)))
             continue;
         if (!confirm(search, dataset, link, members))
             continue;

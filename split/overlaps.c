@@ -7,7 +7,7 @@
 #include "split/neighbours.h"
 
 enum {
-    METHOD_VERSION = 1, // raise it with any change to the result, which makes stored ones stale
+    METHOD_VERSION = 2, // raise it with any change to the result, which makes stored ones stale
     NEAR_PLACES = 3,    // in the row of neighbours
     FAR_PLACES = 24,
     MOST_VIEWS = 1024, // in memory at once

@@ -203,15 +203,15 @@ static void paste_fruit(Image *photo, int number, int left, int top, int side)
     image_clear(&scene.image);
 }
 
-static void save_on_background(const char *stem, bool plain, int fruit, int left)
+static void save_on_background(const char *stem, bool plain, int fruit, int left, int side)
 {
-    enum { SIDE = 48, TOP = 70 };
+    enum { TOP = 70 };
     g_auto(Image) photo = scene_number(0, 256, 192).image;
     for (int y = 0; plain && y < photo.height; y++)
         memset(image_pixel(&photo, 0, y), 120 + y / 2, image_bytes(photo.width, 1));
-    paste_fruit(&photo, fruit, left, TOP, SIDE);
+    paste_fruit(&photo, fruit, left, TOP, side);
     g_autoptr(GString) boxes = g_string_new("");
-    add_box(boxes, (Box){left, TOP, left + SIDE, TOP + SIDE});
+    add_box(boxes, (Box){left, TOP, left + side, TOP + side});
     save(stem, &photo, boxes->str);
 }
 
@@ -227,9 +227,9 @@ Test(groups, different_fruit_before_one_background_are_different_photos)
         shell_ok("rm -rf photos cit.db");
         for (int i = 0; i < 12; i++) {
             g_autofree char *stem = g_strdup_printf("belt%d", i);
-            save_on_background(stem, plain, i, 100 + i % 3);
+            save_on_background(stem, plain, i, 100 + i % 3, 48);
         }
-        save_on_background("belt3 later", plain, 3, 160);
+        save_on_background("belt3 later", plain, 3, 160, 48);
         cr_assert_eq(groups_after("cit-split"), 12);
         cr_assert_eq(group_of("belt3"), group_of("belt3 later"), "the same fruit, further on");
         cr_assert_eq(screened_out(), 0);
@@ -237,6 +237,21 @@ Test(groups, different_fruit_before_one_background_are_different_photos)
         cr_assert_eq(screened_out(), 13, "resized copies are still found");
         shell_ok("rm -r small cit.db photos/*.xml && cit-ingest photos");
         cr_assert_eq(screened_out(), 0, "nor does it take boxes");
+    }
+}
+
+Test(groups, berries_before_one_background_are_different_photos_but_for_their_copies)
+{
+    for (int plain = 0; plain < 2; plain++) {
+        shell_ok("rm -rf photos small cit.db");
+        for (int i = 0; i < 12; i++) {
+            g_autofree char *stem = g_strdup_printf("belt%d", i);
+            save_on_background(stem, plain, i, 100 + 3 * i, 10);
+        }
+        cr_assert_eq(groups_after("cit-split"), 12);
+        cr_assert_eq(screened_out(), 0);
+        shell_ok("cit-export --format voc --size 192 --out small && cit-ingest small");
+        cr_assert_eq(screened_out(), 12);
     }
 }
 
@@ -261,20 +276,26 @@ static bool matches_copy(const Fingerprint *fingerprint, const char *path, int l
            fingerprint_matches(fingerprint, &thumbnail);
 }
 
+static void check_fingerprint(bool plain, int side)
+{
+    save_on_background("trained", plain, 0, 100, side);
+    g_auto(Image) photo = {0};
+    cr_assert(photo_load("photos/trained.jpg", 0, &photo, &(PhotoInfo){0}, &(Error){0}));
+    const Box box = {100, 70, 100 + side, 70 + side};
+    const Fingerprint known = fingerprint_of_image(1, &photo, &box, 1);
+    cr_assert(matches_copy(&known, "photos/trained.jpg", 192));
+    cr_assert(matches_copy(&known, "photos/trained.jpg", 500));
+    for (int fruit = 1; fruit < 6; fruit++) {
+        save_on_background("other", plain, fruit, 100, side);
+        cr_assert_not(matches_copy(&known, "photos/other.jpg", 0), "fruit %d of %d", fruit, side);
+    }
+}
+
 Test(groups, a_fingerprint_knows_a_resized_copy_but_not_another_fruit_in_its_place)
 {
-    for (int plain = 0; plain < 2; plain++) {
-        save_on_background("trained", plain, 0, 100);
-        g_auto(Image) photo = {0};
-        cr_assert(photo_load("photos/trained.jpg", 0, &photo, &(PhotoInfo){0}, &(Error){0}));
-        const Fingerprint known = fingerprint_of_image(1, &photo, &(Box){100, 70, 148, 118}, 1);
-        cr_assert(matches_copy(&known, "photos/trained.jpg", 192));
-        cr_assert(matches_copy(&known, "photos/trained.jpg", 500));
-        for (int fruit = 1; fruit < 6; fruit++) {
-            save_on_background("other", plain, fruit, 100);
-            cr_assert_not(matches_copy(&known, "photos/other.jpg", 0));
-        }
-    }
+    check_fingerprint(false, 48);
+    check_fingerprint(true, 48);
+    check_fingerprint(true, 7);
 }
 
 enum { FRAME = 128, PACE = 32, FRAMES = 70 };

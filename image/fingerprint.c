@@ -61,12 +61,19 @@ void fingerprint_whole(const Signature *signature, uint8_t *whole)
 
 bool fingerprint_may_match(const Fingerprint *fingerprint, const uint8_t *whole)
 {
-    const int most_on_average = 3, most = 12; // grey levels
+    const int most_on_average = 3; // grey levels
     int sum = 0;
     for (int i = 0; i < WHOLE * WHOLE; i++)
         sum += abs(fingerprint->whole[i] - whole[i]);
     if (sum > most_on_average * WHOLE * WHOLE)
         return false;
+    // Resizing changes a plain photo less, and so does another berry on it.
+    int darkest = FULL, lightest = 0;
+    for (int i = 0; i < WHOLE * WHOLE; i++) {
+        darkest = MIN(darkest, whole[i]);
+        lightest = MAX(lightest, whole[i]);
+    }
+    const int most = CLAMP((lightest - darkest) / 4, 2, 12);
     for (int i = 0; i < WHOLE * WHOLE; i++)
         if (abs(fingerprint->whole[i] - whole[i]) > most)
             return false;

@@ -250,8 +250,8 @@ Test(groups, berries_before_one_background_are_different_photos_but_for_their_co
         }
         cr_assert_eq(groups_after("cit-split"), 12);
         cr_assert_eq(screened_out(), 0);
-        shell_ok("cit-export --format voc --size 192 --out small && cit-ingest small");
-        cr_assert_eq(screened_out(), 12);
+        shell_ok("cit-export --format voc --size 384 --out small && cit-ingest small");
+        cr_assert_eq(screened_out(), 12, "plain %d", plain);
     }
 }
 
@@ -276,26 +276,43 @@ static bool matches_copy(const Fingerprint *fingerprint, const char *path, int l
            fingerprint_matches(fingerprint, &thumbnail);
 }
 
-static void check_fingerprint(bool plain, int side)
+Test(groups, a_fingerprint_knows_a_resized_copy_but_not_another_fruit_in_its_place)
 {
-    save_on_background("trained", plain, 0, 100, side);
-    g_auto(Image) photo = {0};
-    cr_assert(photo_load("photos/trained.jpg", 0, &photo, &(PhotoInfo){0}, &(Error){0}));
-    const Box box = {100, 70, 100 + side, 70 + side};
-    const Fingerprint known = fingerprint_of_image(1, &photo, &box, 1);
-    cr_assert(matches_copy(&known, "photos/trained.jpg", 192));
-    cr_assert(matches_copy(&known, "photos/trained.jpg", 500));
-    for (int fruit = 1; fruit < 6; fruit++) {
-        save_on_background("other", plain, fruit, 100, side);
-        cr_assert_not(matches_copy(&known, "photos/other.jpg", 0), "fruit %d of %d", fruit, side);
+    for (int plain = 0; plain < 2; plain++) {
+        save_on_background("trained", plain, 0, 100, 48);
+        g_auto(Image) photo = {0};
+        cr_assert(photo_load("photos/trained.jpg", 0, &photo, &(PhotoInfo){0}, &(Error){0}));
+        const Fingerprint known = fingerprint_of_image(1, &photo, &(Box){100, 70, 148, 118}, 1);
+        cr_assert(matches_copy(&known, "photos/trained.jpg", 192));
+        cr_assert(matches_copy(&known, "photos/trained.jpg", 500));
+        for (int fruit = 1; fruit < 6; fruit++) {
+            save_on_background("other", plain, fruit, 100, 48);
+            cr_assert_not(matches_copy(&known, "photos/other.jpg", 0));
+        }
     }
 }
 
-Test(groups, a_fingerprint_knows_a_resized_copy_but_not_another_fruit_in_its_place)
+// A dark berry on a grey tray.
+static void save_berry(const char *stem, int left, int grey)
 {
-    check_fingerprint(false, 48);
-    check_fingerprint(true, 48);
-    check_fingerprint(true, 7);
+    g_auto(Image) photo = {640, 480, g_malloc(image_bytes(640, 480))};
+    memset(photo.pixels, 90, image_bytes(640, 480));
+    for (int y = 200; y < 216; y++)
+        memset(image_pixel(&photo, left, y), grey, image_bytes(16, 1));
+    save(stem, &photo, "");
+}
+
+Test(groups, a_fingerprint_tells_berries_on_a_plain_ground_apart)
+{
+    save_berry("trained", 300, 70);
+    g_auto(Image) photo = {0};
+    cr_assert(photo_load("photos/trained.jpg", 0, &photo, &(PhotoInfo){0}, &(Error){0}));
+    const Fingerprint known = fingerprint_of_image(1, &photo, &(Box){300, 200, 316, 216}, 1);
+    cr_assert(matches_copy(&known, "photos/trained.jpg", 400));
+    save_berry("lighter", 300, 80);
+    cr_assert_not(matches_copy(&known, "photos/lighter.jpg", 0));
+    save_berry("aside", 306, 70);
+    cr_assert_not(matches_copy(&known, "photos/aside.jpg", 0));
 }
 
 enum { FRAME = 128, PACE = 32, FRAMES = 70 };

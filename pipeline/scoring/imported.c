@@ -69,9 +69,29 @@ static Survey survey_of(const GArray *images, const int *classes)
     return survey;
 }
 
+// Track ids are whole numbers that never repeat in a photo. Whole percentages soon do.
+static bool are_track_ids(const GArray *images)
+{
+    for (guint i = 0; i < images->len; i++) {
+        const GArray *boxes = g_array_index(images, Imported, i).boxes;
+        g_autoptr(GHashTable) seen = g_hash_table_new(g_double_hash, g_double_equal);
+        for (guint k = 0; k < boxes->len; k++) {
+            double *score = &g_array_index(boxes, RunBox, k).score;
+            if (*score != floor(*score) || !g_hash_table_add(seen, score))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool check_scores(GArray *images, const Survey *survey, const char *path, Progress *progress,
                          Error *error)
 {
+    if (survey->highest > 1 && survey->lowest < survey->highest && are_track_ids(images))
+        return fail(error,
+                    "%s: its scores are whole numbers up to %g, and may be track ids; give "
+                    "confidences from 0 to 1",
+                    path, survey->highest);
     if (survey->lowest < 0 || survey->highest > 100)
         return fail(error, "%s: its scores run from %g to %g; give confidences from 0 to 1", path,
                     survey->lowest, survey->highest);

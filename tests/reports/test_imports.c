@@ -34,20 +34,22 @@ typedef struct {
     bool by_id;       // and not by stem
     int ripe, unripe; // their category ids
     bool corners;
+    bool track_ids; // in place of scores
     double score;
 } Style;
 
 static void write_results(Style style)
 {
+    const double score = style.score ? style.score : 0.9;
     g_autoptr(json_t) found = json_array();
     for (int photo = 1; photo <= NUMBERED; photo++) {
         const int id = photo == 1 ? 1 : photo < 10 ? photo + 3 : photo - 8, x = 12 * photo;
         for (int y = 10; y <= 80; y += 70)
-            json_array_append_new(found, json_pack("{si si sf s[iiii]}", "image_id",
-                                                   style.by_id ? id : photo, "category_id",
-                                                   y == 10 ? style.ripe : style.unripe, "score",
-                                                   style.score ? style.score : 0.9, "bbox", x, y,
-                                                   10 + style.corners * x, 30 + style.corners * y));
+            json_array_append_new(
+                found, json_pack("{si si sf s[iiii]}", "image_id", style.by_id ? id : photo,
+                                 "category_id", y == 10 ? style.ripe : style.unripe, "score",
+                                 style.track_ids ? photo + y : score, "bbox", x, y,
+                                 10 + style.corners * x, 30 + style.corners * y));
     }
     cr_assert(!json_dump_file(found, "found.json", 0));
 }
@@ -93,12 +95,14 @@ Test(imports, classes_in_another_order_need_their_list)
     assert_perfect(WITH_TRUTH " --classes data.yaml");
 }
 
-Test(imports, percent_is_read_and_corners_are_refused)
+Test(imports, percent_is_read_and_track_ids_and_corners_are_refused)
 {
     write_results((Style){.by_id = true, .ripe = 1, .unripe = 2, .score = 90});
     assert_perfect(WITH_TRUTH " --conf 0.9");
     write_results((Style){.by_id = true, .ripe = 1, .unripe = 2, .score = -1.5});
     assert_refused(WITH_TRUTH, "confidences from 0 to 1");
+    write_results((Style){.by_id = true, .ripe = 1, .unripe = 2, .track_ids = true});
+    assert_refused(WITH_TRUTH, "may be track ids");
     write_results((Style){.by_id = true, .ripe = 1, .unripe = 2, .corners = true});
     assert_refused(WITH_TRUTH, "not two corners");
 }

@@ -85,11 +85,9 @@ LEFT JOIN exclusions ON exclusions.id = (
         AND (even_if_labelled OR revisions.id IS NULL OR model NOT NULL OR in_progress)
         AND NOT EXISTS (SELECT 1 FROM photos AS keeper WHERE keeper.id = keeper_id AND keeper.missing));
 
--- Version 1 kept 300 detections a photo and class. Those of crowded photos are made again.
-DELETE FROM run_detections
-WHERE run_id IN (SELECT id FROM runs WHERE NOT imported)
-    AND length(boxes) >= 300 * 6 * number_bytes
-    AND (SELECT count(*) FROM boxes WHERE boxes.revision_id = run_detections.revision_id) > 150;
+-- Version 1 detected at one scale, and kept 300 detections a photo and class.
+ALTER TABLE run_detections ADD COLUMN detector_version INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE runs ADD COLUMN start_digest INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE run_counts (
     run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     threshold REAL NOT NULL,

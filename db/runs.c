@@ -9,6 +9,9 @@
 enum { BOX_NUMBERS = sizeof(RunBox) / sizeof(double) };
 _Static_assert(BOX_NUMBERS == 6 && G_BYTE_ORDER == G_LITTLE_ENDIAN, "as run_detections holds them");
 
+// Raise it when the same weights would give other detections.
+enum { DETECTOR_VERSION = 2 };
+
 int64_t run_add(Db *db, const Run *run)
 {
     g_autofree char *source = run->source ? db_stored_path(db, run->source) : NULL;
@@ -17,13 +20,15 @@ int64_t run_add(Db *db, const Run *run)
         db,
         "INSERT INTO runs (name, imported, split_id, source, subset, model, recipe, minutes,"
         " epochs, size, batch, seed, out, fold, backbone, no_gcfm, steps, study, study_kind, arm,"
-        " starter) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " starter, start_digest)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_text(run->name), sql_int(run->imported), sql_id(run->split), sql_text(source),
         sql_text(run->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[run->subset]),
         sql_text(run->model), sql_text(run->recipe), sql_real(run->minutes), sql_int(run->epochs),
         sql_int(run->size), sql_int(run->batch), sql_int(run->seed), sql_text(out),
         sql_int(run->fold), sql_text(run->backbone), sql_int(run->no_gcfm), sql_int(run->steps),
-        sql_text(run->study), sql_text(run->study_kind), sql_text(run->arm), sql_int(run->starter));
+        sql_text(run->study), sql_text(run->study_kind), sql_text(run->arm), sql_int(run->starter),
+        sql_int(run->start_digest));
     for (int i = 0; run->classes[i]; i++) {
         g_autofree char *key = class_name_key(run->classes[i]);
         db_run(db, "INSERT INTO run_classes VALUES (?, ?, ?, ?)", sql_int(id), sql_int(i),
@@ -76,7 +81,8 @@ static void load_classes(Db *db, Run *run)
 
 #define RUN_COLUMNS                                                                                \
     "id, imported, finish_order, split_id, subset, minutes, epochs, size, batch, seed, name,"      \
-    " model, recipe, source, out, fold, no_gcfm, steps, backbone, study, study_kind, arm, starter"
+    " model, recipe, source, out, fold, no_gcfm, steps, backbone, study, study_kind, arm,"         \
+    " starter, start_digest"
 
 static Run *run_from_row(Db *db, Row *row)
 {
@@ -95,6 +101,7 @@ static Run *run_from_row(Db *db, Row *row)
                  .no_gcfm = row_int(row, 16),
                  .steps = (int)row_int(row, 17),
                  .starter = row_int(row, 22),
+                 .start_digest = (uint64_t)row_int(row, 23),
                  .owned = g_ptr_array_new_with_free_func(g_free)};
     run->name = own(run, g_strdup(row_text(row, 10)));
     run->model = own(run, g_strdup(row_text(row, 11)));
@@ -223,10 +230,11 @@ static Packed pack_boxes(const RunPhoto *photo)
 void run_add_photo(Db *db, int64_t run, const RunPhoto *photo)
 {
     const Packed boxes = pack_boxes(photo);
-    db_run(db, "INSERT OR REPLACE INTO run_detections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    db_run(db, "INSERT OR REPLACE INTO run_detections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
            sql_int(run), sql_int(photo->photo), sql_int(photo->hash), sql_id(photo->revision),
            sql_int(photo->trained_on), sql_int(photo->tie_rank), sql_int(boxes.number_bytes),
-           sql_blob(boxes.bytes, boxes.size), sql_text(photo->computed_in));
+           sql_blob(boxes.bytes, boxes.size), sql_text(photo->computed_in),
+           sql_int(DETECTOR_VERSION));
     g_free(boxes.bytes);
 }
 
@@ -271,7 +279,8 @@ static bool visit_rows(Db *db, Row *row, void (*visit)(const RunPhoto *photo, vo
                           .tie_rank = (int)row_int(row, 4),
                           .boxes = (const RunBox *)boxes->data,
                           .box_count = (int)boxes->len,
-                          .computed_in = row_text(row, 7)},
+                          .computed_in = row_text(row, 7),
+                          .outdated = row_int(row, 8)},
               context);
     }
     return db_ok(db, error);
@@ -282,8 +291,9 @@ bool run_visit_photos(Db *db, int64_t run, void (*visit)(const RunPhoto *photo, 
 {
     Row *row = db_query(db,
                         "SELECT photo_id, picture_hash, revision_id, trained_on, tie_rank,"
-                        " number_bytes, boxes, computed_in FROM run_detections WHERE run_id = ?",
-                        sql_int(run));
+                        " number_bytes, boxes, computed_in, detector_version < ?"
+                        " FROM run_detections WHERE run_id = ?",
+                        sql_int(DETECTOR_VERSION), sql_int(run));
     return visit_rows(db, row, visit, context, error);
 }
 
@@ -291,10 +301,11 @@ bool run_visit_counts(Db *db, int64_t run, double threshold,
                       void (*visit)(const RunPhoto *photo, void *context), void *context,
                       Error *error)
 {
-    Row *row = db_query(db,
-                        "SELECT photo_id, picture_hash, 0, 0, 0, number_bytes, boxes, computed_in"
-                        " FROM run_counts WHERE run_id = ? AND threshold = ?",
-                        sql_int(run), sql_real(threshold));
+    Row *row =
+        db_query(db,
+                 "SELECT photo_id, picture_hash, 0, 0, 0, number_bytes, boxes, computed_in, 0"
+                 " FROM run_counts WHERE run_id = ? AND threshold = ?",
+                 sql_int(run), sql_real(threshold));
     return visit_rows(db, row, visit, context, error);
 }
 

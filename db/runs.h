@@ -10,9 +10,10 @@ typedef struct {
     int64_t id;
     const char *name;
     bool imported, finished;
-    int64_t split;      // 0 if there was none
-    const char *source; // the weights it began from, or the imported file; opens from here
-    bool starter;       // it began from the built-in model
+    int64_t split;         // 0 if there was none
+    const char *source;    // the weights it began from, or the imported file; opens from here
+    bool starter;          // it began from the built-in model
+    uint64_t start_digest; // of the model that it began from; 0 if none or unknown
     Subset subset;
     int fold; // it validates on this one and trains on the others; 0 is train and val
     const char *model, *backbone, *recipe;
@@ -89,6 +90,7 @@ typedef struct {
     const RunBox *boxes;
     int box_count;
     const char *computed_in; // the network's precision; NULL if imported
+    bool outdated;           // an older cit stored it; filled by loading
 } RunPhoto;
 
 // Replaces what the run found in an earlier version of the photo.

@@ -26,7 +26,8 @@ CREATE TABLE runs (
     study_kind TEXT,
     arm TEXT, -- shared by a study's runs that differ only in seed or fold
     finish_order INTEGER UNIQUE, -- NULL until it has finished
-    outcome TEXT -- the settings as cit settled them, the device and the best epoch
+    outcome TEXT, -- the settings as cit settled them, the device and the best epoch
+    start_digest INTEGER NOT NULL DEFAULT 0 -- of the model that it began from; 0 if none or unknown
 );
 
 CREATE TABLE run_classes (
@@ -72,6 +73,7 @@ CREATE TABLE run_detections (
     number_bytes INTEGER NOT NULL CHECK (number_bytes IN (4, 8)),
     boxes BLOB NOT NULL,
     computed_in TEXT, -- the network's precision: fp32, bf16 or fp16; NULL if imported
+    detector_version INTEGER NOT NULL DEFAULT 1, -- older detections are made again if they can be
     UNIQUE (run_id, photo_id)
 );
 

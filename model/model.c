@@ -1,3 +1,4 @@
+#include "base/digest.h"
 #include "model/contents.h"
 
 #include "model/score/score.h"
@@ -59,6 +60,12 @@ static int by_hash(const void *a, const void *b)
 {
     const uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
     return (first > second) - (first < second);
+}
+
+uint64_t model_digest(const Model *model)
+{
+    g_autoptr(Graph) graph = agyolo_params(&model->spec);
+    return digest_bytes(0, model->values, layout_floats(&graph->layout) * sizeof(float));
 }
 
 bool model_trained_on(const Model *model, uint64_t hash)

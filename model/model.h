@@ -20,6 +20,9 @@ double model_threshold(const Model *model);
 // Whether it has been calibrated for int8.
 bool model_has_ranges(const Model *model);
 
+// The same for models with the same weights.
+uint64_t model_digest(const Model *model);
+
 // Whether the model or an ancestor trained on the photo with this content hash.
 bool model_trained_on(const Model *model, uint64_t hash);
 

@@ -4,6 +4,7 @@
 
 static void add_provenance(Table *table, const Provenance *provenance)
 {
+    table_text(table, provenance->network);
     table_text(table, provenance->start);
     const int64_t numbers[] = {provenance->size, provenance->steps, provenance->batch,
                                provenance->photos};
@@ -114,7 +115,7 @@ void comparison_print_csv(const Comparison *comparison, FILE *to)
     table_columns(table, "recall_low,recall_high,too_small,grouped_with_train", ALIGN_RIGHT);
     table_columns(table, "map50_ungrouped,map50_95_ungrouped,precision_ungrouped,recall_ungrouped",
                   ALIGN_RIGHT);
-    table_columns(table, "start,size,steps,batch,train_photos,cut_short", ALIGN_RIGHT);
+    table_columns(table, "network,start,size,steps,batch,train_photos,cut_short", ALIGN_RIGHT);
     table_columns(table, "differ_in,map50_real,map50_95_real", ALIGN_RIGHT);
     for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)
         add_row(table, comparison, &comparison->standings[i], NULL, none);

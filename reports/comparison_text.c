@@ -57,12 +57,24 @@ static char data_letter(const Comparison *comparison, int index)
     return (char)('A' + g_hash_table_size(earlier) % 26);
 }
 
+// Whether another run began from other weights of the same name.
+static bool has_namesake(const Comparison *comparison, const Provenance *own)
+{
+    for (int i = 0; own->start_digest && i < (int)comparison->evaluations->len; i++) {
+        const Provenance *other = &evaluation_at(comparison, i)->provenance;
+        if (other->start_digest && other->start_digest != own->start_digest &&
+            g_str_equal(other->start, own->start))
+            return true;
+    }
+    return false;
+}
+
 static void add_provenances(const Comparison *comparison, Document *document)
 {
     Table *table = document_table(document, "How each run was trained");
     table_columns(table, "run,network,start", ALIGN_LEFT);
     table_columns(table, "size,steps,batch,photos,data", ALIGN_RIGHT);
-    bool imported = false;
+    bool imported = false, namesakes = false;
     for (int i = 0; i < (int)comparison->evaluations->len; i++) {
         const Run *run = evaluation_at(comparison, i)->run;
         const Provenance *provenance = &evaluation_at(comparison, i)->provenance;
@@ -71,7 +83,12 @@ static void add_provenances(const Comparison *comparison, Document *document)
         imported |= run->imported;
         table_text(table, run->name);
         table_text(table, run->imported ? "imported" : provenance->network);
-        table_text(table, start);
+        if (has_namesake(comparison, provenance)) {
+            table_format(table, "%s (%04x)", start, (unsigned)(provenance->start_digest & 0xffff));
+            namesakes = true;
+        } else {
+            table_text(table, start);
+        }
         table_known(table, provenance->size);
         table_known(table, provenance->steps);
         table_known(table, provenance->batch);
@@ -79,6 +96,9 @@ static void add_provenances(const Comparison *comparison, Document *document)
         table_text(table, run->imported ? NULL : (char[]){data_letter(comparison, i), 0});
     }
     document_note(document, "Runs with the same letter trained on the same photos and labels.");
+    if (namesakes)
+        document_note(document, "Starts with different codes differ: the weights were replaced, or "
+                                "--no-gcfm took out layers that they were trained with.");
     if (imported)
         document_note(document, "An imported run's start, size, steps and data are unknown, so its "
                                 "gap is between these results, not between the methods.");

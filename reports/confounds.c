@@ -18,13 +18,20 @@ static bool in_one_subsets_study(const Run *a, const Run *b)
     return g_strcmp0(a->study_kind, "subsets") == 0 && g_strcmp0(a->study, b->study) == 0;
 }
 
+static bool same_start(const Provenance *a, const Provenance *b)
+{
+    if (a->start_digest && b->start_digest)
+        return a->start_digest == b->start_digest;
+    return g_strcmp0(a->start, b->start) == 0;
+}
+
 static unsigned training_differences(const Evaluation *first, const Evaluation *second)
 {
     if (first->run->imported || second->run->imported)
         return 0;
     const Provenance *a = &first->provenance, *b = &second->provenance;
     const bool alike[] = {
-        [CONFOUND_START] = g_strcmp0(a->start, b->start) == 0,
+        [CONFOUND_START] = same_start(a, b),
         [CONFOUND_SIZE] = a->size && a->size == b->size,
         [CONFOUND_STEPS] = a->batch == b->batch && nearly_equal((double)a->steps, (double)b->steps),
         [CONFOUND_DATA] = a->data == b->data || in_one_subsets_study(first->run, second->run),

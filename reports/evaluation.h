@@ -15,6 +15,7 @@ typedef enum {
 // How a run was trained. NULL and 0 are unknown, as all is of an imported run.
 typedef struct {
     char *network, *start;
+    uint64_t start_digest; // tells starts of one name apart
     int size, batch;
     int64_t steps;
     int photos;

@@ -61,7 +61,9 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
         const char *explanation;
     } kinds[] = {
         {"Leaking", evaluation->grouped_with_train,
-         "in a group with train, such as tiles of one photo; `cit-check` names them"},
+         evaluation->leaked
+             ? "in a group with train, those left out for it included; see `cit-check`"
+             : "in a group with train, such as tiles of one photo; `cit-check` names them"},
         {"Left out", evaluation->leaked,
          "that the weights trained on, or with a copy in train; see `cit-check`"},
         {"Left out", evaluation->repeated, "with a copy that is scored; copies count once"},

@@ -1,7 +1,9 @@
 #include "pipeline/runs/pinned_run.h"
 
+#include "base/digest.h"
 #include "base/files.h"
 #include "ingest/duplicates.h"
+#include "model/contents.h"
 #include "model/starter/starter.h"
 #include "pipeline/refresh.h"
 #include "pipeline/runs/runs.h"
@@ -24,15 +26,27 @@ static bool choose_train(const Dataset *dataset, Subset subset, GPtrArray *photo
                          subset == SUBSET_NONE ? "" : SUBSET_NAMES[subset]);
 }
 
+// A bare backbone does not load as a model, and has seen none of these photos.
+static Model *load_ancestor(const TrainSettings *settings)
+{
+    if (settings->weights)
+        return model_load(settings->weights, &(Error){0});
+    return settings->starter ? starter_load(&(Error){0}) : NULL;
+}
+
+// A model that loses layers it was trained with is another start, and a worse one.
+static uint64_t start_digest_of(const Model *ancestor, const TrainSettings *settings)
+{
+    if (!ancestor)
+        return 0;
+    const bool loses_gcfm = settings->no_gcfm && !ancestor->architecture.no_gcfm;
+    return digest_number(model_digest(ancestor), loses_gcfm);
+}
+
 // Leaves out what would flatter the choice of weights and threshold.
-static void choose_val(const Dataset *dataset, const TrainSettings *settings, GPtrArray *photos,
+static void choose_val(const Dataset *dataset, const Model *ancestor, GPtrArray *photos,
                        Progress *progress)
 {
-    // A bare backbone does not load as a model, and has seen none of these photos.
-    const char *weights = settings->weights;
-    g_autoptr(Model) ancestor = weights             ? model_load(weights, &(Error){0})
-                                : settings->starter ? starter_load(&(Error){0})
-                                                    : NULL;
     g_auto(Duplicates) duplicates = duplicates_find(dataset);
     g_autofree bool *copied = copies_in_train(dataset, duplicates.near, NULL, ancestor);
     g_autofree bool *taken = g_new0(bool, dataset->photo_count + 1); // copies count once
@@ -88,7 +102,7 @@ static char *free_name(Db *db, const char *wanted, Error *error)
 }
 
 static void store(Db *db, const Dataset *dataset, const TrainRequest *request, const char *name,
-                  const GPtrArray *photos)
+                  const Model *ancestor, const GPtrArray *photos)
 {
     const TrainSettings *settings = &request->settings;
     g_autofree const char **classes = classes_in_use(dataset);
@@ -96,6 +110,7 @@ static void store(Db *db, const Dataset *dataset, const TrainRequest *request, c
                                           .split = dataset->split,
                                           .source = settings->weights,
                                           .starter = settings->starter,
+                                          .start_digest = start_digest_of(ancestor, settings),
                                           .subset = request->subset,
                                           .fold = request->fold,
                                           .model = settings->model,
@@ -125,7 +140,8 @@ static Run *add_run(Db *db, const Dataset *dataset, const TrainRequest *request,
     g_autoptr(GPtrArray) photos = g_ptr_array_new();
     if (!choose_train(dataset, request->subset, photos, error))
         return NULL;
-    choose_val(dataset, &request->settings, photos, progress);
+    g_autoptr(Model) ancestor = load_ancestor(&request->settings);
+    choose_val(dataset, ancestor, photos, progress);
     if (!db_begin(db, error))
         return NULL;
     g_autofree char *name = free_name(db, request->name, error);
@@ -134,7 +150,7 @@ static Run *add_run(Db *db, const Dataset *dataset, const TrainRequest *request,
         db_rollback(db);
         return NULL;
     }
-    store(db, dataset, request, name, photos);
+    store(db, dataset, request, name, ancestor, photos);
     return db_commit(db, error) ? run_choose(db, name, error) : NULL;
 }
 

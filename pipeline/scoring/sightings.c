@@ -4,8 +4,15 @@
 #include "pipeline/detect/detect.h"
 #include "pipeline/runs/runs.h"
 
+static bool has_weights(const Db *db, const Run *run)
+{
+    g_autofree char *file = run_weights(db, run->name);
+    return !run->imported && (!run->id || g_file_test(file, G_FILE_TEST_EXISTS));
+}
+
 void sightings_init(Sightings *sightings)
 {
+    sightings->has_weights = has_weights(sightings->db, sightings->run);
     const Dataset *dataset = sightings->dataset;
     sightings->of_photo = g_new0(Sighting, dataset->photo_count);
     for (int i = 0; i < dataset->photo_count; i++)
@@ -64,8 +71,9 @@ static void take_found(const RunPhoto *stored, void *context)
 {
     Sightings *sightings = context;
     Sighting *sighting = sighting_of(sightings, stored);
-    if (!sighting || sighting->detected)
+    if (!sighting || sighting->detected || (stored->outdated && sightings->has_weights))
         return;
+    sightings->outdated += stored->outdated && !sightings->run->imported;
     add_precision(&sightings->computed_in, stored->computed_in);
     sighting->detected = true;
     sighting->trained_on = stored->trained_on;
@@ -170,13 +178,6 @@ static bool load_model(Sightings *sightings, Error *error)
            check_model(sightings->model, run, file, sightings->precision, error);
 }
 
-static bool has_weights(const Sightings *sightings)
-{
-    const Run *run = sightings->run;
-    g_autofree char *file = run_weights(sightings->db, run->name);
-    return !run->imported && (!run->id || g_file_test(file, G_FILE_TEST_EXISTS));
-}
-
 static bool detect_in_the_rest(Sightings *sightings, Pass pass, Error *error)
 {
     const bool scoring = pass.options.purpose == DETECT_FOR_SCORING;
@@ -246,6 +247,11 @@ bool sightings_gather(Sightings *sightings, Error *error)
     if (!afresh && !sightings_load(sightings, error))
         return false;
     note_unmatched_classes(sightings);
+    if (sightings->outdated)
+        progress_note(sightings->progress,
+                      "Run %s's weights are gone, so it keeps the detections of an older cit, "
+                      "which missed fruit on dense trees and at other scales.",
+                      run->name);
     const Pass pass = {.options.purpose = DETECT_FOR_SCORING};
     return run->imported || detect_in_the_rest(sightings, pass, error);
 }
@@ -254,7 +260,7 @@ bool sightings_own_threshold(Sightings *sightings, double *threshold, Error *err
 {
     if (!run_own_threshold(sightings->db, sightings->run->id, threshold, error))
         return false;
-    if (!isnan(*threshold) || !has_weights(sightings))
+    if (!isnan(*threshold) || !sightings->has_weights)
         return true;
     if (!load_model(sightings, error))
         return false;
@@ -270,7 +276,7 @@ bool sightings_count(Sightings *sightings, double threshold, bool own, Error *er
         return false;
     const Pass pass = {{.purpose = DETECT_FOR_COUNTING, .threshold = threshold},
                        .own_threshold = own};
-    return !has_weights(sightings) || detect_in_the_rest(sightings, pass, error);
+    return !sightings->has_weights || detect_in_the_rest(sightings, pass, error);
 }
 
 void sightings_count_from_found(Sightings *sightings)

@@ -29,6 +29,8 @@ typedef struct {
 
     int *classes; // the dataset's index for each of the run's, or -1
     bool merges_classes;
+    bool has_weights;
+    int outdated; // photos whose detections an older cit made, and no weights can make again
     Sighting *of_photo;
     char *computed_in, *counted_in; // the network's precision; NULL if imported
     Model *model;                   // loaded on first use

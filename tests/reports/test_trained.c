@@ -1,4 +1,5 @@
 // Reports of trained runs: one count, and comparisons that know how each run was trained.
+#include "db/sql.h"
 #include "reports/confounds.h"
 #include "tests/reports/scored.h"
 
@@ -60,6 +61,39 @@ Test(trained, a_comparison_shows_how_its_runs_differ)
                                    text, 0, 0),
               "%s", text);
     assert_contains(text, "start, size, steps\n");
+    cr_assert_str_eq(text_at(second, "network"), "n nextvit+gcfm anchor-free");
+}
+
+static void assert_starts_differ(const char *runs, bool differ)
+{
+    g_autoptr(json_t) compared = parsed(shell_ok("cit-report --json --compare %s", runs));
+    const json_t *gap = json_array_get(json_object_get(compared, "differences"), 0);
+    g_autoptr(json_t) expected = differ ? json_pack("[s]", "start") : json_array();
+    cr_assert(json_equal(json_object_get(gap, "differ_in"), expected), "%s", runs);
+}
+
+#define BRIEFLY TRAIN "--size 64 --epochs 1 "
+
+Test(trained, a_start_is_known_by_its_weights_and_not_by_its_name)
+{
+    shell_ok(BRIEFLY "--name a --out w && cp w same && " BRIEFLY "--name b --weights w && " BRIEFLY
+                     "--name c --weights same --out w && " BRIEFLY "--name d --weights w");
+    assert_starts_differ("b c", false);
+    assert_starts_differ("b d", true);
+}
+
+Test(trained, the_starter_without_gcfm_or_of_an_older_cit_is_another_start)
+{
+    shell_ok(BRIEFLY "--name a && " BRIEFLY "--name b --no-gcfm && " BRIEFLY "--name old");
+    assert_starts_differ("a b", true);
+    assert_contains(shell_ok("cit-report --compare a b").out, "Starts with different codes differ");
+    assert_starts_differ("a old", false);
+    g_autoptr(Db) db = db_open("cit.db", DB_EXISTING, &(Error){0});
+    db_run(db, "UPDATE runs SET start_digest = 0 WHERE name = 'old'"); // as the migration leaves it
+    assert_starts_differ("a old", true);
+    const char *csv = shell_ok("rm runs/old/last.* && cit-report --compare a old --csv").out;
+    cr_assert(g_regex_match_simple(",n nextvit\\+gcfm anchor.*,starter of 0.1.0,64,,", csv, 0, 0),
+              "%s", csv);
 }
 
 static unsigned confounds_of(Provenance first, Provenance second, const Run *run)

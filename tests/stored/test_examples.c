@@ -13,6 +13,8 @@ TestSuite(stored, .init = sandbox_enter, .fini = sandbox_leave);
     "A stored format has changed: see \"Releasing\" in docs/architecture.md. Before a release, "   \
     "remove its folder in tests/stored/ and run `make stored-example`."
 
+#define EVAL_FINISHED "cit-eval --run finished --split train --json"
+
 static Error error;
 
 // Calls `check` in a copy of each, oldest first.
@@ -114,7 +116,8 @@ static void check_dataset(void)
     const int64_t before = query_number(rows);
     shell_ok("cit-ingest");
     cr_assert_eq(query_number(rows), before);
-    json_auto_t *now = parsed(shell_ok("cit-eval --run finished --split train --json"));
+    // With its weights, an older run would detect again.
+    json_auto_t *now = parsed(shell_ok("rm runs/finished/best.safetensors && " EVAL_FINISHED));
     json_auto_t *then = parsed(shell_ok("cat finished.json"));
     cr_assert_float_eq(number_at(now, "map50_95"), number_at(then, "map50_95"), 1e-6);
 }
@@ -122,6 +125,26 @@ static void check_dataset(void)
 Test(stored, datasets_keep_their_photos_labels_tags_and_scores)
 {
     with_examples(false, check_dataset);
+}
+
+// As if it had detected at a wrong scale.
+Test(stored, detections_of_0_1_0_are_made_again_unless_the_weights_are_gone)
+{
+    shell_ok("cp -r '%s'/. .", source_path("tests/stored/0.1.0"));
+    g_autoptr(Db) db = db_open("cit.db", DB_EXISTING, &error);
+    cr_assert(db, "%s", error.message);
+    db_run(db, "UPDATE run_detections SET boxes = x''");
+
+    const Outcome kept = shell_ok("mv runs/finished aside && " EVAL_FINISHED);
+    assert_contains(kept.err, "keeps the detections of an older cit");
+    json_auto_t *before = parsed(kept);
+    cr_assert_eq(number_at(before, "map50"), 0);
+    json_auto_t *after = parsed(shell_ok("mv aside runs/finished && " EVAL_FINISHED));
+    cr_assert_gt(number_at(after, "map50"), 0.3);
+    const Outcome stored = shell_ok("rm -r runs/finished && " EVAL_FINISHED);
+    cr_assert_null(strstr(stored.err, "older cit"));
+    json_auto_t *again = parsed(stored);
+    cr_assert_eq(number_at(again, "map50"), number_at(after, "map50"));
 }
 
 static void check_weights(void)

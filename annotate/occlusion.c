@@ -12,19 +12,24 @@ enum { DEEPEST_SHRINK = 8 }; // that the JPEG decoder does by itself
 struct OcclusionJudge {
     const char *name;
     float *values;
+    ChannelRange *ranges;
     LeafEstimator **estimators; // by thread, each made on first use
     int threads;
 };
 
 OcclusionJudge *occlusion_judge_new(Error *error)
 {
-    float *values = shipped_leaf_values(error);
-    if (!values)
+    g_autofree float *values = shipped_leaf_values(error);
+    ChannelRange *ranges = values ? shipped_leaf_ranges(error) : NULL;
+    if (!ranges)
         return NULL;
     OcclusionJudge *judge = g_new(OcclusionJudge, 1);
     const int threads = omp_get_max_threads();
-    *judge = (OcclusionJudge){occlusion_estimator_name(), values, g_new0(LeafEstimator *, threads),
-                              threads};
+    *judge = (OcclusionJudge){.name = occlusion_estimator_name(),
+                              .values = g_steal_pointer(&values),
+                              .ranges = ranges,
+                              .estimators = g_new0(LeafEstimator *, threads),
+                              .threads = threads};
     return judge;
 }
 
@@ -34,6 +39,7 @@ void occlusion_judge_free(OcclusionJudge *judge)
         g_clear_pointer(&judge->estimators[i], leaf_estimator_free);
     g_free(judge->estimators);
     g_free(judge->values);
+    g_free(judge->ranges);
     g_free(judge);
 }
 
@@ -86,9 +92,13 @@ bool occlusion_estimate(OcclusionJudge *judge, Photo *photo, Error *error)
 {
     g_auto(Image) image = {0};
     LeafEstimator **estimator = &judge->estimators[omp_get_thread_num()];
-    if (!decode_for_crops(photo, &image, error) ||
-        (image.pixels && !*estimator && !(*estimator = leaf_estimator_new(judge->values, error))))
+    if (!decode_for_crops(photo, &image, error))
         return false;
+    if (image.pixels && !*estimator) {
+        *estimator = leaf_estimator_new_int8(judge->values, judge->ranges, error);
+        if (!*estimator)
+            return false;
+    }
     g_autofree double *foliage = g_new(double, photo->fruit_count);
     g_autofree double *other_fruit = g_new(double, photo->fruit_count);
     for (int i = 0; i < photo->fruit_count; i++) {

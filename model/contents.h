@@ -64,3 +64,7 @@ bool params_read(const Safetensors *file, const char *prefix, const Graph *graph
                  Error *error);
 void params_add_to(SafetensorsWriter *writer, const char *prefix, const Graph *graph,
                    const float *values);
+
+// A network's ranges for int8. The caller frees those that are read.
+ChannelRange *ranges_read(const Safetensors *file, const Graph *graph, Error *error);
+void ranges_add_to(SafetensorsWriter *writer, const Graph *graph, const ChannelRange *ranges);

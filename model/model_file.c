@@ -106,6 +106,19 @@ static SafetensorShape ranges_shape(const Graph *graph)
     return (SafetensorShape){SAFETENSOR_F32, 2, {(int64_t)graph_range_count(graph), 2}};
 }
 
+ChannelRange *ranges_read(const Safetensors *file, const Graph *graph, Error *error)
+{
+    SafetensorShape shape = ranges_shape(graph);
+    const void *stored = safetensors_get(file, INT8_RANGES, &shape, error);
+    return stored ? g_memdup2(stored, shape.shape[0] * sizeof(ChannelRange)) : NULL;
+}
+
+void ranges_add_to(SafetensorsWriter *writer, const Graph *graph, const ChannelRange *ranges)
+{
+    memcpy(safetensors_add(writer, INT8_RANGES, ranges_shape(graph)), ranges,
+           graph_range_count(graph) * sizeof(ChannelRange));
+}
+
 static json_t *losses_to_json(const Model *model)
 {
     json_t *losses = json_array();
@@ -159,8 +172,7 @@ void model_add_to(const Model *model, SafetensorsWriter *writer)
     g_autoptr(Graph) graph = agyolo_params(&model->spec);
     params_add_to(writer, "", graph, model->values);
     if (model->ranges)
-        memcpy(safetensors_add(writer, INT8_RANGES, ranges_shape(graph)), model->ranges,
-               graph_range_count(graph) * sizeof(ChannelRange));
+        ranges_add_to(writer, graph, model->ranges);
 }
 
 static bool anchors_from_json(const json_t *json, Head *head)
@@ -252,12 +264,11 @@ static bool read_ranges(Model *model, const json_t *losses, const Safetensors *f
                         const char *path, Error *error)
 {
     g_autoptr(Graph) graph = agyolo_params(&model->spec);
-    SafetensorShape shape = ranges_shape(graph);
-    const void *stored = safetensors_get(file, INT8_RANGES, &shape, error);
-    if (!stored)
+    model->ranges = ranges_read(file, graph, error);
+    if (!model->ranges)
         return false;
-    model->ranges = g_memdup2(stored, shape.shape[0] * sizeof(ChannelRange));
-    for (const ChannelRange *range = model->ranges; range < model->ranges + shape.shape[0]; range++)
+    const ChannelRange *end = model->ranges + graph_range_count(graph);
+    for (const ChannelRange *range = model->ranges; range < end; range++)
         if (!(range->low <= 0 && range->high >= 0 && isfinite(range->high - range->low)))
             return fail(
                 error, "%s: damaged: some of its ranges for int8 are unsound; copy it again", path);

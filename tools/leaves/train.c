@@ -11,10 +11,11 @@ enum {
     BATCH = 32,
     STAGES_OF_TRAINING = 10,
     SCENES = 1500,
+    RANGE_CROPS = 512,
     CHECK_SCENES = 150,
     CHECK_COLLAGES = 1500
 };
-enum { SEED_WEIGHTS = 101, SEED_SCENES, SEED_EXAMPLES, SEED_CHECK };
+enum { SEED_WEIGHTS = 101, SEED_SCENES, SEED_EXAMPLES, SEED_CHECK, SEED_RANGES };
 
 static const float peak_rate = 4e-3F;
 static const char credit[] =
@@ -153,11 +154,27 @@ static bool print_errors(const Trainer *trainer, LeafEstimator *estimator, Error
     return fflush(stdout) == 0 || fail(error, "cannot write the output");
 }
 
+static ChannelRange *measure_ranges(const Trainer *trainer, Error *error)
+{
+    g_autofree Crop *crops = g_new(Crop, RANGE_CROPS);
+    for (int i = 0; i < RANGE_CROPS; i++) {
+        Random random = random_stream(SEED_RANGES, i);
+        Example example;
+        example_make(&example, &trainer->real, &trainer->rendered, &random);
+        crops[i] = example.crop;
+    }
+    return leaf_ranges_measure(trainer->values, crops, RANGE_CROPS, error);
+}
+
 static bool save(const Trainer *trainer, const char *path, Error *error)
 {
+    g_autofree ChannelRange *ranges = measure_ranges(trainer, error);
+    if (!ranges)
+        return false;
     g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
     safetensors_set_metadata(writer, "credit", credit);
     params_add_to(writer, "", trainer->net.graph, trainer->values);
+    ranges_add_to(writer, trainer->net.graph, ranges);
     return safetensors_write(writer, path, error);
 }
 

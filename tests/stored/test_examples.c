@@ -1,4 +1,5 @@
 // Each folder here is a project as one release wrote it, and every later cit must open it whole.
+#include "annotate/occlusion.h"
 #include "db/dataset.h"
 #include "db/schema.h"
 #include "db/sql.h"
@@ -106,10 +107,20 @@ static void assert_says_again(const char *command, const char *file)
     }
 }
 
+// A newer leaf network would replace them, and hide whether the stored ones were kept.
+static void take_estimates_as_current(void)
+{
+    g_autoptr(Db) db = db_open("cit.db", DB_EXISTING, &error);
+    cr_assert(db, "%s", error.message);
+    db_run(db, "UPDATE estimators SET estimator = ? WHERE kind <> 'overlap'",
+           sql_text(occlusion_estimator_name()));
+}
+
 static void check_dataset(void)
 {
     cr_assert_eq(query_number("SELECT integrity_check = 'ok' FROM pragma_integrity_check"), 1);
     cr_assert_eq(query_number("SELECT count(*) FROM pragma_foreign_key_check"), 0);
+    take_estimates_as_current();
     assert_says_again("cit-list --json", "photos.json");
     // The files' times have changed, so they are all read again, and must be known by their hashes.
     static const char rows[] = "SELECT (SELECT count(*) FROM pictures) + count(*) FROM revisions";

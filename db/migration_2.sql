@@ -11,7 +11,8 @@ CREATE TABLE thumbnails (
 
 CREATE TABLE overlaps (
     stamp INTEGER NOT NULL,
-    leaders BLOB NOT NULL
+    leaders BLOB NOT NULL,
+    near_copies BLOB NOT NULL
 );
 
 -- A photo can be left out for lying over a cut in a long video.

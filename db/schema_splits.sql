@@ -33,9 +33,10 @@ CREATE TABLE left_out (
     PRIMARY KEY (split_id, photo_id)
 ) WITHOUT ROWID;
 
--- Only saves time: which photos overlapped when the split was last made or extended. It has one
--- row, which holds while `stamp`, a digest of the photos and their labels, does.
+-- Only saves time: which photos overlapped, and which were near-copies, at the last split or
+-- scoring. Its one row holds while `stamp`, a digest of the photos and their labels, does.
 CREATE TABLE overlaps (
     stamp INTEGER NOT NULL,
-    leaders BLOB NOT NULL
+    leaders BLOB NOT NULL,
+    near_copies BLOB NOT NULL
 );

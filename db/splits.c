@@ -38,11 +38,10 @@ bool db_load_split(Db *db, const Dataset *dataset, SplitSettings *settings, Left
     return db_ok(db, error);
 }
 
-bool db_load_overlaps(Db *db, uint64_t stamp, int *leaders, int count)
+static bool load_leaders(Db *db, Row *row, int *leaders, int count)
 {
     bool found = false;
-    for (Row *row = db_query(db, "SELECT leaders FROM overlaps WHERE stamp = ?", sql_int(stamp));
-         db_next(db, row);) {
+    while (db_next(db, row)) {
         const void *bytes = sqlite3_column_blob(row, 0);
         found = bytes && (size_t)sqlite3_column_bytes(row, 0) == count * sizeof *leaders;
         if (found)
@@ -53,11 +52,23 @@ bool db_load_overlaps(Db *db, uint64_t stamp, int *leaders, int count)
     return found;
 }
 
-void db_set_overlaps(Db *db, uint64_t stamp, const int *leaders, int count)
+bool db_load_near_copies(Db *db, uint64_t stamp, int *leaders, int count)
+{
+    Row *row = db_query(db, "SELECT near_copies FROM overlaps WHERE stamp = ?", sql_int(stamp));
+    return load_leaders(db, row, leaders, count);
+}
+
+bool db_load_overlaps(Db *db, uint64_t stamp, int *leaders, int count)
+{
+    Row *row = db_query(db, "SELECT leaders FROM overlaps WHERE stamp = ?", sql_int(stamp));
+    return load_leaders(db, row, leaders, count);
+}
+
+void db_set_overlaps(Db *db, uint64_t stamp, const int *leaders, const int *near, int count)
 {
     db_run(db, "DELETE FROM overlaps");
-    db_run(db, "INSERT INTO overlaps VALUES (?, ?)", sql_int(stamp),
-           sql_blob(leaders, count * sizeof *leaders));
+    db_run(db, "INSERT INTO overlaps VALUES (?, ?, ?)", sql_int(stamp),
+           sql_blob(leaders, count * sizeof *leaders), sql_blob(near, count * sizeof *near));
 }
 
 bool db_split_is_newer(Db *db, int64_t split, int placed_photos)

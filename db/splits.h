@@ -31,7 +31,8 @@ typedef enum {
 bool db_load_split(Db *db, const Dataset *dataset, SplitSettings *settings, LeftOut *left_out,
                    Error *error);
 
-// Fills `leaders` if `count` of them were stored under this stamp.
+// Each fills `leaders` if `count` of them were stored under this stamp.
+bool db_load_near_copies(Db *db, uint64_t stamp, int *leaders, int count);
 bool db_load_overlaps(Db *db, uint64_t stamp, int *leaders, int count);
 
 // These write inside the caller's transaction, whose commit reports any failure.
@@ -41,4 +42,4 @@ bool db_split_is_newer(Db *db, int64_t split, int placed_photos);
 int64_t db_add_split(Db *db, const SplitSettings *settings);
 void db_place_photo(Db *db, int64_t split, const Photo *photo); // by its part, fold and group
 void db_leave_out_photo(Db *db, int64_t split, const Photo *photo, LeftOut reason);
-void db_set_overlaps(Db *db, uint64_t stamp, const int *leaders, int count);
+void db_set_overlaps(Db *db, uint64_t stamp, const int *leaders, const int *near, int count);

@@ -73,6 +73,14 @@ static int find_copies(const Dataset *dataset, int *exact, int *firsts)
     return distinct;
 }
 
+int *duplicates_find_exact(const Dataset *dataset)
+{
+    int *exact = g_new(int, dataset->photo_count + 1);
+    g_autofree int *firsts = g_new(int, dataset->photo_count + 1);
+    find_copies(dataset, exact, firsts);
+    return exact;
+}
+
 static void add_link(Search *search, Link link)
 {
 #pragma omp critical(duplicate_links)

@@ -12,5 +12,7 @@ typedef struct {
 } Duplicates;
 
 Duplicates duplicates_find(const Dataset *dataset);
+// Only `exact`, which is quick. The caller frees it.
+int *duplicates_find_exact(const Dataset *dataset);
 void duplicates_clear(Duplicates *duplicates);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Duplicates, duplicates_clear)

@@ -118,7 +118,7 @@ static bool store(Db *db, Dataset *dataset, int64_t old_split, const bool *was_p
         }
     }
     if (outcome->grouping.overlap)
-        overlaps_store(dataset, outcome->grouping.overlap);
+        overlaps_store(dataset, outcome->grouping.overlap, outcome->grouping.near);
     return db_commit(db, error);
 }
 
@@ -218,7 +218,7 @@ static bool find_groups(Dataset *dataset, LeftOut *left_out, SplitOutcome *outco
                         Progress *progress, Error *error)
 {
     const SplitSettings *settings = &outcome->settings;
-    g_auto(Duplicates) copies = duplicates_find(dataset);
+    g_auto(Duplicates) copies = duplicates_stored_or_found(dataset);
     extend_picks_to_near_copies(dataset, copies.near);
     if (!grouping_find(dataset, copies.exact, copies.near, settings->group_by, &outcome->grouping,
                        progress, error))

@@ -59,6 +59,7 @@ static bool link_by_default(const Linker *linker, const Dataset *dataset, const 
     int *overlap = linker->grouping->overlap = overlaps_find(dataset, near, progress, error);
     if (!overlap)
         return false;
+    linker->grouping->near = g_memdup2(near, linker->count * sizeof *near);
     link_to_leaders(linker, overlap, LINK_OVERLAPS);
     g_autofree int *families = families_join(dataset, overlap);
     link_to_leaders(linker, families, LINK_FAMILIES);
@@ -174,4 +175,5 @@ void grouping_clear(Grouping *grouping)
 {
     g_clear_pointer(&grouping->group, g_free);
     g_clear_pointer(&grouping->overlap, g_free);
+    g_clear_pointer(&grouping->near, g_free);
 }

@@ -23,6 +23,7 @@ typedef struct {
     int linked[LINK_KINDS]; // photos that a rule ties to another
     int unmatched;          // stems that a pattern does not match
     int *overlap;           // what overlaps_find() gave; NULL under the rule "none"
+    int *near;              // what it was given for that
 } Grouping;
 
 // `exact` and `near` give for each photo the index of a copy, and of a near-copy, or its own.

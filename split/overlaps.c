@@ -7,7 +7,7 @@
 #include "split/neighbours.h"
 
 enum {
-    METHOD_VERSION = 2, // raise it with any change to the result, which makes stored ones stale
+    METHOD_VERSION = 2, // raise it if overlaps or near-copies change, to make stored ones stale
     NEAR_PLACES = 3,    // in the row of neighbours
     FAR_PLACES = 24,
     MOST_VIEWS = 1024, // in memory at once
@@ -173,7 +173,21 @@ int *overlaps_find(const Dataset *dataset, const int *near, Progress *progress, 
     return thumbnails_ok(dataset, error) ? g_steal_pointer(&parent) : NULL;
 }
 
-void overlaps_store(const Dataset *dataset, const int *leaders)
+void overlaps_store(const Dataset *dataset, const int *leaders, const int *near)
 {
-    db_set_overlaps(dataset->db, stamp_of(dataset), leaders, dataset->photo_count);
+    db_set_overlaps(dataset->db, stamp_of(dataset), leaders, near, dataset->photo_count);
+}
+
+bool overlaps_are_stored(const Dataset *dataset)
+{
+    g_autofree int *leaders = g_new(int, dataset->photo_count + 1);
+    return db_load_overlaps(dataset->db, stamp_of(dataset), leaders, dataset->photo_count);
+}
+
+Duplicates duplicates_stored_or_found(const Dataset *dataset)
+{
+    g_autofree int *near = g_new(int, dataset->photo_count + 1);
+    if (!db_load_near_copies(dataset->db, stamp_of(dataset), near, dataset->photo_count))
+        return duplicates_find(dataset);
+    return (Duplicates){duplicates_find_exact(dataset), g_steal_pointer(&near)};
 }

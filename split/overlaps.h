@@ -2,11 +2,16 @@
 #pragma once
 
 #include "base/progress.h"
-#include "db/dataset.h"
+#include "ingest/duplicates.h"
 
 // For each photo, the lowest index among those that a chain of overlaps or near-copies joins it
 // to. `near` gives each photo a near-copy's index, or its own. The caller frees the result.
 int *overlaps_find(const Dataset *dataset, const int *near, Progress *progress, Error *error);
 
-// Keeps the result for later commands, inside the caller's transaction.
-void overlaps_store(const Dataset *dataset, const int *leaders);
+// Keeps the result and its `near` for later commands, inside the caller's transaction.
+void overlaps_store(const Dataset *dataset, const int *leaders, const int *near);
+
+bool overlaps_are_stored(const Dataset *dataset);
+
+// As duplicates_find(), but from the store while that holds.
+Duplicates duplicates_stored_or_found(const Dataset *dataset);

@@ -2,13 +2,13 @@
 
 #include "base/digest.h"
 #include "base/files.h"
-#include "ingest/duplicates.h"
 #include "model/contents.h"
 #include "model/starter/starter.h"
 #include "pipeline/refresh.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
 #include "pipeline/split.h"
+#include "split/overlaps.h"
 
 #include <unistd.h>
 
@@ -47,7 +47,7 @@ static uint64_t start_digest_of(const Model *ancestor, const TrainSettings *sett
 static void choose_val(const Dataset *dataset, const Model *ancestor, GPtrArray *photos,
                        Progress *progress)
 {
-    g_auto(Duplicates) duplicates = duplicates_find(dataset);
+    g_auto(Duplicates) duplicates = duplicates_stored_or_found(dataset);
     g_autofree bool *copied = copies_in_train(dataset, duplicates.near, NULL, ancestor);
     g_autofree bool *taken = g_new0(bool, dataset->photo_count + 1); // copies count once
     int leaked = 0;

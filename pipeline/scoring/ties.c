@@ -1,10 +1,10 @@
 #include "pipeline/scoring/ties.h"
 
 #include "db/splits.h"
-#include "ingest/duplicates.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
 #include "split/groups.h"
+#include "split/overlaps.h"
 
 // The weights, where they may have trained on more than the run has pinned. If they are lost, the
 // stored detections still say which photos they trained on, but for copies of those.
@@ -16,6 +16,16 @@ static Model *weights_with_a_past(const Db *db, const Run *run)
     return model_load(file, &(Error){0});
 }
 
+// It only saves time, so a dataset that cannot be written is scored all the same.
+static void store_for_next_time(Db *db, const Dataset *dataset, const Grouping *grouping)
+{
+    Error ignored;
+    if (!grouping->overlap || overlaps_are_stored(dataset) || !db_begin(db, &ignored))
+        return;
+    overlaps_store(dataset, grouping->overlap, grouping->near);
+    db_commit(db, &ignored);
+}
+
 Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pinned,
                 Progress *progress, Error *error)
 {
@@ -25,11 +35,12 @@ Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pi
         return NULL;
     // As in cit-check, a split made with --group-by none still leaks by the default rules.
     const bool own_rules = settings.group_by && !g_str_equal(settings.group_by, "none");
-    g_auto(Duplicates) duplicates = duplicates_find(dataset);
+    g_auto(Duplicates) duplicates = duplicates_stored_or_found(dataset);
     g_auto(Grouping) grouping = {0};
     if (!grouping_find(dataset, duplicates.exact, duplicates.near,
                        own_rules ? settings.group_by : "", &grouping, progress, error))
         return NULL;
+    store_for_next_time(db, dataset, &grouping);
     g_autoptr(Model) weights = weights_with_a_past(db, run);
     g_autofree bool *copied = copies_in_train(dataset, duplicates.near, pinned, weights);
     g_autofree bool *group_in_train = g_new0(bool, dataset->photo_count + 1);

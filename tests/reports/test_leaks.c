@@ -92,6 +92,12 @@ Test(own_split, copies_within_a_part_count_once)
     assert_near(number_at(scores, "repeated"), 2);
     assert_near(number_at(scores, "recall"), 2.0 / 3);
     cr_assert(isnan(number_at(scores, "ap_small")), "the small copy is the one left out");
+
+    g_autoptr(json_t) from_store = parsed(shell_ok("cit-eval --json"));
+    assert_near(number_at(from_store, "repeated"), 2);
+    write_photo("p/a-small.jpg", (View){.seed = 3, .width = 80, .height = 60});
+    g_autoptr(json_t) changed = parsed(shell_ok("rm -r y && " SCORE_ALL " --name again"));
+    assert_near(number_at(changed, "repeated"), 1);
 }
 
 Test(own_split, takes_in_newly_labelled_photos)

@@ -417,6 +417,34 @@ Duplicates duplicates_find(const Dataset *dataset)
     return found;
 }
 
+static bool is_unmoved(const Photo *first, const Photo *second)
+{
+    Look a, b;
+    look_of(&first->signature, &a);
+    look_of(&second->signature, &b);
+    bool same = a.blank || b.blank || signatures_agree(a.signature, b.signature);
+    for (int pose = 0; pose < POSE_COUNT && !same; pose++)
+        same = likeness_in_pose(&a, &b, pose) >= POSED_LIKENESS;
+    return same;
+}
+
+int *duplicates_unmoved(const Dataset *dataset, const int *near)
+{
+    int *original = g_new(int, dataset->photo_count + 1);
+    g_autofree int *next = g_new(int, dataset->photo_count + 1); // of a group's originals
+    for (int i = 0; i < dataset->photo_count; i++) {
+        int at = near[i];
+        next[i] = i;
+        while (at != i && !is_unmoved(&dataset->photos[at], &dataset->photos[i])) {
+            if (next[at] == at)
+                next[at] = i;
+            at = next[at];
+        }
+        original[i] = at;
+    }
+    return original;
+}
+
 void duplicates_clear(Duplicates *duplicates)
 {
     g_clear_pointer(&duplicates->exact, g_free);

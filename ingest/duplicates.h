@@ -14,5 +14,10 @@ typedef struct {
 Duplicates duplicates_find(const Dataset *dataset);
 // Only `exact`, which is quick. The caller frees it.
 int *duplicates_find_exact(const Dataset *dataset);
+
+// Parts the groups of `near` into copies of one picture, be they resized, mirrored or brightened:
+// a frame that has moved on shows other fruit at its edge. The caller frees the result.
+int *duplicates_unmoved(const Dataset *dataset, const int *near);
+
 void duplicates_clear(Duplicates *duplicates);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Duplicates, duplicates_clear)

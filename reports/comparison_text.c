@@ -63,7 +63,7 @@ static bool has_namesake(const Comparison *comparison, const Provenance *own)
     for (int i = 0; own->start_digest && i < (int)comparison->evaluations->len; i++) {
         const Provenance *other = &evaluation_at(comparison, i)->provenance;
         if (other->start_digest && other->start_digest != own->start_digest &&
-            g_str_equal(other->start, own->start))
+            g_strcmp0(other->start, own->start) == 0)
             return true;
     }
     return false;

@@ -49,12 +49,13 @@ static void choose_val(const Dataset *dataset, const Model *ancestor, GPtrArray 
 {
     g_auto(Duplicates) duplicates = duplicates_stored_or_found(dataset);
     g_autofree bool *copied = copies_in_train(dataset, duplicates.near, NULL, ancestor);
+    g_autofree int *original = duplicates_unmoved(dataset, duplicates.near);
     g_autofree bool *taken = g_new0(bool, dataset->photo_count + 1); // copies count once
     int leaked = 0;
     for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
         if (!labelled_in(photo, PART_VAL))
             continue;
-        bool *has_copy = &taken[duplicates.near[photo - dataset->photos]];
+        bool *has_copy = &taken[original[photo - dataset->photos]];
         if (copied[photo - dataset->photos])
             leaked++;
         else if (!*has_copy)

@@ -46,9 +46,10 @@ Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pi
     g_autofree bool *group_in_train = g_new0(bool, dataset->photo_count + 1);
     for (int i = 0; i < dataset->photo_count; i++)
         group_in_train[grouping.group[i]] |= copied[i];
+    g_autofree int *original = duplicates_unmoved(dataset, duplicates.near);
     Ties *ties = g_new(Ties, dataset->photo_count + 1);
     for (int i = 0; i < dataset->photo_count; i++)
-        ties[i] = (Ties){.view = duplicates.near[i],
+        ties[i] = (Ties){.view = original[i],
                          .group = grouping.group[i],
                          .copied = copied[i],
                          .grouped = group_in_train[grouping.group[i]] &&

@@ -109,6 +109,12 @@ static int groups_after(const char *command)
 }
 
 // Each source is one group, and no more.
+static int screened_out(void)
+{
+    g_autoptr(json_t) screened = parsed(shell_ok("cit-screen -n --only duplicates --json"));
+    return (int)json_array_size(json_object_get(screened, "excluded"));
+}
+
 static void check_pieces(const char *scheme, int sources, const Cut *cuts, int pieces)
 {
     shell_ok("rm -rf photos cit.db");
@@ -144,6 +150,19 @@ Test(groups, frames_of_one_video_stay_together_whatever_their_names)
     check_pieces("G", 6, frames, 5);
     check_pieces("walkS/N", 6, frames, 5);
     check_pieces("N-of-S", 6, frames, 5);
+}
+
+Test(groups, close_frames_are_all_scored_and_their_copies_once)
+{
+    const Cut frames[] = {{0, 90, 192, 0}, {12, 92, 192, 0}, {24, 90, 192, 0}};
+    save_pieces("walkS/N", 2, frames, 3);
+    shell_ok("cit-ingest photos");
+    cr_assert_gt(screened_out(), 0, "they are near-duplicates");
+    shell_ok("cit-export --format voc --size 160 --out small && cit-ingest small && cit-split "
+             "--ratio 1:0:0 && cit-train --epochs 1 --size 64 --weights none");
+    g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --split train --json"));
+    cr_assert_eq(number_at(scores, "photos"), 6);
+    cr_assert_eq(number_at(scores, "repeated"), 6);
 }
 
 Test(groups, tiles_stay_together_whether_they_overlap_or_abut)
@@ -213,12 +232,6 @@ static void save_on_background(const char *stem, bool plain, int fruit, int left
     g_autoptr(GString) boxes = g_string_new("");
     add_box(boxes, (Box){left, TOP, left + side, TOP + side});
     save(stem, &photo, boxes->str);
-}
-
-static int screened_out(void)
-{
-    g_autoptr(json_t) screened = parsed(shell_ok("cit-screen -n --only duplicates --json"));
-    return (int)json_array_size(json_object_get(screened, "excluded"));
 }
 
 Test(groups, different_fruit_before_one_background_are_different_photos)

@@ -84,5 +84,5 @@ bool architecture_is_sound(const Architecture *architecture)
 
 int architecture_fruit_side(const Architecture *architecture)
 {
-    return strcmp(architecture->name, "s") == 0 ? 56 : 28;
+    return strcmp(architecture->name, "s") == 0 ? 56 : 40;
 }

@@ -41,5 +41,5 @@ void architecture_use_darknet(Architecture *architecture);
 // Whether a network can be built from it, as one read from a file may not be.
 bool architecture_is_sound(const Architecture *architecture);
 
-// The side in pixels to which the median fruit is scaled for this network.
+// The side in pixels to which larger fruit are shrunk for this network.
 int architecture_fruit_side(const Architecture *architecture);

@@ -4,7 +4,13 @@
 
 #include <string.h>
 
-enum { SMALLEST_SIZE = 256, LARGEST_WHOLE = 640, TOO_SMALL_SIDE = 8, RESCUED_SIDE = 16 };
+enum { SMALLEST_SIZE = 256, LARGEST_WHOLE = 768, TILE = 640, MOST_ENLARGEMENT = 3 };
+
+// As multiples of the side that the network wants: typical fruit are enlarged to the first, and the
+// smallest fifth are kept at the second.
+#define ENLARGED_SIDE 0.8
+#define SMALL_SIDE 0.4
+
 enum {
     ANCHOR_COUNT = HEAD_LEVELS * HEAD_ANCHORS,
     MAX_FITTED = 2000,
@@ -42,9 +48,16 @@ static Anchor quantile(const GArray *sizes, double share)
     return g_array_index(sizes, Anchor, (guint)(share * sizes->len));
 }
 
-static double side_of(Anchor fruit)
+// The geometric mean side of the smallest `part` of them. Unlike a quantile, it never jumps.
+static double mean_side(const GArray *sizes, double part)
 {
-    return sqrt((double)fruit.width * fruit.height);
+    const guint count = (guint)ceil(part * sizes->len);
+    double sum = 0;
+    for (guint i = 0; i < count; i++) {
+        const Anchor fruit = g_array_index(sizes, Anchor, i);
+        sum += log((double)fruit.width * fruit.height) / 2;
+    }
+    return exp(sum / count);
 }
 
 static int round_side(double side)
@@ -54,16 +67,16 @@ static int round_side(double side)
 
 PhotoScale scale_for_labels(const Sample *samples, int count, int fruit_side)
 {
-    g_autoptr(GArray) shares = fruit_sizes(samples, count, 1);
-    int native = SMALLEST_SIZE;
+    g_autoptr(GArray) fractions = fruit_sizes(samples, count, 1);
+    double log_sides = 0;
     for (int i = 0; i < count; i++)
-        native = MAX(native, MAX(samples[i].width, samples[i].height));
-    const double wanted = fruit_side / side_of(quantile(shares, 0.5));
-    int size = round_side(CLAMP(wanted, SMALLEST_SIZE, MIN(native, LARGEST_WHOLE)));
-    const double small_share = side_of(quantile(shares, 0.1));
-    if (small_share * size < TOO_SMALL_SIDE)
-        size = round_side(MIN(native, RESCUED_SIDE / small_share));
-    return (PhotoScale){size, MIN(size, LARGEST_WHOLE)};
+        log_sides += log(MAX(samples[i].width, samples[i].height));
+    const double native = exp(log_sides / count), wanted = fruit_side / mean_side(fractions, 1);
+    const double for_typical = CLAMP(native, ENLARGED_SIDE * wanted, wanted);
+    const double for_small = SMALL_SIDE * fruit_side / mean_side(fractions, 0.2);
+    const double side = MIN(MAX(for_typical, for_small), MOST_ENLARGEMENT * native);
+    const int size = round_side(MAX(side, SMALLEST_SIZE));
+    return (PhotoScale){size, size <= LARGEST_WHOLE ? size : TILE};
 }
 
 typedef struct {

@@ -4,9 +4,8 @@
 #include "model/contents.h"
 #include "model/sample.h"
 
-// The smallest size at which the median fruit is `fruit_side` pixels across. Where that would
-// leave over 10% of the fruit under 8 px, a larger one, seen in tiles. Photos are not enlarged
-// beyond what the smallest size asks.
+// The photos' own size, unless typical fruit would be over `fruit_side` pixels across or well under
+// it, or the smallest ones too small to find. Large sizes are seen in tiles.
 PhotoScale scale_for_labels(const Sample *samples, int count, int fruit_side);
 
 // Replaces the head's anchors with ones fitted to the fruit at this size, unless they already

@@ -104,6 +104,13 @@ static double fitness(const TrainPoint *point)
     return 0.1 * point->map50 + 0.9 * point->map50_95;
 }
 
+// Among ten validations on a few photos, the best is mostly the luckiest. So the run's last weights
+// win unless they fall behind by more than chance would explain: 0.02 with 225 fruit.
+static double allowed_shortfall(const Trainer *trainer)
+{
+    return trainer->state.finished ? 0.3 / sqrt(MAX(validator_fruit(&trainer->validator), 1)) : 0;
+}
+
 static void announce(const Trainer *trainer, const TrainPoint *point, bool best)
 {
     g_autofree char *scores =
@@ -180,7 +187,7 @@ static bool validate(Trainer *trainer, Error *error)
     memset(state->loss_sums, 0, sizeof state->loss_sums);
     state->loss_count = 0;
     // With no scores, or equal ones, the later model wins.
-    const bool best = !(fitness(&point) < fitness(&state->best));
+    const bool best = !(fitness(&point) + allowed_shortfall(trainer) < fitness(&state->best));
     announce(trainer, &point, best);
     if (best) {
         state->best = point;

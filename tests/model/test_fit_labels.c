@@ -18,24 +18,31 @@ static Sample photo(int width, double side, int small_count, double small_side)
 
 static void assert_scale(Sample sample, int size, int tile)
 {
-    const PhotoScale scale = scale_for_labels(&sample, 1, 32);
+    const PhotoScale scale = scale_for_labels(&sample, 1, 40);
     cr_assert(scale.size == size && scale.tile == tile, "%d in tiles of %d", scale.size,
               scale.tile);
 }
 
-Test(fit_labels, the_size_follows_the_fruit)
+Test(fit_labels, large_fruit_are_shrunk_and_small_ones_enlarged)
 {
-    assert_scale(photo(1280, 128, 0, 0), 320, 320);
+    assert_scale(photo(1280, 160, 0, 0), 320, 320);
     assert_scale(photo(1280, 600, 0, 0), 256, 256);
-    assert_scale(photo(1280, 20, 0, 0), 640, 640);
-    assert_scale(photo(416, 12, 0, 0), 416, 416);
+    assert_scale(photo(640, 36, 0, 0), 640, 640);
+    assert_scale(photo(320, 16, 0, 0), 640, 640);
+    assert_scale(photo(320, 4, 0, 0), 960, 640);
+    assert_scale(photo(4096, 80, 0, 0), 2048, 640);
 }
 
-Test(fit_labels, over_a_tenth_of_tiny_fruit_brings_tiles)
+Test(fit_labels, small_fruit_among_large_ones_raise_the_size_with_no_jump)
 {
-    assert_scale(photo(4096, 200, 10, 32), 640, 640);
-    assert_scale(photo(4096, 200, 11, 32), 2048, 640);
-    assert_scale(photo(4096, 6, 0, 0), 4096, 640);
+    int size = 0;
+    for (int small = 0; small <= FRUIT; small++) {
+        const Sample sample = photo(4096, 200, small, 32);
+        const int next = scale_for_labels(&sample, 1, 40).size;
+        cr_assert(small == 0 || (next >= size && next < 1.15 * size), "%d after %d", next, size);
+        cr_assert(small != 20 || next == 2048);
+        size = next;
+    }
 }
 
 Test(fit_labels, anchors_change_only_where_they_miss_fruit)

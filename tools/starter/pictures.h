@@ -4,15 +4,21 @@
 #include "base/error.h"
 #include "model/sample.h"
 
-enum { STARTER_SIZE = 384 };
+enum { PICTURE_SIDE = 320 };
 
-// An empty array of Sample that owns their paths and truths.
-GArray *pictures_new(void);
+typedef struct {
+    GArray *samples;      // of Sample; owns their paths and truths
+    GArray *fingerprints; // of the photos that they show
+} Pictures;
 
-// Adds `views` pictures of each listed photo. The first is the photo as it is; the others are
-// nearer views, most with fruit of citrus colours. All keep the hash of their photo.
-bool pictures_add_photos(GArray *pictures, const char *photo_folder, const char *list_path,
-                         int views, const char *folder, Error *error);
+Pictures pictures_new(void);
+void pictures_clear(Pictures *pictures);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pictures, pictures_clear)
+
+// Adds `views` pictures of each photo, which all keep its hash: from near and far, stretched, in
+// other light and with other peels. With `views` 0 it adds the photos as they are.
+bool pictures_add_photos(Pictures *pictures, const char *photo_folder, char **stems, int views,
+                         const char *folder, Error *error);
 
 // Adds rendered citrus, from whole branches to single fruit.
-bool pictures_add_scenes(GArray *pictures, int count, const char *folder, Error *error);
+bool pictures_add_scenes(Pictures *pictures, int count, const char *folder, Error *error);

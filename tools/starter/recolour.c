@@ -2,12 +2,20 @@
 
 #include "base/box.h"
 
-// From a deep orange to a lemon's yellow, in degrees.
-enum { REDDEST_HUE = 18, YELLOWEST_HUE = 58 };
-
 typedef struct {
-    double hue, saturation, gamma;
+    double hue, saturation, gamma; // the hue is in degrees
 } Peel;
+
+// The ranges of each kind of peel. Colours that the photos lack come more than once.
+static const Peel peels[][2] = {
+    {{18, 0.7, 0.35}, {40, 1, 0.9}},    // orange, apricot
+    {{18, 0.7, 0.35}, {58, 1, 0.9}},    // citrus
+    {{42, 0.4, 0.35}, {65, 0.9, 0.9}},  // lemon, quince
+    {{60, 0.35, 0.6}, {110, 0.9, 1.3}}, // pear, lime, avocado
+    {{-15, 0.4, 0.6}, {15, 1, 1.5}},    // tomato, pomegranate
+    {{20, 0.3, 0.8}, {50, 0.6, 1.4}},   // russet, kiwi
+    {{220, 0.2, 1}, {345, 0.7, 2}},     // plum, blueberry
+};
 
 static double ramp(double value, double from, double to)
 {
@@ -40,9 +48,10 @@ static void paint(uint8_t *to, const uint8_t *from, Peel peel, double share)
     const double least = MIN(MIN(from[PIXEL_RED], from[PIXEL_GREEN]), from[PIXEL_BLUE]);
     const double value = 255 * pow(most / 255, peel.gamma);
     const double saturation = peel.saturation * (1 - 0.7 * ramp(least, 130, 255)); // highlights
-    const double pure[] = {[PIXEL_RED] = 1, [PIXEL_GREEN] = peel.hue / 60, [PIXEL_BLUE] = 0};
+    const double fullest_at[] = {[PIXEL_RED] = 0, [PIXEL_GREEN] = 120, [PIXEL_BLUE] = 240};
     for (int channel = 0; channel <= PIXEL_RED; channel++) {
-        const double painted = value * (1 - saturation * (1 - pure[channel]));
+        const double fade = ramp(fabs(remainder(peel.hue - fullest_at[channel], 360)), 60, 120);
+        const double painted = value * (1 - saturation * fade);
         to[channel] = (uint8_t)lround(to[channel] + share * (painted - to[channel]));
     }
 }
@@ -52,9 +61,10 @@ bool recolour_fruit(Image *photo, const GArray *boxes, LeafEstimator *leaves, Ra
 {
     g_auto(Image) before = *photo;
     before.pixels = g_memdup2(photo->pixels, image_bytes(photo->width, photo->height));
-    const double tree_hue = random_uniform(random, REDDEST_HUE, YELLOWEST_HUE);
-    Peel peel = {.saturation = random_uniform(random, 0.7, 1)};
-    peel.gamma = random_uniform(random, 0.35, 0.9);
+    const Peel *kind = peels[random_below(random, G_N_ELEMENTS(peels))];
+    const double tree_hue = random_uniform(random, kind[0].hue, kind[1].hue);
+    Peel peel = {.saturation = random_uniform(random, kind[0].saturation, kind[1].saturation)};
+    peel.gamma = random_uniform(random, kind[0].gamma, kind[1].gamma);
     for (guint i = 0; i < boxes->len; i++) {
         const Box box = g_array_index(boxes, Box, i), window = crop_window(box);
         Crop crop;
@@ -62,7 +72,7 @@ bool recolour_fruit(Image *photo, const GArray *boxes, LeafEstimator *leaves, Ra
         crop_cut(&crop, &before, box);
         if (!leaf_estimator_map(leaves, &crop, &map, error))
             return false;
-        peel.hue = tree_hue + random_uniform(random, -4, 2);
+        peel.hue = tree_hue + random_uniform(random, -4, 4);
         const double cell = box_width(window) / MAP_SIDE;
         const Box area = box_clip(window, (Box){0, 0, photo->width, photo->height});
         for (int y = (int)area.ymin; y < (int)area.ymax; y++) {

@@ -4,11 +4,21 @@
 #include "model/contents.h"
 #include "model/detect/detector.h"
 #include "model/score/score.h"
+#include "tools/orchard.h"
 #include "tools/starter/pictures.h"
 
+#include <glob.h>
 #include <stdio.h>
 
-enum { VIEWS_OF_A_PHOTO = 4, SCENES = 500 };
+// The starter first sees a photo at STARTER_SIZE.
+enum { STARTER_SIZE = 384, ORCHARD_VIEWS = 5, SCENES = 1200 };
+
+// Folders of more-fruit, and the views of each photo: more where the photos are few.
+static const struct {
+    const char *name;
+    int views;
+} more_fruit[] = {{"apple-ripe", 5},   {"apple-unripe", 5}, {"cherry-ripening", 5},
+                  {"cherry-green", 4}, {"grape", 12},       {"orange", 50}};
 
 static void show_nothing(Progress *progress, const char *task, double fraction, const char *detail)
 {
@@ -64,7 +74,8 @@ static bool set_threshold(Model *model, Device *device, const TrainJob *job, Err
     return ok;
 }
 
-static bool train_to_file(const TrainJob *job, const char *path, Error *error)
+static bool train_to_file(const TrainJob *job, const GArray *fingerprints, const char *path,
+                          Error *error)
 {
     g_autoptr(Device) device = device_open(NULL, PRECISION_FLOAT, job->progress, error);
     TrainResult result;
@@ -72,44 +83,76 @@ static bool train_to_file(const TrainJob *job, const char *path, Error *error)
         return false;
     g_autofree char *best = g_build_filename(job->folder, TRAIN_BEST_FILE, NULL);
     g_autoptr(Model) model = model_load(best, error);
-    if (!model || !set_threshold(model, device, job, error))
+    if (!model)
+        return false;
+    model->scale = (PhotoScale){STARTER_SIZE, STARTER_SIZE};
+    model->trained = trained_scale_of(job->train, job->train_count, PICTURE_SIDE);
+    model_add_fingerprints(model, fingerprints->data, fingerprints->len);
+    if (!set_threshold(model, device, job, error))
         return false;
     g_autoptr(SafetensorsWriter) writer = safetensors_writer_new();
     model_add_to(model, writer);
     return safetensors_write(writer, path, error);
 }
 
-static bool make_starter(const char *orchard, int steps, const char *folder, const char *path,
+static bool add_orchard(Pictures *pictures, const char *data, const char *list, int views,
+                        const char *folder, Error *error)
+{
+    g_autofree char *photos = g_build_filename(data, "orchard957", "photos", NULL);
+    g_autofree char *list_path = g_build_filename(data, "orchard957", "splits", list, NULL);
+    g_auto(GStrv) stems = orchard_stems(list_path, error);
+    return stems && pictures_add_photos(pictures, photos, stems, views, folder, error);
+}
+
+static bool add_folder(Pictures *pictures, const char *photos, int views, const char *folder,
+                       Error *error)
+{
+    g_autofree char *pattern = g_build_filename(photos, "*.jpg", NULL);
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0)
+        return fail(error, "%s: no photos here", photos);
+    g_auto(GStrv) stems = g_new0(char *, found.gl_pathc + 1);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        stems[i] = g_path_get_basename(found.gl_pathv[i]);
+        *strrchr(stems[i], '.') = '\0';
+    }
+    globfree(&found);
+    return pictures_add_photos(pictures, photos, stems, views, folder, error);
+}
+
+static bool make_starter(const char *data, int steps, const char *folder, const char *path,
                          Error *error)
 {
-    g_autofree char *photos = g_build_filename(orchard, "photos", NULL);
-    g_autofree char *train_list = g_build_filename(orchard, "splits", "train.txt", NULL);
-    g_autofree char *val_list = g_build_filename(orchard, "splits", "val.txt", NULL);
-    g_autoptr(GArray) lessons = pictures_new(), val = pictures_new();
-    if (!pictures_add_photos(lessons, photos, train_list, VIEWS_OF_A_PHOTO, folder, error) ||
-        !pictures_add_scenes(lessons, SCENES, folder, error) ||
-        !pictures_add_photos(val, photos, val_list, 1, folder, error))
+    g_auto(Pictures) lessons = pictures_new(), val = pictures_new();
+    if (!add_orchard(&val, data, "val.txt", 0, folder, error) ||
+        !add_orchard(&lessons, data, "train.txt", ORCHARD_VIEWS, folder, error) ||
+        !pictures_add_scenes(&lessons, SCENES, folder, error))
         return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(more_fruit); i++) {
+        g_autofree char *photos = g_build_filename(data, "more-fruit", more_fruit[i].name, NULL);
+        if (!add_folder(&lessons, photos, more_fruit[i].views, folder, error))
+            return false;
+    }
     Progress progress = {show_nothing, print_note};
     const TrainJob job = {
-        .settings = {.steps = steps, .size = STARTER_SIZE, .seed = 1},
+        .settings = {.recipe = "pretrain", .steps = steps, .size = PICTURE_SIDE, .seed = 1},
         .classes = (const char *const[]){"fruit", NULL},
-        .train = &g_array_index(lessons, Sample, 0),
-        .val = &g_array_index(val, Sample, 0),
-        .train_count = (int)lessons->len,
-        .val_count = (int)val->len,
+        .train = &g_array_index(lessons.samples, Sample, 0),
+        .val = &g_array_index(val.samples, Sample, 0),
+        .train_count = (int)lessons.samples->len,
+        .val_count = (int)val.samples->len,
         .folder = folder,
         .resume = true,
         .progress = &progress,
     };
-    return train_to_file(&job, path, error);
+    return train_to_file(&job, lessons.fingerprints, path, error);
 }
 
 int main(int argc, char **argv)
 {
     guint64 steps;
     if (argc != 5 || !g_ascii_string_to_unsigned(argv[2], 10, 1, 10000000, &steps, NULL)) {
-        fprintf(stderr, "Usage: %s ORCHARD957 STEPS WORK_FOLDER WEIGHTS_FILE\n", argv[0]);
+        fprintf(stderr, "Usage: %s DATA STEPS WORK_FOLDER WEIGHTS_FILE\n", argv[0]);
         return 2;
     }
     Error error;

@@ -50,6 +50,7 @@ static json_t *json_heading(const Report *report)
         {"relabelled", json_integer(evaluation->relabelled)},
         {"relabelled_in_training", json_integer(evaluation->relabelled_in_training)},
         {"from_prelabels", json_integer(scored_from_prelabels(evaluation))},
+        {"pseudo_labelled", json_integer(evaluation->run->pseudo_labelled)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(object, fields[i].key, fields[i].value);

@@ -20,6 +20,7 @@ enum {
     KEY_SEED,
     KEY_NAME,
     KEY_OUT,
+    KEY_NO_SELF_TRAINING,
 };
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
@@ -105,6 +106,9 @@ static error_t parse_extent(int key, char *value, struct argp_state *state)
     case KEY_EPOCHS:
         settings->epochs = (int)option_integer(state, "--epochs", value, 1, 1000000);
         return 0;
+    case KEY_NO_SELF_TRAINING:
+        request->no_self_training = true;
+        return 0;
     case KEY_NAME:
         request->name = value;
         return 0;
@@ -119,6 +123,7 @@ static error_t parse_extent(int key, char *value, struct argp_state *state)
 static const struct argp_option of_a_run[] = {
     {"minutes", KEY_MINUTES, "M", 0, "Fit the training into this time", 0},
     {"epochs", KEY_EPOCHS, "N", 0, "Passes over train; with --minutes, whichever ends first", 0},
+    {"no-self-training", KEY_NO_SELF_TRAINING, NULL, 0, "Learn from the labelled photos only", 0},
     {"name", KEY_NAME, "NAME", 0, "The run's name (default: run-1, run-2...)", 0},
     {"out", KEY_OUT, "FILE", 0, "Also write the best weights here", 0},
     {0},

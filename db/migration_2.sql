@@ -89,6 +89,8 @@ LEFT JOIN exclusions ON exclusions.id = (
 -- Version 1 detected at one scale, and kept 300 detections a photo and class.
 ALTER TABLE run_detections ADD COLUMN detector_version INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE runs ADD COLUMN start_digest INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN self_training INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN pseudo_labelled INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE run_counts (
     run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     threshold REAL NOT NULL,

@@ -20,15 +20,15 @@ int64_t run_add(Db *db, const Run *run)
         db,
         "INSERT INTO runs (name, imported, split_id, source, subset, model, recipe, minutes,"
         " epochs, size, batch, seed, out, fold, backbone, no_gcfm, steps, study, study_kind, arm,"
-        " starter, start_digest)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " starter, start_digest, self_training)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_text(run->name), sql_int(run->imported), sql_id(run->split), sql_text(source),
         sql_text(run->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[run->subset]),
         sql_text(run->model), sql_text(run->recipe), sql_real(run->minutes), sql_int(run->epochs),
         sql_int(run->size), sql_int(run->batch), sql_int(run->seed), sql_text(out),
         sql_int(run->fold), sql_text(run->backbone), sql_int(run->no_gcfm), sql_int(run->steps),
         sql_text(run->study), sql_text(run->study_kind), sql_text(run->arm), sql_int(run->starter),
-        sql_int(run->start_digest));
+        sql_int(run->start_digest), sql_int(run->self_training));
     for (int i = 0; run->classes[i]; i++) {
         g_autofree char *key = class_name_key(run->classes[i]);
         db_run(db, "INSERT INTO run_classes VALUES (?, ?, ?, ?)", sql_int(id), sql_int(i),
@@ -37,12 +37,12 @@ int64_t run_add(Db *db, const Run *run)
     return id;
 }
 
-void run_finish(Db *db, int64_t run, const char *outcome)
+void run_finish(Db *db, int64_t run, const char *outcome, int pseudo_labelled)
 {
     db_run(db,
-           "UPDATE runs SET outcome = ?,"
+           "UPDATE runs SET outcome = ?, pseudo_labelled = ?,"
            " finish_order = (SELECT coalesce(max(finish_order), 0) + 1 FROM runs) WHERE id = ?",
-           sql_text(outcome), sql_int(run));
+           sql_text(outcome), sql_int(pseudo_labelled), sql_int(run));
 }
 
 void run_remove(Db *db, int64_t run)
@@ -82,7 +82,7 @@ static void load_classes(Db *db, Run *run)
 #define RUN_COLUMNS                                                                                \
     "id, imported, finish_order, split_id, subset, minutes, epochs, size, batch, seed, name,"      \
     " model, recipe, source, out, fold, no_gcfm, steps, backbone, study, study_kind, arm,"         \
-    " starter, start_digest"
+    " starter, start_digest, self_training, pseudo_labelled"
 
 static Run *run_from_row(Db *db, Row *row)
 {
@@ -102,6 +102,8 @@ static Run *run_from_row(Db *db, Row *row)
                  .steps = (int)row_int(row, 17),
                  .starter = row_int(row, 22),
                  .start_digest = (uint64_t)row_int(row, 23),
+                 .self_training = row_int(row, 24),
+                 .pseudo_labelled = (int)row_int(row, 25),
                  .owned = g_ptr_array_new_with_free_func(g_free)};
     run->name = own(run, g_strdup(row_text(row, 10)));
     run->model = own(run, g_strdup(row_text(row, 11)));

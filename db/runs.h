@@ -18,6 +18,8 @@ typedef struct {
     int fold; // it validates on this one and trains on the others; 0 is train and val
     const char *model, *backbone, *recipe;
     bool no_gcfm;
+    bool self_training;  // it may learn from unlabelled photos
+    int pseudo_labelled; // how many it did, once it has finished
     double minutes;
     int epochs, size, batch;
     int steps; // a study's budget, which stands for `epochs` over all of train
@@ -31,7 +33,7 @@ typedef struct {
 
 // Stores the run and its classes, and gives its id.
 int64_t run_add(Db *db, const Run *run);
-void run_finish(Db *db, int64_t run, const char *outcome);
+void run_finish(Db *db, int64_t run, const char *outcome, int pseudo_labelled);
 void run_remove(Db *db, int64_t run);
 
 // A study's runs are found only by name.

@@ -27,7 +27,9 @@ CREATE TABLE runs (
     arm TEXT, -- shared by a study's runs that differ only in seed or fold
     finish_order INTEGER UNIQUE, -- NULL until it has finished
     outcome TEXT, -- the settings as cit settled them, the device and the best epoch
-    start_digest INTEGER NOT NULL DEFAULT 0 -- of the model that it began from; 0 if none or unknown
+    start_digest INTEGER NOT NULL DEFAULT 0, -- of the model that it began from; 0 if none or unknown
+    self_training INTEGER NOT NULL DEFAULT 0, -- whether it may learn from unlabelled photos
+    pseudo_labelled INTEGER NOT NULL DEFAULT 0 -- how many it did, once it has finished
 );
 
 CREATE TABLE run_classes (

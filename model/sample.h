@@ -3,6 +3,7 @@
 
 #include "base/box.h"
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,6 +21,9 @@ typedef struct {
     const Truth *truths;
     int truth_count;
 } Sample;
+
+// An empty array of Sample that owns their truths, and borrows their paths.
+GArray *samples_new(void);
 
 typedef struct {
     Box box;

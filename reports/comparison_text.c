@@ -95,7 +95,8 @@ static void add_provenances(const Comparison *comparison, Document *document)
         table_known(table, provenance->photos);
         table_text(table, run->imported ? NULL : (char[]){data_letter(comparison, i), 0});
     }
-    document_note(document, "Runs with the same letter trained on the same photos and labels.");
+    document_note(document, "Runs with the same letter trained on the same photos and labels, and "
+                            "all or none of them also on unlabelled photos.");
     if (namesakes)
         document_note(document, "Starts with different codes differ: the weights were replaced, or "
                                 "--no-gcfm took out layers that they were trained with.");

@@ -76,6 +76,8 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
          "relabelled since the run trained or validated on them"},
         {"Pre-labelled", scored_from_prelabels(evaluation),
          "whose labels began as a model's boxes, which can flatter a score"},
+        {"Self-trained", evaluation->run->pseudo_labelled,
+         "without labels also taught this run; none was in a group with val or test"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (kinds[i].photos)

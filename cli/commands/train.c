@@ -36,13 +36,14 @@ static void print_json(const TrainingOutcome *outcome)
     if (!outcome->finished_before)
         json_object_update_new(
             object,
-            json_pack("{ss ss sb ss si si si si si si so so so}", "model", result->settled.model,
+            json_pack("{ss ss sb ss si si si si si si si so so so}", "model", result->settled.model,
                       "backbone", result->settled.backbone, "gcfm", !result->settled.no_gcfm,
                       "recipe", result->settled.recipe, "size", result->settled.size, "batch",
                       result->settled.batch, "train_photos", outcome->train_photos, "val_photos",
-                      outcome->val_photos, "epochs", result->epochs, "best_epoch",
-                      result->best.epoch, "val_map50", json_rounded(result->best.map50, 6),
-                      "val_map50_95", json_rounded(result->best.map50_95, 6), "photos_per_second",
+                      outcome->val_photos, "pseudo_labelled", result->pseudo_labelled, "epochs",
+                      result->epochs, "best_epoch", result->best.epoch, "val_map50",
+                      json_rounded(result->best.map50, 6), "val_map50_95",
+                      json_rounded(result->best.map50_95, 6), "photos_per_second",
                       json_rounded(result->photos_per_second, 2)));
     json_print_line(object);
 }
@@ -55,6 +56,8 @@ static void print_text(const TrainingOutcome *outcome)
     else
         printf("Run %s finished: %s at %.1f photos a second.\n", outcome->run,
                counted(result->epochs, "epoch"), result->photos_per_second);
+    if (result->pseudo_labelled)
+        printf("It also learnt from %s.\n", counted(result->pseudo_labelled, "unlabelled photo"));
     if (!outcome->finished_before && !isnan(result->best.map50))
         printf("Best on val, at epoch %d: mAP50 %.3f, mAP50:95 %.3f.\n", result->best.epoch,
                result->best.map50, result->best.map50_95);

@@ -3,8 +3,7 @@
 // 1. A truth's candidates are the cells of all levels whose centres lie in its box, which counts as
 //    at least ALIGNED_MIN_SIDE each way. A candidate's alignment is sqrt(object score) * IoU^6.
 // 2. The truth claims its ALIGNED_CLAIMS best candidates. A claim's quality is its alignment,
-// scaled
-//    so that the best one equals the largest IoU among the claims. Claims carry no gradient.
+//    scaled so that the best one equals the largest IoU among the claims. Claims carry no gradient.
 // 3. A cell that several targets claim goes to the one that its box fits best, and so is never
 //    pulled between two fruit. A cell that only ignored truths claim adds nothing.
 //

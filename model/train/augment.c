@@ -30,6 +30,8 @@ static void add_truths(Layer *layer, const Sample *sample, Box from, Box to)
         if (width <= MIN_SIDE || height <= MIN_SIDE || width >= MAX_ASPECT * height ||
             height >= MAX_ASPECT * width || box_area(box) <= MIN_AREA_SHARE * box_area(whole))
             continue;
+        if (layer->truth_count == layer->picture->truth_rows)
+            return;
         layer->picture->truths[layer->truth_count++] = (TruthRow){
             {(float)(box.xmin + width / 2), (float)(box.ymin + height / 2), (float)width,
              (float)height},
@@ -130,15 +132,19 @@ bool augment(const PhotoCache *photos, int index, const Augmentation *settings, 
 
     const int count = mosaic ? MOSAIC_PHOTOS : 1, own_corner = random_below(random, count);
     for (int corner = 0; corner < count; corner++) {
-        const int photo = corner == own_corner ? index : random_below(random, photos->count);
+        // Two in three of the other photos are pseudo-labelled.
+        const bool own = corner == own_corner;
+        const bool pseudo = !own && picture->pseudo_labelled && random_below(random, 3);
+        const PhotoCache *from = pseudo ? picture->pseudo_labelled : photos;
+        const int photo = own ? index : random_below(random, from->count);
         g_auto(Image) spare = {0};
-        const Image *image = photo_cache_get(photos, photo, &spare, error);
+        const Image *image = photo_cache_get(from, photo, &spare, error);
         if (!image)
             return false;
         const Box window = random_window(image, (int)(side / MIN(layer.zoom, 1)), random);
         // The four meet at (x, y); one alone is centred there.
         const double left = mosaic ? corner % 2 == 0 : 0.5, above = mosaic ? corner < 2 : 0.5;
-        draw(&layer, &photos->samples[photo], image, window,
+        draw(&layer, &from->samples[photo], image, window,
              x - left * layer.zoom * box_width(window),
              y - above * layer.zoom * box_height(window));
     }

@@ -9,9 +9,10 @@
 enum { MOSAIC_PHOTOS = 4 };
 
 typedef struct {
-    Image canvas;     // square; borrowed pixels, to be filled
-    TruthRow *truths; // to be filled, in pixels of the canvas
-    int truth_rows;   // enough for MOSAIC_PHOTOS of the fullest photo
+    Image canvas;                      // square; borrowed pixels, to be filled
+    TruthRow *truths;                  // to be filled, in pixels of the canvas
+    int truth_rows;                    // enough for MOSAIC_PHOTOS of the fullest photo
+    const PhotoCache *pseudo_labelled; // they fill half of a mosaic, on average; may be NULL
 } Picture;
 
 // Shows photo `index`, in a mosaic with three random others or alone: zoomed, shifted, recoloured

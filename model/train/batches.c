@@ -1,7 +1,6 @@
 #include "model/train/batches.h"
 
 #include "base/parallel.h"
-#include "model/train/train.h"
 
 // Each use of the seed has streams of its own.
 enum { STREAM_ORDER, STREAM_PICTURE };
@@ -11,12 +10,13 @@ void batches_clear(Batches *batches)
     g_clear_pointer(&batches->order, g_free);
 }
 
-int batches_truth_rows(const Sample *samples, int count)
+int batches_truth_rows(const TrainJob *job)
 {
     int fullest = 1;
-    for (int i = 0; i < count; i++)
-        fullest = MAX(fullest, samples[i].truth_count);
-    return MOSAIC_PHOTOS * fullest;
+    for (int i = 0; i < job->train_count; i++)
+        fullest = MAX(fullest, job->train[i].truth_count);
+    // A pseudo-labelled photo may be fuller, and has doubtful boxes too.
+    return MOSAIC_PHOTOS * fullest * (job->unlabelled_count ? 2 : 1);
 }
 
 static Random stream(const Batches *batches, int kind, int64_t number)
@@ -71,7 +71,8 @@ static bool fill(void *context, int index, Error *error)
         draw_drop_factors(graph, &random, filling->drop + index, input->batch);
     Picture picture = {{side, side, filling->pixels + index * image_bytes(side, side)},
                        filling->truths + (size_t)index * rows,
-                       rows};
+                       rows,
+                       batches->pseudo_labelled};
     return augment(batches->photos, filling->photos[index], batches->augmentation, filling->mosaic,
                    &random, &picture, error);
 }

@@ -4,19 +4,21 @@
 
 #include "model/session.h"
 #include "model/train/augment.h"
+#include "model/train/train.h"
 
 typedef struct {
     const PhotoCache *photos;
     const Augmentation *augmentation;
     uint64_t seed;
-    int *order; // of the photos, in the epoch before `next_epoch`
+    const PhotoCache *pseudo_labelled; // may be NULL
+    int *order;                        // of the photos, in the epoch before `next_epoch`
     int64_t next_epoch;
 } Batches;
 
 void batches_clear(Batches *batches);
 
 // The rows that the truths tensor needs for each picture.
-int batches_truth_rows(const Sample *samples, int count);
+int batches_truth_rows(const TrainJob *job);
 
 // Stages the pictures from number `first` on, and the drop factors.
 bool batches_stage(Batches *batches, const Session *session, int64_t first, bool mosaic,

@@ -5,7 +5,6 @@
 #include <jansson.h>
 
 #define STATE_KEY "cit_training"
-#define VAL_PHOTOS_KEY "val_photos" // format 1 lacks it
 
 static const struct {
     WeightBuffer buffer;
@@ -20,13 +19,18 @@ typedef enum { FIELD_INT, FIELD_INT64, FIELD_BOOL, FIELD_DOUBLE } FieldType;
 
 #define FIELD(name, member, type)                                                                  \
     {                                                                                              \
-        name, offsetof(TrainState, member), type                                                   \
+        name, offsetof(TrainState, member), type, false                                            \
+    }
+#define OPTIONAL(name, member, type)                                                               \
+    {                                                                                              \
+        name, offsetof(TrainState, member), type, true                                             \
     }
 
 static const struct {
     const char *name;
     size_t offset;
     FieldType type;
+    bool optional; // format 1 lacks it
 } fields[] = {
     FIELD("minutes", settings.minutes, FIELD_DOUBLE),
     FIELD("epochs", settings.epochs, FIELD_INT),
@@ -53,6 +57,10 @@ static const struct {
     FIELD("best_map50", best.map50, FIELD_DOUBLE),
     FIELD("best_map50_95", best.map50_95, FIELD_DOUBLE),
     FIELD("finished", finished, FIELD_BOOL),
+    OPTIONAL("val_photos", val_photos, FIELD_INT),
+    OPTIONAL("self_training", self_training, FIELD_INT),
+    OPTIONAL("pseudo_labelled", pseudo_labelled, FIELD_INT),
+    OPTIONAL("teacher_fitness", teacher_fitness, FIELD_DOUBLE),
 };
 
 static json_t *field_to_json(const void *member, FieldType type)
@@ -87,7 +95,6 @@ SafetensorsWriter *checkpoint_take(const Model *model, Weights *weights, const T
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         json_object_set_new(json, fields[i].name,
                             field_to_json((const char *)state + fields[i].offset, fields[i].type));
-    json_object_set_new(json, VAL_PHOTOS_KEY, json_integer(state->val_photos));
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
     safetensors_set_metadata(writer, STATE_KEY, text);
 
@@ -111,8 +118,8 @@ Model *checkpoint_load(const Safetensors *file, const char *path, TrainState *st
     bool sound = true;
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
         sound &= field_from_json(json_object_get(json, fields[i].name),
-                                 (char *)state + fields[i].offset, fields[i].type);
-    field_from_json(json_object_get(json, VAL_PHOTOS_KEY), &state->val_photos, FIELD_INT);
+                                 (char *)state + fields[i].offset, fields[i].type) ||
+                 fields[i].optional;
     const TrainSettings *settings = &state->settings;
     if (!sound || state->micro_batch < 1 || settings->batch < 1 ||
         settings->batch > TRAIN_MAX_BATCH || settings->batch % state->micro_batch ||

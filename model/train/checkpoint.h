@@ -6,6 +6,9 @@
 #include "model/maths/loss.h"
 #include "model/train/train.h"
 
+// A checkpoint stores these numbers.
+enum { SELF_TRAINING_WAITING, SELF_TRAINING_DUE, SELF_TRAINING_ON, SELF_TRAINING_OVER };
+
 typedef struct {
     TrainSettings settings; // settled
     int micro_batch;        // photos that go through the network at once
@@ -16,7 +19,9 @@ typedef struct {
     int val_photos;               // that each validation scores; 0 until the first has settled it
     double loss_sums[LOSS_TERMS]; // since the last validation
     int64_t loss_count;
-    TrainPoint best; // valid once there has been a validation
+    TrainPoint best;                    // valid once there has been a validation
+    int self_training, pseudo_labelled; // its stage, and the photos that it has used
+    double teacher_fitness;
     bool finished;
 } TrainState;
 

@@ -10,6 +10,7 @@ static const Recipe recipes[] = {
         .optimiser = OPTIMISER_ADAMW,
         .muon_step = 0.4,
         .rate = 0.003,
+        .fine_tuning_rate = 0.001,
         .final_rate_share = 0.01,
         .momentum = 0.9,
         .weight_decay = 0.05,
@@ -149,7 +150,9 @@ UpdateStep recipe_update(const Recipe *recipe, Moment moment, const GArray *matr
 {
     const bool muon = matrices && matrices->len;
     const double variance_momentum = 0.99, count = (double)moment.updates + 1;
-    const double rate = recipe->rate * blend(1, recipe->final_rate_share, moment.done);
+    const bool gently = moment.fine_tuning && recipe->fine_tuning_rate > 0;
+    const double peak = gently ? recipe->fine_tuning_rate : recipe->rate;
+    const double rate = peak * blend(1, recipe->final_rate_share, moment.done);
     // Gradients are sums over photos, and SGD's decay is added to them.
     const Moment warm = {.warmth = 1, .batch = moment.batch};
     const double decay_scale =

@@ -24,7 +24,8 @@ typedef struct {
     Optimiser optimiser;
     double muon_step; // for model n: the root mean square of a matrix's step, in units of `rate`
     double rate, final_rate_share, momentum, weight_decay;
-    int warm_up_epochs, warm_up_steps;          // whichever is longer
+    double fine_tuning_rate;           // for a start from trained weights; 0 is the same as `rate`
+    int warm_up_epochs, warm_up_steps; // whichever is longer
     double warm_up_bias_rate, warm_up_momentum; // where they start from
     // The moving average's decay rises to its limit as 1 - exp(-updates / ramp). With no ramp, it
     // rises so that the average spans a tenth of the updates so far.
@@ -46,6 +47,7 @@ typedef struct {
     double warmth; // share of the warm-up
     int64_t updates;
     int batch;
+    bool fine_tuning;
 } Moment;
 
 // Batches whose gradients go into the next update.

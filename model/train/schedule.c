@@ -71,7 +71,8 @@ Moment schedule_moment(const Schedule *schedule)
         MAX(recipe->warm_up_steps,
             (double)recipe->warm_up_epochs * schedule->whole_photos / settings->batch);
     const double warmth = MAX((double)(state->steps + 1) / warm_up_steps, done / WARM_UP_SHARE);
-    return (Moment){MIN(done, 1), MIN(warmth, 1), state->updates, settings->batch};
+    return (Moment){MIN(done, 1), MIN(warmth, 1), state->updates, settings->batch,
+                    settings->starter || settings->weights};
 }
 
 double schedule_loading_deadline(const Schedule *schedule)

@@ -31,8 +31,7 @@ bool train_check_settings(const TrainSettings *settings, Error *error)
         return fail_usage(error, "--backbone takes nextvit or cspdarknet, not '%s'",
                           settings->backbone);
     if (!recipe_named(settings->recipe))
-        return fail_usage(error, "--recipe takes default, paper or pretrain, not '%s'",
-                          settings->recipe);
+        return fail_usage(error, "--recipe takes default or paper, not '%s'", settings->recipe);
     if (settings->size && (settings->size < 2 * SIDE_MULTIPLE || settings->size > MAX_SIZE ||
                            settings->size % SIDE_MULTIPLE))
         return fail_usage(error, "--size takes a multiple of %d from %d to %d, not %d",

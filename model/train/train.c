@@ -2,7 +2,8 @@
 #include "model/train/train.h"
 
 #include "model/train/calibrate.h"
-#include "model/train/trainer.h"
+#include "model/train/pseudo_labels.h"
+#include "model/train/self_training.h"
 
 static bool is_interrupted(const Trainer *trainer)
 {
@@ -92,23 +93,21 @@ static bool save(Trainer *trainer, Error *error)
         return false;
     SafetensorsWriter *writer =
         checkpoint_take(trainer->model, trainer->weights, &trainer->state, error);
-    if (!writer || !saver_start(&trainer->saver, writer, trainer->last_path, error))
+    if (!writer)
+        return false;
+    if (!trainer->state.finished)
+        pseudo_labels_add_to(trainer->pseudo_labels, writer);
+    if (!saver_start(&trainer->saver, writer, trainer->last_path, error))
         return false;
     schedule->saved_at = schedule_elapsed(schedule);
     schedule->save_seconds = schedule->saved_at - trainer->state.seconds;
     return true;
 }
 
-static double fitness(const TrainPoint *point)
+// The gap in fitness that chance could explain: 0.02 with 225 fruit in val.
+static double chance_margin(const Trainer *trainer)
 {
-    return 0.1 * point->map50 + 0.9 * point->map50_95;
-}
-
-// Among ten validations on a few photos, the best is mostly the luckiest. So the run's last weights
-// win unless they fall behind by more than chance would explain: 0.02 with 225 fruit.
-static double allowed_shortfall(const Trainer *trainer)
-{
-    return trainer->state.finished ? 0.3 / sqrt(MAX(validator_fruit(&trainer->validator), 1)) : 0;
+    return 0.3 / sqrt(MAX(validator_fruit(&trainer->validator), 1));
 }
 
 static void announce(const Trainer *trainer, const TrainPoint *point, bool best)
@@ -186,9 +185,12 @@ static bool validate(Trainer *trainer, Error *error)
                               scores.map50_95};
     memset(state->loss_sums, 0, sizeof state->loss_sums);
     state->loss_count = 0;
-    // With no scores, or equal ones, the later model wins.
-    const bool best = !(fitness(&point) + allowed_shortfall(trainer) < fitness(&state->best));
+    // Among ten validations on a few photos, the best is mostly the luckiest. So the last weights
+    // win unless they are clearly behind. With no scores, or equal ones, the later model wins.
+    const double allowance = state->finished ? chance_margin(trainer) : 0;
+    const bool best = !(train_fitness(&point) + allowance < train_fitness(&state->best));
     announce(trainer, &point, best);
+    self_training_review(trainer, &point, chance_margin(trainer));
     if (best) {
         state->best = point;
         if ((on_device && !read_average(trainer, error)) ||
@@ -208,6 +210,9 @@ static bool run(Trainer *trainer, Error *error)
     const TrainJob *job = trainer->job;
     TrainState *state = &trainer->state;
     while (!state->finished) {
+        if (state->self_training == SELF_TRAINING_DUE &&
+            !(read_average(trainer, error) && self_training_start(trainer, error)))
+            return false;
         if (is_interrupted(trainer))
             return save(trainer, error);
         if (!learn(trainer, error))
@@ -240,9 +245,14 @@ bool train(Device *device, const TrainJob *job, TrainResult *result, Error *erro
     progress_advance(job->progress, "Training", 1, NULL);
     const TrainState *state = &trainer.state;
     if (ok)
-        *result = (TrainResult){state->finished, state->settings, state->best,
-                                schedule_epochs_done(&trainer.schedule),
-                                (double)schedule_photos_seen(&trainer.schedule) / state->seconds};
+        *result = (TrainResult){
+            .finished = state->finished,
+            .settled = state->settings,
+            .best = state->best,
+            .epochs = schedule_epochs_done(&trainer.schedule),
+            .photos_per_second = (double)schedule_photos_seen(&trainer.schedule) / state->seconds,
+            .pseudo_labelled = state->pseudo_labelled,
+        };
     trainer_clear(&trainer);
     return ok;
 }

@@ -35,6 +35,12 @@ typedef struct {
     double map50, map50_95;                   // on val; NaN where there is none
 } TrainPoint;
 
+// What the best weights are chosen by.
+static inline double train_fitness(const TrainPoint *point)
+{
+    return 0.1 * point->map50 + 0.9 * point->map50_95;
+}
+
 typedef struct {
     TrainSettings settings;
     const char *const *classes; // NULL-terminated
@@ -54,6 +60,9 @@ typedef struct {
     const Sample *whole;
     int whole_count;
     const GArray *fingerprints; // of the photos of `train`, for the weights to keep; may be NULL
+    // Photos with no truths, for self-training. None may show the fruit of a val or test photo.
+    const Sample *unlabelled;
+    int unlabelled_count;
 } TrainJob;
 
 typedef struct {
@@ -62,6 +71,7 @@ typedef struct {
     TrainPoint best;
     int epochs; // done
     double photos_per_second;
+    int pseudo_labelled; // the unlabelled photos that it learnt from
 } TrainResult;
 
 // Checks the settings alone, before anything is stored. Wrong ones are ERROR_USAGE.

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "model/train/job_size.h"
+#include "model/train/pseudo_labels.h"
 #include "model/train/start.h"
 
 static bool compile_step(Trainer *trainer, NetworkShape shape, Error *error)
@@ -18,7 +19,7 @@ static bool open_session(Trainer *trainer, Error *error)
 {
     TrainState *state = &trainer->state;
     const int batch = state->settings.batch, side = trainer->model->scale.tile;
-    const int truth_rows = batches_truth_rows(trainer->job->train, trainer->job->train_count);
+    const int truth_rows = batches_truth_rows(trainer->job);
     recipe_set_gains(trainer->schedule.recipe, side, &trainer->model->spec.head);
     while (
         !compile_step(trainer, (NetworkShape){state->micro_batch, side, side, truth_rows}, error)) {
@@ -58,6 +59,8 @@ static bool open_weights(Trainer *trainer, Error *error)
         trained_scale_of(trainer->job->train, trainer->job->train_count, model->scale.size);
     if (!g_strv_equal(model_classes(model), trainer->job->classes))
         return fail(error, "%s: it has other classes than this run", trainer->last_path);
+    if (checkpoint && !pseudo_labels_read(trainer->pseudo_labels, checkpoint, trainer->job, error))
+        return false;
     const Backend *backend = trainer->device->backend;
     g_autoptr(Graph) params = agyolo_params(&model->spec);
     trainer->matrices =
@@ -80,6 +83,17 @@ static size_t cache_bytes(const Trainer *trainer)
     return third - MIN(third, taken);
 }
 
+bool trainer_load_pseudo_labelled(Trainer *trainer, Error *error)
+{
+    const GArray *samples = trainer->pseudo_labels;
+    if (!samples->len)
+        return true;
+    trainer->pseudo_photos = (PhotoCache){(Sample *)samples->data, (int)samples->len,
+                                          .size = trainer->model->scale.size};
+    trainer->batches.pseudo_labelled = &trainer->pseudo_photos;
+    return photo_cache_fill(&trainer->pseudo_photos, cache_bytes(trainer), INFINITY, NULL, error);
+}
+
 static bool load_photos(Trainer *trainer, Error *error)
 {
     const TrainJob *job = trainer->job;
@@ -98,7 +112,7 @@ static bool load_photos(Trainer *trainer, Error *error)
         validator->trained = trainer->weights;
     if (trainer->state.val_photos > 0)
         validator->scored = MIN(trainer->state.val_photos, validator->count);
-    return true;
+    return trainer_load_pseudo_labelled(trainer, error);
 }
 
 static void announce(const Trainer *trainer)
@@ -121,6 +135,7 @@ bool trainer_open(Trainer *trainer, Device *device, const TrainJob *job, Error *
         .best_path = g_build_filename(job->folder, TRAIN_BEST_FILE, NULL),
         .last_path = g_build_filename(job->folder, TRAIN_LAST_FILE, NULL),
         .state = {.settings = job->settings, .best = {.map50 = NAN, .map50_95 = NAN}},
+        .pseudo_labels = samples_new(),
     };
     if (!train_check_settings(&job->settings, error) || !open_weights(trainer, error))
         return false;
@@ -140,6 +155,8 @@ void trainer_clear(Trainer *trainer)
     validator_clear(&trainer->validator);
     batches_clear(&trainer->batches);
     photo_cache_clear(&trainer->photos);
+    photo_cache_clear(&trainer->pseudo_photos);
+    g_array_unref(trainer->pseudo_labels);
     session_close(&trainer->session);
     weights_free(trainer->weights);
     g_clear_pointer(&trainer->matrices, g_array_unref);

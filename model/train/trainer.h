@@ -16,7 +16,8 @@ typedef struct {
     Weights *weights;
     GArray *matrices; // for Muon
     Session session;
-    PhotoCache photos;
+    PhotoCache photos, pseudo_photos;
+    GArray *pseudo_labels; // of Sample; empty unless self-training is on
     Batches batches;
     Validator validator;
     Saver saver;
@@ -27,3 +28,6 @@ typedef struct {
 // The trainer must then stay where it is. Clear it even after a failure.
 bool trainer_open(Trainer *trainer, Device *device, const TrainJob *job, Error *error);
 void trainer_clear(Trainer *trainer);
+
+// Decodes the pseudo-labelled photos, if there are any, and adds them to the batches.
+bool trainer_load_pseudo_labelled(Trainer *trainer, Error *error);

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "model/contents.h"
 #include "model/starter/starter.h"
+#include "model/train/recipe.h"
 #include "pipeline/refresh.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
@@ -102,6 +103,13 @@ static char *free_name(Db *db, const char *wanted, Error *error)
     }
 }
 
+// A study or a subset asks what some labels teach, and the paper's recipe stays the paper's.
+static bool may_self_train(const TrainRequest *request)
+{
+    return !request->no_self_training && !request->study && request->subset == SUBSET_NONE &&
+           recipe_named(request->settings.recipe) == recipe_named(NULL);
+}
+
 static void store(Db *db, const Dataset *dataset, const TrainRequest *request, const char *name,
                   const Model *ancestor, const GPtrArray *photos)
 {
@@ -117,6 +125,7 @@ static void store(Db *db, const Dataset *dataset, const TrainRequest *request, c
                                           .model = settings->model,
                                           .backbone = settings->backbone,
                                           .no_gcfm = settings->no_gcfm,
+                                          .self_training = may_self_train(request),
                                           .steps = settings->steps,
                                           .study = request->study,
                                           .study_kind = request->study_kind,

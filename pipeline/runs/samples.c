@@ -26,18 +26,6 @@ const char **classes_in_use(const Dataset *dataset)
     return memcpy(classes, dataset->classes, dataset->class_count * sizeof *classes);
 }
 
-static void sample_clear(void *sample)
-{
-    g_free((Truth *)((Sample *)sample)->truths);
-}
-
-GArray *samples_new(void)
-{
-    GArray *samples = g_array_new(FALSE, FALSE, sizeof(Sample));
-    g_array_set_clear_func(samples, sample_clear);
-    return samples;
-}
-
 void samples_add(GArray *samples, const Photo *photo, const Fruit *fruit, int fruit_count,
                  const int *classes)
 {

@@ -21,9 +21,6 @@ Part part_to_score(const Dataset *dataset);
 // The classes that the labels use, NULL-terminated. The caller frees the array, but not the names.
 const char **classes_in_use(const Dataset *dataset);
 
-// An empty array of Sample that owns their truths, and borrows their paths from the dataset.
-GArray *samples_new(void);
-
 // `fruit` is the photo's own, or an earlier revision's. `classes` turns the dataset's class indices
 // into the model's; NULL keeps them.
 void samples_add(GArray *samples, const Photo *photo, const Fruit *fruit, int fruit_count,

@@ -8,6 +8,7 @@
 #include "pipeline/runs/pinned_run.h"
 #include "pipeline/runs/runs.h"
 #include "pipeline/runs/samples.h"
+#include "pipeline/runs/unlabelled.h"
 #include "pipeline/runs/weights.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ struct Training {
     const char *out;
     char *folder, *weights;
     int lock; // the system lets go of it however the process ends
-    GArray *train, *val;
+    GArray *train, *val, *unlabelled;
     GArray *fingerprints; // of `train`
     GArray *whole;        // what a study's first run trains on; empty outside one
 };
@@ -98,6 +99,7 @@ const char *training_changed_option(Db *db, const TrainRequest *request, const R
         {"--model", differs(given->model, run->model)},
         {"--backbone", differs(given->backbone, run->backbone)},
         {"--no-gcfm", given->no_gcfm && !run->no_gcfm},
+        {"--no-self-training", request->no_self_training && run->self_training},
         {"--fold", request->fold && request->fold != run->fold},
         {"--recipe", differs(given->recipe, run->recipe)},
         {"--weights",
@@ -182,6 +184,18 @@ static bool load_whole(Training *training, const Dataset *dataset, Error *error)
            pinned_run_samples(training->db, dataset, runs->pdata[0], training->whole, val, error);
 }
 
+static bool load_samples(Training *training, const Dataset *dataset, Error *error)
+{
+    Db *db = training->db;
+    const Run *run = training->run;
+    if (!pinned_run_samples(db, dataset, run, training->train, training->val, error) ||
+        !samples_add_fingerprints(dataset, training->train, training->fingerprints, error) ||
+        !load_whole(training, dataset, error))
+        return false;
+    return !run->self_training ||
+           unlabelled_samples(db, dataset, run, training->unlabelled, training->progress, error);
+}
+
 Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
                          Error *error)
 {
@@ -196,6 +210,7 @@ Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, 
                            .lock = -1,
                            .train = samples_new(),
                            .val = samples_new(),
+                           .unlabelled = samples_new(),
                            .fingerprints = g_array_new(FALSE, FALSE, sizeof(Fingerprint)),
                            .whole = samples_new()};
     if (!training->device)
@@ -208,11 +223,7 @@ Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, 
     if (!lock_run(training, error))
         return NULL;
     training->out = request->out ? request->out : training->run->out;
-    const bool ok =
-        training->run->finished ||
-        (pinned_run_samples(db, dataset, training->run, training->train, training->val, error) &&
-         samples_add_fingerprints(dataset, training->train, training->fingerprints, error) &&
-         load_whole(training, dataset, error));
+    const bool ok = training->run->finished || load_samples(training, dataset, error);
     return ok ? g_steal_pointer(&training) : NULL;
 }
 
@@ -224,6 +235,7 @@ void training_free(Training *training)
     run_free(training->run);
     g_array_unref(training->train);
     g_array_unref(training->val);
+    g_array_unref(training->unlabelled);
     g_array_unref(training->fingerprints);
     g_array_unref(training->whole);
     g_free(training->folder);
@@ -269,7 +281,7 @@ static bool finish(const Training *training, const TrainResult *result, Error *e
                         result->epochs, result->best.epoch, device_description(training->device));
     if (!db_begin(training->db, error))
         return false;
-    run_finish(training->db, training->run->id, outcome);
+    run_finish(training->db, training->run->id, outcome, result->pseudo_labelled);
     return db_commit(training->db, error);
 }
 
@@ -296,6 +308,8 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
         .record_context = training,
         .whole = (Sample *)training->whole->data,
         .whole_count = (int)training->whole->len,
+        .unlabelled = (Sample *)training->unlabelled->data,
+        .unlabelled_count = (int)training->unlabelled->len,
     };
     g_autofree char *last = path_join(training->folder, TRAIN_LAST_FILE);
     const bool saved = g_file_test(last, G_FILE_TEST_EXISTS);

@@ -7,8 +7,9 @@
 typedef struct {
     TrainSettings settings;
     bool has_seed, has_weights; // `--weights none` is a choice too
-    Subset subset;              // SUBSET_NONE is all of train
-    int fold;                   // validate on this one and train on the others; 0 is train and val
+    bool no_self_training;
+    Subset subset; // SUBSET_NONE is all of train
+    int fold;      // validate on this one and train on the others; 0 is train and val
     const char *study, *study_kind, *arm; // NULL outside a study
     const char *name; // NULL: a new one, or with `resume` the newest unfinished run
     const char *out;  // receives a copy of the best weights; may be NULL

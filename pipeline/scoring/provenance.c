@@ -66,5 +66,7 @@ Provenance provenance_of(const Db *db, const Run *run, const GArray *pinned)
         Random mixer = random_stream(0, sample->revision);
         provenance.data += random_next(&mixer);
     }
+    // How many photos passed the teacher is an outcome, and differs between any two runs.
+    provenance.data += run->pseudo_labelled > 0;
     return provenance;
 }

@@ -10,7 +10,7 @@
 // stored detections still say which photos they trained on, but for copies of those.
 static Model *weights_with_a_past(const Db *db, const Run *run)
 {
-    if (run->imported || (run->id && !run->source && !run->starter))
+    if (run->imported || (run->id && !run->source && !run->starter && !run->self_training))
         return NULL;
     g_autofree char *file = run->id ? run_weights(db, run->name) : g_strdup(run->name);
     return model_load(file, &(Error){0});

@@ -43,7 +43,7 @@ static void check_pictures(int size, bool mosaic, size_t cache_bytes)
     int whole = 0;
     for (uint64_t seed = 0; seed < 40; seed++) {
         TruthRow truths[ROWS];
-        Picture picture = {canvas, truths, ROWS};
+        Picture picture = {canvas, truths, .truth_rows = ROWS};
         const Augmentation settings = {.scale = 0.3, .octaves = 0.4, .shift = 0.1};
         cr_assert(augment(&photos, 0, &settings, mosaic, &(Random){seed}, &picture, &error));
         for (const TruthRow *t = truths; t < truths + ROWS && t->kind != TRUTH_END; t++) {
@@ -84,7 +84,7 @@ Test(augment, a_difficult_box_is_ignored_and_not_dropped)
     cr_assert(photo_cache_fill(&photos, 0, INFINITY, NULL, &error));
     g_autofree uint8_t *pixels = g_malloc(image_bytes(SIDE, SIDE));
     TruthRow truths[ROWS];
-    Picture picture = {{SIDE, SIDE, pixels}, truths, ROWS};
+    Picture picture = {{SIDE, SIDE, pixels}, truths, .truth_rows = ROWS};
     cr_assert(augment(&photos, 0, &(Augmentation){0}, false, &(Random){1}, &picture, &error));
     const int kinds[] = {TRUTH_TARGET, TRUTH_TARGET, TRUTH_IGNORED, TRUTH_TARGET, TRUTH_END};
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)

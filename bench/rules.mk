@@ -8,7 +8,7 @@ BENCH_RUN = BUILD=$(BUILD) DATA=$(DATA) $(BENCH_PYTHON) -m
 CHECKS := $(addprefix check-,counts curation duplicates labelimg occlusion onnx protocols scores \
 	starter timm)
 TIMINGS := $(addprefix bench-,curation ingest prelabel scores tag)
-.PHONY: check-data $(CHECKS) check-forms bench $(TIMINGS) bench-next bench-review bench-peers \
+.PHONY: check-data $(CHECKS) check-forms bench $(TIMINGS) bench-new-fruit bench-next bench-review bench-peers \
 	bench-accuracy-10 bench-accuracy-45 bench-speed
 
 # One at a time, however many jobs make may run. A failure does not stop the rest.
@@ -18,7 +18,7 @@ check-data:
 	+@$(call in_turn,$(CHECKS) check-forms)
 
 bench:
-	+@$(call in_turn,$(TIMINGS) bench-next bench-review bench-peers)
+	+@$(call in_turn,$(TIMINGS) bench-new-fruit bench-next bench-review bench-peers)
 
 build/peers/bin/python: bench/requirements.txt
 	@scripts/install-packages python3-venv
@@ -59,6 +59,10 @@ bench-scores: $(BUILD)/bench/score_speed
 $(TIMINGS): bench-%: all $(BENCH_PYTHON)
 	@scripts/install-packages time
 	$(BENCH_RUN) bench.timings.$* $(ARGUMENTS)
+
+# PARTS picks among starter, all and half.
+bench-new-fruit: all $(BENCH_PYTHON)
+	$(BENCH_RUN) bench.timings.new_fruit $(PARTS)
 
 bench-next: all $(BENCH_PYTHON)
 	OMP_NUM_THREADS=1 $(BENCH_RUN) bench.timings.next_picks

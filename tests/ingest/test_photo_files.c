@@ -76,7 +76,8 @@ Test(photo_files, what_an_older_reader_made_of_a_photo_is_replaced)
                  " 0, 0, 0, 0 FROM (VALUES (1), (2))");
     // 10, 20, 30 and 50 as floats, with a score of 1.
     query_number("INSERT INTO run_detections SELECT runs.id, photos.id, picture_hash, NULL, 0, 0,"
-                 " 4, x'000020410000A0410000F041000048420000803F00000000', NULL FROM runs, photos");
+                 " 4, x'000020410000A0410000F041000048420000803F00000000', NULL, 1"
+                 " FROM runs, photos");
     shell_ok("cit-ingest");
     cr_assert_eq(query_number("SELECT count(*) FROM run_detections"), 1);
     cr_assert(query_number("SELECT boxes = x'0000384200002041000098420000F0410000803F00000000'"

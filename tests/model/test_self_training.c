@@ -81,18 +81,27 @@ static TrainResult must_train(TrainJob job)
     return result;
 }
 
-static int count_true_targets(const Sample *labelled)
+// No disc is taught as background, and every target is a disc. Returns the number of targets.
+static int check_labels(const Sample *labelled)
 {
     const Sample *truth = hidden.samples;
     while (truth->hash != labelled->hash)
         truth++;
-    int count = 0;
+    int targets = 0, true_targets = 0;
     for (int i = 0; i < labelled->truth_count; i++)
-        for (int k = 0; k < DISCS_A_PHOTO; k++)
-            count += !labelled->truths[i].difficult &&
-                     labelled->truths[i].class_index == truth->truths[k].class_index &&
-                     box_iou(labelled->truths[i].box, truth->truths[k].box) > 0.5;
-    return count;
+        targets += !labelled->truths[i].difficult;
+    for (const Truth *disc = truth->truths; disc < truth->truths + DISCS_A_PHOTO; disc++) {
+        int boxes = 0;
+        for (int i = 0; i < labelled->truth_count; i++) {
+            const Truth *label = &labelled->truths[i];
+            const bool on_disc = box_iou(label->box, disc->box) > 0.5;
+            boxes += on_disc;
+            true_targets += on_disc && !label->difficult && label->class_index == disc->class_index;
+        }
+        cr_assert_gt(boxes, 0);
+    }
+    cr_assert_eq(true_targets, targets);
+    return targets;
 }
 
 static void assert_labels_well(const Model *teacher)
@@ -102,11 +111,9 @@ static void assert_labels_well(const Model *teacher)
     cr_assert(pseudo_labels_make(samples, device, teacher, &job,
                                  (LabellingLimits){UNLABELLED - 1, INFINITY, 8}, &error));
     cr_assert_leq(samples->len, UNLABELLED - 1);
-    int found = 0;
+    cr_assert_gt(samples->len, 1);
     for (guint i = 0; i < samples->len; i++)
-        found += count_true_targets(&g_array_index(samples, Sample, i));
-    cr_assert_geq(found, (UNLABELLED - 1) * DISCS_A_PHOTO / 2, "%d found in %u at %.2f", found,
-                  samples->len, model_threshold(teacher));
+        cr_assert_gt(check_labels(&g_array_index(samples, Sample, i)), 0);
 
     const LabellingLimits none[] = {{UNLABELLED, 0, 8}, {UNLABELLED, INFINITY, 1}};
     for (size_t i = 0; i < G_N_ELEMENTS(none); i++) {
@@ -138,11 +145,11 @@ Test(self_training, learns_from_unlabelled_photos_and_resumes_bit_for_bit)
     shell_ok("cmp whole/%s paused/%s", TRAIN_BEST_FILE, TRAIN_BEST_FILE);
 }
 
-// The teacher found nothing where this val has its boxes.
 Test(self_training, ends_when_val_falls_behind_the_teacher)
 {
     interrupt_at = "Also learning";
     cr_assert_not(must_train(job_in("run")).finished);
+    // No model can find these.
     for (int i = 0; i < validation.count * DISCS_A_PHOTO; i++)
         validation.truths[i].box = (Box){0, 0, 3, 3};
     interrupt_at = "going on without them";

@@ -80,8 +80,8 @@ Test(study, gives_every_subset_the_anchors_of_all_of_train)
         "(echo photo,subset; seq -f scene%%04g,clear 1 8; seq -f scene%%04g,overlap 9 16) >s.csv"
         " && cit-tag --from s.csv");
     // One arm starts only later, after the labels have changed.
-    const Outcome stopped =
-        shell("mkdir -p runs/s-overlap/theirs && " STUDY "subsets --name s" TINY);
+    const Outcome stopped = shell("mkdir -p runs/s-overlap/theirs && " STUDY
+                                  "subsets --name s --recipe paper --model n" TINY);
     assert_contains(stopped.err, "already exists");
     shell_ok("rm -r runs/s-overlap && sed -i s/'<ymax>8'/'<ymax>9'/ p/*.xml");
     assert_contains(shell_ok("OMP_NUM_THREADS=1 cit-train --resume --name s-clear").err,

@@ -45,7 +45,7 @@ Test(limits, weights_that_are_cut_foreign_newer_or_boastful)
         {"truncate -s 4G bad", "not a safetensors file"},
         {"printf '\\377\\377\\377\\377\\377\\377\\377\\177{}' >bad", "not a safetensors file"},
         {"mv swollen bad", "not a safetensors file"},
-        {"sed '1s/version\\\\\":1/version\\\\\":9/' good >bad", "newer cit"},
+        {"sed '1s/version\\\\\":./version\\\\\":9/' good >bad", "newer cit"},
         {"sed -E '1s/(repeats|blocks)\\\\\":./\\1\\\\\":9/g' good >bad", "cut short"},
     };
     static const char *const readers[] = {"cit-detect p --device cpu --weights bad",

@@ -11,7 +11,9 @@ int main(int argc, char **argv)
                                    .stem = {{.channels = 16, .kernel = 4, .stride = 4}},
                                    .stages = {stage, stage, stage, stage},
                                    .expansion = 1,
-                                   .neck = {32, 32, 32}};
+                                   .neck = {32, 32, 32},
+                                   .anchor_free = true,
+                                   .head_channels = 16};
     g_autoptr(Model) model = model_new(&smallest, (const char *[]){"fruit", NULL});
     model->values = agyolo_initial_values(&model->spec, 1);
     model->scale = (PhotoScale){64, 64};

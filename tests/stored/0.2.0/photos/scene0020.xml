@@ -1,0 +1,10 @@
+<annotation>
+	<folder>.</folder>
+	<filename>scene0020.jpg</filename>
+	<size>
+		<width>128</width>
+		<height>128</height>
+		<depth>3</depth>
+	</size>
+	<segmented>0</segmented>
+</annotation>

@@ -27,8 +27,8 @@ LINK = $(CC) -fopenmp $(SANITIZERS) -Wl,--as-needed $(LDFLAGS)
 LIBRARIES = $(shell pkg-config --libs $(MODULES)) $(PLAIN_LIBRARIES)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
-LIBRARY_OBJECTS := $(call objects,base image formats db model model/* cpu ingest annotate split \
-	reports pipeline pipeline/*)
+LIBRARY_OBJECTS := $(call objects,base image formats model model/* cpu db ingest occlusion split \
+	dataset dataset/* reports experiment experiment/* count annotate/*)
 TEST_OBJECTS := $(call objects,tests tests/*)
 LINKS := $(patsubst cli/commands/%.c,$(BUILD)/bin/cit-%,$(wildcard cli/commands/*.c))
 
@@ -43,18 +43,18 @@ $(BUILD)/obj/%.o: %.c
 	@echo "  CC  $<"
 	@$(COMPILE) -c $< -o $@
 
-$(BUILD)/libcit.a: $(LIBRARY_OBJECTS)
+$(BUILD)/internal.a: $(LIBRARY_OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/bin/cit: $(call objects,cli cli/commands) $(BUILD)/libcit.a
+$(BUILD)/bin/cit: $(call objects,cli cli/commands) $(BUILD)/internal.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
 $(LINKS): | $(BUILD)/bin/cit
 	@ln -sf cit $@
 
-$(BUILD)/cit-tests: $(TEST_OBJECTS) $(BUILD)/libcit.a
+$(BUILD)/cit-tests: $(TEST_OBJECTS) $(BUILD)/internal.a
 	@$(LINK) $^ $(LIBRARIES) -lcriterion -o $@
 
 packages:

@@ -1,4 +1,4 @@
-$(BUILD)/obj/annotate/review_page.o: $(wildcard annotate/review/*)
+$(BUILD)/obj/annotate/review/page_files.o: $(wildcard annotate/review/page/*)
 
 # cit-review's page in Chromium. Debian's Python has Selenium.
 BROWSER_PACKAGES := chromium chromium-driver python3-selenium

@@ -27,7 +27,7 @@ build/peers/bin/python: bench/requirements.txt
 	@touch $@
 
 .SECONDARY: $(call objects,bench/programs)
-$(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BUILD)/libcit.a
+$(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BUILD)/internal.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) -o $@
 

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
 #include "cli/manual.h"
-#include "cli/version.h"
+#include "base/version.h"
 
 #include <errno.h>
 #include <stdlib.h>

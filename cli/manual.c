@@ -1,6 +1,6 @@
 #include "cli/manual.h"
 
-#include "cli/version.h"
+#include "base/version.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "pipeline/runs/weights.h"
+#include "experiment/runs/weights.h"
 
 // --weights, --run and --conf. Its input is a zeroed ModelChoice.
 extern const struct argp MODEL_PARSER;

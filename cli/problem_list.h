@@ -1,7 +1,7 @@
 // Problems as the user reads them: each finding once, with a count and examples.
 #pragma once
 
-#include "ingest/problems.h"
+#include "dataset/check/problems.h"
 
 #include <stdio.h>
 

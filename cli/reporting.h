@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "pipeline/scoring/evaluate.h"
-#include "pipeline/scoring/lineup.h"
+#include "experiment/evaluation/evaluate.h"
+#include "experiment/evaluation/run_groups.h"
 
 typedef struct {
     bool json, csv, latex; // on stdout; none is the terminal's tables

@@ -1,7 +1,7 @@
 // The options of the commands that score a run.
 #pragma once
 
-#include "pipeline/scoring/evaluate.h"
+#include "experiment/evaluation/evaluate.h"
 
 #include <argp.h>
 

@@ -1,7 +1,7 @@
 // What cit-split prints.
 #pragma once
 
-#include "pipeline/split.h"
+#include "split/split.h"
 
 // `leaks` is of Leak.
 void split_print_text(const Dataset *dataset, const SplitOutcome *outcome, const GArray *leaks);

@@ -1,10 +1,10 @@
 #include "cli/tag_summary.h"
 
-#include "annotate/agreement.h"
-#include "annotate/subset.h"
+#include "occlusion/agreement.h"
+#include "occlusion/subset.h"
 #include "cli/json.h"
-#include "reports/share_table.h"
-#include "reports/table.h"
+#include "reports/fraction_table.h"
+#include "formats/table.h"
 
 static void print_share_agreement(const Agreement *agreement)
 {

@@ -1,7 +1,7 @@
 // What cit-tag prints. `photos` holds Photo pointers.
 #pragma once
 
-#include "annotate/given.h"
+#include "occlusion/given.h"
 
 void tag_print_changes(const TagChanges *changes, bool from_table);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "pipeline/runs/training.h"
+#include "experiment/runs/training.h"
 
 enum { EXIT_INTERRUPTED = 130 }; // as a shell reports Ctrl-C
 

@@ -2,7 +2,7 @@
 #include "base/memory.h"
 #include "base/words.h"
 #include "cpu/conv.h"
-#include "cpu/crowding.h"
+#include "base/crowding.h"
 #include "cpu/device.h"
 
 typedef struct {

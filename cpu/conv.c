@@ -1,7 +1,7 @@
 #include "cpu/conv.h"
 
 #include "cpu/quantised.h"
-#include "cpu/shares.h"
+#include "cpu/shards.h"
 
 #include <dnnl_debug.h>
 #include <string.h>

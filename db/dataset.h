@@ -98,7 +98,7 @@ typedef struct {
     const char *estimators[SHARE_KINDS]; // what estimated this revision; NULL if nothing has
 
     // Loading sets both to a person's choice. The computed subset is never stored, so that it
-    // cannot go stale: annotate/ fills `subset` in memory, and pipeline/refresh.h has it do so.
+    // cannot go stale: annotate/ fills `subset` in memory, and dataset/open.h has it do so.
     Subset given_subset, subset;
     bool sorted_by_folder; // its folder's name gave `subset`
 

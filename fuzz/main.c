@@ -3,7 +3,7 @@
 #include "base/paths.h"
 #include "fuzz/fuzz.h"
 #include "ingest/ingest.h"
-#include "pipeline/synth.h"
+#include "dataset/synth.h"
 
 #include <stdint.h>
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 // cit-review's requests, with no socket, on a rendered photo. An input is "METHOD PATH HOST ORIGIN"
 // and then, from the next line, the body. $T stands for the token, and $V, $B and $P for the
 // sheet's version, base and picture, which no mutation would guess.
-#include "pipeline/review/review.h"
+#include "annotate/review/review.h"
 #include "base/files.h"
 #include "formats/read_labels.h"
 #include "fuzz/fuzz.h"

@@ -10,14 +10,14 @@ fuzz-weights fuzz-checkpoint fuzz-photo: FUZZ_RUNS = 1000
 FUZZ_MEGABYTES = 256
 fuzz-photo: FUZZ_MEGABYTES = 1100 # a photo at the limit
 
-# clang builds these with ASan, UBSan and coverage. What else they call comes from libcit.a.
+# clang builds these with ASan, UBSan and coverage. What else they call comes from internal.a.
 FUZZED := $(wildcard fuzz/*.c formats/read_*.c formats/class_*.c formats/*_results.c \
-		annotate/given*.c image/decode*.c model/nets/*.c) \
+		occlusion/given*.c image/decode*.c model/nets/*.c) \
 	$(patsubst %,formats/%.c,box_columns csv edit_voc label_json label_values marker marker_list \
 		safetensors shapes write_voc xml_stream) \
-	$(patsubst %,pipeline/review/%.c,change pictures review save tags) \
+	$(patsubst %,annotate/review/%.c,change pictures review save tags) \
 	base/output_folder.c db/photo_names.c image/exif.c ingest/fit.c model/graph/params.c \
-	model/model_file.c model/train/checkpoint.c pipeline/split_given.c
+	model/model_file.c model/train/checkpoint.c split/given.c
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 	-fno-sanitize-coverage=stack-depth
 
@@ -31,7 +31,7 @@ $(FUZZ)/obj/%.o: %.c
 	@clang $(filter-out -fopenmp,$(LANGUAGE)) $(WARNINGS) $(FUZZ_FLAGS) -MMD -MP -c $< -o $@
 -include $(wildcard $(FUZZED:%.c=$(FUZZ)/obj/%.d))
 
-$(FUZZ)/fuzzer: $(FUZZED:%.c=$(FUZZ)/obj/%.o) $(BUILD)/libcit.a
+$(FUZZ)/fuzzer: $(FUZZED:%.c=$(FUZZ)/obj/%.o) $(BUILD)/internal.a
 	@clang $(FUZZ_FLAGS) -Wl,--as-needed $^ $(LIBRARIES) -l:libgomp.so.1 -o $@
 
 .PHONY: fuzz $(FUZZ_TARGETS:%=fuzz-%)

@@ -1,8 +1,8 @@
 // People's tables and lists: as text, and as tags or a split for a few rendered photos.
-#include "annotate/given.h"
+#include "occlusion/given.h"
 #include "formats/csv.h"
 #include "fuzz/fuzz.h"
-#include "pipeline/split_given.h"
+#include "split/given.h"
 
 #include <math.h>
 #include <unistd.h>

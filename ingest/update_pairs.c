@@ -1,7 +1,7 @@
 // Gives each photo its label source: pairs the files by path, then settles each pairing.
 #include "base/digest.h"
 #include "base/paths.h"
-#include "ingest/contest.h"
+#include "ingest/matching.h"
 #include "ingest/pairing.h"
 
 // The part of the set that a file is for, as "train" in instances_train.json and train_labels.csv.

@@ -1,7 +1,7 @@
 # make install, make uninstall   under PREFIX (/usr/local), staged in DESTDIR if that is given
 # make dist, make deb            a tarball of the last commit, and a package, in build/
 # make check-install             proves each of them; PROOFS picks some
-VERSION := $(shell sed -n 's/.*CIT_VERSION "\(.*\)"/\1/p' cli/version.h)
+VERSION := $(shell sed -n 's/.*CIT_VERSION "\(.*\)"/\1/p' base/version.h)
 PROGRAMS := cit $(notdir $(LINKS))
 TARBALL := $(BUILD)/cit-$(VERSION).tar.gz
 PROOFS ?= deb readme tarball clone onednn3

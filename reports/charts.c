@@ -1,6 +1,6 @@
 #include "reports/charts.h"
 
-#include "reports/text.h"
+#include "formats/text.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // A comparison's words and tables.
 #include "base/words.h"
 #include "reports/comparison.h"
-#include "reports/text.h"
+#include "formats/text.h"
 #include "reports/wording.h"
 
 enum { NAME_ROOM = 18 };

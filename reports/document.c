@@ -2,7 +2,7 @@
 
 #include "base/output_folder.h"
 #include "base/parallel.h"
-#include "reports/text.h"
+#include "formats/text.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "reports/figure.h"
-#include "reports/table.h"
+#include "formats/table.h"
 
 enum { LINE_WIDTH = 100 }; // of the terminal
 

@@ -1,7 +1,7 @@
 // The tables and charts of why a run fails.
 #include "reports/charts.h"
 #include "reports/errors.h"
-#include "reports/text.h"
+#include "formats/text.h"
 #include "reports/wording.h"
 
 enum { LISTED = 10, MOST_CONFUSED_CLASSES = 30 };

@@ -1,6 +1,6 @@
 #include "reports/figure.h"
 
-#include "reports/text.h"
+#include "formats/text.h"
 
 #include <cairo-pdf.h>
 #include <math.h>

@@ -5,7 +5,7 @@
 #include "base/words.h"
 #include "image/decode.h"
 #include "image/encode.h"
-#include "reports/text.h"
+#include "formats/text.h"
 
 #include <libyuv.h>
 

@@ -3,7 +3,7 @@
 #include "base/embed.h"
 #include "base/files.h"
 #include "base/paths.h"
-#include "reports/text.h"
+#include "formats/text.h"
 
 #include <math.h>
 #include <string.h>

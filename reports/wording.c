@@ -2,7 +2,7 @@
 
 #include "base/words.h"
 #include "reports/report.h"
-#include "reports/share_table.h"
+#include "reports/fraction_table.h"
 
 Document *scored_document(const char *subject, const Evaluation *const *evaluations, int count)
 {

@@ -37,8 +37,8 @@ build/linters/bin/ruff:
 
 lint-pages:
 	@scripts/install-packages eslint node-js-yaml node-typescript node-css-tree
-	NODE_PATH=/usr/share/nodejs eslint --format unix annotate/review
-	tsc --project annotate/review
+	NODE_PATH=/usr/share/nodejs eslint --format unix annotate/review/page
+	tsc --project annotate/review/page
 	for sheet in $(call tracked,'*.css'); do scripts/lint-css $$sheet || exit; done
 
 lint-scripts: build/linters/bin/ruff lint-pages
@@ -46,3 +46,9 @@ lint-scripts: build/linters/bin/ruff lint-pages
 	build/linters/bin/ruff check $(PYTHON_FILES)
 	build/linters/bin/ruff format --check $(PYTHON_FILES)
 	build/linters/bin/mypy $(filter-out tests/%,$(PYTHON_FILES))
+
+# PHOTOS and MINUTES reach the script through the environment, so that spaces need no quoting here.
+.PHONY: demo
+demo: packages
+	@$(MAKE) --silent all
+	@scripts/demo $(BUILD)/bin build/demo

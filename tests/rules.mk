@@ -6,13 +6,13 @@ stored-example: all $(BUILD)/tools/seed-weights
 	@scripts/install-packages curl
 	tests/stored/make-example $(BUILD) tests/stored/$(VERSION)
 
-$(BUILD)/tools/seed-weights: $(call objects,tests/stored/seed) $(BUILD)/libcit.a
+$(BUILD)/tools/seed-weights: $(call objects,tests/stored/seed) $(BUILD)/internal.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
 # What tests/survive preloads into a command.
-run-tests: $(BUILD)/mishap.so $(BUILD)/no_hevc.so
-$(BUILD)/mishap.so $(BUILD)/no_hevc.so: $(BUILD)/%.so: tests/survive/mishap/%.c
+run-tests: $(BUILD)/faults.so $(BUILD)/no_hevc.so
+$(BUILD)/faults.so $(BUILD)/no_hevc.so: $(BUILD)/%.so: tests/survive/inject/%.c
 	@mkdir -p $(@D)
 	@$(CC) -std=c17 -D_GNU_SOURCE $(WARNINGS) $(CFLAGS) -fPIC -shared $< -o $@
 

@@ -10,9 +10,9 @@ $(BUILD)/obj/tools/leaves/%.o $(BUILD)/obj/tools/orchard.o: CFLAGS += -O3 -march
 
 $(BUILD)/tools/train-leaves: $(call objects,tools/leaves)
 $(BUILD)/tools/train-starter: $(call objects,tools/starter)
-$(BUILD)/tools/train-leaves $(BUILD)/tools/train-starter: $(call objects,tools) $(BUILD)/libcit.a
+$(BUILD)/tools/train-leaves $(BUILD)/tools/train-starter: $(call objects,tools) $(BUILD)/internal.a
 	@mkdir -p $(@D)
-	@$(LINK) $(filter %.o,$^) $(BUILD)/libcit.a $(LIBRARIES) -o $@
+	@$(LINK) $(filter %.o,$^) $(BUILD)/internal.a $(LIBRARIES) -o $@
 
 .PHONY: leaf-weights starter-weights
 leaf-weights: $(BUILD)/tools/train-leaves

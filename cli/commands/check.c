@@ -1,9 +1,9 @@
-#include "pipeline/check.h"
+#include "dataset/check/check.h"
 #include "base/words.h"
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/problem_list.h"
-#include "pipeline/refresh.h"
+#include "dataset/open.h"
 
 #include <stdlib.h>
 

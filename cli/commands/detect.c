@@ -4,8 +4,8 @@
 #include "cli/model_options.h"
 #include "ingest/scan.h"
 #include "model/contents.h"
-#include "pipeline/detect/drawings.h"
-#include "reports/counts.h"
+#include "count/drawings.h"
+#include "count/counts.h"
 
 enum {
     KEY_DRAW = 256,

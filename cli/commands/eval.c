@@ -2,9 +2,9 @@
 #include "cli/command.h"
 #include "cli/scores_json.h"
 #include "cli/scoring_options.h"
-#include "pipeline/refresh.h"
-#include "pipeline/runs/runs.h"
-#include "pipeline/scoring/import_results.h"
+#include "dataset/open.h"
+#include "experiment/runs/runs.h"
+#include "experiment/import/import_results.h"
 
 #include <stdlib.h>
 

@@ -1,12 +1,12 @@
-#include "pipeline/export.h"
+#include "dataset/export/export.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/json.h"
 #include "cli/model_options.h"
 #include "cli/size_option.h"
 #include "model/onnx/export.h"
-#include "pipeline/refresh.h"
-#include "reports/table.h"
+#include "dataset/open.h"
+#include "formats/table.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/json.h"
-#include "pipeline/refresh.h"
-#include "reports/table.h"
+#include "dataset/open.h"
+#include "formats/table.h"
 
 #include <stdlib.h>
 

@@ -4,8 +4,8 @@
 #include "cli/model_options.h"
 #include "formats/class_name.h"
 #include "formats/class_suffix.h"
-#include "pipeline/prelabel/labelimg.h"
-#include "reports/table.h"
+#include "annotate/prelabel/labelimg.h"
+#include "formats/table.h"
 
 enum { KEY_OUT = 256, KEY_CLASS, KEY_NEXT, KEY_SUBSET, KEY_RANDOM, KEY_SEED, KEY_ACCEPT };
 enum { COMMANDS_SHOWN = 8, MOST_PICKS = 100000 };

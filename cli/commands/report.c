@@ -1,7 +1,7 @@
-#include "annotate/given.h"
+#include "occlusion/given.h"
 #include "cli/reporting.h"
 #include "cli/scoring_options.h"
-#include "pipeline/refresh.h"
+#include "dataset/open.h"
 
 #include <stdlib.h>
 

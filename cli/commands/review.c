@@ -1,8 +1,8 @@
 #include "cli/ingesting.h"
 #include "cli/json.h"
 #include "db/census.h"
-#include "pipeline/next_step.h"
-#include "pipeline/review/server.h"
+#include "experiment/next_step.h"
+#include "annotate/review/server.h"
 
 #include <glib-unix.h>
 #include <stdlib.h>

@@ -3,9 +3,9 @@
 #include "cli/reporting.h"
 #include "cli/stop.h"
 #include "cli/training.h"
-#include "pipeline/refresh.h"
-#include "pipeline/runs/runs.h"
-#include "pipeline/runs/samples.h"
+#include "dataset/open.h"
+#include "experiment/runs/runs.h"
+#include "experiment/runs/samples.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
-#include "ingest/screen.h"
+#include "dataset/screen/rules.h"
 #include "cli/filter_options.h"
 #include "cli/ingesting.h"
 #include "cli/json.h"
 #include "db/census.h"
-#include "pipeline/photo_paths.h"
-#include "pipeline/refresh.h"
+#include "dataset/photo_paths.h"
+#include "dataset/open.h"
 
 #include <stdlib.h>
 

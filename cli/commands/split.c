@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/split_summary.h"
-#include "pipeline/refresh.h"
+#include "dataset/open.h"
 
 #include <stdlib.h>
 

@@ -3,10 +3,10 @@
 #include "db/photos.h"
 #include "db/prelabels.h"
 #include "db/runs.h"
-#include "pipeline/next_step.h"
-#include "pipeline/refresh.h"
-#include "reports/share_table.h"
-#include "reports/table.h"
+#include "experiment/next_step.h"
+#include "dataset/open.h"
+#include "reports/fraction_table.h"
+#include "formats/table.h"
 
 #include <stdlib.h>
 

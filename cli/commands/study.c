@@ -1,10 +1,10 @@
-#include "pipeline/runs/study.h"
+#include "experiment/study.h"
 #include "base/words.h"
 #include "cli/reporting.h"
 #include "cli/stop.h"
 #include "cli/training.h"
 #include "db/runs.h"
-#include "pipeline/refresh.h"
+#include "dataset/open.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "pipeline/synth.h"
+#include "dataset/synth.h"
 #include "base/words.h"
 #include "cli/command.h"
 #include "cli/json.h"

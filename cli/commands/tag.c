@@ -1,15 +1,15 @@
-#include "annotate/folders.h"
+#include "occlusion/folders.h"
 #include "base/note_limit.h"
 #include "base/paths.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/tag_summary.h"
 #include "formats/csv.h"
-#include "pipeline/photo_paths.h"
-#include "pipeline/refresh.h"
-#include "pipeline/tag/pictures.h"
-#include "pipeline/tag/request.h"
-#include "pipeline/tag/update.h"
+#include "dataset/photo_paths.h"
+#include "dataset/open.h"
+#include "occlusion/picture_files.h"
+#include "occlusion/request.h"
+#include "occlusion/update.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "cli/json.h"
 #include "cli/stop.h"
 #include "cli/training.h"
-#include "pipeline/refresh.h"
+#include "dataset/open.h"
 
 enum { KEY_SUBSET = 256, KEY_FOLD, KEY_RESUME };
 

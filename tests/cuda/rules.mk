@@ -33,7 +33,7 @@ $(BUILD)/harness/lib/libcit-cuda.so: $(filter-out %/libraries.o,$(CUDA_HOST_OBJE
 
 $(BUILD)/harness/planner: $(BUILD)/obj/shared/tests/cuda/planner/planner.o \
 		$(patsubst %,$(BUILD)/obj/shared/cuda/%.o,convolution descriptors engines libraries) \
-		$(BUILD)/libcit.a | $(BUILD)/harness/driver/libcuda.so.1
+		$(BUILD)/internal.a | $(BUILD)/harness/driver/libcuda.so.1
 	@$(LINK) $^ $(LINK_CUDNN) $(LIBRARIES) -o $@
 
 # cuDNN wants to find every function of the driver. The toolkit's stub gives their names.

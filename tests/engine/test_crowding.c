@@ -1,4 +1,4 @@
-#include "cpu/crowding.h"
+#include "base/crowding.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

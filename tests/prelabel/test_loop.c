@@ -1,5 +1,5 @@
 // From unlabelled photos to a trained model's pre-labels, as in docs/tutorial.md.
-#include "tests/curate/listing.h"
+#include "tests/support/listing.h"
 #include "tests/prelabel/labelimg.h"
 #include "tests/review/client.h"
 

@@ -1,6 +1,6 @@
 // Which photos --next picks, and where in the split they land.
-#include "annotate/next.h"
-#include "tests/curate/listing.h"
+#include "annotate/prelabel/sampling.h"
+#include "tests/support/listing.h"
 #include "tests/prelabel/labelimg.h"
 
 enum { POOL = 6 };

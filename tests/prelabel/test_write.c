@@ -1,5 +1,5 @@
 // What cit-prelabel writes, where, and what it leaves alone.
-#include "annotate/prelabel_file.h"
+#include "annotate/prelabel/prelabel_file.h"
 #include "tests/prelabel/labelimg.h"
 
 #include <linux/capability.h>

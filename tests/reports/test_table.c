@@ -1,4 +1,4 @@
-#include "reports/table.h"
+#include "formats/table.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 // What the server gives, to whom, and what it refuses.
 #include "image/decode.h"
-#include "pipeline/review/review.h"
+#include "annotate/review/review.h"
 #include "tests/ingest/folder.h"
 #include "tests/review/client.h"
 

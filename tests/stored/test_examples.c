@@ -1,5 +1,5 @@
 // Each folder here is a project as one release wrote it, and every later cit must open it whole.
-#include "annotate/occlusion.h"
+#include "occlusion/estimate.h"
 #include "db/dataset.h"
 #include "db/schema.h"
 #include "db/sql.h"

@@ -1,0 +1,48 @@
+// What answers each kind of request, and what those share.
+#pragma once
+
+#include "db/db.h"
+#include "formats/json_values.h"
+#include "annotate/review/review.h"
+
+enum {
+    HTTP_OK = 200,
+    HTTP_BAD_REQUEST = 400,
+    HTTP_FORBIDDEN = 403,
+    HTTP_NOT_FOUND = 404,
+    HTTP_CONFLICT = 409,
+    HTTP_TOO_LARGE = 413,
+    HTTP_FAILURE = 500,
+};
+
+struct Review {
+    char *db_path, *token;
+    GAsyncQueue *idle; // Dbs. None closes before the end, which would drop the others' file locks
+    GMutex saving, remembering;
+    GHashTable *ingested; // digests of a photo's files that an ingest is known to have seen
+};
+
+// One request that was admitted.
+typedef struct {
+    Review *review;
+    Db *db; // its own while it lasts
+    int64_t photo_id;
+    const json_t *body;
+} Call;
+
+// Takes the reference.
+ReviewAnswer answer_json(int status, json_t *value);
+ReviewAnswer answer_message(int status, const char *message);
+ReviewAnswer answer_error(const Error *error); // a usage error is the request's fault
+ReviewAnswer answer_no_photo(void);
+
+// A hash as the text that paths and JSON carry: JavaScript's numbers are too short for one.
+json_t *json_hash(uint64_t hash);
+
+ReviewAnswer answer_gallery(const Call *call);
+ReviewAnswer answer_sheet(const Call *call);
+ReviewAnswer answer_save(const Call *call);
+ReviewAnswer answer_tag(const Call *call);
+
+// `name` is HASH-SIZE.jpg, where the size is thumb, screen or full.
+ReviewAnswer answer_picture(const Call *call, const char *name);

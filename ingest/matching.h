@@ -1,0 +1,19 @@
+// Settles which file labels which photo, among those that fit each other equally well by path.
+#pragma once
+
+#include "ingest/ownership.h"
+
+typedef struct {
+    GPtrArray *photos;     // of Found; settling may add rivals
+    GPtrArray *sources;    // of LabelSource
+    bool beside, mirrored; // as in a Pairing
+} Contest;
+
+typedef struct {
+    Claims claims;
+    GHashTable *used;          // the sources that some contest has held
+    GHashTable *photo_folders; // the paths of all that hold a photo
+} Referee;
+
+// Gives the photos that are not settled yet a source or a pairing fault, if one is theirs.
+void contest_settle(const Referee *referee, const Contest *contest);

@@ -1,4 +1,4 @@
-# make          build build/bin/cit and its links
+# make          build build/bin/cit and its links, and build/lib/libcit.so
 # make test     install what is missing, build and run the tests
 # make demo     render a small orchard, train on it and report; PHOTOS=DIR uses your photos
 # make lint     clang-format, clang-tidy and the script linters
@@ -9,7 +9,7 @@ PACKAGES := gcc libc6-dev pkg-config libglib2.0-dev libsqlite3-dev libxml2-dev l
 	libpng-dev libheif-dev libexif-dev libyuv-dev libjansson-dev libyajl-dev libyaml-dev \
 	libcsv-dev libxxhash-dev libcairo2-dev libdnnl-dev libmicrohttpd-dev libcriterion-dev \
 	libonnx-dev libprotobuf-c-dev protobuf-c-compiler libtiff-dev libwebp-dev libstb-dev
-TEST_PACKAGES := mandoc bash-completion curl
+TEST_PACKAGES := mandoc bash-completion curl g++
 MODULES := glib-2.0 sqlite3 libxml-2.0 libjpeg libpng libheif libexif jansson yajl yaml-0.1 \
 	libxxhash cairo libmicrohttpd libprotobuf-c libtiff-4 libwebp libwebpdemux stb
 PLAIN_LIBRARIES := -lyuv -lcsv -lm
@@ -22,7 +22,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address$(shell echo ,)undefined -fno-sanitize-recover=all)
 LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -fopenmp -fno-math-errno -fno-trapping-math \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(MODULES) 2>/dev/null))
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS) -fPIC \
+	-fno-semantic-interposition -MMD -MP
 LINK = $(CC) -fopenmp $(SANITIZERS) -Wl,--as-needed $(LDFLAGS)
 LIBRARIES = $(shell pkg-config --libs $(MODULES)) $(PLAIN_LIBRARIES)
 
@@ -38,7 +39,7 @@ all: $(BUILD)/bin/cit $(LINKS)
 # Each part with build rules of its own keeps them beside its code.
 include bench/rules.mk $(filter-out bench/rules.mk,$(wildcard */rules.mk))
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c Makefile
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
 	@$(COMPILE) -c $< -o $@
@@ -54,7 +55,7 @@ $(BUILD)/bin/cit: $(call objects,cli cli/commands) $(BUILD)/internal.a
 $(LINKS): | $(BUILD)/bin/cit
 	@ln -sf cit $@
 
-$(BUILD)/cit-tests: $(TEST_OBJECTS) $(BUILD)/internal.a
+$(BUILD)/cit-tests: $(TEST_OBJECTS) $(API_OBJECTS) $(BUILD)/internal.a
 	@$(LINK) $^ $(LIBRARIES) -lcriterion -o $@
 
 packages:
@@ -67,8 +68,8 @@ test: packages
 
 # ONLY='suite/*' picks tests. Tests run side by side, so idle OpenMP threads must not spin.
 run-tests: all $(BUILD)/cit-tests
-	CIT_BIN=$(abspath $(BUILD)/bin) OMP_WAIT_POLICY=passive $(BUILD)/cit-tests \
-		$(if $(ONLY),--filter '$(ONLY)')
+	CIT_BIN=$(abspath $(BUILD)/bin) CIT_SANITIZERS='$(SANITIZERS)' OMP_WAIT_POLICY=passive \
+		$(BUILD)/cit-tests $(if $(ONLY),--filter '$(ONLY)')
 
 clean:
 	rm -rf build

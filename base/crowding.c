@@ -11,11 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LOOK_MICROSECONDS = 50000, CALM_LOOKS = 10 };
+enum { POLL_MICROSECONDS = 50000, CALM_POLLS = 10 };
 
 static GThread *watcher;
 static GAsyncQueue *alarm_bell;
-static int ending;
+static int allowed, ending;
 
 // How long this process's threads have been ready to run but without a core.
 static double seconds_queued(void)
@@ -31,12 +31,12 @@ static double seconds_queued(void)
     return total;
 }
 
-static gboolean look_crowded(void)
+static gboolean poll_crowded(void)
 {
     const double before = seconds_queued();
-    g_async_queue_timeout_pop(alarm_bell, LOOK_MICROSECONDS);
+    g_async_queue_timeout_pop(alarm_bell, POLL_MICROSECONDS);
     return !g_atomic_int_get(&ending) &&
-           seconds_queued() - before > 0.25 * LOOK_MICROSECONDS / G_USEC_PER_SEC;
+           seconds_queued() - before > 0.25 * POLL_MICROSECONDS / G_USEC_PER_SEC;
 }
 
 // The team ends with the thread that made it.
@@ -44,15 +44,15 @@ static void *hold_idle_team(void *size)
 {
 #pragma omp parallel num_threads(GPOINTER_TO_INT(size))
 #pragma omp master
-    for (int calm = 0; calm < CALM_LOOKS && !g_atomic_int_get(&ending);)
-        calm = look_crowded() ? 0 : calm + 1;
+    for (int calm = 0; calm < CALM_POLLS && !g_atomic_int_get(&ending);)
+        calm = poll_crowded() ? 0 : calm + 1;
     return NULL;
 }
 
 static void *watch(void *team_size)
 {
     while (!g_atomic_int_get(&ending))
-        if (look_crowded())
+        if (poll_crowded())
             g_thread_join(g_thread_new("idle team", hold_idle_team, team_size));
     return NULL;
 }
@@ -65,11 +65,17 @@ static void stop_watching(void)
     g_thread_join(watcher);
 }
 
+void crowding_allow(void)
+{
+    allowed = 1;
+}
+
 void crowding_watch(void)
 {
     static int started;
     const int threads = omp_get_max_threads(), spare_cores = omp_get_num_procs() - threads;
-    if (threads == 1 || spare_cores < 0 || !g_atomic_int_compare_and_exchange(&started, 0, 1))
+    if (!allowed || threads == 1 || spare_cores < 0 ||
+        !g_atomic_int_compare_and_exchange(&started, 0, 1))
         return;
     // libgomp ends the process if it cannot start the idle team.
     if (threads_affordable() < threads + spare_cores + 3)

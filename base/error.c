@@ -14,3 +14,9 @@ void error_prefix(Error *error, const char *prefix)
     const Error inner = *error;
     error_set(error, inner.kind, "%s: %s", prefix, inner.message);
 }
+
+void error_classify(Error *error, ErrorKind kind)
+{
+    if (error->kind == ERROR_FAILURE)
+        error->kind = kind;
+}

@@ -6,9 +6,14 @@
 
 typedef enum {
     ERROR_FAILURE,
-    ERROR_USAGE,   // the user's options are wrong
-    ERROR_MEMORY,  // a smaller job may succeed
-    ERROR_MACHINE, // the input may be fine: this machine lacks something for it
+    ERROR_USAGE,     // the user's options are wrong
+    ERROR_MEMORY,    // a smaller job may succeed
+    ERROR_MACHINE,   // the input may be fine: this machine lacks something for it
+    ERROR_NOT_FOUND, // no such file, dataset or run
+    ERROR_DAMAGED,   // a file is not what it should be
+    ERROR_STORAGE,   // the disk is full, or may not be written
+    ERROR_BUSY,      // another program holds what the job needs
+    ERROR_CANCELLED,
 } ErrorKind;
 
 typedef struct {
@@ -17,6 +22,9 @@ typedef struct {
 } Error;
 
 void error_set(Error *error, ErrorKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+// Gives a plain failure a kind, where only the caller knows what failed.
+void error_classify(Error *error, ErrorKind kind);
 
 // Puts "prefix: " before the message.
 void error_prefix(Error *error, const char *prefix);

@@ -11,7 +11,8 @@ GBytes *file_read(const char *path, size_t max_size, Error *error)
     char *bytes = NULL;
     gsize size = 0;
     if (stat(path, &status) != 0)
-        error_set(error, ERROR_FAILURE, "%s: %s", path, g_strerror(errno));
+        error_set(error, errno == ENOENT ? ERROR_NOT_FOUND : ERROR_FAILURE, "%s: %s", path,
+                  g_strerror(errno));
     else if (!S_ISREG(status.st_mode))
         error_set(error, ERROR_FAILURE, "%s: not a regular file", path);
     else if ((size_t)status.st_size > max_size)
@@ -29,7 +30,7 @@ static bool write_whole(const char *path, const void *bytes, size_t size,
     g_autoptr(GError) cause = NULL;
     const GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | syncing;
     if (!g_file_set_contents_full(path, bytes, (gssize)size, flags, 0666, &cause))
-        return fail(error, "%s: %s", path, cause->message);
+        return fail_as(error, ERROR_STORAGE, "%s: %s", path, cause->message);
     return true;
 }
 
@@ -53,13 +54,14 @@ bool folder_check_writable(const char *folder, Error *error)
     g_autofree char *parent = g_path_get_dirname(folder);
     if (cause == ENOENT && !g_str_equal(parent, folder))
         return folder_check_writable(parent, error);
-    return fail(error, "%s: cannot write there: %s; choose another place", folder,
-                g_strerror(cause));
+    return fail_as(error, ERROR_STORAGE, "%s: cannot write there: %s; choose another place", folder,
+                   g_strerror(cause));
 }
 
 bool folder_make(const char *path, Error *error)
 {
     if (g_mkdir_with_parents(path, 0777) != 0)
-        return fail(error, "%s: cannot make this folder: %s", path, g_strerror(errno));
+        return fail_as(error, ERROR_STORAGE, "%s: cannot make this folder: %s", path,
+                       g_strerror(errno));
     return true;
 }

@@ -92,7 +92,8 @@ static bool remove_files(const char *path, const GPtrArray *names, Error *error)
 
 static bool fail_to_write(const OutputFolder *folder, Error *error)
 {
-    return fail(error, "%s: cannot write here: %s", folder->path, g_strerror(errno));
+    return fail_as(error, ERROR_STORAGE, "%s: cannot write here: %s", folder->path,
+                   g_strerror(errno));
 }
 
 static bool lock_list(OutputFolder *folder, const char *list_path, Error *error)
@@ -101,7 +102,8 @@ static bool lock_list(OutputFolder *folder, const char *list_path, Error *error)
     if (folder->list < 0)
         return fail_to_write(folder, error);
     if (flock(folder->list, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return fail(error, "%s: another cit is writing here; wait for it", folder->path);
+        return fail_as(error, ERROR_BUSY, "%s: another cit is writing here; wait for it",
+                       folder->path);
     return true;
 }
 
@@ -125,11 +127,15 @@ OutputFolder *output_folder_open(const char *path, const char *list_name, const 
     g_autoptr(OutputFolder) folder = g_new(OutputFolder, 1);
     folder->path = g_strdup(path);
     // Locked before it is read, or another cit's newest files would look like a stranger's.
-    const bool ok =
-        lock_list(folder, list_path, error) && find_our_files(path, list_path, ours, error) &&
-        check_way_is_clear(path, names, ours, error) && remove_files(path, ours, error) &&
-        (ftruncate(folder->list, 0) == 0 || fail_to_write(folder, error));
-    return ok ? g_steal_pointer(&folder) : NULL;
+    if (!lock_list(folder, list_path, error) || !find_our_files(path, list_path, ours, error))
+        return NULL;
+    if (!check_way_is_clear(path, names, ours, error) || !remove_files(path, ours, error))
+        return NULL;
+    if (ftruncate(folder->list, 0) != 0) {
+        fail_to_write(folder, error);
+        return NULL;
+    }
+    return g_steal_pointer(&folder);
 }
 
 bool output_folder_write(OutputFolder *folder, const char *name, const void *bytes, size_t size,

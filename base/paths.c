@@ -68,3 +68,21 @@ char *path_folded(const char *path)
     g_autofree char *folded = g_utf8_casefold(path, -1);
     return g_utf8_normalize(folded, -1, G_NORMALIZE_NFC);
 }
+
+const char *path_place(GHashTable *places, const char *path)
+{
+    void *key = NULL;
+    if (g_hash_table_lookup_extended(places, path, &key, NULL))
+        return key;
+    g_autofree char *parent = g_path_get_dirname(path);
+    const bool at_top = g_str_equal(parent, path) || g_str_equal(path_name(path), "..");
+    return at_top ? NULL : path_place(places, parent);
+}
+
+char *name_claim(GHashTable *taken, const char *wanted)
+{
+    GString *name = g_string_new(wanted);
+    for (int number = 2; !g_hash_table_add(taken, path_folded(name->str)); number++)
+        g_string_printf(name, "%s-%d", wanted, number);
+    return g_string_free(name, FALSE);
+}

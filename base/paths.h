@@ -1,6 +1,7 @@
 // Paths as text: nothing here touches the disk.
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 
 // What follows the last slash. It points into `path`.
@@ -23,3 +24,10 @@ char *path_relative(const char *path, const char *folder);
 
 // Without letter case, and with accents joined, which macOS writes apart. The caller frees it.
 char *path_folded(const char *path);
+
+// The key of `places` that is `path` or the nearest folder above it, or NULL.
+const char *path_place(GHashTable *places, const char *path);
+
+// `wanted`, or else the first of wanted-2, wanted-3... that `taken` lacks in any letter case. It is
+// added there; `taken` is a set that frees its keys. The caller frees the result.
+char *name_claim(GHashTable *taken, const char *wanted);

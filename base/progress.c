@@ -2,6 +2,17 @@
 
 static GMutex one_at_a_time;
 
+bool progress_is_cancelled(const Progress *progress)
+{
+    return progress && __atomic_load_n(&progress->cancelled, __ATOMIC_RELAXED);
+}
+
+bool progress_go_on(const Progress *progress, Error *error)
+{
+    return !progress_is_cancelled(progress) ||
+           fail_as(error, ERROR_CANCELLED, "the job was cancelled");
+}
+
 void progress_advance(Progress *progress, const char *task, double fraction, const char *detail)
 {
     if (!progress)

@@ -65,7 +65,7 @@ bench-new-fruit: all $(BENCH_PYTHON)
 	$(BENCH_RUN) bench.timings.new_fruit $(PARTS)
 
 bench-next: all $(BENCH_PYTHON)
-	OMP_NUM_THREADS=1 $(BENCH_RUN) bench.timings.next_picks
+	$(BENCH_RUN) bench.timings.next_picks
 
 # Debian's Python has Selenium.
 bench-review: override BENCH_PYTHON := /usr/bin/python3

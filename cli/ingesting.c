@@ -32,16 +32,6 @@ void print_line(FILE *to, const char *format, ...)
     fprintf(to, "%s\n", line);
 }
 
-static bool check_paths(const char *const *paths, Error *error)
-{
-    for (; names_any(paths); paths++)
-        if (!g_file_test(*paths, G_FILE_TEST_EXISTS))
-            return fail(error,
-                        "%s: no such file or folder; check the name, and that its disk is mounted",
-                        *paths);
-    return true;
-}
-
 static void print_json(const IngestChanges *changes, const int *counts, const GPtrArray *unusable)
 {
     json_t *states = json_counts(STATE_NAMES, counts, STATE_COUNT), *files = json_array();
@@ -84,13 +74,7 @@ static void print_summary(const IngestChanges *changes, const int *counts, guint
 int ingest_and_report(const IngestRequest *request, CommonOptions common, FILE *summary)
 {
     Error error;
-    if (!check_paths(request->photos, &error) || !check_paths(request->labels, &error))
-        return command_failed(&error);
-    if (names_any(request->photos) && !g_file_test(common.db, G_FILE_TEST_EXISTS) &&
-        !ingest_check_for_photos(request->photos, &error))
-        return command_failed(&error);
-    g_autoptr(Db) db =
-        db_open(common.db, names_any(request->photos) ? DB_CREATE : DB_EXISTING, &error);
+    g_autoptr(Db) db = ingest_open(common.db, request, &error);
     IngestChanges changes;
     int counts[STATE_COUNT];
     if (!db || !ingest(db, request, &changes, terminal_progress(), &error) ||
@@ -105,11 +89,11 @@ int ingest_and_report(const IngestRequest *request, CommonOptions common, FILE *
         if (g_array_index(remarks, Remark, i).set_aside)
             g_ptr_array_add(unusable, &g_array_index(remarks, Remark, i));
     name_files(unusable);
-    if (changes.barren)
+    if (changes.empty_path)
         print_line(stderr,
                    "%s: no photos or label files are there yet; if it is the wrong "
                    "place, `cit-ingest --forget` it",
-                   changes.barren);
+                   changes.empty_path);
     if (common.json)
         print_json(&changes, counts, unusable);
     else

@@ -14,9 +14,7 @@ json_t *json_detections(Detections found, const char *const *classes)
 
 void json_print_line(json_t *value)
 {
-    // At 15 digits a rounded number prints as it reads, without binary noise.
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    char *text = json_line(value);
     puts(text);
     free(text);
-    json_decref(value);
 }

@@ -1,4 +1,5 @@
 // The one program behind every command: `cit ingest` and `cit-ingest` are the same.
+#include "base/crowding.h"
 #include "base/threads.h"
 #include "cli/command.h"
 #include "cli/manual.h"
@@ -96,6 +97,7 @@ int main(int argc, char **argv)
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_glib_error, NULL);
     g_log_writer_default_set_use_stderr(TRUE); // debugging messages must stay out of the results
     threads_fit_limits();
+    crowding_allow();
     db_set_waiting(terminal_progress(), DB_PATIENCE_SECONDS);
     return command_finish(dispatch(argc, argv));
 }

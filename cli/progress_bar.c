@@ -72,6 +72,6 @@ static void note(Progress *self, const char *line)
 
 Progress *terminal_progress(void)
 {
-    static ProgressBar bar = {.callbacks = {advance, note}};
+    static ProgressBar bar = {.callbacks = {.advance = advance, .note = note}};
     return &bar.callbacks;
 }

@@ -2,9 +2,10 @@
 
 #include "base/files.h"
 #include "base/paths.h"
-#include "cli/scores_json.h"
+#include "cli/json.h"
 #include "ingest/scan.h"
 #include "reports/page.h"
+#include "reports/scores_json.h"
 
 enum { KEY_CSV = 900, KEY_LATEX, KEY_HTML, KEY_FIGURES };
 
@@ -61,17 +62,13 @@ bool forms_check_against(const Forms *forms, Db *db, Error *error)
 {
     if (!forms->figures || is_ours_alone(forms->figures))
         return true;
-    g_autoptr(GArray) roots = db_roots(db, error);
-    g_autofree char *stored = db_stored_path(db, forms->figures);
-    for (guint i = 0; roots && i < roots->len; i++) {
-        const Root *root = &g_array_index(roots, Root, i);
-        if (!root->labels_only && path_is_within(stored, root->path))
-            return fail(
-                error,
+    g_autofree char *root = NULL;
+    if (!db_photo_root_of(db, forms->figures, &root, error))
+        return false;
+    return !root ||
+           fail(error,
                 "%s: the dataset would take charts there for photos; give --figures a new folder",
                 forms->figures);
-    }
-    return roots != NULL;
 }
 
 // The charts come first, while their folder may still be empty of the page.
@@ -95,7 +92,7 @@ static bool write_files(const Document *document, const Forms *forms, Error *err
 static void print_report(const Report *report, const Errors *errors, const Forms *forms)
 {
     if (forms->json) {
-        print_report_json(report, errors);
+        json_print_line(report_json(report, errors));
     } else if (forms->csv && errors) {
         errors_print_csv(errors, stdout);
     } else if (forms->csv) {
@@ -108,7 +105,7 @@ static void print_report(const Report *report, const Errors *errors, const Forms
     }
 }
 
-bool report_run(Db *db, Dataset *dataset, const EvalRequest *request, ReportOptions options,
+bool report_run(Db *db, const Dataset *dataset, const EvalRequest *request, ReportOptions options,
                 bool errors, const Forms *forms, Error *error)
 {
     g_autoptr(Evaluation) evaluation = evaluate(db, dataset, request, terminal_progress(), error);
@@ -132,19 +129,19 @@ bool report_run(Db *db, Dataset *dataset, const EvalRequest *request, ReportOpti
     return write_files(document, forms, error);
 }
 
-bool compare_runs(Db *db, Dataset *dataset, const Lineup *lineup, const char *title,
+bool compare_runs(Db *db, const Dataset *dataset, const RunSelection *selection, const char *title,
                   const EvalRequest *request, ReportOptions options, const Forms *forms,
                   Error *error)
 {
     g_autoptr(GPtrArray) evaluations =
-        evaluate_together(db, dataset, request, lineup->runs, terminal_progress(), error);
+        evaluate_together(db, dataset, request, selection->runs, terminal_progress(), error);
     if (!evaluations)
         return false;
     options.curves = forms_illustrated(forms);
-    g_autoptr(Comparison) comparison = comparison_new(lineup->contenders, evaluations, options);
+    g_autoptr(Comparison) comparison = comparison_new(selection->run_groups, evaluations, options);
     g_autoptr(Document) document = comparison_document(comparison, title, options.curves);
     if (forms->json)
-        print_comparison_json(comparison);
+        json_print_line(comparison_json(comparison));
     else if (forms->csv)
         comparison_print_csv(comparison, stdout);
     else

@@ -25,10 +25,10 @@ static inline bool forms_illustrated(const Forms *forms)
 }
 
 // Evaluates the run and gives its report in those forms; with `errors`, why it fails as well.
-bool report_run(Db *db, Dataset *dataset, const EvalRequest *request, ReportOptions options,
+bool report_run(Db *db, const Dataset *dataset, const EvalRequest *request, ReportOptions options,
                 bool errors, const Forms *forms, Error *error);
 
 // The same for runs side by side.
-bool compare_runs(Db *db, Dataset *dataset, const Lineup *lineup, const char *title,
+bool compare_runs(Db *db, const Dataset *dataset, const RunSelection *selection, const char *title,
                   const EvalRequest *request, ReportOptions options, const Forms *forms,
                   Error *error);

@@ -34,26 +34,27 @@ static const Tally *totals_of(const GArray *rows)
     return g_array_index(rows, SplitRow, rows->len - 1).parts;
 }
 
-static void print_sizes(const Dataset *dataset, const SplitOutcome *outcome, const Tally *totals)
+static void print_sizes(const SplitOutcome *outcome, const Tally *totals)
 {
-    const double *wanted = outcome->settings.sizes;
+    const double *wanted = outcome->split->settings.sizes;
     const int photos = MAX(1, totals[0].photos + totals[1].photos + totals[2].photos);
-    printf("Split %" G_GINT64_FORMAT, dataset->split);
+    printf("Split %" G_GINT64_FORMAT, outcome->split->id);
     if (!outcome->is_new && outcome->placed)
         printf(", with %s", counted(outcome->placed, "new photo"));
     else if (!outcome->is_new)
         printf(", unchanged");
     bool missed = false;
     for (int part = 0; part < PART_COUNT; part++) {
-        const double share = wanted[part] / (wanted[0] + wanted[1] + wanted[2]);
+        const double fraction = wanted[part] / (wanted[0] + wanted[1] + wanted[2]);
         printf("%s %d %s (%.1f%%)", part ? "," : ":", totals[part].photos, PART_NAMES[part],
                100.0 * totals[part].photos / photos);
-        missed |= fabs(totals[part].photos - share * photos) >= 1;
+        missed |= fabs(totals[part].photos - fraction * photos) >= 1;
     }
     printf(".\n");
     if (missed && outcome->is_new)
         printf("That is as near to %g:%g:%g as whole groups%s allow.\n", wanted[0], wanted[1],
-               wanted[2], count_train_only(dataset) ? ", and the picks that join train only," : "");
+               wanted[2],
+               count_train_only(outcome->split) ? ", and the picks that join train only," : "");
     for (int reason = LEFT_BRIDGE; reason < LEFT_KINDS; reason++)
         if (outcome->left_out[reason])
             printf("Left out: %s %s.\n", counted(outcome->left_out[reason], "labelled photo"),
@@ -81,33 +82,33 @@ static void print_leaks(const GArray *leaks)
 {
     int by_part[PART_COUNT] = {0};
     for (guint i = 0; i < leaks->len; i++)
-        by_part[g_array_index(leaks, Leak, i).photo->part]++;
+        by_part[g_array_index(leaks, Leak, i).part]++;
     printf("\nLeaks: %d val and %d test photos share a group with a photo of an earlier part, and "
            "will flatter the scores.\n",
            by_part[PART_VAL], by_part[PART_TEST]);
     for (guint i = 0; i < MIN(leaks->len, LEAKS_SHOWN); i++) {
         const Leak leak = g_array_index(leaks, Leak, i);
-        printf("  %s (%s) %s %s (%s)\n", leak.photo->path, PART_NAMES[leak.photo->part],
+        printf("  %s (%s) %s %s (%s)\n", leak.photo->path, PART_NAMES[leak.part],
                leak.photo->hash == leak.source->hash ? "is a copy of" : "belongs with",
-               leak.source->path, PART_NAMES[leak.source->part]);
+               leak.source->path, PART_NAMES[leak.source_part]);
     }
     printf(
         "`cit-split --json` lists them all, and `cit-split --new` makes a split without leaks.\n");
 }
 
-void split_print_text(const Dataset *dataset, const SplitOutcome *outcome, const GArray *leaks)
+void split_print_text(const SplitOutcome *outcome, const GArray *leaks)
 {
-    g_autoptr(GArray) rows = split_rows(dataset);
-    print_sizes(dataset, outcome, totals_of(rows));
-    const int fold_count = outcome->settings.folds;
+    g_autoptr(GArray) rows = split_rows(outcome->split);
+    print_sizes(outcome, totals_of(rows));
+    const int fold_count = outcome->split->settings.folds;
     g_autofree Tally *folds = g_new0(Tally, fold_count);
-    fold_tallies(dataset, folds, fold_count);
+    fold_tallies(outcome->split, folds, fold_count);
     for (int i = 0; i < fold_count; i++)
         printf("%s %d%s", i ? "," : "Folds of train and val:", folds[i].photos,
                i + 1 < fold_count ? "" : " photos.\n");
     print_grouping(&outcome->grouping);
     printf("\n");
-    split_rows_print(rows, dataset, stdout);
+    split_rows_print(rows, outcome->split->dataset, stdout);
     if (leaks->len)
         print_leaks(leaks);
 }
@@ -143,30 +144,31 @@ static json_t *json_leaks(const GArray *leaks)
     for (guint i = 0; i < leaks->len; i++) {
         const Leak leak = g_array_index(leaks, Leak, i);
         json_array_append_new(list, json_pack("{so ss so ss}", "path", json_text(leak.photo->path),
-                                              "split", PART_NAMES[leak.photo->part], "with",
+                                              "split", PART_NAMES[leak.part], "with",
                                               json_text(leak.source->path), "with_split",
-                                              PART_NAMES[leak.source->part]));
+                                              PART_NAMES[leak.source_part]));
     }
     return list;
 }
 
-void split_print_json(const Dataset *dataset, const SplitOutcome *outcome, const GArray *leaks)
+void split_print_json(const SplitOutcome *outcome, const GArray *leaks)
 {
-    g_autoptr(GArray) rows = split_rows(dataset);
+    g_autoptr(GArray) rows = split_rows(outcome->split);
     const Tally *totals = totals_of(rows);
     json_t *linked = json_object(), *left_out = json_object(), *fold_list = json_array();
     for (int kind = 0; kind < LINK_KINDS; kind++)
         json_object_set_new(linked, links[kind].key, json_integer(outcome->grouping.linked[kind]));
     for (int reason = LEFT_BRIDGE; reason < LEFT_KINDS; reason++)
         json_object_set_new(left_out, reasons[reason].key, json_integer(outcome->left_out[reason]));
-    g_autofree Tally *folds = g_new0(Tally, outcome->settings.folds);
-    fold_tallies(dataset, folds, outcome->settings.folds);
-    for (int i = 0; i < outcome->settings.folds; i++)
+    g_autofree Tally *folds = g_new0(Tally, outcome->split->settings.folds);
+    fold_tallies(outcome->split, folds, outcome->split->settings.folds);
+    for (int i = 0; i < outcome->split->settings.folds; i++)
         json_array_append_new(fold_list, json_tally(folds[i]));
     json_print_line(json_pack(
-        "{sI sb si si si si so so si si so so so}", "id", (json_int_t)dataset->split, "new",
+        "{sI sb si si si si so so si si so so so}", "id", (json_int_t)outcome->split->id, "new",
         outcome->is_new, "placed", outcome->placed, "train", totals[PART_TRAIN].photos, "val",
         totals[PART_VAL].photos, "test", totals[PART_TEST].photos, "left_out", left_out, "folds",
         fold_list, "groups", outcome->grouping.count, "largest_group", outcome->grouping.largest,
-        "linked", linked, "rows", json_rows(rows, dataset), "leaks", json_leaks(leaks)));
+        "linked", linked, "rows", json_rows(rows, outcome->split->dataset), "leaks",
+        json_leaks(leaks)));
 }

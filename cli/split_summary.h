@@ -4,5 +4,5 @@
 #include "split/split.h"
 
 // `leaks` is of Leak.
-void split_print_text(const Dataset *dataset, const SplitOutcome *outcome, const GArray *leaks);
-void split_print_json(const Dataset *dataset, const SplitOutcome *outcome, const GArray *leaks);
+void split_print_text(const SplitOutcome *outcome, const GArray *leaks);
+void split_print_json(const SplitOutcome *outcome, const GArray *leaks);

@@ -1,29 +1,29 @@
 #include "cli/tag_summary.h"
 
+#include "cli/json.h"
+#include "formats/table.h"
 #include "occlusion/agreement.h"
 #include "occlusion/subset.h"
-#include "cli/json.h"
 #include "reports/fraction_table.h"
-#include "formats/table.h"
 
-static void print_share_agreement(const Agreement *agreement)
+static void print_fraction_agreement(const Agreement *agreement)
 {
     static const char *const titles[] = {"fruit", "mean error", "bias", "rank correlation"};
     g_autoptr(Table) table = table_new();
-    table_column(table, "share", ALIGN_LEFT);
+    table_column(table, "fraction", ALIGN_LEFT);
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         table_column(table, titles[i], ALIGN_RIGHT);
     bool any = false;
-    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
-        const ShareAgreement *share = &agreement->shares[kind];
-        if (!share->fruit)
+    for (FractionKind kind = 0; kind < FRACTION_KINDS; kind++) {
+        const FractionAgreement *fraction = &agreement->fractions[kind];
+        if (!fraction->fruit)
             continue;
         any = true;
-        table_text(table, SHARE_NAMES[kind]);
-        table_format(table, "%d", share->fruit);
-        table_number(table, share->mean_error, 3);
-        table_format(table, "%+.3f", share->bias);
-        table_number(table, share->rank_correlation, 2);
+        table_text(table, FRACTION_NAMES[kind]);
+        table_format(table, "%d", fraction->fruit);
+        table_number(table, fraction->mean_error, 3);
+        table_format(table, "%+.3f", fraction->bias);
+        table_number(table, fraction->rank_correlation, 2);
     }
     if (any) {
         printf("\nEstimates against the values that were given:\n");
@@ -33,16 +33,16 @@ static void print_share_agreement(const Agreement *agreement)
 
 void tag_print_changes(const TagChanges *changes, bool from_table)
 {
-    printf("Changed shares: %d, subsets: %d, tags: %d.", changes->shares, changes->subsets,
+    printf("Changed fractions: %d, subsets: %d, tags: %d.", changes->fractions, changes->subsets,
            changes->tags);
     if (from_table)
         printf(" Rows skipped: %d.", changes->skipped_rows);
     putchar('\n');
 }
 
-void tag_print_text(const GPtrArray *photos, const Dataset *dataset, bool after_changes)
+void tag_print_text(const GPtrArray *photos, const Split *split, bool after_changes)
 {
-    const ShareCensus census = share_census(photos);
+    const FractionCensus census = fraction_census(photos);
     if (after_changes && photos->len && census.photos == 0)
         return;
     if (after_changes)
@@ -54,9 +54,9 @@ void tag_print_text(const GPtrArray *photos, const Dataset *dataset, bool after_
                  : "No photo fits these paths and filters; `cit-list` shows what they have.");
         return;
     }
-    const Agreement agreement = agreement_measure(photos, dataset->settings);
-    share_census_print(&census, photos, dataset, stdout);
-    print_share_agreement(&agreement);
+    const Agreement agreement = agreement_measure(photos, split->dataset->settings);
+    fraction_census_print(&census, photos, split, stdout);
+    print_fraction_agreement(&agreement);
     if (agreement.flags.compared)
         printf("The estimate agrees with %d of %d `occluded` flags.\n", agreement.flags.agreed,
                agreement.flags.compared);
@@ -74,7 +74,7 @@ void tag_print_csv(const GPtrArray *photos, const Dataset *dataset)
     int fruit = 0;
     for (guint i = 0; i < photos->len; i++)
         fruit += ((const Photo *)photos->pdata[i])->fruit_count;
-    share_sheet_print(photos, dataset, stdout);
+    fraction_table_print(photos, dataset, stdout);
     if (fruit == 0)
         fputs("These photos have no boxes; `cit-status` says what to do next.\n", stderr);
 }
@@ -88,13 +88,13 @@ static json_t *agreement_json(const Agreement *agreement)
 {
     json_t *all = json_pack("{so so}", "flags", verdicts_json(agreement->flags), "subsets",
                             verdicts_json(agreement->subsets));
-    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
-        const ShareAgreement *share = &agreement->shares[kind];
-        json_object_set_new(all, SHARE_NAMES[kind],
-                            json_pack("{si so so so}", "fruit", share->fruit, "mean_error",
-                                      json_rounded(share->mean_error, 4), "bias",
-                                      json_rounded(share->bias, 4), "rank_correlation",
-                                      json_rounded(share->rank_correlation, 4)));
+    for (FractionKind kind = 0; kind < FRACTION_KINDS; kind++) {
+        const FractionAgreement *fraction = &agreement->fractions[kind];
+        json_object_set_new(all, FRACTION_NAMES[kind],
+                            json_pack("{si so so so}", "fruit", fraction->fruit, "mean_error",
+                                      json_rounded(fraction->mean_error, 4), "bias",
+                                      json_rounded(fraction->bias, 4), "rank_correlation",
+                                      json_rounded(fraction->rank_correlation, 4)));
     }
     return all;
 }
@@ -102,33 +102,33 @@ static json_t *agreement_json(const Agreement *agreement)
 void tag_print_json(const GPtrArray *photos, const Dataset *dataset, const TagChanges *changes)
 {
     const Settings settings = dataset->settings;
-    const ShareCensus census = share_census(photos);
+    const FractionCensus census = fraction_census(photos);
     const Agreement agreement = agreement_measure(photos, settings);
-    json_t *subsets = json_object(), *shares = json_object();
+    json_t *subsets = json_object(), *fractions = json_object();
     for (int subset = 0; subset < SUBSET_COUNT; subset++)
         json_object_set_new(subsets, SUBSET_NAMES[subset], json_integer(census.subsets[subset]));
-    for (int kind = 0; kind < SHARE_KINDS; kind++)
-        json_object_set_new(shares, SHARE_NAMES[kind],
-                            json_pack("{si si si}", "given", census.shares[kind].given, "estimated",
-                                      census.shares[kind].estimated, "unknown",
-                                      census.shares[kind].unknown));
+    for (int kind = 0; kind < FRACTION_KINDS; kind++)
+        json_object_set_new(fractions, FRACTION_NAMES[kind],
+                            json_pack("{si si si}", "given", census.fractions[kind].given,
+                                      "estimated", census.fractions[kind].estimated, "unknown",
+                                      census.fractions[kind].unknown));
     json_print_line(json_pack("{si si so so so s{si si si} si s{so so so}}", "photos",
                               census.photos, "fruit", census.fruit, "subsets", subsets, "shares",
-                              shares, "agreement", agreement_json(&agreement), "changed", "shares",
-                              changes->shares, "subsets", changes->subsets, "tags", changes->tags,
-                              "skipped_rows", changes->skipped_rows, "settings", "hidden_from",
-                              json_rounded(settings.hidden_from, 6), "severe_above",
+                              fractions, "agreement", agreement_json(&agreement), "changed",
+                              "shares", changes->fractions, "subsets", changes->subsets, "tags",
+                              changes->tags, "skipped_rows", changes->skipped_rows, "settings",
+                              "hidden_from", json_rounded(settings.hidden_from, 6), "severe_above",
                               json_rounded(settings.severe_above, 6), "severe_fraction",
                               json_rounded(settings.severe_fraction, 6)));
 }
 
-static const char *source_of(const Fruit *fruit, ShareKind kind)
+static const char *source_of(const Fruit *fruit, FractionKind kind)
 {
     if (!isnan(fruit->given[kind]))
         return "given";
     if (isnan(fruit->estimated[kind]))
         return "unknown";
-    return fruit_share(fruit, kind) == fruit->estimated[kind] ? "estimated" : "flagged";
+    return fruit_fraction(fruit, kind) == fruit->estimated[kind] ? "estimated" : "flagged";
 }
 
 static json_t *fruit_json(const Fruit *fruit, const Dataset *dataset)
@@ -136,9 +136,10 @@ static json_t *fruit_json(const Fruit *fruit, const Dataset *dataset)
     json_t *box = json_pack("{so sb}", "class", json_text(dataset->classes[fruit->class_index]),
                             "difficult", fruit->difficult);
     json_add_box(box, fruit->box, 2);
-    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
-        g_autofree char *source = g_strconcat(SHARE_NAMES[kind], "_source", NULL);
-        json_object_set_new(box, SHARE_NAMES[kind], json_rounded(fruit_share(fruit, kind), 4));
+    for (FractionKind kind = 0; kind < FRACTION_KINDS; kind++) {
+        g_autofree char *source = g_strconcat(FRACTION_NAMES[kind], "_source", NULL);
+        json_object_set_new(box, FRACTION_NAMES[kind],
+                            json_rounded(fruit_fraction(fruit, kind), 4));
         json_object_set_new(box, source, json_string(source_of(fruit, kind)));
     }
     return box;
@@ -149,18 +150,18 @@ static void print_fruit(const Photo *photo, const Dataset *dataset)
     g_autoptr(Table) table = table_new();
     table_column(table, "fruit", ALIGN_RIGHT);
     table_column(table, "class", ALIGN_LEFT);
-    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++)
-        table_column(table, SHARE_NAMES[kind], ALIGN_LEFT);
+    for (FractionKind kind = 0; kind < FRACTION_KINDS; kind++)
+        table_column(table, FRACTION_NAMES[kind], ALIGN_LEFT);
     for (int i = 0; i < photo->fruit_count; i++) {
         const Fruit *fruit = &photo->fruit[i];
         table_format(table, "%d", i + 1);
         table_format(table, "%s%s", dataset->classes[fruit->class_index],
                      fruit->difficult ? " (difficult: no vote)" : "");
-        for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
-            if (isnan(fruit_share(fruit, kind)))
+        for (FractionKind kind = 0; kind < FRACTION_KINDS; kind++) {
+            if (isnan(fruit_fraction(fruit, kind)))
                 table_text(table, source_of(fruit, kind));
             else
-                table_format(table, "%5.1f%% %s", 100 * fruit_share(fruit, kind),
+                table_format(table, "%5.1f%% %s", 100 * fruit_fraction(fruit, kind),
                              source_of(fruit, kind));
         }
     }
@@ -173,8 +174,8 @@ void tag_print_explanation(const Photo *photo, const Dataset *dataset, const cha
     g_autofree char *reason = subset_reason(photo, dataset->settings);
     if (!json) {
         print_fruit(photo, dataset);
-        printf("\n%s is in the subset %s because %s.\nThe shares are drawn in %s.\n", photo->path,
-               SUBSET_NAMES[photo->subset], reason, drawing);
+        printf("\n%s is in the subset %s because %s.\nThe fractions are drawn in %s.\n",
+               photo->path, SUBSET_NAMES[photo->subset], reason, drawing);
         return;
     }
     json_t *boxes = json_array();

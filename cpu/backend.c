@@ -1,8 +1,8 @@
 // The CPU back end's table, and its choice of instruction set.
+#include "base/crowding.h"
 #include "base/memory.h"
 #include "base/words.h"
 #include "cpu/conv.h"
-#include "base/crowding.h"
 #include "cpu/device.h"
 
 typedef struct {
@@ -46,7 +46,8 @@ static bool choose_instructions(InstructionSet *chosen, Error *error)
         if (chosen->fp32 && (!wanted || g_str_equal(wanted, chosen->name)))
             return true;
     }
-    return fail(error, "CIT_CPU_KERNELS is '%s', which this CPU does not have; unset it", wanted);
+    return fail_as(error, ERROR_MACHINE,
+                   "CIT_CPU_KERNELS is '%s', which this CPU does not have; unset it", wanted);
 }
 
 static void cpu_close(Device *base)
@@ -62,7 +63,7 @@ static Device *cpu_open(int index G_GNUC_UNUSED, Precision precision, Error *err
     if (!choose_instructions(&set, error))
         return NULL;
     if (precision == PRECISION_BF16 && !set.bf16) {
-        error_set(error, ERROR_FAILURE, "this CPU has no bf16 instructions; use --precision fp32");
+        error_set(error, ERROR_MACHINE, "this CPU has no bf16 instructions; use --precision fp32");
         return NULL;
     }
     CpuDevice *device = g_new0(CpuDevice, 1);
@@ -120,7 +121,7 @@ const Backend cpu_backend = {
     .read_record = cpu_read_record,
     .write_record = cpu_write_record,
     .compile = compile_with_room,
-    .twin = cpu_twin,
+    .replica = cpu_replica,
     .plan_free = cpu_plan_free,
     .stage = cpu_stage,
     .run = cpu_run,

@@ -12,12 +12,12 @@ struct Conv {
     ConvShape shape;
     Description *flat; // the weight as the flat buffers hold it
     Call convolve;
-    Shares *shares;      // a weight gradient's, which run `convolve`
+    Shards *shards;      // a weight gradient's, which run `convolve`
     Call reorder;        // the weight from flat to packed, or its gradient from packed onto flat
     Quantised quantised; // zeros unless x is bytes
     size_t border_bytes; // of x's bordered copy, where it needs one
     uint8_t *bordered;
-    bool is_twin;
+    bool is_replica;
 };
 
 // Chains calls with &&, keeping the first failure.
@@ -42,9 +42,9 @@ static dnnl_data_type_t element_type(const Tensor *tensor)
     return tensor->type == TYPE_Q8 ? dnnl_u8 : tensor->type == TYPE_BF16 ? dnnl_bf16 : dnnl_f32;
 }
 
-static dnnl_status_t describe_tensor(Description **description, const Tensor *t, int shares)
+static dnnl_status_t describe_tensor(Description **description, const Tensor *t, int shards)
 {
-    const dnnl_dims_t dims = {t->batch / shares, t->padded, t->height, t->width};
+    const dnnl_dims_t dims = {t->batch / shards, t->padded, t->height, t->width};
     return describe(description, 4, dims, element_type(t), dnnl_nhwc);
 }
 
@@ -63,19 +63,20 @@ static dnnl_status_t describe_weight(Description **description, const Node *node
 static dnnl_status_t new_attributes(dnnl_primitive_attr_t *attributes, Activation activation,
                                     float scale, float shift, bool sum)
 {
-    dnnl_status_t status;
     dnnl_post_ops_t post_ops = NULL;
     const bool silu = activation == ACTIVATION_SILU;
-    if (ok(&status, dnnl_primitive_attr_create(attributes)) &&
-        ok(&status,
-           dnnl_primitive_attr_set_scratchpad_mode(*attributes, dnnl_scratchpad_mode_user)) &&
-        ok(&status, dnnl_post_ops_create(&post_ops)) &&
-        (activation == ACTIVATION_NONE ||
-         ok(&status,
-            append_eltwise(post_ops, silu ? dnnl_eltwise_swish : dnnl_eltwise_relu, silu, 0))) &&
-        ((scale == 1 && shift == 0) ||
-         ok(&status, append_eltwise(post_ops, dnnl_eltwise_linear, scale, shift))) &&
-        (!sum || ok(&status, append_sum(post_ops))))
+    dnnl_status_t status = dnnl_primitive_attr_create(attributes);
+    if (status == dnnl_success)
+        status = dnnl_primitive_attr_set_scratchpad_mode(*attributes, dnnl_scratchpad_mode_user);
+    if (status == dnnl_success)
+        status = dnnl_post_ops_create(&post_ops);
+    if (status == dnnl_success && activation != ACTIVATION_NONE)
+        status = append_eltwise(post_ops, silu ? dnnl_eltwise_swish : dnnl_eltwise_relu, silu, 0);
+    if (status == dnnl_success && (scale != 1 || shift != 0))
+        status = append_eltwise(post_ops, dnnl_eltwise_linear, scale, shift);
+    if (status == dnnl_success && sum)
+        status = append_sum(post_ops);
+    if (status == dnnl_success)
         status = dnnl_primitive_attr_set_post_ops(*attributes, post_ops);
     dnnl_post_ops_destroy(post_ops);
     return status;
@@ -92,6 +93,26 @@ static dnnl_status_t convolution_attributes(const Conv *conv, dnnl_primitive_att
     if (ok(&status, new_attributes(attributes, q->activation, q->after_scale, q->after_shift, sum)))
         status = set_scales(*attributes, task->node->groups, task_output(task, 0)->padded,
                             q->scales, q->bias);
+    return status;
+}
+
+// `source` is x as oneDNN reads it, with any border.
+static dnnl_status_t describe_operands(Conv *conv, const Tensor *source, const Tensor *x,
+                                       const Tensor *y)
+{
+    const Task *task = conv->task;
+    ConvShape *shape = &conv->shape;
+    const bool bytes = x->type == TYPE_Q8;
+    dnnl_status_t status = describe_tensor(&shape->x, source, shards_count(task));
+    if (status == dnnl_success)
+        status = describe_tensor(&shape->y, y, shards_count(task));
+    if (status == dnnl_success)
+        status = describe_weight(&conv->flat, task->node, x, y, bytes ? dnnl_s8 : dnnl_f32, true);
+    if (status == dnnl_success)
+        status = describe_weight(&shape->weight, task->node, x, y,
+                                 bytes ? dnnl_s8 : element_type(x), false);
+    if (status == dnnl_success && (task->bias || bytes))
+        status = describe(&shape->bias, 1, (dnnl_dims_t){y->padded}, dnnl_f32, dnnl_a);
     return status;
 }
 
@@ -113,26 +134,19 @@ static dnnl_status_t describe_convolution(Conv *conv)
     dnnl_engine_t engine = conv->device->engine;
     dnnl_primitive_attr_t attributes = NULL;
     dnnl_primitive_desc_t hint = NULL;
-    dnnl_status_t status;
-    bool ready =
-        ok(&status, describe_tensor(&shape->x, &source, shares_count(task))) &&
-        ok(&status, describe_tensor(&shape->y, y, shares_count(task))) &&
-        ok(&status, describe_weight(&conv->flat, node, x, y, bytes ? dnnl_s8 : dnnl_f32, true)) &&
-        ok(&status,
-           describe_weight(&shape->weight, node, x, y, bytes ? dnnl_s8 : element_type(x), false)) &&
-        (!(task->bias || bytes) ||
-         ok(&status, describe(&shape->bias, 1, (dnnl_dims_t){y->padded}, dnnl_f32, dnnl_a))) &&
-        ok(&status, convolution_attributes(conv, &attributes)) &&
-        (forward ||
-         ok(&status, convolution_create(&hint, engine, dnnl_forward_training, shape, NULL, NULL)));
-    if (ready && of_weight) {
+    dnnl_status_t status = describe_operands(conv, &source, x, y);
+    if (status == dnnl_success)
+        status = convolution_attributes(conv, &attributes);
+    if (status == dnnl_success && !forward)
+        status = convolution_create(&hint, engine, dnnl_forward_training, shape, NULL, NULL);
+    if (status == dnnl_success && of_weight) {
         g_clear_pointer(&shape->weight, description_free);
-        ready = ok(&status, describe_weight(&shape->weight, node, x, y, dnnl_f32, false));
+        status = describe_weight(&shape->weight, node, x, y, dnnl_f32, false);
     }
     const dnnl_prop_kind_t kind = forward     ? dnnl_forward_inference
                                   : of_weight ? dnnl_backward_weights
                                               : dnnl_backward_data;
-    if (ready)
+    if (status == dnnl_success)
         status =
             convolution_create(&conv->convolve.description, engine, kind, shape, hint, attributes);
     dnnl_primitive_desc_destroy(hint);
@@ -172,7 +186,7 @@ static size_t aligned_bytes(const Description *description)
 static dnnl_status_t create_convolution(Conv *conv)
 {
     const int threads = omp_get_max_threads();
-    omp_set_num_threads(shares_count(conv->task) > 1 ? 1 : threads);
+    omp_set_num_threads(shards_count(conv->task) > 1 ? 1 : threads);
     dnnl_status_t status;
     if (ok(&status, describe_convolution(conv)))
         status = dnnl_primitive_create(&conv->convolve.primitive, conv->convolve.description);
@@ -212,26 +226,26 @@ Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Erro
     }
     const size_t packed = aligned_bytes(packed_weight(conv)), scratchpad = scratchpad_bytes(conv);
     *needs = task->node->op == OP_CONV_WEIGHT_GRAD
-                 ? (ConvNeeds){.scratch = shares_count(task) * (packed + scratchpad)}
+                 ? (ConvNeeds){.scratch = shards_count(task) * (packed + scratchpad)}
                  : (ConvNeeds){.kept = packed, .scratch = conv->border_bytes + scratchpad};
     return conv;
 }
 
-Conv *conv_twin(const Conv *conv, const Task *task)
+Conv *conv_replica(const Conv *conv, const Task *task)
 {
-    Conv *twin = g_memdup2(conv, sizeof *conv);
-    twin->task = task;
-    twin->is_twin = true;
-    twin->convolve.argument_count = twin->reorder.argument_count = 0;
-    return twin;
+    Conv *replica = g_memdup2(conv, sizeof *conv);
+    replica->task = task;
+    replica->is_replica = true;
+    replica->convolve.argument_count = replica->reorder.argument_count = 0;
+    return replica;
 }
 
 void conv_free(Conv *conv)
 {
-    g_clear_pointer(&conv->shares, shares_free);
-    call_clear(&conv->convolve, conv->is_twin);
-    call_clear(&conv->reorder, conv->is_twin);
-    if (!conv->is_twin) {
+    g_clear_pointer(&conv->shards, shards_free);
+    call_clear(&conv->convolve, conv->is_replica);
+    call_clear(&conv->reorder, conv->is_replica);
+    if (!conv->is_replica) {
         quantised_clear(&conv->quantised);
         description_free(conv->shape.x);
         description_free(conv->shape.y);
@@ -252,7 +266,7 @@ static dnnl_status_t bind_weight_gradient(Conv *conv, char *scratch)
         {DNNL_ARG_TO, conv->flat, conv->task->weight_gradient},
         {DNNL_ARG_SCRATCHPAD, call_scratchpad(&conv->reorder), scratch + scratchpad}};
     dnnl_status_t status;
-    if (ok(&status, shares_new(&conv->shares, conv->task, &conv->convolve, engine, scratch,
+    if (ok(&status, shards_new(&conv->shards, conv->task, &conv->convolve, engine, scratch,
                                scratchpad + scratchpad_bytes(conv), scratchpad)))
         status = call_bind(&conv->reorder, engine, reorder, G_N_ELEMENTS(reorder));
     return status;
@@ -329,7 +343,7 @@ bool conv_run(const Conv *conv, dnnl_stream_t stream, Error *error)
 {
     const Task *task = conv->task;
     if (task->node->op == OP_CONV_WEIGHT_GRAD)
-        return succeeded(conv, shares_run(conv->shares), error) &&
+        return succeeded(conv, shards_run(conv->shards), error) &&
                execute(conv, &conv->reorder, stream, error);
     if (conv->bordered)
         copy_with_border(task, conv->bordered);

@@ -14,7 +14,7 @@ typedef struct {
 // Borrows the device and the task.
 Conv *conv_new(const CpuDevice *device, const Task *task, ConvNeeds *needs, Error *error);
 // The same convolution at another task's addresses, which cannot pack. It borrows `conv`.
-Conv *conv_twin(const Conv *conv, const Task *task);
+Conv *conv_replica(const Conv *conv, const Task *task);
 void conv_free(Conv *conv);
 
 bool conv_bind(Conv *conv, void *kept, void *scratch, Error *error);

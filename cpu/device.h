@@ -31,7 +31,7 @@ bool cpu_read_record(Weights *weights, UpdateRecord *record, Error *error);
 bool cpu_write_record(Weights *weights, const UpdateRecord *record, Error *error);
 
 Plan *cpu_compile(Weights *weights, const Graph *graph, Error *error);
-Plan *cpu_twin(Plan *base, Error *error);
+Plan *cpu_replica(Plan *base, Error *error);
 void cpu_plan_free(Plan *base);
 void *cpu_stage(Plan *plan, int tensor, Error *error);
 bool cpu_run(Plan *plan, Error *error);

@@ -169,7 +169,7 @@ static bool pack_if_stale(const CpuPlan *plan, const Step *step, Error *error)
            conv_pack(step->conv, plan->stream, error);
 }
 
-Plan *cpu_twin(Plan *base, Error *error)
+Plan *cpu_replica(Plan *base, Error *error)
 {
     CpuPlan *plan = (CpuPlan *)base;
     const int count = graph_node_count(base->graph);
@@ -177,19 +177,19 @@ Plan *cpu_twin(Plan *base, Error *error)
         if (!pack_if_stale(plan, &plan->steps[n], error))
             return NULL;
     plan->packed_version = ((CpuWeights *)base->weights)->version;
-    CpuPlan *twin = plan_new(base->weights, base->graph, error);
-    if (!twin)
+    CpuPlan *replica = plan_new(base->weights, base->graph, error);
+    if (!replica)
         return NULL;
-    twin->packed_version = plan->packed_version;
+    replica->packed_version = plan->packed_version;
     for (int n = 0; n < count; n++) {
         const Step *own = &plan->steps[n];
-        Step *step = &twin->steps[n];
-        *step = (Step){task_of(twin, own->task.node), .kept_offset = own->kept_offset};
-        step->conv = own->conv ? conv_twin(own->conv, &step->task) : NULL;
+        Step *step = &replica->steps[n];
+        *step = (Step){task_of(replica, own->task.node), .kept_offset = own->kept_offset};
+        step->conv = own->conv ? conv_replica(own->conv, &step->task) : NULL;
     }
-    if (bind_steps(twin, plan->packed_weights.start, plan->scratch.bytes, error))
-        return &twin->base;
-    cpu_plan_free(&twin->base);
+    if (bind_steps(replica, plan->packed_weights.start, plan->scratch.bytes, error))
+        return &replica->base;
+    cpu_plan_free(&replica->base);
     return NULL;
 }
 

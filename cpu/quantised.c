@@ -6,12 +6,12 @@
 static float *levels_under_rows(const Task *task, int row_length)
 {
     const Node *node = task->node;
-    const Levels *levels = graph_levels(task->graph, node->in[0]);
+    const Quantisation *quantisations = graph_quantisations(task->graph, node->in[0]);
     const int group_in = task_input(task, 0)->padded / node->groups;
     float *under = g_new(float, (size_t)2 * node->groups * row_length);
     for (int group = 0; group < node->groups; group++) {
         for (int i = 0; i < row_length; i++) {
-            const Levels level = levels[group * group_in + i % group_in];
+            const Quantisation level = quantisations[group * group_in + i % group_in];
             under[2 * group * row_length + i] = level.step;
             under[(2 * group + 1) * row_length + i] = level.zero;
         }
@@ -40,21 +40,22 @@ static void round_weights(const Task *task, Quantised *quantised)
 
 static void fold_output_levels(const Task *task, Quantised *quantised)
 {
-    const Levels *levels = graph_levels(task->graph, task->node->out[0]);
+    const Quantisation *quantisations = graph_quantisations(task->graph, task->node->out[0]);
     const Activation activation = task->node->activation;
     if (activation != ACTIVATION_NONE)
-        quantised->after_shift = levels->zero;
+        quantised->after_shift = quantisations->zero;
     if (activation == ACTIVATION_SILU) {
-        quantised->after_scale = 1 / levels->step;
+        quantised->after_scale = 1 / quantisations->step;
         return;
     }
-    if (levels->zero == 0)
+    if (quantisations->zero == 0)
         quantised->activation = ACTIVATION_NONE;
     // An addend has y's levels, so it brings the zero along.
     const bool adds_zero = activation == ACTIVATION_NONE && !task->in[IN_ADDEND];
     for (int c = 0; c < task_output(task, 0)->channels; c++) {
-        quantised->scales[c] /= levels[c].step;
-        quantised->bias[c] = quantised->bias[c] / levels[c].step + (adds_zero ? levels[c].zero : 0);
+        quantised->scales[c] /= quantisations[c].step;
+        quantised->bias[c] =
+            quantised->bias[c] / quantisations[c].step + (adds_zero ? quantisations[c].zero : 0);
     }
 }
 
@@ -78,7 +79,7 @@ bool needs_border(const Task *task)
 {
     const Tensor *x = task_input(task, 0);
     for (int c = 0; task->node->padding && c < x->channels; c++)
-        if (graph_levels(task->graph, task->node->in[0])[c].zero != 0)
+        if (graph_quantisations(task->graph, task->node->in[0])[c].zero != 0)
             return true;
     return false;
 }
@@ -96,9 +97,9 @@ void copy_with_border(const Task *task, uint8_t *to)
     const Tensor *x = task_input(task, 0), shape = bordered_shape(task);
     const int padding = task->node->padding;
     const size_t pixel = x->padded, line = shape.width * pixel, edge = padding * pixel;
-    const Levels *levels = graph_levels(task->graph, task->node->in[0]);
+    const Quantisation *quantisations = graph_quantisations(task->graph, task->node->in[0]);
     for (size_t c = 0; c < pixel; c++)
-        to[c] = (uint8_t)levels[c].zero;
+        to[c] = (uint8_t)quantisations[c].zero;
     for (size_t at = pixel; at < line; at += pixel)
         memcpy(to + at, to, pixel);
 #pragma omp parallel for num_threads(task->threads)

@@ -23,7 +23,7 @@ kernel_flags = -ffp-contract=fast -DKERNELS=kernels_$(1) -DBYTE_KERNELS=byte_ker
 
 # Objects compiled for one oneDNN must not be linked with another.
 DNNL_STAMP := $(BUILD)/generated/onednn$(subst /,-,$(abspath $(DNNL_HOME)))
-$(call objects,cpu) $(KERNEL_OBJECTS): $(DNNL_STAMP)
+$(call objects,cpu) $(KERNEL_OBJECTS) $(BYTE_KERNEL_OBJECTS): $(DNNL_STAMP) Makefile
 $(DNNL_STAMP):
 	@mkdir -p $(@D) && rm -f $(@D)/onednn* && touch $@
 

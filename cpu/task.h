@@ -78,7 +78,7 @@ typedef struct {
     size_t first, end;
 } Range;
 
-// The calling thread's fixed share of `count` items: the same every run, so sums repeat exactly.
+// The calling thread's fixed shard of `count` items: the same every run, so sums repeat exactly.
 static inline Range own_range(size_t count)
 {
     const size_t thread = omp_get_thread_num(), threads = omp_get_num_threads();

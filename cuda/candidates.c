@@ -2,13 +2,13 @@
 // memory, so it takes one wait and no copy of a size that the host would first have to learn.
 #include "cuda/plan.h"
 
-static int runs_in_photo(const View *decoded)
+static int runs_in_photo(const TensorView *decoded)
 {
     return (decoded->pixels + CANDIDATE_RUN - 1) / CANDIDATE_RUN;
 }
 
 // Moves each photo's runs together, and returns how many rows that makes.
-static int join_runs(const View *decoded, float *rows, const int *run_counts)
+static int join_runs(const TensorView *decoded, float *rows, const int *run_counts)
 {
     int count = 0;
     for (int run = 0; run < runs_in_photo(decoded); run++) {
@@ -24,7 +24,7 @@ const float *cuda_fetch_candidates(Plan *base, int tensor, float lowest, int *co
 {
     CudaPlan *plan = (CudaPlan *)base;
     const CudaDevice *device = device_of(base->weights);
-    const View decoded = plan_view(plan, tensor);
+    const TensorView decoded = plan_view(plan, tensor);
     const size_t runs = runs_in_photo(&decoded);
     if (!device_enter(device, error))
         return NULL;

@@ -4,20 +4,20 @@
 
 static Launcher *const launchers[OP_COUNT] = {
     [OP_PATCHES] = launch_patches,
-    [OP_NORM] = launch_norm,
-    [OP_MAP] = launch_map,
+    [OP_BATCH_NORM] = launch_norm,
+    [OP_ELEMENTWISE] = launch_elementwise,
     [OP_CONCAT] = launch_concat,
     [OP_SLICE] = launch_slice,
     [OP_POOL] = launch_pool,
-    [OP_SPREAD] = launch_spread,
+    [OP_UPSAMPLE] = launch_upsample,
     [OP_MAX_POOL] = launch_max_pool,
     [OP_ATTENTION] = launch_attention,
     [OP_CONTEXT] = launch_context,
     [OP_GATE] = launch_gate,
     [OP_DECODE] = launch_decode,
     [OP_LOSS] = launch_loss,
-    [OP_NORM_GRAD] = launch_norm_grad,
-    [OP_MAP_GRAD] = launch_map_grad,
+    [OP_BATCH_NORM_GRAD] = launch_norm_grad,
+    [OP_ELEMENTWISE_GRAD] = launch_elementwise_grad,
     [OP_MAX_POOL_GRAD] = launch_max_pool_grad,
     [OP_ATTENTION_GRAD] = launch_attention_grad,
     [OP_CONTEXT_GRAD] = launch_context_grad,
@@ -78,13 +78,19 @@ static bool allocate(CudaPlan *plan, Error *error)
     return true;
 }
 
-View plan_view(const CudaPlan *plan, int index)
+TensorView plan_view(const CudaPlan *plan, int index)
 {
     if (index == NO_TENSOR)
-        return (View){0};
+        return (TensorView){0};
     const Tensor *t = graph_tensor(plan->base.graph, index);
-    return (View){plan->arena + t->offset, t->type,     t->batch, t->height, t->width,
-                  t->height * t->width,    t->channels, t->padded};
+    return (TensorView){.data = plan->arena + t->offset,
+                        .type = t->type,
+                        .batch = t->batch,
+                        .height = t->height,
+                        .width = t->width,
+                        .pixels = t->height * t->width,
+                        .channels = t->channels,
+                        .padded = t->padded};
 }
 
 // A parameter in a flat buffer of that type; NULL if either is absent.
@@ -102,20 +108,21 @@ static float *drop_row(const CudaPlan *plan, const Node *node)
     return (float *)(plan->drop + node->drop_site * drop_row_bytes(plan->base.graph));
 }
 
-static Task task_of(const CudaPlan *plan, const Node *node)
+static KernelTask task_of(const CudaPlan *plan, const Node *node)
 {
     const Buffers *buffers = buffers_of(plan);
-    Task task = {.node = *node,
-                 .type = buffers->type,
-                 .drop = drop_row(plan, node),
-                 .weight = parameter(plan, buffers->values, TYPE_F32, node->weight),
-                 .bias = parameter(plan, buffers->values, TYPE_F32, node->bias),
-                 .mean = parameter(plan, buffers->values, TYPE_F32, node->mean),
-                 .variance = parameter(plan, buffers->values, TYPE_F32, node->variance),
-                 .weight_gradient = parameter(plan, buffers->gradients, TYPE_F32, node->weight),
-                 .bias_gradient = parameter(plan, buffers->gradients, TYPE_F32, node->bias),
-                 .loss_scale = plan->loss_scale,
-                 .head = plan->base.graph->head};
+    KernelTask task = {.node = *node,
+                       .type = buffers->type,
+                       .drop = drop_row(plan, node),
+                       .weight = parameter(plan, buffers->values, TYPE_F32, node->weight),
+                       .bias = parameter(plan, buffers->values, TYPE_F32, node->bias),
+                       .mean = parameter(plan, buffers->values, TYPE_F32, node->mean),
+                       .variance = parameter(plan, buffers->values, TYPE_F32, node->variance),
+                       .weight_gradient =
+                           parameter(plan, buffers->gradients, TYPE_F32, node->weight),
+                       .bias_gradient = parameter(plan, buffers->gradients, TYPE_F32, node->bias),
+                       .loss_scale = plan->loss_scale,
+                       .head = plan->base.graph->head};
     for (int i = 0; i < NODE_INPUTS; i++)
         task.in[i] = plan_view(plan, i == IN_DROP ? NO_TENSOR : node->in[i]);
     for (int i = 0; i < NODE_OUTPUTS; i++)
@@ -224,8 +231,14 @@ static void add_last_steps(CudaPlan *plan)
     const Buffers *buffers = buffers_of(plan);
     if (plan->fresh) {
         const int vectors = (int)(graph->layout.end[PARAM_WEIGHT] / CHANNEL_BLOCK);
-        const View fresh = {plan->fresh,   buffers->type, 1, 1, vectors, vectors,
-                            CHANNEL_BLOCK, CHANNEL_BLOCK};
+        const TensorView fresh = {.data = plan->fresh,
+                                  .type = buffers->type,
+                                  .batch = 1,
+                                  .height = 1,
+                                  .width = vectors,
+                                  .pixels = vectors,
+                                  .channels = CHANNEL_BLOCK,
+                                  .padded = CHANNEL_BLOCK};
         const Step gather = {.launch = launch_gather,
                              .task = {.type = buffers->type,
                                       .in = {fresh},

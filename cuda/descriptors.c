@@ -71,10 +71,10 @@ Descriptor descriptor_blank(Descriptors *set, cudnnBackendDescriptorType_t type)
 }
 
 Descriptor descriptor_new(Descriptors *set, cudnnBackendDescriptorType_t type,
-                          const Attribute *attributes, size_t count)
+                          const DescriptorAttribute *attributes, size_t count)
 {
     Descriptor descriptor = descriptor_blank(set, type);
-    for (const Attribute *a = attributes; !set->status && a < attributes + count; a++)
+    for (const DescriptorAttribute *a = attributes; !set->status && a < attributes + count; a++)
         if (a->count > 0)
             record(set,
                    cudnnBackendSetAttribute(descriptor, a->name, a->type, a->count, a->elements),

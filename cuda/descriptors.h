@@ -28,7 +28,7 @@ typedef struct {
     cudnnBackendAttributeType_t type;
     int64_t count; // 0 leaves the attribute out
     const void *elements;
-} Attribute;
+} DescriptorAttribute;
 
 // One value of a C type, or one descriptor, which is left out if NULL.
 #define VALUE(name, tag, type, value)                                                              \
@@ -52,10 +52,10 @@ Descriptor descriptor_blank(Descriptors *set, cudnnBackendDescriptorType_t type)
 
 // A finalised descriptor with these attributes.
 Descriptor descriptor_new(Descriptors *set, cudnnBackendDescriptorType_t type,
-                          const Attribute *attributes, size_t count);
+                          const DescriptorAttribute *attributes, size_t count);
 #define DESCRIBE(set, type, ...)                                                                   \
-    descriptor_new(set, CUDNN_BACKEND_##type##_DESCRIPTOR, (Attribute[]){__VA_ARGS__},             \
-                   sizeof((Attribute[]){__VA_ARGS__}) / sizeof(Attribute))
+    descriptor_new(set, CUDNN_BACKEND_##type##_DESCRIPTOR, (DescriptorAttribute[]){__VA_ARGS__},   \
+                   sizeof((DescriptorAttribute[]){__VA_ARGS__}) / sizeof(DescriptorAttribute))
 
 // Reads up to `room` elements and returns how many there are; 0 on failure.
 int64_t descriptor_read(Descriptors *set, Descriptor descriptor, cudnnBackendAttributeName_t name,

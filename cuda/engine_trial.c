@@ -47,7 +47,8 @@ bool engine_trial_open(EngineTrial *trial, const CudaDevice *device, const Convo
         return false;
     trial->accepted =
         pool_device(&trial->pool, convolution_bytes(conv, convolution_result(conv)), error);
-    trial->verdict = trial->accepted ? pool_device(&trial->pool, sizeof(Verdict), error) : NULL;
+    trial->verdict =
+        trial->accepted ? pool_device(&trial->pool, sizeof(TrialVerdict), error) : NULL;
     // No engine is to be blamed for a fault in the work before it.
     return trial->verdict && cuda_ok(cudaStreamSynchronize(device->work), TRYING, error);
 }
@@ -90,10 +91,10 @@ static bool check_result(EngineTrial *trial, bool *overrules, Error *error)
                                .count = convolution_elements(trial->conv, slot),
                                .verdict = trial->verdict};
     Queue queue = {.stream = trial->device->work};
-    const size_t head = offsetof(Verdict, sums);
+    const size_t head = offsetof(TrialVerdict, sums);
     queue.status = cudaMemsetAsync(trial->verdict, 0, head, queue.stream);
     launch_result_check(&queue, &check);
-    g_autofree Verdict *verdict = g_new(Verdict, 1);
+    g_autofree TrialVerdict *verdict = g_new(TrialVerdict, 1);
     if (!cuda_ok(queue.status, TRYING, error) ||
         !copy_and_wait(queue.stream, verdict, trial->verdict, head, cudaMemcpyDeviceToHost, error))
         return false;

@@ -11,7 +11,7 @@ typedef struct {
     void *addend;   // its own copy, which an engine that works in place leaves alone
     void *accepted; // the result of an engine that passed
     bool has_accepted;
-    Verdict *verdict;
+    TrialVerdict *verdict;
     Stopwatch watch;
 } EngineTrial;
 

@@ -80,10 +80,12 @@ static bool ask(const Card *card, const Convolution *conv, Way way, cudnnBackend
                                 CUDNN_TYPE_BACKEND_DESCRIPTOR, count, configurations)
               : 0;
     for (int i = 0; i < MIN(found, count); i++)
-        consider(
-            offers,
-            (Offer){set, configurations[i], way, .is_fallback = mode == CUDNN_HEUR_MODE_FALLBACK},
-            conv->type);
+        consider(offers,
+                 (Offer){.graph = set,
+                         .configuration = configurations[i],
+                         .way = way,
+                         .is_fallback = mode == CUDNN_HEUR_MODE_FALLBACK},
+                 conv->type);
     return CUDNN_STATUS_CATEGORY(set->status) == CUDNN_STATUS_NOT_SUPPORTED ||
            descriptors_ok(set, error);
 }

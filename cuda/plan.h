@@ -28,7 +28,7 @@ typedef struct {
 } CudaPlan;
 
 // All zeros for NO_TENSOR.
-View plan_view(const CudaPlan *plan, int index);
+TensorView plan_view(const CudaPlan *plan, int index);
 const Port *plan_port(const CudaPlan *plan, int tensor);
 
 static inline size_t drop_row_bytes(const Graph *graph)

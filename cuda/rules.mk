@@ -45,7 +45,7 @@ $(DEVICE_CODE)/%.o: cuda/kernels/%.cu
 $(BUILD)/obj/shared/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "  CC  $< (shared)"
-	@$(COMPILE) $(CUDA_INCLUDES) -fPIC -fvisibility=hidden -c $< -o $@
+	@$(COMPILE) $(CUDA_INCLUDES) -fvisibility=hidden -c $< -o $@
 
 $(CUDA_LIBRARY): $(CUDA_HOST_OBJECTS) $(CUDA_KERNELS:cuda/kernels/%.cu=$(DEVICE_CODE)/%.o)
 	@mkdir -p $(@D)

@@ -19,13 +19,20 @@ size_t convolution_scratch_bytes(const Convolution *conv, const Engine *engine)
                                         : 0);
 }
 
-static View result_view(const Convolution *conv, void *data)
+static TensorView result_view(const Convolution *conv, void *data)
 {
     const bool forward = conv->op == OP_CONV;
     const int height = forward ? conv->out_height : conv->height;
     const int width = forward ? conv->out_width : conv->width;
     const int channels = forward ? conv->out_channels : conv->channels;
-    return (View){data, conv->type, conv->batch, height, width, height * width, channels, channels};
+    return (TensorView){.data = data,
+                        .type = conv->type,
+                        .batch = conv->batch,
+                        .height = height,
+                        .width = width,
+                        .pixels = height * width,
+                        .channels = channels,
+                        .padded = channels};
 }
 
 Step convolution_step(Descriptors *packs, const Convolution *conv, const Engine *engine,
@@ -38,14 +45,15 @@ Step convolution_step(Descriptors *packs, const Convolution *conv, const Engine 
                  .pack = convolution_pack(packs, conv, engine->way, operands.slots, scratch)};
     if (engine->way != WAY_BARE || !convolution_has_epilogue(conv))
         return step;
-    step.launch = launch_map;
-    step.task = (Task){.node = {OP_MAP, .activation = conv->activation},
-                       .type = conv->type,
-                       .in = {result_view(conv, *written), [IN_ADDEND] = result_view(
-                                                               conv, operands.slots[SLOT_ADDEND])},
-                       .out = {result_view(conv, result)},
-                       .drop = operands.slots[SLOT_DROP],
-                       .bias = operands.bias};
+    step.launch = launch_elementwise;
+    step.task =
+        (KernelTask){.node = {OP_ELEMENTWISE, .activation = conv->activation},
+                     .type = conv->type,
+                     .in = {result_view(conv, *written), [IN_ADDEND] = result_view(
+                                                             conv, operands.slots[SLOT_ADDEND])},
+                     .out = {result_view(conv, result)},
+                     .drop = operands.slots[SLOT_DROP],
+                     .bias = operands.bias};
     return step;
 }
 

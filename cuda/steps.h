@@ -8,7 +8,7 @@ typedef struct {
     const Engine *engine;
     Descriptor pack;
     Launcher *launch;
-    Task task;
+    KernelTask task;
 } Step;
 
 // Where a convolution's operands are on the device.

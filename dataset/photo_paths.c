@@ -19,16 +19,6 @@ bool path_is_in_picks(const char *path)
     return g_str_equal(path_name(above), PICKS_FOLDER) && g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-const char *path_place(GHashTable *places, const char *path)
-{
-    void *key = NULL;
-    if (g_hash_table_lookup_extended(places, path, &key, NULL))
-        return key;
-    g_autofree char *parent = g_path_get_dirname(path);
-    const bool at_top = g_str_equal(parent, path) || g_str_equal(path_name(path), "..");
-    return at_top ? NULL : path_place(places, parent);
-}
-
 // Whether any of `places` holds `path`. All that do are added to `used`.
 static bool use_places(GHashTable *places, const char *path, GHashTable *used)
 {
@@ -79,13 +69,13 @@ static GPtrArray *take_photos(const Db *db, const Dataset *dataset, GHashTable *
     g_hash_table_foreach_remove(places, is_used, used);
     GPtrArray *photos = g_ptr_array_new();
     for (int i = 0; i < dataset->photo_count; i++) {
-        Photo *photo = &dataset->photos[i];
+        const Photo *photo = &dataset->photos[i];
         const bool has_own_file =
             photo->label_path && is_named_after(photo->label_path, photo->path);
         const char *labels = has_own_file ? photo->label_path : NULL;
         if (use_places(places, labels, used) || named[i] || is_linked(db, photo->path, linked) ||
             is_linked(db, labels, linked))
-            g_ptr_array_add(photos, photo);
+            g_ptr_array_add(photos, (Photo *)photo);
     }
     g_hash_table_foreach_remove(places, is_used, used);
     return photos;
@@ -96,7 +86,7 @@ GPtrArray *photos_at(const Db *db, const Dataset *dataset, const GPtrArray *path
     if (paths->len == 0) {
         GPtrArray *all = g_ptr_array_sized_new(dataset->photo_count);
         for (int i = 0; i < dataset->photo_count; i++)
-            g_ptr_array_add(all, &dataset->photos[i]);
+            g_ptr_array_add(all, (Photo *)&dataset->photos[i]);
         return all;
     }
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

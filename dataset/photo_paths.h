@@ -14,6 +14,3 @@ bool path_may_hold_photos(const char *path);
 
 // Whether the path is a folder of links that cit-prelabel made, or lies in one.
 bool path_is_in_picks(const char *path);
-
-// The key of `places` that is `path` or the nearest folder above it, or NULL.
-const char *path_place(GHashTable *places, const char *path);

@@ -56,7 +56,7 @@ static bool write_scene(void *context, int index, Error *error)
            write_label(job, index, error);
 }
 
-static bool write_shares(const Job *job, SynthSummary *summary, Error *error)
+static bool write_fractions(const Job *job, SynthSummary *summary, Error *error)
 {
     g_autoptr(GString) csv =
         g_string_new("photo,class,xmin,ymin,xmax,ymax,occlusion,behind_fruit\n");
@@ -72,7 +72,7 @@ static bool write_shares(const Job *job, SynthSummary *summary, Error *error)
             summary->unripe += !fruit->ripe;
         }
     }
-    return output_folder_write(job->folder, SYNTH_SHARES_FILE, csv->str, csv->len, error);
+    return output_folder_write(job->folder, SYNTH_FRACTIONS_FILE, csv->str, csv->len, error);
 }
 
 bool synth_write(const char *folder, SynthSettings settings, SynthSummary *summary,
@@ -83,11 +83,11 @@ bool synth_write(const char *folder, SynthSettings settings, SynthSummary *summa
         g_ptr_array_add(names, g_strdup_printf("scene%04d.jpg", i));
         g_ptr_array_add(names, g_strdup_printf("scene%04d.xml", i));
     }
-    g_ptr_array_add(names, g_strdup(SYNTH_SHARES_FILE));
+    g_ptr_array_add(names, g_strdup(SYNTH_FRACTIONS_FILE));
     g_autoptr(OutputFolder) output = output_folder_open(folder, ".cit-synth", names, error);
     g_autofree Scene *scenes = g_new(Scene, settings.count);
     Job job = {settings, output, names, scenes};
     return output &&
            parallel_run(write_scene, &job, settings.count, "Rendering", progress, error) &&
-           write_shares(&job, summary, error);
+           write_fractions(&job, summary, error);
 }

@@ -6,8 +6,8 @@
 
 #include <stdint.h>
 
-// In the folder: each fruit's hidden shares, in the form that cit-tag reads.
-#define SYNTH_SHARES_FILE "hidden-shares.csv"
+// In the folder: each fruit's hidden fractions, in the form that cit-tag reads.
+#define SYNTH_FRACTIONS_FILE "hidden-shares.csv"
 
 typedef struct {
     int count, width, height;

@@ -1,5 +1,5 @@
 // Loads the snapshot in a few queries, each of which reads one table from end to end.
-#include "db/dataset.h"
+#include "db/dataset_loading.h"
 
 #include "base/paths.h"
 #include "db/sql.h"
@@ -15,18 +15,21 @@ const char *const SUBSET_NAMES[] = {
     "clear", "occlusion", "severe-occlusion", "overlap", "severe-overlap", "unknown",
     "empty", NULL};
 const char *const PART_NAMES[] = {"train", "val", "test", NULL};
-const char *const SHARE_NAMES[] = {"occlusion", "overlap", "behind", NULL};
+const char *const FRACTION_NAMES[] = {"occlusion", "overlap", "behind", NULL};
 
 // All that people have said of one fruit.
 typedef struct {
-    double shares[SHARE_KINDS];
-    uint8_t flags[SHARE_KINDS];
+    double fractions[FRACTION_KINDS];
+    uint8_t flags[FRACTION_KINDS];
 } Given;
 
 // The tables' keys are ids.
 typedef struct DatasetStore {
+    int64_t first_id, last_id; // of the photos to load
+    Photo *photos;
+    const char **classes;
     GStringChunk *strings;
-    GHashTable *photos, *class_indices, *given;
+    GHashTable *by_id, *class_indices, *given;
     GArray *fruit;
 } Store;
 
@@ -45,9 +48,32 @@ static const char *keep_once(Dataset *dataset, const char *text)
     return text ? g_string_chunk_insert_const(dataset->store->strings, text) : NULL;
 }
 
-Photo *dataset_photo(const Dataset *dataset, int64_t id)
+const Photo *dataset_photo(const Dataset *dataset, int64_t id)
 {
-    return g_hash_table_lookup(dataset->store->photos, key_of(id));
+    return g_hash_table_lookup(dataset->store->by_id, key_of(id));
+}
+
+static Photo *photo_with_id(const Store *store, int64_t id)
+{
+    return g_hash_table_lookup(store->by_id, key_of(id));
+}
+
+Photo *loading_photos(Dataset *dataset)
+{
+    return dataset->store->photos;
+}
+
+Fruit *loading_fruit(Photo *photo)
+{
+    return (Fruit *)photo->fruit;
+}
+
+int photo_targets(const Photo *photo)
+{
+    int count = 0;
+    for (int i = 0; i < photo->fruit_count; i++)
+        count += !photo->fruit[i].difficult;
+    return count;
 }
 
 static void load_settings(Db *db, Dataset *dataset)
@@ -63,36 +89,62 @@ static void load_settings(Db *db, Dataset *dataset)
     }
 }
 
+// Of load_photos' query.
+enum {
+    COLUMN_ID,
+    COLUMN_PATH,
+    COLUMN_STATE,
+    COLUMN_REASON,
+    COLUMN_REVISION,
+    COLUMN_LABEL_PATH,
+    COLUMN_VERIFIED,
+    COLUMN_HASH,
+    COLUMN_WIDTH,
+    COLUMN_HEIGHT,
+    COLUMN_ORIENTATION,
+    COLUMN_TAKEN,
+    COLUMN_SHARPNESS,
+    COLUMN_SHADOWS,
+    COLUMN_HIGHLIGHTS,
+    COLUMN_BLOWN,
+    COLUMN_SIGNATURE,
+    COLUMN_MODEL,
+    COLUMN_FROM_PRELABEL,
+    COLUMN_ROUND,
+    COLUMN_TRAIN_ONLY,
+    COLUMN_IN_PROGRESS
+};
+
 static Photo photo_from_row(Db *db, Dataset *dataset, Row *row)
 {
-    g_autofree char *file = db_file_path(db, row_text(row, 1));
+    g_autofree char *file = db_file_path(db, row_text(row, COLUMN_PATH));
     Photo photo = {
-        .id = row_int(row, 0),
-        .path = keep(dataset, row_text(row, 1)),
+        .id = row_int(row, COLUMN_ID),
+        .path = keep(dataset, row_text(row, COLUMN_PATH)),
         .file = keep(dataset, file),
-        .state = row_choice(row, 2, STATE_NAMES),
-        .reason = keep(dataset, row_text(row, 3)),
-        .revision = row_int(row, 4),
-        .label_path = keep(dataset, row_text(row, 5)),
-        .verified = row_int(row, 6),
-        .in_progress = row_int(row, 21),
-        .hash = (uint64_t)row_int(row, 7),
-        .width = (int)row_int(row, 8),
-        .height = (int)row_int(row, 9),
-        .orientation = (int)row_int(row, 10),
-        .taken_ms = row_int(row, 11),
-        .model = keep_once(dataset, row_text(row, 17)),
-        .from_prelabel = row_int(row, 18),
-        .pick_round = (int)row_int(row, 19),
-        .train_only = row_int(row, 20),
+        .state = row_choice(row, COLUMN_STATE, STATE_NAMES),
+        .reason = keep(dataset, row_text(row, COLUMN_REASON)),
+        .revision = row_int(row, COLUMN_REVISION),
+        .label_path = keep(dataset, row_text(row, COLUMN_LABEL_PATH)),
+        .verified = row_int(row, COLUMN_VERIFIED),
+        .in_progress = row_int(row, COLUMN_IN_PROGRESS),
+        .hash = (uint64_t)row_int(row, COLUMN_HASH),
+        .width = (int)row_int(row, COLUMN_WIDTH),
+        .height = (int)row_int(row, COLUMN_HEIGHT),
+        .orientation = (int)row_int(row, COLUMN_ORIENTATION),
+        .taken_ms = row_int(row, COLUMN_TAKEN),
+        .model = keep_once(dataset, row_text(row, COLUMN_MODEL)),
+        .from_prelabel = row_int(row, COLUMN_FROM_PRELABEL),
+        .pick_round = (int)row_int(row, COLUMN_ROUND),
+        .train_only = row_int(row, COLUMN_TRAIN_ONLY),
         .given_subset = SUBSET_NONE,
         .subset = SUBSET_NONE,
-        .part = PART_NONE,
     };
-    if (sqlite3_column_bytes(row, 16) == sizeof photo.signature) {
-        photo.quality =
-            (Quality){row_real(row, 12), row_real(row, 13), row_real(row, 14), row_real(row, 15)};
-        memcpy(&photo.signature, sqlite3_column_blob(row, 16), sizeof photo.signature);
+    if (sqlite3_column_bytes(row, COLUMN_SIGNATURE) == sizeof photo.signature) {
+        photo.quality = (Quality){row_real(row, COLUMN_SHARPNESS), row_real(row, COLUMN_SHADOWS),
+                                  row_real(row, COLUMN_HIGHLIGHTS), row_real(row, COLUMN_BLOWN)};
+        memcpy(&photo.signature, sqlite3_column_blob(row, COLUMN_SIGNATURE),
+               sizeof photo.signature);
     }
     return photo;
 }
@@ -106,52 +158,67 @@ static int by_path(const void *left, const void *right)
 
 static void load_photos(Db *db, Dataset *dataset)
 {
+    Store *store = dataset->store;
     GArray *photos = g_array_new(FALSE, FALSE, sizeof(Photo));
     for (Row *row = db_query(
-             db, "SELECT p.id, p.path, state, reason, revision_id, label_path,"
-                 " verified OR source = 'accept', hash,"
-                 " width, height, orientation, taken_ms, sharpness, shadows, highlights, blown,"
-                 " signature, model, from_prelabel, round, uncertain OR hash IN"
-                 " (SELECT picture_hash FROM picks JOIN photos ON id = photo_id WHERE uncertain),"
-                 " in_progress"
-                 " FROM photos p JOIN photo_states s ON s.photo_id = p.id"
-                 " LEFT JOIN picks ON picks.photo_id = p.id"
-                 " LEFT JOIN pictures ON hash = p.picture_hash"
-                 " LEFT JOIN revisions r ON r.id = revision_id");
+             db,
+             "SELECT p.id, p.path, state, reason, revision_id, label_path,"
+             " verified OR source = 'accept', hash,"
+             " width, height, orientation, taken_ms, sharpness, shadows, highlights, blown,"
+             " signature, model, from_prelabel, round, uncertain OR hash IN"
+             " (SELECT picture_hash FROM picks JOIN photos ON id = photo_id WHERE uncertain),"
+             " in_progress"
+             " FROM photos p JOIN photo_states s ON s.photo_id = p.id"
+             " LEFT JOIN picks ON picks.photo_id = p.id"
+             " LEFT JOIN pictures ON hash = p.picture_hash"
+             " LEFT JOIN revisions r ON r.id = revision_id WHERE p.id BETWEEN ? AND ?",
+             sql_int(store->first_id), sql_int(store->last_id));
          db_next(db, row);) {
         const Photo photo = photo_from_row(db, dataset, row);
         g_array_append_val(photos, photo);
     }
     g_array_sort(photos, by_path);
     dataset->photo_count = (int)photos->len;
-    dataset->photos = (Photo *)g_array_free(photos, FALSE);
+    dataset->photos = store->photos = (Photo *)g_array_free(photos, FALSE);
     for (int i = 0; i < dataset->photo_count; i++)
-        g_hash_table_insert(dataset->store->photos, key_of(dataset->photos[i].id),
-                            &dataset->photos[i]);
+        g_hash_table_insert(store->by_id, key_of(store->photos[i].id), &store->photos[i]);
 }
 
 static Given *given_of(Store *store, int64_t fruit_id)
 {
     Given *given = g_hash_table_lookup(store->given, key_of(fruit_id));
     if (!given) {
-        given = g_memdup2(&(Given){.shares = {NAN, NAN, NAN}}, sizeof(Given));
+        given = g_memdup2(&(Given){.fractions = {NAN, NAN, NAN}}, sizeof(Given));
         g_hash_table_insert(store->given, key_of(fruit_id), given);
     }
     return given;
 }
 
 // Rows are read in the order they were added, so the last word stands.
-static void load_given_shares(Db *db, Store *store)
+static void load_given_fractions(Db *db, Store *store, int64_t first_fruit, int64_t last_fruit)
 {
-    for (Row *row = db_query(db, "SELECT fruit_id, kind, share FROM given_shares ORDER BY id");
+    for (Row *row = db_query(db,
+                             "SELECT fruit_id, kind, share FROM given_shares"
+                             " WHERE fruit_id BETWEEN ? AND ? ORDER BY fruit_id, id",
+                             sql_int(first_fruit), sql_int(last_fruit));
          db_next(db, row);)
-        given_of(store, row_int(row, 0))->shares[row_choice(row, 1, SHARE_NAMES)] =
+        given_of(store, row_int(row, 0))->fractions[row_choice(row, 1, FRACTION_NAMES)] =
             row_real(row, 2);
-    for (Row *row = db_query(db, "SELECT fruit_id, kind, coalesce(yes + 1, 0) FROM given_flags"
-                                 " ORDER BY id");
+    for (Row *row = db_query(db,
+                             "SELECT fruit_id, kind, coalesce(yes + 1, 0) FROM given_flags"
+                             " WHERE fruit_id BETWEEN ? AND ? ORDER BY fruit_id, id",
+                             sql_int(first_fruit), sql_int(last_fruit));
          db_next(db, row);)
-        given_of(store, row_int(row, 0))->flags[row_choice(row, 1, SHARE_NAMES)] =
+        given_of(store, row_int(row, 0))->flags[row_choice(row, 1, FRACTION_NAMES)] =
             (uint8_t)row_int(row, 2);
+}
+
+static void load_given_of_one_photo(Db *db, Store *store, int64_t revision)
+{
+    for (Row *row =
+             db_query(db, "SELECT fruit_id FROM boxes WHERE revision_id = ?", sql_int(revision));
+         db_next(db, row);)
+        load_given_fractions(db, store, row_int(row, 0), row_int(row, 0));
 }
 
 // Appends a revision's fruit. Each class_index holds the class's id, until index_classes.
@@ -174,7 +241,7 @@ static void load_fruit(Db *db, const Store *store, int64_t revision, bool estima
         };
         const Given *given = g_hash_table_lookup(store->given, key_of(fruit.id));
         if (given) {
-            memcpy(fruit.given, given->shares, sizeof fruit.given);
+            memcpy(fruit.given, given->fractions, sizeof fruit.given);
             memcpy(fruit.flags, given->flags, sizeof fruit.flags);
         }
         g_array_append_val(all, fruit);
@@ -186,8 +253,8 @@ static void load_fruit(Db *db, const Store *store, int64_t revision, bool estima
                              " WHERE revision_id = ?",
                              sql_int(revision));
          db_next(db, row);) {
-        const uint64_t index = first + (uint64_t)row_int(row, SHARE_KINDS);
-        for (int kind = 0; kind < SHARE_KINDS && index < all->len; kind++)
+        const uint64_t index = first + (uint64_t)row_int(row, FRACTION_KINDS);
+        for (int kind = 0; kind < FRACTION_KINDS && index < all->len; kind++)
             g_array_index(all, Fruit, index).estimated[kind] = row_real(row, kind);
     }
 }
@@ -203,9 +270,12 @@ static void index_classes(const Store *store, GArray *all)
 static void load_all_fruit(Db *db, Dataset *dataset)
 {
     Store *store = dataset->store;
-    load_given_shares(db, store);
+    if (store->first_id < store->last_id)
+        load_given_fractions(db, store, 0, G_MAXINT64);
+    else if (dataset->photo_count)
+        load_given_of_one_photo(db, store, store->photos->revision);
     const bool estimated = db_run(db, "SELECT EXISTS (SELECT * FROM estimates)");
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+    for (Photo *photo = store->photos; photo < store->photos + dataset->photo_count; photo++) {
         const guint first = store->fruit->len;
         if (photo->revision)
             load_fruit(db, store, photo->revision, estimated, store->fruit);
@@ -213,35 +283,39 @@ static void load_all_fruit(Db *db, Dataset *dataset)
     }
     Fruit *next = (Fruit *)store->fruit->data;
     for (int i = 0; i < dataset->photo_count; next += dataset->photos[i++].fruit_count)
-        dataset->photos[i].fruit = next;
+        store->photos[i].fruit = next;
 
-    for (Row *row = db_query(db, "SELECT id, kind, estimator FROM photos"
-                                 " JOIN estimators USING (revision_id)");
+    for (Row *row = db_query(db,
+                             "SELECT id, kind, estimator FROM photos"
+                             " JOIN estimators USING (revision_id) WHERE id BETWEEN ? AND ?",
+                             sql_int(store->first_id), sql_int(store->last_id));
          db_next(db, row);)
-        dataset_photo(dataset, row_int(row, 0))->estimators[row_choice(row, 1, SHARE_NAMES)] =
+        photo_with_id(store, row_int(row, 0))->estimators[row_choice(row, 1, FRACTION_NAMES)] =
             keep_once(dataset, row_text(row, 2));
 }
 
 static void load_classes(Db *db, Dataset *dataset)
 {
     g_autoptr(GHashTable) in_use = g_hash_table_new(NULL, NULL);
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++)
         for (int i = 0; i < photo->fruit_count && photo->state == STATE_LABELLED; i++)
             g_hash_table_add(in_use, key_of(photo->fruit[i].class_index));
     dataset->class_count = (int)g_hash_table_size(in_use);
-    dataset->classes = g_new0(const char *, db_run(db, "SELECT count(*) FROM classes") + 1);
+    dataset->classes = dataset->store->classes =
+        g_new0(const char *, db_run(db, "SELECT count(*) FROM classes") + 1);
 
     int next_in_use = 0, next_other = dataset->class_count;
     for (Row *row = db_query(db, "SELECT id, name FROM classes ORDER BY key"); db_next(db, row);) {
         void *id = key_of(row_int(row, 0));
         const int index = g_hash_table_contains(in_use, id) ? next_in_use++ : next_other++;
-        dataset->classes[index] = keep(dataset, row_text(row, 1));
+        dataset->store->classes[index] = keep(dataset, row_text(row, 1));
         g_hash_table_insert(dataset->store->class_indices, id, key_of(index));
     }
     index_classes(dataset->store, dataset->store->fruit);
 }
 
-static Tag *find_tag(const Photo *photo, const char *key)
+static const Tag *find_tag(const Photo *photo, const char *key)
 {
     for (int i = 0; i < photo->tag_count; i++)
         if (g_ascii_strcasecmp(photo->tags[i].key, key) == 0)
@@ -255,15 +329,17 @@ const char *photo_tag(const Photo *photo, const char *key)
     return tag ? tag->value : NULL;
 }
 
-static void set_tag(Dataset *dataset, Photo *photo, const char *key, const char *value)
+static void set_tag(Dataset *dataset, Photo *photo, Tag tag)
 {
-    Tag *tag = find_tag(photo, key);
-    if (tag)
-        *tag = photo->tags[--photo->tag_count];
-    if (!value)
+    Tag *tags = (Tag *)photo->tags;
+    const Tag *old = find_tag(photo, tag.key);
+    if (old)
+        tags[old - tags] = tags[--photo->tag_count];
+    if (!tag.value)
         return;
-    photo->tags = g_renew(Tag, photo->tags, photo->tag_count + 1);
-    photo->tags[photo->tag_count++] = (Tag){keep_once(dataset, key), keep_once(dataset, value)};
+    photo->tags = tags = g_renew(Tag, tags, photo->tag_count + 1);
+    tags[photo->tag_count++] =
+        (Tag){keep_once(dataset, tag.key), keep_once(dataset, tag.value), tag.automatic};
 }
 
 static void add_automatic_tags(Dataset *dataset, Photo *photo)
@@ -277,60 +353,48 @@ static void add_automatic_tags(Dataset *dataset, Photo *photo)
     }
     if (photo->pick_round)
         g_snprintf(picked, sizeof picked, "%d", photo->pick_round);
-    const Tag tags[] = {{"folder", folder}, {"date", date}, {"hour", hour}, {"picked", picked}};
+    const Tag tags[] = {{"folder", folder, true},
+                        {"date", date, true},
+                        {"hour", hour, true},
+                        {"picked", picked, true}};
     for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
         if (*tags[i].value && !find_tag(photo, tags[i].key))
-            set_tag(dataset, photo, tags[i].key, tags[i].value);
+            set_tag(dataset, photo, tags[i]);
 }
 
 static void load_tags(Db *db, Dataset *dataset)
 {
-    for (Row *row = db_query(db, "SELECT photo_id, key, value FROM given_tags ORDER BY id");
+    const Store *store = dataset->store;
+    const SqlValue first = sql_int(store->first_id), last = sql_int(store->last_id);
+    for (Row *row = db_query(db,
+                             "SELECT photo_id, key, value FROM given_tags"
+                             " WHERE photo_id BETWEEN ? AND ? ORDER BY photo_id, id",
+                             first, last);
          db_next(db, row);)
-        set_tag(dataset, dataset_photo(dataset, row_int(row, 0)), row_text(row, 1),
-                row_text(row, 2));
+        set_tag(dataset, photo_with_id(store, row_int(row, 0)),
+                (Tag){.key = row_text(row, 1), .value = row_text(row, 2)});
     for (int i = 0; i < dataset->photo_count; i++)
-        add_automatic_tags(dataset, &dataset->photos[i]);
-    for (Row *row = db_query(db, "SELECT photo_id, subset FROM given_subsets ORDER BY id");
+        add_automatic_tags(dataset, &store->photos[i]);
+    for (Row *row = db_query(db,
+                             "SELECT photo_id, subset FROM given_subsets"
+                             " WHERE photo_id BETWEEN ? AND ? ORDER BY id",
+                             first, last);
          db_next(db, row);) {
-        Photo *photo = dataset_photo(dataset, row_int(row, 0));
+        Photo *photo = photo_with_id(store, row_int(row, 0));
         photo->given_subset = photo->subset = row_choice(row, 1, SUBSET_NAMES);
     }
 }
 
-static void load_split(Db *db, Dataset *dataset, int64_t split)
-{
-    dataset->split = split;
-    for (Row *row = db_query(db,
-                             "SELECT photo_id, part, fold, group_id FROM placements"
-                             " WHERE split_id = ?",
-                             sql_int(dataset->split));
-         db_next(db, row);) {
-        Photo *photo = dataset_photo(dataset, row_int(row, 0));
-        if (!photo) // newer than the snapshot
-            continue;
-        photo->part = row_choice(row, 1, PART_NAMES);
-        photo->fold = (int)row_int(row, 2);
-        photo->group = row_int(row, 3);
-    }
-    for (Row *row =
-             db_query(db, "SELECT photo_id FROM left_out WHERE split_id = ? AND reason = 'cut'",
-                      sql_int(dataset->split));
-         db_next(db, row);) {
-        Photo *photo = dataset_photo(dataset, row_int(row, 0));
-        if (photo)
-            photo->at_cut = true;
-    }
-}
-
-static Dataset *load(Db *db, bool with_fruit, Error *error)
+static Dataset *load(Db *db, int64_t first_id, int64_t last_id, bool with_fruit, Error *error)
 {
     g_autoptr(Dataset) dataset = g_new0(Dataset, 1);
     dataset->db = db;
     dataset->store = g_new(Store, 1);
     *dataset->store = (Store){
+        .first_id = first_id,
+        .last_id = last_id,
         .strings = g_string_chunk_new(1 << 16),
-        .photos = g_hash_table_new(NULL, NULL),
+        .by_id = g_hash_table_new(NULL, NULL),
         .class_indices = g_hash_table_new(NULL, NULL),
         .given = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .fruit = g_array_sized_new(FALSE, FALSE, sizeof(Fruit), 1),
@@ -342,18 +406,17 @@ static Dataset *load(Db *db, bool with_fruit, Error *error)
         load_all_fruit(db, dataset);
     load_classes(db, dataset);
     load_tags(db, dataset);
-    load_split(db, dataset, db_run(db, "SELECT max(id) FROM splits"));
     return db_commit(db, error) ? g_steal_pointer(&dataset) : NULL;
 }
 
-Dataset *dataset_load(Db *db, Error *error)
+Dataset *db_read_dataset(Db *db, bool with_fruit, Error *error)
 {
-    return load(db, true, error);
+    return load(db, 0, G_MAXINT64, with_fruit, error);
 }
 
-Dataset *dataset_load_photos(Db *db, Error *error)
+Dataset *db_read_one_photo(Db *db, int64_t id, bool with_fruit, Error *error)
 {
-    return load(db, false, error);
+    return load(db, id, id, with_fruit, error);
 }
 
 GArray *dataset_load_revision(Db *db, const Dataset *dataset, int64_t revision, Error *error)
@@ -362,36 +425,6 @@ GArray *dataset_load_revision(Db *db, const Dataset *dataset, int64_t revision, 
     load_fruit(db, dataset->store, revision, true, fruit);
     index_classes(dataset->store, fruit);
     return db_ok(db, error) ? g_steal_pointer(&fruit) : NULL;
-}
-
-void dataset_drop_split(Dataset *dataset)
-{
-    dataset->split = 0;
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
-        photo->part = PART_NONE;
-        photo->group = photo->fold = 0;
-        photo->at_cut = false;
-    }
-}
-
-bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error)
-{
-    dataset_drop_split(dataset);
-    load_split(db, dataset, split);
-    return db_ok(db, error);
-}
-
-bool dataset_use_fold(Dataset *dataset, int fold)
-{
-    bool exists = false;
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
-        if (photo->fold)
-            photo->part = photo->fold != fold ? PART_TRAIN
-                          : photo->train_only ? PART_NONE
-                                              : PART_VAL;
-        exists |= photo->fold == fold;
-    }
-    return exists;
 }
 
 int dataset_class(const Dataset *dataset, const char *name)
@@ -410,14 +443,14 @@ void dataset_free(Dataset *dataset)
     if (!dataset)
         return;
     for (int i = 0; i < dataset->photo_count; i++)
-        g_free(dataset->photos[i].tags);
+        g_free((Tag *)dataset->photos[i].tags);
     g_string_chunk_free(dataset->store->strings);
-    g_hash_table_unref(dataset->store->photos);
+    g_hash_table_unref(dataset->store->by_id);
     g_hash_table_unref(dataset->store->class_indices);
     g_hash_table_unref(dataset->store->given);
     g_array_unref(dataset->store->fruit);
+    g_free(dataset->store->photos);
+    g_free(dataset->store->classes);
     g_free(dataset->store);
-    g_free(dataset->photos);
-    g_free(dataset->classes);
     g_free(dataset);
 }

@@ -1,4 +1,5 @@
-// The whole dataset in memory, as it stood at one moment. The Dataset owns every pointer in it.
+// The whole dataset in memory, as it stood at one moment. dataset/load.h makes it, and nothing
+// changes it afterwards. The Dataset owns every pointer in it. A split is apart, in db/splits.h.
 #pragma once
 
 #include "base/box.h"
@@ -36,8 +37,8 @@ extern const char *const SUBSET_NAMES[];
 typedef enum { PART_NONE = -1, PART_TRAIN, PART_VAL, PART_TEST, PART_COUNT } Part;
 extern const char *const PART_NAMES[];
 
-typedef enum { SHARE_OCCLUSION, SHARE_OVERLAP, SHARE_BEHIND, SHARE_KINDS } ShareKind;
-extern const char *const SHARE_NAMES[];
+typedef enum { FRACTION_OCCLUSION, FRACTION_OVERLAP, FRACTION_BEHIND, FRACTION_KINDS } FractionKind;
+extern const char *const FRACTION_NAMES[];
 
 typedef enum { FLAG_UNSET, FLAG_NO, FLAG_YES } Flag;
 
@@ -46,18 +47,18 @@ typedef struct {
     Box box;    // on the upright photo
     int class_index;
     bool difficult;
-    uint8_t flags[SHARE_KINDS];                        // a person's yes or no: a Flag
-    double given[SHARE_KINDS], estimated[SHARE_KINDS]; // 0 to 1, or NaN
-    double flag_edge; // the share from which "yes" is true; 0 where flags do not count
+    uint8_t flags[FRACTION_KINDS];                           // a person's yes or no: a Flag
+    double given[FRACTION_KINDS], estimated[FRACTION_KINDS]; // 0 to 1, or NaN
+    double flag_edge; // the fraction from which "yes" is true; 0 where flags do not count
 } Fruit;
 
-static inline Flag fruit_flag(const Fruit *fruit, ShareKind kind)
+static inline Flag fruit_flag(const Fruit *fruit, FractionKind kind)
 {
     return fruit->flag_edge > 0 ? fruit->flags[kind] : FLAG_UNSET;
 }
 
 // A person's value, else the estimate, kept on the side of the edge that a flag names, else NaN.
-static inline double fruit_share(const Fruit *fruit, ShareKind kind)
+static inline double fruit_fraction(const Fruit *fruit, FractionKind kind)
 {
     const double estimate = fruit->estimated[kind];
     if (!isnan(fruit->given[kind]))
@@ -71,6 +72,7 @@ static inline double fruit_share(const Fruit *fruit, ShareKind kind)
 
 typedef struct {
     const char *key, *value;
+    bool automatic; // no person gave it
 } Tag;
 
 typedef struct {
@@ -90,26 +92,22 @@ typedef struct {
     int64_t revision;       // of the labels in force; 0 if there are none
     const char *label_path; // relative to the database, or NULL
     const char *model;      // who drew the boxes, while they are a pre-label; else NULL
-    Fruit *fruit;           // a fruit's index is its `position` in the revision
+    const Fruit *fruit;     // a fruit's index is its `position` in the revision
     int fruit_count;
-    bool verified;                       // in its file, or in the dataset alone
-    bool in_progress;                    // also where the photo is excluded
-    bool from_prelabel;                  // the labels are a pre-label, or began as one
-    const char *estimators[SHARE_KINDS]; // what estimated this revision; NULL if nothing has
+    bool verified;                          // in its file, or in the dataset alone
+    bool in_progress;                       // also where the photo is excluded
+    bool from_prelabel;                     // the labels are a pre-label, or began as one
+    const char *estimators[FRACTION_KINDS]; // what estimated this revision; NULL if nothing has
 
-    // Loading sets both to a person's choice. The computed subset is never stored, so that it
-    // cannot go stale: annotate/ fills `subset` in memory, and dataset/open.h has it do so.
+    // `subset` is a person's choice, else its folder's, else the rule's; SUBSET_NONE where that
+    // awaits estimates. It is never stored, so it cannot go stale.
     Subset given_subset, subset;
     bool sorted_by_folder; // its folder's name gave `subset`
 
-    bool train_only; // `cit-prelabel --next` chose it, or a copy, for a model's doubts
-    int pick_round;  // from 1, if that chose it at all
-    Part part;       // in the current split
-    int fold;        // from 1; 0 if it has none
-    int64_t group;   // shared by the photos that the split keeps together; 0 if it has no part
-    bool at_cut;     // the split left it out to part two stretches of a video
+    bool train_only; // a model picked it, or a copy, so it is no fair sample
+    int pick_round;  // from 1, if `cit-prelabel --next` picked it at all
 
-    Tag *tags; // people's, and `folder`, `date`, `hour` and `picked` unless people gave those
+    const Tag *tags; // people's, and `folder`, `date`, `hour` and `picked` unless people gave those
     int tag_count;
 } Photo;
 
@@ -123,36 +121,35 @@ static inline bool photo_subset_is_given(const Photo *photo)
     return photo->given_subset != SUBSET_NONE || photo->sorted_by_folder;
 }
 
-// The subset rule's thresholds, as shares. Their names in `settings` are these fields' names.
+// How many of its fruit are not difficult.
+int photo_targets(const Photo *photo);
+
+// The subset rule's thresholds, as fractions. Their names in `settings` are these fields' names.
 typedef struct {
-    double hidden_from;     // a fruit is occluded, or overlapped, from this share
+    double hidden_from;     // a fruit is occluded, or overlapped, from this fraction
     double severe_above;    // and severely so above this
     double severe_fraction; // of a photo's occluded fruit
 } Settings;
 
 typedef struct {
-    Photo *photos; // in every state, ordered by path
+    const Photo *photos; // in every state, ordered by path
     int photo_count;
     // The first `class_count` are those of labelled photos, in alphabetical order: a model's
     // classes. The others, up to a NULL, occur only on other photos or in past revisions.
-    const char **classes;
+    const char *const *classes;
     int class_count;
     Settings settings;
-    int64_t split; // the current split's id; 0 if there is none
-    Db *db;        // borrowed: db/thumbnails.h reads from it as needed
+    bool has_subsets; // every labelled photo has its own
+    int unestimated;  // photos whose occlusion was left for later
+    Db *db;           // borrowed, for what is read only when needed
     struct DatasetStore *store;
 } Dataset;
-
-Dataset *dataset_load(Db *db, Error *error);
-
-// As dataset_load, but every photo comes without its fruit, which is several times faster.
-Dataset *dataset_load_photos(Db *db, Error *error);
 
 void dataset_free(Dataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dataset, dataset_free)
 
 // NULL if there is none.
-Photo *dataset_photo(const Dataset *dataset, int64_t id);
+const Photo *dataset_photo(const Dataset *dataset, int64_t id);
 
 // The class's index, whatever its letter case and outer spaces, or -1.
 int dataset_class(const Dataset *dataset, const char *name);
@@ -160,15 +157,5 @@ int dataset_class(const Dataset *dataset, const char *name);
 // The tag's value, whatever the key's letter case, or NULL.
 const char *photo_tag(const Photo *photo, const char *key);
 
-// The Fruit of any revision older than the snapshot, with their shares. The caller unrefs them.
+// The Fruit of any revision older than the snapshot, with their fractions. The caller unrefs them.
 GArray *dataset_load_revision(Db *db, const Dataset *dataset, int64_t revision, Error *error);
-
-// Puts the snapshot's photos in the parts and groups of any split.
-bool dataset_use_split(Db *db, Dataset *dataset, int64_t split, Error *error);
-
-// Makes the fold val, and the other folds train, until dataset_use_split. False if it has no photo.
-// Those of its photos that join train only get no part, since their groups are in val.
-bool dataset_use_fold(Dataset *dataset, int fold);
-
-// Takes every photo of the snapshot out of its part, fold and group.
-void dataset_drop_split(Dataset *dataset);

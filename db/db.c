@@ -48,12 +48,32 @@ static const char *remedy(int code)
     }
 }
 
+static ErrorKind kind_of(int code)
+{
+    switch (code & 0xff) {
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+    case SQLITE_READONLY:
+    case SQLITE_CANTOPEN:
+        return ERROR_STORAGE;
+    case SQLITE_BUSY:
+        return ERROR_BUSY;
+    case SQLITE_NOTADB:
+    case SQLITE_CORRUPT:
+        return ERROR_DAMAGED;
+    case SQLITE_NOMEM:
+        return ERROR_MEMORY;
+    default:
+        return ERROR_FAILURE;
+    }
+}
+
 static void check(Db *db, int code)
 {
     if (db->failed || code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
         return;
     db->failed = true;
-    error_set(&db->failure, ERROR_FAILURE, "%s: %s%s", db->path, sqlite3_errmsg(db->handle),
+    error_set(&db->failure, kind_of(code), "%s: %s%s", db->path, sqlite3_errmsg(db->handle),
               remedy(code));
 }
 
@@ -216,7 +236,8 @@ bool db_take_turn(Db *db, Progress *progress, Error *error)
         if (lock_turn(db, F_OFD_SETLKW, F_WRLCK) == 0)
             return true;
     }
-    return fail(error, "%s: cannot lock it for writing: %s", db->path, g_strerror(errno));
+    return fail_as(error, ERROR_STORAGE, "%s: cannot lock it for writing: %s", db->path,
+                   g_strerror(errno));
 }
 
 void db_end_turn(Db *db)
@@ -286,14 +307,14 @@ static bool fail_without_dataset(const char *path, Error *error)
     g_autoptr(GString) above = g_string_new(path);
     for (int level = 0; level < LEVELS_ABOVE && !strchr(path, '/'); level++)
         if (g_file_test(g_string_prepend(above, "../")->str, G_FILE_TEST_IS_REGULAR))
-            return fail(
-                error,
+            return fail_as(
+                error, ERROR_NOT_FOUND,
                 "%s: no dataset here, but there is %s; go to its folder, or name it with --db",
                 path, above->str);
-    return fail(error,
-                "%s: no dataset here; make one with `cit-ingest PHOTOS`, go to the folder that "
-                "has one, or name it with --db",
-                path);
+    return fail_as(error, ERROR_NOT_FOUND,
+                   "%s: no dataset here; make one with `cit-ingest PHOTOS`, go to the folder that "
+                   "has one, or name it with --db",
+                   path);
 }
 
 static bool connect(Db *db, DbMode mode, const Schema *schema, Error *error)

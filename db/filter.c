@@ -46,7 +46,8 @@ static bool has_class(const Photo *photo, const bool *wanted)
 static bool check_tag_key(const Dataset *dataset, const char *key, Error *error)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++) {
         if (photo_tag(photo, key))
             return true;
         for (int i = 0; i < photo->tag_count; i++)
@@ -91,18 +92,20 @@ static bool has_tags(const Photo *photo, const GPtrArray *pairs)
     return true;
 }
 
-GPtrArray *photo_filter_apply(const PhotoFilter *filter, const Dataset *dataset, Error *error)
+GPtrArray *photo_filter_apply(const PhotoFilter *filter, const Split *split, Error *error)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree bool *classes = g_new0(bool, g_strv_length((char **)dataset->classes) + 1);
     g_autoptr(GPtrArray) tags = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     if (!resolve_classes(filter->classes, dataset, classes, error) ||
         !resolve_tags(filter->tags, dataset, tags, error))
         return NULL;
     GPtrArray *picked = g_ptr_array_new();
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++)
         if (allows(filter->states, (int)photo->state) && allows(filter->subsets, photo->subset) &&
-            allows(filter->parts, photo->part) && (!filter->classes || has_class(photo, classes)) &&
-            has_tags(photo, tags))
-            g_ptr_array_add(picked, photo);
+            allows(filter->parts, part_of(split, photo)) &&
+            (!filter->classes || has_class(photo, classes)) && has_tags(photo, tags))
+            g_ptr_array_add(picked, (Photo *)photo);
     return picked;
 }

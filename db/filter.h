@@ -2,7 +2,7 @@
 // different kinds, and different tag keys, must all hold.
 #pragma once
 
-#include "db/dataset.h"
+#include "db/splits.h"
 
 typedef struct {
     unsigned states, subsets, parts; // a bit for each enum value; 0 allows any
@@ -13,6 +13,7 @@ typedef struct {
 void photo_filter_clear(PhotoFilter *filter);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PhotoFilter, photo_filter_clear)
 
-// The Photo pointers that pass, in the dataset's order; the caller unrefs the array. A class or a
-// tag key that the dataset does not have is a usage error, which lists those that it has.
-GPtrArray *photo_filter_apply(const PhotoFilter *filter, const Dataset *dataset, Error *error);
+// The Photo pointers that pass, in the order of the split's dataset; the caller unrefs the array. A
+// class or a tag key that the dataset does not have is a usage error, which lists those that it
+// has.
+GPtrArray *photo_filter_apply(const PhotoFilter *filter, const Split *split, Error *error);

@@ -102,3 +102,5 @@ CREATE TABLE run_counts (
     computed_in TEXT NOT NULL,
     UNIQUE (run_id, threshold, photo_id)
 );
+
+CREATE INDEX given_subsets_by_photo ON given_subsets (photo_id);

@@ -9,8 +9,8 @@ extern const char *const PHOTO_COLUMN[];
 
 typedef struct {
     const char *name;
-    Photo *photo;   // NULL if none fits, or several do equally well
-    bool ambiguous; // the latter
+    const Photo *photo; // NULL if none fits, or several do equally well
+    bool ambiguous;     // the latter
 } PhotoName;
 
 // Fills in each entry from its `name`. `home` is the folder, as a stored path, that relative paths

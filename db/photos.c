@@ -1,5 +1,6 @@
 #include "db/photos.h"
 
+#include "base/paths.h"
 #include "db/runs.h"
 #include "db/sql.h"
 
@@ -18,7 +19,7 @@ GArray *db_roots(Db *db, Error *error)
                                  " ORDER BY path, holds");
          db_next(db, row);) {
         const Root root = {g_strdup(row_text(row, 0)), row_int(row, 1),
-                           row_choice(row, 2, FRAME_NAMES), false};
+                           row_choice(row, 2, FRAME_NAMES)};
         g_array_append_val(roots, root);
     }
     return db_ok(db, error) ? g_steal_pointer(&roots) : NULL;
@@ -47,7 +48,7 @@ void db_set_scan_stamp(Db *db, uint64_t stamp)
 }
 
 // An older reader may have missed a rotation. What was computed on its pixels is then void.
-static void follow_new_rotation(Db *db, const Picture *picture)
+static void follow_new_rotation(Db *db, const DecodedPhoto *picture)
 {
     const SqlValue hash = sql_int(picture->hash);
     if (picture->info.orientation == 1 ||
@@ -64,7 +65,7 @@ static void follow_new_rotation(Db *db, const Picture *picture)
            hash);
 }
 
-void db_add_picture(Db *db, const Picture *picture)
+void db_add_picture(Db *db, const DecodedPhoto *picture)
 {
     follow_new_rotation(db, picture);
     const PhotoInfo *info = &picture->info;
@@ -199,4 +200,17 @@ GArray *db_remarks(Db *db, Error *error)
         g_array_append_val(remarks, remark);
     }
     return db_ok(db, error) ? g_steal_pointer(&remarks) : NULL;
+}
+
+bool db_photo_root_of(Db *db, const char *file, char **root, Error *error)
+{
+    g_autoptr(GArray) roots = db_roots(db, error);
+    g_autofree char *stored = db_stored_path(db, file);
+    *root = NULL;
+    for (guint i = 0; roots && i < roots->len && !*root; i++) {
+        const Root *each = &g_array_index(roots, Root, i);
+        if (!each->labels_only && path_is_within(stored, each->path))
+            *root = g_strdup(each->path);
+    }
+    return roots != NULL;
 }

@@ -16,7 +16,6 @@ typedef struct {
     char *path;
     bool labels_only;
     LabelFrame frame;
-    bool is_new; // not stored yet
 } Root;
 
 // The Roots by path, each of which owns its path. The caller unrefs the array.
@@ -33,13 +32,13 @@ typedef struct {
     Quality quality;
     Signature signature;
     Thumbnail thumbnail;
-} Picture;
+} DecodedPhoto;
 
-// Raise it with any change to what a file's bytes give as a Picture, and have that release's
+// Raise it with any change to what a file's bytes give as a DecodedPhoto, and have that release's
 // migration delete the scan's stamp. Photos are then decoded again.
 enum { PICTURE_READER_VERSION = 2 };
 
-void db_add_picture(Db *db, const Picture *picture);
+void db_add_picture(Db *db, const DecodedPhoto *picture);
 
 // Every content that this version has decoded: from a pointer to its hash, to its PhotoInfo. The
 // caller unrefs it.
@@ -77,3 +76,6 @@ void db_add_remark(Db *db, const Remark *remark);
 // excluded or missing photos. The caller unrefs the array, which frees the strings.
 GArray *db_remarks(Db *db, Error *error);
 GArray *remarks_new(void);
+
+// Sets `*root` to a known folder of photos that holds `file`, or to NULL. The caller frees it.
+bool db_photo_root_of(Db *db, const char *file, char **root, Error *error);

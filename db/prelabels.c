@@ -69,9 +69,12 @@ bool db_corrections(Db *db, Corrections *corrections, Error *error)
         " (SELECT count(*) FROM pairs CROSS JOIN boxes ON revision_id = own) - count(*),"
         " total(reclassed) FROM survivors";
     for (Row *row = db_query(db, sql); db_next(db, row);)
-        *corrections =
-            (Corrections){(int)row_int(row, 0), (int)row_int(row, 1), (int)row_int(row, 2),
-                          (int)row_int(row, 3), (int)row_int(row, 4), (int)row_int(row, 5)};
+        *corrections = (Corrections){.photos = (int)row_int(row, 0),
+                                     .kept = (int)row_int(row, 1),
+                                     .moved = (int)row_int(row, 2),
+                                     .deleted = (int)row_int(row, 3),
+                                     .added = (int)row_int(row, 4),
+                                     .reclassed = (int)row_int(row, 5)};
     return db_ok(db, error);
 }
 

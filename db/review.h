@@ -4,38 +4,29 @@
 #include "db/dataset.h"
 #include "db/photos.h"
 
-typedef struct {
-    Fruit fruit;            // with its occlusion alone, and no class_index
-    const char *class_name; // interned
-} ReviewFruit;
-
 // Owns everything.
 typedef struct {
+    Dataset *dataset; // of this photo alone
+    Photo stored;     // its entry there
     PhotoRecord record;
     PhotoInfo info; // zeros if it was never decoded
-    PhotoState state;
-    char *reason, *model;
-    bool verified; // in its file, or by `cit-prelabel --accept` in the dataset alone
-    bool finished; // it has labels, and they were labelled before any acceptance
+    bool finished;  // it has labels, and they were labelled before any acceptance
     bool as_stored;
     uint64_t original; // the hash of the file that the labels in force came from
-    GArray *fruit;     // of ReviewFruit
-    Subset given_subset;
-    GPtrArray *tags; // people's: a key, its value, the next key...
 } ReviewPhoto;
 
-// Its record's id is 0 if there is no such photo. Without `details`, fruit and tags are empty.
-ReviewPhoto *db_review_photo(Db *db, int64_t id, bool details, Error *error);
+// Its record's id is 0 if there is no such photo.
+ReviewPhoto *db_review_photo(Db *db, int64_t id, bool with_fruit, Error *error);
 void review_photo_free(ReviewPhoto *photo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReviewPhoto, review_photo_free)
 
 typedef struct {
     int64_t id;
     bool same_content;
-} Sharer;
+} LabelUser;
 
 // The Sharers of a label file: the photos that are there and name it, `photo` among them.
-GArray *db_review_sharers(Db *db, const ReviewPhoto *photo, Error *error);
+GArray *db_review_label_users(Db *db, const ReviewPhoto *photo, Error *error);
 
 // The Remarks that belong to photos, with their photo_id. The caller unrefs the array.
 GArray *db_review_remarks(Db *db, Error *error);

@@ -12,7 +12,7 @@
 #define SAME_FRUIT_IOU 0.5
 #define RESTORED_FRUIT_IOU 0.9
 
-G_STATIC_ASSERT((int)LABEL_SHARES == (int)SHARE_KINDS);
+G_STATIC_ASSERT((int)LABEL_FRACTIONS == (int)FRACTION_KINDS);
 
 uint64_t db_keep_original(Db *db, GBytes *bytes)
 {
@@ -59,9 +59,9 @@ static uint64_t digest_of(const NewRevision *revision, const int64_t *classes)
                                  (double)classes[i],
                                  box->difficult,
                                  box->occluded,
-                                 fmax(box->shares[0], -1),
-                                 fmax(box->shares[1], -1),
-                                 fmax(box->shares[2], -1)};
+                                 fmax(box->fractions[0], -1),
+                                 fmax(box->fractions[1], -1),
+                                 fmax(box->fractions[2], -1)};
         digest = digest_bytes(digest, values, sizeof values);
     }
     return digest;
@@ -131,8 +131,9 @@ static void load_earlier_fruit(Db *db, const NewRevision *revision, int64_t late
              sql_int(revision->photo_id));
          db_next(db, row);) {
         const EarlierFruit earlier = {row_int(row, 0), row_int(row, 1), row_int(row, 2) == latest};
-        const Box shares = {row_real(row, 3), row_real(row, 4), row_real(row, 5), row_real(row, 6)};
-        const Box place = box_transform(shares, revision->width, revision->height, 0, 0);
+        const Box fractions = {row_real(row, 3), row_real(row, 4), row_real(row, 5),
+                               row_real(row, 6)};
+        const Box place = box_transform(fractions, revision->width, revision->height, 0, 0);
         g_array_append_val(fruit, earlier);
         g_array_append_val(places, place);
     }
@@ -178,14 +179,15 @@ static void recognise_fruit(Db *db, const NewRevision *revision, int64_t latest,
 // by another road. One that the file no longer has stands, since LabelImg drops them all.
 static void add_given_values(Db *db, int64_t fruit_id, const LabelBox *box)
 {
-    for (int kind = 0; kind < SHARE_KINDS; kind++)
-        if (!isnan(box->shares[kind]))
+    for (int kind = 0; kind < FRACTION_KINDS; kind++)
+        if (!isnan(box->fractions[kind]))
             db_run(db,
                    "INSERT INTO given_shares (fruit_id, kind, share, source)"
                    " SELECT ?1, ?2, ?3, 'label file' WHERE ?3 IS NOT (SELECT share"
                    " FROM given_shares WHERE fruit_id = ?1 AND kind = ?2"
                    " AND source = 'label file' ORDER BY id DESC)",
-                   sql_int(fruit_id), sql_text(SHARE_NAMES[kind]), sql_real(box->shares[kind]));
+                   sql_int(fruit_id), sql_text(FRACTION_NAMES[kind]),
+                   sql_real(box->fractions[kind]));
     if (box->occluded >= 0)
         db_run(db,
                "INSERT INTO given_flags (fruit_id, kind, yes, source)"

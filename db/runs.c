@@ -201,9 +201,13 @@ GArray *run_load_points(Db *db, int64_t run, Error *error)
                              " map50_95 FROM run_points WHERE run_id = ? ORDER BY epoch",
                              sql_int(run));
          db_next(db, row);) {
-        const RunPoint point = {(int)row_int(row, 0), row_real(row, 1), row_real(row, 2),
-                                row_real(row, 3),     row_real(row, 4), row_real(row, 5),
-                                row_real(row, 6)};
+        const RunPoint point = {.epoch = (int)row_int(row, 0),
+                                .seconds = row_real(row, 1),
+                                .box_loss = row_real(row, 2),
+                                .object_loss = row_real(row, 3),
+                                .class_loss = row_real(row, 4),
+                                .map50 = row_real(row, 5),
+                                .map50_95 = row_real(row, 6)};
         g_array_append_val(points, point);
     }
     return db_ok(db, error) ? g_steal_pointer(&points) : NULL;

@@ -156,8 +156,8 @@ CREATE TABLE kept_photos (
     made_at INTEGER NOT NULL DEFAULT (strftime('%s'))
 );
 
--- Photos that `cit-prelabel --next` chose. Those chosen for a model's doubts are no fair sample, so
--- they join train only.
+-- Photos that `cit-prelabel --next` chose. Those that a model chose, marked `uncertain`, are no
+-- fair sample, so they join train only.
 CREATE TABLE picks (
     photo_id INTEGER PRIMARY KEY REFERENCES photos,
     round INTEGER NOT NULL, -- 1, 2, 3...

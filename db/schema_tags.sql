@@ -31,6 +31,7 @@ CREATE TABLE given_subsets (
     source TEXT NOT NULL,
     given_at INTEGER NOT NULL DEFAULT (strftime('%s'))
 );
+CREATE INDEX given_subsets_by_photo ON given_subsets (photo_id);
 
 CREATE TABLE given_tags (
     id INTEGER PRIMARY KEY,

@@ -4,10 +4,9 @@
 #include "db/splits.h"
 #include "experiment/runs/runs.h"
 #include "experiment/runs/samples.h"
-#include "split/place.h"
 
 #define SAMPLE_SIZE 60
-#define PICK_A_SAMPLE "`cit-prelabel --next " G_STRINGIFY(SAMPLE_SIZE) " --random`"
+#define PICK_A_SAMPLE "`cit-prelabel --next " G_STRINGIFY(SAMPLE_SIZE) "`"
 
 enum { FEWEST_WORTH_SPLITTING = 10 }; // the fewest that 7:2:1 divides
 
@@ -18,14 +17,15 @@ typedef struct {
     int targets;  // fruit that could be trained on
 } Counts;
 
-static Counts count_photos(const Dataset *dataset)
+static Counts count_photos(const Split *split)
 {
+    const Dataset *dataset = split->dataset;
     Counts counts = {0};
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++) {
         counts.states[photo->state]++;
         counts.picks += photo->pick_round && photo_awaits_acceptance(photo);
-        if (photo->state == STATE_LABELLED && photo->part <= PART_TRAIN)
+        if (photo->state == STATE_LABELLED && part_of(split, photo) <= PART_TRAIN)
             counts.targets += photo_targets(photo);
     }
     counts.awaiting = counts.states[STATE_PRELABELLED] + counts.states[STATE_UNLABELLED];
@@ -56,19 +56,18 @@ static const char *towards_labels(const int *states)
                                   : "`cit-ingest PHOTOS`";
 }
 
-static bool needs_labels(const Dataset *dataset, const Counts *counts)
+static bool needs_labels(const Split *split, const Counts *counts)
 {
-    const int fewest = dataset->split ? 1 : counts->awaiting ? FEWEST_WORTH_SPLITTING : PART_COUNT;
-    return counts->states[STATE_LABELLED] < fewest;
+    const int to_split = counts->awaiting ? FEWEST_WORTH_SPLITTING : PART_COUNT;
+    return counts->states[STATE_LABELLED] < (split->id ? 1 : to_split);
 }
 
 // Counts the photos whose labels a new run would learn from, and this one did not.
-static bool count_unlearnt(Db *db, const Dataset *dataset, const Run *run, int *count, Error *error)
+static bool count_unlearnt(Db *db, const Split *split, const Run *run, int *count, Error *error)
 {
-    g_auto(SplitSettings) settings = {0};
-    g_autofree LeftOut *left_out = g_new0(LeftOut, dataset->photo_count);
+    const Dataset *dataset = split->dataset;
     g_autoptr(GArray) samples = run_load_samples(db, run->id, error);
-    if (!samples || !db_load_split(db, dataset, &settings, left_out, error))
+    if (!samples)
         return false;
     g_autoptr(GHashTable) learnt = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (guint i = 0; i < samples->len; i++)
@@ -76,9 +75,8 @@ static bool count_unlearnt(Db *db, const Dataset *dataset, const Run *run, int *
             g_hash_table_add(learnt, &g_array_index(samples, RunSample, i).revision);
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i];
-        *count += photo_awaits_part(photo, left_out[i]) ||
-                  (photo->state == STATE_LABELLED && photo->part == PART_TRAIN &&
-                   !g_hash_table_contains(learnt, &photo->revision));
+        *count += awaits_part(split, photo) || (labelled_in(split, photo, PART_TRAIN) &&
+                                                !g_hash_table_contains(learnt, &photo->revision));
     }
     return true;
 }
@@ -89,19 +87,19 @@ static void note_scored(const RunPhoto *photo, void *scored)
     *(bool *)scored = true;
 }
 
-static char *after_training(Db *db, const Dataset *dataset, const Counts *counts, const Run *run,
+static char *after_training(Db *db, const Split *split, const Counts *counts, const Run *run,
                             Error *error)
 {
     int unlearnt = 0;
     bool scored = false;
-    if (!count_unlearnt(db, dataset, run, &unlearnt, error) ||
+    if (!count_unlearnt(db, split, run, &unlearnt, error) ||
         !run_visit_photos(db, run->id, note_scored, &scored, error))
         return NULL;
     Error lost;
     g_autofree char *weights = run_saved_weights(db, run, &lost);
     if (!weights)
         return g_strdup(lost.message);
-    const Part part = part_to_score(dataset);
+    const Part part = part_to_score(split);
     if (!scored && !unlearnt)
         return part == PART_TEST
                    ? g_strdup("`cit-report --by-occlusion`")
@@ -116,9 +114,9 @@ static char *after_training(Db *db, const Dataset *dataset, const Counts *counts
                        counts->awaiting ? "; to improve it, " PICK_A_SAMPLE : "", NULL);
 }
 
-char *next_step(Db *db, const Dataset *dataset, Error *error)
+char *next_step(Db *db, const Split *split, Error *error)
 {
-    const Counts counts = count_photos(dataset);
+    const Counts counts = count_photos(split);
     g_autoptr(Run) run = NULL, unfinished = NULL;
     if (!run_find(db, RUN_CURRENT, NULL, &run, error) ||
         !run_find(db, RUN_UNFINISHED, NULL, &unfinished, error))
@@ -127,7 +125,7 @@ char *next_step(Db *db, const Dataset *dataset, Error *error)
         return g_strdup_printf(
             "finish the %s in progress with `cit-review`, where Space accepts one",
             counted(counts.states[STATE_IN_PROGRESS], "photo"));
-    if (needs_labels(dataset, &counts))
+    if (needs_labels(split, &counts))
         return counts.picks ? correct_picks(counts.picks, "")
                             : g_strdup(towards_labels(counts.states));
     if (!counts.targets && !run)
@@ -136,10 +134,10 @@ char *next_step(Db *db, const Dataset *dataset, Error *error)
     if (unfinished && (!run || unfinished->id > run->id))
         return g_strdup("`cit-train --resume`");
     if (run && !run->imported)
-        return after_training(db, dataset, &counts, run, error);
+        return after_training(db, split, &counts, run, error);
     if (counts.picks)
         return correct_picks(counts.picks, "; then `cit-train`");
-    if (!dataset->split)
+    if (!split->id)
         return g_strdup("`cit-check` to look for problems, then `cit-split --ratio 7:2:1`");
     return g_strdup(run ? "`cit-report --by-occlusion`, or `cit-train` for a run of your own"
                         : "`cit-train`");

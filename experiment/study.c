@@ -1,10 +1,10 @@
 #include "experiment/study.h"
 
-#include "model/train/recipe.h"
-#include "model/train/start.h"
 #include "experiment/runs/pinned_run.h"
 #include "experiment/runs/runs.h"
 #include "experiment/runs/samples.h"
+#include "model/train/recipe.h"
+#include "model/train/start.h"
 
 enum { REPEATS_DEFAULT_SEEDS = 3 };
 
@@ -28,12 +28,13 @@ bool study_check(const StudyRequest *request, Error *error)
 }
 
 // Fixes, from all of train, what each run would otherwise choose from its own photos.
-static bool settle(const Dataset *dataset, TrainRequest *shared, Error *error)
+static bool settle(const Split *split, TrainRequest *shared, Error *error)
 {
+    const Dataset *dataset = split->dataset;
     g_autoptr(GArray) samples = samples_new();
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++)
-        if (labelled_in(photo, PART_TRAIN))
+        if (labelled_in(split, photo, PART_TRAIN))
             samples_add(samples, photo, photo->fruit, photo->fruit_count, NULL);
     g_autofree const char **classes = classes_in_use(dataset);
     TrainSettings *settings = &shared->settings, settled;
@@ -41,7 +42,9 @@ static bool settle(const Dataset *dataset, TrainRequest *shared, Error *error)
     settings->epochs = settings->epochs ? settings->epochs
                        : by_recipe      ? by_recipe
                                         : STUDY_DEFAULT_EPOCHS;
-    const TrainJob job = {*settings, classes, (Sample *)samples->data,
+    const TrainJob job = {.settings = *settings,
+                          .classes = classes,
+                          .train = (Sample *)samples->data,
                           .train_count = (int)samples->len};
     g_autoptr(Device) device = device_open(shared->device, PRECISION_AUTO, NULL, error);
     g_autoptr(Model) model = device ? starting_model(device, &job, &settled, error) : NULL;
@@ -70,17 +73,19 @@ static bool inherit(Db *db, const StudyRequest *request, const Run *first, Train
     return true;
 }
 
-static bool has_fruit_in_train(const Dataset *dataset, Subset subset)
+static bool has_fruit_in_train(const Split *split, Subset subset)
 {
+    const Dataset *dataset = split->dataset;
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++)
-        if (labelled_in(photo, PART_TRAIN) && photo->subset == subset && photo_targets(photo))
+        if (labelled_in(split, photo, PART_TRAIN) && photo->subset == subset &&
+            photo_targets(photo))
             return true;
     return false;
 }
 
 // A TrainRequest for each.
-static GArray *arms_of(const Dataset *dataset, StudyKind kind, TrainRequest arm, Progress *progress)
+static GArray *arms_of(const Split *split, StudyKind kind, TrainRequest arm, Progress *progress)
 {
     static const char *const ablations[] = {"cspdarknet", "nextvit", "cspdarknet-gcfm",
                                             "nextvit-gcfm"};
@@ -97,7 +102,7 @@ static GArray *arms_of(const Dataset *dataset, StudyKind kind, TrainRequest arm,
     for (Subset subset = 0; kind == STUDY_SUBSETS && subset < SUBSET_UNKNOWN; subset++) {
         arm.arm = SUBSET_NAMES[subset];
         arm.subset = subset;
-        if (has_fruit_in_train(dataset, subset))
+        if (has_fruit_in_train(split, subset))
             g_array_append_val(arms, arm);
         else
             progress_note(progress, "No run on %s: train has no such photo.", arm.arm);
@@ -106,28 +111,29 @@ static GArray *arms_of(const Dataset *dataset, StudyKind kind, TrainRequest arm,
 }
 
 // Whether a run added now would get the split, photos and labels that the first run got.
-static bool check_unchanged(Db *db, const Dataset *dataset, const Run *first, bool *unchanged,
+static bool check_unchanged(Db *db, const Split *split, const Run *first, bool *unchanged,
                             Error *error)
 {
+    const Dataset *dataset = split->dataset;
     g_autoptr(GArray) pinned = run_load_samples(db, first->id, error);
     if (!pinned)
         return false;
-    *unchanged = first->split == dataset->split;
+    *unchanged = first->split == split->id;
     int unpinned = 0; // of train
     for (int i = 0; i < dataset->photo_count; i++)
-        unpinned += labelled_in(&dataset->photos[i], PART_TRAIN);
+        unpinned += labelled_in(split, &dataset->photos[i], PART_TRAIN);
     for (guint i = 0; i < pinned->len; i++) {
         const RunSample *sample = &g_array_index(pinned, RunSample, i);
         const Photo *photo = dataset_photo(dataset, sample->photo);
         *unchanged &=
             photo && photo->state == STATE_LABELLED && photo->revision == sample->revision;
-        unpinned -= photo && labelled_in(photo, PART_TRAIN);
+        unpinned -= photo && labelled_in(split, photo, PART_TRAIN);
     }
     *unchanged &= unpinned == 0;
     return true;
 }
 
-static bool add_if_missing(Db *db, Dataset *dataset, TrainRequest run, uint64_t first_seed,
+static bool add_if_missing(Db *db, const Dataset *dataset, TrainRequest run, uint64_t first_seed,
                            bool may_add, Progress *progress, Error *error)
 {
     g_autoptr(GString) name = g_string_new(NULL);
@@ -161,54 +167,52 @@ static bool check_name_is_no_runs(Db *db, const char *name, Error *error)
             fail(error, "there is already a run '%s'; give the study another --name", run->name));
 }
 
-static int fold_count(const Dataset *dataset)
-{
-    int folds = 0;
-    for (int i = 0; i < dataset->photo_count; i++)
-        folds = MAX(folds, dataset->photos[i].fold);
-    return folds;
-}
-
 // What a study's runs are made from.
 typedef struct {
     TrainRequest shared;
+    Split *split;
     int seeds;
     bool by_fold;
     bool is_new, may_add;
 } Plan;
 
 // `earlier` holds the runs that the study already has.
-static bool make_plan(Db *db, Dataset *dataset, const StudyRequest *request,
+static bool make_plan(Db *db, const Dataset *dataset, const StudyRequest *request,
                       const GPtrArray *earlier, Plan *plan, Progress *progress, Error *error)
 {
     const Run *first = earlier->len ? earlier->pdata[0] : NULL;
     const bool by_fold = first ? first->fold : request->folds;
     const bool repeats = request->kind == STUDY_REPEATS && !by_fold && earlier->len < 2;
-    *plan = (Plan){request->train,
-                   request->seeds ? request->seeds
-                   : repeats      ? REPEATS_DEFAULT_SEEDS
-                                  : 1,
-                   by_fold, .is_new = !first, .may_add = true};
+    const int default_seeds = repeats ? REPEATS_DEFAULT_SEEDS : 1;
+    *plan = (Plan){.shared = request->train,
+                   .seeds = request->seeds ? request->seeds : default_seeds,
+                   .by_fold = by_fold,
+                   .is_new = !first,
+                   .may_add = true};
     TrainRequest *shared = &plan->shared;
     shared->settings.starter &= request->kind != STUDY_ABLATION;
     shared->study = request->train.name;
     shared->study_kind = STUDY_NAMES[request->kind];
-    if ((!first && !check_name_is_no_runs(db, shared->study, error)) ||
-        !pinned_run_split(db, dataset, by_fold, progress, error))
+    if (!first && !check_name_is_no_runs(db, shared->study, error))
+        return false;
+    const Split *split = plan->split = pinned_run_split(dataset, by_fold, progress, error);
+    if (!split)
         return false;
     if (first)
         return inherit(db, request, first, shared, error) &&
-               check_unchanged(db, dataset, first, &plan->may_add, error);
-    return by_fold && !fold_count(dataset) ? fail(error, NO_FOLDS) : settle(dataset, shared, error);
+               check_unchanged(db, split, first, &plan->may_add, error);
+    if (by_fold && !split->settings.folds)
+        return fail(error, NO_FOLDS);
+    return settle(split, shared, error);
 }
 
-static bool add_runs(Db *db, Dataset *dataset, StudyKind kind, const Plan *plan, Progress *progress,
-                     Error *error)
+static bool add_runs(Db *db, const Dataset *dataset, StudyKind kind, const Plan *plan,
+                     Progress *progress, Error *error)
 {
-    g_autoptr(GArray) arms = arms_of(dataset, kind, plan->shared, progress);
+    g_autoptr(GArray) arms = arms_of(plan->split, kind, plan->shared, progress);
     if (kind == STUDY_SUBSETS && arms->len == 1 && plan->is_new)
         return fail(error, "no photo of train has a known subset; see `cit-tag`");
-    const int folds = plan->by_fold ? fold_count(dataset) : 0;
+    const int folds = plan->by_fold ? plan->split->settings.folds : 0;
     for (int seed = 0; seed < plan->seeds; seed++) {
         for (int fold = plan->by_fold; fold <= folds; fold++) {
             for (guint i = 0; i < arms->len; i++) {
@@ -224,12 +228,13 @@ static bool add_runs(Db *db, Dataset *dataset, StudyKind kind, const Plan *plan,
     return true;
 }
 
-GPtrArray *study_prepare(Db *db, Dataset *dataset, const StudyRequest *request, Progress *progress,
-                         Error *error)
+GPtrArray *study_prepare(Db *db, const Dataset *dataset, const StudyRequest *request,
+                         Progress *progress, Error *error)
 {
     g_autoptr(GPtrArray) earlier = runs_of_study(db, request->train.name, error);
-    Plan plan;
+    Plan plan = {0};
     const bool ok = earlier && make_plan(db, dataset, request, earlier, &plan, progress, error) &&
                     add_runs(db, dataset, request->kind, &plan, progress, error);
+    split_free(plan.split);
     return ok ? runs_of_study(db, request->train.name, error) : NULL;
 }

@@ -26,5 +26,5 @@ bool study_check(const StudyRequest *request, Error *error);
 
 // Stores whichever of the study's runs it lacks, untrained, and returns every Run of it; the caller
 // unrefs them. A study that exists keeps its settings, and a request that differs is refused.
-GPtrArray *study_prepare(Db *db, Dataset *dataset, const StudyRequest *request, Progress *progress,
-                         Error *error);
+GPtrArray *study_prepare(Db *db, const Dataset *dataset, const StudyRequest *request,
+                         Progress *progress, Error *error);

@@ -91,8 +91,8 @@ BoxColumns box_columns(const Csv *csv, bool of_one_photo)
         .angle = csv_column(csv, KEYS("angle", "theta")),
         .score = csv_column(csv, KEYS("score", "scores", "confidence", "confidencescore", "conf",
                                       "probability", "prob")),
-        .has_shares = csv_column(csv, KEYS("occlusion", "overlap", "behind", "behindleaves",
-                                           "behindfruit")) >= 0,
+        .has_fractions = csv_column(csv, KEYS("occlusion", "overlap", "behind", "behindleaves",
+                                              "behindfruit")) >= 0,
     };
     const int name = csv_column(csv, KEYS("name"));
     if (columns.photo < 0 && !of_one_photo)

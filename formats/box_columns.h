@@ -23,7 +23,7 @@ typedef struct {
     int photo, class_name, photo_width, photo_height;
     int degrees, angle; // the second in a unit that nobody states
     int score;
-    bool has_shares;
+    bool has_fractions;
 } BoxColumns;
 
 // The csv_key()s of which a table of boxes has at least one in its header. NULL-terminated.

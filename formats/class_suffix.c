@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-// The groups: the class, a word for each of the LABEL_SHARES, the number and a per cent sign.
-enum { CLASS_GROUP = 1, WORD_GROUP, NUMBER_GROUP = WORD_GROUP + LABEL_SHARES, PERCENT_GROUP };
+// The groups: the class, a word for each of the LABEL_FRACTIONS, the number and a per cent sign.
+enum { CLASS_GROUP = 1, WORD_GROUP, NUMBER_GROUP = WORD_GROUP + LABEL_FRACTIONS, PERCENT_GROUP };
 enum { HIGHEST_GRADE = 4 };
 
 static const GRegex *suffix_pattern(void)
@@ -23,7 +23,7 @@ static const GRegex *suffix_pattern(void)
 }
 
 // NaN if it is out of range, or could as well be a grade.
-static double share_in(const GMatchInfo *match)
+static double fraction_in(const GMatchInfo *match)
 {
     g_autofree char *digits = g_match_info_fetch(match, NUMBER_GROUP);
     g_autofree char *sign = g_match_info_fetch(match, PERCENT_GROUP);
@@ -31,8 +31,8 @@ static double share_in(const GMatchInfo *match)
     const bool percent = *sign || number > HIGHEST_GRADE;
     if (!percent && number != 0 && !strpbrk(digits, ".,"))
         return NAN;
-    const double share = percent ? number / 100 : number;
-    return share <= 1 ? share : NAN;
+    const double fraction = percent ? number / 100 : number;
+    return fraction <= 1 ? fraction : NAN;
 }
 
 // `labels` receives any remark, and may be NULL.
@@ -43,20 +43,20 @@ static bool take_last_suffix(LabelBox *box, Labels *labels)
     if ((!g_ascii_isdigit(last) && last != '%') ||
         !g_regex_match(suffix_pattern(), box->class_name, 0, &match))
         return false;
-    const double share = share_in(match);
-    if (isnan(share)) {
+    const double fraction = fraction_in(match);
+    if (isnan(fraction)) {
         if (labels)
             labels_remark(
                 labels,
-                "'%.40s' is taken as a class of its own; for a share, write a percentage, as "
+                "'%.40s' is taken as a class of its own; for a fraction, write a percentage, as "
                 "in _occ70 or _occ2%%",
                 box->class_name);
         return false;
     }
-    for (int kind = 0; kind < LABEL_SHARES; kind++) {
+    for (int kind = 0; kind < LABEL_FRACTIONS; kind++) {
         g_autofree char *word = g_match_info_fetch(match, WORD_GROUP + kind);
-        if (*word && isnan(box->shares[kind]))
-            box->shares[kind] = share;
+        if (*word && isnan(box->fractions[kind]))
+            box->fractions[kind] = fraction;
     }
     g_autofree char *name = g_match_info_fetch(match, CLASS_GROUP);
     box->class_name = g_intern_string(name);

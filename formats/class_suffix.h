@@ -1,10 +1,10 @@
-// Shares that people type after a class's name, as in "ripe_occ70", since LabelImg has no other
+// Fractions that people type after a class's name, as in "ripe_occ70", since LabelImg has no other
 // place for them.
 #pragma once
 
 #include "formats/read_labels.h"
 
-// Moves every such share from the class names to the boxes, and remarks on any that is doubtful.
+// Moves every such fraction from the class names to the boxes, and remarks on any that is doubtful.
 // Safe to call from several threads.
 void labels_take_suffixes(Labels *labels);
 

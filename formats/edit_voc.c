@@ -27,12 +27,15 @@ static GBytes *write_fresh(const VocEdit *edit, int count)
         const LabelBox *box = &edit->objects[i].box;
         boxes[i] = (BoxToWrite){.box = box->box, .class_index = i, .difficult = box->difficult};
         classes[i] = box->class_name;
-        for (int kind = 0; kind < LABEL_SHARES; kind++)
-            if (!isnan(box->shares[kind]))
+        for (int kind = 0; kind < LABEL_FRACTIONS; kind++)
+            if (!isnan(box->fractions[kind]))
                 boxes[i].attributes[boxes[i].attribute_count++] =
-                    (Attribute){LABEL_SHARE_NAMES[kind], box->shares[kind]};
+                    (Attribute){LABEL_FRACTION_NAMES[kind], box->fractions[kind]};
     }
-    const PhotoToWrite photo = {edit->photo_path, edit->width, edit->height, boxes,
+    const PhotoToWrite photo = {.path = edit->photo_path,
+                                .width = edit->width,
+                                .height = edit->height,
+                                .boxes = boxes,
                                 .box_count = count};
     GString *text = g_string_new(NULL);
     write_voc(text, &photo, classes);
@@ -141,11 +144,11 @@ static void discard_values(xmlNode *object, const char *const *names)
         }
 }
 
-static void graft_shares(xmlNode *object, const xmlNode *fresh, int changes)
+static void graft_fractions(xmlNode *object, const xmlNode *fresh, int changes)
 {
-    for (int kind = 0; kind < LABEL_SHARES; kind++)
-        if (changes & EDIT_SHARE << kind)
-            discard_values(object, (const char *[]){LABEL_SHARE_NAMES[kind], NULL});
+    for (int kind = 0; kind < LABEL_FRACTIONS; kind++)
+        if (changes & EDIT_FRACTION << kind)
+            discard_values(object, (const char *[]){LABEL_FRACTION_NAMES[kind], NULL});
     xmlNode *own = child(object, "attributes"), *wanted = child(fresh, "attributes");
     if (wanted && !own)
         append_copy(object, wanted);
@@ -237,7 +240,7 @@ static void edit_object(xmlNode *object, const xmlNode *fresh, Box was, const Ob
     respell(object, "name");
     if (edit->changes & EDIT_NAME) {
         graft(object, fresh, "name");
-        graft_shares(object, fresh, edit->changes);
+        graft_fractions(object, fresh, edit->changes);
     }
 }
 

@@ -43,3 +43,11 @@ json_t *json_counts(const char *const *names, const int *counts, int count)
         json_object_set_new(object, names[i], json_integer(counts[i]));
     return object;
 }
+
+char *json_line(json_t *value)
+{
+    // At 15 digits a rounded number prints as it reads, without binary noise.
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    json_decref(value);
+    return text;
+}

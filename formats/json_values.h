@@ -23,3 +23,6 @@ void json_add_box(json_t *object, Box box, int decimals);
 
 // An object of the first `count` names, each with its count.
 json_t *json_counts(const char *const *names, const int *counts, int count);
+
+// The value on one line. It is released, and the caller frees the text.
+char *json_line(json_t *value);

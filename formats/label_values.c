@@ -8,7 +8,7 @@
 
 enum { MAX_REMARKS = 20 };
 
-const char *const LABEL_SHARE_NAMES[] = {"occlusion", "overlap", "behind"};
+const char *const LABEL_FRACTION_NAMES[] = {"occlusion", "overlap", "behind"};
 const char *const CORNER_NAMES[] = {"xmin", "ymin", "xmax", "ymax"};
 
 Labels *labels_new(void)
@@ -114,16 +114,16 @@ static int flag_in(const char *text)
 
 LabelBox label_box_blank(void)
 {
-    return (LabelBox){.box = {NAN, NAN, NAN, NAN}, .occluded = -1, .shares = {NAN, NAN, NAN}};
+    return (LabelBox){.box = {NAN, NAN, NAN, NAN}, .occluded = -1, .fractions = {NAN, NAN, NAN}};
 }
 
-static double share_in(const char *text)
+static double fraction_in(const char *text)
 {
     g_autofree char *number = g_strstrip(g_strdup(text));
     const bool percent = g_str_has_suffix(number, "%");
     number[strlen(number) - percent] = '\0';
-    const double share = label_number(number) / (percent ? 100 : 1);
-    return share >= 0 && share <= 1 ? share : NAN;
+    const double fraction = label_number(number) / (percent ? 100 : 1);
+    return fraction >= 0 && fraction <= 1 ? fraction : NAN;
 }
 
 static bool makes_difficult(const char *attribute)
@@ -134,8 +134,8 @@ static bool makes_difficult(const char *attribute)
 
 bool label_box_knows(const char *attribute)
 {
-    for (int i = 0; i < LABEL_SHARES; i++)
-        if (g_ascii_strcasecmp(attribute, LABEL_SHARE_NAMES[i]) == 0)
+    for (int i = 0; i < LABEL_FRACTIONS; i++)
+        if (g_ascii_strcasecmp(attribute, LABEL_FRACTION_NAMES[i]) == 0)
             return true;
     return makes_difficult(attribute) || g_ascii_strcasecmp(attribute, "occluded") == 0;
 }
@@ -162,11 +162,11 @@ void label_box_set(LabelBox *box, const char *attribute, const char *value, Labe
         else
             box->difficult |= flag;
     }
-    for (int i = 0; i < LABEL_SHARES; i++)
-        if (g_ascii_strcasecmp(attribute, LABEL_SHARE_NAMES[i]) == 0) {
-            box->shares[i] = share_in(value);
-            if (isnan(box->shares[i]))
-                labels_remark(labels, "%s '%.20s' was ignored; write a share, as 0.7 or 70%%",
+    for (int i = 0; i < LABEL_FRACTIONS; i++)
+        if (g_ascii_strcasecmp(attribute, LABEL_FRACTION_NAMES[i]) == 0) {
+            box->fractions[i] = fraction_in(value);
+            if (isnan(box->fractions[i]))
+                labels_remark(labels, "%s '%.20s' was ignored; write a fraction, as 0.7 or 70%%",
                               attribute, value);
         }
 }

@@ -10,7 +10,7 @@ typedef struct {
     BoxColumns columns;
     bool decimal_comma; // some coordinate shows that a comma is one
     bool fractions;     // no coordinate is as large as a pixel position
-    GArray *attributes; // of int: the columns of flags and shares
+    GArray *attributes; // of int: the columns of flags and fractions
 } Table;
 
 // A first row such as "a.jpg,10,20,50,60,ripe", whose numbers could be corners or sizes.
@@ -31,7 +31,7 @@ BoxTableKind box_table_kind(GBytes *start)
     const BoxColumns columns = box_columns(csv, false);
     if (columns.form == BOX_UNKNOWN)
         return box_columns_hinted(csv) ? BOX_TABLE_PLAIN : BOX_TABLE_NONE;
-    return columns.has_shares ? BOX_TABLE_WITH_SHARES : BOX_TABLE_PLAIN;
+    return columns.has_fractions ? BOX_TABLE_WITH_FRACTIONS : BOX_TABLE_PLAIN;
 }
 
 static double number_at(const Table *table, int row, int column)

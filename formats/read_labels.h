@@ -16,9 +16,9 @@ enum {
     MAX_CLASS_NAME_BYTES = 255,
 };
 
-// The attributes that may hold a person's shares.
-enum { LABEL_SHARES = 3 };
-extern const char *const LABEL_SHARE_NAMES[LABEL_SHARES];
+// The attributes that may hold a person's fractions.
+enum { LABEL_FRACTIONS = 3 };
+extern const char *const LABEL_FRACTION_NAMES[LABEL_FRACTIONS];
 
 // VOC's, in the order of a Box.
 extern const char *const CORNER_NAMES[4];
@@ -35,19 +35,19 @@ typedef struct {
     Box box;
     bool difficult;
     ShapeKind shape;
-    int group;                   // shared by the pieces of one fruit; 0 if it has none
-    int occluded;                // 1, 0, or -1 if the file does not say
-    double shares[LABEL_SHARES]; // NaN if it does not say
-    double score;                // a detector's confidence; 0 if it has none
-    int place;                   // among the file's boxes, from 0
-    const char *class_number;    // in YOLO and COCO, which keep the names elsewhere; interned
+    int group;                         // shared by the pieces of one fruit; 0 if it has none
+    int occluded;                      // 1, 0, or -1 if the file does not say
+    double fractions[LABEL_FRACTIONS]; // NaN if it does not say
+    double score;                      // a detector's confidence; 0 if it has none
+    int place;                         // among the file's boxes, from 0
+    const char *class_number;          // in YOLO and COCO, which keep the names elsewhere; interned
 } LabelBox;
 
 // One photo's labels.
 typedef struct {
     GArray *boxes;            // of LabelBox
     double width, height;     // of the picture that was labelled; 0 if the file does not say
-    bool fractions;           // coordinates are shares of the width and height, not pixels
+    bool fractions;           // coordinates are fractions of the width and height, not pixels
     char *folder, *file_name; // what the file says of its photo, or NULL
     bool verified, in_progress;
     bool drawn_upright; // whatever the size says, which may be the stored picture's
@@ -115,9 +115,9 @@ GPtrArray *read_cvat(GBytes *file, Error *error);
 GPtrArray *read_box_table(GBytes *file, const char *own_photo, Error *error);
 
 typedef enum {
-    BOX_TABLE_NONE,        // a table of something else
-    BOX_TABLE_PLAIN,       // read_box_table reads it, or says why it cannot
-    BOX_TABLE_WITH_SHARES, // as cit-tag takes them, for all fruit or only for some
+    BOX_TABLE_NONE,           // a table of something else
+    BOX_TABLE_PLAIN,          // read_box_table reads it, or says why it cannot
+    BOX_TABLE_WITH_FRACTIONS, // as cit-tag takes them, for all fruit or only for some
 } BoxTableKind;
 
 // By the first few thousand bytes of a CSV file.

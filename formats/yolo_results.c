@@ -11,7 +11,7 @@
 enum { FIELD_CLASS, FIELD_X, FIELD_Y, FIELD_WIDTH, FIELD_HEIGHT, FIELD_SCORE, FIELD_TRACK, FIELDS };
 
 // A box may reach over the photo's edge, but not by this much unless it is in pixels.
-#define LARGEST_SHARE 2
+#define LARGEST_FRACTION 2
 
 static int by_name(const void *a, const void *b)
 {
@@ -70,8 +70,8 @@ static bool read_fields(char *line, guint classes, double field[FIELDS], int *co
                     "class %g is not one of the %u, which count from 0; name them with --classes",
                     class, classes);
     for (int i = FIELD_X; i <= FIELD_HEIGHT; i++)
-        if (fabs(field[i]) > LARGEST_SHARE || (i >= FIELD_WIDTH && field[i] < 0))
-            return fail(error, "%g is not a share of the photo's width or height", field[i]);
+        if (fabs(field[i]) > LARGEST_FRACTION || (i >= FIELD_WIDTH && field[i] < 0))
+            return fail(error, "%g is not a fraction of the photo's width or height", field[i]);
     if (field[FIELD_SCORE] < 0 || field[FIELD_SCORE] > 1)
         return fail(error,
                     "%g is not a score from 0 to 1; if it is a track id, have YOLO save its "

@@ -7,5 +7,5 @@
 // Names the folder's text files as images, and the NULL-terminated `classes` as categories.
 CocoNames *yolo_results_list(const char *folder, const char *const *classes, Error *error);
 
-// Hands over each detection. Its box is in shares of the photo's width and height.
+// Hands over each detection. Its box is in fractions of the photo's width and height.
 bool yolo_results_read(const CocoNames *names, CocoResultSink sink, void *context, Error *error);

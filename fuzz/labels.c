@@ -27,8 +27,8 @@ static void check_labels(Labels *labels)
         check_class_name(each->class_name);
         g_assert(0 <= box.xmin && box.xmin < box.xmax && box.xmax <= photo.width);
         g_assert(0 <= box.ymin && box.ymin < box.ymax && box.ymax <= photo.height);
-        for (int kind = 0; kind < LABEL_SHARES; kind++)
-            g_assert(!(each->shares[kind] < 0 || each->shares[kind] > 1));
+        for (int kind = 0; kind < LABEL_FRACTIONS; kind++)
+            g_assert(!(each->fractions[kind] < 0 || each->fractions[kind] > 1));
     }
 }
 
@@ -124,11 +124,11 @@ static ObjectEdit changed(LabelBox box, int changes)
     if (changes & EDIT_DIFFICULT)
         box.difficult = !box.difficult;
     if (changes & EDIT_NAME) {
-        for (int kind = 0; kind < LABEL_SHARES; kind++)
-            changes |= EDIT_SHARE << kind;
+        for (int kind = 0; kind < LABEL_FRACTIONS; kind++)
+            changes |= EDIT_FRACTION << kind;
         box.class_name = g_intern_string("<a> & 橙");
-        box.shares[0] = isnan(box.shares[0]) ? 0.5 : NAN;
-        box.shares[1] = box.shares[2] = NAN;
+        box.fractions[0] = isnan(box.fractions[0]) ? 0.5 : NAN;
+        box.fractions[1] = box.fractions[2] = NAN;
     }
     return (ObjectEdit){box, changes};
 }
@@ -156,8 +156,8 @@ static void check_same(const LabelBox *box, const LabelBox *wanted)
     g_assert(box->box.xmin == wanted->box.xmin && box->box.xmax == wanted->box.xmax);
     g_assert(box->box.ymin == wanted->box.ymin && box->box.ymax == wanted->box.ymax);
     g_assert(box->difficult == wanted->difficult);
-    for (int kind = 0; kind < LABEL_SHARES; kind++)
-        g_assert(fmax(box->shares[kind], -1) == fmax(wanted->shares[kind], -1));
+    for (int kind = 0; kind < LABEL_FRACTIONS; kind++)
+        g_assert(fmax(box->fractions[kind], -1) == fmax(wanted->fractions[kind], -1));
 }
 
 // Any file that cit reads is either refused by the editor or reads back as the edit.
@@ -169,9 +169,9 @@ void fuzz_editor(GBytes *input)
         return;
     Random random = {g_bytes_hash(input)};
     g_autoptr(GArray) objects = random_edits(before, &random);
-    const VocEdit edit = {"p/a.jpg",
-                          160,
-                          120,
+    const VocEdit edit = {.photo_path = "p/a.jpg",
+                          .width = 160,
+                          .height = 120,
                           .set_size = random_below(&random, 2),
                           .frame = random_below(&random, 2) ? "stored" : NULL,
                           .objects = (ObjectEdit *)objects->data,

@@ -1,6 +1,6 @@
 // cit-review's requests, with no socket, on a rendered photo. An input is "METHOD PATH HOST ORIGIN"
 // and then, from the next line, the body. $T stands for the token, and $V, $B and $P for the
-// sheet's version, base and picture, which no mutation would guess.
+// label state's version, base and picture, which no mutation would guess.
 #include "annotate/review/review.h"
 #include "base/files.h"
 #include "formats/read_labels.h"
@@ -51,11 +51,11 @@ static void fill_in(GString *text)
 {
     static const char *const keys[][2] = {{"$V", "version"}, {"$B", "base"}, {"$P", "picture"}};
     g_autofree char *path = g_strdup_printf("/%s/photos/1", review_token(review));
-    const ReviewRequest request = {"GET", path, "localhost", .port = 80};
-    json_auto_t *sheet = json_of(review_answer(review, &request));
+    const ReviewRequest request = {.method = "GET", .path = path, .host = "localhost", .port = 80};
+    json_auto_t *current = json_of(review_answer(review, &request));
     g_string_replace(text, "$T", review_token(review), 0);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        g_string_replace(text, keys[i][0], json_string_value(json_object_get(sheet, keys[i][1])),
+        g_string_replace(text, keys[i][0], json_string_value(json_object_get(current, keys[i][1])),
                          0);
 }
 
@@ -68,8 +68,13 @@ void fuzz_review(GBytes *input)
     fill_in(text);
     char *body = text->str, *line = strsep(&body, "\n");
     const char *method = strsep(&line, " "), *path = strsep(&line, " "), *host = strsep(&line, " ");
-    const ReviewRequest request = {method, path ? path : "",       host, line, 80,
-                                   body,   body ? strlen(body) : 0};
+    const ReviewRequest request = {.method = method,
+                                   .path = path ? path : "",
+                                   .host = host,
+                                   .origin = line,
+                                   .port = 80,
+                                   .body = body,
+                                   .body_size = body ? strlen(body) : 0};
     const ReviewAnswer answer = review_answer(review, &request);
     json_auto_t *json = json_of(answer);
     if (answer.status >= 500) // nothing is wrong with this dataset

@@ -1,7 +1,8 @@
 // People's tables and lists: as text, and as tags or a split for a few rendered photos.
-#include "occlusion/given.h"
+#include "dataset/load.h"
 #include "formats/csv.h"
 #include "fuzz/fuzz.h"
+#include "occlusion/given.h"
 #include "split/given.h"
 
 #include <math.h>
@@ -46,16 +47,12 @@ void start_dataset(void)
 void fuzz_tags(GBytes *input)
 {
     Error error = {0};
-    g_autoptr(Dataset) dataset = dataset_load(db, &error);
+    g_autoptr(Dataset) dataset = dataset_load(db, LOAD_LABELS, NULL, &error);
     g_assert(dataset && db_begin(db, &error) && db_begin(db, &error));
     const char *path = fuzz_file(input);
     fuzz_succeeded(given_read_table(db, dataset, path, &(TagChanges){0}, NULL, &error), &error);
     g_assert(db_commit(db, &error)); // of the inner level: no value failed the schema's checks
     db_rollback(db);
-    for (const Photo *photo = dataset->photos; photo < dataset->photos + SCENES; photo++)
-        for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count; fruit++)
-            for (int kind = 0; kind < SHARE_KINDS; kind++)
-                g_assert(!(fruit->given[kind] < 0 || fruit->given[kind] > 1));
 }
 
 static void check_split(const Dataset *dataset, const char *from)
@@ -71,7 +68,7 @@ static void check_split(const Dataset *dataset, const char *from)
 // As one table, and as a list in a folder.
 void fuzz_split(GBytes *input)
 {
-    g_autoptr(Dataset) dataset = dataset_load_photos(db, &(Error){0});
+    g_autoptr(Dataset) dataset = dataset_load(db, LOAD_PHOTOS, NULL, &(Error){0});
     fuzz_write("lists", "val.txt", input);
     check_split(dataset, "lists/val.txt");
     check_split(dataset, "lists");

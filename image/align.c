@@ -107,9 +107,12 @@ WIDEST_VECTORS static float step(const Patch *patch, const float *other, bool tu
     const Affine map = alignment->map;
     const Point origin =
         affine_apply(&map, shift.x - zoom * x + turn * y, shift.y - turn * x - zoom * y);
-    alignment->map = (Affine){
-        map.xx * (1 + zoom) + map.xy * turn, map.xy * (1 + zoom) - map.xx * turn, origin.x,
-        map.yx * (1 + zoom) + map.yy * turn, map.yy * (1 + zoom) - map.yx * turn, origin.y};
+    alignment->map = (Affine){.xx = map.xx * (1 + zoom) + map.xy * turn,
+                              .xy = map.xy * (1 + zoom) - map.xx * turn,
+                              .x0 = origin.x,
+                              .yx = map.yx * (1 + zoom) + map.yy * turn,
+                              .yy = map.yy * (1 + zoom) - map.yx * turn,
+                              .y0 = origin.y};
     return fabsf(shift.x) + fabsf(shift.y) + radius * (fabsf(zoom) + fabsf(turn));
 }
 

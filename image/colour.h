@@ -6,7 +6,7 @@
 // Multiplies each pixel's hue, which wraps, and its saturation and value, which stop at full.
 void image_scale_hsv(Image *image, float hue, float saturation, float value);
 
-// A tone curve: a byte's share of white is raised to `gamma`, scaled by `contrast` around the
+// A tone curve: a byte's fraction of white is raised to `gamma`, scaled by `contrast` around the
 // middle, and multiplied by its colour's gain.
 typedef struct {
     double gamma, contrast, gains[3];

@@ -100,7 +100,7 @@ static bool decode_stored(const DecodeRequest *request, Image *image, PhotoInfo 
                 "not a photo that cit reads (" PHOTO_FORMATS "); convert it to one of those");
 }
 
-static bool scale_to_long_side(Image *image, const PhotoInfo *info, int long_side, Error *error)
+bool photo_scale(Image *image, const PhotoInfo *info, int long_side, Error *error)
 {
     const double scale = (double)long_side / MAX(info->width, info->height);
     const int width = MAX(1, (int)lround(info->width * scale));
@@ -125,8 +125,9 @@ static bool decode(GBytes *file, int long_side, bool draft, Image *image, PhotoI
     *info = (PhotoInfo){.orientation = 1};
     // Scaling comes before turning, which then has fewer pixels to move.
     if (!decode_stored(&request, image, info, error) ||
-        (long_side && !draft && !scale_to_long_side(image, info, long_side, error)) ||
+        (long_side && !draft && !photo_scale(image, info, long_side, error)) ||
         !orientation_turn_image(image, info->orientation, error)) {
+        error_classify(error, ERROR_DAMAGED);
         image_clear(image);
         return false;
     }

@@ -22,6 +22,9 @@ bool photo_load(const char *path, int long_side, Image *image, PhotoInfo *info, 
 // As photo_load, from a file's bytes. The error does not name the file.
 bool photo_decode(GBytes *file, int long_side, Image *image, PhotoInfo *info, Error *error);
 
+// Scales a picture of the photo so that its longer side is `long_side`.
+bool photo_scale(Image *image, const PhotoInfo *info, int long_side, Error *error);
+
 // The cheapest decoding that still reads every byte: the photo in grey, upright, at whichever size
 // from `long_side` up the decoder makes fastest. A smaller photo keeps its size.
 bool photo_decode_draft(GBytes *file, int long_side, Image *image, PhotoInfo *info, Error *error);

@@ -100,3 +100,23 @@ Box orientation_turn_box(Box box, const PhotoInfo *info)
     }
     return box;
 }
+
+GBytes *jpeg_without_exif(GBytes *file)
+{
+    enum { APP1 = 0xe1, START_OF_SCAN = 0xda };
+    size_t size = 0, at = 2;
+    const uint8_t *bytes = g_bytes_get_data(file, &size);
+    if (size < 2 || memcmp(bytes, "\xff\xd8", 2) != 0)
+        return NULL;
+    g_autoptr(GByteArray) copy = g_byte_array_append(g_byte_array_sized_new(size), bytes, 2);
+    while (at + 4 <= size && bytes[at] == 0xff && bytes[at + 1] != 0xff) {
+        const bool last = bytes[at + 1] == START_OF_SCAN;
+        const size_t length = last ? size - at : 2 + (size_t)(bytes[at + 2] << 8 | bytes[at + 3]);
+        if (bytes[at + 1] != APP1)
+            g_byte_array_append(copy, bytes + at, MIN(length, size - at));
+        if (last)
+            return g_byte_array_free_to_bytes(g_steal_pointer(&copy));
+        at += length;
+    }
+    return NULL;
+}

@@ -11,6 +11,9 @@ void exif_read(const uint8_t *tiff, size_t size, PhotoInfo *info);
 // PhotoInfo's `taken_ms`, from the texts of DateTimeOriginal and SubSecTimeOriginal.
 int64_t exif_time_ms(const char *stamp, const char *fraction);
 
+// The same JPEG without its APP1 segments, which hold EXIF; NULL if it is no plain JPEG.
+GBytes *jpeg_without_exif(GBytes *file);
+
 static inline bool orientation_swaps_sides(int orientation)
 {
     return orientation >= 5;

@@ -14,8 +14,8 @@ Grey grey_of_image(const Image *image)
     return grey;
 }
 
-// The share of the stretch from `start` to `end` that lies in the pixel.
-static inline float share_in_pixel(double start, double end, int pixel)
+// The fraction of the stretch from `start` to `end` that lies in the pixel.
+static inline float fraction_in_pixel(double start, double end, int pixel)
 {
     return (float)(MAX(0, MIN(pixel + 1, end) - MAX(pixel, start)) / (end - start));
 }
@@ -32,13 +32,13 @@ WIDEST_VECTORS void grey_scale(const Grey *from, Box window, const Grey *to)
         const double left = window.xmin + column * wide;
         lefts[column] = (int)left;
         for (int tap = 0; tap < taps; tap++)
-            weights[tap * width + column] = share_in_pixel(left, left + wide, (int)left + tap);
+            weights[tap * width + column] = fraction_in_pixel(left, left + wide, (int)left + tap);
     }
     for (int row = 0; row < to->height; row++) {
         const double top = window.ymin + row * tall, bottom = MIN(top + tall, from->height);
         memset(band + first, 0, sizeof *band * (size_t)(end - first));
         for (int y = (int)top; y < bottom; y++) {
-            const float weight = share_in_pixel(top, bottom, y);
+            const float weight = fraction_in_pixel(top, bottom, y);
             const uint8_t *pixels = from->pixels + (size_t)y * from->width;
 #pragma omp simd
             for (int x = first; x < end; x++)

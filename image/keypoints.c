@@ -34,8 +34,12 @@ static Pattern pattern_of_samples(void)
 
 WIDEST_VECTORS static uint64_t describe(const Plane *spots, const Pattern *pattern, Keypoint point)
 {
-    const Affine map = {point.axis.x, -point.axis.y, point.place.x,
-                        point.axis.y, point.axis.x,  point.place.y};
+    const Affine map = {.xx = point.axis.x,
+                        .xy = -point.axis.y,
+                        .x0 = point.place.x,
+                        .yx = point.axis.y,
+                        .yy = point.axis.x,
+                        .y0 = point.place.y};
     float samples[BITS];
 #pragma omp simd
     for (int bit = 0; bit < BITS; bit++)
@@ -226,17 +230,17 @@ typedef struct {
     int agreeing;
     float complex factor, shift;
     bool mirrored;
-} Guess;
+} Hypothesis;
 
-// Fits the guess to the matches that agree with it, by least squares, and counts those.
-static void refit(const Matches *kept, Guess *guess)
+// Fits the hypothesis to the matches that agree with it, by least squares, and counts those.
+static void refit(const Matches *kept, Hypothesis *hypothesis)
 {
     const float tolerance = 3; // pixels; near and far leaves move apart as a camera moves
     float complex from = 0, to = 0, product = 0;
     float spread = 0, count = 0;
     for (const Match *match = kept->matches; match < kept->matches + kept->count; match++)
-        if (has_about_that_factor(match, guess->factor) &&
-            squared_length(guess->factor * match->from + guess->shift - match->to) <
+        if (has_about_that_factor(match, hypothesis->factor) &&
+            squared_length(hypothesis->factor * match->from + hypothesis->shift - match->to) <
                 tolerance * tolerance) {
             from += match->from;
             to += match->to;
@@ -246,11 +250,12 @@ static void refit(const Matches *kept, Guess *guess)
         }
     const float complex factor =
         (product - to * conjf(from) / count) / (spread - squared_length(from) / count);
-    *guess = (Guess){(int)count, factor, (to - factor * from) / count, guess->mirrored};
+    *hypothesis =
+        (Hypothesis){(int)count, factor, (to - factor * from) / count, hypothesis->mirrored};
 }
 
 // Two matches that lie apart fix a map.
-static void improve_guess(const Matches *kept, bool mirrored, Guess *best)
+static void refine_hypothesis(const Matches *kept, bool mirrored, Hypothesis *best)
 {
     const float least_distance = 8;
     for (int i = 0; i < kept->count && 2 * best->agreeing <= kept->count; i++)
@@ -262,24 +267,28 @@ static void improve_guess(const Matches *kept, bool mirrored, Guess *best)
                 quotient(first->to - second->to, first->from - second->from);
             if (!has_about_that_factor(first, factor) || !has_about_that_factor(second, factor))
                 continue;
-            Guess guess = {0, factor, first->to - factor * first->from, mirrored};
-            refit(kept, &guess);
-            *best = guess.agreeing > best->agreeing ? guess : *best;
+            Hypothesis hypothesis = {0, factor, first->to - factor * first->from, mirrored};
+            refit(kept, &hypothesis);
+            *best = hypothesis.agreeing > best->agreeing ? hypothesis : *best;
         }
 }
 
 bool keypoints_match(const Keypoints *a, const Keypoints *b, Affine *map)
 {
-    Guess best = {0};
+    Hypothesis best = {0};
     for (int mirrored = 0; mirrored < 2 && best.agreeing < MOST_MATCHES / 2; mirrored++) {
         Matches kept = {0};
         for (int shade = 0; shade < 2; shade++)
             find_matches(&a->shades[shade], &b->shades[shade], mirrored, &kept);
-        improve_guess(&kept, mirrored, &best);
+        refine_hypothesis(&kept, mirrored, &best);
     }
     const float real = crealf(best.factor), imaginary = cimagf(best.factor);
     const float flip = best.mirrored ? -1 : 1;
-    *map = (Affine){real,      -flip * imaginary, crealf(best.shift),
-                    imaginary, flip * real,       cimagf(best.shift)};
+    *map = (Affine){.xx = real,
+                    .xy = -flip * imaginary,
+                    .x0 = crealf(best.shift),
+                    .yx = imaginary,
+                    .yy = flip * real,
+                    .y0 = cimagf(best.shift)};
     return best.agreeing >= LEAST_AGREEING;
 }

@@ -22,5 +22,5 @@ typedef struct {
 void keypoints_find(const Thumbnail *thumbnail, Keypoints *keypoints);
 
 // The map from `a` to `b` that most matching keypoints agree on; false if too few do. It is only a
-// guess until the pixels have been compared.
+// hypothesis until the pixels have been compared.
 bool keypoints_match(const Keypoints *a, const Keypoints *b, Affine *map);

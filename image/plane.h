@@ -58,7 +58,12 @@ static inline float affine_determinant(const Affine *map)
 static inline Affine affine_inverse(const Affine *map)
 {
     const float scale = 1 / affine_determinant(map);
-    Affine inverse = {scale * map->yy, -scale * map->xy, 0, -scale * map->yx, scale * map->xx, 0};
+    Affine inverse = {.xx = scale * map->yy,
+                      .xy = -scale * map->xy,
+                      .x0 = 0,
+                      .yx = -scale * map->yx,
+                      .yy = scale * map->xx,
+                      .y0 = 0};
     const Point origin = affine_apply(&inverse, -map->x0, -map->y0);
     inverse.x0 = origin.x;
     inverse.y0 = origin.y;

@@ -9,7 +9,7 @@ typedef struct {
     double sharpness;  // 0 is featureless, and a crisp photo has 1.5; exposure hardly changes it
     double shadows;    // the grey, from 0 to 1, that a tenth of the pixels are darker than
     double highlights; // and that a fiftieth are brighter than
-    double blown;      // the share of pixels that are nearly white
+    double blown;      // the fraction of pixels that are nearly white
 } Quality;
 
 // A tiny grey copy of the upright photo, squeezed square: alike for near-duplicates.

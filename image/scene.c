@@ -1,7 +1,7 @@
 #include "image/draw.h"
 #include "image/scene_layout.h"
 
-static void map_foliage(const Layout *layout, Image *map)
+static void map_foliage(const SceneLayout *layout, Image *map)
 {
     cairo_t *canvas = image_canvas(map);
     cairo_paint(canvas);
@@ -45,8 +45,9 @@ static SceneFruit measure_fruit(const Globe *globe, int number, Image *seen)
                 pixel[SCENE_NEAREST_FRUIT] = (uint8_t)number;
         }
     }
-    const double share = 1.0 / MAX(pixels, 1);
-    return (SceneFruit){box, outline, globe->ripe, behind_foliage * share, behind_fruit * share};
+    const double fraction = 1.0 / MAX(pixels, 1);
+    return (SceneFruit){box, outline, globe->ripe, behind_foliage * fraction,
+                        behind_fruit * fraction};
 }
 
 bool scene_render_mapped(Scene *scene, Image *map, int width, int height, SceneTheme theme,
@@ -58,7 +59,7 @@ bool scene_render_mapped(Scene *scene, Image *map, int width, int height, SceneT
                           SCENE_MAX_SIDE);
     if (!image_new(&scene->image, width, height, error))
         return false;
-    Layout layout;
+    SceneLayout layout;
     layout_arrange(&layout, width, height, theme, random);
     // The picture serves as the map of what is seen before it is painted.
     map_foliage(&layout, &scene->image);

@@ -1,4 +1,4 @@
-// Rendered orchard scenes, in which the hidden share of every fruit is known exactly.
+// Rendered orchard scenes, in which the hidden fraction of every fruit is known exactly.
 #pragma once
 
 #include "base/box.h"
@@ -7,7 +7,7 @@
 
 enum { SCENE_MAX_FRUIT = 32, SCENE_MIN_SIDE = 64, SCENE_MAX_SIDE = 8192 };
 
-// What a scene is arranged to show. Its shares, not its theme, are the truth about it.
+// What a scene is arranged to show. Its fractions, not its theme, are the truth about it.
 typedef enum {
     SCENE_CLEAR,
     SCENE_LEAFY,
@@ -21,7 +21,7 @@ typedef struct {
     Box box;     // the whole fruit, hidden parts too, cut by the picture's edge, in whole pixels
     Box outline; // around the fruit's ellipse, neither rounded nor cut
     bool ripe;
-    // Shares of the fruit's pixels within the picture, by what is seen there in its place.
+    // Fractions of the fruit's pixels within the picture, by what is seen there in its place.
     double behind_foliage, behind_fruit;
 } SceneFruit;
 

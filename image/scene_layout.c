@@ -1,19 +1,19 @@
-// Places fruit and the foliage before them. Each fruit is given a share to hide, and a leaf is kept
-// only if it takes no fruit far past its share, as judged on 64 points of each.
+// Places fruit and the foliage before them. Each fruit is given a fraction to hide, and a leaf is
+// kept only if it takes no fruit far past its fraction, as judged on 64 points of each.
 #include "image/scene_layout.h"
 
 enum { PROBES = 64, OUTLINE_STEPS = 12 };
 
-// At least this share of every fruit stays in view, or nobody would have labelled it.
+// At least this fraction of every fruit stays in view, or nobody would have labelled it.
 static const double least_visible = 0.16;
 
 typedef struct {
     double x[PROBES], y[PROBES];
     uint64_t behind_foliage, out_of_view; // a bit a point
-    double wanted;                        // the share to put behind foliage
+    double wanted;                        // the fraction to put behind foliage
 } Probes;
 
-static double share_of(uint64_t points)
+static double fraction_of(uint64_t points)
 {
     return __builtin_popcountll(points) / (double)PROBES;
 }
@@ -83,7 +83,7 @@ static uint64_t points_under_globe(const Probes *probes, const Globe *globe)
 }
 
 // A sunflower's spiral spreads the points evenly.
-static Probes probes_on(const Globe *globe, const Layout *layout)
+static Probes probes_on(const Globe *globe, const SceneLayout *layout)
 {
     Probes probes = {0};
     for (int i = 0; i < PROBES; i++) {
@@ -100,14 +100,14 @@ static Probes probes_on(const Globe *globe, const Layout *layout)
 
 // Adds the fruit in front, unless it touches one of another cluster, which lie before
 // `cluster_start`, or hides too much of any.
-static bool try_fruit(Layout *layout, Probes *probes, Globe globe, int cluster_start)
+static bool try_fruit(SceneLayout *layout, Probes *probes, Globe globe, int cluster_start)
 {
     uint64_t hidden[SCENE_MAX_FRUIT];
     const int count = layout->fruit_count;
     if (count == SCENE_MAX_FRUIT)
         return false;
     probes[count] = probes_on(&globe, layout);
-    if (share_of(probes[count].out_of_view) > 0.4)
+    if (fraction_of(probes[count].out_of_view) > 0.4)
         return false;
     for (int i = 0; i < count; i++) {
         const Globe *other = &layout->fruit[i];
@@ -115,7 +115,7 @@ static bool try_fruit(Layout *layout, Probes *probes, Globe globe, int cluster_s
         if (i < cluster_start && apart < 1.1 * (globe.radius_x + other->radius_x))
             return false;
         hidden[i] = probes[i].out_of_view | points_under_globe(&probes[i], &globe);
-        if (share_of(hidden[i]) > 1 - 1.4 * least_visible)
+        if (fraction_of(hidden[i]) > 1 - 1.4 * least_visible)
             return false;
     }
     for (int i = 0; i < count; i++)
@@ -132,8 +132,8 @@ static Globe globe_random(double x, double y, double radius, double ripeness, Ra
     return (Globe){x, y, radius, radius * squash, ripe};
 }
 
-static void place_cluster(Layout *layout, Probes *probes, int size, double spacing, double ripeness,
-                          Random *random)
+static void place_cluster(SceneLayout *layout, Probes *probes, int size, double spacing,
+                          double ripeness, Random *random)
 {
     const int start = layout->fruit_count;
     const double radius = layout->radius * random_uniform(random, 0.75, 1.25);
@@ -154,7 +154,7 @@ static void place_cluster(Layout *layout, Probes *probes, int size, double spaci
     }
 }
 
-static void place_fruit(Layout *layout, Probes *probes, SceneTheme theme, Random *random)
+static void place_fruit(SceneLayout *layout, Probes *probes, SceneTheme theme, Random *random)
 {
     // A tree is mostly at one stage.
     static const double ripeness_of_trees[] = {0.05, 0.5, 0.7, 0.95};
@@ -171,7 +171,7 @@ static void place_fruit(Layout *layout, Probes *probes, SceneTheme theme, Random
     }
 }
 
-static double share_to_hide(SceneTheme theme, Random *random)
+static double fraction_to_hide(SceneTheme theme, Random *random)
 {
     const double luck = random_uniform(random, 0, 1);
     if (theme == SCENE_OVERGROWN && luck < 0.5)
@@ -181,15 +181,15 @@ static double share_to_hide(SceneTheme theme, Random *random)
     return theme != SCENE_CLEAR && luck < 0.2 ? random_uniform(random, 0.05, 0.2) : 0;
 }
 
-static void try_cover(Layout *layout, Probes *probes, Blade blade)
+static void try_cover(SceneLayout *layout, Probes *probes, Blade blade)
 {
     uint64_t covered[SCENE_MAX_FRUIT];
     if (layout->cover_count == LAYOUT_MAX_BLADES)
         return;
     for (int i = 0; i < layout->fruit_count; i++) {
         covered[i] = probes[i].behind_foliage | points_under_blade(&probes[i], &blade);
-        if (share_of(covered[i]) > probes[i].wanted * 1.1 + 0.04 ||
-            share_of(covered[i] | probes[i].out_of_view) > 1 - least_visible)
+        if (fraction_of(covered[i]) > probes[i].wanted * 1.1 + 0.04 ||
+            fraction_of(covered[i] | probes[i].out_of_view) > 1 - least_visible)
             return;
     }
     for (int i = 0; i < layout->fruit_count; i++)
@@ -197,7 +197,7 @@ static void try_cover(Layout *layout, Probes *probes, Blade blade)
     layout->cover[layout->cover_count++] = blade;
 }
 
-static void place_cover(Layout *layout, Probes *probes, Random *random)
+static void place_cover(SceneLayout *layout, Probes *probes, Random *random)
 {
     // Foliage lies in front everywhere, so that it does not give away where the fruit are.
     const double room = layout->width * layout->height / (layout->radius * layout->radius);
@@ -209,7 +209,7 @@ static void place_cover(Layout *layout, Probes *probes, Random *random)
     }
     for (int i = 0; i < layout->fruit_count; i++) {
         const Globe *globe = &layout->fruit[i];
-        for (int tries = 0; tries < 24 && share_of(probes[i].behind_foliage) < probes[i].wanted;
+        for (int tries = 0; tries < 24 && fraction_of(probes[i].behind_foliage) < probes[i].wanted;
              tries++) {
             const double x = globe->x + globe->radius_x * random_uniform(random, -1.3, 1.3);
             const double y = globe->y + globe->radius_y * random_uniform(random, -1.3, 1.3);
@@ -220,14 +220,14 @@ static void place_cover(Layout *layout, Probes *probes, Random *random)
     }
 }
 
-void layout_arrange(Layout *layout, int width, int height, SceneTheme theme, Random *random)
+void layout_arrange(SceneLayout *layout, int width, int height, SceneTheme theme, Random *random)
 {
     Probes probes[SCENE_MAX_FRUIT] = {0};
-    *layout = (Layout){.width = width, .height = height};
+    *layout = (SceneLayout){.width = width, .height = height};
     const double side = fmin(sqrt((double)width * height), 2 * MIN(width, height));
     layout->radius = side * random_uniform(random, 0.04, 0.068);
     place_fruit(layout, probes, theme, random);
     for (int i = 0; i < layout->fruit_count; i++)
-        probes[i].wanted = share_to_hide(theme, random);
+        probes[i].wanted = fraction_to_hide(theme, random);
     place_cover(layout, probes, random);
 }

@@ -9,7 +9,7 @@
 typedef struct {
     bool branch;
     double x, y, angle, length;
-    double width, bend; // half the greatest width, and the spine's bow, as shares of the length
+    double width, bend; // half the greatest width, and the spine's bow, as fractions of the length
 } Blade;
 
 typedef struct {
@@ -26,12 +26,12 @@ typedef struct {
     int fruit_count;
     Blade cover[LAYOUT_MAX_BLADES]; // in front of all fruit, back to front
     int cover_count;
-} Layout;
+} SceneLayout;
 
-void layout_arrange(Layout *layout, int width, int height, SceneTheme theme, Random *random);
+void layout_arrange(SceneLayout *layout, int width, int height, SceneTheme theme, Random *random);
 
 // Fills `image`, which has the layout's size.
-bool layout_paint(const Layout *layout, Image *image, Random *random, Error *error);
+bool layout_paint(const SceneLayout *layout, Image *image, Random *random, Error *error);
 
 // A blade of a size that suits fruit of `radius`, with its middle at (x, y).
 Blade blade_random(bool branch, double x, double y, double radius, Random *random);

@@ -15,10 +15,10 @@ typedef struct {
     Colour leaf, ripe, unripe;
 } Painter;
 
-static Colour mix(Colour a, Colour b, double share)
+static Colour mix(Colour a, Colour b, double fraction)
 {
-    return (Colour){a.red + (b.red - a.red) * share, a.green + (b.green - a.green) * share,
-                    a.blue + (b.blue - a.blue) * share};
+    return (Colour){a.red + (b.red - a.red) * fraction, a.green + (b.green - a.green) * fraction,
+                    a.blue + (b.blue - a.blue) * fraction};
 }
 
 static Colour lit(Colour colour, double light)
@@ -155,7 +155,7 @@ static void paint_fruit(const Painter *painter, const Globe *globe)
 }
 
 // Shoots of leaves, darker the deeper they lie. `density` is leaves per squared radius.
-static void paint_canopy(const Painter *painter, const Layout *layout, double radius,
+static void paint_canopy(const Painter *painter, const SceneLayout *layout, double radius,
                          double density, bool near)
 {
     const int shoots = (int)(density * layout->width * layout->height / (radius * radius) / 6);
@@ -176,7 +176,7 @@ static void paint_canopy(const Painter *painter, const Layout *layout, double ra
 }
 
 // Painted small and enlarged, which puts it out of focus.
-static bool paint_distance(Painter painter, const Layout *layout, Image *image, Error *error)
+static bool paint_distance(Painter painter, const SceneLayout *layout, Image *image, Error *error)
 {
     g_auto(Image) small = {0};
     const double shrink = fmax(2, layout->radius / 6);
@@ -203,7 +203,7 @@ static bool paint_distance(Painter painter, const Layout *layout, Image *image, 
 }
 
 // Patches of sun and shade, the exposure, a colour cast and grain.
-static bool expose(const Painter *painter, const Layout *layout, Image *image, Error *error)
+static bool expose(const Painter *painter, const SceneLayout *layout, Image *image, Error *error)
 {
     g_auto(Image) patches = {0}, light = {0};
     const double patch = 3 * layout->radius;
@@ -211,11 +211,12 @@ static bool expose(const Painter *painter, const Layout *layout, Image *image, E
                    error) ||
         !image_new(&light, image->width, image->height, error))
         return false;
-    const double exposure = vary(painter, 0.8, 1.25), warmth = vary(painter, -0.07, 0.09);
+    const double exposure = vary(painter, 0.8, 1.25), warm_up = vary(painter, -0.07, 0.09);
     for (size_t i = 0; i < image_bytes(patches.width, patches.height); i += PIXEL_BYTES) {
         const double sun = vary(painter, -1, 1) * (0.08 + 0.25 * painter->sunshine);
         for (int channel = 0; channel < PIXEL_BYTES; channel++) {
-            const double cast = 1 + (warmth + 0.15 * sun) * (MIN(channel, PIXEL_RED) - PIXEL_GREEN);
+            const double cast =
+                1 + (warm_up + 0.15 * sun) * (MIN(channel, PIXEL_RED) - PIXEL_GREEN);
             patches.pixels[i + channel] = (uint8_t)(128 * exposure * (1 + sun) * cast);
         }
     }
@@ -234,7 +235,7 @@ static bool expose(const Painter *painter, const Layout *layout, Image *image, E
     return true;
 }
 
-bool layout_paint(const Layout *layout, Image *image, Random *random, Error *error)
+bool layout_paint(const SceneLayout *layout, Image *image, Random *random, Error *error)
 {
     const double sun = random_uniform(random, -0.9 * M_PI, -0.1 * M_PI);
     Painter painter = {.random = random, .sun_x = cos(sun), .sun_y = sin(sun)};

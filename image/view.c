@@ -294,7 +294,7 @@ static bool fruit_agrees(Comparison *pair, Box box, Alignment alignment)
 }
 
 // Of a sample of the fruit that lie where both photos look. NaN if there is none.
-static double share_of_fruit_agreeing(Comparison *pair)
+static double fraction_of_fruit_agreeing(Comparison *pair)
 {
     int shown = 0, judged = 0, agreeing = 0;
     for (int i = 0; i < fruit_count(pair); i++)
@@ -351,17 +351,17 @@ static bool dots_are_the_same(Comparison *pair)
     if (shown < LEAST_DOTS)
         pair->alignment.map = pair->proposed;
     pair->allowed_error = pair->noise;
-    return share_of_fruit_agreeing(pair) > nearly_all;
+    return fraction_of_fruit_agreeing(pair) > nearly_all;
 }
 
-static bool shows_the_same(Comparison *pair, double least_share)
+static bool shows_the_same(Comparison *pair, double least_fraction)
 {
     if (has_only_dots_on_bare_ground(pair))
         return dots_are_the_same(pair);
-    const double share = share_of_fruit_agreeing(pair);
-    if (share < least_share)
+    const double fraction = fraction_of_fruit_agreeing(pair);
+    if (fraction < least_fraction)
         return false;
-    if (!isnan(share))
+    if (!isnan(fraction))
         return pair->rest_agrees || texture_agrees(pair, &pair->shared) ||
                pixels_agree(pair, &pair->shared, &pair->alignment);
     const double pixels = pair->own->thumbnail.width * pair->own->thumbnail.height;
@@ -407,7 +407,7 @@ bool views_are_alike(const PhotoView *a, const PhotoView *b, int pose)
 }
 
 // Whether half of the pixels are the same, but for a change of exposure.
-WIDEST_VECTORS static bool share_a_background(const Thumbnail *a, const Thumbnail *b)
+WIDEST_VECTORS static bool have_one_background(const Thumbnail *a, const Thumbnail *b)
 {
     if (a->width != b->width)
         return false;
@@ -457,7 +457,7 @@ static Motion motion_of(const Comparison *pair)
 bool views_overlap(const PhotoView *a, const PhotoView *b, Motion *motion)
 {
     const double some = 0.3;
-    const bool is_fixed = share_a_background(&a->thumbnail, &b->thumbnail);
+    const bool is_fixed = have_one_background(&a->thumbnail, &b->thumbnail);
     Affine map;
     const bool has_map = keypoints_match(&a->keypoints, &b->keypoints, &map);
     g_autofree Comparison *pair = is_fixed || has_map ? comparison_new(a, b) : NULL;

@@ -9,7 +9,7 @@ enum { POSE_MIRRORED = 1, POSE_UPSIDE_DOWN = 2, POSE_TRANSPOSED = 4, POSE_COUNT 
 
 typedef struct {
     Thumbnail thumbnail;
-    Box *boxes; // owned; of the fruit, in shares of the photo's width and height
+    Box *boxes; // owned; of the fruit, in fractions of the photo's width and height
     int box_count;
     // Set by view_prepare().
     Keypoints keypoints;

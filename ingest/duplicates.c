@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     int count;
     int *photos; // the lowest index of a photo with each content
-    Look *looks;
+    Descriptor *descriptors;
     uint64_t *sketches;
     GArray *links;
 } Search;
@@ -63,7 +63,7 @@ static int find_copies(const Dataset *dataset, int *exact, int *firsts)
         if (dataset->photos[i].hash)
             firsts[count++] = i;
     }
-    qsort_r(firsts, (size_t)count, sizeof *firsts, by_hash, dataset->photos);
+    qsort_r(firsts, (size_t)count, sizeof *firsts, by_hash, (Photo *)dataset->photos);
     for (int i = 0; i < count; i++)
         if (distinct &&
             dataset->photos[firsts[i]].hash == dataset->photos[firsts[distinct - 1]].hash)
@@ -89,7 +89,8 @@ static void add_link(Search *search, Link link)
 
 static void try_link(Search *search, int a, int b)
 {
-    const Look *first = &search->looks[MIN(a, b)], *second = &search->looks[MAX(a, b)];
+    const Descriptor *first = &search->descriptors[MIN(a, b)],
+                     *second = &search->descriptors[MAX(a, b)];
     const double value = first->blank || second->blank ? 0 : likeness_aligned(first, second);
     if (value >= NEAR_LIKENESS)
         add_link(search, (Link){MIN(a, b), MAX(a, b), value, 0});
@@ -162,8 +163,9 @@ static void link_in_pose(Search *search, const Buckets *buckets, int key, Entry 
         const int a = posed.content, b = buckets->entries[i].content;
         if (__builtin_popcountll(posed.sketch ^ buckets->entries[i].sketch) <=
                 POSED_DIFFERING_BITS &&
-            !search->looks[a].blank &&
-            likeness_in_pose(&search->looks[b], &search->looks[a], pose) >= POSED_LIKENESS) {
+            !search->descriptors[a].blank &&
+            likeness_in_pose(&search->descriptors[b], &search->descriptors[a], pose) >=
+                POSED_LIKENESS) {
             add_link(search, (Link){b, a, 0, pose});
             return;
         }
@@ -200,11 +202,11 @@ static bool is_candidate(uint64_t differing, const BitSet *sets, int index)
     return true;
 }
 
-static void prefetch_steps(const Look *look)
+static void prefetch_steps(const Descriptor *descriptor)
 {
     enum { CACHE_LINE = 64 };
-    for (size_t at = 0; at < sizeof look->steps; at += CACHE_LINE)
-        __builtin_prefetch((const char *)look->steps + at);
+    for (size_t at = 0; at < sizeof descriptor->steps; at += CACHE_LINE)
+        __builtin_prefetch((const char *)descriptor->steps + at);
 }
 
 // Waiting for memory would take longer than comparing, so the looks are fetched some pairs ahead.
@@ -212,9 +214,9 @@ static void try_candidates(Search *search, const Link *pairs, int count)
 {
     enum { AHEAD = 4 };
     for (int i = 0; i < count; i++) {
-        prefetch_steps(&search->looks[pairs[MIN(i + AHEAD, count - 1)].a]);
-        prefetch_steps(&search->looks[pairs[MIN(i + AHEAD, count - 1)].b]);
-        if (likeness_reaches(&search->looks[pairs[i].a], &search->looks[pairs[i].b],
+        prefetch_steps(&search->descriptors[pairs[MIN(i + AHEAD, count - 1)].a]);
+        prefetch_steps(&search->descriptors[pairs[MIN(i + AHEAD, count - 1)].b]);
+        if (likeness_reaches(&search->descriptors[pairs[i].a], &search->descriptors[pairs[i].b],
                              WORTH_ALIGNING))
             try_link(search, pairs[i].a, pairs[i].b);
     }
@@ -241,7 +243,7 @@ static int by_photo(const void *a, const void *b, void *photos)
     return ((int *)photos)[*(const int *)a] - ((int *)photos)[*(const int *)b];
 }
 
-// Where a labelled content's boxes lie on average, in shares of the photo.
+// Where a labelled content's boxes lie on average, in fractions of the photo.
 typedef struct {
     int content, fruit;
     double x, y;
@@ -295,7 +297,8 @@ static void link_by_layout(Search *search, const Dataset *dataset)
                 break;
             const int a = all[j].content, b = all[i].content;
             if (fabs(all[i].y - all[j].y) <= rounding &&
-                signatures_agree(search->looks[a].signature, search->looks[b].signature))
+                signatures_agree(search->descriptors[a].signature,
+                                 search->descriptors[b].signature))
                 add_link(search, (Link){MIN(a, b), MAX(a, b), SAME_LAYOUT, 0});
         }
 }
@@ -313,8 +316,8 @@ static void find_links(Search *search, const Dataset *dataset)
     {
 #pragma omp for
         for (int i = 0; i < search->count; i++) {
-            look_of(&dataset->photos[search->photos[i]].signature, &search->looks[i]);
-            search->sketches[i] = search->looks[i].sketch;
+            descriptor_of(&dataset->photos[search->photos[i]].signature, &search->descriptors[i]);
+            search->sketches[i] = search->descriptors[i].sketch;
         }
 #pragma omp for schedule(dynamic) nowait
         for (int i = 0; i < BIT_SETS; i++)
@@ -346,7 +349,8 @@ static bool may_join(const Search *search, const Member *members, int group, int
 {
     for (int i = 0, at = joiner; i < MIN(members[joiner].size, MEMBERS_CHECKED);
          i++, at = members[at].next)
-        if (likeness_aligned(&search->looks[group], &search->looks[at]) < GROUP_LIKENESS)
+        if (likeness_aligned(&search->descriptors[group], &search->descriptors[at]) <
+            GROUP_LIKENESS)
             return false;
     return true;
 }
@@ -394,10 +398,10 @@ Duplicates duplicates_find(const Dataset *dataset)
     g_autofree int *photos = g_new(int, photo_count + 1);
     const int count = find_copies(dataset, found.exact, photos);
 
-    g_autofree Look *looks = g_new(Look, count + 1);
+    g_autofree Descriptor *descriptors = g_new(Descriptor, count + 1);
     g_autofree uint64_t *sketches = g_new(uint64_t, count + 1);
     g_autoptr(GArray) links = g_array_new(FALSE, FALSE, sizeof(Link));
-    Search search = {count, photos, looks, sketches, links};
+    Search search = {count, photos, descriptors, sketches, links};
     find_links(&search, dataset);
     g_autofree Member *members = g_new0(Member, count + 1);
     for (int i = 0; i < count; i++)
@@ -419,9 +423,9 @@ Duplicates duplicates_find(const Dataset *dataset)
 
 static bool is_unmoved(const Photo *first, const Photo *second)
 {
-    Look a, b;
-    look_of(&first->signature, &a);
-    look_of(&second->signature, &b);
+    Descriptor a, b;
+    descriptor_of(&first->signature, &a);
+    descriptor_of(&second->signature, &b);
     bool same = a.blank || b.blank || signatures_agree(a.signature, b.signature);
     for (int pose = 0; pose < POSE_COUNT && !same; pose++)
         same = likeness_in_pose(&a, &b, pose) >= POSED_LIKENESS;

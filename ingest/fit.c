@@ -6,10 +6,10 @@
 
 #include <math.h>
 
-// Any box may pass the photo's edge by this share of the photo's side. One around a whole fruit
+// Any box may pass the photo's edge by this fraction of the photo's side. One around a whole fruit
 // that the edge cuts may pass it by most of its own side, up to half of the photo's.
 #define LOOSE_OVERSHOOT 0.1
-#define MAX_SHARE_CUT_OFF 0.8
+#define MAX_FRACTION_CUT_OFF 0.8
 #define MAX_OVERSHOOT 0.5
 
 typedef struct {
@@ -93,7 +93,7 @@ static bool lies_within(Box box, Size size, double across, double down)
 static double overshoot_allowed(double box_side, double photo_side)
 {
     return fmax(LOOSE_OVERSHOOT * photo_side,
-                fmin(MAX_SHARE_CUT_OFF * box_side, MAX_OVERSHOOT * photo_side));
+                fmin(MAX_FRACTION_CUT_OFF * box_side, MAX_OVERSHOOT * photo_side));
 }
 
 static bool is_far_outside(Box box, Size size)
@@ -134,7 +134,7 @@ static bool check_not_turned(Labels *labels, Size size, const PhotoInfo *photo, 
     return true;
 }
 
-// Six decimals of a share leave noise, such as 19.99992 for 20.
+// Six decimals of a fraction leave noise, such as 19.99992 for 20.
 static Box without_noise(Box box, Size size)
 {
     return box_rounded(box, fmax(size.width, size.height) <= 4096 ? 100 : 10);

@@ -6,7 +6,7 @@
 
 typedef struct History History;
 
-// It borrows `update`, whose `found` is filled and whose records are still as they were.
+// It borrows `update`, whose photos are recognised, and not yet stored.
 History *history_new(Update *update);
 void history_free(History *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
@@ -18,6 +18,5 @@ const GSList *history_holders(const History *history, const LabelSource *source)
 bool history_is_unchanged(const History *history, const Found *photo, const LabelSource *source,
                           const Labels *labels);
 
-// Whether photos of this one's folder had labels, and all from other places than the source's.
-bool history_is_labelled_elsewhere(const History *history, const Found *photo,
-                                   const LabelSource *source);
+// Whether the file that last labelled the photo is still there.
+bool history_has_own_file(const History *history, const Found *photo);

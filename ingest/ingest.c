@@ -2,6 +2,17 @@
 #include "db/revisions.h"
 #include "ingest/update.h"
 
+static Update update_new(Db *db, Progress *progress)
+{
+    return (Update){
+        .db = db,
+        .progress = progress,
+        .renames_unused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .sources = g_array_new(FALSE, FALSE, sizeof(LabelSource)),
+        .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+    };
+}
+
 static void update_clear(Update *update)
 {
     for (int i = 0; i < update->found_count; i++) {
@@ -32,6 +43,28 @@ bool ingest_check_for_photos(const char *const *paths, Error *error)
     return photos && photos->len;
 }
 
+static bool check_paths(const char *const *paths, Error *error)
+{
+    for (; names_any(paths); paths++)
+        if (!g_file_test(*paths, G_FILE_TEST_EXISTS))
+            return fail_as(
+                error, ERROR_NOT_FOUND,
+                "%s: no such file or folder; check the name, and that its disk is mounted", *paths);
+    return true;
+}
+
+Db *ingest_open(const char *db_path, const IngestRequest *request, Error *error)
+{
+    if (!check_paths(request->photos, error) || !check_paths(request->labels, error))
+        return NULL;
+    if (!names_any(request->photos))
+        return db_open(db_path, DB_EXISTING, error);
+    if (!g_file_test(db_path, G_FILE_TEST_EXISTS) &&
+        !ingest_check_for_photos(request->photos, error))
+        return NULL;
+    return db_open(db_path, DB_CREATE, error);
+}
+
 static void store_remarks(Update *update, const GArray *earlier)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
@@ -53,7 +86,6 @@ static bool store(Update *update, Error *error)
         return false;
     db_set_class_renames(update->db, update->renames);
     update_store_photos(update);
-    update_drop_moved_roots(update, earlier_remarks);
     update_store_labels(update);
     db_set_roots(update->db, update->roots);
     db_set_scan_stamp(update->db, update->unsettled ? 0 : update->scan.stamp);
@@ -89,24 +121,20 @@ static bool run_steps(Update *update, const IngestRequest *request, Error *error
     update->pictures = update->records ? db_pictures(update->db, error) : NULL;
     if (!update->pictures || !update_read_photos(update, error))
         return false;
+    update_recognise_photos(update);
+    update_forget_moved_roots(update);
     update_find_sources(update);
     update_read_markers(update);
     update_pair_labels(update);
-    update->changes.barren = first_without_files(update, request);
+    update->changes.empty_path = first_without_files(update, request);
     return store(update, error);
 }
 
 static bool run_update(Db *db, const IngestRequest *request, IngestChanges *changes,
                        Progress *progress, Error *error)
 {
-    g_auto(Update) update = {
-        .db = db,
-        .progress = progress,
-        .rereads_classes = request->reread_classes,
-        .renames_unused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .sources = g_array_new(FALSE, FALSE, sizeof(LabelSource)),
-        .lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-    };
+    g_auto(Update) update = update_new(db, progress);
+    update.rereads_classes = request->reread_classes;
     const bool done = run_steps(&update, request, error);
     *changes = update.changes;
     return done;
@@ -144,6 +172,25 @@ bool ingest(Db *db, const IngestRequest *request, IngestChanges *changes, Progre
     const bool updated = run_update(db, request, changes, progress, error);
     db_end_turn(db);
     return updated;
+}
+
+bool ingest_edited_labels(Db *db, PhotoRecord *record, const PhotoInfo *info,
+                          const EditedLabels *edited, Error *error)
+{
+    g_auto(Update) update = update_new(db, NULL);
+    if (!update_load_renames(&update, NULL, error) || !db_begin(db, error))
+        return false;
+    const ScannedFile photo_file = {.path = record->path, .kind = FILE_PHOTO};
+    const ScannedFile label_file = {.path = edited->path, .kind = FILE_XML};
+    const LabelSource source = {.file = &label_file, .format = LABELS_VOC};
+    Found found = {.file = &photo_file,
+                   .hash = record->hash,
+                   .info = info,
+                   .record = record,
+                   .source = &source};
+    update_store_edited_labels(&update, &found, edited);
+    db_set_scan_stamp(db, 0); // the folders as last scanned no longer match the dataset
+    return db_commit(db, error);
 }
 
 bool ingest_is_due(Db *db, bool *due, Error *error)

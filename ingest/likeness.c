@@ -51,7 +51,7 @@ static uint64_t sketch_of(const Signature *signature, const Tables *table)
 }
 
 // A step that a whole row or column shares, such as the horizon, says little about the view.
-static void find_steps(const Signature *signature, const Tables *table, Look *look)
+static void find_steps(const Signature *signature, const Tables *table, Descriptor *descriptor)
 {
     const uint8_t(*grey)[SIDE] = (const uint8_t(*)[SIDE])signature->grey;
     int16_t rows[SIDE] = {0}, columns[SIDE] = {0}, shared_across[SIDE];
@@ -65,28 +65,28 @@ static void find_steps(const Signature *signature, const Tables *table, Look *lo
     const int8_t *squashed = table->squashed + 510;
     for (int y = 0; y < SIDE; y++)
         for (int x = 0; x < SIDE - 1; x++)
-            look->steps[y][x][0] = squashed[grey[y][x + 1] - grey[y][x] - shared_across[x]];
+            descriptor->steps[y][x][0] = squashed[grey[y][x + 1] - grey[y][x] - shared_across[x]];
     for (int y = 0; y < SIDE - 1; y++) {
         const int shared_down = (rows[y + 1] - rows[y]) / SIDE;
         for (int x = 0; x < SIDE; x++)
-            look->steps[y][x][1] = squashed[grey[y + 1][x] - grey[y][x] - shared_down];
+            descriptor->steps[y][x][1] = squashed[grey[y + 1][x] - grey[y][x] - shared_down];
     }
 }
 
-static bool is_blank(const Look *look, const Tables *table)
+static bool is_blank(const Descriptor *descriptor, const Tables *table)
 {
-    const int8_t *steps = (const int8_t *)look->steps, faint = table->squashed[510 + 2];
+    const int8_t *steps = (const int8_t *)descriptor->steps, faint = table->squashed[510 + 2];
     int busy = 0;
-    for (size_t i = 0; i < sizeof look->steps; i++)
+    for (size_t i = 0; i < sizeof descriptor->steps; i++)
         busy += abs(steps[i]) > faint;
     return busy < MIN_BUSY_STEPS;
 }
 
-void look_of(const Signature *signature, Look *look)
+void descriptor_of(const Signature *signature, Descriptor *descriptor)
 {
-    *look = (Look){.signature = signature, .sketch = sketch_of(signature, tables())};
-    find_steps(signature, tables(), look);
-    look->blank = is_blank(look, tables());
+    *descriptor = (Descriptor){.signature = signature, .sketch = sketch_of(signature, tables())};
+    find_steps(signature, tables(), descriptor);
+    descriptor->blank = is_blank(descriptor, tables());
 }
 
 typedef struct {
@@ -123,7 +123,7 @@ static double correlation(Sums first, Sums second)
 }
 
 // Goes round the quarters, and stops at the first half that is less alike than `enough`.
-static double least_alike_half(const Look *a, const Look *b, double enough)
+static double least_alike_half(const Descriptor *a, const Descriptor *b, double enough)
 {
     static const int corners[][2] = {{0, 0}, {0, HALF}, {HALF, HALF}, {HALF, 0}};
     Sums quarters[4];
@@ -138,12 +138,12 @@ static double least_alike_half(const Look *a, const Look *b, double enough)
     return least;
 }
 
-double likeness(const Look *a, const Look *b)
+double likeness(const Descriptor *a, const Descriptor *b)
 {
     return least_alike_half(a, b, -1);
 }
 
-bool likeness_reaches(const Look *a, const Look *b, double value)
+bool likeness_reaches(const Descriptor *a, const Descriptor *b, double value)
 {
     return least_alike_half(a, b, value) >= value;
 }
@@ -158,7 +158,7 @@ uint64_t sketch_in_pose(uint64_t sketch, int pose)
            (pose & POSE_UPSIDE_DOWN ? 0xFF00FF00FF00FF00 : 0);
 }
 
-double likeness_in_pose(const Look *a, const Look *b, int pose)
+double likeness_in_pose(const Descriptor *a, const Descriptor *b, int pose)
 {
     Signature posed;
     for (int cell = 0; cell < SIDE * SIDE; cell++) {
@@ -166,15 +166,15 @@ double likeness_in_pose(const Look *a, const Look *b, int pose)
         const int y = pose & POSE_UPSIDE_DOWN ? SIDE - 1 - cell / SIDE : cell / SIDE;
         posed.grey[cell] = b->signature->grey[pose & POSE_TRANSPOSED ? x * SIDE + y : y * SIDE + x];
     }
-    Look look = {0};
-    find_steps(&posed, tables(), &look);
-    return likeness(a, &look);
+    Descriptor descriptor = {0};
+    find_steps(&posed, tables(), &descriptor);
+    return likeness(a, &descriptor);
 }
 
 // With `b` moved by whole cells.
-static double likeness_moved(const Look *a, const Look *b, int across, int down)
+static double likeness_moved(const Descriptor *a, const Descriptor *b, int across, int down)
 {
-    Look moved = {0};
+    Descriptor moved = {0};
     for (int y = MAX(down, 0); y < SIDE + MIN(down, 0); y++)
         memcpy(moved.steps[y][MAX(across, 0)], b->steps[y - down][MAX(-across, 0)],
                sizeof moved.steps[0][0] * (size_t)(SIDE - abs(across)));
@@ -190,7 +190,8 @@ static float cell_in_window(int cell, double start, double end, int *before)
 }
 
 // `edges` are the left, top, right and bottom of a window on `b`, in cells.
-static double likeness_to_window(const Look *a, const Look *b, const double edges[static 4])
+static double likeness_to_window(const Descriptor *a, const Descriptor *b,
+                                 const double edges[static 4])
 {
     Signature window;
     int lefts[SIDE];
@@ -210,13 +211,13 @@ static double likeness_to_window(const Look *a, const Look *b, const double edge
             window.grey[y * SIDE + x] = (uint8_t)(left + across[x] * (right - left) + 0.5F);
         }
     }
-    Look look = {0};
-    find_steps(&window, tables(), &look);
-    return likeness(a, &look);
+    Descriptor descriptor = {0};
+    find_steps(&window, tables(), &descriptor);
+    return likeness(a, &descriptor);
 }
 
 // Moves one edge at a time by half a cell, for as long as that helps, and helps enough.
-static double climb(const Look *a, const Look *b, double edges[static 4], double best)
+static double climb(const Descriptor *a, const Descriptor *b, double edges[static 4], double best)
 {
     bool improved = true;
     for (int round = 0; round < 3 && improved && best >= HOPELESS + 0.15 * round; round++) {
@@ -233,7 +234,7 @@ static double climb(const Look *a, const Look *b, double edges[static 4], double
     return best;
 }
 
-double likeness_aligned(const Look *a, const Look *b)
+double likeness_aligned(const Descriptor *a, const Descriptor *b)
 {
     const double settled = 0.8;
     double best = likeness(a, b);

@@ -3,10 +3,10 @@
 #include "base/digest.h"
 #include "ingest/same_labels.h"
 
-static void refuse(const Contest *contest, const LabelSource *source, const char *fault)
+static void refuse(const Candidates *candidates, const LabelSource *source, const char *fault)
 {
-    for (guint i = 0; i < contest->photos->len; i++) {
-        Found *photo = contest->photos->pdata[i];
+    for (guint i = 0; i < candidates->photos->len; i++) {
+        Found *photo = candidates->photos->pdata[i];
         if (is_settled(photo))
             continue;
         photo->pairing_fault = g_strdup(fault);
@@ -35,84 +35,85 @@ static bool say_the_same(Update *update, const LabelSource *a, const LabelSource
 }
 
 // Lower is better: what --labels named, then by format.
-static int rank(const Update *update, const Contest *contest, const LabelSource *source)
+static int rank(const Update *update, const Candidates *candidates, const LabelSource *source)
 {
-    const bool given =
-        !contest->beside && update_in_roots(update, source->file->path, ROOTS_LABELS);
+    const bool given = !candidates->beside && update_in_label_roots(update, source->file->path);
     return (int)source->format - (given ? LABELS_CSV + 1 : 0);
 }
 
 // NULL, with the photos refused, if two have an equal claim and disagree.
-static const LabelSource *choose_source(const Referee *referee, const Contest *contest)
+static const LabelSource *choose_source(const Matcher *matcher, const Candidates *candidates)
 {
-    Update *update = referee->claims.update;
-    const LabelSource *best = contest->sources->pdata[0];
-    for (guint i = 1; i < contest->sources->len; i++)
-        if (rank(update, contest, contest->sources->pdata[i]) < rank(update, contest, best))
-            best = contest->sources->pdata[i];
-    g_hash_table_add(referee->used, (void *)best);
-    for (guint i = 0; i < contest->sources->len; i++) {
-        const LabelSource *rival = contest->sources->pdata[i];
-        if (rival == best || rank(update, contest, rival) != rank(update, contest, best))
+    Update *update = matcher->ownership.update;
+    const LabelSource *best = candidates->sources->pdata[0];
+    for (guint i = 1; i < candidates->sources->len; i++)
+        if (rank(update, candidates, candidates->sources->pdata[i]) <
+            rank(update, candidates, best))
+            best = candidates->sources->pdata[i];
+    g_hash_table_add(matcher->used, (void *)best);
+    for (guint i = 0; i < candidates->sources->len; i++) {
+        const LabelSource *rival = candidates->sources->pdata[i];
+        if (rival == best || rank(update, candidates, rival) != rank(update, candidates, best))
             continue;
-        g_hash_table_add(referee->used, (void *)rival);
+        g_hash_table_add(matcher->used, (void *)rival);
         if (say_the_same(update, best, rival) ||
-            sources_agree(update, best, rival, contest->photos->pdata[0]))
+            sources_agree(update, best, rival, candidates->photos->pdata[0]))
             continue;
         g_autofree char *fault =
             g_strdup_printf("%s labels the same photo differently; remove one, or name the right "
                             "one's folder with --labels",
                             rival->file->path);
-        refuse(contest, best, fault);
+        refuse(candidates, best, fault);
         return NULL;
     }
     return best;
 }
 
-static void refuse_as_ambiguous(const Contest *contest, const LabelSource *source)
+static void refuse_as_ambiguous(const Candidates *candidates, const LabelSource *source)
 {
-    const Found *first = contest->photos->pdata[0], *second = contest->photos->pdata[1];
+    const Found *first = candidates->photos->pdata[0], *second = candidates->photos->pdata[1];
     g_autofree char *fault = g_strdup_printf(
         "it could belong to any of %u different photos, such as %s and %s; put it beside its "
         "own, or give the photos different names",
-        contest->photos->len, first->file->path, second->file->path);
-    refuse(contest, source, fault);
+        candidates->photos->len, first->file->path, second->file->path);
+    refuse(candidates, source, fault);
 }
 
-static void award(const Referee *referee, const Contest *contest, const LabelSource *source,
+static void award(const Matcher *matcher, const Candidates *candidates, const LabelSource *source,
                   const Found *owner)
 {
     g_autofree char *folder = g_path_get_dirname(source->file->path);
-    for (guint i = 0; i < contest->photos->len; i++) {
-        Found *photo = contest->photos->pdata[i];
+    for (guint i = 0; i < candidates->photos->len; i++) {
+        Found *photo = candidates->photos->pdata[i];
         if (photo->hash != owner->hash || is_settled(photo))
             continue;
         photo->source = source;
-        photo->far_fetched = !contest->beside && !source->listed &&
-                             g_hash_table_contains(referee->photo_folders, folder);
+        photo->among_other_photos = !candidates->beside && !source->listed &&
+                                    g_hash_table_contains(matcher->photo_folders, folder);
     }
 }
 
 // Gives the best of the files to the photo that it is for.
-static void settle_one(const Referee *referee, const Contest *contest)
+static void settle_one(const Matcher *matcher, const Candidates *candidates)
 {
-    const LabelSource *source = choose_source(referee, contest);
+    const LabelSource *source = choose_source(matcher, candidates);
     if (!source)
         return;
-    g_autofree bool *struck = claims_strike_out(&referee->claims, contest->photos, source);
+    g_autofree bool *ruled_out =
+        ownership_rule_out(&matcher->ownership, candidates->photos, source);
     bool fits_settled = false, fits_free = false;
-    for (guint i = 0; i < contest->photos->len; i++) {
-        const bool settled = is_settled(contest->photos->pdata[i]);
-        *(settled ? &fits_settled : &fits_free) |= !struck[i];
-        struck[i] |= settled;
+    for (guint i = 0; i < candidates->photos->len; i++) {
+        const bool settled = is_settled(candidates->photos->pdata[i]);
+        *(settled ? &fits_settled : &fits_free) |= !ruled_out[i];
+        ruled_out[i] |= settled;
     }
-    const Found *owner = sole_content(contest->photos, struck);
+    const Found *owner = sole_content(candidates->photos, ruled_out);
     if (owner)
-        award(referee, contest, source, owner);
+        award(matcher, candidates, source, owner);
     else if (fits_settled && !fits_free)
-        g_hash_table_remove(referee->used, source);
+        g_hash_table_remove(matcher->used, source);
     else
-        refuse_as_ambiguous(contest, source);
+        refuse_as_ambiguous(candidates, source);
 }
 
 static bool lie_together(const LabelSource *a, const LabelSource *b)
@@ -124,16 +125,16 @@ static bool lie_together(const LabelSource *a, const LabelSource *b)
 
 // For each file, the photo that it is for, or NULL. A copy of a file, or the same in another format
 // beside it, is for the same photo. The caller frees the array.
-static const Found **find_owners(const Claims *claims, const Contest *contest)
+static const Found **find_owners(const Ownership *ownership, const Candidates *candidates)
 {
-    const guint count = contest->sources->len;
-    void *const *sources = contest->sources->pdata;
+    const guint count = candidates->sources->len;
+    void *const *sources = candidates->sources->pdata;
     const Found **owners = g_new0(const Found *, count);
     g_autofree uint64_t *digests = g_new(uint64_t, count);
     for (guint i = 0; i < count; i++) {
-        g_autofree bool *struck = claims_strike_out(claims, contest->photos, sources[i]);
-        owners[i] = sole_content(contest->photos, struck);
-        digests[i] = boxes_digest(claims->update, sources[i]);
+        g_autofree bool *ruled_out = ownership_rule_out(ownership, candidates->photos, sources[i]);
+        owners[i] = sole_content(candidates->photos, ruled_out);
+        digests[i] = boxes_digest(ownership->update, sources[i]);
     }
     for (bool spreading = true; spreading;) {
         spreading = false;
@@ -149,23 +150,24 @@ static const Found **find_owners(const Claims *claims, const Contest *contest)
 }
 
 // The files that are for `owner`; with NULL, those that may be for any photo that is left.
-static void settle_share(const Referee *referee, const Contest *contest, const Found **owners,
+static void settle_owner(const Matcher *matcher, const Candidates *candidates, const Found **owners,
                          const Found *owner)
 {
     g_autoptr(GPtrArray) photos = g_ptr_array_new(), sources = g_ptr_array_new();
-    for (guint i = 0; i < contest->sources->len; i++)
+    for (guint i = 0; i < candidates->sources->len; i++)
         if (owners[i] == owner)
-            g_ptr_array_add(sources, contest->sources->pdata[i]);
+            g_ptr_array_add(sources, candidates->sources->pdata[i]);
     bool any_free = false;
-    for (guint i = 0; i < contest->photos->len; i++) {
-        Found *photo = contest->photos->pdata[i];
+    for (guint i = 0; i < candidates->photos->len; i++) {
+        Found *photo = candidates->photos->pdata[i];
         if (owner && photo->hash != owner->hash)
             continue;
         g_ptr_array_add(photos, photo);
         any_free |= !is_settled(photo);
     }
     if (any_free && sources->len)
-        settle_one(referee, &(Contest){photos, sources, contest->beside, contest->mirrored});
+        settle_one(matcher,
+                   &(Candidates){photos, sources, candidates->beside, candidates->mirrored});
 }
 
 static gboolean have_same_content(const void *a, const void *b)
@@ -174,27 +176,27 @@ static gboolean have_same_content(const void *a, const void *b)
 }
 
 // Lying nearer to a file, short of mirroring its folder, does not take it from the photo it has.
-static void add_holders(const History *history, const Contest *contest)
+static void add_holders(const History *history, const Candidates *candidates)
 {
-    for (guint i = 0; i < contest->sources->len; i++)
-        for (const GSList *at = history_holders(history, contest->sources->pdata[i]); at;
+    for (guint i = 0; i < candidates->sources->len; i++)
+        for (const GSList *at = history_holders(history, candidates->sources->pdata[i]); at;
              at = at->next)
             if (!is_settled(at->data) && !g_ptr_array_find_with_equal_func(
-                                             contest->photos, at->data, have_same_content, NULL))
-                g_ptr_array_add(contest->photos, at->data);
+                                             candidates->photos, at->data, have_same_content, NULL))
+                g_ptr_array_add(candidates->photos, at->data);
 }
 
-void contest_settle(const Referee *referee, const Contest *contest)
+void match_candidates(const Matcher *matcher, const Candidates *candidates)
 {
-    if (!contest->beside && !contest->mirrored)
-        add_holders(referee->claims.history, contest);
-    if (contest->photos->len == 1 || contest->sources->len == 1) {
-        settle_one(referee, contest);
+    if (!candidates->beside && !candidates->mirrored)
+        add_holders(matcher->ownership.history, candidates);
+    if (candidates->photos->len == 1 || candidates->sources->len == 1) {
+        settle_one(matcher, candidates);
         return;
     }
-    g_autofree const Found **owners = find_owners(&referee->claims, contest);
-    for (guint i = 0; i < contest->sources->len; i++)
+    g_autofree const Found **owners = find_owners(&matcher->ownership, candidates);
+    for (guint i = 0; i < candidates->sources->len; i++)
         if (owners[i])
-            settle_share(referee, contest, owners, owners[i]);
-    settle_share(referee, contest, owners, NULL);
+            settle_owner(matcher, candidates, owners, owners[i]);
+    settle_owner(matcher, candidates, owners, NULL);
 }

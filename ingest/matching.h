@@ -7,13 +7,13 @@ typedef struct {
     GPtrArray *photos;     // of Found; settling may add rivals
     GPtrArray *sources;    // of LabelSource
     bool beside, mirrored; // as in a Pairing
-} Contest;
+} Candidates;
 
 typedef struct {
-    Claims claims;
-    GHashTable *used;          // the sources that some contest has held
+    Ownership ownership;
+    GHashTable *used;          // the sources that some match has weighed
     GHashTable *photo_folders; // the paths of all that hold a photo
-} Referee;
+} Matcher;
 
 // Gives the photos that are not settled yet a source or a pairing fault, if one is theirs.
-void contest_settle(const Referee *referee, const Contest *contest);
+void match_candidates(const Matcher *matcher, const Candidates *candidates);

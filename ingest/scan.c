@@ -168,8 +168,8 @@ static void visit_root(Walk *walk, const Root *root)
     walk->labels_only = root->labels_only;
     if (stat(real, &status) != 0) {
         add_remark(walk, root->path, errno,
-                   "nothing is lost. Mount it, ingest it at its new place, or use "
-                   "`cit-ingest --forget`");
+                   "nothing is lost. Mount it; or, if it has moved, ingest it at its new place and "
+                   "drop the old one with `cit-ingest --forget`");
         return;
     }
     if (S_ISDIR(status.st_mode))

@@ -35,13 +35,13 @@ typedef struct {
     uint64_t hash;         // 0 if it could not be decoded
     const PhotoInfo *info; // NULL likewise
     char *fault;           // and then why not
-    PhotoRecord *record;
+    PhotoRecord *record;   // NULL for a new photo, until it is stored
     bool is_new, moved, record_changed;
 
     const LabelSource *source; // NULL if it has no labels, or nobody can tell which
     char *pairing_fault;       // why nobody can
     const char *pairing_fault_path;
-    bool far_fetched; // the labels lie among other photos
+    bool among_other_photos; // the labels lie among other photos
 } Found;
 
 static inline bool is_settled(const Found *photo)
@@ -66,7 +66,6 @@ typedef struct {
     MarkerIndex *stored_markers; // of the dataset's own; likewise
     IngestChanges changes;
     bool rereads_classes;   // as in the request
-    const GArray *reviewed; // if cit-review has just written the labels: NewRevision's `fruit`
     _Atomic bool unsettled; // a file could not be read, but may be next time
 } Update;
 
@@ -76,6 +75,9 @@ bool update_load_renames(Update *update, const char *const *texts, Error *error)
 
 // Fills `found`, decoding contents that are new to the dataset and storing what they show.
 bool update_read_photos(Update *update, Error *error);
+
+// Gives each of `found` that the dataset knows its record, which stays as it was stored.
+void update_recognise_photos(Update *update);
 
 // Fills `sources` from the scan.
 void update_find_sources(Update *update);
@@ -94,10 +96,15 @@ GHashTable *update_yielding_sources(Update *update, GHashTable *used);
 // Remarks on the sources that are not in `used`.
 void update_name_leftovers(Update *update, GHashTable *used);
 
-// The last three steps share one transaction. The first gives each of `found` its record.
+// Forgets each known folder that is gone, if every photo that it held has turned up elsewhere.
+void update_forget_moved_roots(Update *update);
+
+// The last steps share one transaction. The first gives each new photo a record.
 void update_store_photos(Update *update);
-void update_drop_moved_roots(Update *update, const GArray *earlier_remarks);
 void update_store_labels(Update *update);
+
+// The same for one photo, whose source cit-review has just written.
+void update_store_edited_labels(Update *update, Found *found, const EditedLabels *edited);
 
 // Fails if a new rename has matched no box.
 bool update_check_renames(const Update *update, Error *error);
@@ -117,8 +124,8 @@ LabelOrigin update_label_origin(const Update *update, const LabelSource *source,
 // Whether the request adds, drops and changes none of the stored Roots.
 bool request_keeps_roots(const Db *db, const GArray *roots, const IngestRequest *request);
 
-typedef enum { ROOTS_LABELS, ROOTS_NEW_LABELS, ROOTS_NEW_PHOTOS } RootSet;
-bool update_in_roots(const Update *update, const char *path, RootSet set);
+// Whether the path lies in a folder that --labels named.
+bool update_in_label_roots(const Update *update, const char *path);
 
 // From the innermost root that has one.
 LabelFrame update_frame_given(const Update *update, const Found *found);
@@ -134,7 +141,7 @@ GBytes *update_read_file(Update *update, const char *path, size_t max_size, Erro
 // listed image.
 Labels *update_read_labels(Update *update, const LabelSource *source, GBytes **bytes, Error *error);
 
-// The same for a mere look: NULL if they cannot be read.
+// The same for a quick check: NULL if they cannot be read.
 Labels *update_peek_labels(Update *update, const LabelSource *source);
 
 // A path whose stem is that of the photo that the source names.

@@ -23,8 +23,9 @@ typedef struct {
     uint64_t stamp;
     LabelSource source; // the photo's, with the class names to read it by
     LabelFrame frame;
-    GArray *prelabels; // that the photo has had, or NULL
-    Labels *labels;    // fitted to the photo
+    const EditedLabels *edited; // NULL unless cit-review has just written them
+    GArray *prelabels;          // that the photo has had, or NULL
+    Labels *labels;             // fitted to the photo
     LabelOrigin origin;
     GBytes *bytes;
     char *fault;
@@ -35,7 +36,7 @@ typedef struct {
     GHashTable *folders;           // Folders by path
     GHashTable *class_names;       // from a name as written to the name to use; both interned
     GHashTable *listing_originals; // from a ScannedFile to a pointer to its hash
-    ClassMemory *class_memory;
+    ClassMemory class_memory;
 } Labeller;
 
 static void folder_free(void *folder)
@@ -90,7 +91,7 @@ static uint64_t label_stamp(const Labeller *labeller, const Found *found, uint64
     const bool turned = frame_matters(found);
     const uint64_t values[] = {found->source->stamp,
                                found->hash,
-                               found->far_fetched,
+                               found->among_other_photos,
                                renames,
                                turned ? folder_of(labeller, found)->stamp : 0,
                                turned ? (uint64_t)update_frame_given(labeller->update, found) : 0};
@@ -118,7 +119,7 @@ static GArray *list_jobs(Labeller *labeller)
         if (unchanged && !found->record->label_fault && !update->rereads_classes)
             continue;
         if (found->source)
-            job.source = class_memory_source(labeller->class_memory, found);
+            job.source = class_memory_source(&labeller->class_memory, found);
         if (frame_matters(found))
             job.frame = update_frame_given(update, found);
         if (frame_matters(found) && job.frame == FRAME_UNKNOWN)
@@ -155,7 +156,7 @@ static void read_job(Update *update, Job *job)
                               "`cit-ingest --reread-classes`");
     if (labels->foreign)
         labels_remark(labels, "it has a photo's name but holds no labels, and was ignored");
-    else if (found->far_fetched)
+    else if (found->among_other_photos)
         labels_remark(labels,
                       "it lies among other photos, but was paired by its name with %s; "
                       "move it there, or remove it if it is not that photo's",
@@ -192,6 +193,13 @@ static uint64_t keep_original(const Labeller *labeller, const Job *job)
     return hash;
 }
 
+static const char *source_of_revision(const Job *job)
+{
+    if (job->origin.untouched.model)
+        return "prelabel";
+    return job->edited ? "review" : LABEL_FORMAT_NAMES[job->source.format];
+}
+
 static int64_t store_revision(const Labeller *labeller, Job *job)
 {
     const Found *found = job->found;
@@ -202,12 +210,10 @@ static int64_t store_revision(const Labeller *labeller, Job *job)
         .width = found->info->width,
         .height = found->info->height,
         .labels = job->labels,
-        .source = job->origin.untouched.model  ? "prelabel"
-                  : labeller->update->reviewed ? "review"
-                                               : LABEL_FORMAT_NAMES[found->source->format],
+        .source = source_of_revision(job),
         .path = found->source->file->path,
         .origin = job->origin,
-        .fruit = labeller->update->reviewed,
+        .fruit = job->edited ? job->edited->fruit : NULL,
         .other_file =
             !found->moved && g_strcmp0(found->record->label_path, found->source->file->path) != 0,
     };
@@ -218,14 +224,14 @@ static int64_t store_revision(const Labeller *labeller, Job *job)
     return db_add_revision(labeller->update->db, &revision);
 }
 
-static void store_job(const Labeller *labeller, Job *job)
+static void store_job(Labeller *labeller, Job *job)
 {
     Update *update = labeller->update;
     const Found *found = job->found;
     PhotoRecord *record = found->record;
     g_autoptr(Labels) labels = job->labels;
     const int64_t revision = labels && !labels->foreign ? store_revision(labeller, job) : 0;
-    class_memory_store(labeller->class_memory, record->id, &job->source, job->bytes);
+    class_memory_store(&labeller->class_memory, record->id, &job->source, job->bytes);
     g_bytes_unref(job->bytes);
     g_clear_pointer(&job->prelabels, g_array_unref);
     label_origin_clear(&job->origin);
@@ -250,14 +256,40 @@ static void store_job(const Labeller *labeller, Job *job)
                       &(Remark){record->id, record->label_path, labels->remarks->pdata[i], false});
 }
 
+static Labeller labeller_new(Update *update)
+{
+    return (Labeller){.update = update,
+                      .folders =
+                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, folder_free),
+                      .class_names = g_hash_table_new(NULL, NULL),
+                      .listing_originals = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                      .class_memory = class_memory_new(update)};
+}
+
+static void labeller_clear(Labeller *labeller)
+{
+    g_hash_table_unref(labeller->folders);
+    g_hash_table_unref(labeller->class_names);
+    g_hash_table_unref(labeller->listing_originals);
+    class_memory_clear(&labeller->class_memory);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Labeller, labeller_clear)
+
+void update_store_edited_labels(Update *update, Found *found, const EditedLabels *edited)
+{
+    g_auto(Labeller) labeller = labeller_new(update);
+    Job job = {.found = found,
+               .source = *found->source,
+               .frame = frame_matters(found) ? edited->frame : FRAME_UNKNOWN,
+               .edited = edited,
+               .prelabels = db_prelabels(update->db, found->record->id, found->hash)};
+    read_job(update, &job);
+    store_job(&labeller, &job);
+}
+
 void update_store_labels(Update *update)
 {
-    g_autoptr(GHashTable) folders =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, folder_free);
-    g_autoptr(GHashTable) class_names = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) originals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_auto(ClassMemory) class_memory = class_memory_new(update);
-    Labeller labeller = {update, folders, class_names, originals, &class_memory};
+    g_auto(Labeller) labeller = labeller_new(update);
     g_autoptr(GArray) list = list_jobs(&labeller);
     Job *jobs = (Job *)list->data;
     const int count = (int)list->len;

@@ -3,10 +3,10 @@
 #include "ingest/same_labels.h"
 
 // Most text files are no labels. Without a photo of its name, it takes a box to show that one is.
-static bool holds_labels(Update *update, const LabelSource *source, bool has_namesake)
+static bool holds_labels(Update *update, const LabelSource *source, bool stem_is_shared)
 {
     g_autoptr(Labels) labels = update_peek_labels(update, source);
-    return has_namesake ? !labels || !labels->foreign : labels && labels->boxes->len;
+    return stem_is_shared ? !labels || !labels->foreign : labels && labels->boxes->len;
 }
 
 // Marks the sources that label a photo, or say what the labels of a photo of their name say.
@@ -63,15 +63,15 @@ void update_name_leftovers(Update *update, GHashTable *used)
         const char *path = source->file->path;
         g_autofree char *folder = g_path_get_dirname(path);
         g_autofree char *stem = source_stem(source);
-        const bool has_namesake = g_hash_table_contains(stems, stem);
+        const bool stem_is_shared = g_hash_table_contains(stems, stem);
         if (source->file->kind == FILE_YOLO && !g_hash_table_contains(yolo_folders, folder) &&
-            !holds_labels(update, source, has_namesake))
+            !holds_labels(update, source, stem_is_shared))
             continue;
-        if (source->listed && !has_namesake) {
+        if (source->listed && !stem_is_shared) {
             update_remark(update, path, true,
                           "its image %s is not among the photos; ingest the folder that holds it",
                           source->listed->path);
-        } else if (!has_namesake) {
+        } else if (!stem_is_shared) {
             update_remark(update, path, true,
                           "no photo has this name; restore the photo, or ingest its folder");
         } else if (!source->listed) {

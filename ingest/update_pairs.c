@@ -52,35 +52,35 @@ static GHashTable *labels_of_gone_photos(const Update *update)
 // gone one converted: it is new, or has taken these labels before. The caller unrefs the array.
 static GPtrArray *sources_in_play(const Update *update)
 {
-    g_autoptr(GHashTable) widowed = labels_of_gone_photos(update);
+    g_autoptr(GHashTable) orphaned = labels_of_gone_photos(update);
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) new_stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < update->records->len; i++) {
         PhotoRecord *record = update->records->pdata[i];
         g_hash_table_insert(known, record->path, record);
     }
-    for (int i = 0; i < update->found_count && g_hash_table_size(widowed); i++) {
+    for (int i = 0; i < update->found_count && g_hash_table_size(orphaned); i++) {
         const PhotoRecord *record = g_hash_table_lookup(known, update->found[i].file->path);
         if (!record)
             g_hash_table_add(new_stems, pairing_stem(update->found[i].file->path));
         else if (record->label_path)
-            g_hash_table_remove(widowed, record->label_path);
+            g_hash_table_remove(orphaned, record->label_path);
     }
     GPtrArray *sources = g_ptr_array_new();
     for (guint i = 0; i < update->sources->len; i++) {
         LabelSource *source = &g_array_index(update->sources, LabelSource, i);
-        const bool is_widowed =
-            !source->listed && g_hash_table_contains(widowed, source->file->path);
-        g_autofree char *stem = is_widowed ? source_stem(source) : NULL;
-        if (!is_widowed || g_hash_table_contains(new_stems, stem))
+        const bool is_orphaned =
+            !source->listed && g_hash_table_contains(orphaned, source->file->path);
+        g_autofree char *stem = is_orphaned ? source_stem(source) : NULL;
+        if (!is_orphaned || g_hash_table_contains(new_stems, stem))
             g_ptr_array_add(sources, source);
     }
     return sources;
 }
 
-static void pair_equals(const Referee *referee, const GPtrArray *sources)
+static void pair_equals(const Matcher *matcher, const GPtrArray *sources)
 {
-    Update *update = referee->claims.update;
+    Update *update = matcher->ownership.update;
     const int photo_count = update->found_count, count = photo_count + (int)sources->len;
     g_autofree PairingFile *files = g_new(PairingFile, count + 1);
     for (int i = 0; i < count; i++)
@@ -95,30 +95,31 @@ static void pair_equals(const Referee *referee, const GPtrArray *sources)
         for (guint n = 0; n < pairing->labels->len; n++)
             g_ptr_array_add(rivals,
                             sources->pdata[g_array_index(pairing->labels, int, n) - photo_count]);
-        contest_settle(referee, &(Contest){photos, rivals, pairing->beside, pairing->mirrored});
+        match_candidates(matcher,
+                         &(Candidates){photos, rivals, pairing->beside, pairing->mirrored});
     }
 }
 
-static void pair_sources(const Referee *referee, const GPtrArray *sources)
+static void pair_sources(const Matcher *matcher, const GPtrArray *sources)
 {
     g_autoptr(GPtrArray) first = g_ptr_array_new(), last = g_ptr_array_new();
     for (guint i = 0; i < sources->len; i++) {
         LabelSource *source = sources->pdata[i];
         g_ptr_array_add(source->is_last_resort ? last : first, source);
     }
-    pair_equals(referee, first);
+    pair_equals(matcher, first);
     if (last->len)
-        pair_equals(referee, last);
+        pair_equals(matcher, last);
 }
 
 // A pre-label never hides a person's labels, wherever they lie and whatever their format.
-static void put_prelabels_last(const Referee *referee, const GPtrArray *sources)
+static void put_prelabels_last(const Matcher *matcher, const GPtrArray *sources)
 {
-    Update *update = referee->claims.update;
-    g_autoptr(GHashTable) yielding = update_yielding_sources(update, referee->used);
+    Update *update = matcher->ownership.update;
+    g_autoptr(GHashTable) yielding = update_yielding_sources(update, matcher->used);
     if (!g_hash_table_size(yielding))
         return;
-    g_hash_table_remove_all(referee->used);
+    g_hash_table_remove_all(matcher->used);
     for (Found *found = update->found; found < update->found + update->found_count; found++) {
         g_clear_pointer(&found->pairing_fault, g_free);
         found->pairing_fault_path = NULL;
@@ -128,12 +129,12 @@ static void put_prelabels_last(const Referee *referee, const GPtrArray *sources)
     for (guint i = 0; i < sources->len; i++)
         g_ptr_array_add(g_hash_table_contains(yielding, sources->pdata[i]) ? last : first,
                         sources->pdata[i]);
-    pair_sources(referee, first);
-    pair_sources(referee, last);
+    pair_sources(matcher, first);
+    pair_sources(matcher, last);
 }
 
 // A copy of a labelled photo, under the same stem, shares its labels.
-static void share_with_copies(Update *update)
+static void label_copies(Update *update)
 {
     g_autoptr(GHashTable) labelled = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autofree uint64_t *keys = g_new(uint64_t, update->found_count + 1);
@@ -183,11 +184,11 @@ void update_pair_labels(Update *update)
         g_hash_table_add(folders, g_path_get_dirname(update->found[i].file->path));
     g_autoptr(History) history = history_new(update);
     g_autofree const Found **kept_from = g_new0(const Found *, update->found_count + 1);
-    const Referee referee = {{update, history, kept_from}, used, folders};
-    pair_sources(&referee, sources);
-    put_prelabels_last(&referee, sources);
-    share_with_copies(update);
+    const Matcher matcher = {{update, history, kept_from}, used, folders};
+    pair_sources(&matcher, sources);
+    put_prelabels_last(&matcher, sources);
+    label_copies(update);
     refuse_photos_of_unread_files(update);
-    claims_name_clashes(&referee.claims);
+    ownership_name_clashes(&matcher.ownership);
     update_name_leftovers(update, used);
 }

@@ -24,11 +24,11 @@ GBytes *update_read_file(Update *update, const char *path, size_t max_size, Erro
     return NULL;
 }
 
-// Gives the Picture, which the caller frees, if the content is new and can be decoded.
-static Picture *read_photo(Update *update, Found *found, Error *error)
+// Gives the DecodedPhoto, which the caller frees, if the content is new and can be decoded.
+static DecodedPhoto *read_photo(Update *update, Found *found, Error *error)
 {
     g_autoptr(GBytes) bytes = update_read_file(update, found->file->path, MAX_PHOTO_BYTES, error);
-    Picture picture = {.hash = bytes ? content_hash(bytes) : 0};
+    DecodedPhoto picture = {.hash = bytes ? content_hash(bytes) : 0};
     if (bytes && g_hash_table_contains(update->pictures, &picture.hash)) {
         found->hash = picture.hash;
         return NULL;
@@ -46,11 +46,11 @@ static Picture *read_photo(Update *update, Found *found, Error *error)
     return g_memdup2(&picture, sizeof picture);
 }
 
-static bool store_pictures(Update *update, Picture **pictures, int count, Error *error)
+static bool store_pictures(Update *update, DecodedPhoto **pictures, int count, Error *error)
 {
     const bool begun = db_begin(update->db, error);
     for (int i = 0; i < count; i++) {
-        g_autofree Picture *picture = pictures[i];
+        g_autofree DecodedPhoto *picture = pictures[i];
         if (!picture || !begun || g_hash_table_contains(update->pictures, &picture->hash))
             continue;
         db_add_picture(update->db, picture);
@@ -61,7 +61,7 @@ static bool store_pictures(Update *update, Picture **pictures, int count, Error 
 }
 
 // Only damage is a lasting verdict: what failed for the machine's sake is tried at every refresh.
-static void read_batch(Update *update, Found **batch, Picture **pictures, int count, int first,
+static void read_batch(Update *update, Found **batch, DecodedPhoto **pictures, int count, int first,
                        int total)
 {
     _Atomic int done = first;
@@ -69,12 +69,13 @@ static void read_batch(Update *update, Found **batch, Picture **pictures, int co
 #pragma omp parallel for schedule(dynamic) if (count > 1)
     for (int i = 0; i < count; i++) {
         Error error = {.kind = ERROR_FAILURE};
-        pictures[i] = read_photo(update, batch[i], &error);
+        const bool cancelled = progress_is_cancelled(update->progress);
+        pictures[i] = cancelled ? NULL : read_photo(update, batch[i], &error);
         kinds[i] = error.kind;
         progress_advance(update->progress, "Reading photos", (double)done++ / total, NULL);
     }
     for (int i = 0; i < count; i++) {
-        if (!batch[i]->fault || kinds[i] == ERROR_FAILURE)
+        if (!batch[i]->fault || kinds[i] == ERROR_DAMAGED || kinds[i] == ERROR_FAILURE)
             continue;
         // Alone, it has the memory of all the threads.
         Error error;
@@ -89,11 +90,12 @@ static bool read_photos(Update *update, const GPtrArray *unread, Error *error)
 {
     const int total = (int)unread->len;
     const int per_commit = MAX(FEWEST_PER_COMMIT, total / MOST_COMMITS + 1);
-    g_autofree Picture **pictures = g_new(Picture *, per_commit);
+    g_autofree DecodedPhoto **pictures = g_new(DecodedPhoto *, per_commit);
     for (int first = 0; first < total; first += per_commit) {
         const int count = MIN(per_commit, total - first);
         read_batch(update, (Found **)unread->pdata + first, pictures, count, first, total);
-        if (!store_pictures(update, pictures, count, error))
+        if (!store_pictures(update, pictures, count, error) ||
+            !progress_go_on(update->progress, error))
             return false;
     }
     progress_advance(update->progress, "Reading photos", 1, NULL);
@@ -204,21 +206,32 @@ static void update_record(Update *update, Found *found)
         record->hash = found->hash;
 }
 
-void update_store_photos(Update *update)
+void update_recognise_photos(Update *update)
 {
     g_autoptr(GPtrArray) unclaimed = g_ptr_array_new();
     g_ptr_array_extend(unclaimed, update->records, NULL, NULL);
     for (Clue clue = 0; clue < CLUE_COUNT; clue++)
         recognise_photos(update, unclaimed, clue);
+}
 
-    for (guint i = 0; i < unclaimed->len; i++) {
-        PhotoRecord *record = unclaimed->pdata[i];
-        if (record && !record->missing) {
+static void store_gone_photos(Update *update)
+{
+    g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+    for (int i = 0; i < update->found_count; i++)
+        g_hash_table_add(present, update->found[i].record);
+    for (guint i = 0; i < update->records->len; i++) {
+        PhotoRecord *record = update->records->pdata[i];
+        if (!record->missing && !g_hash_table_contains(present, record)) {
             record->missing = true;
             update->changes.gone++;
             db_save_photo(update->db, record);
         }
     }
+}
+
+void update_store_photos(Update *update)
+{
+    store_gone_photos(update);
     Found *end = update->found + update->found_count;
     for (Found *found = update->found; found < end; found++)
         if (found->record && !g_str_equal(found->record->path, found->file->path))

@@ -49,7 +49,9 @@ static GArray *list_rivals(Update *update, GHashTable *used)
         photo = photo ? photo : g_hash_table_lookup(by_stem, stem);
         if (!photo)
             continue;
-        const Rival rival = {&sources[i], photo, g_steal_pointer(&stem),
+        const Rival rival = {.source = &sources[i],
+                             .photo = photo,
+                             .stem = g_steal_pointer(&stem),
                              .earlier =
                                  any_prelabels ? db_prelabels(update->db, 0, photo->hash) : NULL};
         g_array_append_val(rivals, rival);

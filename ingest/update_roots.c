@@ -34,7 +34,7 @@ static void add_roots(Update *update, const char *const *files, bool labels_only
         g_autofree char *path = db_stored_path(update->db, *files);
         guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, path));
         if (!position) {
-            const Root root = {g_steal_pointer(&path), labels_only, FRAME_UNKNOWN, true};
+            const Root root = {g_steal_pointer(&path), labels_only, FRAME_UNKNOWN};
             position = g_array_append_val(update->roots, root)->len;
             g_hash_table_insert(positions, root.path, GUINT_TO_POINTER(position));
         }
@@ -84,12 +84,11 @@ bool request_keeps_roots(const Db *db, const GArray *roots, const IngestRequest 
            are_roots(db, roots, request->labels, true);
 }
 
-bool update_in_roots(const Update *update, const char *path, RootSet set)
+bool update_in_label_roots(const Update *update, const char *path)
 {
     for (guint i = 0; i < update->roots->len; i++) {
         const Root *root = &g_array_index(update->roots, Root, i);
-        if (root->labels_only == (set != ROOTS_NEW_PHOTOS) &&
-            (root->is_new || set == ROOTS_LABELS) && path_is_within(path, root->path))
+        if (root->labels_only && path_is_within(path, root->path))
             return true;
     }
     return false;
@@ -105,4 +104,50 @@ LabelFrame update_frame_given(const Update *update, const Found *found)
             best = root;
     }
     return best ? best->frame : FRAME_UNKNOWN;
+}
+
+// Of a known folder that is gone.
+typedef struct {
+    int held, found; // photos: that it had, and that are somewhere else now
+} Remains;
+
+static void count_photo(GHashTable *gone, const char *path, bool found)
+{
+    for (const char *place = path_place(gone, path); place;) {
+        Remains *remains = g_hash_table_lookup(gone, place);
+        ++*(found ? &remains->found : &remains->held);
+        g_autofree char *parent = g_path_get_dirname(place);
+        place = g_str_equal(parent, place) ? NULL : path_place(gone, parent);
+    }
+}
+
+static bool has_moved(GHashTable *gone, const char *path)
+{
+    const Remains *remains = g_hash_table_lookup(gone, path);
+    return remains && remains->held > 0 && remains->found == remains->held;
+}
+
+void update_forget_moved_roots(Update *update)
+{
+    g_autoptr(GHashTable) gone = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (guint i = 0; i < update->roots->len; i++) {
+        const char *path = g_array_index(update->roots, Root, i).path;
+        g_autofree char *file = db_file_path(update->db, path);
+        if (!g_file_test(file, G_FILE_TEST_EXISTS))
+            g_hash_table_insert(gone, g_strdup(path), g_new0(Remains, 1));
+    }
+    if (!g_hash_table_size(gone))
+        return;
+    for (guint i = 0; i < update->records->len; i++)
+        count_photo(gone, ((const PhotoRecord *)update->records->pdata[i])->path, false);
+    for (int i = 0; i < update->found_count; i++)
+        if (update->found[i].record)
+            count_photo(gone, update->found[i].record->path, true);
+    GArray *remarks = update->scan.remarks;
+    for (guint i = remarks->len; i-- > 0;)
+        if (has_moved(gone, g_array_index(remarks, Remark, i).path))
+            g_array_remove_index(remarks, i);
+    for (guint i = update->roots->len; i-- > 0;)
+        if (has_moved(gone, g_array_index(update->roots, Root, i).path))
+            g_array_remove_index(update->roots, i);
 }

@@ -15,8 +15,8 @@ typedef struct {
     GHashTable *stems;       // of the photos
     GHashTable *label_paths; // of the files that labelled a photo at the last refresh
     ClassLists *class_lists;
-    char *voc_folder;        // of the last XML file, if that was VOC
-    GPtrArray *share_tables; // the ScannedFiles that were left to cit-tag
+    char *voc_folder;           // of the last XML file, if that was VOC
+    GPtrArray *fraction_tables; // the ScannedFiles that were left to cit-tag
 } Finder;
 
 static void add_yolo_file(Update *update, const ScannedFile *file, ClassList list)
@@ -41,7 +41,7 @@ static GBytes *read_start(const Update *update, const ScannedFile *file)
     return g_bytes_new(start, (gsize)MAX(size, 0));
 }
 
-static bool has_namesake(const Finder *finder, const ScannedFile *file)
+static bool stem_is_shared(const Finder *finder, const ScannedFile *file)
 {
     g_autofree char *stem = pairing_stem(file->path);
     return g_hash_table_contains(finder->stems, stem);
@@ -61,7 +61,7 @@ static GPtrArray *read_listing(const Finder *finder, const ScannedFile *file, La
                                GBytes *bytes, Error *error)
 {
     if (format == LABELS_CSV) {
-        g_autofree char *own = has_namesake(finder, file) ? path_stem(file->path) : NULL;
+        g_autofree char *own = stem_is_shared(finder, file) ? path_stem(file->path) : NULL;
         return read_box_table(bytes, own, error);
     }
     return format == LABELS_CVAT ? read_cvat(bytes, error) : read_coco(bytes, error);
@@ -130,11 +130,11 @@ static void add_table(const Finder *finder, const ScannedFile *file)
     const BoxTableKind kind = box_table_kind(start);
     if (kind == BOX_TABLE_PLAIN || is_given_as_labels(finder->update, file))
         add_listed_images(finder, file, LABELS_CSV);
-    else if (kind == BOX_TABLE_WITH_SHARES)
-        g_ptr_array_add(finder->share_tables, (void *)file);
+    else if (kind == BOX_TABLE_WITH_FRACTIONS)
+        g_ptr_array_add(finder->fraction_tables, (void *)file);
     else if (g_bytes_get_size(start) == 0)
         update_remark(finder->update, file->path,
-                      has_namesake(finder, file) ||
+                      stem_is_shared(finder, file) ||
                           g_hash_table_contains(finder->label_paths, file->path),
                       "the file is empty or cannot be read; export it again, or remove it");
 }
@@ -145,10 +145,10 @@ static LabelFormat format_of(Finder *finder, const ScannedFile *file)
 {
     g_autofree char *folder = g_path_get_dirname(file->path);
     const bool xml = file->kind == FILE_XML;
-    if (xml && g_strcmp0(folder, finder->voc_folder) == 0 && has_namesake(finder, file))
+    if (xml && g_strcmp0(folder, finder->voc_folder) == 0 && stem_is_shared(finder, file))
         return LABELS_VOC;
     g_autoptr(GBytes) start = read_start(finder->update, file);
-    if (xml && g_bytes_get_size(start) == 0 && !has_namesake(finder, file))
+    if (xml && g_bytes_get_size(start) == 0 && !stem_is_shared(finder, file))
         return LABELS_CVAT; // whose photos then hear that it is empty or cannot be read
     const LabelFormat format = label_format_of(file->kind, start);
     if (xml) {
@@ -202,20 +202,21 @@ void update_find_sources(Update *update)
     for (int i = 0; i < update->found_count; i++)
         g_hash_table_add(stems, pairing_stem(update->found[i].file->path));
     g_autoptr(ClassLists) class_lists = class_lists_new(update, stems);
-    g_autoptr(GPtrArray) share_tables = g_ptr_array_new();
+    g_autoptr(GPtrArray) fraction_tables = g_ptr_array_new();
     g_autoptr(GHashTable) label_paths = label_paths_of(update->records);
     Finder finder = {.update = update,
                      .stems = stems,
                      .label_paths = label_paths,
                      .class_lists = class_lists,
-                     .share_tables = share_tables};
+                     .fraction_tables = fraction_tables};
     for (guint i = 0; i < update->scan.files->len; i++)
         add_file(&finder, &g_array_index(update->scan.files, ScannedFile, i));
     g_free(finder.voc_folder);
-    for (guint i = 0; i < share_tables->len && !update->sources->len; i++)
-        update_remark(update, ((const ScannedFile *)share_tables->pdata[i])->path, false,
-                      "not used: a table of hidden shares may list only some of the fruit; if this "
-                      "one lists them all, name it with `cit-ingest --labels`");
+    for (guint i = 0; i < fraction_tables->len && !update->sources->len; i++)
+        update_remark(
+            update, ((const ScannedFile *)fraction_tables->pdata[i])->path, false,
+            "not used: a table of hidden fractions may list only some of the fruit; if this "
+            "one lists them all, name it with `cit-ingest --labels`");
 }
 
 static Labels *read_marked_yolo(const LabelSource *source, GBytes *text, Error *error)

@@ -2,7 +2,7 @@
 //
 // A device works through one queue: run() and update() add to it and may return at once, while
 // the host prepares the next batch. Only fetch() and read() wait for it, and an error in queued
-// work may first show there. One thread drives a device, but for twins.
+// work may first show there. One thread drives a device, but for replicas.
 #pragma once
 
 #include "model/device.h"
@@ -86,9 +86,9 @@ struct Backend {
     // A graph with bytes takes the weights' values as they are now; they must not change.
     Plan *(*compile)(Weights *weights, const Graph *graph, Error *error);
     // Another plan of a graph with `one_thread`, which shares all with `plan` but its tensors. The
-    // threads of a parallel region may each stage, run and fetch one of them. Free a twin before
+    // threads of a parallel region may each stage, run and fetch one of them. Free a replica before
     // `plan` is freed or the weights change. An accelerator leaves this NULL.
-    Plan *(*twin)(Plan *plan, Error *error);
+    Plan *(*replica)(Plan *plan, Error *error);
     void (*plan_free)(Plan *plan);
     // Host memory to fill with an input tensor for the next run. Ask again before each run, and
     // fill all of it that matters: it need not hold what the last run was given.

@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <glib/gstdio.h>
+#include <link.h>
 
 // A guess at what it costs to load NVIDIA's libraries, start a card and choose engines.
 #define GPU_START_SECONDS 4.0
@@ -11,15 +12,21 @@
 // With less than this free, a card is checked again, which fails if it is too full to be of use.
 #define AMPLE_GPU_BYTES ((size_t)1 << 30)
 
-#define PROGRAM_LINK "/proc/self/exe"
-
 const char *const PRECISION_NAMES[] = {"auto", "fp32", "bf16", "int8", "float", NULL};
 
-// The shared object lies in ../lib from the program.
+// The file that holds this code: the program, or libcit. The caller frees it.
+static char *own_file(void)
+{
+    struct link_map *map = NULL;
+    dladdr1(PRECISION_NAMES, &(Dl_info){0}, (void **)&map, RTLD_DL_LINKMAP);
+    return realpath(map && *map->l_name ? map->l_name : "/proc/self/exe", NULL);
+}
+
+// The shared object lies in ../lib from either.
 static char *cuda_library_path(void)
 {
-    g_autofree char *program = g_file_read_link(PROGRAM_LINK, NULL);
-    return g_canonicalize_filename("../../lib/libcit-cuda.so", program);
+    g_autofree char *file = own_file();
+    return g_canonicalize_filename("../../lib/libcit-cuda.so", file);
 }
 
 // Once loaded it stays, as CUDA requires.
@@ -59,8 +66,8 @@ static bool agrees_with_cpu(Device *gpu, Error *error)
 static char *pass_path(const Device *gpu)
 {
     g_autoptr(GString) facts = g_string_new(gpu->identity);
-    g_autofree char *library = cuda_library_path();
-    const char *const files[] = {PROGRAM_LINK, library};
+    g_autofree char *own = own_file(), *library = cuda_library_path();
+    const char *const files[] = {own ? own : "", library};
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
         GStatBuf status = {0};
         g_stat(files[i], &status);
@@ -137,6 +144,7 @@ Device *device_open_for(double cpu_seconds, const char *name, Precision precisio
     if (choice.kind == DEVICE_CUDA) {
         const Error cause = *error;
         error_set(error, cause.kind, "%s: %s; --device cpu needs no GPU", name, cause.message);
+        error_classify(error, ERROR_MACHINE);
         return NULL;
     }
     static int explained; // once is enough for a command that opens many

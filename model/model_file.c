@@ -310,5 +310,8 @@ Model *model_read(const Safetensors *file, const char *path, Error *error)
 Model *model_load(const char *path, Error *error)
 {
     g_autoptr(Safetensors) file = safetensors_open(path, error);
-    return file ? model_read(file, path, error) : NULL;
+    Model *model = file ? model_read(file, path, error) : NULL;
+    if (!model)
+        error_classify(error, ERROR_DAMAGED);
+    return model;
 }

@@ -27,9 +27,9 @@ static double forward_seconds(const Architecture *architecture, double pixels)
 double detection_cpu_seconds(const Model *model, DetectOptions options, const char *const *paths,
                              int count)
 {
-    const Yardstick yardstick = {model_trained_scale(model), model->threshold,
-                                 model->spec.head.classes};
-    const SearchRules rules = {model->scale, yardstick, options};
+    const ScalePrior prior = {model_trained_scale(model), model->threshold,
+                              model->spec.head.classes};
+    const SearchRules rules = {model->scale, prior, options};
     const int sampled = MIN(count, SAMPLED_PHOTOS);
     double pixels = 0;
     for (int i = 0; i < sampled; i++) {

@@ -5,7 +5,7 @@
 enum { ESTIMATED, GIVEN };
 
 typedef struct {
-    double values[2]; // shares, and then their ranks
+    double values[2]; // fractions, and then their ranks
 } Pair;
 
 static int by_value(const void *a, const void *b, void *side)
@@ -42,7 +42,7 @@ static double rank_correlation(GArray *pairs)
     return estimated > 0 && given > 0 ? product / sqrt(estimated * given) : NAN;
 }
 
-static ShareAgreement compare_shares(const GPtrArray *photos, ShareKind kind)
+static FractionAgreement compare_fractions(const GPtrArray *photos, FractionKind kind)
 {
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(Pair));
     double errors = 0, misses = 0;
@@ -59,16 +59,16 @@ static ShareAgreement compare_shares(const GPtrArray *photos, ShareKind kind)
         }
     }
     const double count = pairs->len ? (double)pairs->len : NAN;
-    return (ShareAgreement){(int)pairs->len, errors / count, misses / count,
-                            rank_correlation(pairs)};
+    return (FractionAgreement){(int)pairs->len, errors / count, misses / count,
+                               rank_correlation(pairs)};
 }
 
 static void compare_flags(Agreement *agreement, const Photo *photo, Settings settings)
 {
     for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count; fruit++) {
-        const Flag flag = fruit_flag(fruit, SHARE_OCCLUSION);
-        const double estimate = fruit->estimated[SHARE_OCCLUSION];
-        agreement->ignored_flags += flag != fruit->flags[SHARE_OCCLUSION];
+        const Flag flag = fruit_flag(fruit, FRACTION_OCCLUSION);
+        const double estimate = fruit->estimated[FRACTION_OCCLUSION];
+        agreement->ignored_flags += flag != fruit->flags[FRACTION_OCCLUSION];
         if (flag == FLAG_UNSET || isnan(estimate))
             continue;
         agreement->flags.compared++;
@@ -79,8 +79,8 @@ static void compare_flags(Agreement *agreement, const Photo *photo, Settings set
 Agreement agreement_measure(const GPtrArray *photos, Settings settings)
 {
     Agreement agreement = {0};
-    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++)
-        agreement.shares[kind] = compare_shares(photos, kind);
+    for (FractionKind kind = 0; kind < FRACTION_KINDS; kind++)
+        agreement.fractions[kind] = compare_fractions(photos, kind);
     for (guint i = 0; i < photos->len; i++) {
         const Photo *photo = photos->pdata[i];
         if (photo->state != STATE_LABELLED)

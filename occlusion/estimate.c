@@ -9,38 +9,36 @@
 
 enum { DEEPEST_SHRINK = 8 }; // that the JPEG decoder does by itself
 
-struct OcclusionJudge {
-    const char *name;
+struct OcclusionEstimator {
     float *values;
     ChannelRange *ranges;
-    LeafEstimator **estimators; // by thread, each made on first use
+    LeafEstimator **networks; // by thread, each made on first use
     int threads;
 };
 
-OcclusionJudge *occlusion_judge_new(Error *error)
+OcclusionEstimator *occlusion_estimator_new(Error *error)
 {
     g_autofree float *values = shipped_leaf_values(error);
     ChannelRange *ranges = values ? shipped_leaf_ranges(error) : NULL;
     if (!ranges)
         return NULL;
-    OcclusionJudge *judge = g_new(OcclusionJudge, 1);
+    OcclusionEstimator *estimator = g_new(OcclusionEstimator, 1);
     const int threads = omp_get_max_threads();
-    *judge = (OcclusionJudge){.name = occlusion_estimator_name(),
-                              .values = g_steal_pointer(&values),
-                              .ranges = ranges,
-                              .estimators = g_new0(LeafEstimator *, threads),
-                              .threads = threads};
-    return judge;
+    *estimator = (OcclusionEstimator){.values = g_steal_pointer(&values),
+                                      .ranges = ranges,
+                                      .networks = g_new0(LeafEstimator *, threads),
+                                      .threads = threads};
+    return estimator;
 }
 
-void occlusion_judge_free(OcclusionJudge *judge)
+void occlusion_estimator_free(OcclusionEstimator *estimator)
 {
-    for (int i = 0; i < judge->threads; i++)
-        g_clear_pointer(&judge->estimators[i], leaf_estimator_free);
-    g_free(judge->estimators);
-    g_free(judge->values);
-    g_free(judge->ranges);
-    g_free(judge);
+    for (int i = 0; i < estimator->threads; i++)
+        g_clear_pointer(&estimator->networks[i], leaf_estimator_free);
+    g_free(estimator->networks);
+    g_free(estimator->values);
+    g_free(estimator->ranges);
+    g_free(estimator);
 }
 
 const char *occlusion_estimator_name(void)
@@ -51,18 +49,19 @@ const char *occlusion_estimator_name(void)
     return name;
 }
 
-bool occlusion_can_be_judged(Box box)
+bool occlusion_can_be_estimated(Box box)
 {
     return fmax(box_width(box), box_height(box)) >= LEAST_LONG_SIDE &&
            fmin(box_width(box), box_height(box)) >= LEAST_SHORT_SIDE;
 }
 
 // Decodes the photo as small as leaves every crop its detail; not at all if there will be none.
-static bool decode_for_crops(const Photo *photo, Image *image, Error *error)
+static bool decode_for_crops(const Photo *photo, const Fruit *all, int count, Image *image,
+                             Error *error)
 {
     double narrowest = INFINITY;
-    for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count; fruit++)
-        if (occlusion_can_be_judged(fruit->box))
+    for (const Fruit *fruit = all; fruit < all + count; fruit++)
+        if (occlusion_can_be_estimated(fruit->box))
             narrowest = fmin(narrowest, box_width(crop_window(fruit->box)));
     if (isinf(narrowest))
         return true;
@@ -83,42 +82,42 @@ static bool decode_for_crops(const Photo *photo, Image *image, Error *error)
 }
 
 // Digits beyond these would only show which CPU did the sums.
-static double rounded(double share)
+static double rounded(double fraction)
 {
-    return round(share * 1000) / 1000;
+    return round(fraction * 1000) / 1000;
 }
 
-bool occlusion_estimate(OcclusionJudge *judge, Photo *photo, Error *error)
+bool occlusion_estimate(OcclusionEstimator *estimator, const Photo *photo, Fruit *fruit, int count,
+                        Error *error)
 {
     g_auto(Image) image = {0};
-    LeafEstimator **estimator = &judge->estimators[omp_get_thread_num()];
-    if (!decode_for_crops(photo, &image, error))
+    LeafEstimator **network = &estimator->networks[omp_get_thread_num()];
+    if (!decode_for_crops(photo, fruit, count, &image, error))
         return false;
-    if (image.pixels && !*estimator) {
-        *estimator = leaf_estimator_new_int8(judge->values, judge->ranges, error);
-        if (!*estimator)
+    if (image.pixels && !*network) {
+        *network = leaf_estimator_new_int8(estimator->values, estimator->ranges, error);
+        if (!*network)
             return false;
     }
-    g_autofree double *foliage = g_new(double, photo->fruit_count);
-    g_autofree double *other_fruit = g_new(double, photo->fruit_count);
-    for (int i = 0; i < photo->fruit_count; i++) {
+    g_autofree double *foliage = g_new(double, count);
+    g_autofree double *other_fruit = g_new(double, count);
+    for (int i = 0; i < count; i++) {
         foliage[i] = other_fruit[i] = NAN;
-        if (!occlusion_can_be_judged(photo->fruit[i].box))
+        if (!occlusion_can_be_estimated(fruit[i].box))
             continue;
         Crop crop;
         FruitMap map;
         crop_cut(&crop, &image,
-                 box_transform(photo->fruit[i].box, (double)image.width / photo->width,
+                 box_transform(fruit[i].box, (double)image.width / photo->width,
                                (double)image.height / photo->height, 0, 0));
-        if (!leaf_estimator_map(*estimator, &crop, &map, error))
+        if (!leaf_estimator_map(*network, &crop, &map, error))
             return false;
-        foliage[i] = rounded(fruit_map_share(&map, SEEN_FOLIAGE));
-        other_fruit[i] = rounded(fruit_map_share(&map, SEEN_OTHER_FRUIT));
+        foliage[i] = rounded(fruit_map_fraction(&map, SEEN_FOLIAGE));
+        other_fruit[i] = rounded(fruit_map_fraction(&map, SEEN_OTHER_FRUIT));
     }
-    for (int i = 0; i < photo->fruit_count; i++) {
-        photo->fruit[i].estimated[SHARE_OCCLUSION] = foliage[i];
-        photo->fruit[i].estimated[SHARE_BEHIND] = other_fruit[i];
+    for (int i = 0; i < count; i++) {
+        fruit[i].estimated[FRACTION_OCCLUSION] = foliage[i];
+        fruit[i].estimated[FRACTION_BEHIND] = other_fruit[i];
     }
-    photo->estimators[SHARE_OCCLUSION] = photo->estimators[SHARE_BEHIND] = judge->name;
     return true;
 }

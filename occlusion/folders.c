@@ -1,5 +1,6 @@
 #include "occlusion/folders.h"
 
+#include "db/dataset_loading.h"
 #include "formats/csv.h"
 
 // By Subset, as csv_key() spells them.
@@ -22,7 +23,7 @@ static Subset subset_named(const char *name)
 
 // The photos of one folder that follow each other in the dataset.
 typedef struct {
-    Photo *first, *end;
+    int first, end;
     char *folder;
 } Stretch;
 
@@ -35,8 +36,8 @@ static GArray *stretches_of(const Dataset *dataset)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Stretch));
     g_array_set_clear_func(all, stretch_clear);
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
-        g_autofree char *folder = g_path_get_dirname(photo->path);
+    for (int photo = 0; photo < dataset->photo_count; photo++) {
+        g_autofree char *folder = g_path_get_dirname(dataset->photos[photo].path);
         if (!all->len || !g_str_equal(g_array_index(all, Stretch, all->len - 1).folder, folder))
             g_array_append_vals(all, &(Stretch){photo, photo, g_steal_pointer(&folder)}, 1);
         g_array_index(all, Stretch, all->len - 1).end++;
@@ -78,12 +79,13 @@ static GHashTable *subsets_by_parent(const GArray *stretches)
 
 void folders_give_subsets(Dataset *dataset)
 {
+    Photo *photos = loading_photos(dataset);
     g_autoptr(GArray) stretches = stretches_of(dataset);
     g_autoptr(GHashTable) beside = subsets_by_parent(stretches);
     for (guint i = 0; i < stretches->len; i++) {
         const Stretch *stretch = &g_array_index(stretches, Stretch, i);
         const Subset subset = climb(stretch->folder, beside);
-        for (Photo *photo = stretch->first; photo < stretch->end; photo++) {
+        for (Photo *photo = photos + stretch->first; photo < photos + stretch->end; photo++) {
             photo->sorted_by_folder = subset != SUBSET_NONE && photo->given_subset == SUBSET_NONE;
             if (photo->sorted_by_folder)
                 photo->subset = subset;
@@ -106,13 +108,14 @@ static char *among_subsets(const char *folder, GHashTable *beside)
 
 GPtrArray *folders_that_sort_nothing(const Dataset *dataset)
 {
+    const Photo *photos = dataset->photos;
     g_autoptr(GArray) stretches = stretches_of(dataset);
     g_autoptr(GHashTable) beside = subsets_by_parent(stretches);
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < stretches->len; i++) {
         const Stretch *stretch = &g_array_index(stretches, Stretch, i);
         bool by_rule = false;
-        for (const Photo *photo = stretch->first; photo < stretch->end; photo++)
+        for (const Photo *photo = photos + stretch->first; photo < photos + stretch->end; photo++)
             by_rule |= photo->state == STATE_LABELLED && !photo_subset_is_given(photo);
         g_autofree char *folder = by_rule ? among_subsets(stretch->folder, beside) : NULL;
         // The photos are in the order of their paths, so a folder's stretches follow each other.
@@ -124,20 +127,21 @@ GPtrArray *folders_that_sort_nothing(const Dataset *dataset)
 
 void folders_weigh_flags(Dataset *dataset)
 {
+    Photo *photos = loading_photos(dataset);
     g_autoptr(GArray) stretches = stretches_of(dataset);
     g_autoptr(GHashTable) in_use = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < stretches->len; i++) {
         const Stretch *stretch = &g_array_index(stretches, Stretch, i);
-        for (const Photo *photo = stretch->first; photo < stretch->end; photo++)
+        for (const Photo *photo = photos + stretch->first; photo < photos + stretch->end; photo++)
             for (int n = 0; n < photo->fruit_count; n++)
-                if (photo->fruit[n].flags[SHARE_OCCLUSION] == FLAG_YES)
+                if (photo->fruit[n].flags[FRACTION_OCCLUSION] == FLAG_YES)
                     g_hash_table_add(in_use, stretch->folder);
     }
     for (guint i = 0; i < stretches->len; i++) {
         const Stretch *stretch = &g_array_index(stretches, Stretch, i);
         const bool counts = g_hash_table_contains(in_use, stretch->folder);
-        for (const Photo *photo = stretch->first; photo < stretch->end; photo++)
+        for (Photo *photo = photos + stretch->first; photo < photos + stretch->end; photo++)
             for (int n = 0; n < photo->fruit_count; n++)
-                photo->fruit[n].flag_edge = counts ? dataset->settings.hidden_from : 0;
+                loading_fruit(photo)[n].flag_edge = counts ? dataset->settings.hidden_from : 0;
     }
 }

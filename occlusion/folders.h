@@ -1,4 +1,5 @@
-// What the way that photos lie in folders says about them. Both change the snapshot only.
+// What the way that photos lie in folders says about them. Those that change the dataset are
+// steps of loading it.
 #pragma once
 
 #include "db/dataset.h"

@@ -4,8 +4,8 @@
 #include "formats/class_name.h"
 #include "formats/csv.h"
 
-// By ShareKind.
-static const char *const share_titles[][6] = {
+// By FractionKind.
+static const char *const fraction_titles[][6] = {
     {"occlusion", "behindleaves", "leafocclusion", "occlusionshare", "occlusionrate"},
     {"overlap", "fruitoverlap", "overlapshare", "overlaprate"},
     {"behind", "behindfruit"},
@@ -51,10 +51,10 @@ Field field_titled(const char *title)
             field.in_percent = true;
         }
     }
-    for (int share = 0; share < SHARE_KINDS; share++) {
-        if (g_strv_contains(share_titles[share], key)) {
-            field.kind = FIELD_SHARE;
-            field.share = share;
+    for (int fraction = 0; fraction < FRACTION_KINDS; fraction++) {
+        if (g_strv_contains(fraction_titles[fraction], key)) {
+            field.kind = FIELD_FRACTION;
+            field.fraction = fraction;
         }
     }
     if (g_str_equal(key, "subset"))
@@ -68,26 +68,26 @@ bool field_check(const Field *field, Error *error)
 {
     return field->kind != FIELD_DOUBTFUL ||
            fail(error,
-                "'%s' looks like a share, but those are titled occlusion (or behind_leaves), "
+                "'%s' looks like a fraction, but those are titled occlusion (or behind_leaves), "
                 "overlap and behind (or behind_fruit); use one of these, or for a tag a name that "
                 "does not start with occ, overlap or behind",
                 field->title);
 }
 
-static bool parse_share(const Field *field, const char *text, double *share, Error *error)
+static bool parse_fraction(const Field *field, const char *text, double *fraction, Error *error)
 {
     static const char *const blanks[] = {"", "na", "nan", "null", "unknown", NULL};
     bool percent = false;
-    if (!csv_number(text, share, &percent)) {
+    if (!csv_number(text, fraction, &percent)) {
         g_autofree char *key = csv_key(text);
-        *share = NAN;
+        *fraction = NAN;
         return g_strv_contains(blanks, key) || g_str_equal(key, "–") || g_str_equal(key, "—") ||
-               fail(error, "%s is '%s', which is not a share; write one such as 0.35 or 35%%",
+               fail(error, "%s is '%s', which is not a fraction; write one such as 0.35 or 35%%",
                     field->title, text);
     }
-    *share /= percent || field->in_percent ? 100 : 1;
-    if (*share < 0 || *share > 1)
-        return fail(error, "%s is '%s', but a share goes from 0 to 1, or from 0%% to 100%%",
+    *fraction /= percent || field->in_percent ? 100 : 1;
+    if (*fraction < 0 || *fraction > 1)
+        return fail(error, "%s is '%s', but a fraction goes from 0 to 1, or from 0%% to 100%%",
                     field->title, text);
     return true;
 }
@@ -109,7 +109,7 @@ static bool parse_subset(const char *text, Subset *subset, Error *error)
 bool value_parse(const Field *field, const char *text, Value *value, Error *error)
 {
     *value = NO_VALUE;
-    if (field->kind != FIELD_SHARE && field->kind != FIELD_SUBSET) {
+    if (field->kind != FIELD_FRACTION && field->kind != FIELD_SUBSET) {
         const char *tidy = tidy_interned(text);
         value->text = *tidy ? tidy : NULL;
         return true;
@@ -117,14 +117,14 @@ bool value_parse(const Field *field, const char *text, Value *value, Error *erro
     value->withdraws = g_ascii_strcasecmp(text, WITHDRAWAL) == 0;
     if (value->withdraws)
         return true;
-    return field->kind == FIELD_SHARE ? parse_share(field, text, &value->share, error)
-                                      : parse_subset(text, &value->subset, error);
+    return field->kind == FIELD_FRACTION ? parse_fraction(field, text, &value->fraction, error)
+                                         : parse_subset(text, &value->subset, error);
 }
 
 bool values_agree(const Field *field, Value a, Value b)
 {
-    if (field->kind == FIELD_SHARE)
-        return fabs(a.share - b.share) < 1e-9 || (isnan(a.share) && isnan(b.share));
+    if (field->kind == FIELD_FRACTION)
+        return fabs(a.fraction - b.fraction) < 1e-9 || (isnan(a.fraction) && isnan(b.fraction));
     return field->kind == FIELD_SUBSET ? a.subset == b.subset : g_strcmp0(a.text, b.text) == 0;
 }
 
@@ -133,7 +133,7 @@ bool value_says_nothing(const Field *field, Value value)
     return !value.withdraws && values_agree(field, value, NO_VALUE);
 }
 
-bool shares_are_percentages(const char *const *texts, int count)
+bool fractions_are_percentages(const char *const *texts, int count)
 {
     bool large = false;
     for (int i = 0; i < count; i++) {
@@ -148,30 +148,23 @@ bool shares_are_percentages(const char *const *texts, int count)
     return large;
 }
 
-void value_give(Db *db, const Field *field, Value value, Photo *photo, Fruit *fruit,
+void value_give(Db *db, const Field *field, Value value, const Photo *photo, const Fruit *fruit,
                 const char *source, TagChanges *changes)
 {
-    if (field->kind == FIELD_SHARE) {
-        for (int i = 0; i < (fruit ? 1 : photo->fruit_count); i++) {
-            Fruit *each = fruit ? fruit : &photo->fruit[i];
-            if (values_agree(field, value, (Value){.share = each->given[field->share]}))
-                continue;
-            each->given[field->share] = value.share;
-            db_give_share(db, each, field->share, value.share, source);
-            changes->shares++;
-        }
-    } else if (field->kind == FIELD_SUBSET) {
-        if (photo->given_subset == value.subset)
-            return;
-        photo->given_subset = value.subset;
-        db_give_subset(db, photo, value.subset, source);
-        changes->subsets++;
-    } else {
-        changes->tags += db_give_tag(db, photo, (Tag){field->title, value.text}, source);
-    }
+    if (field->kind == FIELD_SUBSET)
+        changes->subsets += db_give_subset(db, photo, value.subset, source);
+    else if (field->kind != FIELD_FRACTION)
+        changes->tags +=
+            db_give_tag(db, photo, (Tag){.key = field->title, .value = value.text}, source);
+    else if (fruit)
+        changes->fractions += db_give_fraction(db, fruit, field->fraction, value.fraction, source);
+    else
+        for (int i = 0; i < photo->fruit_count; i++)
+            changes->fractions +=
+                db_give_fraction(db, &photo->fruit[i], field->fraction, value.fraction, source);
 }
 
-static bool read_sides(const char *key, const char *text, Assignment *assignment, Error *error)
+static bool read_sides(const char *key, const char *text, TagAssignment *assignment, Error *error)
 {
     Field *field = &assignment->field;
     *field = field_titled(key);
@@ -184,11 +177,11 @@ static bool read_sides(const char *key, const char *text, Assignment *assignment
                     g_ascii_strcasecmp(field->title, "class")
                         ? ""
                         : ", or use `cit-ingest --rename-class OLD=NEW`");
-    field->in_percent |= shares_are_percentages(&text, 1);
+    field->in_percent |= fractions_are_percentages(&text, 1);
     return field_check(field, error) && value_parse(field, text, &assignment->value, error);
 }
 
-bool assignment_parse(const char *key, const char *text, Assignment *assignment, Error *error)
+bool assignment_parse(const char *key, const char *text, TagAssignment *assignment, Error *error)
 {
     if (read_sides(key, tidy_interned(text), assignment, error))
         return true;

@@ -13,7 +13,7 @@ enum { STRIPS = 256, CELLS = 64, LEAF_BOXES = 8 };
 // Strips of the unit circle. Equal steps in angle make them thin where the outline turns fastest.
 typedef struct {
     float y[STRIPS], cells_per_unit[STRIPS];
-    double cell_share[STRIPS]; // of the whole circle
+    double cell_fraction[STRIPS]; // of the whole circle
 } Strips;
 
 static const Strips *unit_strips(void)
@@ -25,7 +25,7 @@ static const Strips *unit_strips(void)
             const double angle = M_PI * (i + 0.5) / STRIPS, half_width = sin(angle);
             strips.y[i] = (float)-cos(angle);
             strips.cells_per_unit[i] = (float)(CELLS / (2 * half_width));
-            strips.cell_share[i] = 2 * half_width * half_width / (STRIPS * CELLS);
+            strips.cell_fraction[i] = 2 * half_width * half_width / (STRIPS * CELLS);
         }
         g_once_init_leave(&ready, 1);
     }
@@ -76,14 +76,14 @@ static void cover_with(Cover *cover, Box other)
     }
 }
 
-static double covered_share(const Cover *cover)
+static double covered_fraction(const Cover *cover)
 {
     const Strips *strips = unit_strips();
-    double share = 0;
+    double fraction = 0;
     for (int i = 0; i < STRIPS; i++)
         if (cover->cells[i])
-            share += strips->cell_share[i] * __builtin_popcountll(cover->cells[i]);
-    return cover->full_strips == STRIPS ? 1 : fmin(share, 1);
+            fraction += strips->cell_fraction[i] * __builtin_popcountll(cover->cells[i]);
+    return cover->full_strips == STRIPS ? 1 : fmin(fraction, 1);
 }
 
 // Node n holds a run of the boxes, and nodes 2n and 2n + 1 its halves.
@@ -133,7 +133,7 @@ static void tree_cover(const Tree *tree, int node, int first, int count, Cover *
     }
 }
 
-void overlap_shares(const Box *boxes, int count, double *shares)
+void overlap_fractions(const Box *boxes, int count, double *fractions)
 {
     if (count == 0)
         return;
@@ -144,6 +144,6 @@ void overlap_shares(const Box *boxes, int count, double *shares)
     for (int i = 0; i < count; i++) {
         Cover cover = {.box = boxes[i]};
         tree_cover(&tree, 1, 0, count, &cover);
-        shares[i] = covered_share(&cover);
+        fractions[i] = covered_fraction(&cover);
     }
 }

@@ -6,6 +6,6 @@
 // Two boxes this alike are one fruit labelled twice.
 #define SLIP_IOU 0.9
 
-// Sets shares[i], to within 0.005, to the share of box i's inscribed ellipse that the other
+// Sets fractions[i], to within 0.005, to the fraction of box i's inscribed ellipse that the other
 // boxes' ellipses cover, in front or behind alike.
-void overlap_shares(const Box *boxes, int count, double *shares);
+void overlap_fractions(const Box *boxes, int count, double *fractions);

@@ -1,11 +1,11 @@
 #include "occlusion/picture_files.h"
 
-#include "occlusion/pictures.h"
 #include "base/files.h"
 #include "base/paths.h"
 #include "db/photo_names.h"
 #include "image/encode.h"
 #include "ingest/scan.h"
+#include "occlusion/pictures.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -37,17 +37,14 @@ bool tag_check_picture_path(const char *path, Error *error)
 
 bool tag_check_sheet_place(Db *db, const char *path, Error *error)
 {
-    g_autoptr(GArray) roots = db_roots(db, error);
-    g_autofree char *stored = db_stored_path(db, path), *folder = g_path_get_dirname(path);
-    for (guint i = 0; roots && i < roots->len; i++) {
-        const Root *root = &g_array_index(roots, Root, i);
-        if (!root->labels_only && path_is_within(stored, root->path) && !scan_is_output(folder))
-            return fail(error,
-                        "%s: there it would be taken for one of the photos; name a file outside "
-                        "the folder '%s'",
-                        path, root->path);
-    }
-    return roots;
+    g_autofree char *root = NULL, *folder = g_path_get_dirname(path);
+    if (!db_photo_root_of(db, path, &root, error))
+        return false;
+    return !root || scan_is_output(folder) ||
+           fail(error,
+                "%s: there it would be taken for one of the photos; name a file outside "
+                "the folder '%s'",
+                path, root);
 }
 
 static bool write_picture(const char *path, const Image *image, Error *error)
@@ -67,7 +64,7 @@ bool tag_write_sheet(const char *path, const GPtrArray *photos, Settings setting
            write_picture(path, &image, error);
 }
 
-Photo *tag_find_photo(const Db *db, const Dataset *dataset, const char *name, Error *error)
+const Photo *tag_find_photo(const Db *db, const Dataset *dataset, const char *name, Error *error)
 {
     g_autofree char *here = db_stored_path(db, ".");
     g_autofree char *stored =
@@ -79,7 +76,7 @@ Photo *tag_find_photo(const Db *db, const Dataset *dataset, const char *name, Er
                   photo_name_problem(&found));
     else if (!found.photo->revision)
         error_set(error, ERROR_FAILURE,
-                  "%s: it is %s, and so has no shares; `cit-status` says what to do next",
+                  "%s: it is %s, and so has no fractions; `cit-status` says what to do next",
                   found.photo->path, STATE_NAMES[found.photo->state]);
     else
         return found.photo;
@@ -92,8 +89,7 @@ char *tag_write_explanation(const Db *db, const Photo *photo, Settings settings,
     g_autofree char *stem = path_stem(photo->path);
     g_autofree char *path = g_strconcat(folder, "/", stem, ".jpg", NULL);
     g_auto(Image) image = {0};
-    return picture_of_shares(photo, settings, &image, error) && scan_mark_output(folder, error) &&
-                   write_picture(path, &image, error)
-               ? g_steal_pointer(&path)
-               : NULL;
+    if (!picture_of_fractions(photo, settings, &image, error) || !scan_mark_output(folder, error))
+        return NULL;
+    return write_picture(path, &image, error) ? g_steal_pointer(&path) : NULL;
 }

@@ -17,7 +17,7 @@ bool tag_write_sheet(const char *path, const GPtrArray *photos, Settings setting
                      Progress *progress, Error *error);
 
 // The photo with boxes that has this path, file name or stem.
-Photo *tag_find_photo(const Db *db, const Dataset *dataset, const char *name, Error *error);
+const Photo *tag_find_photo(const Db *db, const Dataset *dataset, const char *name, Error *error);
 
-// Draws the photo's shares into a folder beside the database. The caller frees the file's path.
+// Draws the photo's fractions into a folder beside the database. The caller frees the file's path.
 char *tag_write_explanation(const Db *db, const Photo *photo, Settings settings, Error *error);

@@ -9,17 +9,17 @@
 enum { PHOTO_SIDE = 1600 };
 enum { TILE = 112, GAP = 3, HEADING = 28, COLUMNS = 12, BAND_TILES = 2 * COLUMNS, BANDS = 4 };
 
-static void append_share(GString *label, const char *name, const Fruit *fruit, ShareKind kind)
+static void append_fraction(GString *label, const char *name, const Fruit *fruit, FractionKind kind)
 {
-    const double share = fruit_share(fruit, kind);
-    if (isnan(share))
+    const double fraction = fruit_fraction(fruit, kind);
+    if (isnan(fraction))
         g_string_append_printf(label, " %s ?", name);
-    else if (kind == SHARE_OCCLUSION || share >= 0.005)
-        g_string_append_printf(label, " %s %.0f%%%s", name, 100 * share,
+    else if (kind == FRACTION_OCCLUSION || fraction >= 0.005)
+        g_string_append_printf(label, " %s %.0f%%%s", name, 100 * fraction,
                                isnan(fruit->given[kind]) ? "" : "*");
 }
 
-bool picture_of_shares(const Photo *photo, Settings settings, Image *image, Error *error)
+bool picture_of_fractions(const Photo *photo, Settings settings, Image *image, Error *error)
 {
     PhotoInfo info;
     if (!photo_load(photo->file, PHOTO_SIDE, image, &info, error))
@@ -32,11 +32,11 @@ bool picture_of_shares(const Photo *photo, Settings settings, Image *image, Erro
         const Fruit *fruit = &photo->fruit[i];
         GString *label = g_string_new(NULL);
         g_string_printf(label, "%d:", i + 1);
-        append_share(label, "occ", fruit, SHARE_OCCLUSION);
-        append_share(label, "ovl", fruit, SHARE_OVERLAP);
+        append_fraction(label, "occ", fruit, FRACTION_OCCLUSION);
+        append_fraction(label, "ovl", fruit, FRACTION_OVERLAP);
         g_ptr_array_add(labels, g_string_free(label, FALSE));
-        const double most =
-            fmax(fruit_share(fruit, SHARE_OCCLUSION), fruit_share(fruit, SHARE_OVERLAP));
+        const double most = fmax(fruit_fraction(fruit, FRACTION_OCCLUSION),
+                                 fruit_fraction(fruit, FRACTION_OVERLAP));
         const int colour = most > settings.severe_above   ? PINK
                            : most >= settings.hidden_from ? YELLOW
                                                           : WHITE;
@@ -56,11 +56,11 @@ typedef struct {
 typedef struct {
     Image *image;
     GArray *shown; // of Exhibit
-} Sheet;
+} ContactSheet;
 
 static double estimate_of(const Exhibit *exhibit)
 {
-    return exhibit->fruit->estimated[SHARE_OCCLUSION];
+    return exhibit->fruit->estimated[FRACTION_OCCLUSION];
 }
 
 static int by_estimate(const void *a, const void *b)
@@ -85,7 +85,7 @@ static GArray *all_estimated(const GPtrArray *photos)
 
 static bool paste_tile(void *context, int index, Error *error)
 {
-    const Sheet *sheet = context;
+    const ContactSheet *sheet = context;
     const Exhibit *exhibit = &g_array_index(sheet->shown, Exhibit, index);
     const Photo *photo = exhibit->photo;
     const double scale = fmin(1, 2 * TILE / box_width(crop_window(exhibit->fruit->box)));
@@ -130,9 +130,9 @@ static void mark_tile(cairo_t *canvas, const Exhibit *exhibit)
     cairo_stroke(canvas);
     g_autoptr(GString) label = g_string_new(NULL);
     g_string_printf(label, "%.0f%%", 100 * estimate_of(exhibit));
-    if (!isnan(exhibit->fruit->given[SHARE_OCCLUSION]))
+    if (!isnan(exhibit->fruit->given[FRACTION_OCCLUSION]))
         g_string_append_printf(label, ", given %.0f%%",
-                               100 * exhibit->fruit->given[SHARE_OCCLUSION]);
+                               100 * exhibit->fruit->given[FRACTION_OCCLUSION]);
     write_text(canvas, exhibit->x, exhibit->y, label->str);
 }
 
@@ -171,8 +171,8 @@ bool picture_of_bands(const GPtrArray *photos, Settings settings, Image *image, 
     if (!image_new(image, GAP + COLUMNS * (TILE + GAP), tops[BANDS], error))
         return false;
     memset(image->pixels, 0, image_bytes(image->width, image->height));
-    if (!parallel_run(paste_tile, &(Sheet){image, shown}, (int)shown->len, "Drawing", progress,
-                      error))
+    if (!parallel_run(paste_tile, &(ContactSheet){image, shown}, (int)shown->len, "Drawing",
+                      progress, error))
         return false;
     cairo_t *canvas = image_canvas(image);
     cairo_set_font_size(canvas, 13);

@@ -1,5 +1,6 @@
 #include "occlusion/subset.h"
 
+#include "db/dataset_loading.h"
 #include "occlusion/folders.h"
 
 // What a photo's fruit say about one cause of hiding.
@@ -13,17 +14,17 @@ typedef struct {
     int voters, unknown;
 } Poll;
 
-// False if the fruit has nothing to say. A flag with no share says only whether it is hidden.
-static bool vote(Votes *votes, const Fruit *fruit, ShareKind kind, Settings settings)
+// False if the fruit has nothing to say. A flag with no fraction says only whether it is hidden.
+static bool vote(Votes *votes, const Fruit *fruit, FractionKind kind, Settings settings)
 {
-    const double share = fruit_share(fruit, kind);
-    if (isnan(share)) {
+    const double fraction = fruit_fraction(fruit, kind);
+    if (isnan(fraction)) {
         votes->hidden += fruit_flag(fruit, kind) == FLAG_YES;
         return fruit_flag(fruit, kind) != FLAG_UNSET;
     }
-    votes->hidden += share >= settings.hidden_from;
-    votes->severe += share > settings.severe_above;
-    votes->sum += share;
+    votes->hidden += fraction >= settings.hidden_from;
+    votes->severe += fraction > settings.severe_above;
+    votes->sum += fraction;
     return true;
 }
 
@@ -33,8 +34,8 @@ static Poll poll_fruit(const Fruit *fruit, int count, Settings settings)
     for (int i = 0; i < count; i++) {
         if (fruit[i].difficult)
             continue;
-        const bool behind_leaves = vote(&poll.occlusion, &fruit[i], SHARE_OCCLUSION, settings);
-        const bool among_fruit = vote(&poll.overlap, &fruit[i], SHARE_OVERLAP, settings);
+        const bool behind_leaves = vote(&poll.occlusion, &fruit[i], FRACTION_OCCLUSION, settings);
+        const bool among_fruit = vote(&poll.overlap, &fruit[i], FRACTION_OVERLAP, settings);
         poll.voters++;
         poll.unknown += !behind_leaves || !among_fruit;
     }
@@ -71,7 +72,8 @@ Subset subset_of(const Fruit *fruit, int count, Settings settings)
 void subsets_assign(Dataset *dataset)
 {
     folders_weigh_flags(dataset);
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++)
+    Photo *photos = loading_photos(dataset);
+    for (Photo *photo = photos; photo < photos + dataset->photo_count; photo++)
         photo->subset = photo->revision && photo->given_subset == SUBSET_NONE
                             ? subset_of(photo->fruit, photo->fruit_count, dataset->settings)
                             : photo->given_subset;
@@ -81,21 +83,21 @@ void subsets_assign(Dataset *dataset)
 static void append_rule(GString *text, Subset subset, Poll poll, Settings settings)
 {
     const double from = 100 * settings.hidden_from, above = 100 * settings.severe_above;
-    bool contested = false;
+    bool both_hold = false;
     switch (subset) {
     case SUBSET_SEVERE_OCCLUSION:
         g_string_append_printf(
             text, "over %g%% of its occluded fruit (%d of %d) are more than %g%% occluded",
             100 * settings.severe_fraction, poll.occlusion.severe, poll.occlusion.hidden, above);
-        contested = poll.overlap.severe;
+        both_hold = poll.overlap.severe;
         break;
     case SUBSET_SEVERE_OVERLAP:
         g_string_append_printf(text, "some fruit (%d of %d) are more than %g%% overlapped",
                                poll.overlap.severe, poll.voters, above);
-        contested = is_severely_occluded(poll.occlusion, settings);
+        both_hold = is_severely_occluded(poll.occlusion, settings);
         break;
     case SUBSET_UNKNOWN:
-        g_string_append_printf(text, "over half of its fruit (%d of %d) have an unknown share",
+        g_string_append_printf(text, "over half of its fruit (%d of %d) have an unknown fraction",
                                poll.unknown, poll.voters);
         break;
     case SUBSET_OCCLUSION:
@@ -106,7 +108,7 @@ static void append_rule(GString *text, Subset subset, Poll poll, Settings settin
                                "rule holds",
                                (leaves ? poll.occlusion : poll.overlap).hidden, poll.voters, from,
                                leaves ? "occluded" : "overlapped");
-        contested = poll.occlusion.hidden && poll.overlap.hidden;
+        both_hold = poll.occlusion.hidden && poll.overlap.hidden;
         break;
     }
     case SUBSET_CLEAR:
@@ -115,11 +117,12 @@ static void append_rule(GString *text, Subset subset, Poll poll, Settings settin
     default:
         g_string_append(text, "it has no fruit that count");
     }
-    if (contested)
-        g_string_append_printf(text,
-                               ". The other cause's rule holds too, and the larger sum of shares "
-                               "decides: occlusion %.2f, overlap %.2f",
-                               poll.occlusion.sum, poll.overlap.sum);
+    if (both_hold)
+        g_string_append_printf(
+            text,
+            ". The other cause's rule holds too, and the larger sum of fractions "
+            "decides: occlusion %.2f, overlap %.2f",
+            poll.occlusion.sum, poll.overlap.sum);
 }
 
 char *subset_reason(const Photo *photo, Settings settings)

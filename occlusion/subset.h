@@ -3,10 +3,10 @@
 
 #include "db/dataset.h"
 
-// From the fruit's shares and flags alone: a person's choice for the photo is not looked at.
+// From the fruit's fractions and flags alone: a person's choice for the photo is not looked at.
 Subset subset_of(const Fruit *fruit, int count, Settings settings);
 
-// Sets every photo's `subset` in the snapshot: a person's choice, else its folder's, else the
+// A step of loading. Sets every photo's `subset`: a person's choice, else its folder's, else the
 // rule's.
 void subsets_assign(Dataset *dataset);
 

@@ -1,14 +1,13 @@
-// Keeps the computed shares and subsets up to date.
+// The steps of loading a dataset that bring its estimates and subsets up to date.
 #pragma once
 
 #include "db/dataset.h"
 
-// Estimates and stores the shares of labels that are new since the last call, and gives every
-// photo that has labels its `subset`. `dataset` comes from dataset_load and is updated in place.
-bool tag_update(Db *db, Dataset *dataset, Progress *progress, Error *error);
+// Estimates and stores the fractions of labels that are new since the last call, and gives every
+// photo that has labels its `subset`.
+bool estimate_all(Dataset *dataset, Progress *progress, Error *error);
 
-// As tag_update, but waits for the occlusion estimator only to give the `needed` Photos, which may
-// be NULL, their subsets. Others are estimated if that takes a moment; `put_off` counts the rest.
-// Their occlusion is unknown, and they have SUBSET_NONE wherever an estimate could change it.
-bool tag_as_needed(Db *db, Dataset *dataset, const GPtrArray *needed, int *put_off,
-                   Progress *progress, Error *error);
+// The same, but it waits for the occlusion estimator only to give subsets to photos in the
+// `needed_states`, a bit for each. Others are estimated if that takes a moment. The occlusion of
+// the rest is unknown, and they have SUBSET_NONE wherever an estimate could change it.
+bool estimate_as_needed(Dataset *dataset, unsigned needed_states, Progress *progress, Error *error);

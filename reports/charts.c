@@ -35,7 +35,7 @@ static double place(Axis axis, double value)
     return axis.start + (axis.end - axis.start) * (value - axis.low) / (axis.high - axis.low);
 }
 
-static void draw_number(Figure *figure, Point at, Anchor anchor, guint colour, double value,
+static void draw_number(Figure *figure, PlotPoint at, TextAnchor anchor, guint colour, double value,
                         int decimals)
 {
     char text[32] = "–";
@@ -51,13 +51,13 @@ static void draw_axis(Figure *figure, Axis axis, bool upright, double near, doub
     const int decimals = MAX(0, -(int)floor(log10(axis.step) + 1e-9));
     for (long tick = lround(axis.low / axis.step); tick <= lround(axis.high / axis.step); tick++) {
         const double value = (double)tick * axis.step, at = place(axis, value);
-        const Point ends[2][2] = {{{at, near}, {at, far}}, {{near, at}, {far, at}}};
+        const PlotPoint ends[2][2] = {{{at, near}, {at, far}}, {{near, at}, {far, at}}};
         figure_line(figure, ends[upright], 2, tick ? GRID : FAINT, 1);
-        draw_number(figure, upright ? (Point){near - 7, at} : (Point){at, near + 13},
+        draw_number(figure, upright ? (PlotPoint){near - 7, at} : (PlotPoint){at, near + 13},
                     upright ? ANCHOR_END : ANCHOR_MIDDLE, MUTED, value, decimals);
     }
     const double middle = (axis.start + axis.end) / 2;
-    figure_text(figure, upright ? (Point){10, middle} : (Point){middle, near + 33},
+    figure_text(figure, upright ? (PlotPoint){10, middle} : (PlotPoint){middle, near + 33},
                 upright ? ANCHOR_UPWARDS : ANCHOR_MIDDLE, INK, title, 60);
 }
 
@@ -72,11 +72,11 @@ Figure *chart_lines(const Series *series, int count, const char *x_title, const 
         KEY_WIDTH = 154
     };
     count = MIN(count, MOST_SERIES);
-    Point most = {0, 0};
+    PlotPoint most = {0, 0};
     for (int i = 0; i < count; i++)
         for (int j = 0; j < series[i].count; j++)
-            most =
-                (Point){fmax(most.x, series[i].points[j].x), fmax(most.y, series[i].points[j].y)};
+            most = (PlotPoint){fmax(most.x, series[i].points[j].x),
+                               fmax(most.y, series[i].points[j].y)};
     const Axis x = axis_around(0, most.x, LEFT, WIDTH - 16),
                y = axis_around(0, most.y, BOTTOM, TOP);
     const int legend_rows = (count + KEYS_A_ROW - 1) / KEYS_A_ROW;
@@ -84,20 +84,20 @@ Figure *chart_lines(const Series *series, int count, const char *x_title, const 
     draw_axis(figure, x, false, BOTTOM, TOP, x_title);
     draw_axis(figure, y, true, LEFT, x.end, y_title);
     for (int i = count - 1; i >= 0; i--) {
-        g_autofree Point *line = g_new(Point, series[i].count + 1);
+        g_autofree PlotPoint *line = g_new(PlotPoint, series[i].count + 1);
         int length = 0;
-        for (const Point *point = series[i].points; point < series[i].points + series[i].count;
+        for (const PlotPoint *point = series[i].points; point < series[i].points + series[i].count;
              point++)
             if (isfinite(point->y))
-                line[length++] = (Point){place(x, point->x), place(y, point->y)};
+                line[length++] = (PlotPoint){place(x, point->x), place(y, point->y)};
         if (length == 1)
             figure_dot(figure, line[0], 3, series_colour(i));
         else if (length)
             figure_line(figure, line, length, series_colour(i), 2);
         const int legend_row = i / KEYS_A_ROW;
-        const Point key = {LEFT + KEY_WIDTH * (i % KEYS_A_ROW), LEGEND + 20 * legend_row};
-        figure_line(figure, (Point[]){key, {key.x + 14, key.y}}, 2, series_colour(i), 3);
-        figure_text(figure, (Point){key.x + 20, key.y}, ANCHOR_START, INK, series[i].name, 19);
+        const PlotPoint key = {LEFT + KEY_WIDTH * (i % KEYS_A_ROW), LEGEND + 20 * legend_row};
+        figure_line(figure, (PlotPoint[]){key, {key.x + 14, key.y}}, 2, series_colour(i), 3);
+        figure_text(figure, (PlotPoint){key.x + 20, key.y}, ANCHOR_START, INK, series[i].name, 19);
     }
     return figure;
 }
@@ -122,15 +122,15 @@ Figure *chart_estimates(const Estimate *estimates, int count, const char *title,
         const Estimate *one = &estimates[i];
         const double y = TOP + ROW_HEIGHT * (i + 0.5);
         const guint colour = one->faint ? FAINT : series_colour(one->colour);
-        figure_text(figure, (Point){axis.start - 10, y}, ANCHOR_END, INK, one->name, NAME_ROOM);
-        draw_number(figure, (Point){WIDTH - 4, y}, ANCHOR_END, INK, 100 * one->value, 1);
+        figure_text(figure, (PlotPoint){axis.start - 10, y}, ANCHOR_END, INK, one->name, NAME_ROOM);
+        draw_number(figure, (PlotPoint){WIDTH - 4, y}, ANCHOR_END, INK, 100 * one->value, 1);
         if (!isnan(one->interval.low))
             figure_line(figure,
-                        (Point[]){{place(axis, 100 * one->interval.low), y},
-                                  {place(axis, 100 * one->interval.high), y}},
+                        (PlotPoint[]){{place(axis, 100 * one->interval.low), y},
+                                      {place(axis, 100 * one->interval.high), y}},
                         2, colour, 2.5);
         if (!isnan(one->value))
-            figure_dot(figure, (Point){place(axis, 100 * one->value), y}, 4.5, colour);
+            figure_dot(figure, (PlotPoint){place(axis, 100 * one->value), y}, 4.5, colour);
     }
     return figure;
 }
@@ -153,22 +153,23 @@ Figure *chart_grid(const Grid *grid)
     const bool turned = cell < 80; // the columns' names, which would not fit side by side
     const double bottom = TOP + CELL_HEIGHT * grid->rows, names = turned ? WIDEST_UPRIGHT + 8 : 26;
     Figure *figure = figure_new(LEFT + cell * grid->columns + 4, bottom + names + 20);
-    figure_text(figure, (Point){10, (TOP + bottom) / 2}, ANCHOR_UPWARDS, MUTED, grid->row_title,
+    figure_text(figure, (PlotPoint){10, (TOP + bottom) / 2}, ANCHOR_UPWARDS, MUTED, grid->row_title,
                 30);
-    figure_text(figure, (Point){LEFT + cell * grid->columns / 2, bottom + names + 9}, ANCHOR_MIDDLE,
-                MUTED, grid->column_title, 60);
+    figure_text(figure, (PlotPoint){LEFT + cell * grid->columns / 2, bottom + names + 9},
+                ANCHOR_MIDDLE, MUTED, grid->column_title, 60);
     for (int column = 0; column < grid->columns; column++)
-        figure_text(figure, (Point){LEFT + cell * (column + 0.5), bottom + names / 2},
+        figure_text(figure, (PlotPoint){LEFT + cell * (column + 0.5), bottom + names / 2},
                     turned ? ANCHOR_UPWARDS : ANCHOR_MIDDLE, INK, grid->column_names[column],
                     (int)(turned ? WIDEST_UPRIGHT : cell) / CHARACTER_WIDTH);
     for (int row = 0; row < grid->rows; row++) {
         const double y = TOP + CELL_HEIGHT * (row + 0.5);
-        figure_text(figure, (Point){LEFT - 8, y}, ANCHOR_END, INK, grid->row_names[row], 18);
+        figure_text(figure, (PlotPoint){LEFT - 8, y}, ANCHOR_END, INK, grid->row_names[row], 18);
         for (int column = 0; column < grid->columns; column++) {
             const int at = row * grid->columns + column;
-            figure_rectangle(figure, (Point){LEFT + cell * column + 1, y - CELL_HEIGHT / 2.0 + 1},
-                             (Point){cell - 2, CELL_HEIGHT - 2}, shade_colour(grid->shades[at]));
-            draw_number(figure, (Point){LEFT + cell * (column + 0.5), y}, ANCHOR_MIDDLE,
+            figure_rectangle(
+                figure, (PlotPoint){LEFT + cell * column + 1, y - CELL_HEIGHT / 2.0 + 1},
+                (PlotPoint){cell - 2, CELL_HEIGHT - 2}, shade_colour(grid->shades[at]));
+            draw_number(figure, (PlotPoint){LEFT + cell * (column + 0.5), y}, ANCHOR_MIDDLE,
                         grid->shades[at] > 0.6 ? WHITE : INK, grid->values[at], grid->decimals);
         }
     }

@@ -8,7 +8,7 @@ enum { MOST_SERIES = 8, MOST_CHART_ROWS = 30 }; // more could not be told apart
 
 typedef struct {
     const char *name;
-    const Point *points; // one whose y is NaN is skipped
+    const PlotPoint *points; // one whose y is NaN is skipped
     int count;
 } Series;
 
@@ -17,7 +17,7 @@ Figure *chart_lines(const Series *series, int count, const char *x_title, const 
 
 typedef struct {
     const char *name;
-    double value; // a share, shown in percent; NaN leaves the row empty
+    double value; // a fraction, shown in percent; NaN leaves the row empty
     Interval interval;
     int colour; // any number from 0
     bool faint; // too small to trust

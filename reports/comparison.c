@@ -15,10 +15,11 @@ static const ReportRow *row_of(const Comparison *comparison, int report, int sli
     return &g_array_index(comparison_report(comparison, report)->rows, ReportRow, slice);
 }
 
-static Standing standing_new(const Comparison *comparison, const Contender *contender, int slice)
+static GroupScores group_scores_new(const Comparison *comparison, const RunGroup *run_group,
+                                    int slice)
 {
-    const int first = contender->first, count = contender->count;
-    Standing standing = {contender, .row = row_of(comparison, first, slice)};
+    const int first = run_group->first, count = run_group->count;
+    GroupScores group_scores = {run_group, .row = row_of(comparison, first, slice)};
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
         double sum = 0, squares = 0;
         for (int i = first; i < first + count; i++)
@@ -26,47 +27,47 @@ static Standing standing_new(const Comparison *comparison, const Contender *cont
         for (int i = first; i < first + count; i++)
             squares +=
                 pow(measure_of(&row_of(comparison, i, slice)->scores, measure) - sum / count, 2);
-        standing.mean[measure] = sum / count;
-        standing.spread[measure] = count > 1 ? sqrt(squares / (count - 1)) : NAN;
+        group_scores.mean[measure] = sum / count;
+        group_scores.spread[measure] = count > 1 ? sqrt(squares / (count - 1)) : NAN;
     }
-    if (standing.row->resampled) {
-        standing.resampled = g_new0(Resampled, 1);
-        standing.resampled->groups = standing.row->resampled->groups;
+    if (group_scores.row->resampled) {
+        group_scores.resampled = g_new0(Resampled, 1);
+        group_scores.resampled->groups = group_scores.row->resampled->groups;
     }
     for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
-        for (int i = first; standing.resampled && i < first + count; i++)
+        for (int i = first; group_scores.resampled && i < first + count; i++)
             for (int draw = 0; draw < RESAMPLE_COUNT; draw++)
-                standing.resampled->values[kind][draw] +=
+                group_scores.resampled->values[kind][draw] +=
                     row_of(comparison, i, slice)->resampled->values[kind][draw] / count;
-        standing.interval[kind] = resampled_interval(standing.resampled, kind);
+        group_scores.interval[kind] = resampled_interval(group_scores.resampled, kind);
     }
-    return standing;
+    return group_scores;
 }
 
-ReportBand contender_band(const Comparison *comparison, const Contender *contender, guint band)
+ReportBand group_band(const Comparison *comparison, const RunGroup *run_group, guint band)
 {
-    ReportBand mean = *band_at(comparison, contender->first, band);
+    ReportBand mean = *band_at(comparison, run_group->first, band);
     mean.recall = 0;
     mean.recall_interval = (Interval){0, 0};
-    for (int run = 0; run < contender->count; run++) {
-        const ReportBand *one = band_at(comparison, contender->first + run, band);
-        mean.recall += one->recall / contender->count;
-        mean.recall_interval.low += one->recall_interval.low / contender->count;
-        mean.recall_interval.high += one->recall_interval.high / contender->count;
+    for (int run = 0; run < run_group->count; run++) {
+        const ReportBand *one = band_at(comparison, run_group->first + run, band);
+        mean.recall += one->recall / run_group->count;
+        mean.recall_interval.low += one->recall_interval.low / run_group->count;
+        mean.recall_interval.high += one->recall_interval.high / run_group->count;
     }
     return mean;
 }
 
 // Half of Welch's interval for the difference of two means. A single run has no spread to add.
-static double training_reach(const Difference *difference, MapKind kind)
+static double training_reach(const ScoreDifference *difference, MapKind kind)
 {
     double variance = 0, unsteadiness = 0;
     for (int side = 0; side < 2; side++) {
-        const Standing *standing = side ? difference->of : difference->against;
-        const int runs = standing->contender->count;
+        const GroupScores *group_scores = side ? difference->of : difference->against;
+        const int runs = group_scores->run_group->count;
         if (runs < 2)
             continue;
-        const double of_mean = pow(standing->spread[kind], 2) / runs;
+        const double of_mean = pow(group_scores->spread[kind], 2) / runs;
         variance += of_mean;
         unsteadiness += of_mean * of_mean / (runs - 1);
     }
@@ -75,7 +76,7 @@ static double training_reach(const Difference *difference, MapKind kind)
                : 0;
 }
 
-void difference_measure(Difference *difference)
+void difference_measure(ScoreDifference *difference)
 {
     const Resampled *of = difference->of->resampled, *against = difference->against->resampled;
     for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
@@ -95,28 +96,28 @@ void difference_measure(Difference *difference)
     }
 }
 
-char *difference_name(const Difference *difference, const char *joint)
+char *difference_name(const ScoreDifference *difference, const char *joint)
 {
-    return g_strconcat(difference->of->contender->name, joint, difference->against->contender->name,
+    return g_strconcat(difference->of->run_group->name, joint, difference->against->run_group->name,
                        NULL);
 }
 
-bool difference_is_real(const Difference *difference, MapKind kind)
+bool difference_is_real(const ScoreDifference *difference, MapKind kind)
 {
-    const Difference *apart = difference->ungrouped;
+    const ScoreDifference *apart = difference->ungrouped;
     if (difference->confounds || !apart)
         return false;
     return beyond_chance(difference, kind) && beyond_chance(apart, kind) &&
            difference->value[kind] * apart->value[kind] > 0;
 }
 
-static Repeats repeats_of(const Comparison *comparison, const Standing *standing)
+static Repeats repeats_of(const Comparison *comparison, const GroupScores *group_scores)
 {
     const Evaluation *const *all = (const Evaluation *const *)comparison->evaluations->pdata;
-    return (Repeats){all + standing->contender->first, standing->contender->count};
+    return (Repeats){all + group_scores->run_group->first, group_scores->run_group->count};
 }
 
-static unsigned find_confounds(const Comparison *comparison, const Difference *difference)
+static unsigned find_confounds(const Comparison *comparison, const ScoreDifference *difference)
 {
     const Repeats of = repeats_of(comparison, difference->of),
                   against = repeats_of(comparison, difference->against);
@@ -129,11 +130,11 @@ static unsigned find_confounds(const Comparison *comparison, const Difference *d
 
 static void add_differences(Comparison *comparison, int slice)
 {
-    const int count = comparison->contender_count;
+    const int count = comparison->group_count;
     for (int against = 0; against < (count <= MOST_COMPARED_IN_PAIRS ? count : 1); against++) {
         for (int of = against + 1; of < count; of++) {
-            Difference difference = {.of = standing_at(comparison, slice, of),
-                                     .against = standing_at(comparison, slice, against)};
+            ScoreDifference difference = {.of = group_scores_at(comparison, slice, of),
+                                          .against = group_scores_at(comparison, slice, against)};
             difference_measure(&difference);
             difference.confounds = find_confounds(comparison, &difference);
             g_array_append_val(comparison->differences, difference);
@@ -150,59 +151,60 @@ static void link_ungrouped(Comparison *comparison)
         if (!row)
             continue;
         const int other = (int)(row - row_of(apart, 0, 0));
-        for (int i = 0; i < comparison->contender_count; i++)
-            comparison->standings[slice * comparison->contender_count + i].ungrouped =
-                standing_at(apart, other, i);
+        for (int i = 0; i < comparison->group_count; i++)
+            comparison->group_scores[slice * comparison->group_count + i].ungrouped =
+                group_scores_at(apart, other, i);
         for (int i = 0; i < pairs; i++)
-            g_array_index(comparison->differences, Difference, slice * pairs + i).ungrouped =
-                &g_array_index(apart->differences, Difference, other * pairs + i);
+            g_array_index(comparison->differences, ScoreDifference, slice * pairs + i).ungrouped =
+                &g_array_index(apart->differences, ScoreDifference, other * pairs + i);
     }
 }
 
 // Takes the array of reports.
-static Comparison *compare_reports(const GArray *contenders, GPtrArray *reports)
+static Comparison *compare_reports(const GArray *run_groups, GPtrArray *reports)
 {
     Comparison *comparison = g_new(Comparison, 1);
-    *comparison = (Comparison){.contenders = (const Contender *)contenders->data,
-                               .contender_count = (int)contenders->len,
+    *comparison = (Comparison){.run_groups = (const RunGroup *)run_groups->data,
+                               .group_count = (int)run_groups->len,
                                .evaluations = g_ptr_array_new(),
                                .reports = reports,
-                               .differences = g_array_new(FALSE, FALSE, sizeof(Difference))};
+                               .differences = g_array_new(FALSE, FALSE, sizeof(ScoreDifference))};
     for (guint i = 0; i < reports->len; i++)
         g_ptr_array_add(comparison->evaluations,
                         (void *)comparison_report(comparison, (int)i)->evaluation);
     comparison->slice_count = (int)comparison_report(comparison, 0)->rows->len;
-    comparison->standings = g_new(Standing, (size_t)comparison->slice_count * contenders->len);
+    comparison->group_scores =
+        g_new(GroupScores, (size_t)comparison->slice_count * run_groups->len);
     for (int slice = 0, at = 0; slice < comparison->slice_count; slice++) {
-        for (guint i = 0; i < contenders->len; i++)
-            comparison->standings[at++] =
-                standing_new(comparison, &comparison->contenders[i], slice);
+        for (guint i = 0; i < run_groups->len; i++)
+            comparison->group_scores[at++] =
+                group_scores_new(comparison, &comparison->run_groups[i], slice);
         add_differences(comparison, slice);
     }
     if (comparison_report(comparison, 0)->ungrouped) {
         GPtrArray *apart = g_ptr_array_new();
         for (guint i = 0; i < reports->len; i++)
             g_ptr_array_add(apart, comparison_report(comparison, (int)i)->ungrouped);
-        comparison->ungrouped = compare_reports(contenders, apart);
+        comparison->ungrouped = compare_reports(run_groups, apart);
     }
     link_ungrouped(comparison);
     return comparison;
 }
 
-Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluations,
+Comparison *comparison_new(const GArray *run_groups, const GPtrArray *evaluations,
                            ReportOptions options)
 {
     GPtrArray *reports = g_ptr_array_new_with_free_func((GDestroyNotify)report_free);
     for (guint i = 0; i < evaluations->len; i++)
         g_ptr_array_add(reports, report_new(evaluations->pdata[i], options));
-    return compare_reports(contenders, reports);
+    return compare_reports(run_groups, reports);
 }
 
 void comparison_free(Comparison *comparison)
 {
-    for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)
-        g_free(comparison->standings[i].resampled);
-    g_free(comparison->standings);
+    for (int i = 0; i < comparison->slice_count * comparison->group_count; i++)
+        g_free(comparison->group_scores[i].resampled);
+    g_free(comparison->group_scores);
     g_clear_pointer(&comparison->ungrouped, comparison_free);
     g_ptr_array_unref(comparison->evaluations);
     g_array_unref(comparison->differences);

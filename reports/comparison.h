@@ -8,7 +8,7 @@
 typedef struct {
     char *name;
     int first, count; // its evaluations
-} Contender;
+} RunGroup;
 
 typedef enum {
     MEASURE_MAP50 = MAP50,
@@ -22,54 +22,54 @@ typedef enum {
 } Measure;
 extern const char *const MEASURE_KEYS[MEASURE_COUNT]; // in JSON and CSV
 
-// A contender in one slice.
-typedef struct Standing Standing;
-struct Standing {
-    const Contender *contender;
+// A run group in one slice.
+typedef struct GroupScores GroupScores;
+struct GroupScores {
+    const RunGroup *run_group;
     const ReportRow *row; // its first run's, for the slice's name and size
     double mean[MEASURE_COUNT];
     double spread[MEASURE_COUNT]; // the runs' standard deviation; NaN for one run
     Resampled *resampled;         // of the mean; may be NULL
     Interval interval[MAP_KINDS];
-    const Standing *ungrouped; // as in ReportRow
+    const GroupScores *ungrouped; // as in ReportRow
 };
 
-typedef struct Difference Difference;
-struct Difference {
-    const Standing *of, *against;
+typedef struct ScoreDifference ScoreDifference;
+struct ScoreDifference {
+    const GroupScores *of, *against;
     double value[MAP_KINDS]; // the first minus the second
     // Both are scored on each resample, and the spread of any repeated runs is added to that.
     Interval interval[MAP_KINDS];
-    unsigned confounds;          // a bit for each Confound
-    const Difference *ungrouped; // as in ReportRow
+    unsigned confounds;               // a bit for each Confound
+    const ScoreDifference *ungrouped; // as in ReportRow
 };
 
 // Whether the interval leaves out 0.
-static inline bool beyond_chance(const Difference *difference, MapKind kind)
+static inline bool beyond_chance(const ScoreDifference *difference, MapKind kind)
 {
     return difference->interval[kind].low > 0 || difference->interval[kind].high < 0;
 }
 
 // Whether it does so, also without the photos that share a group with train, and nothing that is
 // known of the runs may explain that.
-bool difference_is_real(const Difference *difference, MapKind kind);
+bool difference_is_real(const ScoreDifference *difference, MapKind kind);
 
-// Up to this many contenders are compared pair by pair; of more, each with the first.
+// Up to this many run groups are compared pair by pair; of more, each with the first.
 enum { MOST_COMPARED_IN_PAIRS = 4 };
 
 typedef struct Comparison Comparison;
 struct Comparison {
-    const Contender *contenders; // borrowed
-    int contender_count, slice_count;
+    const RunGroup *run_groups; // borrowed
+    int group_count, slice_count;
     GPtrArray *evaluations;
-    GPtrArray *reports;    // one for each evaluation
-    Standing *standings;   // by slice, then contender
-    GArray *differences;   // by slice, then pair
-    Comparison *ungrouped; // of the reports' `ungrouped`, if they have them
+    GPtrArray *reports;        // one for each evaluation
+    GroupScores *group_scores; // by slice, then run group
+    GArray *differences;       // by slice, then pair
+    Comparison *ungrouped;     // of the reports' `ungrouped`, if they have them
 };
 
 // Borrows the evaluations, which hold the same photos in the same groups.
-Comparison *comparison_new(const GArray *contenders, const GPtrArray *evaluations,
+Comparison *comparison_new(const GArray *run_groups, const GPtrArray *evaluations,
                            ReportOptions options);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
@@ -81,7 +81,7 @@ static inline const Report *comparison_report(const Comparison *comparison, int 
 
 static inline bool has_repeats(const Comparison *comparison)
 {
-    return (int)comparison->reports->len > comparison->contender_count;
+    return (int)comparison->reports->len > comparison->group_count;
 }
 
 // The differences in each slice.
@@ -95,19 +95,20 @@ static inline const ReportBand *band_at(const Comparison *comparison, int evalua
     return &g_array_index(comparison_report(comparison, evaluation)->bands, ReportBand, band);
 }
 
-static inline const Standing *standing_at(const Comparison *comparison, int slice, int contender)
+static inline const GroupScores *group_scores_at(const Comparison *comparison, int slice,
+                                                 int run_group)
 {
-    return &comparison->standings[slice * comparison->contender_count + contender];
+    return &comparison->group_scores[slice * comparison->group_count + run_group];
 }
 
-// The mean of a contender's runs, for the interval's ends too.
-ReportBand contender_band(const Comparison *comparison, const Contender *contender, guint band);
+// The mean of a run group's runs, for the interval's ends too.
+ReportBand group_band(const Comparison *comparison, const RunGroup *run_group, guint band);
 
-// Both contenders' names with `joint` between them. The caller frees it.
-char *difference_name(const Difference *difference, const char *joint);
+// Both run groups' names with `joint` between them. The caller frees it.
+char *difference_name(const ScoreDifference *difference, const char *joint);
 
 // Sets the difference's values and intervals from its two standings.
-void difference_measure(Difference *difference);
+void difference_measure(ScoreDifference *difference);
 
 // With `illustrated` it has charts, for which the options must have asked for curves.
 Document *comparison_document(const Comparison *comparison, const char *title, bool illustrated);

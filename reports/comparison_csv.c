@@ -12,7 +12,7 @@ static void add_provenance(Table *table, const Provenance *provenance)
         table_known(table, numbers[i]);
 }
 
-static void add_verdict(Table *table, const Difference *difference)
+static void add_verdict(Table *table, const ScoreDifference *difference)
 {
     g_autofree char *confounds = difference ? confound_names(difference->confounds, " ") : NULL;
     table_text(table, confounds);
@@ -24,63 +24,66 @@ static void add_verdict(Table *table, const Difference *difference)
     }
 }
 
-// `difference` is NULL for a contender's own scores.
-static void add_row(Table *table, const Comparison *comparison, const Standing *standing,
-                    const Difference *difference, Interval recall)
+// `difference` is NULL for a run group's own scores.
+static void add_row(Table *table, const Comparison *comparison, const GroupScores *group_scores,
+                    const ScoreDifference *difference, Interval recall)
 {
     const Report *report = comparison_report(comparison, 0);
-    table_text(table, standing->contender->name);
-    table_text(table, difference ? difference->against->contender->name : NULL);
+    table_text(table, group_scores->run_group->name);
+    table_text(table, difference ? difference->against->run_group->name : NULL);
     table_text(table, report_part_name(report));
     table_text(table, PROTOCOL_NAMES[report->evaluation->protocol]);
-    table_text(table, standing->row->by);
-    table_text(table, standing->row->slice);
-    table_number(table, standing->contender->count, 0);
-    table_number(table, standing->row->photos, 0);
-    table_number(table, standing->row->scores.fruit, 0);
+    table_text(table, group_scores->row->by);
+    table_text(table, group_scores->row->slice);
+    table_number(table, group_scores->run_group->count, 0);
+    table_number(table, group_scores->row->photos, 0);
+    table_number(table, group_scores->row->scores.fruit, 0);
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        table_number(table, standing->mean[measure], CSV_DECIMALS);
-        table_number(table, standing->spread[measure], CSV_DECIMALS);
+        table_number(table, group_scores->mean[measure], CSV_DECIMALS);
+        table_number(table, group_scores->spread[measure], CSV_DECIMALS);
     }
     for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
-        table_number(table, standing->interval[kind].low, CSV_DECIMALS);
-        table_number(table, standing->interval[kind].high, CSV_DECIMALS);
+        table_number(table, group_scores->interval[kind].low, CSV_DECIMALS);
+        table_number(table, group_scores->interval[kind].high, CSV_DECIMALS);
     }
     table_number(table, recall.low, CSV_DECIMALS);
     table_number(table, recall.high, CSV_DECIMALS);
-    table_truth(table, too_small(standing->row->photos));
-    table_number(table, standing->row->grouped, 0);
+    table_truth(table, too_small(group_scores->row->photos));
+    table_number(table, group_scores->row->grouped, 0);
     for (Measure measure = 0; measure < MEASURE_AP_SMALL; measure++)
-        table_number(table, standing->ungrouped ? standing->ungrouped->mean[measure] : NAN,
+        table_number(table, group_scores->ungrouped ? group_scores->ungrouped->mean[measure] : NAN,
                      CSV_DECIMALS);
-    const Evaluation *first = comparison->evaluations->pdata[standing->contender->first];
+    const Evaluation *first = comparison->evaluations->pdata[group_scores->run_group->first];
     add_provenance(table, difference ? &(Provenance){0} : &first->provenance);
     table_truth(table, is_cut(first));
     add_verdict(table, difference);
 }
 
-static void add_band(Table *table, const Comparison *comparison, const Contender *contender,
+static void add_band(Table *table, const Comparison *comparison, const RunGroup *run_group,
                      guint index)
 {
-    const ReportBand band = contender_band(comparison, contender, index);
-    g_autofree char *by = g_strconcat("fruit ", SHARE_NAMES[band.kind], NULL);
-    const ReportBand ungrouped = contender_band(
-        comparison->ungrouped ? comparison->ungrouped : comparison, contender, index);
-    const ReportRow row = {by, (char *)band.name, band.photos, .scores.fruit = band.fruit,
+    const ReportBand band = group_band(comparison, run_group, index);
+    g_autofree char *by = g_strconcat("fruit ", FRACTION_NAMES[band.kind], NULL);
+    const ReportBand ungrouped =
+        group_band(comparison->ungrouped ? comparison->ungrouped : comparison, run_group, index);
+    const ReportRow row = {.by = by,
+                           .slice = (char *)band.name,
+                           .photos = band.photos,
+                           .scores.fruit = band.fruit,
                            .grouped = band.photos - ungrouped.photos};
-    Standing standing = {contender, &row, .interval = {{NAN, NAN}, {NAN, NAN}}};
+    GroupScores group_scores = {run_group, &row, .interval = {{NAN, NAN}, {NAN, NAN}}};
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        standing.mean[measure] = standing.spread[measure] = NAN;
-    Standing apart = standing;
-    standing.mean[MEASURE_RECALL] = band.recall;
+        group_scores.mean[measure] = group_scores.spread[measure] = NAN;
+    GroupScores apart = group_scores;
+    group_scores.mean[MEASURE_RECALL] = band.recall;
     apart.mean[MEASURE_RECALL] = ungrouped.recall;
-    standing.ungrouped = &apart;
-    add_row(table, comparison, &standing, NULL, band.recall_interval);
+    group_scores.ungrouped = &apart;
+    add_row(table, comparison, &group_scores, NULL, band.recall_interval);
 }
 
-static Standing gap_of(const Difference *difference)
+static GroupScores gap_of(const ScoreDifference *difference)
 {
-    Standing gap = *difference->of;
+    GroupScores gap = *difference->of;
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
         gap.mean[measure] -= difference->against->mean[measure];
         gap.spread[measure] = NAN;
@@ -90,9 +93,10 @@ static Standing gap_of(const Difference *difference)
     return gap;
 }
 
-static void add_difference(Table *table, const Comparison *comparison, const Difference *difference)
+static void add_difference(Table *table, const Comparison *comparison,
+                           const ScoreDifference *difference)
 {
-    Standing gap = gap_of(difference), apart;
+    GroupScores gap = gap_of(difference), apart;
     if (difference->ungrouped) {
         apart = gap_of(difference->ungrouped);
         gap.ungrouped = &apart;
@@ -117,12 +121,13 @@ void comparison_print_csv(const Comparison *comparison, FILE *to)
                   ALIGN_RIGHT);
     table_columns(table, "network,start,size,steps,batch,train_photos,cut_short", ALIGN_RIGHT);
     table_columns(table, "differ_in,map50_real,map50_95_real", ALIGN_RIGHT);
-    for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++)
-        add_row(table, comparison, &comparison->standings[i], NULL, none);
+    for (int i = 0; i < comparison->slice_count * comparison->group_count; i++)
+        add_row(table, comparison, &comparison->group_scores[i], NULL, none);
     for (guint band = 0; band < comparison_report(comparison, 0)->bands->len; band++)
-        for (int i = 0; i < comparison->contender_count; i++)
-            add_band(table, comparison, &comparison->contenders[i], band);
+        for (int i = 0; i < comparison->group_count; i++)
+            add_band(table, comparison, &comparison->run_groups[i], band);
     for (guint i = 0; i < comparison->differences->len; i++)
-        add_difference(table, comparison, &g_array_index(comparison->differences, Difference, i));
+        add_difference(table, comparison,
+                       &g_array_index(comparison->differences, ScoreDifference, i));
     table_print_csv(table, to);
 }

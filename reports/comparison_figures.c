@@ -10,10 +10,10 @@ static void add_difference_chart(const Comparison *comparison, MapKind kind, Doc
     g_autofree Estimate *estimates = g_new(Estimate, pairs);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (int i = 0; i < pairs; i++) {
-        const Difference *one = &g_array_index(comparison->differences, Difference, i);
+        const ScoreDifference *one = &g_array_index(comparison->differences, ScoreDifference, i);
         g_ptr_array_add(names, difference_name(one, " − "));
         estimates[i] = (Estimate){names->pdata[i], one->value[kind], one->interval[kind],
-                                  .colour = (int)(one->of - comparison->standings)};
+                                  .colour = (int)(one->of - comparison->group_scores)};
     }
     g_autofree char *name = g_strconcat("differences-", MEASURE_KEYS[kind], NULL);
     g_autofree char *caption =
@@ -25,40 +25,47 @@ static void add_difference_chart(const Comparison *comparison, MapKind kind, Doc
 static void add_matrix_chart(const Comparison *comparison, const char *const *names, MapKind kind,
                              Document *document)
 {
-    const int rows = MIN(comparison->contender_count, MOST_CHART_ROWS);
+    const int rows = MIN(comparison->group_count, MOST_CHART_ROWS);
     int slices[MOST_GRID_COLUMNS], columns = 0;
     const char *titles[MOST_GRID_COLUMNS];
     for (int slice = 0; slice < comparison->slice_count && columns < MOST_GRID_COLUMNS; slice++) {
-        titles[columns] = standing_at(comparison, slice, 0)->row->slice;
+        titles[columns] = group_scores_at(comparison, slice, 0)->row->slice;
         slices[columns] = slice;
-        columns += standing_at(comparison, slice, 0)->row->scores.fruit > 0;
+        columns += group_scores_at(comparison, slice, 0)->row->scores.fruit > 0;
     }
     if (columns < 2)
         return;
     double values[MOST_CHART_ROWS * MOST_GRID_COLUMNS], shades[G_N_ELEMENTS(values)];
     for (int at = 0; at < rows * columns; at++) {
-        shades[at] = standing_at(comparison, slices[at % columns], at / columns)->mean[kind];
+        shades[at] = group_scores_at(comparison, slices[at % columns], at / columns)->mean[kind];
         values[at] = 100 * shades[at];
     }
     g_autofree char *name = g_strconcat("matrix-", MEASURE_KEYS[kind], NULL);
     g_autofree char *caption = g_strdup_printf("%s of each run, by slice", MAP_NAMES[kind]);
-    document_figure(
-        document, name, caption,
-        chart_grid(&(Grid){names, titles, rows, columns, "Run", "Scored on", values, shades, 1}));
+    document_figure(document, name, caption,
+                    chart_grid(&(Grid){.row_names = names,
+                                       .column_names = titles,
+                                       .rows = rows,
+                                       .columns = columns,
+                                       .row_title = "Run",
+                                       .column_title = "Scored on",
+                                       .values = values,
+                                       .shades = shades,
+                                       .decimals = 1}));
 }
 
 void comparison_add_figures(const Comparison *comparison, Document *document)
 {
-    const int count = comparison->contender_count;
+    const int count = comparison->group_count;
     g_autofree const char **names = g_new0(const char *, count);
     g_autofree const ReportRow **rows = g_new0(const ReportRow *, count);
     g_autofree Estimate *estimates = g_new(Estimate, count);
     for (int i = 0; i < count; i++) {
-        const Standing *standing = standing_at(comparison, 0, i);
-        names[i] = standing->contender->name;
-        rows[i] = standing->row;
-        estimates[i] =
-            (Estimate){names[i], standing->mean[MAP50], standing->interval[MAP50], .colour = i};
+        const GroupScores *group_scores = group_scores_at(comparison, 0, i);
+        names[i] = group_scores->run_group->name;
+        rows[i] = group_scores->row;
+        estimates[i] = (Estimate){names[i], group_scores->mean[MAP50],
+                                  group_scores->interval[MAP50], .colour = i};
     }
     document_section(document, "Charts");
     for (MapKind kind = 0; kind < MAP_KINDS; kind++)

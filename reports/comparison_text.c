@@ -1,7 +1,7 @@
 // A comparison's words and tables.
 #include "base/words.h"
-#include "reports/comparison.h"
 #include "formats/text.h"
+#include "reports/comparison.h"
 #include "reports/wording.h"
 
 enum { NAME_ROOM = 18 };
@@ -13,18 +13,18 @@ static const Evaluation *evaluation_at(const Comparison *comparison, int index)
     return comparison->evaluations->pdata[index];
 }
 
-static void add_mean(Table *table, const Standing *standing, Measure measure)
+static void add_mean(Table *table, const GroupScores *group_scores, Measure measure)
 {
-    if (isnan(standing->spread[measure]))
-        table_percent(table, standing->mean[measure]);
+    if (isnan(group_scores->spread[measure]))
+        table_percent(table, group_scores->mean[measure]);
     else
-        table_format(table, "%.1f±%.1f", 100 * standing->mean[measure],
-                     100 * standing->spread[measure]);
+        table_format(table, "%.1f±%.1f", 100 * group_scores->mean[measure],
+                     100 * group_scores->spread[measure]);
 }
 
 static void add_introduction(const Comparison *comparison, Document *document)
 {
-    const ReportRow *all = standing_at(comparison, 0, 0)->row;
+    const ReportRow *all = group_scores_at(comparison, 0, 0)->row;
     document_text(document, "Every run is scored on the same %s, with %d fruit%s.",
                   counted(all->photos, "photo"), all->scores.fruit,
                   too_small(all->photos) ? ": too few to support a conclusion" : "");
@@ -58,7 +58,7 @@ static char data_letter(const Comparison *comparison, int index)
 }
 
 // Whether another run began from other weights of the same name.
-static bool has_namesake(const Comparison *comparison, const Provenance *own)
+static bool stem_is_shared(const Comparison *comparison, const Provenance *own)
 {
     for (int i = 0; own->start_digest && i < (int)comparison->evaluations->len; i++) {
         const Provenance *other = &evaluation_at(comparison, i)->provenance;
@@ -83,7 +83,7 @@ static void add_provenances(const Comparison *comparison, Document *document)
         imported |= run->imported;
         table_text(table, run->name);
         table_text(table, run->imported ? "imported" : provenance->network);
-        if (has_namesake(comparison, provenance)) {
+        if (stem_is_shared(comparison, provenance)) {
             table_format(table, "%s (%04x)", start, (unsigned)(provenance->start_digest & 0xffff));
             namesakes = true;
         } else {
@@ -112,19 +112,19 @@ static void add_overall(const Comparison *comparison, bool ungrouped, Document *
     if (has_repeats(comparison))
         table_column(table, "n", ALIGN_RIGHT);
     table_columns(table, "P,R,mAP50,95% CI,mAP50:95,95% CI,AP-S,AP-M,AP-L", ALIGN_RIGHT);
-    for (int i = 0; i < comparison->contender_count; i++) {
-        const Standing *standing = standing_at(comparison, 0, i);
-        table_text(table, standing->contender->name);
+    for (int i = 0; i < comparison->group_count; i++) {
+        const GroupScores *group_scores = group_scores_at(comparison, 0, i);
+        table_text(table, group_scores->run_group->name);
         if (has_repeats(comparison))
-            table_number(table, standing->contender->count, 0);
-        add_mean(table, standing, MEASURE_PRECISION);
-        add_mean(table, standing, MEASURE_RECALL);
+            table_number(table, group_scores->run_group->count, 0);
+        add_mean(table, group_scores, MEASURE_PRECISION);
+        add_mean(table, group_scores, MEASURE_RECALL);
         for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
-            add_mean(table, standing, (Measure)kind);
-            table_interval(table, standing->interval[kind]);
+            add_mean(table, group_scores, (Measure)kind);
+            table_interval(table, group_scores->interval[kind]);
         }
         for (Measure measure = MEASURE_AP_SMALL; measure < MEASURE_COUNT; measure++)
-            table_percent(table, standing->mean[measure]);
+            table_percent(table, group_scores->mean[measure]);
     }
     if (has_repeats(comparison))
         document_note(document, "Mean ± standard deviation over n runs.");
@@ -134,7 +134,7 @@ static void add_overall(const Comparison *comparison, bool ungrouped, Document *
     note_intervals(document);
 }
 
-// A matrix of contenders by slices, from `first` for as many as fit a line. Returns the next.
+// A matrix of run groups by slices, from `first` for as many as fit a line. Returns the next.
 static int add_matrix(const Comparison *comparison, MapKind kind, int first, bool ungrouped,
                       Document *document)
 {
@@ -145,49 +145,49 @@ static int add_matrix(const Comparison *comparison, MapKind kind, int first, boo
     int end = first;
     for (int width = NAME_ROOM; end < comparison->slice_count; end++) {
         g_autofree char *title =
-            text_printable(standing_at(comparison, end, 0)->row->slice, 2 * NAME_ROOM);
+            text_printable(group_scores_at(comparison, end, 0)->row->slice, 2 * NAME_ROOM);
         width += 2 + MAX(narrowest, text_width(title));
         if (width > LINE_WIDTH)
             break;
         table_column(table, title, ALIGN_RIGHT);
     }
-    for (int i = 0; i < comparison->contender_count; i++) {
-        table_text(table, comparison->contenders[i].name);
+    for (int i = 0; i < comparison->group_count; i++) {
+        table_text(table, comparison->run_groups[i].name);
         for (int slice = first; slice < end; slice++)
-            add_mean(table, standing_at(comparison, slice, i), (Measure)kind);
+            add_mean(table, group_scores_at(comparison, slice, i), (Measure)kind);
     }
     bool marked = false;
     table_gap(table);
     table_text(table, "photos");
     for (int slice = first; slice < end; slice++)
-        marked |= table_photo_count(table, standing_at(comparison, slice, 0)->row->photos);
+        marked |= table_photo_count(table, group_scores_at(comparison, slice, 0)->row->photos);
     table_text(table, "fruit");
     for (int slice = first; slice < end; slice++)
-        table_number(table, standing_at(comparison, slice, 0)->row->scores.fruit, 0);
+        table_number(table, group_scores_at(comparison, slice, 0)->row->scores.fruit, 0);
     note_too_small(document, marked);
     return end;
 }
 
-// Contenders by the bands of one share, which start at `first`. Returns where they end.
+// Contenders by the bands of one fraction, which start at `first`. Returns where they end.
 static guint add_bands(const Comparison *comparison, guint first, guint count, bool ungrouped,
                        Document *document)
 {
-    const ShareKind kind = band_at(comparison, 0, first)->kind;
+    const FractionKind kind = band_at(comparison, 0, first)->kind;
     g_autofree char *caption =
-        g_strdup_printf("Recall of each run, by each fruit's %s", SHARE_NAMES[kind]);
+        g_strdup_printf("Recall of each run, by each fruit's %s", FRACTION_NAMES[kind]);
     Table *table = scores_table(document, caption, ungrouped);
     table_column(table, "run", ALIGN_LEFT);
     guint end = first;
     for (; end < count && band_at(comparison, 0, end)->kind == kind; end++)
         table_column(table, band_at(comparison, 0, end)->name, ALIGN_RIGHT);
-    for (int i = 0; i < comparison->contender_count; i++) {
-        const Contender *contender = &comparison->contenders[i];
-        table_text(table, contender->name);
+    for (int i = 0; i < comparison->group_count; i++) {
+        const RunGroup *run_group = &comparison->run_groups[i];
+        table_text(table, run_group->name);
         for (guint band = first; band < end; band++)
-            table_percent(table, contender_band(comparison, contender, band).recall);
+            table_percent(table, group_band(comparison, run_group, band).recall);
         table_text(table, "  95% CI");
         for (guint band = first; band < end; band++)
-            table_interval(table, contender_band(comparison, contender, band).recall_interval);
+            table_interval(table, group_band(comparison, run_group, band).recall_interval);
     }
     bool marked = false;
     table_gap(table);
@@ -201,7 +201,7 @@ static guint add_bands(const Comparison *comparison, guint first, guint count, b
     return end;
 }
 
-static const char *verdict_of(const Difference *difference)
+static const char *verdict_of(const ScoreDifference *difference)
 {
     static const char *const verdicts[] = {"neither", "mAP50", "mAP50:95", "both"};
     if (isnan(difference->interval[MAP50].low))
@@ -213,7 +213,7 @@ static const char *verdict_of(const Difference *difference)
     return beyond && !real ? UNCLEAR : verdicts[real];
 }
 
-static void add_difference(Table *table, const Difference *difference)
+static void add_difference(Table *table, const ScoreDifference *difference)
 {
     g_autofree char *name = difference_name(difference, " minus ");
     table_text(table, name);
@@ -235,7 +235,7 @@ static void add_differences(const Comparison *comparison, bool ungrouped, Docume
 {
     Table *table = NULL;
     bool unclear = false;
-    const Difference *all = (const Difference *)comparison->differences->data;
+    const ScoreDifference *all = (const ScoreDifference *)comparison->differences->data;
     const guint pairs = pair_count(comparison);
     for (guint i = 0; i < comparison->differences->len; i++) {
         const ReportRow *row = all[i].of->row;
@@ -277,7 +277,7 @@ static void add_scores(const Comparison *comparison, bool ungrouped, Document *d
             slice = add_matrix(comparison, kind, slice, ungrouped, document);
     const Report *first = comparison_report(comparison, 0);
     if (first->has_subsets)
-        note_share_sources(document, first->evaluation);
+        note_fraction_sources(document, first->evaluation);
     const guint bands = first->bands->len;
     for (guint band = 0; band < bands;)
         band = add_bands(comparison, band, bands, ungrouped, document);

@@ -70,10 +70,10 @@ void document_note(Document *document, const char *format, ...)
     va_end(arguments);
 }
 
-void document_headline(Document *document, const char *label, double share, const char *detail)
+void document_headline(Document *document, const char *label, double fraction, const char *detail)
 {
     Block *block = add(document, BLOCK_HEADLINE, label);
-    block->share = share;
+    block->fraction = fraction;
     block->detail = text_printable(detail, G_MAXINT);
 }
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "reports/figure.h"
 #include "formats/table.h"
+#include "reports/figure.h"
 
 enum { LINE_WIDTH = 100 }; // of the terminal
 
@@ -20,9 +20,9 @@ typedef enum {
 
 typedef struct {
     BlockKind kind;
-    char *text;   // or a caption
-    char *detail; // of a headline; a figure's file name, without its extension
-    double share; // of a headline
+    char *text;      // or a caption
+    char *detail;    // of a headline; a figure's file name, without its extension
+    double fraction; // of a headline
     Table *table;
     Figure *figure;
 } Block;
@@ -40,7 +40,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 void document_section(Document *document, const char *title);
 void document_text(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void document_note(Document *document, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void document_headline(Document *document, const char *label, double share, const char *detail);
+void document_headline(Document *document, const char *label, double fraction, const char *detail);
 // An empty table for the caller to fill, which the document owns.
 Table *document_table(Document *document, const char *caption);
 // Takes the figure. Its file name is made from `name`.

@@ -1,40 +1,40 @@
 #include "reports/errors.h"
 
-const char *const FATE_NAMES[] = {"found",       "missed",     "duplicate", "badly_placed",
-                                  "wrong_class", "background", "ignored"};
+const char *const MATCH_NAMES[] = {"found",       "missed",     "duplicate", "badly_placed",
+                                   "wrong_class", "background", "ignored"};
 
-int tally_false_alarms(const FateTally *tally)
+int tally_false_alarms(const ErrorTally *tally)
 {
     int sum = 0;
-    for (Fate fate = FATE_DUPLICATE; fate <= FATE_BACKGROUND; fate++)
-        sum += tally->fates[fate];
+    for (MatchType type = MATCH_DUPLICATE; type <= MATCH_BACKGROUND; type++)
+        sum += tally->types[type];
     return sum;
 }
 
-double tally_count_error(const FateTally *tally)
+double tally_count_error(const ErrorTally *tally)
 {
     return tally->photos ? (double)tally->miscount / tally->photos : NAN;
 }
 
-double tally_count_bias(const FateTally *tally)
+double tally_count_bias(const ErrorTally *tally)
 {
-    const double surplus = tally_false_alarms(tally) - tally->fates[FATE_MISSED];
+    const double surplus = tally_false_alarms(tally) - tally->types[MATCH_MISSED];
     return tally->photos ? surplus / tally->photos : NAN;
 }
 
-static void tally_add(FateTally *sum, const FateTally *one)
+static void tally_add(ErrorTally *sum, const ErrorTally *one)
 {
     sum->photos += one->photos;
     sum->grouped += one->grouped;
     sum->detected += one->detected;
     sum->miscount += one->miscount;
-    for (Fate fate = 0; fate < FATE_COUNT; fate++)
-        sum->fates[fate] += one->fates[fate];
+    for (MatchType type = 0; type < MATCH_COUNT; type++)
+        sum->types[type] += one->types[type];
 }
 
 static int mistakes(const PhotoErrors *photo)
 {
-    return tally_false_alarms(&photo->tally) + photo->tally.fates[FATE_MISSED];
+    return tally_false_alarms(&photo->tally) + photo->tally.types[MATCH_MISSED];
 }
 
 static int worst_first(const void *a, const void *b)
@@ -64,16 +64,16 @@ static void add_photo(Errors *errors, int index)
                        {.photos = 1, .grouped = evaluation->grouped[index]}};
     for (guint i = 0; i < one.findings->len; i++) {
         const Finding finding = g_array_index(one.findings, Finding, i);
-        one.tally.fates[finding.fate]++;
+        one.tally.types[finding.type]++;
         one.tally.detected += !isnan(finding.score);
         if (finding.labelled_as >= 0 || finding.detected_as >= 0)
             errors->confusion[(finding.labelled_as < 0 ? classes : finding.labelled_as) *
                                   (classes + 1) +
                               (finding.detected_as < 0 ? classes : finding.detected_as)]++;
-        if (finding.fate == FATE_BACKGROUND && finding.score >= CONFIDENT_SCORE)
+        if (finding.type == MATCH_BACKGROUND && finding.score >= CONFIDENT_SCORE)
             g_array_append_vals(errors->suspects, &(Suspect){one.photo, finding}, 1);
     }
-    one.tally.miscount = abs(tally_false_alarms(&one.tally) - one.tally.fates[FATE_MISSED]);
+    one.tally.miscount = abs(tally_false_alarms(&one.tally) - one.tally.types[MATCH_MISSED]);
     tally_add(&errors->all, &one.tally);
     tally_add(&errors->by_subset[scored_subset(one.photo)], &one.tally);
     errors->flawed += mistakes(&one) > 0;

@@ -9,31 +9,31 @@
 #define CONFIDENT_SCORE 0.5
 
 // As JSON keys.
-extern const char *const FATE_NAMES[FATE_COUNT];
+extern const char *const MATCH_NAMES[MATCH_COUNT];
 
 // Of one photo, or of several.
 typedef struct {
     int photos, grouped; // the second share a group with train
-    int fates[FATE_COUNT];
+    int types[MATCH_COUNT];
     int detected; // every box that cit-detect counts, those on difficult fruit too
     int miscount; // the sum over photos of how far their count is out, either way
-} FateTally;
+} ErrorTally;
 
-static inline int tally_fruit(const FateTally *tally)
+static inline int tally_fruit(const ErrorTally *tally)
 {
-    return tally->fates[FATE_FOUND] + tally->fates[FATE_MISSED];
+    return tally->types[MATCH_FOUND] + tally->types[MATCH_MISSED];
 }
 
-int tally_false_alarms(const FateTally *tally);
+int tally_false_alarms(const ErrorTally *tally);
 
 // Means over photos of detections minus fruit, without and with its sign. NaN with no photos.
-double tally_count_error(const FateTally *tally);
-double tally_count_bias(const FateTally *tally);
+double tally_count_error(const ErrorTally *tally);
+double tally_count_bias(const ErrorTally *tally);
 
 typedef struct {
     const Photo *photo;
     GArray *findings;
-    FateTally tally;
+    ErrorTally tally;
 } PhotoErrors;
 
 typedef struct {
@@ -43,8 +43,8 @@ typedef struct {
 
 typedef struct {
     const Evaluation *evaluation; // borrowed
-    FateTally all, by_subset[SUBSET_COUNT];
-    FateTally ungrouped; // of the photos that share no group with train
+    ErrorTally all, by_subset[SUBSET_COUNT];
+    ErrorTally ungrouped; // of the photos that share no group with train
     // By label, then by detection. Each has one more than there are classes: the last is nothing.
     int *confusion;
     int flawed;       // photos with any error
@@ -57,7 +57,7 @@ void errors_free(Errors *errors);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Errors, errors_free)
 
 // SUBSET_NONE is all photos.
-static inline const FateTally *errors_of(const Errors *errors, Subset subset)
+static inline const ErrorTally *errors_of(const Errors *errors, Subset subset)
 {
     return subset == SUBSET_NONE ? &errors->all : &errors->by_subset[subset];
 }

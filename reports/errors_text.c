@@ -1,31 +1,31 @@
 // The tables and charts of why a run fails.
+#include "formats/text.h"
 #include "reports/charts.h"
 #include "reports/errors.h"
-#include "formats/text.h"
 #include "reports/wording.h"
 
 enum { LISTED = 10, MOST_CONFUSED_CLASSES = 30 };
 
-#define FATE_TITLES "found,missed,duplicate,misplaced,wrong class,background"
+#define MATCH_TITLES "found,missed,duplicate,misplaced,wrong class,background"
 
-static void add_fates(Table *table, const FateTally *tally)
+static void add_error_types(Table *table, const ErrorTally *tally)
 {
-    for (Fate fate = 0; fate < FATE_IGNORED; fate++)
-        table_number(table, tally->photos ? tally->fates[fate] : NAN, 0);
+    for (MatchType type = 0; type < MATCH_IGNORED; type++)
+        table_number(table, tally->photos ? tally->types[type] : NAN, 0);
 }
 
 // Detections that a difficult box excuses.
-static int excused(const FateTally *tally)
+static int excused(const ErrorTally *tally)
 {
-    return tally->detected - tally->fates[FATE_FOUND] - tally_false_alarms(tally);
+    return tally->detected - tally->types[MATCH_FOUND] - tally_false_alarms(tally);
 }
 
 // Returns whether it marked the row as too small.
-static bool add_tally(Table *kinds, Table *counts, const char *name, const FateTally *tally)
+static bool add_tally(Table *kinds, Table *counts, const char *name, const ErrorTally *tally)
 {
     table_text(kinds, name);
     table_number(kinds, tally_fruit(tally), 0);
-    add_fates(kinds, tally);
+    add_error_types(kinds, tally);
     table_text(counts, name);
     const bool marked = table_photo_count(counts, tally->photos);
     table_number(counts, tally_fruit(tally), 0);
@@ -47,7 +47,7 @@ static void add_subset_tables(const Errors *errors, Document *document)
         document_note(document, "Of the detections, %d lie on difficult boxes, and are no error.",
                       excused(&errors->all));
     table_column(kinds, "subset", ALIGN_LEFT);
-    table_columns(kinds, "fruit," FATE_TITLES, ALIGN_RIGHT);
+    table_columns(kinds, "fruit," MATCH_TITLES, ALIGN_RIGHT);
     table_column(counts, "subset", ALIGN_LEFT);
     table_columns(counts, "photos,fruit,detected,mean error,bias", ALIGN_RIGHT);
     bool marked = add_tally(kinds, counts, "all", &errors->all);
@@ -80,22 +80,29 @@ static void add_confusion_chart(const Errors *errors, const char *const *names, 
         }
     }
     document_figure(document, "confusion", "Confusion matrix",
-                    chart_grid(&(Grid){names, names, side, side, "Labelled as", "Detected as",
-                                       values, shades, 0}));
+                    chart_grid(&(Grid){.row_names = names,
+                                       .column_names = names,
+                                       .rows = side,
+                                       .columns = side,
+                                       .row_title = "Labelled as",
+                                       .column_title = "Detected as",
+                                       .values = values,
+                                       .shades = shades,
+                                       .decimals = 0}));
 }
 
-static void add_kind_chart(const FateTally *all, Document *document)
+static void add_kind_chart(const ErrorTally *all, Document *document)
 {
-    g_auto(GStrv) names = g_strsplit(FATE_TITLES, ",", -1);
-    Estimate estimates[FATE_IGNORED];
-    const int total = MAX(1, tally_false_alarms(all) + all->fates[FATE_MISSED]);
-    for (Fate fate = FATE_MISSED; fate < FATE_IGNORED; fate++)
-        estimates[fate] = (Estimate){names[fate],
-                                     (double)all->fates[fate] / total,
+    g_auto(GStrv) names = g_strsplit(MATCH_TITLES, ",", -1);
+    Estimate estimates[MATCH_IGNORED];
+    const int total = MAX(1, tally_false_alarms(all) + all->types[MATCH_MISSED]);
+    for (MatchType type = MATCH_MISSED; type < MATCH_IGNORED; type++)
+        estimates[type] = (Estimate){names[type],
+                                     (double)all->types[type] / total,
                                      {NAN, NAN},
-                                     .colour = fate == FATE_MISSED ? 3 : 2};
-    document_figure(document, "error-kinds", "Each kind's share of the errors",
-                    chart_estimates(estimates + FATE_MISSED, FATE_IGNORED - FATE_MISSED,
+                                     .colour = type == MATCH_MISSED ? 3 : 2};
+    document_figure(document, "error-kinds", "Each kind's fraction of the errors",
+                    chart_estimates(estimates + MATCH_MISSED, MATCH_IGNORED - MATCH_MISSED,
                                     "Percent of errors", false));
 }
 
@@ -147,11 +154,11 @@ static void add_worst_photos(const Errors *errors, Document *document)
 {
     Table *table = document_table(document, "Worst photos");
     table_column(table, "photo", ALIGN_LEFT);
-    table_columns(table, FATE_TITLES, ALIGN_RIGHT);
+    table_columns(table, MATCH_TITLES, ALIGN_RIGHT);
     for (guint i = 0; i < MIN(errors->photos->len, LISTED); i++) {
         const PhotoErrors *photo = &g_array_index(errors->photos, PhotoErrors, i);
         table_text(table, photo->photo->path);
-        add_fates(table, &photo->tally);
+        add_error_types(table, &photo->tally);
     }
 }
 
@@ -188,7 +195,7 @@ void errors_add_to(const Errors *errors, bool illustrated, Document *document)
     if (illustrated)
         add_kind_chart(&errors->all, document);
     add_subset_tables(errors, document);
-    note_share_sources(document, errors->evaluation);
+    note_fraction_sources(document, errors->evaluation);
     if (!has_matrix)
         add_commonest_confusions(errors, names, side, document);
     if (illustrated)
@@ -202,7 +209,7 @@ void errors_add_to(const Errors *errors, bool illustrated, Document *document)
 }
 
 static void add_csv_row(Table *table, const Evaluation *evaluation, const char *name,
-                        const FateTally *tally)
+                        const ErrorTally *tally)
 {
     table_text(table, evaluation->run->name);
     table_text(table, PROTOCOL_NAMES[evaluation->protocol]);
@@ -211,7 +218,7 @@ static void add_csv_row(Table *table, const Evaluation *evaluation, const char *
     table_format(table, "%.12g", evaluation->threshold);
     table_number(table, tally_count_error(tally), CSV_DECIMALS);
     table_number(table, tally_count_bias(tally), CSV_DECIMALS);
-    add_fates(table, tally);
+    add_error_types(table, tally);
     table_number(table, tally->detected, 0);
     table_number(table, tally->grouped, 0);
 }
@@ -221,8 +228,8 @@ void errors_print_csv(const Errors *errors, FILE *to)
     g_autoptr(Table) table = table_new();
     table_columns(table, "run,protocol,subset", ALIGN_LEFT);
     table_columns(table, "photos,threshold,count_error,count_bias", ALIGN_RIGHT);
-    for (Fate fate = 0; fate < FATE_IGNORED; fate++)
-        table_column(table, FATE_NAMES[fate], ALIGN_RIGHT);
+    for (MatchType type = 0; type < MATCH_IGNORED; type++)
+        table_column(table, MATCH_NAMES[type], ALIGN_RIGHT);
     table_columns(table, "detected,grouped_with_train", ALIGN_RIGHT);
     for (Subset subset = SUBSET_NONE; subset < SUBSET_COUNT; subset++)
         add_csv_row(table, errors->evaluation, subset_or_all(subset), errors_of(errors, subset));

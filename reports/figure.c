@@ -14,11 +14,11 @@ const char *const FIGURE_EXTENSIONS[] = {"svg", "pdf", "png"};
 typedef struct {
     enum { SHAPE_LINE, SHAPE_RECTANGLE, SHAPE_DOT, SHAPE_TEXT } kind;
     guint colour;
-    Point at, size; // a line's width and a dot's radius are `size.x`
-    Point *points;
+    PlotPoint at, size; // a line's width and a dot's radius are `size.x`
+    PlotPoint *points;
     int count;
     char *text;
-    Anchor anchor;
+    TextAnchor anchor;
 } Shape;
 
 struct Figure {
@@ -51,23 +51,24 @@ static void add(Figure *figure, Shape shape)
     g_array_append_val(figure->shapes, shape);
 }
 
-void figure_line(Figure *figure, const Point *points, int count, guint colour, double width)
+void figure_line(Figure *figure, const PlotPoint *points, int count, guint colour, double width)
 {
     add(figure, (Shape){SHAPE_LINE, colour, .size.x = width,
                         .points = g_memdup2(points, count * sizeof *points), .count = count});
 }
 
-void figure_rectangle(Figure *figure, Point corner, Point size, guint colour)
+void figure_rectangle(Figure *figure, PlotPoint corner, PlotPoint size, guint colour)
 {
     add(figure, (Shape){SHAPE_RECTANGLE, colour, .at = corner, .size = size});
 }
 
-void figure_dot(Figure *figure, Point centre, double radius, guint colour)
+void figure_dot(Figure *figure, PlotPoint centre, double radius, guint colour)
 {
     add(figure, (Shape){SHAPE_DOT, colour, .at = centre, .size.x = radius});
 }
 
-void figure_text(Figure *figure, Point at, Anchor anchor, guint colour, const char *text, int room)
+void figure_text(Figure *figure, PlotPoint at, TextAnchor anchor, guint colour, const char *text,
+                 int room)
 {
     add(figure,
         (Shape){SHAPE_TEXT, colour, at, .text = text_printable(text, room), .anchor = anchor});
@@ -76,7 +77,7 @@ void figure_text(Figure *figure, Point at, Anchor anchor, guint colour, const ch
 static void write_svg_shape(const Shape *shape, GString *to)
 {
     static const char *const anchors[] = {"start", "middle", "end", "middle"};
-    const Point at = shape->at;
+    const PlotPoint at = shape->at;
     switch (shape->kind) {
     case SHAPE_LINE:
         g_string_append(to, "<polyline points=\"");
@@ -118,13 +119,13 @@ static void write_svg(const Figure *figure, GString *to)
 
 static void paint_text(cairo_t *canvas, const Shape *shape)
 {
-    static const double shares_before[] = {0, 0.5, 1, 0.5};
+    static const double fractions_before[] = {0, 0.5, 1, 0.5};
     cairo_text_extents_t extents;
     cairo_text_extents(canvas, shape->text, &extents);
     cairo_save(canvas);
     cairo_translate(canvas, shape->at.x, shape->at.y);
     cairo_rotate(canvas, shape->anchor == ANCHOR_UPWARDS ? -M_PI_2 : 0);
-    cairo_move_to(canvas, -shares_before[shape->anchor] * extents.x_advance, BASELINE);
+    cairo_move_to(canvas, -fractions_before[shape->anchor] * extents.x_advance, BASELINE);
     cairo_show_text(canvas, shape->text);
     cairo_restore(canvas);
 }

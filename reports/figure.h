@@ -9,25 +9,26 @@ typedef struct Figure Figure;
 
 typedef struct {
     double x, y;
-} Point;
+} PlotPoint;
 
 typedef enum {
     ANCHOR_START,
     ANCHOR_MIDDLE,
     ANCHOR_END,
     ANCHOR_UPWARDS
-} Anchor; // the last is centred
+} TextAnchor; // the last is centred
 
 enum { FIGURE_FONT_SIZE = 12 };
 
 Figure *figure_new(double width, double height);
 void figure_free(Figure *figure);
 
-void figure_line(Figure *figure, const Point *points, int count, guint colour, double width);
-void figure_rectangle(Figure *figure, Point corner, Point size, guint colour);
-void figure_dot(Figure *figure, Point centre, double radius, guint colour);
+void figure_line(Figure *figure, const PlotPoint *points, int count, guint colour, double width);
+void figure_rectangle(Figure *figure, PlotPoint corner, PlotPoint size, guint colour);
+void figure_dot(Figure *figure, PlotPoint centre, double radius, guint colour);
 // `at` is half-way up the letters. The text may be any bytes, and is cut to `room` characters.
-void figure_text(Figure *figure, Point at, Anchor anchor, guint colour, const char *text, int room);
+void figure_text(Figure *figure, PlotPoint at, TextAnchor anchor, guint colour, const char *text,
+                 int room);
 
 typedef enum { FIGURE_SVG, FIGURE_PDF, FIGURE_PNG, FIGURE_FORMATS } FigureFormat;
 extern const char *const FIGURE_EXTENSIONS[FIGURE_FORMATS];

@@ -5,9 +5,9 @@
 
 enum { MOST_CLASS_COLUMNS = 5 };
 
-ShareCensus share_census(const GPtrArray *photos)
+FractionCensus fraction_census(const GPtrArray *photos)
 {
-    ShareCensus census = {0};
+    FractionCensus census = {0};
     for (guint i = 0; i < photos->len; i++) {
         const Photo *photo = photos->pdata[i];
         if (photo->state != STATE_LABELLED)
@@ -18,8 +18,8 @@ ShareCensus share_census(const GPtrArray *photos)
         census.given_subsets += photo_subset_is_given(photo);
         for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count;
              fruit++) {
-            for (int kind = 0; kind < SHARE_KINDS; kind++) {
-                ShareSources *sources = &census.shares[kind];
+            for (int kind = 0; kind < FRACTION_KINDS; kind++) {
+                FractionSources *sources = &census.fractions[kind];
                 if (!isnan(fruit->given[kind]))
                     sources->given++;
                 else if (!isnan(fruit->estimated[kind]))
@@ -32,14 +32,14 @@ ShareCensus share_census(const GPtrArray *photos)
     return census;
 }
 
-static void print_sources(const ShareCensus *census, FILE *to)
+static void print_sources(const FractionCensus *census, FILE *to)
 {
     g_autoptr(Table) table = table_new();
-    table_column(table, "share", ALIGN_LEFT);
+    table_column(table, "fraction", ALIGN_LEFT);
     table_columns(table, "given,estimated,unknown", ALIGN_RIGHT);
-    for (int kind = 0; kind < SHARE_KINDS; kind++) {
-        const ShareSources sources = census->shares[kind];
-        table_text(table, SHARE_NAMES[kind]);
+    for (int kind = 0; kind < FRACTION_KINDS; kind++) {
+        const FractionSources sources = census->fractions[kind];
+        table_text(table, FRACTION_NAMES[kind]);
         table_format(table, "%d", sources.given);
         table_format(table, "%d", sources.estimated);
         table_format(table, "%d", sources.unknown);
@@ -48,8 +48,8 @@ static void print_sources(const ShareCensus *census, FILE *to)
 }
 
 // A row's photos by part of the split, and its fruit by class, with all of them last.
-static void add_subset_row(Table *table, Subset subset, const GPtrArray *photos,
-                           const Dataset *dataset, int classes)
+static void add_subset_row(Table *table, Subset subset, const GPtrArray *photos, const Split *split,
+                           int classes)
 {
     int count = 0, labelled = 0, parts[PART_COUNT] = {0}, fruit[MOST_CLASS_COLUMNS + 1] = {0};
     for (guint i = 0; i < photos->len; i++) {
@@ -58,8 +58,8 @@ static void add_subset_row(Table *table, Subset subset, const GPtrArray *photos,
         if (photo->state != STATE_LABELLED || (subset != SUBSET_COUNT && photo->subset != subset))
             continue;
         count++;
-        if (photo->part != PART_NONE)
-            parts[photo->part]++;
+        if (part_of(split, photo) != PART_NONE)
+            parts[part_of(split, photo)]++;
         fruit[classes] += photo->fruit_count;
         for (int n = 0; classes && n < photo->fruit_count; n++)
             fruit[photo->fruit[n].class_index]++;
@@ -70,7 +70,7 @@ static void add_subset_row(Table *table, Subset subset, const GPtrArray *photos,
         table_text(table, subset == SUBSET_COUNT ? "all" : SUBSET_NAMES[subset]);
     table_format(table, "%d", count);
     table_format(table, "%.0f%%", 100.0 * count / MAX(labelled, 1));
-    for (int part = 0; dataset->split && part < PART_COUNT; part++)
+    for (int part = 0; split->id && part < PART_COUNT; part++)
         table_format(table, "%d", parts[part]);
     table_format(table, "%d", fruit[classes]);
     for (int class = 0; class < classes; class ++)
@@ -78,31 +78,32 @@ static void add_subset_row(Table *table, Subset subset, const GPtrArray *photos,
 }
 
 // The paper's Table 1.
-static void print_subsets(const GPtrArray *photos, const Dataset *dataset, bool untagged, FILE *to)
+static void print_subsets(const GPtrArray *photos, const Split *split, bool untagged, FILE *to)
 {
+    const Dataset *dataset = split->dataset;
     const bool by_class = dataset->class_count > 1 && dataset->class_count <= MOST_CLASS_COLUMNS;
     const int classes = by_class ? dataset->class_count : 0;
     g_autoptr(Table) table = table_new();
     table_column(table, "subset", ALIGN_LEFT);
     table_columns(table, "photos,of all", ALIGN_RIGHT);
-    for (int part = 0; dataset->split && part < PART_COUNT; part++)
+    for (int part = 0; split->id && part < PART_COUNT; part++)
         table_column(table, PART_NAMES[part], ALIGN_RIGHT);
     table_column(table, "fruit", ALIGN_RIGHT);
     for (int class = 0; class < classes; class ++)
         table_column(table, dataset->classes[class], ALIGN_RIGHT);
     for (Subset subset = untagged ? SUBSET_NONE : 0; subset <= SUBSET_COUNT; subset++)
-        add_subset_row(table, subset, photos, dataset, classes);
+        add_subset_row(table, subset, photos, split, classes);
     table_print(table, to);
 }
 
-void share_census_print(const ShareCensus *census, const GPtrArray *photos, const Dataset *dataset,
-                        FILE *to)
+void fraction_census_print(const FractionCensus *census, const GPtrArray *photos,
+                           const Split *split, FILE *to)
 {
-    const Settings settings = dataset->settings;
+    const Settings settings = split->dataset->settings;
     fprintf(to, "%d fruit on %s:\n", census->fruit, counted(census->photos, "labelled photo"));
     print_sources(census, to);
     fprintf(to, "\n");
-    print_subsets(photos, dataset, census->untagged, to);
+    print_subsets(photos, split, census->untagged, to);
     fprintf(to,
             "\nA fruit is hidden from %g%%, and severely above %g%%. Severe occlusion takes over "
             "%g%% of a photo's occluded fruit.\n",
@@ -117,13 +118,13 @@ void share_census_print(const ShareCensus *census, const GPtrArray *photos, cons
             "and read it with `cit-tag --from`.\n");
 }
 
-void share_sheet_print(const GPtrArray *photos, const Dataset *dataset, FILE *to)
+void fraction_table_print(const GPtrArray *photos, const Dataset *dataset, FILE *to)
 {
     g_autoptr(Table) table = table_new();
     table_columns(table, "photo,class", ALIGN_LEFT);
     table_columns(table, "xmin,ymin,xmax,ymax", ALIGN_RIGHT);
-    for (int kind = 0; kind < SHARE_KINDS; kind++)
-        table_column(table, SHARE_NAMES[kind], ALIGN_RIGHT);
+    for (int kind = 0; kind < FRACTION_KINDS; kind++)
+        table_column(table, FRACTION_NAMES[kind], ALIGN_RIGHT);
     for (guint i = 0; i < photos->len; i++) {
         const Photo *photo = photos->pdata[i];
         for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count;
@@ -132,9 +133,9 @@ void share_sheet_print(const GPtrArray *photos, const Dataset *dataset, FILE *to
                                       fruit->box.ymin,
                                       fruit->box.xmax,
                                       fruit->box.ymax,
-                                      fruit->given[SHARE_OCCLUSION],
-                                      fruit->given[SHARE_OVERLAP],
-                                      fruit->given[SHARE_BEHIND]};
+                                      fruit->given[FRACTION_OCCLUSION],
+                                      fruit->given[FRACTION_OVERLAP],
+                                      fruit->given[FRACTION_BEHIND]};
             table_text(table, photo->path);
             table_text(table, dataset->classes[fruit->class_index]);
             for (size_t n = 0; n < G_N_ELEMENTS(numbers); n++) {

@@ -1,13 +1,13 @@
-// How much is known of the fruit's hidden shares.
+// How much is known of the fruit's hidden fractions.
 #pragma once
 
-#include "db/dataset.h"
+#include "db/splits.h"
 
 #include <stdio.h>
 
 typedef struct {
     int given, estimated, unknown; // fruit
-} ShareSources;
+} FractionSources;
 
 // Of the labelled ones among some photos.
 typedef struct {
@@ -15,14 +15,14 @@ typedef struct {
     int subsets[SUBSET_COUNT]; // photos
     int untagged;              // photos that have no subset yet
     int given_subsets;
-    ShareSources shares[SHARE_KINDS];
-} ShareCensus;
+    FractionSources fractions[FRACTION_KINDS];
+} FractionCensus;
 
 // `photos` holds Photo pointers.
-ShareCensus share_census(const GPtrArray *photos);
-void share_census_print(const ShareCensus *census, const GPtrArray *photos, const Dataset *dataset,
-                        FILE *to);
+FractionCensus fraction_census(const GPtrArray *photos);
+void fraction_census_print(const FractionCensus *census, const GPtrArray *photos,
+                           const Split *split, FILE *to);
 
-// A row a fruit with people's shares, to fill in and give back to cit-tag. Estimates are left out:
-// read back, they would pass for people's values.
-void share_sheet_print(const GPtrArray *photos, const Dataset *dataset, FILE *to);
+// A row a fruit with people's fractions, to fill in and give back to cit-tag. Estimates are left
+// out: read back, they would pass for people's values.
+void fraction_table_print(const GPtrArray *photos, const Dataset *dataset, FILE *to);

@@ -3,9 +3,9 @@
 
 #include "base/paths.h"
 #include "base/words.h"
+#include "formats/text.h"
 #include "image/decode.h"
 #include "image/encode.h"
-#include "formats/text.h"
 
 #include <libyuv.h>
 
@@ -56,13 +56,13 @@ static void add_box(GString *html, Box box, const char *style, const char *title
 
 static void add_finding(GString *html, const Finding *finding, const char *const *classes)
 {
-    const Fate fate = finding->fate;
-    g_autoptr(GString) title = g_string_new(FATE_NAMES[fate]);
+    const MatchType type = finding->type;
+    g_autoptr(GString) title = g_string_new(MATCH_NAMES[type]);
     g_strdelimit(title->str, "_", ' ');
     if (finding->detected_as >= 0)
         g_string_append_printf(title, ": %s %.2f", classes[finding->detected_as], finding->score);
-    const bool false_alarm = fate >= FATE_DUPLICATE && fate <= FATE_BACKGROUND;
-    add_box(html, finding->box, false_alarm ? "false" : FATE_NAMES[fate], title->str);
+    const bool false_alarm = type >= MATCH_DUPLICATE && type <= MATCH_BACKGROUND;
+    add_box(html, finding->box, false_alarm ? "false" : MATCH_NAMES[type], title->str);
 }
 
 static void close_picture(GString *html, const Photo *photo, const char *detail)
@@ -84,7 +84,7 @@ static void add_worst(const Errors *errors, int index, GString *html)
     for (guint i = 0; i < one->findings->len; i++)
         add_finding(html, &g_array_index(one->findings, Finding, i), classes);
     g_autofree char *detail = g_strdup_printf(
-        "%d of %d missed, %d false; %s", one->tally.fates[FATE_MISSED], tally_fruit(&one->tally),
+        "%d of %d missed, %d false; %s", one->tally.types[MATCH_MISSED], tally_fruit(&one->tally),
         tally_false_alarms(&one->tally), SUBSET_NAMES[scored_subset(photo)]);
     close_picture(html, photo, detail);
 }

@@ -57,10 +57,10 @@ static void write_block(const Document *document, guint at, GString *page)
         break;
     case BLOCK_HEADLINE:
         text_append_markup(page, "<div><span>%s</span>", block->text);
-        if (isnan(block->share))
+        if (isnan(block->fraction))
             g_string_append(page, "<strong>–</strong>");
         else
-            g_string_append_printf(page, "<strong>%.1f</strong>", 100 * block->share);
+            g_string_append_printf(page, "<strong>%.1f</strong>", 100 * block->fraction);
         text_append_markup(page, "<small>%s</small></div>\n", block->detail);
         break;
     case BLOCK_TABLE:

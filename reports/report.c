@@ -52,13 +52,13 @@ static bool check_key(const Dataset *dataset, const char *key, Error *error)
     for (guint i = 0; i < known->len; i++)
         if (is_key(key, known->pdata[i]))
             return true;
-    for (ShareKind kind = 0; kind < SHARE_KINDS; kind++) {
-        if (is_key(key, SHARE_NAMES[kind]))
+    for (FractionKind kind = 0; kind < FRACTION_KINDS; kind++) {
+        if (is_key(key, FRACTION_NAMES[kind]))
             return fail_usage(
                 error,
                 "--by %s is of each fruit, and cannot be crossed; give it alone, or cross subset",
                 key);
-        g_ptr_array_add(known, (char *)SHARE_NAMES[kind]);
+        g_ptr_array_add(known, (char *)FRACTION_NAMES[kind]);
     }
     g_ptr_array_add(known, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)known->pdata);
@@ -211,12 +211,13 @@ static void break_down(Breakdown breakdown, Selection selection)
 }
 
 // The edges follow the subset rule's defaults: hidden from 10%, severely so above 60%.
-static int band_of(double share)
+static int band_of(double fraction)
 {
-    return isnan(share) ? BAND_COUNT - 1 : (share >= 0.1) + (share >= 0.3) + (share > 0.6);
+    return isnan(fraction) ? BAND_COUNT - 1
+                           : (fraction >= 0.1) + (fraction >= 0.3) + (fraction > 0.6);
 }
 
-static ReportBand measure_band(const Evaluation *evaluation, ShareKind kind, int index,
+static ReportBand measure_band(const Evaluation *evaluation, FractionKind kind, int index,
                                uint64_t seed)
 {
     static const char *const names[BAND_COUNT] = {"0-10%", "10-30%", "30-60%", "over 60%",
@@ -227,7 +228,7 @@ static ReportBand measure_band(const Evaluation *evaluation, ShareKind kind, int
     for (int photo = 0; photo < evaluation->count; photo++) {
         for (int i = 0; i < evaluation->photos[photo]->fruit_count; i++) {
             const Fruit *one = &evaluation->photos[photo]->fruit[i];
-            if (one->difficult || band_of(fruit_share(one, kind)) != index)
+            if (one->difficult || band_of(fruit_fraction(one, kind)) != index)
                 continue;
             fruit[photo]++;
             found[photo] += matches_found(evaluation->matches, photo, i, evaluation->threshold);
@@ -285,7 +286,7 @@ Report *report_new(const Evaluation *evaluation, ReportOptions options)
         g_auto(GStrv) keys = crossed_keys(*by);
         break_down((Breakdown){report, options, *by, keys, NULL}, all);
     }
-    for (ShareKind kind = SHARE_OCCLUSION; options.bands && kind < SHARE_KINDS; kind++) {
+    for (FractionKind kind = FRACTION_OCCLUSION; options.bands && kind < FRACTION_KINDS; kind++) {
         for (int i = 0; i < BAND_COUNT; i++) {
             const ReportBand band = measure_band(evaluation, kind, i, options.seed);
             g_array_append_val(report->bands, band);

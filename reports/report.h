@@ -32,10 +32,10 @@ struct ReportRow {
 };
 
 typedef struct {
-    ShareKind kind;
+    FractionKind kind;
     const char *name; // such as "10-30%"
     int photos, fruit, found;
-    int given; // fruit whose share is a person's, not an estimate
+    int given; // fruit whose fraction is a person's, not an estimate
     double recall;
     Interval recall_interval;
 } ReportBand;

@@ -2,7 +2,12 @@
 #include "reports/report.h"
 #include "reports/wording.h"
 
-static const Scores NO_SCORES = {0, NAN, NAN, NAN, NAN, {NAN, NAN, NAN, NAN}};
+static const Scores NO_SCORES = {.fruit = 0,
+                                 .precision = NAN,
+                                 .recall = NAN,
+                                 .map50 = NAN,
+                                 .map50_95 = NAN,
+                                 .ap_by_size = {NAN, NAN, NAN, NAN}};
 
 static ReportRow band_as_row(const ReportBand *band, const char *by)
 {
@@ -68,7 +73,7 @@ void report_print_csv(const Report *report, FILE *to)
         add_row(table, report, &g_array_index(report->rows, ReportRow, i), none);
     for (guint i = 0; i < report->bands->len; i++) {
         const ReportBand *band = &g_array_index(report->bands, ReportBand, i);
-        g_autofree char *by = g_strconcat("fruit ", SHARE_NAMES[band->kind], NULL);
+        g_autofree char *by = g_strconcat("fruit ", FRACTION_NAMES[band->kind], NULL);
         ReportRow row = band_as_row(band, by);
         const ReportRow apart = band_as_row(ungrouped_band(report, i), by);
         row.grouped = row.photos - apart.photos;

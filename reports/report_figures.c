@@ -29,9 +29,9 @@ static void add_band_chart(const Report *report, Document *document)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < report->bands->len; i++) {
         const ReportBand *band = &g_array_index(report->bands, ReportBand, i);
-        g_ptr_array_add(names, g_strconcat(SHARE_NAMES[band->kind], " ", band->name, NULL));
+        g_ptr_array_add(names, g_strconcat(FRACTION_NAMES[band->kind], " ", band->name, NULL));
         const Estimate estimate = {names->pdata[i], band->recall, band->recall_interval,
-                                   (const int[SHARE_KINDS]){1, 5, 2}[band->kind],
+                                   (const int[FRACTION_KINDS]){1, 5, 2}[band->kind],
                                    too_small(band->photos)};
         if (band->fruit)
             g_array_append_val(estimates, estimate);
@@ -44,14 +44,14 @@ static void add_band_chart(const Report *report, Document *document)
 
 Figure *chart_curves(const ReportRow *const *rows, const char *const *names, int count)
 {
-    Point points[MOST_SERIES][RECALL_POINTS];
+    PlotPoint points[MOST_SERIES][RECALL_POINTS];
     Series series[MOST_SERIES];
     int drawn = 0;
     for (int row = 0; row < count && drawn < MOST_SERIES; row++) {
         if (!rows[row]->curve)
             continue;
         for (int i = 0; i < RECALL_POINTS; i++)
-            points[drawn][i] = (Point){i, 100 * rows[row]->curve[i]};
+            points[drawn][i] = (PlotPoint){i, 100 * rows[row]->curve[i]};
         series[drawn] =
             (Series){names ? names[row] : rows[row]->slice, points[drawn], RECALL_POINTS};
         drawn++;
@@ -84,7 +84,7 @@ static void add_training(const GArray *training, Document *document)
     enum { LOSSES = 3, SCORES = 2 };
     static const char *const names[] = {"box", "object", "class", "mAP50", "mAP50:95"};
     const int count = (int)training->len;
-    g_autofree Point *points = g_new(Point, (size_t)(LOSSES + SCORES) * count);
+    g_autofree PlotPoint *points = g_new(PlotPoint, (size_t)(LOSSES + SCORES) * count);
     Series series[LOSSES + SCORES];
     for (int line = 0; line < LOSSES + SCORES; line++) {
         series[line] = (Series){names[line], points + line * count, count};
@@ -92,7 +92,7 @@ static void add_training(const GArray *training, Document *document)
             const RunPoint at = g_array_index(training, RunPoint, i);
             const double values[] = {at.box_loss, at.object_loss, at.class_loss, 100 * at.map50,
                                      100 * at.map50_95};
-            points[line * count + i] = (Point){at.epoch, values[line]};
+            points[line * count + i] = (PlotPoint){at.epoch, values[line]};
         }
     }
     document_figure(document, "training-loss", "Loss in training",

@@ -47,7 +47,7 @@ static void add_rows(const Report *report, bool ungrouped, Document *document)
         note_score_without_grouped(report, document);
     document_note(document, SIZE_NOTE);
     if (report->has_subsets)
-        note_share_sources(document, report->evaluation);
+        note_fraction_sources(document, report->evaluation);
     if (report->has_intervals)
         note_intervals(document);
     note_too_small(document, marked);
@@ -56,7 +56,7 @@ static void add_rows(const Report *report, bool ungrouped, Document *document)
 static void add_bands(const Report *report, bool ungrouped, Document *document)
 {
     Table *table = scores_table(document, "Recall by how hidden each fruit is", ungrouped);
-    table_columns(table, "each fruit's,share", ALIGN_LEFT);
+    table_columns(table, "each fruit's,fraction", ALIGN_LEFT);
     table_columns(table, "photos,fruit,found,R,95% CI,given,estimated", ALIGN_RIGHT);
     bool marked = false, unknown_fruit = false;
     for (guint i = 0; i < report->bands->len; i++) {
@@ -66,7 +66,7 @@ static void add_bands(const Report *report, bool ungrouped, Document *document)
         unknown_fruit |= unknown && band->fruit;
         if (first && i > 0)
             table_gap(table);
-        table_text(table, first ? SHARE_NAMES[band->kind] : "");
+        table_text(table, first ? FRACTION_NAMES[band->kind] : "");
         table_text(table, band->name);
         marked |= table_photo_count(table, band->photos);
         table_number(table, band->fruit, 0);
@@ -77,7 +77,8 @@ static void add_bands(const Report *report, bool ungrouped, Document *document)
         table_number(table, unknown ? NAN : band->fruit - band->given, 0);
     }
     if (unknown_fruit)
-        document_note(document, "Shares that are unknown can be given with `cit-tag --from CSV`.");
+        document_note(document,
+                      "Fractions that are unknown can be given with `cit-tag --from CSV`.");
     note_too_small(document, marked);
 }
 

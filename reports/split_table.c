@@ -9,7 +9,8 @@ static void add_photo(Tally *tally, int fruit)
 }
 
 // `rows` has one for each class, and then one for all.
-static void add_to_rows(SplitRow *rows, int class_count, const Photo *photo, int *by_class)
+static void add_to_rows(SplitRow *rows, int class_count, const Photo *photo, Part part,
+                        int *by_class)
 {
     int all = 0;
     for (int i = 0; i < photo->fruit_count; i++)
@@ -17,25 +18,27 @@ static void add_to_rows(SplitRow *rows, int class_count, const Photo *photo, int
     for (int i = 0; i < photo->fruit_count; i++) {
         const int class = photo->fruit[i].class_index;
         if (by_class[class])
-            add_photo(&rows[class].parts[photo->part], by_class[class]);
+            add_photo(&rows[class].parts[part], by_class[class]);
         all += by_class[class];
         by_class[class] = 0;
     }
-    add_photo(&rows[class_count].parts[photo->part], all);
+    add_photo(&rows[class_count].parts[part], all);
 }
 
-GArray *split_rows(const Dataset *dataset)
+GArray *split_rows(const Split *split)
 {
+    const Dataset *dataset = split->dataset;
     const int width = dataset->class_count + 1;
     g_autofree SplitRow *all = g_new0(SplitRow, (SUBSET_COUNT + 1) * width);
     g_autofree int *by_class = g_new0(int, width);
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++) {
-        if (photo->state != STATE_LABELLED || photo->part == PART_NONE)
+        const Part part = part_of(split, photo);
+        if (photo->state != STATE_LABELLED || part == PART_NONE)
             continue;
         if (photo->subset != SUBSET_NONE)
-            add_to_rows(&all[photo->subset * width], dataset->class_count, photo, by_class);
-        add_to_rows(&all[SUBSET_COUNT * width], dataset->class_count, photo, by_class);
+            add_to_rows(&all[photo->subset * width], dataset->class_count, photo, part, by_class);
+        add_to_rows(&all[SUBSET_COUNT * width], dataset->class_count, photo, part, by_class);
     }
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(SplitRow));
     for (int i = 0; i < (SUBSET_COUNT + 1) * width; i++) {
@@ -90,15 +93,12 @@ void split_rows_print(const GArray *rows, const Dataset *dataset, FILE *to)
         fprintf(to, "* Under %d photos: too few to support a conclusion.\n", FEWEST_PHOTOS);
 }
 
-void fold_tallies(const Dataset *dataset, Tally *folds, int count)
+void fold_tallies(const Split *split, Tally *folds, int count)
 {
-    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
-         photo++) {
-        if (photo->state != STATE_LABELLED || photo->fold < 1 || photo->fold > count)
-            continue;
-        int fruit = 0;
-        for (int i = 0; i < photo->fruit_count; i++)
-            fruit += !photo->fruit[i].difficult;
-        add_photo(&folds[photo->fold - 1], fruit);
+    for (int i = 0; i < split->dataset->photo_count; i++) {
+        const Photo *photo = &split->dataset->photos[i];
+        const int fold = split->placements[i].fold;
+        if (photo->state == STATE_LABELLED && fold >= 1 && fold <= count)
+            add_photo(&folds[fold - 1], photo_targets(photo));
     }
 }

@@ -1,7 +1,7 @@
 // What each part of a split holds, by subset and class.
 #pragma once
 
-#include "db/dataset.h"
+#include "db/splits.h"
 
 #include <stdio.h>
 
@@ -17,7 +17,7 @@ typedef struct {
 } SplitRow;
 
 // Of SplitRow: the rows that hold any photo, with the one for everything last. The caller unrefs.
-GArray *split_rows(const Dataset *dataset);
+GArray *split_rows(const Split *split);
 
 // Whether the row's cell in a part that is scored is too small, though the part is in use.
 bool split_cell_is_small(const GArray *rows, const SplitRow *row, Part part);
@@ -25,4 +25,4 @@ bool split_cell_is_small(const GArray *rows, const SplitRow *row, Part part);
 void split_rows_print(const GArray *rows, const Dataset *dataset, FILE *to);
 
 // Adds up the labelled photos of folds 1 to `count`.
-void fold_tallies(const Dataset *dataset, Tally *folds, int count);
+void fold_tallies(const Split *split, Tally *folds, int count);

@@ -1,8 +1,8 @@
 #include "reports/wording.h"
 
 #include "base/words.h"
-#include "reports/report.h"
 #include "reports/fraction_table.h"
+#include "reports/report.h"
 
 Document *scored_document(const char *subject, const Evaluation *const *evaluations, int count)
 {
@@ -95,18 +95,18 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
                       prefix, evaluation->cut_count);
 }
 
-void note_share_sources(Document *document, const Evaluation *evaluation)
+void note_fraction_sources(Document *document, const Evaluation *evaluation)
 {
     g_autoptr(GPtrArray) photos = g_ptr_array_new();
     for (int i = 0; i < evaluation->count; i++)
         g_ptr_array_add(photos, (Photo *)evaluation->photos[i]);
-    const ShareCensus census = share_census(photos);
-    const ShareSources occlusion = census.shares[SHARE_OCCLUSION],
-                       overlap = census.shares[SHARE_OVERLAP];
+    const FractionCensus census = fraction_census(photos);
+    const FractionSources occlusion = census.fractions[FRACTION_OCCLUSION],
+                          overlap = census.fractions[FRACTION_OVERLAP];
     g_autofree char *chosen =
         g_strdup_printf(" People chose the subset of %d of these photos.", census.given_subsets);
     document_note(document,
-                  "Shares of occlusion: %d given, %d estimated; of overlap: %d given, %d "
+                  "Fractions of occlusion: %d given, %d estimated; of overlap: %d given, %d "
                   "estimated.%s",
                   occlusion.given, occlusion.estimated, overlap.given, overlap.estimated,
                   census.given_subsets ? chosen : "");
@@ -140,9 +140,9 @@ char *interval_words(Interval interval)
                : g_strdup_printf("95%% CI %.0f to %.0f", percents.low, percents.high);
 }
 
-void table_percent(Table *table, double share)
+void table_percent(Table *table, double fraction)
 {
-    table_number(table, 100 * share, 1);
+    table_number(table, 100 * fraction, 1);
 }
 
 void table_interval(Table *table, Interval interval)

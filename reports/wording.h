@@ -26,8 +26,8 @@ const char *threshold_reason(ThresholdSource source);
 // it.
 void add_photos_needing_care(Document *document, const Evaluation *evaluation, const char *prefix);
 
-// How many of the shares that sort the scored photos into subsets were given, and estimated.
-void note_share_sources(Document *document, const Evaluation *evaluation);
+// How many of the fractions that sort the scored photos into subsets were given, and estimated.
+void note_fraction_sources(Document *document, const Evaluation *evaluation);
 
 void note_intervals(Document *document);
 void note_too_small(Document *document, bool marked);
@@ -35,7 +35,7 @@ void note_too_small(Document *document, bool marked);
 // The caller frees it.
 char *interval_words(Interval interval);
 
-void table_percent(Table *table, double share);
+void table_percent(Table *table, double fraction);
 void table_interval(Table *table, Interval interval);
 // Returns whether it marked the count as too small.
 bool table_photo_count(Table *table, int photos);

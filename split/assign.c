@@ -21,11 +21,11 @@ typedef struct {
     int part_count, trait_count, group_count;
     Group *groups; // those that are free to move, largest first
     Trait *traits;
-    int *next_item; // by item: another of its group, or -1
-    double *share;  // by part
+    int *next_item;   // by item: another of its group, or -1
+    double *fraction; // by part
     int *wanted, *size;
     double *trait_weight;
-    double *excess; // [part][trait]: what the part has, less its share
+    double *excess; // [part][trait]: what the part has, less its fraction
     Random random;
 } Search;
 
@@ -51,7 +51,7 @@ void apportion(int total, const double *weights, int part_count, int *sizes)
 static double size_cost(const Search *search, int part, int size)
 {
     const double miss = size - search->wanted[part];
-    return miss * miss + (size == 0 && search->share[part] > 0 ? 1e13 : 0);
+    return miss * miss + (size == 0 && search->fraction[part] > 0 ? 1e13 : 0);
 }
 
 // How much the chi-squared distance from an even spread grows when the part gains (`sign` 1) or
@@ -65,7 +65,7 @@ static double imbalance_change(const Search *search, const Group *group, int par
         change += search->trait_weight[trait.id] * trait.amount *
                   (trait.amount + 2 * sign * excess[trait.id]);
     }
-    return change / search->share[part];
+    return change / search->fraction[part];
 }
 
 static double shift(Search *search, const Group *group, int part, int sign)
@@ -93,7 +93,7 @@ static int random_part(Search *search)
 {
     for (;;) {
         const int part = random_below(&search->random, search->part_count);
-        if (search->share[part] > 0)
+        if (search->fraction[part] > 0)
             return part;
     }
 }
@@ -104,7 +104,7 @@ static int neediest_part(const Search *search, const Group *group)
     int best = NO_PART, least_spill = G_MAXINT;
     double least_change = INFINITY;
     for (int p = 0; p < search->part_count; p++) {
-        if (search->share[p] == 0)
+        if (search->fraction[p] == 0)
             continue;
         const int spill = MAX(0, search->size[p] + group->size - search->wanted[p]);
         const double change = imbalance_change(search, group, p, 1);
@@ -193,7 +193,7 @@ static void measure_items(Search *search, const SplitItem *items, int count)
         // Each trait counts by how much chance alone would make it vary.
         search->trait_weight[t] = total[t] > 0 ? 1 / search->trait_weight[t] : 0;
         for (int p = 0; p < search->part_count; p++)
-            search->excess[(size_t)p * search->trait_count + t] -= search->share[p] * total[t];
+            search->excess[(size_t)p * search->trait_count + t] -= search->fraction[p] * total[t];
     }
 }
 
@@ -266,17 +266,26 @@ void assign_parts(SplitItem *items, int count, const double *weights, int part_c
     g_autofree int *next_item = g_new(int, count);
     g_autofree int *wanted = g_new0(int, part_count);
     g_autofree int *size = g_new0(int, part_count);
-    g_autofree double *share = g_new(double, part_count);
+    g_autofree double *fraction = g_new(double, part_count);
     g_autofree double *trait_weight = g_new0(double, trait_count);
     g_autofree double *excess = g_new0(double, (size_t)part_count *trait_count);
-    Search search = {part_count, trait_count,  group_count, groups,
-                     traits,     next_item,    share,       wanted,
-                     size,       trait_weight, excess,      random_stream(seed, 0)};
+    Search search = {.part_count = part_count,
+                     .trait_count = trait_count,
+                     .group_count = group_count,
+                     .groups = groups,
+                     .traits = traits,
+                     .next_item = next_item,
+                     .fraction = fraction,
+                     .wanted = wanted,
+                     .size = size,
+                     .trait_weight = trait_weight,
+                     .excess = excess,
+                     .random = random_stream(seed, 0)};
     double sum = 0;
     for (int p = 0; p < part_count; p++)
         sum += weights[p];
     for (int p = 0; p < part_count; p++)
-        share[p] = weights[p] / sum;
+        fraction[p] = weights[p] / sum;
     apportion(count, weights, part_count, wanted);
     measure_items(&search, items, count);
     gather_groups(&search, items, count);

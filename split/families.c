@@ -6,11 +6,12 @@
 #include "split/neighbours.h"
 
 // A large family may be a camera's counter or a day's folder. So the weaker the evidence, the
-// smaller the share of the labelled photos that a family may hold, in per cent.
+// smaller the fraction of the labelled photos that a family may hold, in per cent.
 enum {
-    SHARE_IF_JOINED = 20,      // two thirds of the family itself overlap
-    SHARE_IF_MOST_LINKED = 15, // half of the branches of the families named like it overlap another
-    SHARE_IF_SOME_LINKED = 5,  // a tenth of those do
+    FRACTION_IF_JOINED = 20, // two thirds of the family itself overlap
+    FRACTION_IF_MOST_LINKED =
+        15, // half of the branches of the families named like it overlap another
+    FRACTION_IF_SOME_LINKED = 5, // a tenth of those do
     LEAST_LINKED = 6,
     MOST_PHOTOS = 64, // in a family that is taken on the evidence of others
 };
@@ -95,18 +96,19 @@ static void count_branches(Family *family)
 }
 
 // The family of the first of `count` sorted members.
-static Family family_at(const Dataset *dataset, const Member *members, int count)
+static Family family_at(const Split *split, const bool *is_labelled, const Member *members,
+                        int count)
 {
     Family family = {.members = members};
     int words_left = 0;
     int64_t taken_ms = 0;
     for (int i = 0, run = 0; i < count && members[i].family == members->family; i++) {
-        const Photo *photo = &dataset->photos[members[i].photo];
+        const Photo *photo = &split->dataset->photos[members[i].photo];
         run = i && members[i].overlap == members[i - 1].overlap ? run + 1 : 1;
         family.size++;
-        family.labelled += photo->state == STATE_LABELLED;
+        family.labelled += is_labelled[members[i].photo];
         family.largest_overlap = MAX(family.largest_overlap, run);
-        family.has_cut |= photo->at_cut;
+        family.has_cut |= is_at_cut(split, members[i].photo);
         taken_ms = taken_ms ? taken_ms : photo->taken_ms;
         family.has_several_times |= photo->taken_ms && photo->taken_ms != taken_ms;
         words_left = MAX(words_left, members[i].words_left);
@@ -139,22 +141,24 @@ static void join_by_scheme(GArray *small, int labelled, int *parent)
             branches += families[end].branches;
             linked += families[end].linked;
         }
-        const int share = 2 * linked >= branches ? SHARE_IF_MOST_LINKED : SHARE_IF_SOME_LINKED;
+        const int fraction =
+            2 * linked >= branches ? FRACTION_IF_MOST_LINKED : FRACTION_IF_SOME_LINKED;
         for (guint i = first; i < end && linked >= LEAST_LINKED && 10 * linked >= branches; i++)
-            if (100 * families[i].labelled <= share * labelled)
+            if (100 * families[i].labelled <= fraction * labelled)
                 join_family(&families[i], parent);
     }
 }
 
-int *families_join(const Dataset *dataset, const int *overlap)
+int *families_join(const Split *split, const bool *is_labelled, const int *overlap)
 {
+    const Dataset *dataset = split->dataset;
     int *parent = g_new(int, dataset->photo_count + 1), labelled = 0;
     g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(Member));
     for (int i = 0; i < dataset->photo_count; i++) {
         const char *path = dataset->photos[i].path;
         const Member member = {.overlap = overlap[i], .photo = i};
         parent[i] = overlap[i];
-        labelled += dataset->photos[i].state == STATE_LABELLED;
+        labelled += is_labelled[i];
         add_members(members, path, member, path);
         if (path_name(path) != path)
             add_members(members, path_name(path), member, path);
@@ -162,10 +166,10 @@ int *families_join(const Dataset *dataset, const int *overlap)
     g_array_sort(members, by_family_and_overlap);
     g_autoptr(GArray) small = g_array_new(FALSE, FALSE, sizeof(Family));
     for (guint at = 0; at < members->len;) {
-        const Family family =
-            family_at(dataset, &g_array_index(members, Member, at), (int)(members->len - at));
+        const Family family = family_at(split, is_labelled, &g_array_index(members, Member, at),
+                                        (int)(members->len - at));
         at += family.size;
-        if (family.has_cut || 100 * family.labelled > SHARE_IF_JOINED * labelled)
+        if (family.has_cut || 100 * family.labelled > FRACTION_IF_JOINED * labelled)
             continue;
         if (3 * family.largest_overlap >= 2 * family.size)
             join_family(&family, parent);

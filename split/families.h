@@ -3,8 +3,8 @@
 // source where the pixels bear that out: for the family itself, or for those named like it.
 #pragma once
 
-#include "db/dataset.h"
+#include "db/splits.h"
 
 // `overlap` and the result give for each photo the lowest index in its group. The result has the
 // groups of `overlap`, joined by their families. The caller frees it.
-int *families_join(const Dataset *dataset, const int *overlap);
+int *families_join(const Split *split, const bool *is_labelled, const int *overlap);

@@ -10,7 +10,9 @@
 #include <stdlib.h>
 
 typedef struct {
+    const Split *split;
     const Photo *photos;
+    const bool *is_labelled; // by photo
     int count, labelled;
     int *parent;
     int *leader, *members; // of the rule at hand, by photo; `members` counts labelled ones
@@ -23,8 +25,7 @@ static void count_members(const Linker *linker, const int *leader)
 {
     memset(linker->members, 0, linker->count * sizeof(int));
     for (int i = 0; i < linker->count; i++)
-        linker->members[leader[i]] +=
-            linker->photos[i].state == STATE_LABELLED && !linker->photos[i].at_cut;
+        linker->members[leader[i]] += linker->is_labelled[i] && !is_at_cut(linker->split, i);
 }
 
 static void link_to_leaders(const Linker *linker, const int *leader, LinkKind kind)
@@ -52,16 +53,15 @@ static void lead_by_keys(const Linker *linker)
 }
 
 // Each step takes in the one before.
-static bool link_by_default(const Linker *linker, const Dataset *dataset, const int *near,
-                            Progress *progress, Error *error)
+static bool link_by_default(const Linker *linker, const int *near, Progress *progress, Error *error)
 {
     link_to_leaders(linker, near, LINK_NEAR_COPIES);
-    int *overlap = linker->grouping->overlap = overlaps_find(dataset, near, progress, error);
+    int *overlap = linker->grouping->overlap = overlaps_find(linker->split, near, progress, error);
     if (!overlap)
         return false;
     linker->grouping->near = g_memdup2(near, linker->count * sizeof *near);
     link_to_leaders(linker, overlap, LINK_OVERLAPS);
-    g_autofree int *families = families_join(dataset, overlap);
+    g_autofree int *families = families_join(linker->split, linker->is_labelled, overlap);
     link_to_leaders(linker, families, LINK_FAMILIES);
     return true;
 }
@@ -99,7 +99,7 @@ static bool link_pattern(const Linker *linker, const char *text, Error *error)
     int unmatched = 0;
     for (int i = 0; i < linker->count; i++) {
         linker->keys[i] = matched_text(linker, pattern, linker->photos[i].path);
-        unmatched += !linker->keys[i] && linker->photos[i].state == STATE_LABELLED;
+        unmatched += !linker->keys[i] && linker->is_labelled[i];
     }
     if (unmatched && unmatched == linker->labelled)
         return fail_usage(error,
@@ -140,26 +140,38 @@ static void number_groups(const Linker *linker)
     }
 }
 
-bool grouping_find(const Dataset *dataset, const int *exact, const int *near, const char *rules,
-                   Grouping *grouping, Progress *progress, Error *error)
+bool grouping_find(const GroupingRequest *request, Grouping *grouping, Progress *progress,
+                   Error *error)
 {
-    const Photo *photos = dataset->photos;
-    const int count = dataset->photo_count;
+    const Photo *photos = request->split->dataset->photos;
+    const int count = request->split->dataset->photo_count;
+    g_autofree bool *is_labelled = g_new(bool, count);
     *grouping = (Grouping){.group = g_new(int, count)};
     g_autofree int *parent = g_new(int, count);
     g_autofree int *leader = g_new(int, count);
     g_autofree int *members = g_new(int, count);
     g_autofree const char **keys = g_new(const char *, count);
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
-    Linker linker = {photos, count, 0, parent, leader, members, strings, keys, grouping};
+    Linker linker = {.split = request->split,
+                     .photos = photos,
+                     .is_labelled = is_labelled,
+                     .count = count,
+                     .parent = parent,
+                     .leader = leader,
+                     .members = members,
+                     .strings = strings,
+                     .keys = keys,
+                     .grouping = grouping};
     for (int i = 0; i < count; i++) {
         parent[i] = i;
-        linker.labelled += photos[i].state == STATE_LABELLED;
+        is_labelled[i] = photos[i].state == STATE_LABELLED ||
+                         (request->soon_labelled && request->soon_labelled[i]);
+        linker.labelled += is_labelled[i];
     }
-    g_auto(GStrv) added = g_strsplit(rules, "\n", 0);
-    link_to_leaders(&linker, exact, LINK_COPIES);
+    g_auto(GStrv) added = g_strsplit(request->rules, "\n", 0);
+    link_to_leaders(&linker, request->duplicates->exact, LINK_COPIES);
     if (!g_strv_contains((const char *const *)added, "none") &&
-        !link_by_default(&linker, dataset, near, progress, error))
+        !link_by_default(&linker, request->duplicates->near, progress, error))
         return false;
     for (char **rule = added; *rule; rule++) {
         if (g_str_equal(*rule, "folder"))
@@ -169,6 +181,16 @@ bool grouping_find(const Dataset *dataset, const int *exact, const int *near, co
     }
     number_groups(&linker);
     return true;
+}
+
+bool grouping_for_leaks(const Split *split, Duplicates *duplicates, Grouping *grouping,
+                        Progress *progress, Error *error)
+{
+    const char *rules = split->settings.group_by;
+    *duplicates = duplicates_stored_or_found(split);
+    const GroupingRequest request = {split, duplicates,
+                                     .rules = g_str_equal(rules, "none") ? "" : rules};
+    return grouping_find(&request, grouping, progress, error);
 }
 
 void grouping_clear(Grouping *grouping)

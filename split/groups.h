@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/progress.h"
-#include "db/dataset.h"
+#include "db/splits.h"
+#include "ingest/duplicates.h"
 
 typedef enum {
     LINK_COPIES,
@@ -26,11 +27,20 @@ typedef struct {
     int *near;              // what it was given for that
 } Grouping;
 
-// `exact` and `near` give for each photo the index of a copy, and of a near-copy, or its own.
-// `rules` holds one a line: "none", "folder", or a pattern on the stem; it may be empty.
-// Frames that the dataset's split has left out at a cut join nothing.
-bool grouping_find(const Dataset *dataset, const int *exact, const int *near, const char *rules,
-                   Grouping *grouping, Progress *progress, Error *error);
+typedef struct {
+    const Split *split; // frames that it has left out at a cut join nothing
+    const Duplicates *duplicates;
+    const char *rules; // one a line: "none", "folder", or a pattern on the stem; may be empty
+    const bool *soon_labelled; // by photo: it counts as labelled; may be NULL
+} GroupingRequest;
+
+bool grouping_find(const GroupingRequest *request, Grouping *grouping, Progress *progress,
+                   Error *error);
+
+// The groups by which a split leaks: by its own rules, and by the default ones even if it was made
+// without. Fills `duplicates` on the way. The caller clears both.
+bool grouping_for_leaks(const Split *split, Duplicates *duplicates, Grouping *grouping,
+                        Progress *progress, Error *error);
 
 void grouping_clear(Grouping *grouping);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grouping, grouping_clear)

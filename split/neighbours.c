@@ -60,13 +60,14 @@ static void add_entries(GArray *entries, const Photo *photo, int rank)
         }
 }
 
-GArray *neighbours_in_a_row(const Dataset *dataset)
+GArray *neighbours_in_a_row(const Split *split)
 {
+    const Dataset *dataset = split->dataset;
     GArray *row = g_array_new(FALSE, FALSE, sizeof(int));
     for (int i = 0; i < dataset->photo_count; i++)
-        if (dataset->photos[i].hash && !dataset->photos[i].at_cut)
+        if (dataset->photos[i].hash && !is_at_cut(split, i))
             g_array_append_val(row, i);
-    g_array_sort_with_data(row, by_path, dataset->photos);
+    g_array_sort_with_data(row, by_path, (void *)dataset->photos);
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
     for (guint rank = 0; rank < row->len; rank++)
         add_entries(entries, &dataset->photos[g_array_index(row, int, rank)], (int)rank);

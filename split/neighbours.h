@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/paths.h"
-#include "db/dataset.h"
+#include "db/splits.h"
 
 #include <string.h>
 
@@ -25,4 +25,4 @@ int names_compare(const char *a, const char *b);
 // Photos' indices in a row, in which related photos stand close together. A photo stands in it
 // several times: by its path, by each of the path's endings, and by its time. Photos that were
 // never decoded or lie at a cut are not in it. The caller unrefs it.
-GArray *neighbours_in_a_row(const Dataset *dataset);
+GArray *neighbours_in_a_row(const Split *split);

@@ -105,7 +105,7 @@ static void propose(Search *search, int a, int b)
 
 static void compare_near(Search *search, const int *row, int length)
 {
-    for (int i = 1; i < length; i++) {
+    for (int i = 1; i < length && !progress_is_cancelled(search->progress); i++) {
         for (int j = i - 1; j >= MAX(0, i - NEAR_PLACES); j--)
             propose(search, row[j], row[i]);
         if (i % MOST_VIEWS == 0)
@@ -133,23 +133,26 @@ static void compare_far(Search *search, const int *row, int length)
 }
 
 // Of all that the result depends on.
-static uint64_t stamp_of(const Dataset *dataset)
+static uint64_t stamp_of(const Split *split)
 {
+    const Dataset *dataset = split->dataset;
     uint64_t stamp = METHOD_VERSION;
     for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
          photo++) {
-        const uint64_t facts[] = {photo->hash, (uint64_t)photo->revision, photo->at_cut,
+        const uint64_t facts[] = {photo->hash, (uint64_t)photo->revision,
+                                  placement_of(split, photo)->left_out == LEFT_CUT,
                                   photo->state == STATE_MISSING};
         stamp = digest_bytes(digest_text(stamp, photo->path), facts, sizeof facts);
     }
     return stamp;
 }
 
-int *overlaps_find(const Dataset *dataset, const int *near, Progress *progress, Error *error)
+int *overlaps_find(const Split *split, const int *near, Progress *progress, Error *error)
 {
+    const Dataset *dataset = split->dataset;
     const int count = dataset->photo_count;
     g_autofree int *parent = g_new(int, count + 1);
-    if (db_load_overlaps(dataset->db, stamp_of(dataset), parent, count))
+    if (db_load_overlaps(dataset->db, stamp_of(split), parent, count))
         return g_steal_pointer(&parent);
     for (int i = 0; i < count; i++)
         parent[i] = i;
@@ -162,10 +165,12 @@ int *overlaps_find(const Dataset *dataset, const int *near, Progress *progress, 
                              .waiting = g_array_new(FALSE, FALSE, sizeof(Pair)),
                              .views = g_new0(PhotoView *, count + 1),
                              .loaded = g_array_new(FALSE, FALSE, sizeof(int))};
-    g_autoptr(GArray) row = neighbours_in_a_row(dataset);
+    g_autoptr(GArray) row = neighbours_in_a_row(split);
     compare_near(&search, (const int *)row->data, (int)row->len);
     compare_far(&search, (const int *)row->data, (int)row->len);
     drop_views(&search);
+    if (!progress_go_on(progress, error))
+        return NULL;
     if (row->len > MOST_VIEWS)
         progress_advance(progress, "Grouping", 1, NULL);
     for (int i = 0; i < count; i++)
@@ -173,21 +178,24 @@ int *overlaps_find(const Dataset *dataset, const int *near, Progress *progress, 
     return thumbnails_ok(dataset, error) ? g_steal_pointer(&parent) : NULL;
 }
 
-void overlaps_store(const Dataset *dataset, const int *leaders, const int *near)
+void overlaps_store(const Split *split, const int *leaders, const int *near)
 {
-    db_set_overlaps(dataset->db, stamp_of(dataset), leaders, near, dataset->photo_count);
+    const Dataset *dataset = split->dataset;
+    db_set_overlaps(dataset->db, stamp_of(split), leaders, near, dataset->photo_count);
 }
 
-bool overlaps_are_stored(const Dataset *dataset)
+bool overlaps_are_stored(const Split *split)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree int *leaders = g_new(int, dataset->photo_count + 1);
-    return db_load_overlaps(dataset->db, stamp_of(dataset), leaders, dataset->photo_count);
+    return db_load_overlaps(dataset->db, stamp_of(split), leaders, dataset->photo_count);
 }
 
-Duplicates duplicates_stored_or_found(const Dataset *dataset)
+Duplicates duplicates_stored_or_found(const Split *split)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree int *near = g_new(int, dataset->photo_count + 1);
-    if (!db_load_near_copies(dataset->db, stamp_of(dataset), near, dataset->photo_count))
+    if (!db_load_near_copies(dataset->db, stamp_of(split), near, dataset->photo_count))
         return duplicates_find(dataset);
     return (Duplicates){duplicates_find_exact(dataset), g_steal_pointer(&near)};
 }

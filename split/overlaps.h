@@ -2,16 +2,17 @@
 #pragma once
 
 #include "base/progress.h"
+#include "db/splits.h"
 #include "ingest/duplicates.h"
 
 // For each photo, the lowest index among those that a chain of overlaps or near-copies joins it
 // to. `near` gives each photo a near-copy's index, or its own. The caller frees the result.
-int *overlaps_find(const Dataset *dataset, const int *near, Progress *progress, Error *error);
+int *overlaps_find(const Split *split, const int *near, Progress *progress, Error *error);
 
 // Keeps the result and its `near` for later commands, inside the caller's transaction.
-void overlaps_store(const Dataset *dataset, const int *leaders, const int *near);
+void overlaps_store(const Split *split, const int *leaders, const int *near);
 
-bool overlaps_are_stored(const Dataset *dataset);
+bool overlaps_are_stored(const Split *split);
 
 // As duplicates_find(), but from the store while that holds.
-Duplicates duplicates_stored_or_found(const Dataset *dataset);
+Duplicates duplicates_stored_or_found(const Split *split);

@@ -15,13 +15,19 @@ typedef struct {
 } Home;
 
 typedef struct {
-    Dataset *dataset;
+    Split *split;
+    const Dataset *dataset;
     const int *group;
     const SplitSettings *settings;
     Home *homes; // by group
     GArray *items, *traits;
     GPtrArray *photos; // by item
 } Placer;
+
+static Placement *placement_at(const Placer *placer, const Photo *photo)
+{
+    return &placer->split->placements[photo - placer->dataset->photos];
+}
 
 static int agreed(int so_far, int value)
 {
@@ -33,33 +39,35 @@ static void find_homes(const Placer *placer)
     for (int i = 0; i < placer->dataset->photo_count; i++)
         placer->homes[i] = (Home){NO_PART, NO_PART, 0};
     for (int i = 0; i < placer->dataset->photo_count; i++) {
-        const Photo *photo = &placer->dataset->photos[i];
+        const Placement *placement = &placer->split->placements[i];
         Home *home = &placer->homes[placer->group[i]];
-        if (photo->part != PART_NONE)
-            home->part = agreed(home->part, photo->part);
-        if (photo->fold)
-            home->fold = agreed(home->fold, photo->fold - 1);
-        if (photo->group)
-            home->id = photo->group;
+        if (placement->part != PART_NONE)
+            home->part = agreed(home->part, placement->part);
+        if (placement->fold)
+            home->fold = agreed(home->fold, placement->fold - 1);
+        if (placement->group)
+            home->id = placement->group;
     }
     for (int i = 0; i < placer->dataset->photo_count; i++) {
         const Photo *photo = &placer->dataset->photos[i];
+        const Placement *placement = &placer->split->placements[i];
         Home *home = &placer->homes[placer->group[i]];
-        if (photo->train_only && photo->state == STATE_LABELLED && home->part == NO_PART)
+        if (placement->train_only && photo->state == STATE_LABELLED && home->part == NO_PART)
             home->part = PART_TRAIN;
     }
 }
 
-int count_train_only(const Dataset *dataset)
+int count_train_only(const Split *split)
 {
     int count = 0;
-    for (int i = 0; i < dataset->photo_count; i++)
-        count += dataset->photos[i].train_only && dataset->photos[i].state == STATE_LABELLED;
+    for (int i = 0; i < split->dataset->photo_count; i++)
+        count +=
+            split->placements[i].train_only && split->dataset->photos[i].state == STATE_LABELLED;
     return count;
 }
 
 // Spreads photos by subset, photos by subset and class, and fruit by class.
-static void add_item(const Placer *placer, Photo *photo, int part, int *fruit_by_class)
+static void add_item(const Placer *placer, const Photo *photo, int part, int *fruit_by_class)
 {
     const guint first = placer->traits->len;
     const int subset = photo->subset == SUBSET_NONE ? SUBSET_UNKNOWN : photo->subset;
@@ -78,7 +86,7 @@ static void add_item(const Placer *placer, Photo *photo, int part, int *fruit_by
                             .part = part,
                             .trait_count = (int)(placer->traits->len - first)};
     g_array_append_val(placer->items, item);
-    g_ptr_array_add(placer->photos, photo);
+    g_ptr_array_add(placer->photos, (Photo *)photo);
 }
 
 static void clear_items(const Placer *placer)
@@ -122,19 +130,20 @@ static bool fail_too_few(const Placer *placer, const char *what, Error *error)
         what, photos, counted(group_count, "group"));
 }
 
-static bool deal_parts(const Placer *placer, LeftOut *left_out, int *scratch, Error *error)
+static bool deal_parts(const Placer *placer, int *scratch, Error *error)
 {
-    const bool first_time = !placer->dataset->split && placer->settings->method != SPLIT_FROM_USER;
+    const bool first_time = !placer->split->id && placer->settings->method != SPLIT_FROM_USER;
     for (int i = 0; i < placer->dataset->photo_count; i++) {
-        Photo *photo = &placer->dataset->photos[i];
+        const Photo *photo = &placer->dataset->photos[i];
+        Placement *placement = &placer->split->placements[i];
         const Home home = placer->homes[placer->group[i]];
-        if (!photo_awaits_part(photo, left_out[i])) {
-            if (photo->state == STATE_LABELLED && photo->part != PART_NONE)
-                add_item(placer, photo, photo->part, scratch);
+        if (!awaits_part(placer->split, photo)) {
+            if (photo->state == STATE_LABELLED && placement->part != PART_NONE)
+                add_item(placer, photo, placement->part, scratch);
         } else if (home.part == SEVERAL || home.fold == SEVERAL) {
-            left_out[i] = LEFT_BRIDGE;
-        } else if (photo->train_only && home.part != PART_TRAIN) {
-            left_out[i] = LEFT_PICKED;
+            placement->left_out = LEFT_BRIDGE;
+        } else if (placement->train_only && home.part != PART_TRAIN) {
+            placement->left_out = LEFT_PICKED;
         } else {
             add_item(placer, photo, home.part, scratch);
         }
@@ -152,15 +161,15 @@ static bool deal_parts(const Placer *placer, LeftOut *left_out, int *scratch, Er
     }
     // Picks may be all that is labelled yet; later photos then fill val and test.
     if (deal(placer, weights, G_N_ELEMENTS(weights)) && first_time &&
-        !count_train_only(placer->dataset))
+        !count_train_only(placer->split))
         return fail_too_few(placer, "part", error);
     for (guint i = 0; i < placer->items->len; i++) {
-        Photo *photo = placer->photos->pdata[i];
+        Placement *placement = placement_at(placer, placer->photos->pdata[i]);
         const int part = g_array_index(placer->items, SplitItem, i).part;
         if (part == PART_SPARE)
-            left_out[photo - placer->dataset->photos] = LEFT_SPARE;
+            placement->left_out = LEFT_SPARE;
         else
-            photo->part = part;
+            placement->part = part;
     }
     return true;
 }
@@ -170,62 +179,77 @@ static bool deal_folds(const Placer *placer, int *scratch, Error *error)
     const int folds = placer->settings->folds;
     clear_items(placer);
     for (int i = 0; i < placer->dataset->photo_count; i++) {
-        Photo *photo = &placer->dataset->photos[i];
+        const Photo *photo = &placer->dataset->photos[i];
+        const Placement *placement = &placer->split->placements[i];
         const int home = placer->homes[placer->group[i]].fold;
-        if ((photo->part == PART_TRAIN || photo->part == PART_VAL) &&
-            (photo->state == STATE_LABELLED || !photo->group))
-            add_item(placer, photo, photo->fold ? photo->fold - 1 : MAX(home, NO_PART), scratch);
+        if ((placement->part == PART_TRAIN || placement->part == PART_VAL) &&
+            (photo->state == STATE_LABELLED || !placement->group))
+            add_item(placer, photo, placement->fold ? placement->fold - 1 : MAX(home, NO_PART),
+                     scratch);
     }
     g_autofree double *weights = g_new(double, folds);
     for (int fold = 0; fold < folds; fold++)
         weights[fold] = 1;
-    if (deal(placer, weights, folds) && !placer->dataset->split)
+    if (deal(placer, weights, folds) && !placer->split->id)
         return fail_too_few(placer, "fold", error);
     for (guint i = 0; i < placer->items->len; i++)
-        ((Photo *)placer->photos->pdata[i])->fold =
+        placement_at(placer, placer->photos->pdata[i])->fold =
             g_array_index(placer->items, SplitItem, i).part + 1;
     return true;
 }
 
-bool place_photos(Dataset *dataset, const Grouping *grouping, const SplitSettings *settings,
-                  LeftOut *left_out, Error *error)
+bool place_photos(Split *split, const Grouping *grouping, Error *error)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree Home *homes = g_new(Home, dataset->photo_count);
     g_autofree int *scratch = g_new0(int, g_strv_length((char **)dataset->classes) + 1);
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(SplitItem));
     g_autoptr(GArray) traits = g_array_new(FALSE, FALSE, sizeof(Trait));
     g_autoptr(GPtrArray) photos = g_ptr_array_new();
-    const Placer placer = {dataset, grouping->group, settings, homes, items, traits, photos};
+    const Placer placer = {.split = split,
+                           .dataset = dataset,
+                           .group = grouping->group,
+                           .settings = &split->settings,
+                           .homes = homes,
+                           .items = items,
+                           .traits = traits,
+                           .photos = photos};
     find_homes(&placer);
-    if (!deal_parts(&placer, left_out, scratch, error) ||
-        (settings->folds && !deal_folds(&placer, scratch, error)))
+    if (!deal_parts(&placer, scratch, error))
+        return false;
+    if (split->settings.folds && !deal_folds(&placer, scratch, error))
         return false;
     for (int i = 0; i < dataset->photo_count; i++) {
-        Photo *photo = &dataset->photos[i];
+        Placement *placement = &split->placements[i];
         Home *home = &homes[grouping->group[i]];
-        if (photo->part != PART_NONE && !photo->group)
-            photo->group = home->id = home->id ? home->id : photo->id;
+        if (placement->part != PART_NONE && !placement->group)
+            placement->group = home->id = home->id ? home->id : dataset->photos[i].id;
     }
     return true;
 }
 
-static bool is_in_use(const Photo *photo)
+static bool is_in_use(const Split *split, const Photo *photo)
 {
-    return photo->state == STATE_LABELLED && photo->part != PART_NONE;
+    return photo->state == STATE_LABELLED && part_of(split, photo) != PART_NONE;
 }
 
-GArray *leaks_find(const Dataset *dataset, const Grouping *grouping)
+GArray *leaks_find(const Split *split, const Grouping *grouping)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree const Photo **earliest = g_new0(const Photo *, dataset->photo_count);
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i], **source = &earliest[grouping->group[i]];
-        if (is_in_use(photo) && (!*source || photo->part < (*source)->part))
+        if (is_in_use(split, photo) &&
+            (!*source || part_of(split, photo) < part_of(split, *source)))
             *source = photo;
     }
     GArray *leaks = g_array_new(FALSE, FALSE, sizeof(Leak));
     for (int i = 0; i < dataset->photo_count; i++) {
-        const Leak leak = {&dataset->photos[i], earliest[grouping->group[i]]};
-        if (is_in_use(leak.photo) && leak.source->part != leak.photo->part)
+        const Photo *photo = &dataset->photos[i], *source = earliest[grouping->group[i]];
+        if (!is_in_use(split, photo))
+            continue;
+        const Leak leak = {photo, source, part_of(split, photo), part_of(split, source)};
+        if (leak.part != leak.source_part)
             g_array_append_val(leaks, leak);
     }
     return leaks;

@@ -11,13 +11,30 @@ static const double default_sizes[PART_COUNT] = {7, 2, 1};
 
 void split_outcome_clear(SplitOutcome *outcome)
 {
-    split_settings_clear(&outcome->settings);
+    g_clear_pointer(&outcome->split, split_free);
     grouping_clear(&outcome->grouping);
 }
 
 static double sum_of(const double *sizes)
 {
     return sizes[PART_TRAIN] + sizes[PART_VAL] + sizes[PART_TEST];
+}
+
+bool split_check(const SplitRequest *request, Error *error)
+{
+    for (Part part = 0; part < PART_COUNT; part++)
+        if (!isfinite(request->sizes[part]) || request->sizes[part] < 0)
+            return fail_usage(error, "the size of %s cannot be %g", PART_NAMES[part],
+                              request->sizes[part]);
+    if (request->folds && (request->folds < 2 || request->folds > MOST_FOLDS))
+        return fail_usage(error, "a split has 2 to %d folds, not %d", MOST_FOLDS, request->folds);
+    if (request->from && sum_of(request->sizes) > 0)
+        return fail_usage(error, "give either the parts' sizes or your own split, not both");
+    return !request->from || g_file_test(request->from, G_FILE_TEST_EXISTS) ||
+           fail_as(error, ERROR_NOT_FOUND,
+                   "%s: no such file or folder; --from takes the folder that holds your lists, or "
+                   "a CSV file",
+                   request->from);
 }
 
 static SplitSettings settings_for(const SplitRequest *request)
@@ -58,80 +75,86 @@ static bool fail_to_change(const char *option, Error *error)
 }
 
 // Labelled photos that the lists do not name stay out, and do not count as new later on.
-static bool follow_lists(Db *db, Dataset *dataset, const char *from, LeftOut *left_out,
-                         SplitOutcome *outcome, Progress *progress, Error *error)
+static bool follow_lists(const char *from, SplitOutcome *outcome, Progress *progress, Error *error)
 {
+    Split *split = outcome->split;
+    const Dataset *dataset = split->dataset;
     g_autofree Part *parts = g_new0(Part, dataset->photo_count);
-    if (!split_given_read(db, dataset, from, parts, &outcome->skipped_names, progress, error))
+    if (!split_given_read(dataset->db, dataset, from, parts, &outcome->skipped_names, progress,
+                          error))
         return false;
     double sizes[PART_COUNT] = {0};
     for (int i = 0; i < dataset->photo_count; i++) {
-        Photo *photo = &dataset->photos[i];
+        const Photo *photo = &dataset->photos[i];
+        Placement *placement = &split->placements[i];
         const bool matters = photo->state == STATE_LABELLED || parts[i] != PART_NONE;
-        if (matters && photo->part != PART_NONE && photo->part != parts[i])
+        if (matters && placement->part != PART_NONE && placement->part != parts[i])
             return fail_to_change("--from", error);
-        if (parts[i] == PART_NONE) {
-            left_out[i] = photo_awaits_part(photo, left_out[i]) ? LEFT_UNLISTED : left_out[i];
-            continue;
+        if (parts[i] != PART_NONE) {
+            placement->part = parts[i];
+            sizes[parts[i]] += photo->state == STATE_LABELLED;
+        } else if (awaits_part(split, photo)) {
+            placement->left_out = LEFT_UNLISTED;
         }
-        photo->part = parts[i];
-        sizes[parts[i]] += photo->state == STATE_LABELLED;
     }
     if (sum_of(sizes) == 0)
         return fail(error, "%s: names no labelled photo of this dataset", from);
     if (sizes[PART_TRAIN] == 0)
         progress_note(progress, "%s: names no labelled photo for train", from);
     if (outcome->is_new)
-        memcpy(outcome->settings.sizes, sizes, sizeof sizes);
+        memcpy(split->settings.sizes, sizes, sizeof sizes);
     return true;
 }
 
-// `was_placed` and `was_left` are by photo, as things stood before.
-static bool store(Db *db, Dataset *dataset, int64_t old_split, const bool *was_placed,
-                  const LeftOut *was_left, const LeftOut *left_out, SplitOutcome *outcome,
-                  Error *error)
+// `before` is by photo. `old_id` is that of the split which was current then.
+static bool store(int64_t old_id, const Placement *before, SplitOutcome *outcome, Error *error)
 {
+    Split *split = outcome->split;
+    const Dataset *dataset = split->dataset;
+    const Placement *now = split->placements;
+    Db *db = dataset->db;
     int placed_before = 0;
     bool changed = outcome->is_new;
     for (int i = 0; i < dataset->photo_count; i++) {
-        placed_before += was_placed[i];
-        changed |=
-            was_placed[i] != (dataset->photos[i].part != PART_NONE) || was_left[i] != left_out[i];
+        placed_before += before[i].part != PART_NONE;
+        changed |= before[i].part != now[i].part || before[i].left_out != now[i].left_out;
     }
     if (!changed)
         return true;
     if (!db_begin(db, error))
         return false;
-    if (db_split_is_newer(db, old_split, outcome->is_new ? G_MAXINT : placed_before)) {
+    if (db_split_is_newer(db, old_id, outcome->is_new ? G_MAXINT : placed_before)) {
         db_rollback(db);
-        return fail(error, "another cit changed the split meanwhile; run this again");
+        return fail_as(error, ERROR_BUSY,
+                       "another cit changed the split meanwhile; run this again");
     }
     if (outcome->is_new)
-        dataset->split = db_add_split(db, &outcome->settings);
+        split->id = db_add_split(db, &split->settings);
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i];
-        if (photo->part != PART_NONE && !was_placed[i]) {
-            db_place_photo(db, dataset->split, photo);
+        if (now[i].part != before[i].part) {
+            db_place_photo(split, photo);
             outcome->placed += photo->state == STATE_LABELLED;
-        } else if (left_out[i] != was_left[i]) {
-            db_leave_out_photo(db, dataset->split, photo, left_out[i]);
+        } else if (now[i].left_out != before[i].left_out) {
+            db_leave_out_photo(split, photo);
         }
     }
     if (outcome->grouping.overlap)
-        overlaps_store(dataset, outcome->grouping.overlap, outcome->grouping.near);
+        overlaps_store(split, outcome->grouping.overlap, outcome->grouping.near);
     return db_commit(db, error);
 }
 
-static void count_left_out(const Dataset *dataset, const LeftOut *left_out, SplitOutcome *outcome,
-                           Progress *progress)
+static void count_left_out(SplitOutcome *outcome, Progress *progress)
 {
+    const Dataset *dataset = outcome->split->dataset;
     LimitedNotes bridges = {.progress = progress};
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i];
-        if (photo->state != STATE_LABELLED || photo->part != PART_NONE)
+        const Placement *placement = &outcome->split->placements[i];
+        if (photo->state != STATE_LABELLED || placement->part != PART_NONE)
             continue;
-        outcome->left_out[left_out[i]]++;
-        if (left_out[i] == LEFT_BRIDGE)
+        outcome->left_out[placement->left_out]++;
+        if (placement->left_out == LEFT_BRIDGE)
             limited_note(&bridges,
                          "%s is left out of the split: it belongs with photos of two "
                          "parts or folds, and would leak between them",
@@ -141,7 +164,7 @@ static void count_left_out(const Dataset *dataset, const LeftOut *left_out, Spli
 }
 
 // Whoever sorted photos into train and test may well expect cit to follow that.
-static void note_own_folders(const Db *db, const Dataset *dataset, Progress *progress)
+static void note_own_folders(const Dataset *dataset, Progress *progress)
 {
     const size_t common = folders_in_common(dataset);
     unsigned parts = 0;
@@ -153,7 +176,7 @@ static void note_own_folders(const Db *db, const Dataset *dataset, Progress *pro
     if (__builtin_popcount(parts) < 2)
         return;
     g_autofree char *stored = common ? g_strndup(dataset->photos[0].path, common) : g_strdup(".");
-    g_autofree char *above = db_file_path(db, stored), *word = shell_word(above);
+    g_autofree char *above = db_file_path(dataset->db, stored), *word = shell_word(above);
     progress_note(progress,
                   "This split ignores the folders named train, val or test. To follow them: "
                   "`cit-split --new --from %s`",
@@ -161,52 +184,55 @@ static void note_own_folders(const Db *db, const Dataset *dataset, Progress *pro
 }
 
 // A pick may have been converted or shrunk for labelling, and itself never labelled.
-static void extend_picks_to_near_copies(Dataset *dataset, const int *near)
+static void extend_picks_to_near_copies(Split *split, const int *near)
 {
-    for (int i = 0; i < dataset->photo_count; i++)
-        dataset->photos[near[i]].train_only |= dataset->photos[i].train_only;
-    for (int i = 0; i < dataset->photo_count; i++)
-        dataset->photos[i].train_only = dataset->photos[near[i]].train_only;
+    for (int i = 0; i < split->dataset->photo_count; i++)
+        split->placements[near[i]].train_only |= split->placements[i].train_only;
+    for (int i = 0; i < split->dataset->photo_count; i++)
+        split->placements[i].train_only = split->placements[near[i]].train_only;
 }
 
-static void note_picks(const Dataset *dataset, const SplitSettings *settings, Progress *progress)
+static void note_picks(const Split *split, Progress *progress)
 {
-    const int picks = count_train_only(dataset);
+    const SplitSettings *settings = &split->settings;
+    const int picks = count_train_only(split);
     int sizes[PART_COUNT] = {0}, held_out = 0;
-    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
-         photo++)
-        if (photo->state == STATE_LABELLED && photo->part != PART_NONE) {
-            sizes[photo->part]++;
-            held_out += photo->train_only && photo->part != PART_TRAIN;
+    for (int i = 0; i < split->dataset->photo_count; i++) {
+        const Placement *placement = &split->placements[i];
+        if (split->dataset->photos[i].state == STATE_LABELLED && placement->part != PART_NONE) {
+            sizes[placement->part]++;
+            held_out += placement->train_only && placement->part != PART_TRAIN;
         }
-    const double train_share = settings->sizes[PART_TRAIN] / sum_of(settings->sizes);
-    const int lacking = train_share > 0 ? (int)(picks / train_share) - sizes[PART_TRAIN] -
-                                              sizes[PART_VAL] - sizes[PART_TEST]
-                                        : 0;
+    }
+    const double train_fraction = settings->sizes[PART_TRAIN] / sum_of(settings->sizes);
+    const int lacking = train_fraction > 0 ? (int)(picks / train_fraction) - sizes[PART_TRAIN] -
+                                                 sizes[PART_VAL] - sizes[PART_TEST]
+                                           : 0;
     if (held_out)
         progress_note(progress,
-                      "Photos of val or test that were picked for a model's doubts, and so are no "
+                      "Photos of val or test that a model picked, and so are no "
                       "fair sample: %d.",
                       held_out);
     else if (lacking > 0)
         progress_note(progress,
-                      "With %s picked for a model's doubts in train only, val has %d "
-                      "and test %d. To fill those, label `cit-prelabel --next %d --random`.",
+                      "With %s that a model picked in train only, val has %d "
+                      "and test %d. To fill those, label `cit-prelabel --next %d`.",
                       counted(picks, "photo"), sizes[PART_VAL], sizes[PART_TEST], lacking);
 }
 
-static bool choose_settings(Db *db, Dataset *dataset, const SplitRequest *request,
-                            LeftOut *left_out, SplitOutcome *outcome, Error *error)
+// Keeps the current split, which `outcome` holds, or puts a new one in its place.
+static bool choose_settings(const SplitRequest *request, SplitOutcome *outcome, Error *error)
 {
-    outcome->is_new = request->replace || !dataset->split;
+    const Dataset *dataset = outcome->split->dataset;
+    outcome->is_new = request->replace || !outcome->split->id;
     if (!outcome->is_new) {
-        if (!db_load_split(db, dataset, &outcome->settings, left_out, error))
-            return false;
-        const char *option = differing_option(request, &outcome->settings);
+        const char *option = differing_option(request, &outcome->split->settings);
         return !option || fail_to_change(option, error);
     }
-    outcome->settings = settings_for(request);
-    dataset_drop_split(dataset);
+    split_free(outcome->split);
+    outcome->split = split_new(dataset);
+    g_free(outcome->split->settings.group_by);
+    outcome->split->settings = settings_for(request);
     bool labelled = false;
     for (int i = 0; i < dataset->photo_count; i++)
         labelled |= dataset->photos[i].state == STATE_LABELLED;
@@ -214,47 +240,40 @@ static bool choose_settings(Db *db, Dataset *dataset, const SplitRequest *reques
                                    "`cit-status` names the next step");
 }
 
-static bool find_groups(Dataset *dataset, LeftOut *left_out, SplitOutcome *outcome,
-                        Progress *progress, Error *error)
+static bool find_groups(SplitOutcome *outcome, Progress *progress, Error *error)
 {
-    const SplitSettings *settings = &outcome->settings;
-    g_auto(Duplicates) copies = duplicates_stored_or_found(dataset);
-    extend_picks_to_near_copies(dataset, copies.near);
-    if (!grouping_find(dataset, copies.exact, copies.near, settings->group_by, &outcome->grouping,
-                       progress, error))
+    Split *split = outcome->split;
+    g_auto(Duplicates) duplicates = duplicates_stored_or_found(split);
+    extend_picks_to_near_copies(split, duplicates.near);
+    const GroupingRequest request = {split, &duplicates, .rules = split->settings.group_by};
+    if (!grouping_find(&request, &outcome->grouping, progress, error))
         return false;
-    if (!outcome->is_new || settings->method == SPLIT_FROM_USER)
+    if (!outcome->is_new || split->settings.method == SPLIT_FROM_USER)
         return true;
-    if (!stretches_cut(dataset, copies.exact, copies.near, settings, &outcome->grouping, error))
-        return false;
-    for (int i = 0; i < dataset->photo_count; i++)
-        left_out[i] = dataset->photos[i].at_cut ? LEFT_CUT : left_out[i];
-    return true;
+    return stretches_cut(split, &duplicates, &outcome->grouping, error);
 }
 
-bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutcome *outcome,
+bool split_run(const Dataset *dataset, const SplitRequest *request, SplitOutcome *outcome,
                Progress *progress, Error *error)
 {
-    const int count = dataset->photo_count;
-    const int64_t old_split = dataset->split;
-    g_autofree LeftOut *left_out = g_new0(LeftOut, count);
-    if (!choose_settings(db, dataset, request, left_out, outcome, error))
+    outcome->split = split_load(dataset, 0, error);
+    if (!outcome->split)
         return false;
-    g_autofree LeftOut *was_left = g_memdup2(left_out, count * sizeof *left_out);
-    g_autofree bool *was_placed = g_new0(bool, count);
-    for (int i = 0; i < count; i++)
-        was_placed[i] = dataset->photos[i].part != PART_NONE;
-    if (request->from &&
-        !follow_lists(db, dataset, request->from, left_out, outcome, progress, error))
+    const int64_t old_id = outcome->split->id;
+    if (!choose_settings(request, outcome, error))
         return false;
-    if (!find_groups(dataset, left_out, outcome, progress, error) ||
-        !place_photos(dataset, &outcome->grouping, &outcome->settings, left_out, error) ||
-        !store(db, dataset, old_split, was_placed, was_left, left_out, outcome, error))
+    g_autofree Placement *before =
+        g_memdup2(outcome->split->placements, dataset->photo_count * sizeof *before);
+    if (request->from && !follow_lists(request->from, outcome, progress, error))
         return false;
-    count_left_out(dataset, left_out, outcome, progress);
-    note_picks(dataset, &outcome->settings, progress);
+    if (!find_groups(outcome, progress, error) ||
+        !place_photos(outcome->split, &outcome->grouping, error) ||
+        !store(old_id, before, outcome, error))
+        return false;
+    count_left_out(outcome, progress);
+    note_picks(outcome->split, progress);
     if (outcome->is_new && !request->from)
-        note_own_folders(db, dataset, progress);
+        note_own_folders(dataset, progress);
     return true;
 }
 
@@ -271,20 +290,13 @@ static bool check_enough_photos(const Dataset *dataset, Error *error)
                 counted(labelled, "labelled photo"));
 }
 
-bool split_update(Db *db, Dataset *dataset, Progress *progress, Error *error)
+bool split_update(const Dataset *dataset, Progress *progress, Error *error)
 {
-    g_auto(SplitSettings) settings = {0};
-    g_autofree LeftOut *left_out = g_new0(LeftOut, dataset->photo_count);
-    if (!db_load_split(db, dataset, &settings, left_out, error))
+    g_autoptr(Split) current = split_load(dataset, 0, error);
+    if (!current || (!current->id && !check_enough_photos(dataset, error)))
         return false;
-    bool waiting = !dataset->split;
-    for (int i = 0; i < dataset->photo_count; i++)
-        waiting |= photo_awaits_part(&dataset->photos[i], left_out[i]);
-    if (!waiting)
-        return true;
     g_auto(SplitOutcome) outcome = {0};
-    if ((!dataset->split && !check_enough_photos(dataset, error)) ||
-        !split_run(db, dataset, &(SplitRequest){0}, &outcome, progress, error))
+    if (!split_run(dataset, &(SplitRequest){0}, &outcome, progress, error))
         return false;
     if (outcome.is_new && outcome.left_out[LEFT_CUT])
         progress_note(progress, "Cut a long video into stretches, and left out %s between them",

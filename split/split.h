@@ -1,12 +1,11 @@
-// Makes a dataset's split and keeps it up to date. `dataset` is a snapshot with its subsets, and
-// is updated in place; after a failure its parts are not to be used.
+// Makes a dataset's split and keeps it up to date. The dataset has its labelled photos' subsets.
 #pragma once
 
 #include "split/place.h"
 
-// What any command that needs a split calls: makes the default one if there is none, and places
-// photos that are new since. Notes what it did, and costs nothing when there is nothing to do.
-bool split_update(Db *db, Dataset *dataset, Progress *progress, Error *error);
+// For a job that needs a split: makes the default one if there is none, or else places the photos
+// that are new since. Notes what it did.
+bool split_update(const Dataset *dataset, Progress *progress, Error *error);
 
 // What the user asked for. Whatever is zero or NULL follows the current split, or the defaults.
 typedef struct {
@@ -20,8 +19,13 @@ typedef struct {
     bool replace; // start a new split, from the defaults
 } SplitRequest;
 
+enum { MOST_FOLDS = 100 };
+
+// What can be checked without the dataset.
+bool split_check(const SplitRequest *request, Error *error);
+
 typedef struct {
-    SplitSettings settings;
+    Split *split;
     Grouping grouping;
     bool is_new;
     int placed;               // by this call
@@ -34,5 +38,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SplitOutcome, split_outcome_clear)
 
 // Fails, changing nothing, if the request differs from the current split and does not replace it.
 // `outcome` starts zeroed, and the caller clears it.
-bool split_run(Db *db, Dataset *dataset, const SplitRequest *request, SplitOutcome *outcome,
+bool split_run(const Dataset *dataset, const SplitRequest *request, SplitOutcome *outcome,
                Progress *progress, Error *error);

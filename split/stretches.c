@@ -5,19 +5,20 @@
 #include "split/assign.h"
 #include "split/neighbours.h"
 
-// A part may lie this far from its wanted share of the photos before a video is cut.
+// A part may lie this far from its wanted fraction of the photos before a video is cut.
 #define ALLOWED_MISS 0.15
 
 enum { FEWEST_FRAMES = 12, MOST_LOST_FRAMES = 3, MOST_WIDENING = 16 };
 
-// The largest difference between a part's share and the wanted one; 1 if one would be empty.
-static double miss_of(const Dataset *dataset, const Grouping *grouping,
-                      const SplitSettings *settings)
+// The largest difference between a part's fraction and the wanted one; 1 if one would be empty.
+static double miss_of(const Split *split, const Grouping *grouping)
 {
+    const Dataset *dataset = split->dataset;
+    const SplitSettings *settings = &split->settings;
     g_autofree SplitItem *items = g_new(SplitItem, dataset->photo_count + 1);
     int count = 0, sizes[PART_COUNT] = {0};
     for (int i = 0; i < dataset->photo_count; i++)
-        if (dataset->photos[i].state == STATE_LABELLED && !dataset->photos[i].at_cut)
+        if (dataset->photos[i].state == STATE_LABELLED && !is_at_cut(split, i))
             items[count++] = (SplitItem){.group = grouping->group[i], .part = NO_PART};
     const double *wanted = settings->sizes;
     assign_parts(items, count, wanted, PART_COUNT, 0);
@@ -25,9 +26,9 @@ static double miss_of(const Dataset *dataset, const Grouping *grouping,
         sizes[items[i].part]++;
     double miss = grouping->count < settings->folds + (wanted[PART_TEST] > 0);
     for (Part part = 0; part < PART_COUNT; part++) {
-        const double share = wanted[part] / (wanted[0] + wanted[1] + wanted[2]);
-        miss =
-            fmax(miss, share > 0 && !sizes[part] ? 1 : fabs((double)sizes[part] / count - share));
+        const double fraction = wanted[part] / (wanted[0] + wanted[1] + wanted[2]);
+        miss = fmax(
+            miss, fraction > 0 && !sizes[part] ? 1 : fabs((double)sizes[part] / count - fraction));
     }
     return miss;
 }
@@ -42,23 +43,24 @@ static int by_time_and_name(const void *left, const void *right)
 }
 
 typedef struct {
-    Dataset *dataset;
-    Photo **frames; // in order
+    Split *split;
+    const Photo **frames; // in order
     int count, labelled;
 } Video;
 
 // The chain of overlaps with the most labelled photos. The caller frees `frames`.
-static Video longest_video(Dataset *dataset, const int *overlap)
+static Video longest_video(Split *split, const int *overlap)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree int *labelled = g_new0(int, dataset->photo_count + 1);
     int leader = 0;
     for (int i = 0; i < dataset->photo_count; i++) {
         labelled[overlap[i]] += dataset->photos[i].state == STATE_LABELLED;
         leader = labelled[overlap[i]] > labelled[leader] ? overlap[i] : leader;
     }
-    Video video = {dataset, g_new(Photo *, dataset->photo_count + 1), 0, labelled[leader]};
+    Video video = {split, g_new(const Photo *, dataset->photo_count + 1), 0, labelled[leader]};
     for (int i = 0; i < dataset->photo_count; i++)
-        if (overlap[i] == leader && !dataset->photos[i].at_cut)
+        if (overlap[i] == leader && !is_at_cut(split, i))
             video.frames[video.count++] = &dataset->photos[i];
     qsort(video.frames, (size_t)video.count, sizeof(Photo *), by_time_and_name);
     return video;
@@ -66,8 +68,8 @@ static Video longest_video(Dataset *dataset, const int *overlap)
 
 static bool motion_between(const Video *video, int from, int to, Motion *motion)
 {
-    g_autoptr(PhotoView) a = view_load(video->dataset, video->frames[from]);
-    g_autoptr(PhotoView) b = view_load(video->dataset, video->frames[to]);
+    g_autoptr(PhotoView) a = view_load(video->split->dataset, video->frames[from]);
+    g_autoptr(PhotoView) b = view_load(video->split->dataset, video->frames[to]);
     if (!a || !b)
         return false;
     view_prepare(a);
@@ -134,6 +136,12 @@ static GArray *stretch_weights(const SplitSettings *settings)
     return weights;
 }
 
+static void mark_frame(const Video *video, int frame, LeftOut left_out)
+{
+    video->split->placements[video->frames[frame] - video->split->dataset->photos].left_out =
+        left_out;
+}
+
 // False, marking nothing, if the video is too short: the gaps would take half of it.
 static bool mark_gaps(const Video *video, const GArray *weights, int widening)
 {
@@ -151,35 +159,36 @@ static bool mark_gaps(const Video *video, const GArray *weights, int widening)
     }
     for (int cut = 0; cut < cuts; cut++)
         for (int frame = bounds[2 * cut]; frame < bounds[2 * cut + 1]; frame++)
-            video->frames[frame]->at_cut = true;
+            mark_frame(video, frame, LEFT_CUT);
     return true;
 }
 
-static void mark_near_copies(Dataset *dataset, const int *near)
+static void mark_near_copies(Split *split, const int *near)
 {
-    for (int i = 0; i < dataset->photo_count; i++)
-        dataset->photos[near[i]].at_cut |= dataset->photos[i].at_cut;
-    for (int i = 0; i < dataset->photo_count; i++)
-        dataset->photos[i].at_cut = dataset->photos[near[i]].at_cut;
+    for (int i = 0; i < split->dataset->photo_count; i++)
+        if (is_at_cut(split, i))
+            split->placements[near[i]].left_out = LEFT_CUT;
+    for (int i = 0; i < split->dataset->photo_count; i++)
+        split->placements[i].left_out = split->placements[near[i]].left_out;
 }
 
 // Stretches may still be joined, as the rows of one photo's tiles are; wider gaps are tried then.
 // `miss` gets smaller only if a cut was made.
-static bool cut_longest(Dataset *dataset, const int *exact, const int *near,
-                        const SplitSettings *settings, Grouping *grouping, double *miss,
-                        Error *error)
+static bool cut_longest(Split *split, const Duplicates *duplicates, Grouping *grouping,
+                        double *miss, Error *error)
 {
-    const Video video = longest_video(dataset, grouping->overlap);
-    g_autofree Photo **frames = video.frames;
-    g_autoptr(GArray) weights = stretch_weights(settings);
+    const Video video = longest_video(split, grouping->overlap);
+    G_GNUC_UNUSED g_autofree const Photo **frames = video.frames;
+    g_autoptr(GArray) weights = stretch_weights(&split->settings);
+    const GroupingRequest request = {split, duplicates, .rules = split->settings.group_by};
     for (int widening = 1; video.labelled >= FEWEST_FRAMES && widening <= MOST_WIDENING &&
                            mark_gaps(&video, weights, widening);
          widening *= 2) {
-        mark_near_copies(dataset, near);
+        mark_near_copies(split, duplicates->near);
         g_auto(Grouping) tried = {0};
-        if (!grouping_find(dataset, exact, near, settings->group_by, &tried, NULL, error))
+        if (!grouping_find(&request, &tried, NULL, error))
             return false;
-        const double now = miss_of(dataset, &tried, settings);
+        const double now = miss_of(split, &tried);
         if (tried.count >= grouping->count + (int)weights->len - 1 && now < *miss) {
             grouping_clear(grouping);
             *grouping = tried;
@@ -188,20 +197,19 @@ static bool cut_longest(Dataset *dataset, const int *exact, const int *near,
             return true;
         }
         for (int i = 0; i < video.count; i++)
-            frames[i]->at_cut = false;
+            mark_frame(&video, i, LEFT_IN);
     }
-    return thumbnails_ok(dataset, error);
+    return thumbnails_ok(split->dataset, error);
 }
 
-bool stretches_cut(Dataset *dataset, const int *exact, const int *near,
-                   const SplitSettings *settings, Grouping *grouping, Error *error)
+bool stretches_cut(Split *split, const Duplicates *duplicates, Grouping *grouping, Error *error)
 {
     if (!grouping->overlap || grouping->largest < FEWEST_FRAMES)
         return true;
-    double miss = miss_of(dataset, grouping, settings);
+    double miss = miss_of(split, grouping);
     for (double before = INFINITY; miss > ALLOWED_MISS && miss < before;) {
         before = miss;
-        if (!cut_longest(dataset, exact, near, settings, grouping, &miss, error))
+        if (!cut_longest(split, duplicates, grouping, &miss, error))
             return false;
     }
     return true;

@@ -4,8 +4,7 @@
 #include "db/splits.h"
 #include "split/groups.h"
 
-// For a new split. Where whole groups cannot come near the wanted sizes, it marks as `at_cut` the
+// For a new split. Where whole groups cannot come near the wanted sizes, it leaves out the
 // frames between two stretches of a long video, so that the stretches share no fruit, and finds
 // `grouping` again.
-bool stretches_cut(Dataset *dataset, const int *exact, const int *near,
-                   const SplitSettings *settings, Grouping *grouping, Error *error);
+bool stretches_cut(Split *split, const Duplicates *duplicates, Grouping *grouping, Error *error);

@@ -1,9 +1,9 @@
 // Takes pre-labels, and labels that are in progress, as a person's finished ones.
 #include "annotate/prelabel/prelabel_file.h"
+#include "annotate/prelabel/steps.h"
 #include "base/parallel.h"
 #include "db/prelabels.h"
 #include "ingest/ingest.h"
-#include "annotate/prelabel/steps.h"
 
 #include <unistd.h>
 
@@ -22,7 +22,7 @@ bool prelabel_accept(const PrelabelRequest *request, Prelabelling *job, Progress
         return false;
     job->drafts = drafts_new();
     for (guint i = 0; i < photos->len; i++) {
-        Photo *photo = photos->pdata[i];
+        const Photo *photo = photos->pdata[i];
         if (photo_awaits_acceptance(photo))
             g_array_append_vals(job->drafts,
                                 &(Draft){photo, g_strdup(photo->label_path),

@@ -72,11 +72,7 @@ static char *link_drafts(const Prelabelling *job, const GPtrArray *drafts, Error
     for (guint i = 0; i < drafts->len; i++) {
         const Draft *draft = drafts->pdata[i];
         g_autofree char *own = path_stem(draft->photo->path);
-        g_autofree char *stem = g_strdup(own);
-        for (int number = 2; !g_hash_table_add(stems, g_ascii_strdown(stem, -1)); number++) {
-            g_free(stem);
-            stem = g_strdup_printf("%s-%d", own, number);
-        }
+        g_autofree char *stem = name_claim(stems, own);
         g_autofree char *photo = g_strconcat(stem, ".", path_extension(draft->photo->path), NULL);
         g_autofree char *labels = g_strconcat(stem, ".xml", NULL);
         if (!link_file(draft->photo->file, folder, photo, error) ||

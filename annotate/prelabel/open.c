@@ -1,10 +1,11 @@
 // Opens the dataset with the photos that cit-prelabel was pointed at in it.
+#include "dataset/open.h"
+#include "annotate/prelabel/steps.h"
 #include "base/files.h"
+#include "base/paths.h"
+#include "dataset/photo_paths.h"
 #include "ingest/ingest.h"
 #include "ingest/scan.h"
-#include "dataset/photo_paths.h"
-#include "annotate/prelabel/steps.h"
-#include "dataset/open.h"
 
 // The stored paths of the folders that the dataset knows; none without one. The caller unrefs them.
 static GHashTable *known_places(Db *db, Error *error)
@@ -56,8 +57,11 @@ static bool ingest_unknown_paths(const PrelabelRequest *request, Progress *progr
         return false;
     if (!*photos && !(db && request->out))
         return true;
-    if ((request->out && !folder_make(request->out, error)) ||
-        (!db && !(db = db_open(request->db_path, DB_CREATE, error))))
+    if (request->out && !folder_make(request->out, error))
+        return false;
+    if (!db)
+        db = db_open(request->db_path, DB_CREATE, error);
+    if (!db)
         return false;
     const IngestRequest more = {photos, .labels = (const char *const[]){request->out, NULL}};
     IngestChanges changes;
@@ -87,7 +91,7 @@ GPtrArray *prelabel_open(const PrelabelRequest *request, bool ingests_paths, Pre
         return NULL;
     if (ingests_paths && !name_unread_files(request->paths, job, progress, error))
         return NULL;
-    job->db = refresh_open(request->db_path, progress, error);
-    job->dataset = job->db ? dataset_load(job->db, error) : NULL;
+    job->db = dataset_open(request->db_path, progress, error);
+    job->dataset = job->db ? dataset_load(job->db, LOAD_LABELS, progress, error) : NULL;
     return job->dataset ? photos_at(job->db, job->dataset, request->paths, error) : NULL;
 }

@@ -1,48 +1,50 @@
-// Narrows the drafts to those most worth labelling.
+// Narrows the drafts to the photos to label next.
 #include "annotate/prelabel/sampling.h"
-#include "occlusion/folders.h"
+#include "annotate/prelabel/steps.h"
 #include "base/note_limit.h"
 #include "base/parallel.h"
 #include "db/splits.h"
 #include "ingest/duplicates.h"
-#include "annotate/prelabel/steps.h"
 #include "split/groups.h"
 
-// The groups that the split would make if the drafts were labelled.
-static bool find_groups(const Prelabelling *job, const Duplicates *duplicates, Grouping *grouping,
-                        Error *error)
+// By photo: whether it would share a group with val or test once the drafts were labelled.
+static bool *find_held_out(const Prelabelling *job, const Duplicates *duplicates, Error *error)
 {
     const Dataset *dataset = job->dataset;
-    g_auto(SplitSettings) settings = {0};
-    g_autofree LeftOut *left_out = g_new0(LeftOut, dataset->photo_count);
-    if (!db_load_split(job->db, dataset, &settings, left_out, error))
-        return false;
-    g_autofree Photo *photos = g_memdup2(dataset->photos, dataset->photo_count * sizeof *photos);
+    g_autoptr(Split) split = split_load(dataset, 0, error);
+    if (!split)
+        return NULL;
+    g_autofree bool *drafted = g_new0(bool, dataset->photo_count);
     for (guint i = 0; i < job->drafts->len; i++)
-        photos[g_array_index(job->drafts, Draft, i).photo - dataset->photos].state = STATE_LABELLED;
-    Dataset labelled = *dataset;
-    labelled.photos = photos;
-    return grouping_find(&labelled, duplicates->exact, duplicates->near,
-                         settings.group_by ? settings.group_by : "", grouping, NULL, error);
+        drafted[g_array_index(job->drafts, Draft, i).photo - dataset->photos] = true;
+    const GroupingRequest request = {split, duplicates, split->settings.group_by, drafted};
+    g_auto(Grouping) grouping = {0};
+    if (!grouping_find(&request, &grouping, NULL, error))
+        return NULL;
+    g_autofree bool *by_group = g_new0(bool, dataset->photo_count);
+    for (int i = 0; i < dataset->photo_count; i++)
+        by_group[grouping.group[i]] |= split->placements[i].part > PART_TRAIN;
+    bool *held_out = g_new(bool, dataset->photo_count);
+    for (int i = 0; i < dataset->photo_count; i++)
+        held_out[i] = by_group[grouping.group[i]];
+    return held_out;
 }
 
-// Drops earlier picks that still have their pre-labels. A pick for doubt joins train, so it must
-// not belong with a photo of val or test.
-static void drop_unfit(Prelabelling *job, const int *group, bool for_train, Progress *progress)
+// Drops earlier picks that still have their pre-labels. `held_out` is given for picks that join
+// train only, which must not belong with val or test.
+static void drop_unfit(Prelabelling *job, const bool *held_out, Progress *progress)
 {
     const Dataset *dataset = job->dataset;
-    g_autofree bool *held_out = g_new0(bool, dataset->photo_count);
     int waiting = 0;
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i];
-        held_out[group[i]] |= for_train && (photo->part == PART_VAL || photo->part == PART_TEST);
         waiting += photo->pick_round && photo_awaits_acceptance(photo);
     }
     g_autoptr(GArray) fit = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint i = 0; i < job->drafts->len; i++) {
         const Photo *photo = g_array_index(job->drafts, Draft, i).photo;
-        if (!(photo->pick_round && photo->revision) && !held_out[group[photo - dataset->photos]] &&
-            (for_train || !photo->train_only))
+        const bool barred = held_out ? held_out[photo - dataset->photos] : photo->train_only;
+        if (!(photo->pick_round && photo->revision) && !barred)
             g_array_append_val(fit, i);
     }
     prelabel_keep_drafts(job, fit);
@@ -55,7 +57,7 @@ static void drop_unfit(Prelabelling *job, const int *group, bool for_train, Prog
 
 typedef struct {
     const Prelabelling *job;
-    OcclusionJudge *judge;
+    OcclusionEstimator *estimator;
     Subset subset;
     Candidate *candidates;
     LimitedNotes unread;
@@ -66,8 +68,8 @@ static bool weigh_candidate(void *context, int index, Error *error)
 {
     Weighing *weighing = context;
     const Prelabelling *job = weighing->job;
-    if (!next_weigh_subset(weighing->judge, &weighing->candidates[index], job->chosen.threshold,
-                           weighing->subset, job->dataset->settings, error)) {
+    if (!candidate_weigh(weighing->estimator, &weighing->candidates[index], job->chosen.threshold,
+                         weighing->subset, job->dataset->settings, error)) {
 #pragma omp critical
         limited_note(&weighing->unread, "Set aside %s", error->message);
     }
@@ -77,13 +79,12 @@ static bool weigh_candidate(void *context, int index, Error *error)
 static bool weigh_subset(Prelabelling *job, Subset subset, Candidate *candidates,
                          Progress *progress, Error *error)
 {
-    g_autoptr(OcclusionJudge) judge = occlusion_judge_new(error);
-    if (!judge)
+    g_autoptr(OcclusionEstimator) estimator = occlusion_estimator_new(error);
+    if (!estimator)
         return false;
-    folders_give_subsets(job->dataset);
-    Weighing weighing = {job, judge, subset, candidates, {.progress = progress}};
+    Weighing weighing = {job, estimator, subset, candidates, {.progress = progress}};
     const bool weighed = parallel_run(weigh_candidate, &weighing, (int)job->drafts->len,
-                                      "Guessing subsets", progress, error);
+                                      "Predicting subsets", progress, error);
     limited_notes_end(&weighing.unread);
     job->set_aside += weighing.unread.count;
     return weighed;
@@ -92,36 +93,32 @@ static bool weigh_subset(Prelabelling *job, Subset subset, Candidate *candidates
 bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *device,
                    Progress *progress, Error *error)
 {
-    const bool by_doubt = !request->at_random, by_subset = request->subset != SUBSET_NONE;
+    const bool by_subset = request->subset != SUBSET_NONE,
+               train_only = picks_join_train_only(request);
     g_auto(Duplicates) duplicates = duplicates_find(job->dataset);
-    g_auto(Grouping) grouping = {0};
-    if (!find_groups(job, &duplicates, &grouping, error))
+    g_autofree bool *held_out = train_only ? find_held_out(job, &duplicates, error) : NULL;
+    if (train_only && !held_out)
         return false;
-    drop_unfit(job, grouping.group, by_doubt, progress);
-    if ((by_doubt || by_subset) &&
-        !prelabel_detect(job, device,
-                         (DetectOptions){DETECT_FOR_COUNTING,
-                                         .threshold = DOUBTFUL_FROM * job->chosen.threshold},
-                         progress, error))
+    drop_unfit(job, held_out, progress);
+    const DetectOptions options = {DETECT_FOR_COUNTING,
+                                   .threshold = LOWEST_SCORE_FRACTION * job->chosen.threshold};
+    if (by_subset && !prelabel_detect(job, device, options, progress, error))
         return false;
 
     const int count = (int)job->drafts->len;
     Draft *drafts = (Draft *)job->drafts->data;
     g_autofree Candidate *candidates = g_new(Candidate, count + 1);
     for (int i = 0; i < count; i++)
-        candidates[i] = (Candidate){drafts[i].photo, drafts[i].found,
-                                    next_doubt(drafts[i].found, job->chosen.threshold), !by_subset};
+        candidates[i] = (Candidate){drafts[i].photo, drafts[i].found, !by_subset};
     if (by_subset && !weigh_subset(job, request->subset, candidates, progress, error))
         return false;
-    const Picking picking = {job->dataset,          duplicates.near,    grouping.group,
-                             job->chosen.threshold, request->at_random, request->seed};
-    g_autoptr(GPtrArray) picks = next_pick(&picking, candidates, count, request->next);
+    g_autoptr(GPtrArray) picks = candidates_sample(job->dataset, duplicates.near, candidates, count,
+                                                   request->next, request->seed);
 
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint rank = 0; rank < picks->len; rank++) {
         const Candidate *pick = picks->pdata[rank];
         const guint i = (guint)(pick - candidates);
-        drafts[i].doubt = by_doubt ? pick->doubt : NAN;
         drafts[i].likelihood = by_subset ? pick->likelihood : NAN;
         g_array_append_val(order, i);
     }
@@ -130,7 +127,7 @@ bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *de
         progress_note(progress,
                       "Picked %u of the %d. A photo is passed over if it is labelled, picked or "
                       "nearly a copy of one that is%s%s.",
-                      picks->len, request->next, by_doubt ? ", or belongs with val or test" : "",
+                      picks->len, request->next, train_only ? ", or belongs with val or test" : "",
                       by_subset ? ", or shows no sign of that subset" : "");
     return true;
 }

@@ -1,10 +1,10 @@
 // Decides which photos get a pre-label, and where each one's file goes.
 #include "annotate/prelabel/prelabel_file.h"
+#include "annotate/prelabel/steps.h"
 #include "base/note_limit.h"
 #include "base/paths.h"
 #include "ingest/file_kind.h"
 #include "ingest/pairing.h"
-#include "annotate/prelabel/steps.h"
 #include "split/given.h"
 
 #include <errno.h>
@@ -22,7 +22,7 @@ static bool awaits_labels(const Photo *photo)
 }
 
 // Whether any of `photos` that awaits labels shares its stem with another of the dataset.
-static bool any_has_namesake(const Dataset *dataset, const GPtrArray *photos)
+static bool any_stem_is_shared(const Dataset *dataset, const GPtrArray *photos)
 {
     g_autoptr(GHashTable) stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -88,15 +88,15 @@ static bool *find_touched(const Prelabelling *job, const GPtrArray *photos)
         g_autofree char *file = db_file_path(job->db, photo->label_path);
         touched[i] = prelabel_file_examine(file) == PRELABEL_NOT_OURS;
         for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count; fruit++)
-            for (int kind = 0; kind < SHARE_KINDS; kind++)
+            for (int kind = 0; kind < FRACTION_KINDS; kind++)
                 touched[i] |= !isnan(fruit->given[kind]) || fruit->flags[kind] != FLAG_UNSET;
     }
     return touched;
 }
 
 // `claims` leads from each path that is taken to its photo.
-static void add_draft(Prelabelling *job, Photo *photo, const Layout *layout, GHashTable *claims,
-                      LimitedNotes *notes)
+static void add_draft(Prelabelling *job, const Photo *photo, const Layout *layout,
+                      GHashTable *claims, LimitedNotes *notes)
 {
     g_autofree char *path = path_for(layout, photo);
     g_autofree char *file = db_file_path(job->db, path);
@@ -112,8 +112,10 @@ static void add_draft(Prelabelling *job, Photo *photo, const Layout *layout, GHa
         job->set_aside++;
         return;
     }
-    g_hash_table_insert(claims, path, photo);
-    const Draft draft = {photo, g_steal_pointer(&path), g_steal_pointer(&file), .doubt = NAN,
+    g_hash_table_insert(claims, path, (Photo *)photo);
+    const Draft draft = {.photo = photo,
+                         .path = g_steal_pointer(&path),
+                         .file = g_steal_pointer(&file),
                          .likelihood = NAN};
     g_array_append_val(job->drafts, draft);
 }
@@ -122,7 +124,7 @@ bool prelabel_place(const PrelabelRequest *request, Prelabelling *job, const GPt
                     Progress *progress, Error *error)
 {
     g_autofree char *out = request->out ? db_stored_path(job->db, request->out) : NULL;
-    const Layout layout = {out, out && any_has_namesake(job->dataset, photos),
+    const Layout layout = {out, out && any_stem_is_shared(job->dataset, photos),
                            folders_in_common(job->dataset)};
     g_autofree bool *touched = find_touched(job, photos);
     g_autoptr(GHashTable) claims = g_hash_table_new(g_str_hash, g_str_equal);
@@ -131,7 +133,7 @@ bool prelabel_place(const PrelabelRequest *request, Prelabelling *job, const GPt
     bool only_xml = true; // a COCO file may hold people's labels too
     job->drafts = drafts_new();
     for (guint i = 0; i < photos->len; i++) {
-        Photo *photo = photos->pdata[i];
+        const Photo *photo = photos->pdata[i];
         if (touched[i])
             limited_note(&left_alone, "%s keeps its earlier pre-label", photo->file);
         only_xml &= !touched[i] || file_kind(photo->label_path) == FILE_XML;

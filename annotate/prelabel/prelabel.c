@@ -1,11 +1,11 @@
 #include "annotate/prelabel/prelabel_file.h"
+#include "annotate/prelabel/steps.h"
 #include "base/parallel.h"
 #include "db/prelabels.h"
 #include "formats/class_name.h"
 #include "formats/marker_list.h"
 #include "ingest/ingest.h"
 #include "model/detect/files.h"
-#include "annotate/prelabel/steps.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -129,9 +129,11 @@ static bool write_draft(void *context, int index, Error *error)
     Draft *draft = &g_array_index(job->drafts, Draft, index);
     const Photo *photo = draft->photo;
     g_autofree char *whole = g_canonicalize_filename(photo->file, NULL);
-    g_autoptr(GBytes) text =
-        prelabel_text((PhotoToWrite){whole, photo->width, photo->height, .model = job->chosen.name},
-                      draft->found, draft->classes);
+    g_autoptr(GBytes) text = prelabel_text((PhotoToWrite){.path = whole,
+                                                          .width = photo->width,
+                                                          .height = photo->height,
+                                                          .model = job->chosen.name},
+                                           draft->found, draft->classes);
     const bool moves = photo->revision && !g_str_equal(photo->label_path, draft->path);
     g_autofree char *old = moves ? db_file_path(job->db, photo->label_path) : NULL;
     if (prelabel_file_examine(draft->file) == PRELABEL_NOT_OURS ||
@@ -155,13 +157,14 @@ static void keep_written(Prelabelling *job, Progress *progress)
     prelabel_keep_drafts(job, written);
 }
 
-static bool store_picks(Prelabelling *job, bool for_doubt, Error *error)
+static bool store_picks(Prelabelling *job, bool train_only, Error *error)
 {
     if (!db_begin(job->db, error))
         return false;
     job->round = db_next_pick_round(job->db);
     for (guint i = 0; i < job->drafts->len; i++)
-        db_add_pick(job->db, g_array_index(job->drafts, Draft, i).photo->id, job->round, for_doubt);
+        db_add_pick(job->db, g_array_index(job->drafts, Draft, i).photo->id, job->round,
+                    train_only);
     return db_commit(job->db, error);
 }
 
@@ -209,12 +212,11 @@ static DetectOptions final_options(const Prelabelling *job)
                                job->drafts->len <= MOST_PHOTOS && megapixels <= MOST_MEGAPIXELS};
 }
 
-// With --next, most of the work is a plain look at all photos, unless the picks need none.
+// With --subset, most of the work is one pass over all photos.
 static double cpu_seconds(const PrelabelRequest *request, const Prelabelling *job)
 {
     g_autoptr(GPtrArray) files = draft_files(job);
-    const bool picks_blindly = request->at_random && request->subset == SUBSET_NONE;
-    if (request->next && !picks_blindly)
+    if (request->subset != SUBSET_NONE)
         return detect_files_cpu_seconds(job->chosen.model, files, (DetectOptions){0});
     if (request->next)
         g_ptr_array_set_size(files, MIN(request->next, (int)files->len));
@@ -227,10 +229,14 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
     // A wrong device or model is refused before a dataset is made for it.
     g_autoptr(Device) device = NULL;
     DeviceChoice choice;
-    if (!device_parse(request->device, &choice, error) ||
-        (choice.kind != DEVICE_AUTO &&
-         !(device = device_open(request->device, PRECISION_AUTO, progress, error))) ||
-        !model_choose(request->db_path, &request->model, &job->chosen, progress, error))
+    if (!device_parse(request->device, &choice, error))
+        return false;
+    if (choice.kind != DEVICE_AUTO) {
+        device = device_open(request->device, PRECISION_AUTO, progress, error);
+        if (!device)
+            return false;
+    }
+    if (!model_choose(request->db_path, &request->model, &job->chosen, progress, error))
         return false;
     g_autoptr(GPtrArray) photos = prelabel_open(request, true, job, progress, error);
     if (!photos || !prelabel_place(request, job, photos, progress, error))
@@ -245,7 +251,9 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
         !prelabel_detect(job, device, final_options(job), progress, error))
         return false;
     // The round comes last: a run that fails before it has picked nothing, and can be repeated.
-    return job->drafts->len == 0 ||
-           (write_drafts(job, progress, error) &&
-            (!request->next || store_picks(job, !request->at_random, error)));
+    if (job->drafts->len == 0)
+        return true;
+    if (!write_drafts(job, progress, error))
+        return false;
+    return !request->next || store_picks(job, picks_join_train_only(request), error);
 }

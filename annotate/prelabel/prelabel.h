@@ -1,10 +1,23 @@
 // Writes a model's boxes as label files for a person to correct.
+//
+// formats/prelabel.h has the states of a photo, and what makes labels a pre-label. Nothing here
+// sets a state: this writes files, and ingest reads them.
+//
+// Invariants:
+//
+// (1) LabelImg drops whatever it does not know, so the marker is kept outside the file too. Each
+//     place that formats/marker.h names is enough alone.
+// (2) A file is replaced only if it is, byte for byte, what cit wrote. That is checked again just
+//     before writing, since a person may be labelling all the while.
+// (3) Once any file is written, the folder's list is saved and ingest runs, even after a failure.
+// (4) An acceptance goes into the file where cit may write it, and else into the dataset.
+// (5) A round of picks is stored last, so a failed command has picked nothing.
 #pragma once
 
 #include "db/dataset.h"
+#include "experiment/runs/weights.h"
 #include "formats/marker.h"
 #include "model/sample.h"
-#include "experiment/runs/weights.h"
 
 typedef struct {
     const char *db_path;
@@ -16,19 +29,25 @@ typedef struct {
 
     int next;      // how many photos to pick; 0 is all of them
     Subset subset; // that the picks should fall in, or SUBSET_NONE
-    bool at_random;
+    bool any_part; // picks of a subset may join val and test too
     uint64_t seed;
 } PrelabelRequest;
 
+// A model's choice of photos is no fair sample.
+static inline bool picks_join_train_only(const PrelabelRequest *request)
+{
+    return request->subset != SUBSET_NONE && !request->any_part;
+}
+
 // A photo, and the file that its pre-label goes to.
 typedef struct {
-    Photo *photo;
+    const Photo *photo;
     char *path, *file;          // as stored, and to open
     Detections found;           // as written
     const char *const *classes; // by their class_index; borrowed
     bool written;
-    Marker marker;            // once written
-    double doubt, likelihood; // why it was picked; NaN where that played no part
+    Marker marker;     // once written
+    double likelihood; // of the subset that it was picked for; else NaN
 } Draft;
 
 // An empty list of Drafts that owns their contents.

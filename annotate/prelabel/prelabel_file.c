@@ -67,15 +67,17 @@ static GBytes *text_of(const Labels *labels, bool verified)
         classes[i] = box->class_name;
     }
     g_autofree char *path = g_strconcat(labels->folder, "/", labels->file_name, NULL);
-    const PhotoToWrite photo = {path, (int)fmin(labels->width, G_MAXINT),
-                                (int)fmin(labels->height, G_MAXINT), .verified = verified,
+    const PhotoToWrite photo = {.path = path,
+                                .width = (int)fmin(labels->width, G_MAXINT),
+                                .height = (int)fmin(labels->height, G_MAXINT),
+                                .verified = verified,
                                 .model = labels->marked_model};
     return text_in_order(photo, (Detections){items, count}, classes,
                          verified ? marker_order_take_away : NULL);
 }
 
 // NULL unless the file is as cit wrote it. The marker covers only the boxes: a person may have
-// added a share or a comment.
+// added a fraction or a comment.
 static Labels *read_own_file(const char *file, bool or_verified)
 {
     g_autoptr(GBytes) bytes = file_read(file, MAX_LABEL_BYTES, &(Error){0});

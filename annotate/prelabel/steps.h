@@ -1,9 +1,9 @@
 // The steps of prelabel_run, in order.
 #pragma once
 
+#include "annotate/prelabel/prelabel.h"
 #include "model/detect/detector.h"
 #include "model/device.h"
-#include "annotate/prelabel/prelabel.h"
 
 // Fills `db` and `dataset`, and gives the Photo pointers at the request's paths. The caller unrefs
 // the array. With `ingests_paths`, photos that the dataset does not know join it first.
@@ -14,7 +14,7 @@ GPtrArray *prelabel_open(const PrelabelRequest *request, bool ingests_paths, Pre
 bool prelabel_place(const PrelabelRequest *request, Prelabelling *job, const GPtrArray *photos,
                     Progress *progress, Error *error);
 
-// Leaves in `drafts` only those most worth labelling, best first.
+// Leaves in `drafts` only the picks, in order.
 bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *device,
                    Progress *progress, Error *error);
 

@@ -18,21 +18,21 @@ static bool parse_box(json_t *item, Change *change, Error *error)
 {
     Labels *labels = change->labels;
     LabelBox box = label_box_blank();
-    json_t *from = NULL, *share = NULL;
+    json_t *from = NULL, *fraction = NULL;
     const char *name = NULL;
     int difficult = 0, shown = -1;
     json_error_t cause;
     if (json_unpack_ex(item, &cause, 0, "{ss sF sF sF sF s?b s?o s?o s?i}", "class", &name, "xmin",
                        &box.box.xmin, "ymin", &box.box.ymin, "xmax", &box.box.xmax, "ymax",
-                       &box.box.ymax, "difficult", &difficult, "from", &from, "occlusion", &share,
-                       "shown", &shown) != 0)
+                       &box.box.ymax, "difficult", &difficult, "from", &from, "occlusion",
+                       &fraction, "shown", &shown) != 0)
         return fail(error, "a box cannot be read: %s", cause.text);
     box.difficult = difficult;
-    if (share && !json_is_null(share)) {
-        const double value = json_is_number(share) ? json_number_value(share) : -1;
+    if (fraction && !json_is_null(fraction)) {
+        const double value = json_is_number(fraction) ? json_number_value(fraction) : -1;
         if (value < 0 || value > 1)
-            return fail(error, "a box's occlusion is a share from 0 to 1, or null");
-        box.shares[SHARE_OCCLUSION] = value;
+            return fail(error, "a box's occlusion is a fraction from 0 to 1, or null");
+        box.fractions[FRACTION_OCCLUSION] = value;
     }
     const bool is_new = !from || json_is_null(from);
     const json_int_t place = json_is_integer(from) ? json_integer_value(from) : -1;
@@ -89,12 +89,12 @@ typedef struct {
     PhotoInfo picture;   // that the file's boxes lie on, and how the upright one turns into it
 } Canvas;
 
-static Canvas canvas_of(const Sheet *sheet)
+static Canvas canvas_of(const LabelState *state)
 {
-    const ReviewPhoto *photo = sheet->photo;
+    const ReviewPhoto *photo = state->photo;
     const PhotoInfo *info = &photo->info;
     g_autoptr(Labels) now =
-        sheet->xml && photo->record.revision ? read_voc(sheet->xml, &(Error){0}) : NULL;
+        state->xml && photo->record.revision ? read_voc(state->xml, &(Error){0}) : NULL;
     const LabelFrame shown = now ? labels_frame(now, info) : FRAME_UNKNOWN;
     const bool stored = shown == FRAME_UNKNOWN ? photo->as_stored : shown == FRAME_STORED;
     const bool sides_swap = orientation_swaps_sides(info->orientation);
@@ -114,10 +114,10 @@ static Canvas canvas_of(const Sheet *sheet)
     return canvas;
 }
 
-static Labels *read_fitted(GBytes *xml, const Sheet *sheet, const Canvas *canvas, Error *error)
+static Labels *read_fitted(GBytes *xml, const LabelState *state, const Canvas *canvas, Error *error)
 {
     g_autoptr(Labels) labels = read_voc(xml, error);
-    if (!labels || !labels_fit(labels, &sheet->photo->info, canvas->frame, error))
+    if (!labels || !labels_fit(labels, &state->photo->info, canvas->frame, error))
         return NULL;
     labels_take_suffixes(labels);
     return g_steal_pointer(&labels);
@@ -151,7 +151,7 @@ static bool is_same_place(Box a, Box b)
            1e-4;
 }
 
-// `was` is the box on the base's sheet, or NULL.
+// `was` is the box on the base's label state, or NULL.
 static ObjectEdit edit_of(const LabelBox *wanted, const LabelBox *was, const Canvas *canvas,
                           GHashTable *renames)
 {
@@ -164,19 +164,19 @@ static ObjectEdit edit_of(const LabelBox *wanted, const LabelBox *was, const Can
     const bool reclassed = !is_read_as(renames, was->class_name, wanted->class_name);
     if (!reclassed)
         edit.box.class_name = was->class_name;
-    for (int kind = SHARE_OVERLAP; kind < SHARE_KINDS; kind++)
-        if (isnan(wanted->shares[kind]))
-            edit.box.shares[kind] = was->shares[kind];
+    for (int kind = FRACTION_OVERLAP; kind < FRACTION_KINDS; kind++)
+        if (isnan(wanted->fractions[kind]))
+            edit.box.fractions[kind] = was->fractions[kind];
     if (!is_same_place(wanted->box, was->box))
         edit.changes |= EDIT_CORNERS;
     if (wanted->difficult != was->difficult)
         edit.changes |= EDIT_DIFFICULT;
-    for (int kind = 0; kind < SHARE_KINDS; kind++) {
-        if (reclassed || fmax(edit.box.shares[kind], -1) != fmax(was->shares[kind], -1))
+    for (int kind = 0; kind < FRACTION_KINDS; kind++) {
+        if (reclassed || fmax(edit.box.fractions[kind], -1) != fmax(was->fractions[kind], -1))
             edit.changes |= EDIT_NAME;
-        // A value that is no share, such as "heavy", stays unless a share takes its place.
-        if (!isnan(edit.box.shares[kind]) || !isnan(was->shares[kind]))
-            edit.changes |= EDIT_SHARE << kind;
+        // A value that is no fraction, such as "heavy", stays unless a fraction takes its place.
+        if (!isnan(edit.box.fractions[kind]) || !isnan(was->fractions[kind]))
+            edit.changes |= EDIT_FRACTION << kind;
     }
     return edit;
 }
@@ -190,28 +190,28 @@ static bool check_box(Box box, const PhotoInfo *info, Error *error)
                       box.ymin, box.xmax, box.ymax);
 }
 
-static GBytes *edit_base(Db *db, const Sheet *sheet, const Labels *wanted, GBytes *base,
+static GBytes *edit_base(Db *db, const LabelState *state, const Labels *wanted, GBytes *base,
                          const Canvas *canvas, Error *error)
 {
     g_autoptr(GHashTable) renames = db_class_renames(db, error);
     if (!renames)
         return NULL;
     // A base that cannot be read is one that the person chose to replace.
-    g_autoptr(Labels) was = base ? read_fitted(base, sheet, canvas, &(Error){0}) : NULL;
+    g_autoptr(Labels) was = base ? read_fitted(base, state, canvas, &(Error){0}) : NULL;
     const bool resized =
-        was && was->width > 0 && was->height > 0 && !labels_have_size_of(was, &sheet->photo->info);
+        was && was->width > 0 && was->height > 0 && !labels_have_size_of(was, &state->photo->info);
     const int count = (int)wanted->boxes->len;
     g_autofree ObjectEdit *objects = g_new(ObjectEdit, count + 1);
     for (int i = 0; i < count; i++) {
         const LabelBox *box = &g_array_index(wanted->boxes, LabelBox, i);
         const bool known = was && box->place >= 0 && box->place < (int)was->boxes->len;
-        if (!check_box(box->box, &sheet->photo->info, error))
+        if (!check_box(box->box, &state->photo->info, error))
             return NULL;
         objects[i] = edit_of(box, known ? &g_array_index(was->boxes, LabelBox, box->place) : NULL,
                              canvas, renames);
         objects[i].changes |= resized ? EDIT_CORNERS : 0;
     }
-    g_autofree char *file = db_file_path(db, sheet->photo->record.path);
+    g_autofree char *file = db_file_path(db, state->photo->record.path);
     g_autofree char *photo_path = g_canonicalize_filename(file, NULL);
     const VocEdit edit = {.photo_path = photo_path,
                           .width = canvas->picture.width,
@@ -221,17 +221,17 @@ static GBytes *edit_base(Db *db, const Sheet *sheet, const Labels *wanted, GByte
                           .objects = objects,
                           .object_count = count,
                           .verified = wanted->verified,
-                          .in_progress = !wanted->verified && !sheet->photo->finished};
+                          .in_progress = !wanted->verified && !state->photo->finished};
     return edit_voc(was ? base : NULL, &edit, error);
 }
 
-GBytes *change_to_xml(Db *db, const Sheet *sheet, const Change *change, GBytes *base,
+GBytes *change_to_xml(Db *db, const LabelState *state, const Change *change, GBytes *base,
                       Labels **read_back, Error *error)
 {
-    const Canvas canvas = canvas_of(sheet);
+    const Canvas canvas = canvas_of(state);
     const GArray *wanted = change->labels->boxes;
-    g_autoptr(GBytes) xml = edit_base(db, sheet, change->labels, base, &canvas, error);
-    g_autoptr(Labels) labels = xml ? read_fitted(xml, sheet, &canvas, error) : NULL;
+    g_autoptr(GBytes) xml = edit_base(db, state, change->labels, base, &canvas, error);
+    g_autoptr(Labels) labels = xml ? read_fitted(xml, state, &canvas, error) : NULL;
     if (!labels)
         return NULL;
     bool faithful = g_bytes_get_size(xml) <= MAX_LABEL_BYTES;

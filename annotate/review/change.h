@@ -4,15 +4,15 @@
 // made from that file afresh, so a box that is deleted and brought back keeps its unknown elements.
 #pragma once
 
+#include "annotate/review/label_state.h"
 #include "formats/read_labels.h"
-#include "annotate/review/photo_state.h"
 
 typedef struct {
-    uint64_t version, base; // of the sheet that it replaces; of the XML it is made from, or 0
+    uint64_t version, base; // of the label state that it replaces; of the XML it is made from, or 0
     bool restore;           // everything was undone, so the base itself is put back
     bool replace;           // labels that cannot be read may be replaced
-    Labels *labels;         // upright; a box's `place` is its index on the base's sheet, or -1
-    GArray *shown;          // of int: each box's index on the sheet that it replaces, or -1
+    Labels *labels; // upright; a box's `place` is its index on the base's label state, or -1
+    GArray *shown;  // of int: each box's index on the label state that it replaces, or -1
 } Change;
 
 // Anything amiss is a usage error.
@@ -23,5 +23,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Change, change_clear)
 // `base` is NULL for a new file. Fails unless cit would read the result as the change's boxes, of
 // which a repeat counts once: `read_back` gets them, each with its index in the change as `place`.
 // The caller frees both.
-GBytes *change_to_xml(Db *db, const Sheet *sheet, const Change *change, GBytes *base,
+GBytes *change_to_xml(Db *db, const LabelState *state, const Change *change, GBytes *base,
                       Labels **read_back, Error *error);

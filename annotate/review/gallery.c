@@ -1,10 +1,10 @@
 // Every photo, with what the gallery shows of it and filters by.
+#include "annotate/review/handlers.h"
 #include "base/paths.h"
+#include "dataset/check/check.h"
+#include "dataset/load.h"
 #include "db/review.h"
 #include "ingest/ingest.h"
-#include "dataset/check/check.h"
-#include "dataset/open.h"
-#include "annotate/review/handlers.h"
 
 // An SVG path for each class, which is far lighter than an object for each box.
 static json_t *outlines_of(const Dataset *dataset, const Photo *photo)
@@ -30,8 +30,9 @@ static json_t *outlines_of(const Dataset *dataset, const Photo *photo)
     return outlines;
 }
 
-static json_t *row_of(const Dataset *dataset, const Photo *photo)
+static json_t *row_of(const Split *split, const Photo *photo)
 {
+    const Part part = part_of(split, photo);
     static const char *const automatic[] = {"folder", "date", "hour", NULL};
     json_t *tags = json_array();
     for (const Tag *tag = photo->tags; tag < photo->tags + photo->tag_count; tag++) {
@@ -42,10 +43,10 @@ static json_t *row_of(const Dataset *dataset, const Photo *photo)
     return json_pack("{sI so ss ss? ss? so si si si sb so so s[]}", "id", (json_int_t)photo->id,
                      "path", json_text(photo->path), "state", STATE_NAMES[photo->state], "subset",
                      photo->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[photo->subset], "split",
-                     photo->part == PART_NONE ? NULL : PART_NAMES[photo->part], "picture",
-                     json_hash(photo->hash), "width", photo->width, "height", photo->height,
-                     "fruit", photo->fruit_count, "verified", photo->verified, "outlines",
-                     outlines_of(dataset, photo), "tags", tags, "problems");
+                     part == PART_NONE ? NULL : PART_NAMES[part], "picture", json_hash(photo->hash),
+                     "width", photo->width, "height", photo->height, "fruit", photo->fruit_count,
+                     "verified", photo->verified, "outlines", outlines_of(split->dataset, photo),
+                     "tags", tags, "problems");
 }
 
 typedef struct {
@@ -70,13 +71,14 @@ static void add_problems(const Gallery *gallery, const Findings *findings, const
 {
     const Dataset *dataset = gallery->dataset;
     g_autoptr(GHashTable) by_path = g_hash_table_new(g_str_hash, g_str_equal);
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++) {
         if (photo->state == STATE_BROKEN)
             add_problem(gallery, photo, PROBLEM_UNUSABLE, photo->reason);
         if (photo->state == STATE_MISSING)
             add_problem(gallery, photo, PROBLEM_MISSING, "the file is gone");
         else
-            g_hash_table_insert(by_path, (char *)photo->path, photo);
+            g_hash_table_insert(by_path, (char *)photo->path, (Photo *)photo);
     }
     for (guint i = 0; i < findings->problems->len; i++) {
         const Problem *problem = &g_array_index(findings->problems, Problem, i);
@@ -103,20 +105,21 @@ static json_t *json_names(const char *const *names)
     return list;
 }
 
-ReviewAnswer answer_gallery(const Call *call)
+ReviewAnswer answer_gallery(const Exchange *call)
 {
     Error error;
     if (!ingest(call->db, &(IngestRequest){0}, &(IngestChanges){0}, NULL, &error))
         return answer_error(&error);
-    g_autoptr(Dataset) dataset = refresh_snapshot(call->db, NULL, &error);
-    g_autoptr(GArray) remarks = dataset ? db_review_remarks(call->db, &error) : NULL;
+    g_autoptr(Dataset) dataset = dataset_load(call->db, LOAD_ESTIMATES, NULL, &error);
+    g_autoptr(Split) split = dataset ? split_load(dataset, 0, &error) : NULL;
+    g_autoptr(GArray) remarks = split ? db_review_remarks(call->db, &error) : NULL;
     g_auto(Findings) findings = {0};
     if (!remarks || !check_dataset(call->db, dataset, &findings, &error))
         return answer_error(&error);
 
     const Gallery gallery = {dataset, json_array()};
     for (int i = 0; i < dataset->photo_count; i++)
-        json_array_append_new(gallery.rows, row_of(dataset, &dataset->photos[i]));
+        json_array_append_new(gallery.rows, row_of(split, &dataset->photos[i]));
     add_problems(&gallery, &findings, remarks);
     json_t *kinds = json_array();
     for (int kind = 0; kind < PROBLEM_KINDS; kind++)

@@ -1,9 +1,9 @@
-// What answers each kind of request, and what those share.
+// What answers each kind of request, and what those fraction.
 #pragma once
 
+#include "annotate/review/review.h"
 #include "db/db.h"
 #include "formats/json_values.h"
-#include "annotate/review/review.h"
 
 enum {
     HTTP_OK = 200,
@@ -28,7 +28,7 @@ typedef struct {
     Db *db; // its own while it lasts
     int64_t photo_id;
     const json_t *body;
-} Call;
+} Exchange;
 
 // Takes the reference.
 ReviewAnswer answer_json(int status, json_t *value);
@@ -39,10 +39,10 @@ ReviewAnswer answer_no_photo(void);
 // A hash as the text that paths and JSON carry: JavaScript's numbers are too short for one.
 json_t *json_hash(uint64_t hash);
 
-ReviewAnswer answer_gallery(const Call *call);
-ReviewAnswer answer_sheet(const Call *call);
-ReviewAnswer answer_save(const Call *call);
-ReviewAnswer answer_tag(const Call *call);
+ReviewAnswer answer_gallery(const Exchange *call);
+ReviewAnswer answer_labels(const Exchange *call);
+ReviewAnswer answer_save(const Exchange *call);
+ReviewAnswer answer_tag(const Exchange *call);
 
 // `name` is HASH-SIZE.jpg, where the size is thumb, screen or full.
-ReviewAnswer answer_picture(const Call *call, const char *name);
+ReviewAnswer answer_picture(const Exchange *call, const char *name);

@@ -1,7 +1,7 @@
 // Admits requests and hands each to its handler.
+#include "annotate/review/handlers.h"
 #include "annotate/review/page_files.h"
 #include "dataset/open.h"
-#include "annotate/review/handlers.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -11,9 +11,9 @@ enum { TOKEN_LENGTH = 32 };
 
 Review *review_open(const char *db_path, Progress *progress, Error *error)
 {
-    g_autoptr(Db) db = refresh_open(db_path, progress, error);
+    g_autoptr(Db) db = dataset_open(db_path, progress, error);
     // Estimating is the slow part of the first gallery, and here it can show its progress.
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, error) : NULL;
+    g_autoptr(Dataset) dataset = db ? dataset_load(db, LOAD_ESTIMATES, progress, error) : NULL;
     uint64_t secret[2];
     if (!dataset)
         return NULL;
@@ -85,7 +85,7 @@ static ReviewAnswer answer_unknown(void)
 }
 
 // `steps` is what follows "photos" in the path.
-static ReviewAnswer answer_photos(Call *call, char **steps, bool is_post)
+static ReviewAnswer answer_photos(Exchange *call, char **steps, bool is_post)
 {
     if (!steps[0])
         return is_post ? answer_unknown() : answer_gallery(call);
@@ -94,7 +94,7 @@ static ReviewAnswer answer_photos(Call *call, char **steps, bool is_post)
         return answer_no_photo();
     call->photo_id = id;
     if (!steps[1])
-        return is_post ? answer_save(call) : answer_sheet(call);
+        return is_post ? answer_save(call) : answer_labels(call);
     if (!is_post)
         return answer_picture(call, steps[1]);
     return g_str_equal(steps[1], "tags") ? answer_tag(call) : answer_unknown();
@@ -110,7 +110,7 @@ static ReviewAnswer answer_from_dataset(Review *review, const ReviewRequest *req
     if (is_post && !body)
         return answer_message(HTTP_BAD_REQUEST, cause.text);
     Error error;
-    Call call = {review, g_async_queue_try_pop(review->idle), .body = body};
+    Exchange call = {review, g_async_queue_try_pop(review->idle), .body = body};
     if (!call.db && !(call.db = db_open(review->db_path, DB_EXISTING, &error)))
         return answer_error(&error);
     const ReviewAnswer answer = answer_photos(&call, steps, is_post);

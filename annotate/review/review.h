@@ -1,4 +1,25 @@
 // cit-review's requests and answers, with no socket. docs/architecture.md lists the requests.
+//
+// A save takes these steps, under one lock for all requests:
+//
+//     load      the photo's LabelState; ingest first if its files are not what the dataset read
+//     compare   the change names the `version` that it replaces; any other gets 409 and the state
+//     edit      the XML is made afresh from the change's `base`, the file that editing began with
+//     keep      the old bytes are committed to the database
+//     write     the file is replaced atomically, if it still has those bytes
+//     ingest    ingest_edited_labels() reads the file back; a whole ingest follows only where other
+//               photos have its name, or a file was restored or replaced
+//
+// What always holds:
+//
+// 1. The file is the truth. If a save is cut short after `write`, the next ingest completes it.
+// 2. No bytes are lost: each replaced file is in the database before it is replaced.
+// 3. Nobody's newer work is overwritten. `version` covers the photo, its label files, its revision
+//    and people's occlusion values.
+// 4. What is written reads back as the boxes that were sent, and keeps the elements that cit does
+//    not know. Only VOC files are written; labels in another format get an XML file beside them.
+// 5. A save makes a photo in-progress, unless it is accepted or was labelled before.
+// 6. A request is answered only with the token, and with this machine's own Host and Origin.
 #pragma once
 
 #include "base/error.h"

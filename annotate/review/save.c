@@ -1,10 +1,11 @@
 // Saves a change: the old bytes to the database, then the file, then the new revision. If that is
 // cut short the next ingest completes it, since the file alone says what the labels are.
-#include "db/revisions.h"
-#include "db/tags.h"
-#include "ingest/update.h"
 #include "annotate/review/change.h"
 #include "annotate/review/target.h"
+#include "db/revisions.h"
+#include "db/tags.h"
+#include "formats/read_labels.h"
+#include "ingest/ingest.h"
 
 typedef struct {
     bool stale;       // the labels changed elsewhere first, and nothing was written
@@ -12,18 +13,16 @@ typedef struct {
 } Result;
 
 typedef struct {
-    const Call *call;
+    const Exchange *call;
     const Change *change;
-    const Sheet *sheet;
-    Target target;
+    const LabelState *state;
+    SaveTarget target;
     GPtrArray *photos; // ReviewPhotos as they were: this one, and the copies that share its file
 } Save;
 
 static const Fruit *fruit_at(const ReviewPhoto *photo, int index)
 {
-    return index >= 0 && index < (int)photo->fruit->len
-               ? &g_array_index(photo->fruit, ReviewFruit, index).fruit
-               : NULL;
+    return index >= 0 && index < photo->stored.fruit_count ? &photo->stored.fruit[index] : NULL;
 }
 
 // The change's box that a revision has at `position`: a box that is listed twice counts once.
@@ -50,38 +49,22 @@ static GArray *known_fruit(const Save *save, const ReviewPhoto *before, const La
     return ids;
 }
 
-// Ingest's last step, for this one file: a scan of the dataset would take far longer than the save.
 static bool ingest_file(const Save *save, const ReviewPhoto *before, const Labels *read_back,
                         Error *error)
 {
     Db *db = save->call->db;
     g_autoptr(GArray) fruit = known_fruit(save, before, read_back);
     g_autoptr(ReviewPhoto) photo = db_review_photo(db, before->record.id, false, error);
-    g_autoptr(GHashTable) renames = photo ? db_class_renames(db, error) : NULL;
-    if (!renames || !db_begin(db, error))
+    if (!photo)
         return false;
-    g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(Root));
     // A restored file may not show its frame, which editing has not changed.
-    const Root own = {photo->record.path, .frame = photo->as_stored ? FRAME_STORED : FRAME_UPRIGHT};
-    g_array_append_val(roots, own);
-    g_autoptr(GHashTable) unused = g_hash_table_new(g_str_hash, g_str_equal);
-    const ScannedFile photo_file = {photo->record.path, FILE_PHOTO, 0};
-    const ScannedFile label_file = {save->target.path, FILE_XML, 0};
-    const LabelSource source = {.file = &label_file};
-    Found found = {&photo_file, photo->record.hash, &photo->info, .record = &photo->record,
-                   .source = &source};
-    update_store_labels(&(Update){.db = db,
-                                  .roots = roots,
-                                  .renames = renames,
-                                  .renames_unused = unused,
-                                  .found = &found,
-                                  .found_count = 1,
-                                  .reviewed = fruit});
-    db_set_scan_stamp(db, 0); // the folders as last scanned no longer match the dataset
-    return db_commit(db, error);
+    const EditedLabels edited = {.path = save->target.path,
+                                 .frame = photo->as_stored ? FRAME_STORED : FRAME_UPRIGHT,
+                                 .fruit = fruit};
+    return ingest_edited_labels(db, &photo->record, &photo->info, &edited, error);
 }
 
-static bool is_same_share(double a, double b)
+static bool is_same_fraction(double a, double b)
 {
     return fabs(fmax(a, -1) - fmax(b, -1)) <= 1e-9;
 }
@@ -91,29 +74,29 @@ static void give_occlusion(const Save *save, const ReviewPhoto *before, const Fr
                            int index)
 {
     const int shown = g_array_index(save->change->shown, int, index);
-    const Fruit *was = fruit_at(before, shown), *seen = fruit_at(save->sheet->photo, shown);
-    double share =
-        g_array_index(save->change->labels->boxes, LabelBox, index).shares[SHARE_OCCLUSION];
+    const Fruit *was = fruit_at(before, shown), *seen = fruit_at(save->state->photo, shown);
+    double fraction =
+        g_array_index(save->change->labels->boxes, LabelBox, index).fractions[FRACTION_OCCLUSION];
     // A copy keeps a value of its own unless the person has just given another.
-    const bool untouched = seen ? is_same_share(share, seen->given[SHARE_OCCLUSION]) : isnan(share);
-    const double own = (was ? was : fruit)->given[SHARE_OCCLUSION];
+    const bool untouched =
+        seen ? is_same_fraction(fraction, seen->given[FRACTION_OCCLUSION]) : isnan(fraction);
+    const double own = (was ? was : fruit)->given[FRACTION_OCCLUSION];
     if (before->record.id != save->call->photo_id && untouched && !isnan(own))
-        share = own;
-    if (!is_same_share(share, fruit->given[SHARE_OCCLUSION]))
-        db_give_share(save->call->db, fruit, SHARE_OCCLUSION, share, "review");
+        fraction = own;
+    db_give_fraction(save->call->db, fruit, FRACTION_OCCLUSION, fraction, "review");
 }
 
-// A share that a file no longer has stands, as LabelImg drops them all, so what the page shows is
-// also given directly.
-static bool give_shares(const Save *save, const ReviewPhoto *before, const Labels *read_back,
-                        Error *error)
+// A fraction that a file no longer has stands, as LabelImg drops them all, so what the page shows
+// is also given directly.
+static bool give_fractions(const Save *save, const ReviewPhoto *before, const Labels *read_back,
+                           Error *error)
 {
     Db *db = save->call->db;
     const int count = boxes_saved(save, read_back);
     g_autoptr(ReviewPhoto) photo = db_review_photo(db, before->record.id, true, error);
     if (!photo || !db_begin(db, error))
         return false;
-    for (int i = 0; (int)photo->fruit->len == count && i < count; i++)
+    for (int i = 0; photo->stored.fruit_count == count && i < count; i++)
         give_occlusion(save, before, fruit_at(photo, i), index_in_change(read_back, i));
     return db_commit(db, error);
 }
@@ -123,7 +106,7 @@ static bool give_shares(const Save *save, const ReviewPhoto *before, const Label
 static bool write_and_store(const Save *save, GBytes *xml, const Labels *read_back, bool *stale,
                             Error *error)
 {
-    if (!target_replace(save->call->db, save->sheet, &save->target, xml, stale, error))
+    if (!target_replace(save->call->db, save->state, &save->target, xml, stale, error))
         return false;
     for (guint i = 0; !*stale && xml && i < save->photos->len; i++)
         if (!ingest_file(save, save->photos->pdata[i], read_back, error))
@@ -142,11 +125,11 @@ static bool apply(const Save *save, Result *result, Error *error)
 {
     bool *stale = &result->stale;
     Db *db = save->call->db;
-    const Sheet *sheet = save->sheet;
+    const LabelState *state = save->state;
     const Change *change = save->change;
     g_autoptr(GBytes) base = NULL;
-    if (change->base == file_hash(sheet->xml))
-        base = sheet->xml ? g_bytes_ref(sheet->xml) : NULL;
+    if (change->base == file_hash(state->xml))
+        base = state->xml ? g_bytes_ref(state->xml) : NULL;
     else
         *stale = !db_review_kept(db, save->call->photo_id, save->target.path, change->base, &base);
     if (*stale)
@@ -155,7 +138,7 @@ static bool apply(const Save *save, Result *result, Error *error)
     const bool restore = can_restore(change, base);
     g_autoptr(Labels) read_back = NULL;
     g_autoptr(GBytes) xml = restore ? g_steal_pointer(&base)
-                                    : change_to_xml(db, sheet, change, base, &read_back, error);
+                                    : change_to_xml(db, state, change, base, &read_back, error);
     if (!xml && !restore) {
         error_prefix(error, save->target.path);
         return false;
@@ -167,56 +150,56 @@ static bool apply(const Save *save, Result *result, Error *error)
     db_end_turn(db);
     if (!stored || *stale)
         return stored;
-    const bool repair = restore || save->target.contested || change->replace;
+    const bool repair = restore || save->target.ambiguous || change->replace;
     if (repair && !ingest(db, &(IngestRequest){0}, &(IngestChanges){0}, NULL, error))
         return false;
     for (guint i = 0; i < save->photos->len; i++)
-        if (!give_shares(save, save->photos->pdata[i], read_back, error))
+        if (!give_fractions(save, save->photos->pdata[i], read_back, error))
             return false;
     return true;
 }
 
-static bool save_change(const Call *call, const Change *change, const Sheet *sheet, Result *result,
-                        Error *error)
+static bool save_change(const Exchange *call, const Change *change, const LabelState *state,
+                        Result *result, Error *error)
 {
-    if (sheet->refusal)
-        return fail_usage(error, "%s", sheet->refusal);
-    if (sheet->photo->record.label_fault && !change->replace && !change->restore)
-        return fail_usage(error, "%s", sheet->photo->reason);
-    g_auto(Target) target = {0};
-    if (!target_choose(call->db, sheet, &target, error))
+    if (state->refusal)
+        return fail_usage(error, "%s", state->refusal);
+    if (state->photo->record.label_fault && !change->replace && !change->restore)
+        return fail_usage(error, "%s", state->photo->stored.reason);
+    g_auto(SaveTarget) target = {0};
+    if (!target_choose(call->db, state, &target, error))
         return false;
     g_autoptr(GPtrArray) photos = g_ptr_array_new_with_free_func((GDestroyNotify)review_photo_free);
-    for (guint i = 0; i < (sheet->xml ? sheet->sharers->len : 1); i++) {
+    for (guint i = 0; i < (state->xml ? state->label_users->len : 1); i++) {
         const int64_t id =
-            sheet->xml ? g_array_index(sheet->sharers, Sharer, i).id : call->photo_id;
+            state->xml ? g_array_index(state->label_users, LabelUser, i).id : call->photo_id;
         ReviewPhoto *photo = db_review_photo(call->db, id, true, error);
         if (!photo)
             return false;
         g_ptr_array_add(photos, photo);
     }
-    return apply(&(Save){call, change, sheet, target, photos}, result, error);
+    return apply(&(Save){call, change, state, target, photos}, result, error);
 }
 
-ReviewAnswer answer_save(const Call *call)
+ReviewAnswer answer_save(const Exchange *call)
 {
     Error error;
     g_auto(Change) change = {0};
-    g_auto(Sheet) sheet = {0};
+    g_auto(LabelState) state = {0};
     if (!change_parse(call->body, &change, &error))
         return answer_error(&error);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&call->review->saving);
-    if (!sheet_load(call, false, &sheet, &error))
+    if (!label_state_load(call, false, &state, &error))
         return answer_error(&error);
-    if (!sheet.photo->record.id)
+    if (!state.photo->record.id)
         return answer_no_photo();
-    if (!sheet.xml && !sheet_load(call, true, &sheet, &error))
+    if (!state.xml && !label_state_load(call, true, &state, &error))
         return answer_error(&error);
-    Result result = {.stale = change.version != sheet.version};
-    if ((!result.stale && !save_change(call, &change, &sheet, &result, &error)) ||
-        !sheet_load(call, false, &sheet, &error))
+    Result result = {.stale = change.version != state.version};
+    if ((!result.stale && !save_change(call, &change, &state, &result, &error)) ||
+        !label_state_load(call, false, &state, &error))
         return answer_error(&error);
     // The new version must not vouch for what someone else wrote just after.
-    const bool stale = result.stale || file_hash(sheet.xml) != result.written;
-    return answer_json(stale ? HTTP_CONFLICT : HTTP_OK, sheet_json(&sheet));
+    const bool stale = result.stale || file_hash(state.xml) != result.written;
+    return answer_json(stale ? HTTP_CONFLICT : HTTP_OK, label_state_json(&state));
 }

@@ -54,7 +54,10 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     (void)version;
     threads_fit_limits(); // each connection has a thread of its own
     const ReviewServer *server = context;
-    ReviewRequest request = {method, path, header(connection, "Host"), header(connection, "Origin"),
+    ReviewRequest request = {.method = method,
+                             .path = path,
+                             .host = header(connection, "Host"),
+                             .origin = header(connection, "Origin"),
                              .port = server->port};
     GString *body = *state;
     if (!body) {

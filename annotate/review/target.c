@@ -10,12 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void target_clear(Target *target)
+void target_clear(SaveTarget *target)
 {
     g_clear_pointer(&target->path, g_free);
 }
 
-static bool has_namesake(const GPtrArray *records, const PhotoRecord *photo)
+static bool stem_is_shared(const GPtrArray *records, const PhotoRecord *photo)
 {
     g_autofree char *stem = pairing_stem(photo->path);
     for (guint i = 0; i < records->len; i++) {
@@ -57,11 +57,11 @@ static char *labels_folder(const GPtrArray *records, const GArray *roots, const 
     return NULL;
 }
 
-bool target_choose(Db *db, const Sheet *sheet, Target *target, Error *error)
+bool target_choose(Db *db, const LabelState *state, SaveTarget *target, Error *error)
 {
-    const PhotoRecord *photo = &sheet->photo->record;
-    if (sheet->xml) {
-        *target = (Target){g_strdup(photo->label_path), false};
+    const PhotoRecord *photo = &state->photo->record;
+    if (state->xml) {
+        *target = (SaveTarget){g_strdup(photo->label_path), false};
         return true;
     }
     g_autoptr(GPtrArray) records = db_photo_records(db, error);
@@ -70,11 +70,11 @@ bool target_choose(Db *db, const Sheet *sheet, Target *target, Error *error)
         return false;
     // Beside a YOLO or LabelMe file, an XML file labels the same photos and leaves that one to no
     // other.
-    const bool follows = sheet->owns_file && file_kind(photo->label_path) != FILE_XML;
+    const bool follows = state->owns_file && file_kind(photo->label_path) != FILE_XML;
     g_autofree char *beside = xml_path_for(follows ? photo->label_path : photo->path);
-    target->contested = has_namesake(records, photo);
+    target->ambiguous = stem_is_shared(records, photo);
     g_autofree char *folder =
-        target->contested || photo->label_path ? NULL : labels_folder(records, roots, photo);
+        target->ambiguous || photo->label_path ? NULL : labels_folder(records, roots, photo);
     target->path = folder ? path_join(folder, path_name(beside)) : g_steal_pointer(&beside);
     g_autofree char *file = db_file_path(db, target->path);
     return lstat(file, &(struct stat){0}) != 0 ||
@@ -107,16 +107,16 @@ static bool write_in_place(const char *path, GBytes *xml, Error *error)
     return true;
 }
 
-bool target_replace(Db *db, const Sheet *sheet, const Target *target, GBytes *xml, bool *stale,
-                    Error *error)
+bool target_replace(Db *db, const LabelState *state, const SaveTarget *target, GBytes *xml,
+                    bool *stale, Error *error)
 {
     if (!db_begin(db, error))
         return false;
-    db_review_keep(db, sheet->photo->record.id, target->path, sheet->xml);
+    db_review_keep(db, state->photo->record.id, target->path, state->xml);
     if (!db_commit(db, error))
         return false;
     g_autoptr(GBytes) now = label_file_at(db, target->path);
-    *stale = now && sheet->xml ? !g_bytes_equal(now, sheet->xml) : now != sheet->xml;
+    *stale = now && state->xml ? !g_bytes_equal(now, state->xml) : now != state->xml;
     if (*stale)
         return true;
     g_autofree char *file = db_file_path(db, target->path);

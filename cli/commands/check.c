@@ -33,23 +33,6 @@ static const struct argp parser = {
         "\vExample:\n  cit-check --all | less",
 };
 
-static void print_json(const Findings *findings)
-{
-    json_t *counts = json_object(), *problems = json_array();
-    for (int kind = 0; kind < PROBLEM_KINDS; kind++)
-        json_object_set_new(counts, PROBLEM_INFO[kind].name, json_integer(findings->counts[kind]));
-    for (guint i = 0; i < findings->problems->len; i++) {
-        const Problem *problem = &g_array_index(findings->problems, Problem, i);
-        json_array_append_new(
-            problems,
-            json_pack("{ss so so so ss?}", "kind", PROBLEM_INFO[problem->kind].name, "path",
-                      json_text(problem->path), "message", json_text(problem->message), "photo",
-                      json_text(problem->other ? problem->other->path : NULL), "remedy",
-                      PROBLEM_INFO[problem->kind].remedy));
-    }
-    json_print_line(json_pack("{so so}", "counts", counts, "problems", problems));
-}
-
 static void print_leak_notes(const Findings *findings)
 {
     if (findings->split_by_folders)
@@ -89,13 +72,13 @@ static int run(int argc, char **argv)
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &all);
     Error error;
-    g_autoptr(Db) db = refresh_open(common.db, terminal_progress(), &error);
-    g_autoptr(Dataset) dataset = db ? dataset_load(db, &error) : NULL;
+    g_autoptr(Db) db = dataset_open(common.db, terminal_progress(), &error);
+    g_autoptr(Dataset) dataset = db ? dataset_load(db, LOAD_LABELS, NULL, &error) : NULL;
     g_auto(Findings) findings = {0};
     if (!dataset || !check_dataset(db, dataset, &findings, &error))
         return command_failed(&error);
     if (common.json)
-        print_json(&findings);
+        json_print_line(findings_json(&findings));
     else
         print_findings(&findings, dataset->photo_count, all);
     const bool grave = findings.problems->len &&

@@ -1,10 +1,11 @@
 #include "base/paths.h"
 #include "cli/command.h"
-#include "cli/scores_json.h"
+#include "cli/json.h"
 #include "cli/scoring_options.h"
 #include "dataset/open.h"
-#include "experiment/runs/runs.h"
 #include "experiment/import/import_results.h"
+#include "experiment/runs/runs.h"
+#include "reports/scores_json.h"
 
 #include <stdlib.h>
 
@@ -85,9 +86,10 @@ static bool score(Options options, const CommonOptions *common, Error *error)
             return false;
     }
     Progress *progress = terminal_progress();
-    g_autoptr(Db) db = refresh_open(common->db, progress, error);
-    g_autoptr(Dataset) dataset = db ? refresh_without_shares(db, progress, error) : NULL;
-    if (!dataset || !evaluate_place_new_photos(db, dataset, progress, error))
+    g_autoptr(Db) db = dataset_open(common->db, progress, error);
+    g_autoptr(Dataset) dataset =
+        db ? dataset_load(db, LOAD_QUICK_ESTIMATES, progress, error) : NULL;
+    if (!dataset)
         return false;
     if (import->results && !results_import(db, dataset, import, progress, error))
         return false;
@@ -97,7 +99,7 @@ static bool score(Options options, const CommonOptions *common, Error *error)
     g_autoptr(Report) report = report_new(evaluation, (ReportOptions){0});
     g_autoptr(Document) document = report_document(report);
     if (common->json)
-        print_scores_json(report);
+        json_print_line(scores_json(report));
     else
         document_print(document, stdout);
     return true;

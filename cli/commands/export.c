@@ -4,9 +4,9 @@
 #include "cli/json.h"
 #include "cli/model_options.h"
 #include "cli/size_option.h"
-#include "model/onnx/export.h"
 #include "dataset/open.h"
 #include "formats/table.h"
+#include "model/onnx/export.h"
 
 #include <stdlib.h>
 
@@ -125,7 +125,7 @@ static bool write_dataset(const ExportRequest *request, const CommonOptions *com
 {
     ExportSummary summary;
     Progress *progress = terminal_progress();
-    g_autoptr(Db) db = refresh_open(common->db, progress, error);
+    g_autoptr(Db) db = dataset_open(common->db, progress, error);
     if (!db || !export_dataset(db, request, &summary, progress, error))
         return false;
     (common->json ? print_json : print_text)(request, &summary);

@@ -73,7 +73,11 @@ static int run(int argc, char **argv)
 {
     g_autoptr(GPtrArray) photos = g_ptr_array_new(), labels = g_ptr_array_new();
     g_autoptr(GPtrArray) renames = g_ptr_array_new(), forget = g_ptr_array_new();
-    Options options = {photos, labels, renames, forget, .frame = FRAME_UNKNOWN};
+    Options options = {.photos = photos,
+                       .labels = labels,
+                       .renames = renames,
+                       .forget = forget,
+                       .frame = FRAME_UNKNOWN};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     if (photos->len == 0 && !g_file_test(common.db, G_FILE_TEST_EXISTS)) {

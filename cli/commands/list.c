@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/json.h"
-#include "dataset/open.h"
+#include "dataset/load.h"
 #include "formats/table.h"
 
 #include <stdlib.h>
@@ -46,12 +46,13 @@ static const char *subset_name(const Photo *photo)
     return photo->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[photo->subset];
 }
 
-static const char *part_name(const Photo *photo)
+static const char *part_name(const Split *split, const Photo *photo)
 {
-    return photo->part == PART_NONE ? NULL : PART_NAMES[photo->part];
+    const Part part = part_of(split, photo);
+    return part == PART_NONE ? NULL : PART_NAMES[part];
 }
 
-static void print_table(const GPtrArray *photos, bool csv)
+static void print_table(const Split *split, const GPtrArray *photos, bool csv)
 {
     g_autoptr(Table) table = table_new();
     const char *const titles[] = {"path",  "width",  "height", "boxes",
@@ -69,7 +70,7 @@ static void print_table(const GPtrArray *photos, bool csv)
         table_number(table, photo->revision ? (double)photo->fruit_count : NAN, 0);
         table_text(table, STATE_NAMES[photo->state]);
         table_text(table, subset_name(photo));
-        table_text(table, part_name(photo));
+        table_text(table, part_name(split, photo));
         if (reasons)
             table_text(table, photo->reason);
     }
@@ -111,15 +112,16 @@ static void add_fruit(GString *line, const Fruit *fruit, const GPtrArray *openin
     add_number(line, ", \"xmax\": ", fruit->box.xmax);
     add_number(line, ", \"ymax\": ", fruit->box.ymax);
     g_string_append(line, fruit->difficult ? ", \"difficult\": true" : ", \"difficult\": false");
-    add_number(line, ", \"occlusion\": ", fruit_share(fruit, SHARE_OCCLUSION));
-    add_number(line, ", \"overlap\": ", fruit_share(fruit, SHARE_OVERLAP));
-    add_number(line, ", \"behind\": ", fruit_share(fruit, SHARE_BEHIND));
+    add_number(line, ", \"occlusion\": ", fruit_fraction(fruit, FRACTION_OCCLUSION));
+    add_number(line, ", \"overlap\": ", fruit_fraction(fruit, FRACTION_OVERLAP));
+    add_number(line, ", \"behind\": ", fruit_fraction(fruit, FRACTION_BEHIND));
     add_number(line, ", \"id\": ", (double)fruit->id);
     g_string_append_c(line, '}');
 }
 
-static char *json_line(const Photo *photo, const GPtrArray *openings)
+static char *photo_line(const Split *split, const Photo *photo, const GPtrArray *openings)
 {
+    const int fold = placement_of(split, photo)->fold;
     GString *line = g_string_sized_new(512 + 192 * (gsize)photo->fruit_count);
     add_text(line, "{\"path\": ", photo->path);
     add_number(line, ", \"id\": ", (double)photo->id);
@@ -128,8 +130,8 @@ static char *json_line(const Photo *photo, const GPtrArray *openings)
     add_text(line, ", \"state\": ", STATE_NAMES[photo->state]);
     add_text(line, ", \"reason\": ", photo->reason);
     add_text(line, ", \"subset\": ", subset_name(photo));
-    add_text(line, ", \"split\": ", part_name(photo));
-    add_number(line, ", \"fold\": ", photo->fold ? (double)photo->fold : NAN);
+    add_text(line, ", \"split\": ", part_name(split, photo));
+    add_number(line, ", \"fold\": ", fold ? (double)fold : NAN);
     add_text(line, ", \"labels\": ", photo->label_path);
     add_number(line, ", \"sharpness\": ", photo->width ? photo->quality.sharpness : NAN);
     g_string_append(line, ", \"tags\": {");
@@ -143,27 +145,40 @@ static char *json_line(const Photo *photo, const GPtrArray *openings)
     return g_string_free(g_string_append(line, "]}\n"), FALSE);
 }
 
-static void print_json(const Dataset *dataset, const GPtrArray *photos)
+static void print_json(const Split *split, const GPtrArray *photos)
 {
     g_autoptr(GPtrArray) openings = g_ptr_array_new_with_free_func(g_free); // of a box, by class
-    for (const char **class = dataset->classes; *class; class ++) {
+    for (const char *const *class = split->dataset->classes; *class; class ++) {
         GString *opening = g_string_new(NULL);
         add_text(opening, "{\"class\": ", *class);
         g_ptr_array_add(openings, g_string_free(opening, FALSE));
     }
     for (guint i = 0; i < photos->len; i++) {
-        g_autofree char *line = json_line(photos->pdata[i], openings);
+        g_autofree char *line = photo_line(split, photos->pdata[i], openings);
         fputs(line, stdout);
     }
 }
 
-// Only picking by subset is worth a wait for the occlusion estimator.
-static Dataset *load(Db *db, const Options *options, Error *error)
+// Only picking by subset is worth a wait for the occlusion estimator, and only for the photos that
+// pass the other filters.
+static bool choose_depth(Db *db, const Options *options, LoadDepth *depth, Error *error)
 {
-    const PhotoFilter *filter = &options->filter;
-    if (options->paths && !filter->subsets)
-        return filter->classes ? dataset_load(db, error) : dataset_load_photos(db, error);
-    return refresh_as_needed(db, filter->subsets ? filter : NULL, terminal_progress(), error);
+    PhotoFilter others = options->filter;
+    others.subsets = 0;
+    const LoadDepth for_others = others.classes ? LOAD_LABELS : LOAD_PHOTOS;
+    *depth = options->paths && !options->filter.subsets ? for_others : LOAD_QUICK_ESTIMATES;
+    if (!options->filter.subsets)
+        return true;
+    g_autoptr(Dataset) dataset = dataset_load(db, for_others, NULL, error);
+    g_autoptr(Split) split = dataset ? split_load(dataset, 0, error) : NULL;
+    g_autoptr(GPtrArray) photos = split ? photo_filter_apply(&others, split, error) : NULL;
+    for (guint i = 0; photos && i < photos->len; i++) {
+        const Photo *photo = photos->pdata[i];
+        if (photo->revision)
+            *depth =
+                MAX(*depth, photo->state == STATE_LABELLED ? LOAD_LABELLED_SUBSETS : LOAD_SUBSETS);
+    }
+    return photos != NULL;
 }
 
 static int list(const Options *options, CommonOptions common)
@@ -174,23 +189,28 @@ static int list(const Options *options, CommonOptions common)
         return command_failed(&error);
     }
     g_autoptr(Db) db = db_open(common.db, DB_EXISTING, &error);
-    g_autoptr(Dataset) dataset = db ? load(db, options, &error) : NULL;
+    LoadDepth depth;
+    if (!db || !choose_depth(db, options, &depth, &error))
+        return command_failed(&error);
+    g_autoptr(Dataset) dataset = dataset_load(db, depth, terminal_progress(), &error);
+    g_autoptr(Split) split = dataset ? split_load(dataset, 0, &error) : NULL;
     g_autoptr(GPtrArray) photos =
-        dataset ? photo_filter_apply(&options->filter, dataset, &error) : NULL;
+        split ? photo_filter_apply(&options->filter, split, &error) : NULL;
     if (!photos)
         return command_failed(&error);
+    dataset_note_unestimated(dataset, terminal_progress());
     if (photos->len == 0)
         progress_note(terminal_progress(), "%s",
-                      options->filter.parts && !dataset->split
+                      options->filter.parts && !split->id
                           ? "The dataset has no split yet; `cit-split` makes one."
                           : "No photo fits; `cit-status` says what the dataset holds.");
     if (common.json)
-        print_json(dataset, photos);
+        print_json(split, photos);
     else if (options->paths)
         for (guint i = 0; i < photos->len; i++)
             puts(((const Photo *)photos->pdata[i])->file);
     else
-        print_table(photos, options->csv);
+        print_table(split, photos, options->csv);
     return EXIT_SUCCESS;
 }
 

@@ -1,10 +1,10 @@
+#include "annotate/prelabel/labelimg.h"
 #include "base/words.h"
 #include "cli/ingesting.h"
 #include "cli/json.h"
 #include "cli/model_options.h"
 #include "formats/class_name.h"
 #include "formats/class_suffix.h"
-#include "annotate/prelabel/labelimg.h"
 #include "formats/table.h"
 
 enum { KEY_OUT = 256, KEY_CLASS, KEY_NEXT, KEY_SUBSET, KEY_RANDOM, KEY_SEED, KEY_ACCEPT };
@@ -23,7 +23,7 @@ static void check_class(const struct argp_state *state, const char *text, bool i
     if (!*name || strlen(name) > MAX_CLASS_NAME_BYTES)
         argp_error(state, "--class takes a name of 1 to %d bytes", MAX_CLASS_NAME_BYTES);
     if (!g_str_equal(class_without_suffixes(name), name))
-        argp_error(state, "--class: '%s' ends in a share, which only a person can give", name);
+        argp_error(state, "--class: '%s' ends in a fraction, which only a person can give", name);
 }
 
 static void check_options(const struct argp_state *state, const Options *options)
@@ -32,10 +32,9 @@ static void check_options(const struct argp_state *state, const Options *options
     const ModelChoice *model = &request->model;
     if (model->has_threshold && model->threshold < 0.01)
         argp_error(state, "--conf takes a number from 0.01 to 1 here: nobody could correct more");
-    if (!request->next && (request->subset != SUBSET_NONE || request->at_random))
-        argp_error(state, "--subset and --random go with --next N");
-    if (options->has_seed && !request->at_random)
-        argp_error(state, "--seed goes with --random");
+    if (!request->next &&
+        (request->subset != SUBSET_NONE || request->any_part || options->has_seed))
+        argp_error(state, "--subset, --random and --seed go with --next N");
     if (request->out && !*request->out)
         argp_error(state, "--out takes a folder");
     if (options->accept && (request->out || request->class_name || model->weights || model->run ||
@@ -69,7 +68,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         request->subset = option_choice(state, "--subset", value, SUBSET_NAMES);
         return 0;
     case KEY_RANDOM:
-        request->at_random = true;
+        request->any_part = true;
         return 0;
     case KEY_SEED:
         request->seed = (uint64_t)option_integer(state, "--seed", value, 0, G_MAXLONG);
@@ -98,32 +97,26 @@ static json_t *json_draft(const Draft *draft, PhotoState state)
 static void print_json(const Prelabelling *job, const Draft *draft)
 {
     json_t *line = json_draft(draft, STATE_PRELABELLED);
-    json_object_update_new(line, json_pack("{si si so so so so so}", "width", draft->photo->width,
-                                           "height", draft->photo->height, "weights",
-                                           json_text(job->chosen.name), "picked",
-                                           job->round ? json_integer(job->round) : json_null(),
-                                           "doubt", json_rounded(draft->doubt, 4), "likelihood",
-                                           json_rounded(draft->likelihood, 4), "boxes",
-                                           json_detections(draft->found, draft->classes)));
+    json_object_update_new(
+        line, json_pack("{si si so so so so so}", "width", draft->photo->width, "height",
+                        draft->photo->height, "weights", json_text(job->chosen.name), "picked",
+                        job->round ? json_integer(job->round) : json_null(), "doubt", json_null(),
+                        "likelihood", json_rounded(draft->likelihood, 4), "boxes",
+                        json_detections(draft->found, draft->classes)));
     json_print_line(line);
 }
 
 // Why each was picked.
-static void print_picks(const Prelabelling *job, const PrelabelRequest *request)
+static void print_picks(const Prelabelling *job)
 {
     g_autoptr(Table) table = table_new();
     table_column(table, "photo", ALIGN_LEFT);
-    table_columns(table, request->at_random ? "boxes" : "boxes,doubt", ALIGN_RIGHT);
-    if (request->subset != SUBSET_NONE)
-        table_column(table, "% likely", ALIGN_RIGHT);
+    table_columns(table, "boxes,% likely", ALIGN_RIGHT);
     for (guint i = 0; i < job->drafts->len; i++) {
         const Draft *draft = &g_array_index(job->drafts, Draft, i);
         table_text(table, draft->photo->path);
         table_number(table, draft->found.count, 0);
-        if (!request->at_random)
-            table_number(table, draft->doubt, 2);
-        if (request->subset != SUBSET_NONE)
-            table_number(table, 100 * draft->likelihood, 0);
+        table_number(table, 100 * draft->likelihood, 0);
     }
     table_print(table, stdout);
     putchar('\n');
@@ -180,8 +173,9 @@ static void print_summary(const Prelabelling *job, const PrelabelRequest *reques
     print_class_advice(job, request->class_name, to);
     if (job->round)
         fprintf(to, "They have the tag picked=%d, and %s.\n", job->round,
-                request->at_random ? "may join any part of the split"
-                                   : "join train only; --random picks for val and test too");
+                !picks_join_train_only(request)
+                    ? "may join any part of the split"
+                    : "join train only; --random picks for val and test too");
     fputs("Correct them with `cit-review`, or in LabelImg, where Space accepts a photo as it is:\n",
           to);
     for (guint i = 0; i < MIN(commands->len, COMMANDS_SHOWN); i++)
@@ -206,8 +200,8 @@ static bool prelabel(const PrelabelRequest *request, const CommonOptions *common
             labelimg_prepare(&job, request->out, terminal_progress(), error);
         if (!commands)
             return false;
-        if (job.round && !common->json && (!request->at_random || request->subset != SUBSET_NONE))
-            print_picks(&job, request);
+        if (job.round && !common->json && request->subset != SUBSET_NONE)
+            print_picks(&job);
         print_summary(&job, request, commands, words);
     }
     return !common->strict || !job.set_aside ||
@@ -249,10 +243,11 @@ static int run(int argc, char **argv)
          0},
         {"accept", KEY_ACCEPT, NULL, 0, "Take the pre-labels of PATH... as right", 0},
         {NULL, 0, NULL, 0, "Picking:", 1},
-        {"next", KEY_NEXT, "N", 0, "Only the N photos most worth labelling, which join train", 0},
-        {"subset", KEY_SUBSET, "SUBSET", 0, "Of those likely to be, say, severe-occlusion", 0},
-        {"random", KEY_RANDOM, NULL, 0, "A fair sample instead, which may join val and test", 0},
-        {"seed", KEY_SEED, "N", 0, "Another such sample (default: 0)", 0},
+        {"next", KEY_NEXT, "N", 0, "Only a random sample of N photos", 0},
+        {"subset", KEY_SUBSET, "SUBSET", 0,
+         "Of those likely to be, say, severe-occlusion; they join train only", 0},
+        {"random", KEY_RANDOM, NULL, 0, "Let the picks of --subset join val and test too", 0},
+        {"seed", KEY_SEED, "N", 0, "Another sample (default: 0)", 0},
         {0},
     };
     static const struct argp_child children[] = {

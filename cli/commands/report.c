@@ -1,7 +1,7 @@
-#include "occlusion/given.h"
 #include "cli/reporting.h"
 #include "cli/scoring_options.h"
 #include "dataset/open.h"
+#include "occlusion/given.h"
 
 #include <stdlib.h>
 
@@ -59,7 +59,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         options->report.bands = true;
         return 0;
     case KEY_BY:
-        if (field_titled(value).kind == FIELD_SHARE)
+        if (field_titled(value).kind == FIELD_FRACTION)
             options->report.bands = true;
         else
             add_key(options->keys, value);
@@ -90,12 +90,12 @@ static error_t parse(int key, char *value, struct argp_state *state)
 // Estimating occlusion is the slowest step, so only a report that shows it waits for that.
 static Dataset *snapshot_for(const Options *options, Db *db, Error *error)
 {
-    const bool shows_shares = options->report.bands ||
-                              report_keys_have_subset(options->report.keys) || options->errors ||
-                              (forms_illustrated(&options->forms) && !options->compared->len);
+    const bool shows_fractions = options->report.bands ||
+                                 report_keys_have_subset(options->report.keys) || options->errors ||
+                                 (forms_illustrated(&options->forms) && !options->compared->len);
     Progress *progress = terminal_progress();
-    g_autoptr(Dataset) dataset = shows_shares ? refresh_snapshot(db, progress, error)
-                                              : refresh_without_shares(db, progress, error);
+    g_autoptr(Dataset) dataset =
+        dataset_load(db, shows_fractions ? LOAD_ESTIMATES : LOAD_QUICK_ESTIMATES, progress, error);
     return dataset && report_check_keys(dataset, options->report.keys, error)
                ? g_steal_pointer(&dataset)
                : NULL;
@@ -112,11 +112,12 @@ static bool report_one(Db *db, const Options *options, Error *error)
 static bool compare(Db *db, const Options *options, Error *error)
 {
     g_ptr_array_add(options->compared, NULL);
-    g_auto(Lineup) lineup = lineup_new();
-    if (!lineup_add_named(&lineup, db, (const char *const *)options->compared->pdata, error))
+    g_auto(RunSelection) selection = run_selection_new();
+    if (!run_selection_add_named(&selection, db, (const char *const *)options->compared->pdata,
+                                 error))
         return false;
     g_autoptr(Dataset) dataset = snapshot_for(options, db, error);
-    return dataset && compare_runs(db, dataset, &lineup, "Comparison", &options->request,
+    return dataset && compare_runs(db, dataset, &selection, "Comparison", &options->request,
                                    options->report, &options->forms, error);
 }
 
@@ -128,7 +129,7 @@ static int run(int argc, char **argv)
         {"by", KEY_BY, "KEY", 0,
          "Rows for each class (the default), subset, size, folder, or value of any tag. Repeat it "
          "for more rows, or cross keys with a comma. occlusion, overlap or behind adds recall by "
-         "each fruit's shares",
+         "each fruit's fractions",
          0},
         {"errors", KEY_ERRORS, NULL, 0,
          "Also print why it fails: errors by kind, count error, confusion, the worst photos and "
@@ -160,10 +161,12 @@ static int run(int argc, char **argv)
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
     Error error;
     g_autoptr(Db) db = forms_settle(&options.forms, &common, &error)
-                           ? refresh_open(common.db, terminal_progress(), &error)
+                           ? dataset_open(common.db, terminal_progress(), &error)
                            : NULL;
-    const bool ok = db && forms_check_against(&options.forms, db, &error) &&
-                    (compared->len ? compare : report_one)(db, &options, &error);
+    if (!db || !forms_check_against(&options.forms, db, &error))
+        return command_failed(&error);
+    const bool ok =
+        compared->len ? compare(db, &options, &error) : report_one(db, &options, &error);
     return ok ? EXIT_SUCCESS : command_failed(&error);
 }
 

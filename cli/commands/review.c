@@ -1,8 +1,9 @@
+#include "annotate/review/server.h"
 #include "cli/ingesting.h"
 #include "cli/json.h"
+#include "dataset/load.h"
 #include "db/census.h"
 #include "experiment/next_step.h"
-#include "annotate/review/server.h"
 
 #include <glib-unix.h>
 #include <stdlib.h>
@@ -47,8 +48,9 @@ static bool say_what_is_next(const char *db_path, Error *error)
 {
     int counts[STATE_COUNT];
     g_autoptr(Db) db = db_open(db_path, DB_EXISTING, error);
-    g_autoptr(Dataset) dataset = db ? dataset_load(db, error) : NULL;
-    g_autofree char *next = dataset ? next_step(db, dataset, error) : NULL;
+    g_autoptr(Dataset) dataset = db ? dataset_load(db, LOAD_LABELS, NULL, error) : NULL;
+    g_autoptr(Split) split = dataset ? split_load(dataset, 0, error) : NULL;
+    g_autofree char *next = split ? next_step(db, split, error) : NULL;
     if (!next || !db_count_states(db, counts, error))
         return false;
     g_autofree char *states = describe_states(counts);

@@ -51,7 +51,7 @@ static int train_and_report(const TrainRequest *request, Forms forms, const Comm
     Error error;
     g_autoptr(Db) db = db_open(common->db, DB_EXISTING, &error);
     g_autoptr(Dataset) dataset = db && forms_check_against(&forms, db, &error)
-                                     ? refresh_snapshot(db, progress, &error)
+                                     ? dataset_load(db, LOAD_ESTIMATES, progress, &error)
                                      : NULL;
     g_autoptr(Training) training =
         dataset ? training_start(db, dataset, request, progress, &error) : NULL;
@@ -64,10 +64,13 @@ static int train_and_report(const TrainRequest *request, Forms forms, const Comm
     progress_note(progress, "Weights: %s\n", outcome.weights);
     g_autofree char *folder = run_folder(db, outcome.run), *page = path_join(folder, "report.html");
     forms.html = forms.html ? forms.html : page;
+    g_autoptr(Split) split = split_load(dataset, 0, &error);
+    if (!split)
+        return command_failed(&error);
     const EvalRequest scoring = {.model.run = outcome.run,
                                  .device = request->device,
                                  .has_part = true,
-                                 .part = part_to_score(dataset)};
+                                 .part = part_to_score(split)};
     const bool ok =
         report_run(db, dataset, &scoring, (ReportOptions){keys, .bands = true, .intervals = true},
                    false, &forms, &error);

@@ -1,9 +1,7 @@
-#include "dataset/screen/rules.h"
+#include "dataset/screen/screen.h"
 #include "cli/filter_options.h"
 #include "cli/ingesting.h"
 #include "cli/json.h"
-#include "db/census.h"
-#include "dataset/photo_paths.h"
 #include "dataset/open.h"
 
 #include <stdlib.h>
@@ -15,29 +13,20 @@ enum {
     KEY_SHARPNESS,
     KEY_HIGHLIGHTS,
     KEY_BLOWN,
-    KEY_EXCLUDE,
+    KEY_EXCLUDE, // from here on, in the order of ScreenAction
     KEY_KEEP,
     KEY_UNDO,
     KEY_UNDO_ALL,
 };
 
-typedef struct {
-    GPtrArray *paths;
-    int action; // the key of --exclude, --keep, --undo or --undo-all; 0 to screen
-    const char *reason;
-    bool dry_run, labelled;
-    unsigned kinds;
-    double sharpness, highlights, blown; // NaN leaves it to the dataset
-} Options;
-
 // A bit for each kind of exclusion that the options tune.
-static unsigned kinds_tuned(const Options *options)
+static unsigned kinds_tuned(const ScreenRequest *options)
 {
     return !isnan(options->sharpness) << EXCLUDED_BLUR |
            (!isnan(options->highlights) || !isnan(options->blown)) << EXCLUDED_EXPOSURE;
 }
 
-static void check_options(const Options *options, const struct argp_state *state)
+static void check_options(const ScreenRequest *options, const struct argp_state *state)
 {
     if (options->action && (options->kinds || options->labelled || kinds_tuned(options)))
         argp_error(state, "--only, --labelled and the thresholds are for screening; leave them out "
@@ -50,17 +39,18 @@ static void check_options(const Options *options, const struct argp_state *state
                    "--labelled is for blur and exposure; labelled duplicates need no option");
     if (options->reason && !options->reason[strspn(options->reason, " ")])
         argp_error(state, "--exclude takes the reason, as in --exclude 'a pear tree' PHOTO");
-    if ((options->action == KEY_EXCLUDE || options->action == KEY_KEEP) && !options->paths->len)
+    if ((options->action == SCREEN_EXCLUDE || options->action == SCREEN_KEEP) &&
+        !options->paths->len)
         argp_error(state, "name the photos or folders, as in %s PHOTO",
                    options->reason ? "--exclude REASON" : "--keep");
-    if (options->action >= KEY_UNDO && options->paths->len)
+    if (options->action >= SCREEN_UNDO && options->paths->len)
         argp_error(state, "--undo takes no photos; take single ones back with --keep");
 }
 
 static error_t parse(int key, char *value, struct argp_state *state)
 {
     static const char *const kinds[] = {"blur", "exposure", "duplicates", NULL};
-    Options *options = state->input;
+    ScreenRequest *options = state->input;
     if (key == ARGP_KEY_ARG) {
         g_ptr_array_add(options->paths, value);
     } else if (key == KEY_DRY_RUN) {
@@ -78,7 +68,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     } else if (key >= KEY_EXCLUDE && key <= KEY_UNDO_ALL) {
         if (options->action)
             argp_error(state, "give only one of --exclude, --keep, --undo and --undo-all");
-        options->action = key;
+        options->action = SCREEN_EXCLUDE + key - KEY_EXCLUDE;
         options->reason = value;
     } else if (key == ARGP_KEY_END) {
         check_options(options, state);
@@ -117,54 +107,8 @@ static const struct argp parser = {
         "only photos there. No file is touched.\vExample:\n  cit-screen --dry-run && cit-screen",
 };
 
-static ScreenRules rules_for(const Options *options, const Dataset *dataset, const bool *spared)
-{
-    Thresholds limits = screen_thresholds(dataset);
-    if (!isnan(options->sharpness))
-        limits.min_sharpness = options->sharpness;
-    if (!isnan(options->highlights))
-        limits.min_highlights = options->highlights;
-    if (!isnan(options->blown))
-        limits = (Thresholds){limits.min_sharpness, limits.min_highlights, options->blown, -1};
-    return (ScreenRules){limits, options->kinds ? options->kinds : ~0U, options->labelled, spared};
-}
-
-static GArray *screen(Db *db, const Dataset *dataset, const GPtrArray *picked,
-                      const Options *options, Error *error)
-{
-    g_autofree bool *spared = g_new(bool, dataset->photo_count + 1);
-    memset(spared, true, (size_t)dataset->photo_count);
-    for (guint i = 0; i < picked->len; i++)
-        spared[(const Photo *)picked->pdata[i] - dataset->photos] = false;
-    if (!db_kept_photos(db, dataset, spared, error))
-        return NULL;
-    const ScreenRules rules = rules_for(options, dataset, spared);
-    int passed_over = 0;
-    GArray *exclusions = screen_photos(dataset, &rules, &passed_over);
-    if (rules.kinds != 1U << EXCLUDED_DUPLICATE)
-        progress_note(terminal_progress(),
-                      "Thresholds: --min-sharpness %.2f --min-highlights %.2f --max-white %.2f",
-                      rules.thresholds.min_sharpness, rules.thresholds.min_highlights,
-                      fmin(rules.thresholds.max_blown, 1));
-    if (passed_over)
-        progress_note(
-            terminal_progress(),
-            "Blurred or badly exposed, but labelled and so kept: %d. Hard cases belong in "
-            "the test; --labelled sets them aside too.",
-            passed_over);
-    return exclusions;
-}
-
-static GArray *exclude_by_hand(const GPtrArray *picked, const char *reason)
-{
-    GArray *exclusions = exclusions_new();
-    for (guint i = 0; i < picked->len; i++)
-        g_array_append_vals(
-            exclusions, &(Exclusion){picked->pdata[i], EXCLUDED_MANUAL, g_strdup(reason), NULL}, 1);
-    return exclusions;
-}
-
-static void print_results(const GArray *exclusions, int returned, const Options *options, bool json)
+static void print_results(const GArray *exclusions, int returned, const ScreenRequest *options,
+                          bool json)
 {
     json_auto_t *list = json_array();
     int counts[EXCLUSION_KINDS] = {0};
@@ -181,7 +125,7 @@ static void print_results(const GArray *exclusions, int returned, const Options 
     if (json)
         json_print_line(json_pack("{sb sO si}", "dry_run", options->dry_run, "excluded", list,
                                   "taken_back", returned));
-    else if (options->action >= KEY_KEEP)
+    else if (options->action >= SCREEN_KEEP)
         printf("%s back: %d.\n", options->dry_run ? "Would take" : "Took", returned);
     else if (options->action)
         printf("%s aside: %u.\n", options->dry_run ? "Would set" : "Set", exclusions->len);
@@ -192,48 +136,18 @@ static void print_results(const GArray *exclusions, int returned, const Options 
                exclusions->len && !options->dry_run ? " `cit-screen --undo` takes them back." : "");
 }
 
-// A dry run does the same, then rolls back. `returned` counts the photos no longer excluded.
-static bool apply(Db *db, const GArray *exclusions, const GPtrArray *picked, const Options *options,
-                  int *returned, Error *error)
-{
-    int before[STATE_COUNT], after[STATE_COUNT];
-    if (!db_begin(db, error) || !db_count_states(db, before, error))
-        return false;
-    db_exclude(db, exclusions);
-    for (guint i = 0; options->action == KEY_KEEP && i < picked->len; i++)
-        db_keep_photo(db, picked->pdata[i]);
-    if (options->action >= KEY_UNDO)
-        db_undo_exclusions(db, options->action == KEY_UNDO_ALL);
-    if (!db_count_states(db, after, error))
-        return false;
-    *returned = MAX(before[STATE_EXCLUDED] - after[STATE_EXCLUDED], 0);
-    if (options->dry_run)
-        db_rollback(db);
-    return options->dry_run || db_commit(db, error);
-}
-
 static int run(int argc, char **argv)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    Options options = {.paths = paths, .sharpness = NAN, .highlights = NAN, .blown = NAN};
+    ScreenRequest options = {.paths = paths, .sharpness = NAN, .highlights = NAN, .blown = NAN};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
     Error error;
-    g_autoptr(Db) db = refresh_open(common.db, terminal_progress(), &error);
-    // A second cit-screen would set the same photos aside again, and --undo would not free them.
-    const bool alone = db && db_take_turn(db, terminal_progress(), &error);
-    g_autoptr(Dataset) dataset = alone ? dataset_load(db, &error) : NULL;
-    g_autoptr(GPtrArray) picked = dataset ? photos_at(db, dataset, paths, &error) : NULL;
-    if (!picked)
+    g_autoptr(Db) db = dataset_open(common.db, terminal_progress(), &error);
+    g_auto(ScreenOutcome) outcome = {0};
+    if (!db || !screen_run(db, &options, &outcome, terminal_progress(), &error))
         return command_failed(&error);
-    g_autoptr(GArray) exclusions = !options.action ? screen(db, dataset, picked, &options, &error)
-                                   : options.action == KEY_EXCLUDE
-                                       ? exclude_by_hand(picked, options.reason)
-                                       : exclusions_new();
-    int returned = 0;
-    if (!exclusions || !apply(db, exclusions, picked, &options, &returned, &error))
-        return command_failed(&error);
-    print_results(exclusions, returned, &options, common.json);
+    print_results(outcome.exclusions, outcome.returned, &options, common.json);
     return EXIT_SUCCESS;
 }
 

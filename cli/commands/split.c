@@ -74,7 +74,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         request->group_by = options->rules->str;
         return 0;
     case KEY_FOLDS:
-        request->folds = (int)option_integer(state, "--folds", value, 2, 100);
+        request->folds = (int)option_integer(state, "--folds", value, 2, MOST_FOLDS);
         return 0;
     case KEY_SEED:
         request->seed = option_integer(state, "--seed", value, 0, G_MAXLONG);
@@ -127,22 +127,20 @@ static int run(int argc, char **argv)
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     Error error;
-    if (options.request.from && !g_file_test(options.request.from, G_FILE_TEST_EXISTS)) {
-        error_set(&error, ERROR_FAILURE,
-                  "%s: no such file or folder; --from takes the folder that holds your lists, or a "
-                  "CSV file",
-                  options.request.from);
+    if (!split_check(&options.request, &error))
         return command_failed(&error);
-    }
     Progress *progress = terminal_progress();
     g_auto(SplitOutcome) outcome = {0};
-    g_autoptr(Db) db = refresh_open(common.db, progress, &error);
-    const PhotoFilter labelled = {.states = 1U << STATE_LABELLED};
-    g_autoptr(Dataset) dataset = db ? refresh_as_needed(db, &labelled, progress, &error) : NULL;
-    if (!dataset || !split_run(db, dataset, &options.request, &outcome, progress, &error))
+    g_autoptr(Db) db = dataset_open(common.db, progress, &error);
+    g_autoptr(Dataset) dataset =
+        db ? dataset_load(db, LOAD_LABELLED_SUBSETS, progress, &error) : NULL;
+    if (!dataset)
         return command_failed(&error);
-    g_autoptr(GArray) leaks = leaks_find(dataset, &outcome.grouping);
-    (common.json ? split_print_json : split_print_text)(dataset, &outcome, leaks);
+    dataset_note_unestimated(dataset, progress);
+    if (!split_run(dataset, &options.request, &outcome, progress, &error))
+        return command_failed(&error);
+    g_autoptr(GArray) leaks = leaks_find(outcome.split, &outcome.grouping);
+    (common.json ? split_print_json : split_print_text)(&outcome, leaks);
     const bool clean = !outcome.skipped_names && !outcome.left_out[LEFT_BRIDGE] && !leaks->len;
     return clean || !common.strict ? EXIT_SUCCESS : EXIT_FAILURE;
 }

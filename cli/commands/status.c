@@ -1,12 +1,12 @@
 #include "cli/ingesting.h"
 #include "cli/json.h"
+#include "dataset/open.h"
 #include "db/photos.h"
 #include "db/prelabels.h"
 #include "db/runs.h"
 #include "experiment/next_step.h"
-#include "dataset/open.h"
-#include "reports/fraction_table.h"
 #include "formats/table.h"
+#include "reports/fraction_table.h"
 
 #include <stdlib.h>
 
@@ -14,6 +14,7 @@ enum { ROOTS_SHOWN = 8 };
 
 typedef struct {
     Dataset *dataset;
+    Split *split;
     GArray *roots;
     Run *run; // NULL if there is none
     bool due; // files have changed since the last ingest
@@ -21,13 +22,14 @@ typedef struct {
     int unplaced;        // labelled photos without a part
     int *boxes;          // of labelled photos, by class
     GPtrArray *labelled; // of Photo
-    ShareCensus census;
+    FractionCensus census;
     Corrections corrections;
     char *next;
 } Status;
 
 static void status_clear(Status *status)
 {
+    split_free(status->split);
     dataset_free(status->dataset);
     g_clear_pointer(&status->roots, g_array_unref);
     g_clear_pointer(&status->run, run_free);
@@ -47,16 +49,18 @@ static void count(Status *status)
     const Dataset *dataset = status->dataset;
     status->labelled = g_ptr_array_new();
     status->boxes = g_new0(int, dataset->class_count + 1);
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++) {
         status->states[photo->state]++;
         if (photo->state != STATE_LABELLED)
             continue;
-        g_ptr_array_add(status->labelled, photo);
-        ++*(photo->part == PART_NONE ? &status->unplaced : &status->parts[photo->part]);
+        g_ptr_array_add(status->labelled, (Photo *)photo);
+        const Part part = part_of(status->split, photo);
+        ++*(part == PART_NONE ? &status->unplaced : &status->parts[part]);
         for (int i = 0; i < photo->fruit_count; i++)
             status->boxes[photo->fruit[i].class_index]++;
     }
-    status->census = share_census(status->labelled);
+    status->census = fraction_census(status->labelled);
 }
 
 // cit-prelabel and cit-review leave no stamp by which to tell that files have changed since, so the
@@ -67,7 +71,7 @@ static Db *open_dataset(const char *db_path, Error *error)
     uint64_t stamp = 0;
     if (!db || !db_scan_stamp(db, &stamp, error))
         return NULL;
-    Db *refreshed = stamp ? NULL : refresh_open(db_path, terminal_progress(), error);
+    Db *refreshed = stamp ? NULL : dataset_open(db_path, terminal_progress(), error);
     if (!stamp && !refreshed)
         progress_note(terminal_progress(), "This is as of the last ingest. %s", error->message);
     return refreshed ? refreshed : g_steal_pointer(&db);
@@ -76,15 +80,18 @@ static Db *open_dataset(const char *db_path, Error *error)
 static bool gather(const char *db_path, Status *status, Error *error)
 {
     g_autoptr(Db) db = open_dataset(db_path, error);
-    status->dataset = db ? refresh_as_needed(db, NULL, terminal_progress(), error) : NULL;
-    status->roots = status->dataset ? db_roots(db, error) : NULL;
+    status->dataset =
+        db ? dataset_load(db, LOAD_QUICK_ESTIMATES, terminal_progress(), error) : NULL;
+    status->split = status->dataset ? split_load(status->dataset, 0, error) : NULL;
+    status->roots = status->split ? db_roots(db, error) : NULL;
     if (!status->roots || !ingest_is_due(db, &status->due, error) ||
         !db_corrections(db, &status->corrections, error) ||
         !run_find(db, RUN_CURRENT, NULL, &status->run, error))
         return false;
+    dataset_note_unestimated(status->dataset, terminal_progress());
     count(status);
     status->next = status->due ? g_strdup("`cit-ingest`, since files have changed")
-                               : next_step(db, status->dataset, error);
+                               : next_step(db, status->split, error);
     return status->next;
 }
 
@@ -107,7 +114,7 @@ static void print_json(const Status *status)
         "classes", json_counts(dataset->classes, status->boxes, dataset->class_count), "subsets",
         json_counts(SUBSET_NAMES, status->census.subsets, SUBSET_COUNT), "untagged",
         status->census.untagged, "split",
-        dataset->split ? json_counts(PART_NAMES, status->parts, PART_COUNT) : json_null(),
+        status->split->id ? json_counts(PART_NAMES, status->parts, PART_COUNT) : json_null(),
         "corrections", corrections_json(status->corrections), "folders", folders, "run",
         json_text(status->run ? status->run->name : NULL), "changed", status->due, "next",
         json_text(status->next)));
@@ -137,7 +144,6 @@ static void print_classes(const Status *status)
 
 static void print_status(const Status *status)
 {
-    const Dataset *dataset = status->dataset;
     g_autofree char *states = describe_states(status->states);
     print_roots(status->roots);
     printf("%s.%s\n\n", states,
@@ -147,10 +153,10 @@ static void print_status(const Status *status)
     if (status->states[STATE_LABELLED]) {
         print_classes(status);
         putchar('\n');
-        share_census_print(&status->census, status->labelled, dataset, stdout);
+        fraction_census_print(&status->census, status->labelled, status->split, stdout);
         putchar('\n');
     }
-    if (dataset->split && status->unplaced)
+    if (status->split->id && status->unplaced)
         printf("Labelled photos in no part: %d. `cit-split` places them, or says why not.\n",
                status->unplaced);
     const Corrections made = status->corrections;

@@ -3,8 +3,8 @@
 #include "cli/reporting.h"
 #include "cli/stop.h"
 #include "cli/training.h"
-#include "db/runs.h"
 #include "dataset/open.h"
+#include "db/runs.h"
 
 #include <stdlib.h>
 
@@ -48,7 +48,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     }
 }
 
-static int train_all(Db *db, Dataset *dataset, const GPtrArray *runs, const char *device,
+static int train_all(Db *db, const Dataset *dataset, const GPtrArray *runs, const char *device,
                      const CommonOptions *common)
 {
     Progress *progress = terminal_progress();
@@ -71,15 +71,16 @@ static int train_all(Db *db, Dataset *dataset, const GPtrArray *runs, const char
     return EXIT_SUCCESS;
 }
 
-static bool compare_arms(Db *db, Dataset *dataset, const StudyRequest *study, const Forms *forms,
-                         Error *error)
+static bool compare_arms(Db *db, const Dataset *dataset, const StudyRequest *study,
+                         const Forms *forms, Error *error)
 {
     const char *const keys[] = {study->kind == STUDY_SUBSETS ? "subset" : NULL, NULL};
-    g_auto(Lineup) lineup = lineup_new();
+    g_auto(RunSelection) selection = run_selection_new();
     g_autofree char *title = g_strconcat("Study ", study->train.name, NULL);
     g_autoptr(GPtrArray) trained = runs_of_study(db, study->train.name, error);
-    return trained && lineup_add_study(&lineup, trained, true, error) &&
-           compare_runs(db, dataset, &lineup, title, &(EvalRequest){.device = study->train.device},
+    return trained && run_selection_add_study(&selection, trained, true, error) &&
+           compare_runs(db, dataset, &selection, title,
+                        &(EvalRequest){.device = study->train.device},
                         (ReportOptions){keys, .intervals = true}, forms, error);
 }
 
@@ -115,9 +116,9 @@ static int run(int argc, char **argv)
     Error error;
     if (!study_check(study, &error) || !forms_settle(&options.forms, &common, &error))
         return command_failed(&error);
-    g_autoptr(Db) db = refresh_open(common.db, progress, &error);
+    g_autoptr(Db) db = dataset_open(common.db, progress, &error);
     g_autoptr(Dataset) dataset = db && forms_check_against(&options.forms, db, &error)
-                                     ? refresh_snapshot(db, progress, &error)
+                                     ? dataset_load(db, LOAD_ESTIMATES, progress, &error)
                                      : NULL;
     g_autoptr(GPtrArray) runs =
         dataset ? study_prepare(db, dataset, study, progress, &error) : NULL;

@@ -54,12 +54,12 @@ static int run(int argc, char **argv)
         .options = list,
         .parser = parse,
         .args_doc = "DIR",
-        .doc =
-            "Render orchard scenes as JPEG photos with LabelImg files, and write the exact share "
-            "of each fruit that is hidden to " SYNTH_SHARES_FILE ".\v"
-            "Example:\n"
-            "  cit-synth orchard && cit-ingest orchard\n"
-            "  cit-tag --from orchard/" SYNTH_SHARES_FILE,
+        .doc = "Render orchard scenes as JPEG photos with LabelImg files, and write the exact "
+               "fraction "
+               "of each fruit that is hidden to " SYNTH_FRACTIONS_FILE ".\v"
+               "Example:\n"
+               "  cit-synth orchard && cit-ingest orchard\n"
+               "  cit-tag --from orchard/" SYNTH_FRACTIONS_FILE,
     };
     Options options = {.settings = {.count = 200, .width = 640, .height = 480, .seed = 1}};
     const CommonOptions common = command_parse(&parser, TAKES_JSON, argc, argv, &options);

@@ -1,15 +1,14 @@
-#include "occlusion/folders.h"
+#include "dataset/tag.h"
 #include "base/note_limit.h"
 #include "base/paths.h"
 #include "cli/command.h"
 #include "cli/filter_options.h"
 #include "cli/tag_summary.h"
-#include "formats/csv.h"
-#include "dataset/photo_paths.h"
 #include "dataset/open.h"
+#include "formats/csv.h"
+#include "occlusion/folders.h"
 #include "occlusion/picture_files.h"
 #include "occlusion/request.h"
-#include "occlusion/update.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -34,23 +33,23 @@ typedef struct {
     bool csv;
 } Options;
 
-static double option_share(const struct argp_state *state, const char *option, const char *text)
+static double option_fraction(const struct argp_state *state, const char *option, const char *text)
 {
-    double share = 0;
+    double fraction = 0;
     bool percent = false;
-    const bool is_number = csv_number(text, &share, &percent);
-    share /= percent || share > 1 ? 100 : 1;
-    if (!is_number || share <= 0 || share >= 1)
-        argp_error(state, "%s takes a share between 0 and 1, such as 0.6 or 60%%, not '%s'", option,
-                   text);
-    return share;
+    const bool is_number = csv_number(text, &fraction, &percent);
+    fraction /= percent || fraction > 1 ? 100 : 1;
+    if (!is_number || fraction <= 0 || fraction >= 1)
+        argp_error(state, "%s takes a fraction between 0 and 1, such as 0.6 or 60%%, not '%s'",
+                   option, text);
+    return fraction;
 }
 
 static void add_assignment(const struct argp_state *state, const char *text, GArray *assignments)
 {
     g_auto(GStrv) sides = g_strsplit(text, "=", 2);
     Error error;
-    Assignment assignment;
+    TagAssignment assignment;
     if (g_strv_length(sides) < 2)
         argp_error(state, "--set takes KEY=VALUE, such as weather=rain, not '%s'", text);
     else if (!assignment_parse(sides[0], sides[1], &assignment, &error))
@@ -108,13 +107,13 @@ static error_t parse(int key, char *value, struct argp_state *state)
         options->sheet = value;
         return 0;
     case KEY_HIDDEN_FROM:
-        request->hidden_from = option_share(state, "--hidden-from", value);
+        request->hidden_from = option_fraction(state, "--hidden-from", value);
         return 0;
     case KEY_SEVERE_ABOVE:
-        request->severe_above = option_share(state, "--severe-above", value);
+        request->severe_above = option_fraction(state, "--severe-above", value);
         return 0;
     case KEY_SEVERE_FRACTION:
-        request->severe_fraction = option_share(state, "--severe-fraction", value);
+        request->severe_fraction = option_fraction(state, "--severe-fraction", value);
         return 0;
     case ARGP_KEY_ARG:
         g_ptr_array_add(options->paths, value);
@@ -138,46 +137,13 @@ static bool check_files(const Options *options, Error *error)
     return !options->sheet || tag_check_picture_path(options->sheet, error);
 }
 
-// The photo of --explain, or those at the paths. The caller unrefs the array.
-static GPtrArray *named_photos(const Db *db, const Dataset *dataset, const Options *options,
-                               Error *error)
-{
-    if (!options->explain)
-        return photos_at(db, dataset, options->paths, error);
-    Photo *photo = tag_find_photo(db, dataset, options->explain, error);
-    if (!photo)
-        return NULL;
-    GPtrArray *one = g_ptr_array_new();
-    g_ptr_array_add(one, photo);
-    return one;
-}
-
-// Tags the dataset, and gives the named photos that then pass the filters. The caller unrefs them.
-static GPtrArray *pick_photos(Db *db, Dataset *dataset, const Options *options, Error *error)
-{
-    g_autoptr(GPtrArray) named = named_photos(db, dataset, options, error);
-    if (!named || !tag_update(db, dataset, terminal_progress(), error))
-        return NULL;
-    g_autoptr(GPtrArray) passed = photo_filter_apply(&options->filter, dataset, error);
-    if (!passed)
-        return NULL;
-    g_autofree bool *passes = g_new0(bool, dataset->photo_count + 1);
-    for (guint i = 0; i < passed->len; i++)
-        passes[(Photo *)passed->pdata[i] - dataset->photos] = true;
-    GPtrArray *picked = g_ptr_array_new();
-    for (guint i = 0; i < named->len; i++)
-        if (passes[(Photo *)named->pdata[i] - dataset->photos])
-            g_ptr_array_add(picked, named->pdata[i]);
-    return picked;
-}
-
 static void note_folders(const Dataset *dataset)
 {
     g_autoptr(GPtrArray) folders = folders_that_sort_nothing(dataset);
     LimitedNotes notes = {.progress = terminal_progress()};
     for (guint i = 0; i < folders->len; i++)
         limited_note(&notes,
-                     "%s: its name gives its photos no subset, so they go by their shares; "
+                     "%s: its name gives its photos no subset, so they go by their fractions; "
                      "`cit-tag --set subset=NAME FOLDER` gives one",
                      (const char *)folders->pdata[i]);
     limited_notes_end(&notes);
@@ -200,19 +166,22 @@ static bool tag(const Options *options, const CommonOptions *common, TagChanges 
     if (!check_files(options, error))
         return false;
     Progress *progress = terminal_progress();
-    g_autoptr(Db) db = refresh_open(common->db, progress, error);
+    g_autoptr(Db) db = dataset_open(common->db, progress, error);
     if (!db || (options->sheet && !tag_check_sheet_place(db, options->sheet, error)))
         return false;
-    g_autoptr(Dataset) dataset = dataset_load(db, error);
-    g_autoptr(GPtrArray) picked = dataset ? pick_photos(db, dataset, options, error) : NULL;
-    if (!picked || !tag_apply(db, dataset, &options->request, picked, changes, progress, error))
+    const PhotoChoice choice = {options->explain, options->paths, options->filter};
+    g_auto(TagOutcome) outcome = {0};
+    if (!tag_run(db, &options->request, &choice, &outcome, progress, error))
         return false;
+    const Dataset *dataset = outcome.dataset;
+    const GPtrArray *picked = outcome.photos;
+    *changes = outcome.changes;
     if (options->sheet) {
         if (!tag_write_sheet(options->sheet, picked, dataset->settings, progress, error))
             return false;
         progress_note(progress, "Wrote %s.", options->sheet);
     }
-    const bool gives = options->request.tables->len || options->request.assignments->len;
+    const bool gives = tag_request_gives_values(&options->request);
     if (gives && !options->csv && !common->json)
         tag_print_changes(changes, options->request.tables->len);
     if (options->explain)
@@ -223,7 +192,7 @@ static bool tag(const Options *options, const CommonOptions *common, TagChanges 
     else if (common->json)
         tag_print_json(picked, dataset, changes);
     else
-        tag_print_text(picked, dataset, gives);
+        tag_print_text(picked, outcome.split, gives);
     return true;
 }
 
@@ -236,17 +205,17 @@ static int run(int argc, char **argv)
          " takes a value back",
          0},
         {"set", KEY_SET, "KEY=VALUE", 0,
-         "Give a tag, a subset or every fruit's share to the photos under PATH that pass the "
+         "Give a tag, a subset or every fruit's fraction to the photos under PATH that pass the "
          "filters; an empty VALUE takes it back",
          0},
         {"csv", KEY_CSV, NULL, 0, "Print a row for each fruit, to fill in for --from", 0},
         {"explain", KEY_EXPLAIN, "PHOTO", 0,
-         "Draw the shares on this photo, and say which rule chose its subset", 0},
+         "Draw the fractions on this photo, and say which rule chose its subset", 0},
         {"sheet", KEY_SHEET, "FILE", 0,
          "Write a contact sheet of fruit by estimated occlusion, as .jpg or .png", 0},
         {0, 0, NULL, 0, "Thresholds, which are kept with the dataset:", 1},
         {"hidden-from", KEY_HIDDEN_FROM, "SHARE", 0,
-         "A fruit is occluded or overlapped from this share (10%)", 0},
+         "A fruit is occluded or overlapped from this fraction (10%)", 0},
         {"severe-above", KEY_SEVERE_ABOVE, "SHARE", 0, "And severely so above this (60%)", 0},
         {"severe-fraction", KEY_SEVERE_FRACTION, "SHARE", 0,
          "A photo is severely occluded if more than this part of its occluded fruit are (30%)", 0},
@@ -262,11 +231,11 @@ static int run(int argc, char **argv)
                "Examples:\n"
                "  cit-tag --sheet check.jpg\n"
                "  cit-tag --explain photos/IMG_0042.jpg\n"
-               "  cit-tag --from shares.csv\n"
+               "  cit-tag --from values.csv\n"
                "  cit-tag --set weather=rain photos/day2",
     };
     g_autoptr(GPtrArray) tables = g_ptr_array_new(), paths = g_ptr_array_new();
-    g_autoptr(GArray) assignments = g_array_new(FALSE, FALSE, sizeof(Assignment));
+    g_autoptr(GArray) assignments = g_array_new(FALSE, FALSE, sizeof(TagAssignment));
     Options options = {.request = {.tables = tables, .assignments = assignments}, .paths = paths};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);

@@ -90,8 +90,8 @@ static int run(int argc, char **argv)
     Progress *progress = terminal_progress();
     Error error;
     g_autoptr(Db) db =
-        training_check(&request, &error) ? refresh_open(common.db, progress, &error) : NULL;
-    g_autoptr(Dataset) dataset = db ? refresh_snapshot(db, progress, &error) : NULL;
+        training_check(&request, &error) ? dataset_open(common.db, progress, &error) : NULL;
+    g_autoptr(Dataset) dataset = db ? dataset_load(db, LOAD_ESTIMATES, progress, &error) : NULL;
     g_autoptr(Training) training =
         dataset ? training_start(db, dataset, &request, progress, &error) : NULL;
     if (!training)

@@ -21,12 +21,12 @@ static HeadView head_view(const Task *task, int index)
     const size_t channels = q->padded, heads = channels / HEAD;
     const size_t photo = index / heads, channel = index % heads * HEAD;
     const int queries = q->height * q->width, keys = k->height * k->width;
-    return (HeadView){queries,
-                      keys,
-                      pad_channels(keys),
-                      channels,
-                      photo * queries * channels + channel,
-                      photo * keys * channels + channel};
+    return (HeadView){.queries = queries,
+                      .keys = keys,
+                      .padded_keys = pad_channels(keys),
+                      .channels = channels,
+                      .first_query = photo * queries * channels + channel,
+                      .first_key = photo * keys * channels + channel};
 }
 
 static int head_count(const Task *task)

@@ -11,7 +11,7 @@ const Kernels BYTE_KERNELS = {
             [OP_CONCAT] = concat,
             [OP_SLICE] = slice,
             [OP_POOL] = pool,
-            [OP_SPREAD] = spread,
+            [OP_UPSAMPLE] = upsample,
             [OP_MAX_POOL] = max_pool,
         },
     .to_floats = to_floats,

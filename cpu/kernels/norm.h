@@ -55,7 +55,7 @@ INLINE const float *affine_form(const Task *task, const float *statistics, size_
     return scale;
 }
 
-INLINE void norm_share(const Task *task, Activation activation)
+INLINE void norm_shard(const Task *task, Activation activation)
 {
     const Tensor *shape = task_input(task, 0);
     const size_t channels = shape->padded;
@@ -78,12 +78,12 @@ INLINE void norm_share(const Task *task, Activation activation)
 static void norm(const Task *task)
 {
 #pragma omp parallel num_threads(task->threads)
-    WITH_ACTIVATION(norm_share, task);
+    WITH_ACTIVATION(norm_shard, task);
 }
 
 // With g the gradient before the activation and d = x - mean:
 //   dx = scale * (g - mean(g) - d * mean(g * d) / variance)
-INLINE void norm_gradient_share(const Task *task, Activation activation)
+INLINE void norm_gradient_shard(const Task *task, Activation activation)
 {
     const Tensor *shape = task_input(task, 0);
     const size_t channels = shape->padded;
@@ -129,5 +129,5 @@ INLINE void norm_gradient_share(const Task *task, Activation activation)
 static void norm_gradient(const Task *task)
 {
 #pragma omp parallel num_threads(task->threads)
-    WITH_ACTIVATION(norm_gradient_share, task);
+    WITH_ACTIVATION(norm_gradient_shard, task);
 }

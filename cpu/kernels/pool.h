@@ -3,7 +3,7 @@
 
 #include "cpu/kernels/vec.h"
 
-// How the windows of OP_POOL and OP_SPREAD lie. Offsets count elements of the larger tensor.
+// How the windows of OP_POOL and OP_UPSAMPLE lie. Offsets count elements of the larger tensor.
 typedef struct {
     size_t channels, columns, height, width, row_step;
 } Windows;
@@ -22,7 +22,7 @@ INLINE size_t window_start(Windows windows, size_t pixel)
            pixel % windows.columns * windows.width * windows.channels;
 }
 
-INLINE void pool_share(const Task *task, size_t height, size_t width)
+INLINE void pool_shard(const Task *task, size_t height, size_t width)
 {
     const Tensor *out = task_output(task, 0);
     const Windows w = windows_of(task, out);
@@ -48,12 +48,12 @@ static void pool(const Task *task)
     const size_t height = task->node->window_height, width = task->node->window_width;
 #pragma omp parallel num_threads(task->threads)
     if (height == 2 && width == 2) // the usual one, unrolled
-        pool_share(task, 2, 2);
+        pool_shard(task, 2, 2);
     else
-        pool_share(task, height, width);
+        pool_shard(task, height, width);
 }
 
-INLINE void spread_pixel(const Element *x, size_t channels, float scale, Result y, size_t at)
+INLINE void upsample_pixel(const Element *x, size_t channels, float scale, Result y, size_t at)
 {
     if (scale == 1 && !y.addend)
         memcpy(y.to + at, x, channels * sizeof(Element));
@@ -62,7 +62,7 @@ INLINE void spread_pixel(const Element *x, size_t channels, float scale, Result 
             put(y, at + c, scale * load(x + c));
 }
 
-static void spread(const Task *task)
+static void upsample(const Task *task)
 {
     const Tensor *in = task_input(task, 0);
 #pragma omp parallel num_threads(task->threads)
@@ -76,8 +76,8 @@ static void spread(const Task *task)
             const size_t start = window_start(w, pixel);
             for (size_t row = 0; row < w.height; row++)
                 for (size_t column = 0; column < w.width; column++)
-                    spread_pixel(x, w.channels, scale, y,
-                                 start + row * w.row_step + column * w.channels);
+                    upsample_pixel(x, w.channels, scale, y,
+                                   start + row * w.row_step + column * w.channels);
         }
     }
 }

@@ -25,10 +25,10 @@ static void input_row(const Task *task, const uint8_t *pixels, float *spare G_GN
                       Element *row)
 {
     const int width = task_input(task, 0)->width, padding = task->node->padding;
-    const Levels *levels = graph_levels(task->graph, task->node->out[0]);
+    const Quantisation *quantisations = graph_quantisations(task->graph, task->node->out[0]);
     Element blank[INPUT_COLOURS];
     for (int colour = 0; colour < INPUT_COLOURS; colour++)
-        blank[colour] = (Element)nearest(splat(levels[colour].zero))[0];
+        blank[colour] = (Element)nearest(splat(quantisations[colour].zero))[0];
     for (int x = 0; x < (pixels ? padding : width + padding); x++) {
         memcpy(row + x * INPUT_COLOURS, blank, sizeof blank);
         memcpy(row + (width + 2 * padding - 1 - x) * INPUT_COLOURS, blank, sizeof blank);

@@ -1,11 +1,11 @@
 // cpu/rules.mk compiles this once for each instruction set, with KERNELS as the table's name.
 #include "cpu/kernels/attention.h"
 #include "cpu/kernels/context.h"
-#include "cpu/kernels/levels.h"
-#include "cpu/kernels/map.h"
+#include "cpu/kernels/elementwise.h"
 #include "cpu/kernels/norm.h"
 #include "cpu/kernels/optimise.h"
 #include "cpu/kernels/pool.h"
+#include "cpu/kernels/quantise.h"
 #include "cpu/kernels/rearrange.h"
 
 #ifdef KERNELS_BF16
@@ -22,12 +22,12 @@ const Kernels KERNELS = {
     .run =
         {
             [OP_PATCHES] = patches,
-            [OP_NORM] = norm,
-            [OP_MAP] = map,
+            [OP_BATCH_NORM] = norm,
+            [OP_ELEMENTWISE] = map,
             [OP_CONCAT] = concat,
             [OP_SLICE] = slice,
             [OP_POOL] = pool,
-            [OP_SPREAD] = spread,
+            [OP_UPSAMPLE] = upsample,
             [OP_MAX_POOL] = max_pool,
             [OP_ATTENTION] = attention,
             [OP_CONTEXT] = context,
@@ -36,8 +36,8 @@ const Kernels KERNELS = {
             [OP_LOSS] = cpu_loss,
             [OP_RANGE] = range,
             [OP_CONVERT] = convert,
-            [OP_NORM_GRAD] = norm_gradient,
-            [OP_MAP_GRAD] = map_gradient,
+            [OP_BATCH_NORM_GRAD] = norm_gradient,
+            [OP_ELEMENTWISE_GRAD] = map_gradient,
             [OP_MAX_POOL_GRAD] = max_pool_gradient,
             [OP_ATTENTION_GRAD] = attention_gradient,
             [OP_CONTEXT_GRAD] = context_gradient,

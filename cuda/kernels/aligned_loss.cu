@@ -14,10 +14,10 @@ template <typename T> DEVICE void widen(const T *stored, float fields[FIELD_CLAS
 }
 
 template <typename T>
-DEVICE void offer_candidates(const Task &task, int photo, CentredBox truth, Claims *claims)
+DEVICE void offer_candidates(const KernelTask &task, int photo, CentredBox truth, Claims *claims)
 {
     for (int level = 0, first = 0; level < HEAD_LEVELS; first += task.in[level++].pixels) {
-        const View &grid = task.in[level];
+        const TensorView &grid = task.in[level];
         const CellSpan columns = candidate_span(truth.x, truth.width, level, grid.width);
         const CellSpan rows = candidate_span(truth.y, truth.height, level, grid.height);
         for (int row = rows.first; row < rows.end; row++) {
@@ -50,7 +50,7 @@ KERNEL claim_cells(TASK, Claims *all_claims, PhotoClaims *photos)
         photos[photo] = {count, quality};
 }
 
-DEVICE Assignment assignment_of(const Task &task, const Place &place, const Claims *claims,
+DEVICE Assignment assignment_of(const KernelTask &task, const Place &place, const Claims *claims,
                                 int count)
 {
     const TruthRow *truths = truths_of(task, place.photo);
@@ -69,10 +69,10 @@ DEVICE Assignment assignment_of(const Task &task, const Place &place, const Clai
 }
 
 template <typename T>
-DEVICE void cell_loss(const Task &task, const Place &place, Assignment assignment, float weight,
-                      float terms[LOSS_TERMS])
+DEVICE void cell_loss(const KernelTask &task, const Place &place, Assignment assignment,
+                      float weight, float terms[LOSS_TERMS])
 {
-    const View &level = task.in[place.level];
+    const TensorView &level = task.in[place.level];
     const T *stored = element<T>(level, place.photo, place.cell, 0);
     T *gradient = element<T>(task.out[place.level], place.photo, place.cell, 0);
     const TruthRow *truths = truths_of(task, place.photo);
@@ -106,7 +106,7 @@ KERNEL aligned_loss(TASK, const Claims *all_claims, const PhotoClaims *photos, f
     store_partials(terms, partials);
 }
 
-void launch_aligned_loss(Queue *queue, const Task *task, float *partials)
+void launch_aligned_loss(Queue *queue, const KernelTask *task, float *partials)
 {
     const int batch = task->in[0].batch;
     const size_t truths = (size_t)batch * task->in[HEAD_LEVELS].pixels;

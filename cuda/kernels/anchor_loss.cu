@@ -25,10 +25,10 @@ static __global__ void count_matches(TASK, Census *censuses)
         censuses[blockIdx.x] = census;
 }
 
-DEVICE bool is_match(const Task &task, const Place &place, CentredBox truth)
+DEVICE bool is_match(const KernelTask &task, const Place &place, CentredBox truth)
 {
     // Nearly every truth is far away. One outside the picture belongs to the nearest cell.
-    const View &grid = task.in[place.level];
+    const TensorView &grid = task.in[place.level];
     const float stride = (float)head_stride(place.level);
     const float x = smaller(larger(truth.x, 0), (float)grid.width * stride);
     if (fabsf(x - ((float)place.column + 0.5F) * stride) > 2 * stride)
@@ -41,11 +41,11 @@ DEVICE bool is_match(const Task &task, const Place &place, CentredBox truth)
 
 // Adds one prediction's part of each term to `terms`, and writes its gradient.
 template <typename T>
-DEVICE void prediction_loss(const Task &task, const Place &place, const Census *censuses,
+DEVICE void prediction_loss(const KernelTask &task, const Place &place, const Census *censuses,
                             float terms[LOSS_TERMS])
 {
     const Head &head = task.head;
-    const View &level = task.in[place.level];
+    const TensorView &level = task.in[place.level];
     const T *fields = element<T>(level, place.photo, place.cell, place.first_channel);
     T *gradient = element<T>(task.out[place.level], place.photo, place.cell, place.first_channel);
     const TruthRow *truths = truths_of(task, place.photo);
@@ -77,11 +77,11 @@ DEVICE void prediction_loss(const Task &task, const Place &place, const Census *
     float matches = 0;
     for (int photo = 0; matched && photo < level.batch; photo++)
         matches += censuses[photo].matches[place.level];
-    const float share = matched ? 1 / matches : 0;
-    terms[LOSS_BOX] = head.box_gain * share * misfit;
+    const float fraction = matched ? 1 / matches : 0;
+    terms[LOSS_BOX] = head.box_gain * fraction * misfit;
 #pragma unroll
     for (int i = 0; i < 4; i++)
-        gradient[i] = (T)(gain * head.box_gain * share * by_box[i]);
+        gradient[i] = (T)(gain * head.box_gain * fraction * by_box[i]);
 
     const float anchors = (float)level.batch * (float)level_predictions(task, place.level);
     const float object_weight =
@@ -90,7 +90,7 @@ DEVICE void prediction_loss(const Task &task, const Place &place, const Census *
     terms[LOSS_OBJECT] = object_weight * cross_entropy((float)fields[FIELD_OBJECT], target, &slope);
     gradient[FIELD_OBJECT] = (T)(gain * object_weight * slope);
 
-    const float class_weight = head.class_gain * share / (float)head.classes;
+    const float class_weight = head.class_gain * fraction / (float)head.classes;
     for (int c = 0; c < head.classes; c++) {
         float by_class = 0;
         for (int t = 0; matched && head.classes > 1 && t < rows; t++) {
@@ -117,7 +117,7 @@ KERNEL anchor_loss(TASK, const Census *censuses, float *partials)
     store_partials(terms, partials);
 }
 
-void launch_anchor_loss(Queue *queue, const Task *task, float *partials)
+void launch_anchor_loss(Queue *queue, const KernelTask *task, float *partials)
 {
     const int batch = task->in[0].batch;
     auto *censuses =

@@ -62,23 +62,23 @@ TILE_KERNEL attention(TASK)
         store_row<T>(task.out[0], sums, row, 1 / across_warp<4>(weight[row], Sum()));
 }
 
-static dim3 tile_grid(const View &own)
+static dim3 tile_grid(const TensorView &own)
 {
     return dim3(divide_up(own.pixels, TILE), own.channels / HEAD, own.batch);
 }
 
-void launch_attention(Queue *queue, const Task *task)
+void launch_attention(Queue *queue, const KernelTask *task)
 {
     launch(queue, FOR_TYPE(task->type, attention), tile_grid(task->in[0]), TILE_THREADS, *task);
 }
 
 // What the gradient needs of one query's softmax.
 struct alignas(8) Softmax {
-    float normaliser; // a key's share is 2 to the power of (its logit - this)
-    float mean;       // of the gradients at the shares, weighted by them
+    float normaliser; // a key's probability is 2 to the power of (its logit - this)
+    float mean;       // of the gradients at the probabilities, weighted by them
 };
 
-DEVICE size_t softmax_index(const Task &task, int query)
+DEVICE size_t softmax_index(const KernelTask &task, int query)
 {
     return ((size_t)blockIdx.z * gridDim.y + blockIdx.y) * task.in[0].pixels + query;
 }
@@ -96,7 +96,7 @@ TILE_KERNEL attention_softmaxes(TASK, Softmax *softmaxes)
         __syncthreads();
         EACH_CHUNK () {
             const Chunk scores = logits(queries, keys, chunk, task.in[1].pixels - first);
-            const Chunk by_share = products(dy, values, chunk);
+            const Chunk by_probability = products(dy, values, chunk);
             float highest[2] = {top[0], top[1]};
             EACH_SCORE ()
                 highest[e / 2] = fmaxf(highest[e / 2], scores.at[n][e]);
@@ -107,9 +107,9 @@ TILE_KERNEL attention_softmaxes(TASK, Softmax *softmaxes)
                 moment[row] *= fade;
             }
             EACH_SCORE () {
-                const float share = exp2f(scores.at[n][e] - top[e / 2]);
-                weight[e / 2] += share;
-                moment[e / 2] += share * by_share.at[n][e];
+                const float probability = exp2f(scores.at[n][e] - top[e / 2]);
+                weight[e / 2] += probability;
+                moment[e / 2] += probability * by_probability.at[n][e];
             }
         }
     }
@@ -122,8 +122,8 @@ TILE_KERNEL attention_softmaxes(TASK, Softmax *softmaxes)
     }
 }
 
-// Past the last query, one that gives every key a share of zero.
-DEVICE Softmax softmax_of(const Task &task, const Softmax *softmaxes, int query)
+// Past the last query, one that gives every key a probability of zero.
+DEVICE Softmax softmax_of(const KernelTask &task, const Softmax *softmaxes, int query)
 {
     return query < task.in[0].pixels ? softmaxes[softmax_index(task, query)] : Softmax{INFINITY, 0};
 }
@@ -170,13 +170,15 @@ TILE_KERNEL attention_grad_keys(TASK, const Softmax *softmaxes)
             of_query[threadIdx.x] = softmax_of(task, softmaxes, first + threadIdx.x);
         __syncthreads();
         EACH_CHUNK () {
-            Chunk shares = products(keys, queries, chunk), gradient = products(values, dy, chunk);
+            Chunk probabilities = products(keys, queries, chunk),
+                  gradient = products(values, dy, chunk);
             EACH_SCORE () {
                 const Softmax softmax = of_query[tile_token(chunk, n, e)];
-                shares.at[n][e] = exp2f(shares.at[n][e] * BINARY_SCALE - softmax.normaliser);
-                gradient.at[n][e] = shares.at[n][e] * (gradient.at[n][e] - softmax.mean);
+                probabilities.at[n][e] =
+                    exp2f(probabilities.at[n][e] * BINARY_SCALE - softmax.normaliser);
+                gradient.at[n][e] = probabilities.at[n][e] * (gradient.at[n][e] - softmax.mean);
             }
-            add_weighted(by_value, shares, turned_dy, chunk);
+            add_weighted(by_value, probabilities, turned_dy, chunk);
             add_weighted(by_key, gradient, turned_queries, chunk);
         }
     }
@@ -186,9 +188,9 @@ TILE_KERNEL attention_grad_keys(TASK, const Softmax *softmaxes)
     }
 }
 
-void launch_attention_grad(Queue *queue, const Task *task)
+void launch_attention_grad(Queue *queue, const KernelTask *task)
 {
-    const View &queries = task->in[0], &keys = task->in[1];
+    const TensorView &queries = task->in[0], &keys = task->in[1];
     const size_t count = (size_t)queries.batch * (queries.channels / HEAD) * queries.pixels;
     auto *softmaxes = reinterpret_cast<Softmax *>(reserve(queue, task, 2 * count));
     launch(queue, FOR_TYPE(task->type, attention_softmaxes), tile_grid(queries), TILE_THREADS,

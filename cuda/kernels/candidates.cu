@@ -6,7 +6,7 @@ static_assert(CANDIDATE_RUN == THREADS, "a thread has one prediction of a run");
 // The grid is (runs, photos). The rows cross the bus, so neighbouring threads write neighbouring
 // floats.
 static __global__ void __launch_bounds__(THREADS)
-    pick(View decoded, float lowest, float *rows, int *counts)
+    pick(TensorView decoded, float lowest, float *rows, int *counts)
 {
     __shared__ bool is_kept[THREADS];
     __shared__ int kept[THREADS], count;
@@ -32,7 +32,8 @@ static __global__ void __launch_bounds__(THREADS)
         to[i] = run[(size_t)kept[i / floats] * floats + i % floats];
 }
 
-void launch_candidates(Queue *queue, const View *decoded, float lowest, float *rows, int *counts)
+void launch_candidates(Queue *queue, const TensorView *decoded, float lowest, float *rows,
+                       int *counts)
 {
     const dim3 grid(divide_up(decoded->pixels, THREADS), decoded->batch);
     launch(queue, pick, grid, THREADS, *decoded, lowest, rows, counts);

@@ -11,7 +11,7 @@
 #define UNROLLED _Pragma("unroll")
 // A kernel over activations of type T. Its first argument stays in constant memory.
 #define KERNEL template <typename T> static __global__ void __launch_bounds__(THREADS)
-#define TASK const __grid_constant__ Task task
+#define TASK const __grid_constant__ KernelTask task
 
 constexpr int THREADS = 256, WARP = 32, LANES = 8;
 constexpr unsigned WHOLE_WARP = 0xffffffff;
@@ -57,7 +57,7 @@ static inline int flat_blocks(size_t count)
 }
 
 // A piece of the task's scratch memory, aligned for vectors.
-static inline float *reserve(Queue *queue, const Task *task, size_t floats)
+static inline float *reserve(Queue *queue, const KernelTask *task, size_t floats)
 {
     float *piece = queue->measuring ? nullptr : task->scratch + queue->reserved;
     queue->reserved += (size_t)divide_up(floats, LANES) * LANES;
@@ -88,7 +88,7 @@ template <typename T> DEVICE void store(T *elements, const Vector &vector)
     *reinterpret_cast<Lanes<T> *>(elements) = stored;
 }
 
-template <typename T> DEVICE T *element(const View &view, int photo, int pixel, int channel)
+template <typename T> DEVICE T *element(const TensorView &view, int photo, int pixel, int channel)
 {
     return static_cast<T *>(view.data) + ((size_t)photo * view.pixels + pixel) * view.padded +
            channel;

@@ -1,51 +1,52 @@
 // The global context fusion module: its weighted summary of a photo, and its gates.
 #include "cuda/kernels/walk.cuh"
 
-// A block turns one photo's logits into shares.
-KERNEL pixel_shares(TASK, float *shares)
+// A block turns one photo's logits into probabilities.
+KERNEL pixel_probabilities(TASK, float *probabilities)
 {
-    const View &logits = task.in[1];
-    shares += (size_t)blockIdx.x * logits.pixels;
+    const TensorView &logits = task.in[1];
+    probabilities += (size_t)blockIdx.x * logits.pixels;
     float top = -INFINITY, sum = 0;
     for (int pixel = threadIdx.x; pixel < logits.pixels; pixel += THREADS)
-        top = fmaxf(top, shares[pixel] = (float)*element<T>(logits, blockIdx.x, pixel, 0));
+        top = fmaxf(top, probabilities[pixel] = (float)*element<T>(logits, blockIdx.x, pixel, 0));
     top = across_block(top, Largest());
     for (int pixel = threadIdx.x; pixel < logits.pixels; pixel += THREADS)
-        sum += shares[pixel] = expf(shares[pixel] - top);
+        sum += probabilities[pixel] = expf(probabilities[pixel] - top);
     sum = across_block(sum, Sum());
     for (int pixel = threadIdx.x; pixel < logits.pixels; pixel += THREADS)
-        shares[pixel] /= sum;
+        probabilities[pixel] /= sum;
 }
 
-static const float *find_shares(Queue *queue, const Task *task)
+static const float *find_probabilities(Queue *queue, const KernelTask *task)
 {
-    float *shares = reserve(queue, task, (size_t)task->in[0].batch * task->in[0].pixels);
-    LAUNCH(queue, pixel_shares, task->in[0].batch, task, shares);
-    return shares;
+    float *probabilities = reserve(queue, task, (size_t)task->in[0].batch * task->in[0].pixels);
+    LAUNCH(queue, pixel_probabilities, task->in[0].batch, task, probabilities);
+    return probabilities;
 }
 
-KERNEL weighted_sums(TASK, const float *shares, Partials partials)
+KERNEL weighted_sums(TASK, const float *probabilities, Partials partials)
 {
-    const View &x = task.in[0];
+    const TensorView &x = task.in[0];
     const Walk walk(x);
     Vector sum = {};
     EACH_STEP (walk)
-        add(sum, times(walk.get<T>(x, pixel), shares[(size_t)walk.photo * x.pixels + pixel]));
+        add(sum,
+            times(walk.get<T>(x, pixel), probabilities[(size_t)walk.photo * x.pixels + pixel]));
     leave_partial(partials, 0, sum);
 }
 
-void launch_context(Queue *queue, const Task *task)
+void launch_context(Queue *queue, const KernelTask *task)
 {
-    const float *shares = find_shares(queue, task);
+    const float *probabilities = find_probabilities(queue, task);
     const Reduction reduction(queue, task, task->in[0], 1);
-    LAUNCH(queue, weighted_sums, reduction.grid, task, shares, reduction.partials);
+    LAUNCH(queue, weighted_sums, reduction.grid, task, probabilities, reduction.partials);
     LAUNCH(queue, store_totals, reduction.over_photos, task, reduction.partials, 0, 0);
 }
 
-// A warp takes one pixel: it writes x's gradient there, and that of the pixel's share.
-KERNEL context_grad_pixels(TASK, const float *shares, float *by_share)
+// A warp takes one pixel: it writes x's gradient there, and that of the pixel's probability.
+KERNEL context_grad_pixels(TASK, const float *probabilities, float *by_probability)
 {
-    const View &x = task.in[0];
+    const TensorView &x = task.in[0];
     const int photo = blockIdx.y, pixel = blockIdx.x * (THREADS / WARP) + threadIdx.x / WARP;
     if (pixel >= x.pixels)
         return;
@@ -56,39 +57,40 @@ KERNEL context_grad_pixels(TASK, const float *shares, float *by_share)
         const Vector value = load(element<T>(x, photo, pixel, channel));
         EACH_LANE ()
             product += dy.at[i] * value.at[i];
-        store(element<T>(task.out[0], photo, pixel, channel), times(dy, shares[index]));
+        store(element<T>(task.out[0], photo, pixel, channel), times(dy, probabilities[index]));
     }
     product = across_warp(product, Sum());
     if (threadIdx.x % WARP == 0)
-        by_share[index] = product;
+        by_probability[index] = product;
 }
 
 // A block takes one photo's gradient back through the softmax.
-KERNEL context_grad_logits(TASK, const float *shares, const float *by_share)
+KERNEL context_grad_logits(TASK, const float *probabilities, const float *by_probability)
 {
-    const View &by_logit = task.out[1];
-    shares += (size_t)blockIdx.x * by_logit.pixels;
-    by_share += (size_t)blockIdx.x * by_logit.pixels;
+    const TensorView &by_logit = task.out[1];
+    probabilities += (size_t)blockIdx.x * by_logit.pixels;
+    by_probability += (size_t)blockIdx.x * by_logit.pixels;
     float mean = 0;
     for (int pixel = threadIdx.x; pixel < by_logit.pixels; pixel += THREADS)
-        mean += shares[pixel] * by_share[pixel];
+        mean += probabilities[pixel] * by_probability[pixel];
     mean = across_block(mean, Sum());
     for (int pixel = threadIdx.x; pixel < by_logit.pixels; pixel += THREADS) {
         for (int channel = 0; channel < by_logit.padded; channel += LANES) {
-            const Vector gradient = {{channel == 0 ? shares[pixel] * (by_share[pixel] - mean) : 0}};
+            const Vector gradient = {
+                {channel == 0 ? probabilities[pixel] * (by_probability[pixel] - mean) : 0}};
             store(element<T>(by_logit, blockIdx.x, pixel, channel), gradient);
         }
     }
 }
 
-void launch_context_grad(Queue *queue, const Task *task)
+void launch_context_grad(Queue *queue, const KernelTask *task)
 {
-    const View &x = task->in[0];
-    const float *shares = find_shares(queue, task);
-    float *by_share = reserve(queue, task, (size_t)x.batch * x.pixels);
+    const TensorView &x = task->in[0];
+    const float *probabilities = find_probabilities(queue, task);
+    float *by_probability = reserve(queue, task, (size_t)x.batch * x.pixels);
     LAUNCH(queue, context_grad_pixels, dim3(divide_up(x.pixels, THREADS / WARP), x.batch), task,
-           shares, by_share);
-    LAUNCH(queue, context_grad_logits, x.batch, task, shares, by_share);
+           probabilities, by_probability);
+    LAUNCH(queue, context_grad_logits, x.batch, task, probabilities, by_probability);
 }
 
 DEVICE Vector squash(Vector x)
@@ -111,7 +113,7 @@ KERNEL gate(TASK)
     }
 }
 
-void launch_gate(Queue *queue, const Task *task)
+void launch_gate(Queue *queue, const KernelTask *task)
 {
     LAUNCH(queue, gate, walk_grid(task->in[0]), task);
 }
@@ -140,7 +142,7 @@ KERNEL gate_grad(TASK, Partials partials)
     leave_partial(partials, 1, by_global);
 }
 
-void launch_gate_grad(Queue *queue, const Task *task)
+void launch_gate_grad(Queue *queue, const KernelTask *task)
 {
     const Reduction reduction(queue, task, task->in[0], 2);
     LAUNCH(queue, gate_grad, reduction.grid, task, reduction.partials);

@@ -109,15 +109,15 @@ KERNEL gather(TASK)
 {
     const float unscale = 1 / *task.loss_scale;
     EACH_INDEX ((size_t)task.in[0].pixels *task.in[0].padded, LANES) {
-        const Vector share = load(static_cast<const T *>(task.in[0].data) + index);
+        const Vector fraction = load(static_cast<const T *>(task.in[0].data) + index);
         Vector sum = load(task.weight_gradient + index);
         EACH_LANE ()
-            sum.at[i] += share.at[i] * unscale;
+            sum.at[i] += fraction.at[i] * unscale;
         store(task.weight_gradient + index, sum);
     }
 }
 
-void launch_gather(Queue *queue, const Task *task)
+void launch_gather(Queue *queue, const KernelTask *task)
 {
     LAUNCH(queue, gather, flat_blocks((size_t)task->in[0].pixels * task->in[0].padded), task);
 }

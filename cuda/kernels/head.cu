@@ -17,7 +17,7 @@ KERNEL decode(TASK, float *widened)
                 element<float>(task.out[0], place.photo, place.index, 0));
 }
 
-void launch_decode(Queue *queue, const Task *task)
+void launch_decode(Queue *queue, const KernelTask *task)
 {
     const size_t predictions = (size_t)task->in[0].batch * photo_predictions(*task);
     float *widened = reserve(queue, task, predictions * head_fields(task->head.classes));
@@ -35,7 +35,7 @@ static __global__ void loss_totals(TASK, const float *partials, int count)
         *element<float>(task.out[HEAD_LEVELS], 0, 0, blockIdx.x) = sum;
 }
 
-void launch_loss(Queue *queue, const Task *task)
+void launch_loss(Queue *queue, const KernelTask *task)
 {
     const dim3 grid = prediction_grid(task);
     const int blocks = (int)(grid.x * grid.y);

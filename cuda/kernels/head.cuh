@@ -5,17 +5,17 @@
 #include "cuda/kernels/common.cuh"
 #include "model/maths/loss.h"
 
-SHARED int level_predictions(const Task &task, int level)
+SHARED int level_predictions(const KernelTask &task, int level)
 {
     return task.in[level].pixels * head_cell_boxes(task.head.anchor_free);
 }
 
-SHARED int photo_predictions(const Task &task)
+SHARED int photo_predictions(const KernelTask &task)
 {
     return level_predictions(task, 0) + level_predictions(task, 1) + level_predictions(task, 2);
 }
 
-static inline dim3 prediction_grid(const Task *task)
+static inline dim3 prediction_grid(const KernelTask *task)
 {
     return dim3(divide_up(photo_predictions(*task), THREADS), task->in[0].batch);
 }
@@ -24,7 +24,7 @@ static inline dim3 prediction_grid(const Task *task)
 struct Place {
     int photo, index, level, cell, column, row, anchor, first_channel;
 
-    __device__ explicit Place(const Task &task)
+    __device__ explicit Place(const KernelTask &task)
         : photo(blockIdx.y), index(blockIdx.x * THREADS + threadIdx.x), level(0)
     {
         int within = index;
@@ -39,13 +39,13 @@ struct Place {
     }
 };
 
-DEVICE const TruthRow *truths_of(const Task &task, int photo)
+DEVICE const TruthRow *truths_of(const KernelTask &task, int photo)
 {
     return reinterpret_cast<const TruthRow *>(element<float>(task.in[HEAD_LEVELS], photo, 0, 0));
 }
 
 // The number of a photo's truths, for a whole block.
-DEVICE int count_truths(const Task &task, int photo)
+DEVICE int count_truths(const KernelTask &task, int photo)
 {
     const TruthRow *truths = truths_of(task, photo);
     int end = task.in[HEAD_LEVELS].pixels;
@@ -66,5 +66,5 @@ DEVICE void store_partials(const float terms[LOSS_TERMS], float *partials)
     }
 }
 
-void launch_anchor_loss(Queue *queue, const Task *task, float *partials);
-void launch_aligned_loss(Queue *queue, const Task *task, float *partials);
+void launch_anchor_loss(Queue *queue, const KernelTask *task, float *partials);
+void launch_aligned_loss(Queue *queue, const KernelTask *task, float *partials);

@@ -18,13 +18,13 @@ typedef struct {
     void *data;
     TensorType type;
     int batch, height, width, pixels, channels, padded; // `pixels` of one photo
-} View;
+} TensorView;
 
 // A node with its tensors and parameters looked up; absent ones are NULL.
 typedef struct {
     Node node;
     TensorType type; // of activations
-    View in[NODE_INPUTS], out[NODE_OUTPUTS];
+    TensorView in[NODE_INPUTS], out[NODE_OUTPUTS];
     const float *drop; // this site's factor for each photo
     float *weight, *bias, *mean, *variance, *weight_gradient, *bias_gradient;
     // Gradients of tensors are this many times too large, and those of parameters are not.
@@ -32,7 +32,7 @@ typedef struct {
     float *scratch;
     size_t scratch_floats;
     Head head;
-} Task;
+} KernelTask;
 
 // It keeps its first failure, after which nothing more is launched.
 typedef struct {
@@ -42,12 +42,12 @@ typedef struct {
     size_t reserved; // floats of scratch that the current task has taken
 } Queue;
 
-typedef void Launcher(Queue *queue, const Task *task);
+typedef void Launcher(Queue *queue, const KernelTask *task);
 
 // As node.h says. The map also adds the task's bias, if any, to finish a bare convolution.
-Launcher launch_patches, launch_map, launch_map_grad, launch_concat, launch_slice;
+Launcher launch_patches, launch_elementwise, launch_elementwise_grad, launch_concat, launch_slice;
 Launcher launch_norm, launch_norm_grad;
-Launcher launch_pool, launch_spread, launch_max_pool, launch_max_pool_grad;
+Launcher launch_pool, launch_upsample, launch_max_pool, launch_max_pool_grad;
 Launcher launch_attention, launch_attention_grad;
 Launcher launch_context, launch_context_grad, launch_gate, launch_gate_grad;
 Launcher launch_decode, launch_loss;
@@ -88,7 +88,8 @@ void launch_fold(Queue *queue, float *values, const FoldStep *step);
 // Cuts each photo's predictions into runs. The rows of a run with a score that is not below
 // `lowest` go to the start of the same run in `rows`, and their number to `counts`.
 enum { CANDIDATE_RUN = 256 };
-void launch_candidates(Queue *queue, const View *decoded, float lowest, float *rows, int *counts);
+void launch_candidates(Queue *queue, const TensorView *decoded, float lowest, float *rows,
+                       int *counts);
 
 // A convolution or one of its gradients: all that the choice of an engine depends on. Channels
 // include their padding.
@@ -114,7 +115,7 @@ typedef struct {
     size_t disputed; // 1 + an element where the result and its rival differ
     int is_wrong;
     float sums[CHECK_SLICES][CHECKED_SAMPLES];
-} Verdict;
+} TrialVerdict;
 
 // An engine's result, whose elements are near 1, and what it was computed from.
 typedef struct {
@@ -123,7 +124,7 @@ typedef struct {
     const float *bias, *drop;
     const void *result, *rival; // the rival is another engine's, or NULL
     size_t count;
-    Verdict *verdict;
+    TrialVerdict *verdict;
 } ResultCheck;
 
 // The result is wrong if an element is not finite, or if a plain sum differs from it by more than

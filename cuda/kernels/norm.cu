@@ -21,7 +21,7 @@ KERNEL norm_sums(TASK, Partials partials)
 
 KERNEL norm_statistics(TASK, Partials partials)
 {
-    const View &x = task.in[0];
+    const TensorView &x = task.in[0];
     const float count = (float)x.batch * (float)x.pixels, momentum = task.node.momentum;
     const float shift = total(partials, 0, x.batch) / count;
     const float variance = larger(0, total(partials, 1, x.batch) / count - shift * shift);
@@ -39,7 +39,7 @@ KERNEL norm_statistics(TASK, Partials partials)
 struct Affine {
     Vector mean, inverse, scale, bias;
 
-    __device__ Affine(const Task &task, const View &statistics, int channel)
+    __device__ Affine(const KernelTask &task, const TensorView &statistics, int channel)
         : mean(load(element<float>(statistics, 0, 0, channel))),
           inverse(load(element<float>(statistics, 0, 1, channel))),
           scale(load(task.weight + channel)), bias(load(task.bias + channel))
@@ -67,7 +67,7 @@ KERNEL norm_apply(TASK)
     }
 }
 
-void launch_norm(Queue *queue, const Task *task)
+void launch_norm(Queue *queue, const KernelTask *task)
 {
     const Reduction reduction(queue, task, task->in[0], 2);
     LAUNCH(queue, norm_sums, reduction.grid, task, reduction.partials);
@@ -95,7 +95,7 @@ KERNEL norm_grad_sums(TASK, Partials partials)
 // `trend` receives two rows: the gradient's mean, and its slope in x. Neither reaches x.
 static __global__ void norm_grad_totals(TASK, Partials partials, float *trend)
 {
-    const View &x = task.in[0];
+    const TensorView &x = task.in[0];
     const int c = total_channel();
     const float count = (float)x.batch * (float)x.pixels,
                 inverse = *element<float>(task.in[1], 0, 1, c);
@@ -125,7 +125,7 @@ KERNEL norm_grad_apply(TASK, const float *trend)
     }
 }
 
-void launch_norm_grad(Queue *queue, const Task *task)
+void launch_norm_grad(Queue *queue, const KernelTask *task)
 {
     const Reduction reduction(queue, task, task->in[0], 2);
     float *trend = reserve(queue, task, 2 * (size_t)task->in[0].padded);

@@ -3,7 +3,7 @@
 
 KERNEL pool_windows(TASK)
 {
-    const View &y = task.out[0];
+    const TensorView &y = task.out[0];
     const int height = task.node.window_height, width = task.node.window_width;
     const Walk walk(y);
     EACH_STEP (walk) {
@@ -25,7 +25,7 @@ KERNEL pool_photos(TASK, Partials partials)
     leave_partial(partials, 0, sum);
 }
 
-void launch_pool(Queue *queue, const Task *task)
+void launch_pool(Queue *queue, const KernelTask *task)
 {
     if (task->out[0].pixels > 1) {
         LAUNCH(queue, pool_windows, walk_grid(task->out[0]), task);
@@ -36,9 +36,9 @@ void launch_pool(Queue *queue, const Task *task)
     LAUNCH(queue, store_totals, reduction.over_photos, task, reduction.partials, 0, 0);
 }
 
-KERNEL spread(TASK)
+KERNEL upsample(TASK)
 {
-    const View &x = task.in[0];
+    const TensorView &x = task.in[0];
     const int height = task.node.window_height, width = task.node.window_width;
     const Walk walk(task.out[0]);
     EACH_STEP (walk) {
@@ -48,16 +48,16 @@ KERNEL spread(TASK)
     }
 }
 
-void launch_spread(Queue *queue, const Task *task)
+void launch_upsample(Queue *queue, const KernelTask *task)
 {
-    LAUNCH(queue, spread, walk_grid(task->out[0]), task);
+    LAUNCH(queue, upsample, walk_grid(task->out[0]), task);
 }
 
 // The part of the picture within the kernel's reach of a pixel; the ends are inside it.
 struct Window {
     int top, bottom, left, right;
 
-    __device__ Window(const View &x, int pixel, int reach)
+    __device__ Window(const TensorView &x, int pixel, int reach)
         : top(max(pixel / x.width - reach, 0)), bottom(min(pixel / x.width + reach, x.height - 1)),
           left(max(pixel % x.width - reach, 0)), right(min(pixel % x.width + reach, x.width - 1))
     {
@@ -65,9 +65,9 @@ struct Window {
 };
 
 // Writes the largest values to out[0] or, given `winners`, the pixels that they are at.
-KERNEL max_pool(TASK, View winners)
+KERNEL max_pool(TASK, TensorView winners)
 {
-    const View &x = task.in[0];
+    const TensorView &x = task.in[0];
     const Walk walk(x);
     EACH_STEP (walk) {
         const Window window(x, pixel, task.node.padding);
@@ -93,15 +93,15 @@ KERNEL max_pool(TASK, View winners)
     }
 }
 
-void launch_max_pool(Queue *queue, const Task *task)
+void launch_max_pool(Queue *queue, const KernelTask *task)
 {
-    LAUNCH(queue, max_pool, walk_grid(task->in[0]), task, View{});
+    LAUNCH(queue, max_pool, walk_grid(task->in[0]), task, TensorView{});
 }
 
 // Each pixel gathers from the windows that it won.
-KERNEL max_pool_grad(TASK, View winners)
+KERNEL max_pool_grad(TASK, TensorView winners)
 {
-    const View &dx = task.out[0];
+    const TensorView &dx = task.out[0];
     const Walk walk(dx);
     EACH_STEP (walk) {
         const Window window(dx, pixel, task.node.padding);
@@ -118,9 +118,9 @@ KERNEL max_pool_grad(TASK, View winners)
     }
 }
 
-void launch_max_pool_grad(Queue *queue, const Task *task)
+void launch_max_pool_grad(Queue *queue, const KernelTask *task)
 {
-    View winners = task->in[0];
+    TensorView winners = task->in[0];
     winners.type = TYPE_F32;
     winners.data = reserve(queue, task, (size_t)winners.batch * winners.pixels * winners.padded);
     LAUNCH(queue, max_pool, walk_grid(winners), task, winners);

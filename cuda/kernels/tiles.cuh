@@ -49,7 +49,7 @@ DEVICE int own_token(int row)
     return blockIdx.x * TILE + threadIdx.x / WARP * CHUNK + thread_row() + row * 8;
 }
 
-template <typename T> DEVICE T *head_element(const View &view, int token, int channel)
+template <typename T> DEVICE T *head_element(const TensorView &view, int token, int channel)
 {
     return element<T>(view, blockIdx.z, token, blockIdx.y * HEAD + channel);
 }
@@ -90,7 +90,7 @@ DEVICE void multiply(float sums[4], const Factor<float> &a, const float *b, int 
 template <typename T> struct Own {
     Factor<T> parts[HEAD / CHUNK];
 
-    __device__ explicit Own(const View &view)
+    __device__ explicit Own(const TensorView &view)
     {
 #pragma unroll
         for (int part = 0; part < HEAD / CHUNK; part++) {
@@ -118,7 +118,7 @@ template <typename T> struct alignas(16) TurnedTile {
 
 // Fills either form or both with the tokens from `first` on; zeros past the last.
 template <typename T>
-DEVICE void fill(Tile<T> *tile, TurnedTile<T> *turned, const View &view, int first)
+DEVICE void fill(Tile<T> *tile, TurnedTile<T> *turned, const TensorView &view, int first)
 {
 #pragma unroll
     for (int round = 0; round < TILE * HEAD / LANES / TILE_THREADS; round++) {
@@ -165,7 +165,7 @@ DEVICE void add_weighted(Sums &sums, const Chunk &weights, const TurnedTile<T> &
 
 // Writes the thread's part of one of its two rows.
 template <typename T>
-DEVICE void store_row(const View &view, const Sums &sums, int row, float factor)
+DEVICE void store_row(const TensorView &view, const Sums &sums, int row, float factor)
 {
     if (own_token(row) >= view.pixels)
         return;

@@ -5,13 +5,13 @@
 
 #include "cuda/kernels/common.cuh"
 
-// Vectors side by side in a block: the whole pixel, or an even share of at most a warp.
+// Vectors side by side in a block: the whole pixel, or an even part of at most a warp.
 SHARED int walk_columns(int padded)
 {
     return divide_up(padded / LANES, divide_up(padded / LANES, WARP));
 }
 
-static inline dim3 walk_grid(const View &view, int most_blocks = 4096)
+static inline dim3 walk_grid(const TensorView &view, int most_blocks = 4096)
 {
     const int columns = walk_columns(view.padded), across = divide_up(view.padded / LANES, columns);
     const int wanted = divide_up(view.pixels, THREADS / columns * 4);
@@ -23,7 +23,7 @@ struct Walk {
     int photo, channel, first, end, step;
 
     // A thread left over gets no pixels, and a channel that is safe to read.
-    __device__ explicit Walk(const View &view)
+    __device__ explicit Walk(const TensorView &view)
     {
         const int columns = walk_columns(view.padded), rows = THREADS / columns;
         const int row = threadIdx.x / columns;
@@ -35,13 +35,13 @@ struct Walk {
         step = gridDim.y * rows;
     }
 
-    template <typename T> __device__ Vector get(const View &view, int pixel) const
+    template <typename T> __device__ Vector get(const TensorView &view, int pixel) const
     {
         return load(element<T>(view, photo, pixel, channel));
     }
 
     template <typename T>
-    __device__ void put(const View &view, int pixel, const Vector &value) const
+    __device__ void put(const TensorView &view, int pixel, const Vector &value) const
     {
         store(element<T>(view, photo, pixel, channel), value);
     }
@@ -87,13 +87,14 @@ DEVICE void add(Vector &sum, const Vector &x)
         sum.at[i] += x.at[i];
 }
 
-DEVICE float drop_factor(const Task &task, const Walk &walk)
+DEVICE float drop_factor(const KernelTask &task, const Walk &walk)
 {
     return task.drop ? task.drop[walk.photo] : 1;
 }
 
 // Writes out[0], with the addend if there is one.
-template <typename T> DEVICE void finish(const Task &task, const Walk &walk, int pixel, Vector y)
+template <typename T>
+DEVICE void finish(const KernelTask &task, const Walk &walk, int pixel, Vector y)
 {
     if (task.in[IN_ADDEND].data)
         add(y, walk.get<T>(task.in[IN_ADDEND], pixel));
@@ -111,7 +112,7 @@ struct Reduction {
     dim3 grid, over_batch, over_photos; // of the first kernel, and of either kind of second
     Partials partials;
 
-    Reduction(Queue *queue, const Task *task, const View &view, int terms)
+    Reduction(Queue *queue, const KernelTask *task, const TensorView &view, int terms)
         : grid(walk_grid(view, 768)), over_batch(view.padded / LANES),
           over_photos(view.padded / LANES, view.batch),
           partials{reserve(queue, task, (size_t)view.batch * grid.y * terms * view.padded),

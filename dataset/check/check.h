@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dataset/check/problems.h"
+#include "formats/json_values.h"
 
 typedef struct {
     GArray *problems; // of Problem, by kind and path
@@ -11,7 +12,10 @@ typedef struct {
     bool split_by_folders; // there is no split, so folders named train, val and test stood in
 } Findings;
 
-// The findings borrow from the dataset, whose parts may be filled in from its folders' names.
-bool check_dataset(Db *db, Dataset *dataset, Findings *findings, Error *error);
+// The findings borrow from the dataset.
+bool check_dataset(Db *db, const Dataset *dataset, Findings *findings, Error *error);
 void findings_clear(Findings *findings);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
+
+// The caller releases it.
+json_t *findings_json(const Findings *findings);

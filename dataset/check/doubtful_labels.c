@@ -7,7 +7,7 @@
 // a turn of a 4:3 photo.
 enum { MIN_BOXES_TO_JUDGE = 5 };
 #define MIN_STRETCH 0.4 // as a logarithm; a nearly square photo shows nothing
-#define SHARE_HALF_STRETCHED 0.8
+#define FRACTION_HALF_STRETCHED 0.8
 
 // A few photos without fruit may well have a folder of their own.
 enum { MIN_EMPTY_BESIDE_OTHERS = 5, MIN_EMPTY_ALONE = 2 };
@@ -55,12 +55,12 @@ static bool looks_turned(const Photo *photo, const double *usual)
         return false;
     int boxes = 0, half_stretched = 0, nearly_stretched = 0;
     for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count; fruit++) {
-        const double share = (shape_of(photo, fruit->box) - usual[fruit->class_index]) / stretch;
-        boxes += !isnan(share);
-        half_stretched += share > 0.5;
-        nearly_stretched += share > 0.75;
+        const double fraction = (shape_of(photo, fruit->box) - usual[fruit->class_index]) / stretch;
+        boxes += !isnan(fraction);
+        half_stretched += fraction > 0.5;
+        nearly_stretched += fraction > 0.75;
     }
-    return boxes >= MIN_BOXES_TO_JUDGE && half_stretched >= SHARE_HALF_STRETCHED * boxes &&
+    return boxes >= MIN_BOXES_TO_JUDGE && half_stretched >= FRACTION_HALF_STRETCHED * boxes &&
            2 * nearly_stretched > boxes;
 }
 

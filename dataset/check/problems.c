@@ -2,9 +2,9 @@
 
 #include "base/box_pairs.h"
 #include "base/words.h"
-#include "db/photos.h"
 #include "dataset/check/class_slips.h"
 #include "dataset/check/doubtful_labels.h"
+#include "db/photos.h"
 #include "ingest/likeness.h"
 
 // From this likeness up two photos show things at the same places, and their boxes can be compared.
@@ -124,10 +124,10 @@ static Box *unit_boxes(const Photo *photo)
 
 static bool show_the_same_view(const Photo *a, const Photo *b)
 {
-    Look a_look, b_look;
-    look_of(&a->signature, &a_look);
-    look_of(&b->signature, &b_look);
-    return likeness(&a_look, &b_look) >= SAME_VIEW_LIKENESS;
+    Descriptor a_descriptor, b_descriptor;
+    descriptor_of(&a->signature, &a_descriptor);
+    descriptor_of(&b->signature, &b_descriptor);
+    return likeness(&a_descriptor, &b_descriptor) >= SAME_VIEW_LIKENESS;
 }
 
 static void compare_boxes(const Photo *photo, const Photo *other, GArray *problems)

@@ -4,8 +4,7 @@
 #include "base/paths.h"
 #include "base/words.h"
 #include "dataset/export/files.h"
-#include "dataset/open.h"
-#include "split/split.h"
+#include "dataset/load.h"
 
 // Scans skip an export's folder and the next export clears it, so it must hold nothing else.
 static bool check_folder(const Db *db, const Dataset *dataset, const char *path, Error *error)
@@ -30,21 +29,18 @@ static bool check_folder(const Db *db, const Dataset *dataset, const char *path,
     return true;
 }
 
-static bool check_fold(const Dataset *dataset, int fold, Error *error)
+static bool check_fold(const Split *split, int fold, Error *error)
 {
-    int folds = 0;
-    for (int i = 0; i < dataset->photo_count; i++)
-        folds = MAX(folds, dataset->photos[i].fold);
-    return fold <= folds ||
+    return fold <= split->settings.folds ||
            fail(error,
                 "the dataset has %d folds, so no fold %d; `cit-split --new --folds K` makes them",
-                folds, fold);
+                split->settings.folds, fold);
 }
 
 // The Photo pointers, of which there is at least one. The caller unrefs the array.
-static GPtrArray *pick_photos(const Dataset *dataset, const PhotoFilter *filter, Error *error)
+static GPtrArray *pick_photos(const Split *split, const PhotoFilter *filter, Error *error)
 {
-    g_autoptr(GPtrArray) picked = photo_filter_apply(filter, dataset, error);
+    g_autoptr(GPtrArray) picked = photo_filter_apply(filter, split, error);
     if (picked && picked->len == 0)
         error_set(
             error, ERROR_FAILURE,
@@ -54,29 +50,40 @@ static GPtrArray *pick_photos(const Dataset *dataset, const PhotoFilter *filter,
 }
 
 // Subsets and parts are not known yet, but the rest of the filter can fail before they are made.
-static bool check_filter(const Dataset *dataset, PhotoFilter filter, Error *error)
+static bool check_filter(const Split *split, PhotoFilter filter, Error *error)
 {
     if (filter.states & (1U << STATE_BROKEN | 1U << STATE_MISSING))
         return fail_usage(error, "broken and missing photos cannot be exported; `cit-check` says "
                                  "how to mend them");
     filter.subsets = filter.parts = 0;
-    g_autoptr(GPtrArray) picked = pick_photos(dataset, &filter, error);
+    g_autoptr(GPtrArray) picked = pick_photos(split, &filter, error);
     return picked;
 }
 
-// A handful of photos that cannot fill three parts can still be exported.
-static bool prepare_split(Db *db, Dataset *dataset, int fold, Progress *progress, Error *error)
+// What can be checked before the estimates and the split are made.
+static bool check_request(Db *db, const ExportRequest *request, PhotoFilter filter, bool *has_split,
+                          Error *error)
 {
-    const bool had_split = dataset->split;
-    if (!split_update(db, dataset, progress, error)) {
-        if (had_split)
-            return false;
-        progress_note(progress, "Exporting without a split: %s", error->message);
-        dataset_drop_split(dataset);
-    }
-    if (fold)
-        dataset_use_fold(dataset, fold);
-    return true;
+    g_autoptr(Dataset) dataset =
+        dataset_load(db, filter.classes ? LOAD_LABELS : LOAD_PHOTOS, NULL, error);
+    g_autoptr(Split) split = dataset ? split_load(dataset, 0, error) : NULL;
+    if (!split)
+        return false;
+    *has_split = split->id;
+    return check_filter(split, filter, error) &&
+           check_folder(db, dataset, request->folder, error) &&
+           check_fold(split, request->fold, error);
+}
+
+// A handful of photos that cannot fill three parts can still be exported.
+static Split *split_to_export(const Dataset *dataset, bool has_split, Progress *progress,
+                              Error *error)
+{
+    Split *split = dataset_split(dataset, true, progress, error);
+    if (split || has_split || error->kind != ERROR_FAILURE)
+        return split;
+    progress_note(progress, "Exporting without a split: %s", error->message);
+    return split_new(dataset);
 }
 
 static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary *summary,
@@ -114,21 +121,23 @@ bool export_dataset(Db *db, const ExportRequest *request, ExportSummary *summary
 {
     PhotoFilter filter = request->filter;
     filter.states = filter.states ? filter.states : 1U << STATE_LABELLED;
-    g_autoptr(Dataset) dataset = dataset_load(db, error);
-    if (!dataset || !check_filter(dataset, filter, error) ||
-        !check_folder(db, dataset, request->folder, error) ||
-        !check_fold(dataset, request->fold, error) ||
-        !refresh_subsets(db, dataset, progress, error) ||
-        !prepare_split(db, dataset, request->fold, progress, error))
+    bool has_split = false;
+    if (!check_request(db, request, filter, &has_split, error))
         return false;
-    g_autoptr(GPtrArray) picked = pick_photos(dataset, &filter, error);
+    g_autoptr(Dataset) dataset = dataset_load(db, LOAD_ESTIMATES, progress, error);
+    g_autoptr(Split) split = dataset ? split_to_export(dataset, has_split, progress, error) : NULL;
+    if (!split)
+        return false;
+    if (request->fold)
+        split_use_fold(split, request->fold);
+    g_autoptr(GPtrArray) picked = pick_photos(split, &filter, error);
     if (!picked)
         return false;
     for (guint i = 0; i < picked->len; i++)
         if (!((const Photo *)picked->pdata[i])->width)
             return fail(error, "%s: cannot be read; `cit-check` says why",
                         ((const Photo *)picked->pdata[i])->path);
-    g_auto(ExportPlan) plan = export_plan_make(dataset, picked, request);
+    g_auto(ExportPlan) plan = export_plan_make(split, picked, request);
     summarise(&plan, request->format, summary, progress);
     return export_write_files(dataset, &plan, summary, request, progress, error);
 }

@@ -4,10 +4,10 @@
 #include "base/output_folder.h"
 #include "base/parallel.h"
 #include "formats/marker_list.h"
+#include "formats/table.h"
 #include "image/decode.h"
 #include "image/encode.h"
 #include "ingest/scan.h"
-#include "formats/table.h"
 
 #include <stdlib.h>
 
@@ -109,7 +109,7 @@ static void add_photo_table(const Job *job)
         }
     }
     for (const ExportedPhoto *photo = photos; photo < end; photo++) {
-        // Read back as a person's choice, `unknown` would hold even once the shares are known.
+        // Read back as a person's choice, `unknown` would hold even once the fractions are known.
         const Subset subset = photo->source->subset == SUBSET_UNKNOWN ? photo->source->given_subset
                                                                       : photo->source->subset;
         table_text(table, photo->written.path);

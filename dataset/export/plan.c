@@ -47,10 +47,8 @@ static void choose_stems(ExportPlan *plan)
         g_autofree char *long_stem =
             g_strdup_printf("%.*s%s", (int)(path_name(path) - path), path, photo->stem);
         g_autofree char *base = plain_name(long_stem);
-        g_autoptr(GString) stem = g_string_new(base);
-        for (int number = 2; !g_hash_table_add(taken, path_folded(stem->str)); number++)
-            g_string_printf(stem, "%s-%d", base, number);
-        photo->stem = g_string_chunk_insert(plan->strings, stem->str);
+        g_autofree char *stem = name_claim(taken, base);
+        photo->stem = g_string_chunk_insert(plan->strings, stem);
     }
 }
 
@@ -118,19 +116,20 @@ static BoxToWrite box_for(const Fruit *fruit, const ExportedPhoto *photo, Export
     };
     if (photo->written.model)
         box.box = in_whole_pixels(box.box, &photo->written);
-    if (fruit_flag(fruit, SHARE_OCCLUSION) != FLAG_UNSET)
+    if (fruit_flag(fruit, FRACTION_OCCLUSION) != FLAG_UNSET)
         box.attributes[box.attribute_count++] =
-            (Attribute){"occluded", fruit->flags[SHARE_OCCLUSION] == FLAG_YES};
-    for (int kind = 0; kind < SHARE_KINDS; kind++)
+            (Attribute){"occluded", fruit->flags[FRACTION_OCCLUSION] == FLAG_YES};
+    for (int kind = 0; kind < FRACTION_KINDS; kind++)
         if (!isnan(fruit->given[kind]))
             box.attributes[box.attribute_count++] =
-                (Attribute){SHARE_NAMES[kind], fruit->given[kind]};
+                (Attribute){FRACTION_NAMES[kind], fruit->given[kind]};
     return box;
 }
 
-ExportPlan export_plan_make(const Dataset *dataset, const GPtrArray *picked,
+ExportPlan export_plan_make(const Split *split, const GPtrArray *picked,
                             const ExportRequest *request)
 {
+    const Dataset *dataset = split->dataset;
     ExportPlan plan = {.photos = g_new(ExportedPhoto, picked->len),
                        .count = (int)picked->len,
                        .class_count = dataset->class_count,
@@ -140,7 +139,8 @@ ExportPlan export_plan_make(const Dataset *dataset, const GPtrArray *picked,
         const Photo *source = picked->pdata[i];
         plan.photos[i] = (ExportedPhoto){
             .source = source,
-            .part = source->part == PART_NONE ? (int)PART_UNSPLIT : source->part,
+            .part =
+                part_of(split, source) == PART_NONE ? (int)PART_UNSPLIT : part_of(split, source),
             .written = sized(source, request),
         };
         box_count += source->fruit_count;

@@ -1,8 +1,8 @@
 // What an export holds: each photo's name, part, size and boxes there.
 #pragma once
 
-#include "formats/write_labels.h"
 #include "dataset/export/export.h"
+#include "formats/write_labels.h"
 
 typedef struct {
     const Photo *source;
@@ -21,7 +21,7 @@ typedef struct {
 } ExportPlan;
 
 // `picked` holds Photo pointers. The caller clears the plan.
-ExportPlan export_plan_make(const Dataset *dataset, const GPtrArray *picked,
+ExportPlan export_plan_make(const Split *split, const GPtrArray *picked,
                             const ExportRequest *request);
 void export_plan_clear(ExportPlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExportPlan, export_plan_clear)

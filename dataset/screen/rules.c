@@ -18,7 +18,7 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static double quantile(const Dataset *dataset, size_t field, double share)
+static double quantile(const Dataset *dataset, size_t field, double fraction)
 {
     g_autofree double *values = g_new0(double, dataset->photo_count + 1);
     size_t count = 0;
@@ -27,7 +27,7 @@ static double quantile(const Dataset *dataset, size_t field, double share)
         if (photo->hash && photo->state != STATE_MISSING)
             values[count++] = G_STRUCT_MEMBER(double, &photo->quality, field);
     qsort(values, count, sizeof *values, by_value);
-    return values[(size_t)(share * (double)count)];
+    return values[(size_t)(fraction * (double)count)];
 }
 
 // Each is set from the better photos, so that it holds even if most are bad, and is bounded, so
@@ -73,12 +73,12 @@ static bool is_in_play(const Photo *photo)
 
 // Of two duplicates, a person's work comes first; then the one in train, which the weights may have
 // seen; then the fuller labels, the larger photo and the sharper one.
-static int by_merit(const void *left, const void *right)
+static int by_merit(const void *left, const void *right, void *split)
 {
     const Photo *a = *(const Photo *const *)left, *b = *(const Photo *const *)right;
     const double margins[] = {
         (double)b->state - a->state,
-        (a->part == PART_TRAIN) - (b->part == PART_TRAIN),
+        (part_of(split, a) == PART_TRAIN) - (part_of(split, b) == PART_TRAIN),
         a->fruit_count - b->fruit_count,
         (double)a->width * a->height - (double)b->width * b->height,
         a->quality.sharpness - b->quality.sharpness,
@@ -95,10 +95,10 @@ static const Photo *first_alike(const Photo *photo, const GSList *keepers)
 {
     if (!keepers)
         return NULL;
-    Look own, other;
-    look_of(&photo->signature, &own);
+    Descriptor own, other;
+    descriptor_of(&photo->signature, &own);
     for (; keepers; keepers = keepers->next) {
-        look_of(&((const Photo *)keepers->data)->signature, &other);
+        descriptor_of(&((const Photo *)keepers->data)->signature, &other);
         if (likeness_aligned(&own, &other) >= REDUNDANT_LIKENESS)
             return keepers->data;
     }
@@ -107,19 +107,20 @@ static const Photo *first_alike(const Photo *photo, const GSList *keepers)
 
 // A group may hold several views, such as a photo and its mirror image. From the best photo down,
 // each yields to a kept one of its own view, or else is kept.
-static void judge_duplicates(const Dataset *dataset, const bool *spared, Exclusion *verdicts)
+static void judge_duplicates(const Split *split, const bool *spared, Exclusion *verdicts)
 {
+    const Dataset *dataset = split->dataset;
     const int count = dataset->photo_count;
     g_auto(Duplicates) duplicates = duplicates_find(dataset);
     g_autoptr(GPtrArray) ranked = g_ptr_array_new();
     for (int i = 0; i < count; i++)
         if (is_in_play(&dataset->photos[i]) && !verdicts[i].photo)
-            g_ptr_array_add(ranked, &dataset->photos[i]);
-    g_ptr_array_sort(ranked, by_merit);
+            g_ptr_array_add(ranked, (Photo *)&dataset->photos[i]);
+    g_ptr_array_sort_with_data(ranked, by_merit, (void *)split);
     g_autofree GSList **kept_views = g_new0(GSList *, count + 1);
     g_autofree const Photo **kept_copies = g_new0(const Photo *, count + 1);
     for (guint place = 0; place < ranked->len; place++) {
-        Photo *photo = ranked->pdata[place];
+        const Photo *photo = ranked->pdata[place];
         const ptrdiff_t i = photo - dataset->photos;
         GSList **views = &kept_views[duplicates.near[i]];
         const Photo **copy = &kept_copies[duplicates.exact[i]];
@@ -131,7 +132,7 @@ static void judge_duplicates(const Dataset *dataset, const bool *spared, Exclusi
         } else if (!*copy) {
             *copy = photo;
             if (g_slist_length(*views) < MAX_VIEWS)
-                *views = g_slist_append(*views, photo);
+                *views = g_slist_append(*views, (Photo *)photo);
         }
     }
     for (int i = 0; i < count; i++)
@@ -150,8 +151,9 @@ GArray *exclusions_new(void)
     return exclusions;
 }
 
-GArray *screen_photos(const Dataset *dataset, const ScreenRules *rules, int *passed_over)
+GArray *screen_photos(const Split *split, const ScreenRules *rules, int *passed_over)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree Exclusion *verdicts = g_new0(Exclusion, dataset->photo_count + 1);
     *passed_over = 0;
     for (int i = 0; i < dataset->photo_count; i++) {
@@ -165,7 +167,7 @@ GArray *screen_photos(const Dataset *dataset, const ScreenRules *rules, int *pas
         }
     }
     if (rules->kinds >> EXCLUDED_DUPLICATE & 1)
-        judge_duplicates(dataset, rules->spared, verdicts);
+        judge_duplicates(split, rules->spared, verdicts);
     GArray *exclusions = exclusions_new();
     for (int i = 0; i < dataset->photo_count; i++)
         if (verdicts[i].photo)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/exclusions.h"
+#include "db/splits.h"
 
 // In the units of Quality.
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
 
 // The Exclusions, in the dataset's order; the caller unrefs them. `passed_over` counts the labelled
 // photos that only their labels saved.
-GArray *screen_photos(const Dataset *dataset, const ScreenRules *rules, int *passed_over);
+GArray *screen_photos(const Split *split, const ScreenRules *rules, int *passed_over);
 
 // An empty array of Exclusions, which frees their reasons.
 GArray *exclusions_new(void);

@@ -1,8 +1,8 @@
 #include "experiment/evaluation/detections.h"
 
-#include "model/detect/suppress.h"
-#include "model/detect/files.h"
 #include "experiment/runs/runs.h"
+#include "model/detect/files.h"
+#include "model/detect/suppress.h"
 
 static bool has_weights(const Db *db, const Run *run)
 {
@@ -10,31 +10,31 @@ static bool has_weights(const Db *db, const Run *run)
     return !run->imported && (!run->id || g_file_test(file, G_FILE_TEST_EXISTS));
 }
 
-void sightings_init(Sightings *sightings)
+void run_detections_init(RunDetections *detections)
 {
-    sightings->has_weights = has_weights(sightings->db, sightings->run);
-    const Dataset *dataset = sightings->dataset;
-    sightings->of_photo = g_new0(Sighting, dataset->photo_count);
+    detections->has_weights = has_weights(detections->db, detections->run);
+    const Dataset *dataset = detections->dataset;
+    detections->of_photo = g_new0(PhotoDetections, dataset->photo_count);
     for (int i = 0; i < dataset->photo_count; i++)
-        sightings->of_photo[i].photo = &dataset->photos[i];
-    sightings->classes = run_classes_in(sightings->run, dataset);
+        detections->of_photo[i].photo = &dataset->photos[i];
+    detections->classes = run_classes_in(detections->run, dataset);
     g_autofree int *sources = g_new0(int, dataset->class_count + 1);
-    for (int i = 0; sightings->run->classes[i]; i++)
-        if (sightings->classes[i] >= 0 && ++sources[sightings->classes[i]] > 1)
-            sightings->merges_classes = true;
+    for (int i = 0; detections->run->classes[i]; i++)
+        if (detections->classes[i] >= 0 && ++sources[detections->classes[i]] > 1)
+            detections->merges_classes = true;
 }
 
-void sightings_clear(Sightings *sightings)
+void run_detections_clear(RunDetections *detections)
 {
-    for (int i = 0; i < sightings->dataset->photo_count; i++) {
-        g_free(sightings->of_photo[i].found.items);
-        g_free(sightings->of_photo[i].counted.items);
+    for (int i = 0; i < detections->dataset->photo_count; i++) {
+        g_free(detections->of_photo[i].found.items);
+        g_free(detections->of_photo[i].counted.items);
     }
-    g_free(sightings->of_photo);
-    g_free(sightings->classes);
-    g_free(sightings->computed_in);
-    g_free(sightings->counted_in);
-    g_clear_pointer(&sightings->model, model_free);
+    g_free(detections->of_photo);
+    g_free(detections->classes);
+    g_free(detections->computed_in);
+    g_free(detections->counted_in);
+    g_clear_pointer(&detections->model, model_free);
 }
 
 // Photos may have been detected on several machines.
@@ -47,20 +47,20 @@ static void add_precision(char **names, const char *name)
 }
 
 // NULL unless the photo is wanted, and is still as the run saw it.
-static Sighting *sighting_of(const Sightings *sightings, const RunPhoto *stored)
+static PhotoDetections *detections_of(const RunDetections *detections, const RunPhoto *stored)
 {
-    const Photo *photo = dataset_photo(sightings->dataset, stored->photo);
+    const Photo *photo = dataset_photo(detections->dataset, stored->photo);
     if (!photo || photo->hash != stored->hash)
         return NULL;
-    Sighting *sighting = &sightings->of_photo[photo - sightings->dataset->photos];
-    return sighting->wanted ? sighting : NULL;
+    PhotoDetections *of_photo = &detections->of_photo[photo - detections->dataset->photos];
+    return of_photo->wanted ? of_photo : NULL;
 }
 
-static Detections in_dataset_classes(const Sightings *sightings, const RunPhoto *stored)
+static Detections in_dataset_classes(const RunDetections *detections, const RunPhoto *stored)
 {
     Detections found = {g_new(Detection, stored->box_count), 0};
     for (const RunBox *box = stored->boxes; box < stored->boxes + stored->box_count; box++) {
-        const int class_index = sightings->classes[(int)box->class_index];
+        const int class_index = detections->classes[(int)box->class_index];
         if (class_index >= 0)
             found.items[found.count++] = (Detection){box->box, class_index, box->score};
     }
@@ -69,35 +69,35 @@ static Detections in_dataset_classes(const Sightings *sightings, const RunPhoto 
 
 static void take_found(const RunPhoto *stored, void *context)
 {
-    Sightings *sightings = context;
-    Sighting *sighting = sighting_of(sightings, stored);
-    if (!sighting || sighting->detected || (stored->outdated && sightings->has_weights))
+    RunDetections *detections = context;
+    PhotoDetections *of_photo = detections_of(detections, stored);
+    if (!of_photo || of_photo->detected || (stored->outdated && detections->has_weights))
         return;
-    sightings->outdated += stored->outdated && !sightings->run->imported;
-    add_precision(&sightings->computed_in, stored->computed_in);
-    sighting->detected = true;
-    sighting->trained_on = stored->trained_on;
-    sighting->tie_rank = stored->tie_rank;
-    sighting->revision = stored->revision;
-    sighting->found = in_dataset_classes(sightings, stored);
+    detections->outdated += stored->outdated && !detections->run->imported;
+    add_precision(&detections->computed_in, stored->computed_in);
+    of_photo->detected = true;
+    of_photo->trained_on = stored->trained_on;
+    of_photo->tie_rank = stored->tie_rank;
+    of_photo->revision = stored->revision;
+    of_photo->found = in_dataset_classes(detections, stored);
     // A fruit has a box under each class that it may be, and merged classes would repeat it.
-    if (sightings->merges_classes && !sightings->run->imported) {
-        const Detections repeated = sighting->found;
-        sighting->found =
-            suppress_again(repeated, sightings->dataset->class_count, DETECT_FOR_SCORING);
+    if (detections->merges_classes && !detections->run->imported) {
+        const Detections repeated = of_photo->found;
+        of_photo->found =
+            suppress_again(repeated, detections->dataset->class_count, DETECT_FOR_SCORING);
         g_free(repeated.items);
     }
 }
 
 static void take_counted(const RunPhoto *stored, void *context)
 {
-    Sightings *sightings = context;
-    Sighting *sighting = sighting_of(sightings, stored);
-    if (!sighting)
+    RunDetections *detections = context;
+    PhotoDetections *of_photo = detections_of(detections, stored);
+    if (!of_photo)
         return;
-    add_precision(&sightings->counted_in, stored->computed_in);
-    sighting->is_counted = true;
-    sighting->counted = in_dataset_classes(sightings, stored);
+    add_precision(&detections->counted_in, stored->computed_in);
+    of_photo->is_counted = true;
+    of_photo->counted = in_dataset_classes(detections, stored);
 }
 
 // The network computes in floats, so rounding to them loses nothing and halves what is stored.
@@ -120,14 +120,14 @@ typedef struct {
     const char *computed_in;
 } Pass;
 
-static bool keep_detections(Sightings *sightings, Pass pass, const GPtrArray *photos,
+static bool keep_detections(RunDetections *detections, Pass pass, const GPtrArray *photos,
                             const GArray *detected, Error *error)
 {
-    const Run *run = sightings->run;
+    const Run *run = detections->run;
     // An unfinished run's weights will change.
-    const bool store = sightings->precision == PRECISION_AUTO && run->id && run->finished;
+    const bool store = detections->precision == PRECISION_AUTO && run->id && run->finished;
     const bool scoring = pass.options.purpose == DETECT_FOR_SCORING;
-    if (store && !db_begin(sightings->db, error))
+    if (store && !db_begin(detections->db, error))
         return false;
     for (guint i = 0; i < photos->len; i++) {
         const Photo *photo = photos->pdata[i];
@@ -138,18 +138,18 @@ static bool keep_detections(Sightings *sightings, Pass pass, const GPtrArray *ph
         const RunPhoto stored = {.photo = photo->id,
                                  .hash = photo->hash,
                                  .revision = photo->revision,
-                                 .trained_on = model_trained_on(sightings->model, photo->hash),
+                                 .trained_on = model_trained_on(detections->model, photo->hash),
                                  .boxes = boxes,
                                  .box_count = result->found.count,
                                  .computed_in = pass.computed_in};
-        (scoring ? take_found : take_counted)(&stored, sightings);
+        (scoring ? take_found : take_counted)(&stored, detections);
         if (store && scoring)
-            run_add_photo(sightings->db, run->id, &stored);
+            run_add_photo(detections->db, run->id, &stored);
         else if (store)
-            run_add_count(sightings->db, run->id, pass.options.threshold, pass.own_threshold,
+            run_add_count(detections->db, run->id, pass.options.threshold, pass.own_threshold,
                           &stored);
     }
-    return !store || db_commit(sightings->db, error);
+    return !store || db_commit(detections->db, error);
 }
 
 static bool check_model(const Model *model, const Run *run, const char *file, Precision precision,
@@ -166,25 +166,25 @@ static bool check_model(const Model *model, const Run *run, const char *file, Pr
     return true;
 }
 
-static bool load_model(Sightings *sightings, Error *error)
+static bool load_model(RunDetections *detections, Error *error)
 {
-    if (sightings->model)
+    if (detections->model)
         return true;
-    const Run *run = sightings->run;
+    const Run *run = detections->run;
     g_autofree char *file =
-        run->id ? run_saved_weights(sightings->db, run, error) : g_strdup(run->name);
-    sightings->model = file ? model_load(file, error) : NULL;
-    return sightings->model &&
-           check_model(sightings->model, run, file, sightings->precision, error);
+        run->id ? run_saved_weights(detections->db, run, error) : g_strdup(run->name);
+    detections->model = file ? model_load(file, error) : NULL;
+    return detections->model &&
+           check_model(detections->model, run, file, detections->precision, error);
 }
 
-static bool detect_in_the_rest(Sightings *sightings, Pass pass, Error *error)
+static bool detect_in_the_rest(RunDetections *detections, Pass pass, Error *error)
 {
     const bool scoring = pass.options.purpose == DETECT_FOR_SCORING;
     g_autoptr(GPtrArray) photos = g_ptr_array_new();
     g_autoptr(GPtrArray) files = g_ptr_array_new();
-    for (int i = 0; i < sightings->dataset->photo_count; i++) {
-        const Sighting *one = &sightings->of_photo[i];
+    for (int i = 0; i < detections->dataset->photo_count; i++) {
+        const PhotoDetections *one = &detections->of_photo[i];
         if (scoring ? one->wanted && !one->detected : one->detected && !one->is_counted) {
             g_ptr_array_add(photos, (Photo *)one->photo);
             g_ptr_array_add(files, (char *)one->photo->file);
@@ -192,30 +192,30 @@ static bool detect_in_the_rest(Sightings *sightings, Pass pass, Error *error)
     }
     if (photos->len == 0)
         return true;
-    if (!load_model(sightings, error))
+    if (!load_model(detections, error))
         return false;
-    const bool in_floats = scoring && sightings->precision == PRECISION_AUTO;
+    const bool in_floats = scoring && detections->precision == PRECISION_AUTO;
     g_autoptr(Device) device = device_open_for(
-        detect_files_cpu_seconds(sightings->model, files, pass.options), sightings->device_name,
-        in_floats ? PRECISION_FLOAT : sightings->precision, sightings->progress, error);
+        detect_files_cpu_seconds(detections->model, files, pass.options), detections->device_name,
+        in_floats ? PRECISION_FLOAT : detections->precision, detections->progress, error);
     if (!device)
         return false;
-    pass.computed_in = detector_precision(device, sightings->model);
+    pass.computed_in = detector_precision(device, detections->model);
     g_autoptr(GArray) detected =
-        detect_files(device, sightings->model, files, pass.options, sightings->progress, error);
-    return detected && keep_detections(sightings, pass, photos, detected, error);
+        detect_files(device, detections->model, files, pass.options, detections->progress, error);
+    return detected && keep_detections(detections, pass, photos, detected, error);
 }
 
-static void note_unmatched_classes(const Sightings *sightings)
+static void note_unmatched_classes(const RunDetections *detections)
 {
-    Progress *progress = sightings->progress;
-    const Dataset *dataset = sightings->dataset;
-    const Run *run = sightings->run;
+    Progress *progress = detections->progress;
+    const Dataset *dataset = detections->dataset;
+    const Run *run = detections->run;
     g_autofree bool *known = g_new0(bool, dataset->class_count);
     int unused = 0, first_unused = 0;
     for (int i = 0; run->classes[i]; i++) {
-        if (sightings->classes[i] >= 0)
-            known[sightings->classes[i]] = true;
+        if (detections->classes[i] >= 0)
+            known[detections->classes[i]] = true;
         else if (unused++ == 0)
             first_unused = i;
     }
@@ -228,65 +228,65 @@ static void note_unmatched_classes(const Sightings *sightings)
                           run->name, dataset->classes[i]);
 }
 
-bool sightings_load(Sightings *sightings, Error *error)
+bool run_detections_load(RunDetections *detections, Error *error)
 {
-    return run_visit_photos(sightings->db, sightings->run->id, take_found, sightings, error);
+    return run_visit_photos(detections->db, detections->run->id, take_found, detections, error);
 }
 
-bool sightings_gather(Sightings *sightings, Error *error)
+bool run_detections_gather(RunDetections *detections, Error *error)
 {
-    const Run *run = sightings->run;
-    const bool afresh = sightings->precision != PRECISION_AUTO;
+    const Run *run = detections->run;
+    const bool afresh = detections->precision != PRECISION_AUTO;
     if (afresh && run->imported)
         return fail_usage(error, "run %s was imported, so --precision cannot apply", run->name);
-    if (!run->id && !run_shares_a_class(run, sightings->dataset))
+    if (!run->id && !run_knows_a_class(run, detections->dataset))
         return fail(error,
                     "%s: none of its classes, such as '%s', is a class of this dataset; "
                     "`cit-train --weights` teaches it yours",
                     run->name, run->classes[0]);
-    if (!afresh && !sightings_load(sightings, error))
+    if (!afresh && !run_detections_load(detections, error))
         return false;
-    note_unmatched_classes(sightings);
-    if (sightings->outdated)
-        progress_note(sightings->progress,
+    note_unmatched_classes(detections);
+    if (detections->outdated)
+        progress_note(detections->progress,
                       "Run %s's weights are gone, so it keeps the detections of an older cit, "
                       "which missed fruit on dense trees and at other scales.",
                       run->name);
     const Pass pass = {.options.purpose = DETECT_FOR_SCORING};
-    return run->imported || detect_in_the_rest(sightings, pass, error);
+    return run->imported || detect_in_the_rest(detections, pass, error);
 }
 
-bool sightings_own_threshold(Sightings *sightings, double *threshold, Error *error)
+bool run_detections_own_threshold(RunDetections *detections, double *threshold, Error *error)
 {
-    if (!run_own_threshold(sightings->db, sightings->run->id, threshold, error))
+    if (!run_own_threshold(detections->db, detections->run->id, threshold, error))
         return false;
-    if (!isnan(*threshold) || !sightings->has_weights)
+    if (!isnan(*threshold) || !detections->has_weights)
         return true;
-    if (!load_model(sightings, error))
+    if (!load_model(detections, error))
         return false;
-    *threshold = model_threshold(sightings->model);
+    *threshold = model_threshold(detections->model);
     return true;
 }
 
-bool sightings_count(Sightings *sightings, double threshold, bool own, Error *error)
+bool run_detections_count(RunDetections *detections, double threshold, bool own, Error *error)
 {
-    if (sightings->precision == PRECISION_AUTO &&
-        !run_visit_counts(sightings->db, sightings->run->id, threshold, take_counted, sightings,
+    if (detections->precision == PRECISION_AUTO &&
+        !run_visit_counts(detections->db, detections->run->id, threshold, take_counted, detections,
                           error))
         return false;
     const Pass pass = {{.purpose = DETECT_FOR_COUNTING, .threshold = threshold},
                        .own_threshold = own};
-    return !sightings->has_weights || detect_in_the_rest(sightings, pass, error);
+    return !detections->has_weights || detect_in_the_rest(detections, pass, error);
 }
 
-void sightings_count_from_found(Sightings *sightings)
+void run_detections_count_from_found(RunDetections *detections)
 {
-    for (int i = 0; i < sightings->dataset->photo_count; i++) {
-        Sighting *one = &sightings->of_photo[i];
+    for (int i = 0; i < detections->dataset->photo_count; i++) {
+        PhotoDetections *one = &detections->of_photo[i];
         if (!one->detected || one->is_counted)
             continue;
         one->is_counted = true;
         one->counted =
-            suppress_again(one->found, sightings->dataset->class_count, DETECT_FOR_COUNTING);
+            suppress_again(one->found, detections->dataset->class_count, DETECT_FOR_COUNTING);
     }
 }

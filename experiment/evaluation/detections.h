@@ -16,7 +16,7 @@ typedef struct {
     Detections found; // for AP
     bool is_counted;
     Detections counted; // what cit-detect gives
-} Sighting;
+} PhotoDetections;
 
 typedef struct {
     // Borrowed, and set by the caller.
@@ -31,29 +31,29 @@ typedef struct {
     bool merges_classes;
     bool has_weights;
     int outdated; // photos whose detections an older cit made, and no weights can make again
-    Sighting *of_photo;
+    PhotoDetections *of_photo;
     char *computed_in, *counted_in; // the network's precision; NULL if imported
     Model *model;                   // loaded on first use
-} Sightings;
+} RunDetections;
 
 // Fills in the rest of what the caller has set.
-void sightings_init(Sightings *sightings);
-void sightings_clear(Sightings *sightings);
+void run_detections_init(RunDetections *detections);
+void run_detections_clear(RunDetections *detections);
 
 // Fills in `found` for those that are wanted, from the store.
-bool sightings_load(Sightings *sightings, Error *error);
+bool run_detections_load(RunDetections *detections, Error *error);
 
 // The same, and then detects in the rest, by default in floats.
-bool sightings_gather(Sightings *sightings, Error *error);
+bool run_detections_gather(RunDetections *detections, Error *error);
 
 // The threshold that cit-detect takes for this run. NaN if it was imported, or has lost its weights
 // before anything was counted.
-bool sightings_own_threshold(Sightings *sightings, double *threshold, Error *error);
+bool run_detections_own_threshold(RunDetections *detections, double *threshold, Error *error);
 
 // Fills in `counted` for those that are detected, by the very call that cit-detect makes, so that
 // classes, precision and scale are the same. `own` says that the threshold is the weights' own.
-bool sightings_count(Sightings *sightings, double threshold, bool own, Error *error);
+bool run_detections_count(RunDetections *detections, double threshold, bool own, Error *error);
 
 // For those still not counted, takes each fruit of `found` under its best class. That serves every
 // threshold, and needs no weights.
-void sightings_count_from_found(Sightings *sightings);
+void run_detections_count_from_found(RunDetections *detections);

@@ -1,14 +1,12 @@
 #include "experiment/evaluation/evaluate.h"
 
-#include "dataset/open.h"
+#include "dataset/load.h"
+#include "experiment/evaluation/cuts.h"
+#include "experiment/evaluation/detections.h"
+#include "experiment/evaluation/provenance.h"
+#include "experiment/runs/leakage.h"
 #include "experiment/runs/runs.h"
 #include "experiment/runs/samples.h"
-#include "experiment/evaluation/cuts.h"
-#include "experiment/evaluation/provenance.h"
-#include "experiment/evaluation/detections.h"
-#include "experiment/runs/leakage.h"
-#include "split/split.h"
-#include "occlusion/update.h"
 
 // Some photos, matched. The arrays are in the same order.
 typedef struct {
@@ -36,8 +34,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Matched, matched_clear)
 typedef struct {
     Evaluation result, ungrouped;
     Run *run;
+    Split *split;   // the run's own
     GArray *pinned; // of RunSample
-    Sightings sightings;
+    RunDetections detections;
     Ties *ties; // by the dataset's photo
     Matched matched, matched_ungrouped;
 } Scoring;
@@ -47,9 +46,9 @@ static Ties *ties_of(const Scoring *scoring, const Photo *photo)
     return &scoring->ties[photo - scoring->result.dataset->photos];
 }
 
-static Matched match_sightings(const Scoring *scoring, const GPtrArray *sightings)
+static Matched match_photos(const Scoring *scoring, const GPtrArray *detections)
 {
-    const guint room = sightings->len + 1;
+    const guint room = detections->len + 1;
     const bool imported = scoring->run->imported;
     Matched matched = {.photos = g_new(const Photo *, room),
                        .samples = samples_new(),
@@ -57,8 +56,8 @@ static Matched match_sightings(const Scoring *scoring, const GPtrArray *sighting
                        .groups = g_new(int64_t, room),
                        .grouped = g_new(bool, room)};
     g_autofree Detections *found = g_new0(Detections, room);
-    for (guint i = 0; i < sightings->len; i++) {
-        const Sighting *one = sightings->pdata[i];
+    for (guint i = 0; i < detections->len; i++) {
+        const PhotoDetections *one = detections->pdata[i];
         samples_add(matched.samples, one->photo, one->photo->fruit, one->photo->fruit_count, NULL);
         found[i] = one->found;
         matched.photos[i] = one->photo;
@@ -67,7 +66,7 @@ static Matched match_sightings(const Scoring *scoring, const GPtrArray *sighting
         matched.grouped[i] = ties_of(scoring, one->photo)->grouped;
     }
     matched.matches = matches_by(scoring->result.protocol, (Sample *)matched.samples->data, found,
-                                 (int)sightings->len, scoring->result.dataset->class_count);
+                                 (int)detections->len, scoring->result.dataset->class_count);
     if (!imported)
         matches_count_with(matched.matches, matched.counted);
     return matched;
@@ -85,12 +84,12 @@ static void show_matched(Evaluation *evaluation, const Matched *matched)
 }
 
 // Makes these the evaluation's photos.
-static void score_sightings(Scoring *scoring, const GPtrArray *sightings)
+static void score_photos(Scoring *scoring, const GPtrArray *detections)
 {
     Evaluation *result = &scoring->result;
     matched_clear(&scoring->matched);
     matched_clear(&scoring->matched_ungrouped);
-    scoring->matched = match_sightings(scoring, sightings);
+    scoring->matched = match_photos(scoring, detections);
     show_matched(result, &scoring->matched);
     if (result->threshold_source == THRESHOLD_FROM_SCORED)
         result->threshold = matches_smoothed_threshold(result->matches);
@@ -98,13 +97,13 @@ static void score_sightings(Scoring *scoring, const GPtrArray *sightings)
         find_cuts(result);
 
     g_autoptr(GPtrArray) ungrouped = g_ptr_array_new();
-    for (guint i = 0; i < sightings->len; i++)
+    for (guint i = 0; i < detections->len; i++)
         if (!result->grouped[i])
-            g_ptr_array_add(ungrouped, sightings->pdata[i]);
+            g_ptr_array_add(ungrouped, detections->pdata[i]);
     result->ungrouped = NULL;
-    if (ungrouped->len == sightings->len)
+    if (ungrouped->len == detections->len)
         return;
-    scoring->matched_ungrouped = match_sightings(scoring, ungrouped);
+    scoring->matched_ungrouped = match_photos(scoring, ungrouped);
     scoring->ungrouped = *result;
     scoring->ungrouped.grouped_with_train = 0;
     show_matched(&scoring->ungrouped, &scoring->matched_ungrouped);
@@ -113,57 +112,61 @@ static void score_sightings(Scoring *scoring, const GPtrArray *sightings)
 
 static int by_tie_rank(const void *a, const void *b)
 {
-    return (*(const Sighting *const *)a)->tie_rank - (*(const Sighting *const *)b)->tie_rank;
+    return (*(const PhotoDetections *const *)a)->tie_rank -
+           (*(const PhotoDetections *const *)b)->tie_rank;
 }
 
-static int64_t pixels_of(const Sighting *sighting)
+static int64_t pixels_of(const PhotoDetections *of_photo)
 {
-    return (int64_t)sighting->photo->width * sighting->photo->height;
+    return (int64_t)of_photo->photo->width * of_photo->photo->height;
 }
 
 // Of each photo's copies, the largest stays, which is most likely the original; then the first.
-static GPtrArray *without_copies(const Scoring *scoring, const GPtrArray *sightings)
+static GPtrArray *without_copies(const Scoring *scoring, const GPtrArray *detections)
 {
-    g_autofree Sighting **best = g_new0(Sighting *, scoring->result.dataset->photo_count);
-    for (guint i = 0; i < sightings->len; i++) {
-        Sighting *one = sightings->pdata[i], **kept = &best[ties_of(scoring, one->photo)->view];
+    g_autofree PhotoDetections **best =
+        g_new0(PhotoDetections *, scoring->result.dataset->photo_count);
+    for (guint i = 0; i < detections->len; i++) {
+        PhotoDetections *one = detections->pdata[i],
+                        **kept = &best[ties_of(scoring, one->photo)->view];
         if (!*kept || pixels_of(one) > pixels_of(*kept))
             *kept = one;
     }
     GPtrArray *distinct = g_ptr_array_new();
-    for (guint i = 0; i < sightings->len; i++) {
-        Sighting *one = sightings->pdata[i];
+    for (guint i = 0; i < detections->len; i++) {
+        PhotoDetections *one = detections->pdata[i];
         if (best[ties_of(scoring, one->photo)->view] == one)
             g_ptr_array_add(distinct, one);
     }
     return distinct;
 }
 
-// The Sighting of each of the part's photos that can fairly be scored. `tally` counts the others.
-static GPtrArray *fair_sightings(const Scoring *scoring, Part part, Evaluation *tally)
+// The PhotoDetections of each of the part's photos that can fairly be scored. `tally` counts the
+// others.
+static GPtrArray *fair_photos(const Scoring *scoring, Part part, Evaluation *tally)
 {
     g_autoptr(GPtrArray) fair = g_ptr_array_new();
     for (int i = 0; i < scoring->result.dataset->photo_count; i++) {
-        Sighting *sighting = &scoring->sightings.of_photo[i];
-        if (!labelled_in(sighting->photo, part))
+        PhotoDetections *of_photo = &scoring->detections.of_photo[i];
+        if (!labelled_in(scoring->split, of_photo->photo, part))
             continue;
-        const bool leaked = sighting->photo->part != PART_TRAIN &&
-                            (sighting->trained_on || scoring->ties[i].copied);
+        const bool leaked = part_of(scoring->split, of_photo->photo) != PART_TRAIN &&
+                            (of_photo->trained_on || scoring->ties[i].copied);
         tally->grouped_with_train += leaked || scoring->ties[i].grouped;
         if (leaked)
             tally->leaked++;
-        else if (!sighting->detected)
+        else if (!of_photo->detected)
             tally->undetected++;
         else
-            g_ptr_array_add(fair, sighting);
+            g_ptr_array_add(fair, of_photo);
     }
     GPtrArray *distinct = without_copies(scoring, fair);
     tally->repeated = (int)(fair->len - distinct->len);
     g_ptr_array_sort(distinct, by_tie_rank); // stable, and the dataset is ordered by path
     for (guint i = 0; i < distinct->len; i++) {
-        const Sighting *sighting = distinct->pdata[i];
-        tally->of_train += sighting->photo->part == PART_TRAIN;
-        tally->relabelled += sighting->revision && sighting->revision != sighting->photo->revision;
+        const PhotoDetections *of_photo = distinct->pdata[i];
+        tally->of_train += part_of(scoring->split, of_photo->photo) == PART_TRAIN;
+        tally->relabelled += of_photo->revision && of_photo->revision != of_photo->photo->revision;
     }
     return distinct;
 }
@@ -171,8 +174,8 @@ static GPtrArray *fair_sightings(const Scoring *scoring, Part part, Evaluation *
 static void want_part(Scoring *scoring, Part part)
 {
     for (int i = 0; i < scoring->result.dataset->photo_count; i++) {
-        Sighting *sighting = &scoring->sightings.of_photo[i];
-        sighting->wanted |= labelled_in(sighting->photo, part);
+        PhotoDetections *of_photo = &scoring->detections.of_photo[i];
+        of_photo->wanted |= labelled_in(scoring->split, of_photo->photo, part);
     }
 }
 
@@ -180,12 +183,12 @@ static void want_part(Scoring *scoring, Part part)
 static bool tune_threshold(Scoring *scoring, Error *error)
 {
     want_part(scoring, PART_VAL);
-    if (!sightings_load(&scoring->sightings, error))
+    if (!run_detections_load(&scoring->detections, error))
         return false;
     if (!scoring->run->imported)
-        sightings_count_from_found(&scoring->sightings);
-    g_autoptr(GPtrArray) fair = fair_sightings(scoring, PART_VAL, &(Evaluation){0});
-    g_auto(Matched) val = match_sightings(scoring, fair);
+        run_detections_count_from_found(&scoring->detections);
+    g_autoptr(GPtrArray) fair = fair_photos(scoring, PART_VAL, &(Evaluation){0});
+    g_auto(Matched) val = match_photos(scoring, fair);
     scoring->result.threshold = matches_best_threshold(val.matches);
     if (!(score_slice(val.matches, (Slice){0}, scoring->result.threshold).recall > 0))
         scoring->result.threshold_source = THRESHOLD_DEFAULT;
@@ -213,10 +216,10 @@ static bool trace_threshold(Db *db, Scoring *scoring, Error *error)
 static bool count_fruit(Db *db, Scoring *scoring, Error *error)
 {
     Evaluation *result = &scoring->result;
-    Sightings *sightings = &scoring->sightings;
+    RunDetections *detections = &scoring->detections;
     const bool unasked = result->threshold_source == THRESHOLD_FROM_VAL;
     double own = NAN;
-    if (!sightings_own_threshold(sightings, &own, error))
+    if (!run_detections_own_threshold(detections, &own, error))
         return false;
     if (unasked && isnan(own))
         return tune_threshold(scoring, error);
@@ -227,32 +230,39 @@ static bool count_fruit(Db *db, Scoring *scoring, Error *error)
     if (unasked && !trace_threshold(db, scoring, error))
         return false;
     if (result->threshold_source != THRESHOLD_FROM_SCORED &&
-        !sightings_count(sightings, result->threshold, result->threshold == own, error))
+        !run_detections_count(detections, result->threshold, result->threshold == own, error))
         return false;
-    sightings_count_from_found(sightings);
+    run_detections_count_from_found(detections);
     return true;
 }
 
-// Takes the run's split, then settles the part and which photos it needs.
-static bool choose_photos(Db *db, Dataset *dataset, Scoring *scoring, const EvalRequest *request,
-                          Progress *progress, Error *error)
+static Split *split_of_run(const Dataset *dataset, const Run *run, Progress *progress, Error *error)
 {
-    const Run *run = scoring->run;
-    if (run->split && run->split != dataset->split) {
+    Split *split = dataset_split(dataset, false, progress, error);
+    if (split && run->split && run->split != split->id) {
         progress_note(progress, "Run %s keeps its own split, which is no longer the current one.",
                       run->name);
-        if (!dataset_use_split(db, dataset, run->split, error))
-            return false;
+        split_free(split);
+        split = split_load(dataset, run->split, error);
     }
-    if (run->fold)
-        dataset_use_fold(dataset, run->fold);
-    const Part part = request->has_part ? request->part : dataset->split ? PART_TEST : PART_NONE;
+    if (split && run->fold)
+        split_use_fold(split, run->fold);
+    return split;
+}
+
+// Settles the part, and which photos it needs.
+static bool choose_photos(Scoring *scoring, const EvalRequest *request, Error *error)
+{
+    const Split *split = scoring->split;
+    const Dataset *dataset = split->dataset;
+    const Part by_default = split->id ? PART_TEST : PART_NONE;
+    const Part part = request->has_part ? request->part : by_default;
     scoring->result.part = part;
     int members = 0;
     for (int i = 0; i < dataset->photo_count; i++)
-        members += labelled_in(&dataset->photos[i], part);
+        members += labelled_in(split, &dataset->photos[i], part);
     want_part(scoring, part);
-    if (!refresh_check_present(dataset, part, error))
+    if (!dataset_check_present(split, part, error))
         return false;
     if (members == 0 && part == PART_NONE)
         return fail(error, "no photo is labelled; `cit-status` says why");
@@ -267,10 +277,11 @@ static void prefer_groups_of_split(Scoring *scoring)
 {
     const Dataset *dataset = scoring->result.dataset;
     for (int i = 0; i < dataset->photo_count; i++)
-        if (scoring->sightings.of_photo[i].wanted && dataset->photos[i].part == PART_NONE)
+        if (scoring->detections.of_photo[i].wanted &&
+            scoring->split->placements[i].part == PART_NONE)
             return;
     for (int i = 0; i < dataset->photo_count; i++)
-        scoring->ties[i].group = dataset->photos[i].group;
+        scoring->ties[i].group = scoring->split->placements[i].group;
 }
 
 static bool compare_with_training(Db *db, Scoring *scoring, Progress *progress, Error *error)
@@ -285,26 +296,28 @@ static bool compare_with_training(Db *db, Scoring *scoring, Progress *progress, 
             return fail(error, "the dataset changed while it was being read; try again");
         scoring->result.relabelled_in_training += photo->revision != sample->revision;
     }
-    scoring->ties = ties_find(db, dataset, scoring->run, scoring->pinned, progress, error);
+    scoring->ties = ties_find(scoring->split, scoring->run, scoring->pinned, progress, error);
     if (!scoring->ties)
         return false;
     prefer_groups_of_split(scoring);
     return true;
 }
 
-static bool score(Db *db, Dataset *dataset, Scoring *scoring, const EvalRequest *request,
-                  Progress *progress, Error *error)
+static bool score(Db *db, Scoring *scoring, const EvalRequest *request, Progress *progress,
+                  Error *error)
 {
     Evaluation *result = &scoring->result;
-    if (!choose_photos(db, dataset, scoring, request, progress, error) ||
-        !compare_with_training(db, scoring, progress, error) ||
-        !sightings_gather(&scoring->sightings, error) || !count_fruit(db, scoring, error))
+    scoring->split = split_of_run(result->dataset, scoring->run, progress, error);
+    if (!scoring->split || !choose_photos(scoring, request, error))
+        return false;
+    if (!compare_with_training(db, scoring, progress, error) ||
+        !run_detections_gather(&scoring->detections, error) || !count_fruit(db, scoring, error))
         return false;
     // A comparison would otherwise hold every run's weights.
-    g_clear_pointer(&scoring->sightings.model, model_free);
-    result->computed_in = scoring->sightings.computed_in;
-    result->counted_in = scoring->sightings.counted_in;
-    g_autoptr(GPtrArray) fair = fair_sightings(scoring, result->part, result);
+    g_clear_pointer(&scoring->detections.model, model_free);
+    result->computed_in = scoring->detections.computed_in;
+    result->counted_in = scoring->detections.counted_in;
+    g_autoptr(GPtrArray) fair = fair_photos(scoring, result->part, result);
     if (fair->len == 0 && result->leaked == 0)
         return fail(error,
                     "run %s has no detections for the photos of %s; try `cit-eval --run %s --split "
@@ -312,23 +325,7 @@ static bool score(Db *db, Dataset *dataset, Scoring *scoring, const EvalRequest 
                     scoring->run->name,
                     result->part == PART_NONE ? "this dataset" : PART_NAMES[result->part],
                     scoring->run->name);
-    score_sightings(scoring, fair);
-    return true;
-}
-
-bool evaluate_place_new_photos(Db *db, Dataset *dataset, Progress *progress, Error *error)
-{
-    if (!dataset->split)
-        return true;
-    g_auto(SplitSettings) settings = {0};
-    g_autofree LeftOut *left_out = g_new0(LeftOut, dataset->photo_count + 1);
-    if (!db_load_split(db, dataset, &settings, left_out, error))
-        return false;
-    // The split balances the subsets, which only then are worth waiting for.
-    for (int i = 0; i < dataset->photo_count; i++)
-        if (photo_awaits_part(&dataset->photos[i], left_out[i]))
-            return tag_update(db, dataset, progress, error) &&
-                   split_update(db, dataset, progress, error);
+    score_photos(scoring, fair);
     return true;
 }
 
@@ -339,11 +336,11 @@ static ThresholdSource threshold_asked_for(const EvalRequest *request)
     return protocol_is_ultralytics(request->protocol) ? THRESHOLD_FROM_SCORED : THRESHOLD_FROM_VAL;
 }
 
-Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progress *progress,
+Evaluation *evaluate(Db *db, const Dataset *dataset, const EvalRequest *request, Progress *progress,
                      Error *error)
 {
     g_autoptr(Run) run = model_choose_run(db, &request->model, error);
-    if (!run || !evaluate_place_new_photos(db, dataset, progress, error))
+    if (!run)
         return NULL;
     Scoring *scoring = g_new(Scoring, 1);
     *scoring = (Scoring){
@@ -352,23 +349,17 @@ Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progr
                    .protocol = request->protocol,
                    .threshold = request->model.threshold,
                    .threshold_source = threshold_asked_for(request)},
-        .sightings = {.db = db,
-                      .dataset = dataset,
-                      .run = run,
-                      .device_name = request->device,
-                      .precision = request->precision,
-                      .progress = progress},
+        .detections = {.db = db,
+                       .dataset = dataset,
+                       .run = run,
+                       .device_name = request->device,
+                       .precision = request->precision,
+                       .progress = progress},
     };
     scoring->run = g_steal_pointer(&run);
-    sightings_init(&scoring->sightings);
+    run_detections_init(&scoring->detections);
     g_autoptr(Evaluation) evaluation = &scoring->result;
-    const int64_t split = dataset->split;
-    if (!score(db, dataset, scoring, request, progress, error))
-        return NULL;
-    const bool parts_moved = dataset->split != split || scoring->run->fold;
-    return !parts_moved || dataset_use_split(db, dataset, split, error)
-               ? g_steal_pointer(&evaluation)
-               : NULL;
+    return score(db, scoring, request, progress, error) ? g_steal_pointer(&evaluation) : NULL;
 }
 
 // What the runs of a comparison make of one photo.
@@ -392,14 +383,14 @@ static void keep_shared(Scoring *scoring, const Shared *photos, guint runs)
         changed |= ties->grouped != photos[photo].grouped || ties->group != photos[photo].group;
         ties->group = photos[photo].group;
         ties->grouped = photos[photo].grouped;
-        g_ptr_array_add(shared, &scoring->sightings.of_photo[photo]);
+        g_ptr_array_add(shared, &scoring->detections.of_photo[photo]);
     }
     result->unshared = result->count - (int)shared->len;
     if (changed || result->unshared)
-        score_sightings(scoring, shared);
+        score_photos(scoring, shared);
 }
 
-GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *request,
+GPtrArray *evaluate_together(Db *db, const Dataset *dataset, const EvalRequest *request,
                              const GPtrArray *names, Progress *progress, Error *error)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)evaluation_free);
@@ -438,10 +429,11 @@ GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *reques
 void evaluation_free(Evaluation *evaluation)
 {
     Scoring *scoring = (Scoring *)evaluation;
-    sightings_clear(&scoring->sightings);
+    run_detections_clear(&scoring->detections);
     matched_clear(&scoring->matched);
     matched_clear(&scoring->matched_ungrouped);
     run_free(scoring->run);
+    split_free(scoring->split);
     g_clear_pointer(&scoring->pinned, g_array_unref);
     g_free(scoring->ties);
     g_free(evaluation->provenance.network);

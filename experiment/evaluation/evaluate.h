@@ -1,8 +1,8 @@
 // Scores a run on a part of the dataset, first detecting in whichever photos it has not yet seen.
 #pragma once
 
-#include "model/device.h"
 #include "experiment/runs/weights.h"
+#include "model/device.h"
 #include "reports/evaluation.h"
 
 typedef struct {
@@ -14,17 +14,14 @@ typedef struct {
     Precision precision; // any but PRECISION_AUTO detects afresh and stores nothing
 } EvalRequest;
 
-// Gives newly labelled photos their parts, if there is a split. evaluate() begins with this.
-bool evaluate_place_new_photos(Db *db, Dataset *dataset, Progress *progress, Error *error);
-
-// `dataset` is a snapshot, and must outlive the result. The part is that of the
-// run's own split and fold.
-Evaluation *evaluate(Db *db, Dataset *dataset, const EvalRequest *request, Progress *progress,
+// The dataset must outlive the result. Newly labelled photos are placed first, if there is a split.
+// The part is that of the run's own split and fold.
+Evaluation *evaluate(Db *db, const Dataset *dataset, const EvalRequest *request, Progress *progress,
                      Error *error);
 void evaluation_free(Evaluation *evaluation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluation, evaluation_free)
 
 // An Evaluation of each of the runs `names` (char *), all cut down to the photos that every one of
 // them scores, in the first's groups. The caller unrefs the array.
-GPtrArray *evaluate_together(Db *db, Dataset *dataset, const EvalRequest *request,
+GPtrArray *evaluate_together(Db *db, const Dataset *dataset, const EvalRequest *request,
                              const GPtrArray *names, Progress *progress, Error *error);

@@ -1,21 +1,23 @@
-// From the names that a user asks to compare, to contenders and their runs.
+// From the names that a user asks to compare, to run groups and their runs.
 #pragma once
 
 #include "reports/comparison.h"
 
 typedef struct {
-    GArray *contenders; // of Contender
-    GPtrArray *runs;    // their names, contender after contender
-} Lineup;
+    GArray *run_groups; // of RunGroup
+    GPtrArray *runs;    // their names, run group after run group
+} RunSelection;
 
-Lineup lineup_new(void);
-void lineup_clear(Lineup *lineup);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lineup, lineup_clear)
+RunSelection run_selection_new(void);
+void run_selection_clear(RunSelection *selection);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunSelection, run_selection_clear)
 
-// Each of the NULL-terminated `words` is a run; a study, which gives a contender for each of its
-// arms; runs joined by plus signs, which are one contender; or several of those joined by commas.
+// Each of the NULL-terminated `words` is a run; a study, which gives a run group for each of its
+// arms; runs joined by plus signs, which are one run group; or several of those joined by commas.
 // A lone run is set against the current one.
-bool lineup_add_named(Lineup *lineup, Db *db, const char *const *words, Error *error);
+bool run_selection_add_named(RunSelection *selection, Db *db, const char *const *words,
+                             Error *error);
 
-// A contender for each arm of a study's runs. Unless the study is `alone`, they bear its name too.
-bool lineup_add_study(Lineup *lineup, const GPtrArray *runs, bool alone, Error *error);
+// A run group for each arm of a study's runs. Unless the study is `alone`, they bear its name too.
+bool run_selection_add_study(RunSelection *selection, const GPtrArray *runs, bool alone,
+                             Error *error);

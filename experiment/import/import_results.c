@@ -3,14 +3,15 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/words.h"
+#include "dataset/export/plan.h"
+#include "dataset/load.h"
 #include "db/photo_names.h"
+#include "experiment/import/numbering.h"
+#include "experiment/runs/runs.h"
 #include "formats/class_suffix.h"
 #include "formats/read_labels.h"
 #include "formats/yolo_results.h"
 #include "ingest/scan.h"
-#include "dataset/export/plan.h"
-#include "experiment/runs/runs.h"
-#include "experiment/import/numbering.h"
 
 // How far two sizes' shapes may differ, as rounding makes them, and still be one picture.
 #define SHAPE_TOLERANCE 0.02
@@ -46,8 +47,9 @@ static void find_by_exported_name(const Dataset *dataset, PhotoName *names, int 
     g_autoptr(GPtrArray) labelled = g_ptr_array_new();
     for (int i = 0; i < dataset->photo_count; i++)
         if (dataset->photos[i].state == STATE_LABELLED)
-            g_ptr_array_add(labelled, &dataset->photos[i]);
-    g_auto(ExportPlan) plan = export_plan_make(dataset, labelled, &(ExportRequest){0});
+            g_ptr_array_add(labelled, (Photo *)&dataset->photos[i]);
+    g_autoptr(Split) no_split = split_new(dataset);
+    g_auto(ExportPlan) plan = export_plan_make(no_split, labelled, &(ExportRequest){0});
     g_autoptr(GHashTable) by_stem = g_hash_table_new(g_str_hash, g_str_equal);
     for (int i = 0; i < plan.count; i++)
         g_hash_table_insert(by_stem, (char *)plan.photos[i].stem, (Photo *)plan.photos[i].source);
@@ -120,7 +122,7 @@ static void add_box(const CocoResult *result, void *images)
 
 static bool check_classes(const Run *run, const Dataset *dataset, const char *truth, Error *error)
 {
-    if (run_shares_a_class(run, dataset))
+    if (run_knows_a_class(run, dataset))
         return true;
     if (dataset->class_count == 0)
         return fail(error, "the dataset has no labelled fruit to score against; see `cit-status`");
@@ -167,43 +169,45 @@ static GPtrArray *list_classes(const Dataset *dataset, const ImportRequest *requ
 }
 
 // Sets, for each part from PART_NONE, whether the results have a labelled photo of it.
-static void find_parts(const GArray *images, bool with_boxes, bool parts[PART_COUNT + 1])
+static void find_parts(const Split *split, const GArray *images, bool with_boxes,
+                       bool parts[PART_COUNT + 1])
 {
     for (guint i = 0; i < images->len; i++) {
         const Imported *image = &g_array_index(images, Imported, i);
         if (image->photo && image->photo->state == STATE_LABELLED &&
             (!with_boxes || image->boxes->len))
-            parts[image->photo->part - PART_NONE] = true;
+            parts[part_of(split, image->photo) - PART_NONE] = true;
     }
 }
 
 // An annotation file may list the whole dataset, of which the detector was run on one part.
-static void drop_unseen_parts(GArray *images, Progress *progress)
+static void drop_unseen_parts(const Split *split, GArray *images, Progress *progress)
 {
     bool listed[PART_COUNT + 1] = {0}, seen[PART_COUNT + 1] = {0};
-    find_parts(images, false, listed);
-    find_parts(images, true, seen);
+    find_parts(split, images, false, listed);
+    find_parts(split, images, true, seen);
     for (Part part = PART_TRAIN; part < PART_COUNT; part++)
         if (listed[part - PART_NONE] && !seen[part - PART_NONE])
             progress_note(progress, "It has no detection in %s, so it was not run there.",
                           PART_NAMES[part]);
     for (Imported *image = (Imported *)images->data; image < (Imported *)images->data + images->len;
          image++)
-        if (image->photo && image->photo->part != PART_NONE && !image->boxes->len &&
-            !seen[image->photo->part - PART_NONE])
+        if (image->photo && part_of(split, image->photo) != PART_NONE && !image->boxes->len &&
+            !seen[part_of(split, image->photo) - PART_NONE])
             image->photo = NULL;
 }
 
 // YOLO does not mention a photo in which it finds nothing, so it is taken to have seen every
 // labelled photo of a part in which it found anything. Without a split, a few photos are more
 // likely somebody's test photos.
-static bool add_silent_photos(const Dataset *dataset, const ImportRequest *request, GArray *images,
+static bool add_silent_photos(const Split *split, const ImportRequest *request, GArray *images,
                               Progress *progress, Error *error)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree bool *has_file = g_new0(bool, dataset->photo_count);
     bool seen[PART_COUNT + 1] = {0}; // from PART_NONE
     const guint files = images->len;
-    find_parts(images, false, seen);
+    find_parts(split, images, false, seen);
     for (guint i = 0; i < files; i++) {
         const Photo *photo = g_array_index(images, Imported, i).photo;
         if (photo)
@@ -213,13 +217,14 @@ static bool add_silent_photos(const Dataset *dataset, const ImportRequest *reque
     for (int i = 0; i < dataset->photo_count; i++) {
         const Photo *photo = &dataset->photos[i];
         labelled += photo->state == STATE_LABELLED;
-        if (photo->state == STATE_LABELLED && !has_file[i] && seen[photo->part - PART_NONE])
+        if (photo->state == STATE_LABELLED && !has_file[i] &&
+            seen[part_of(split, photo) - PART_NONE])
             g_array_append_vals(
                 images, &(Imported){photo, 1, 1, g_array_new(FALSE, FALSE, sizeof(RunBox))}, 1);
     }
     const guint lacking = images->len - files;
     const bool folder = is_folder(request);
-    if (!dataset->split && 2 * lacking > labelled)
+    if (!split->id && 2 * lacking > labelled)
         return fail(error,
                     "%s: has no %s for %u of the %u labelled photos, and no split says which the "
                     "detector saw; run `cit-split --from` with its lists first, or %s",
@@ -253,7 +258,7 @@ static bool drop_repeats(GArray *boxes)
     return true;
 }
 
-// Its boxes are shares of the photo.
+// Its boxes are fractions of the photo.
 static bool read_yolo_folder(const CocoNames *names, GArray *images, Progress *progress,
                              Error *error)
 {
@@ -357,28 +362,32 @@ static bool has_only_numbers(const CocoNames *met)
     return true;
 }
 
-static bool read_boxes(const Dataset *dataset, const ImportRequest *request, const Run *run,
+static bool read_boxes(const Split *split, const ImportRequest *request, const Run *run,
                        CocoFile *file, const CocoNames *names, GArray *images, Progress *progress,
                        Error *error)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree int *classes = run_classes_in(run, dataset);
     bool by_name = false;
     if (file->met ? !place_coco_boxes(file, names, images, classes, &by_name, progress, error)
                   : !read_yolo_folder(names, images, progress, error))
         return false;
-    const Guessed guessed = {.classes = by_name && request->truth && !request->classes &&
+    const Assumed assumed = {.classes = by_name && request->truth && !request->classes &&
                                         names->categories->len > 1,
                              .photos = file->met && !request->truth && has_only_numbers(file->met)};
-    if (!imported_check(images, classes, guessed, request->results, progress, error))
+    if (!imported_check(images, classes, assumed, request->results, progress, error))
         return false;
     if (request->truth)
-        drop_unseen_parts(images, progress);
-    return request->truth || add_silent_photos(dataset, request, images, progress, error);
+        drop_unseen_parts(split, images, progress);
+    return request->truth || add_silent_photos(split, request, images, progress, error);
 }
 
 bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request,
                     Progress *progress, Error *error)
 {
+    g_autoptr(Split) split = dataset_split(dataset, false, progress, error);
+    if (!split)
+        return false;
     g_auto(CocoFile)
         file = {.boxes = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
     if (!is_folder(request) &&
@@ -392,7 +401,7 @@ bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request
         classes[i] = class_without_suffixes(g_array_index(names->categories, CocoEntry, i).name);
     const Run run = {.name = request->name,
                      .imported = true,
-                     .split = dataset->split,
+                     .split = split->id,
                      .source = request->results,
                      .subset = SUBSET_NONE,
                      .classes = classes,
@@ -401,7 +410,7 @@ bool results_import(Db *db, const Dataset *dataset, const ImportRequest *request
     g_array_set_clear_func(images, imported_clear);
     if (!find_photos(db, dataset, names, images, progress, error) ||
         !check_classes(&run, dataset, request->classes ? request->classes : names->path, error) ||
-        !read_boxes(dataset, request, &run, &file, names, images, progress, error))
+        !read_boxes(split, request, &run, &file, names, images, progress, error))
         return false;
     return imported_store(db, &run, images, progress, error);
 }

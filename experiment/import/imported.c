@@ -106,7 +106,7 @@ static bool check_scores(GArray *images, const Survey *survey, const char *path,
     return true;
 }
 
-static bool check_places(const Survey *survey, Guessed guessed, const char *path,
+static bool check_places(const Survey *survey, Assumed assumed, const char *path,
                          Progress *progress, Error *error)
 {
     const Fit fit = survey->fit;
@@ -117,7 +117,7 @@ static bool check_places(const Survey *survey, Guessed guessed, const char *path
                     path, 100.0 * (double)survey->outside / (double)survey->boxes);
     if (10 * fit.placed >= fit.boxes)
         return true;
-    if (guessed.photos)
+    if (assumed.photos)
         return fail(error,
                     "%s: with its image ids taken for the photos' names, its boxes miss the fruit; "
                     "add --coco with the annotation file that gives the ids",
@@ -130,12 +130,12 @@ static bool check_places(const Survey *survey, Guessed guessed, const char *path
     return true;
 }
 
-static bool check_classes(Fit fit, Guessed guessed, const char *path, Progress *progress,
+static bool check_classes(Fit fit, Assumed assumed, const char *path, Progress *progress,
                           Error *error)
 {
     if (fit.misnamed < FEWEST_TO_JUDGE || fit.named >= fit.misnamed)
         return true;
-    if (guessed.classes)
+    if (assumed.classes)
         return fail(error,
                     "%s: its classes seem to be numbered in another order; add --classes FILE, "
                     "with the data.yaml or classes.txt that the detector was trained with",
@@ -147,14 +147,15 @@ static bool check_classes(Fit fit, Guessed guessed, const char *path, Progress *
     return true;
 }
 
-bool imported_check(GArray *images, const int *classes, Guessed guessed, const char *path,
+bool imported_check(GArray *images, const int *classes, Assumed assumed, const char *path,
                     Progress *progress, Error *error)
 {
     const Survey survey = survey_of(images, classes);
     if (survey.boxes && !survey.over_a_pixel)
-        return fail(error, "%s: no box is wider than a pixel; a \"bbox\" is in pixels, not shares",
+        return fail(error,
+                    "%s: no box is wider than a pixel; a \"bbox\" is in pixels, not fractions",
                     path);
     return check_scores(images, &survey, path, progress, error) &&
-           check_places(&survey, guessed, path, progress, error) &&
-           check_classes(survey.fit, guessed, path, progress, error);
+           check_places(&survey, assumed, path, progress, error) &&
+           check_classes(survey.fit, assumed, path, progress, error);
 }

@@ -24,11 +24,11 @@ void fit_add(Fit *fit, const Imported *image, const GArray *boxes, const int *cl
 // Whether the files left open which classes, or which photos, their numbers stand for.
 typedef struct {
     bool classes, photos;
-} Guessed;
+} Assumed;
 
 // Mends what can only mean one thing, refuses what cannot be right, and notes what is unlikely.
 // `images` is of Imported, whose boxes are on their photos.
-bool imported_check(GArray *images, const int *classes, Guessed guessed, const char *path,
+bool imported_check(GArray *images, const int *classes, Assumed assumed, const char *path,
                     Progress *progress, Error *error);
 
 // Adds to an earlier import of the same name, but never changes what that found in a photo.

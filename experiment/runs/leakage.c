@@ -17,32 +17,27 @@ static Model *weights_with_a_past(const Db *db, const Run *run)
 }
 
 // It only saves time, so a dataset that cannot be written is scored all the same.
-static void store_for_next_time(Db *db, const Dataset *dataset, const Grouping *grouping)
+static void store_for_next_time(const Split *split, const Grouping *grouping)
 {
+    Db *db = split->dataset->db;
     Error ignored;
-    if (!grouping->overlap || overlaps_are_stored(dataset) || !db_begin(db, &ignored))
+    if (!grouping->overlap || overlaps_are_stored(split) || !db_begin(db, &ignored))
         return;
-    overlaps_store(dataset, grouping->overlap, grouping->near);
+    overlaps_store(split, grouping->overlap, grouping->near);
     db_commit(db, &ignored);
 }
 
-Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pinned,
-                Progress *progress, Error *error)
+Ties *ties_find(const Split *split, const Run *run, const GArray *pinned, Progress *progress,
+                Error *error)
 {
-    g_auto(SplitSettings) settings = {0};
-    g_autofree LeftOut *left_out = g_new0(LeftOut, dataset->photo_count + 1);
-    if (dataset->split && !db_load_split(db, dataset, &settings, left_out, error))
-        return NULL;
-    // As in cit-check, a split made with --group-by none still leaks by the default rules.
-    const bool own_rules = settings.group_by && !g_str_equal(settings.group_by, "none");
-    g_auto(Duplicates) duplicates = duplicates_stored_or_found(dataset);
+    const Dataset *dataset = split->dataset;
+    g_auto(Duplicates) duplicates = {0};
     g_auto(Grouping) grouping = {0};
-    if (!grouping_find(dataset, duplicates.exact, duplicates.near,
-                       own_rules ? settings.group_by : "", &grouping, progress, error))
+    if (!grouping_for_leaks(split, &duplicates, &grouping, progress, error))
         return NULL;
-    store_for_next_time(db, dataset, &grouping);
-    g_autoptr(Model) weights = weights_with_a_past(db, run);
-    g_autofree bool *copied = copies_in_train(dataset, duplicates.near, pinned, weights);
+    store_for_next_time(split, &grouping);
+    g_autoptr(Model) weights = weights_with_a_past(dataset->db, run);
+    g_autofree bool *copied = copies_in_train(split, duplicates.near, pinned, weights);
     g_autofree bool *group_in_train = g_new0(bool, dataset->photo_count + 1);
     for (int i = 0; i < dataset->photo_count; i++)
         group_in_train[grouping.group[i]] |= copied[i];
@@ -53,6 +48,6 @@ Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pi
                          .group = grouping.group[i],
                          .copied = copied[i],
                          .grouped = group_in_train[grouping.group[i]] &&
-                                    dataset->photos[i].part != PART_TRAIN};
+                                    split->placements[i].part != PART_TRAIN};
     return ties;
 }

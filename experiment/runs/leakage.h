@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/runs.h"
+#include "db/splits.h"
 
 typedef struct {
     int view;      // shared by its copies, resized or not
@@ -10,7 +11,7 @@ typedef struct {
     bool grouped;  // train holds a photo of its group
 } Ties;
 
-// One for each of the dataset's photos; the caller frees them. Train is that of the dataset as it
-// stands, the RunSample that `pinned` has in train, and all that the run's weights trained on.
-Ties *ties_find(Db *db, const Dataset *dataset, const Run *run, const GArray *pinned,
-                Progress *progress, Error *error);
+// One for each of the dataset's photos; the caller frees them. Train is that of the split,
+// the RunSample that `pinned` has in train, and all that the run's weights trained on.
+Ties *ties_find(const Split *split, const Run *run, const GArray *pinned, Progress *progress,
+                Error *error);

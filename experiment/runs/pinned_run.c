@@ -2,23 +2,25 @@
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "dataset/load.h"
+#include "experiment/runs/runs.h"
+#include "experiment/runs/samples.h"
 #include "model/contents.h"
 #include "model/starter/starter.h"
 #include "model/train/recipe.h"
-#include "dataset/open.h"
-#include "experiment/runs/runs.h"
-#include "experiment/runs/samples.h"
-#include "split/split.h"
 #include "split/overlaps.h"
 
 #include <unistd.h>
 
-static bool choose_train(const Dataset *dataset, Subset subset, GPtrArray *photos, Error *error)
+static bool choose_train(const Split *split, Subset subset, GPtrArray *photos, Error *error)
 {
+    const Dataset *dataset = split->dataset;
     int fruit = 0;
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
-        if (labelled_in(photo, PART_TRAIN) && (subset == SUBSET_NONE || photo->subset == subset)) {
-            g_ptr_array_add(photos, photo);
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++) {
+        if (labelled_in(split, photo, PART_TRAIN) &&
+            (subset == SUBSET_NONE || photo->subset == subset)) {
+            g_ptr_array_add(photos, (Photo *)photo);
             fruit += photo_targets(photo);
         }
     }
@@ -45,22 +47,24 @@ static uint64_t start_digest_of(const Model *ancestor, const TrainSettings *sett
 }
 
 // Leaves out what would flatter the choice of weights and threshold.
-static void choose_val(const Dataset *dataset, const Model *ancestor, GPtrArray *photos,
+static void choose_val(const Split *split, const Model *ancestor, GPtrArray *photos,
                        Progress *progress)
 {
-    g_auto(Duplicates) duplicates = duplicates_stored_or_found(dataset);
-    g_autofree bool *copied = copies_in_train(dataset, duplicates.near, NULL, ancestor);
+    const Dataset *dataset = split->dataset;
+    g_auto(Duplicates) duplicates = duplicates_stored_or_found(split);
+    g_autofree bool *copied = copies_in_train(split, duplicates.near, NULL, ancestor);
     g_autofree int *original = duplicates_unmoved(dataset, duplicates.near);
     g_autofree bool *taken = g_new0(bool, dataset->photo_count + 1); // copies count once
     int leaked = 0;
-    for (Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count; photo++) {
-        if (!labelled_in(photo, PART_VAL))
+    for (const Photo *photo = dataset->photos; photo < dataset->photos + dataset->photo_count;
+         photo++) {
+        if (!labelled_in(split, photo, PART_VAL))
             continue;
         bool *has_copy = &taken[original[photo - dataset->photos]];
         if (copied[photo - dataset->photos])
             leaked++;
         else if (!*has_copy)
-            g_ptr_array_add(photos, photo);
+            g_ptr_array_add(photos, (Photo *)photo);
         *has_copy = true;
     }
     if (leaked)
@@ -110,13 +114,13 @@ static bool may_self_train(const TrainRequest *request)
            recipe_named(request->settings.recipe) == recipe_named(NULL);
 }
 
-static void store(Db *db, const Dataset *dataset, const TrainRequest *request, const char *name,
+static void store(Db *db, const Split *split, const TrainRequest *request, const char *name,
                   const Model *ancestor, const GPtrArray *photos)
 {
     const TrainSettings *settings = &request->settings;
-    g_autofree const char **classes = classes_in_use(dataset);
+    g_autofree const char **classes = classes_in_use(split->dataset);
     const int64_t id = run_add(db, &(Run){.name = name,
-                                          .split = dataset->split,
+                                          .split = split->id,
                                           .source = settings->weights,
                                           .starter = settings->starter,
                                           .start_digest = start_digest_of(ancestor, settings),
@@ -140,18 +144,18 @@ static void store(Db *db, const Dataset *dataset, const TrainRequest *request, c
                                           .classes = classes});
     for (guint i = 0; i < photos->len; i++) {
         const Photo *photo = photos->pdata[i];
-        run_add_sample(db, id, (int)i, photo->part, photo->revision);
+        run_add_sample(db, id, (int)i, part_of(split, photo), photo->revision);
     }
 }
 
-static Run *add_run(Db *db, const Dataset *dataset, const TrainRequest *request, Progress *progress,
+static Run *add_run(Db *db, const Split *split, const TrainRequest *request, Progress *progress,
                     Error *error)
 {
     g_autoptr(GPtrArray) photos = g_ptr_array_new();
-    if (!choose_train(dataset, request->subset, photos, error))
+    if (!choose_train(split, request->subset, photos, error))
         return NULL;
     g_autoptr(Model) ancestor = load_ancestor(&request->settings);
-    choose_val(dataset, ancestor, photos, progress);
+    choose_val(split, ancestor, photos, progress);
     if (!db_begin(db, error))
         return NULL;
     g_autofree char *name = free_name(db, request->name, error);
@@ -160,28 +164,33 @@ static Run *add_run(Db *db, const Dataset *dataset, const TrainRequest *request,
         db_rollback(db);
         return NULL;
     }
-    store(db, dataset, request, name, ancestor, photos);
+    store(db, split, request, name, ancestor, photos);
     return db_commit(db, error) ? run_choose(db, name, error) : NULL;
 }
 
-bool pinned_run_split(Db *db, Dataset *dataset, bool needs_folds, Progress *progress, Error *error)
+Split *pinned_run_split(const Dataset *dataset, bool needs_folds, Progress *progress, Error *error)
 {
-    if (!refresh_check_present(dataset, PART_NONE, error))
-        return false;
-    return needs_folds && !dataset->split ? fail(error, NO_FOLDS)
-                                          : split_update(db, dataset, progress, error);
+    g_autoptr(Split) none = split_new(dataset);
+    if (!dataset_check_present(none, PART_NONE, error))
+        return NULL;
+    g_autoptr(Split) split = dataset_split(dataset, !needs_folds, progress, error);
+    if (!split || split->id)
+        return g_steal_pointer(&split);
+    error_set(error, ERROR_FAILURE, NO_FOLDS);
+    return NULL;
 }
 
-Run *pinned_run_add(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
+Run *pinned_run_add(Db *db, const Dataset *dataset, const TrainRequest *request, Progress *progress,
                     Error *error)
 {
-    if (!pinned_run_split(db, dataset, request->fold, progress, error))
+    g_autoptr(Split) split = pinned_run_split(dataset, request->fold, progress, error);
+    if (!split)
         return NULL;
-    if (!request->fold)
-        return add_run(db, dataset, request, progress, error);
-    const bool exists = dataset_use_fold(dataset, request->fold) || fail(error, NO_FOLDS);
-    g_autoptr(Run) run = exists ? add_run(db, dataset, request, progress, error) : NULL;
-    return dataset_use_split(db, dataset, dataset->split, error) ? g_steal_pointer(&run) : NULL;
+    if (request->fold && !split_use_fold(split, request->fold)) {
+        error_set(error, ERROR_FAILURE, NO_FOLDS);
+        return NULL;
+    }
+    return add_run(db, split, request, progress, error);
 }
 
 // The run's index for each of the dataset's classes. Every class of a pinned revision has one.

@@ -2,17 +2,18 @@
 #pragma once
 
 #include "db/runs.h"
+#include "db/splits.h"
 #include "experiment/runs/training.h"
 
 #define NO_FOLDS "the split has no such folds; make them with `cit-split --new --folds K`"
 
 // Places new photos in the split, or makes the default one. That has no folds, so it is not made
 // for a caller that needs them.
-bool pinned_run_split(Db *db, Dataset *dataset, bool needs_folds, Progress *progress, Error *error);
+Split *pinned_run_split(const Dataset *dataset, bool needs_folds, Progress *progress, Error *error);
 
 // Chooses the samples and stores a new run with them, in one transaction. Its folder is made, and
 // is no other run's. The caller frees the run.
-Run *pinned_run_add(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
+Run *pinned_run_add(Db *db, const Dataset *dataset, const TrainRequest *request, Progress *progress,
                     Error *error);
 
 // Appends the run's samples, with the labels that it began with, to arrays from samples_new().

@@ -34,22 +34,25 @@ static bool explain_no_run(Db *db, const char *name, Error *error)
     if (name && g_file_test(name, G_FILE_TEST_IS_REGULAR))
         return fail(error, "%s is a file, not a run's name; give it as --weights", name);
     if (!*names)
-        return fail(error, "this dataset has no run yet; make one with `cit-train`");
+        return fail_as(error, ERROR_NOT_FOUND,
+                       "this dataset has no run yet; make one with `cit-train`");
     if (name)
-        return fail(error, "there is no run '%s'; the runs are: %s", name, names);
+        return fail_as(error, ERROR_NOT_FOUND, "there is no run '%s'; the runs are: %s", name,
+                       names);
     g_autoptr(Run) stopped = NULL;
     if (!run_find(db, RUN_UNFINISHED, NULL, &stopped, error))
         return false;
     g_autofree char *word = stopped ? shell_word(stopped->name) : NULL;
     if (stopped)
-        return fail(error,
-                    "run %s has not finished; go on with `cit-train --resume`, or use it as it is "
-                    "with --run %s",
-                    stopped->name, word);
-    return fail(error,
-                "no run outside a study has finished training on all of train; use `cit-train`, "
-                "or choose with --run from: %s",
-                names);
+        return fail_as(
+            error, ERROR_NOT_FOUND,
+            "run %s has not finished; go on with `cit-train --resume`, or use it as it is "
+            "with --run %s",
+            stopped->name, word);
+    return fail_as(error, ERROR_NOT_FOUND,
+                   "no run outside a study has finished training on all of train; use `cit-train`, "
+                   "or choose with --run from: %s",
+                   names);
 }
 
 Run *run_choose(Db *db, const char *name, Error *error)
@@ -83,11 +86,11 @@ char *run_saved_weights(const Db *db, const Run *run, Error *error)
     if (g_file_test(weights, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&weights);
     if (run->finished)
-        error_set(error, ERROR_FAILURE,
+        error_set(error, ERROR_NOT_FOUND,
                   "run %s has lost its weights; put %s back, or make a new run with `cit-train`",
                   run->name, weights);
     else
-        error_set(error, ERROR_FAILURE,
+        error_set(error, ERROR_NOT_FOUND,
                   "run %s has no weights yet; go on with `cit-train --resume --name %s`", run->name,
                   run->name);
     return NULL;
@@ -106,7 +109,7 @@ int *run_classes_in(const Run *run, const Dataset *dataset)
     return indices;
 }
 
-bool run_shares_a_class(const Run *run, const Dataset *dataset)
+bool run_knows_a_class(const Run *run, const Dataset *dataset)
 {
     g_autofree int *classes = run_classes_in(run, dataset);
     for (int i = 0; run->classes[i]; i++)

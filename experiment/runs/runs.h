@@ -19,4 +19,4 @@ char *run_saved_weights(const Db *db, const Run *run, Error *error);
 // For each of the run's classes, its index among those that the labels use, or -1. The caller frees
 // it.
 int *run_classes_in(const Run *run, const Dataset *dataset);
-bool run_shares_a_class(const Run *run, const Dataset *dataset);
+bool run_knows_a_class(const Run *run, const Dataset *dataset);

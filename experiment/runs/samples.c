@@ -3,20 +3,13 @@
 #include "db/runs.h"
 #include "db/thumbnails.h"
 
-int photo_targets(const Photo *photo)
+Part part_to_score(const Split *split)
 {
-    int count = 0;
-    for (int i = 0; i < photo->fruit_count; i++)
-        count += !photo->fruit[i].difficult;
-    return count;
-}
-
-Part part_to_score(const Dataset *dataset)
-{
+    const Dataset *dataset = split->dataset;
     Part last = PART_TRAIN;
     for (int i = 0; i < dataset->photo_count; i++)
         for (Part part = last; part <= PART_TEST; part++)
-            last = labelled_in(&dataset->photos[i], part) ? part : last;
+            last = labelled_in(split, &dataset->photos[i], part) ? part : last;
     return last;
 }
 
@@ -34,8 +27,12 @@ void samples_add(GArray *samples, const Photo *photo, const Fruit *fruit, int fr
         truths[i] =
             (Truth){fruit[i].box, classes ? classes[fruit[i].class_index] : fruit[i].class_index,
                     fruit[i].difficult};
-    const Sample sample = {photo->file, photo->width, photo->height,
-                           photo->hash, truths,       fruit_count};
+    const Sample sample = {.path = photo->file,
+                           .width = photo->width,
+                           .height = photo->height,
+                           .hash = photo->hash,
+                           .truths = truths,
+                           .truth_count = fruit_count};
     g_array_append_val(samples, sample);
 }
 
@@ -62,7 +59,7 @@ static GPtrArray *fingerprints_from_elsewhere(const Dataset *dataset, const Mode
 {
     g_autoptr(GHashTable) held = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (int i = 0; i < dataset->photo_count; i++)
-        g_hash_table_add(held, &dataset->photos[i].hash);
+        g_hash_table_add(held, (void *)&dataset->photos[i].hash);
     const GArray *all = model_fingerprints(weights);
     GPtrArray *elsewhere = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
@@ -89,12 +86,13 @@ static bool matches_any(const Dataset *dataset, const Photo *photo, const GPtrAr
     return false;
 }
 
-bool *copies_in_train(const Dataset *dataset, const int *near, const GArray *pinned,
+bool *copies_in_train(const Split *split, const int *near, const GArray *pinned,
                       const Model *weights)
 {
+    const Dataset *dataset = split->dataset;
     g_autofree bool *view_in_train = g_new0(bool, dataset->photo_count);
     for (int i = 0; i < dataset->photo_count; i++)
-        view_in_train[near[i]] |= labelled_in(&dataset->photos[i], PART_TRAIN) ||
+        view_in_train[near[i]] |= labelled_in(split, &dataset->photos[i], PART_TRAIN) ||
                                   (weights && model_trained_on(weights, dataset->photos[i].hash));
     for (guint i = 0; pinned && i < pinned->len; i++) {
         const RunSample *sample = &g_array_index(pinned, RunSample, i);
@@ -103,7 +101,7 @@ bool *copies_in_train(const Dataset *dataset, const int *near, const GArray *pin
     }
     g_autoptr(GPtrArray) elsewhere = weights ? fingerprints_from_elsewhere(dataset, weights) : NULL;
     for (int i = 0; elsewhere && elsewhere->len && i < dataset->photo_count; i++)
-        if (labelled_in(&dataset->photos[i], PART_NONE) && !view_in_train[near[i]])
+        if (labelled_in(split, &dataset->photos[i], PART_NONE) && !view_in_train[near[i]])
             view_in_train[near[i]] = matches_any(dataset, &dataset->photos[i], elsewhere);
     bool *copied = g_new(bool, dataset->photo_count);
     for (int i = 0; i < dataset->photo_count; i++)

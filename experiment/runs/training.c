@@ -3,13 +3,13 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "base/words.h"
-#include "model/model.h"
-#include "model/train/job_size.h"
 #include "experiment/runs/pinned_run.h"
 #include "experiment/runs/runs.h"
 #include "experiment/runs/samples.h"
 #include "experiment/runs/unlabelled.h"
 #include "experiment/runs/weights.h"
+#include "model/model.h"
+#include "model/train/job_size.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,7 +120,8 @@ const char *training_changed_option(Db *db, const TrainRequest *request, const R
 static bool check_resumable(Db *db, const TrainRequest *request, const Run *run, Error *error)
 {
     if (!run)
-        return fail(error, "there is no run to resume; start one without --resume");
+        return fail_as(error, ERROR_NOT_FOUND,
+                       "there is no run to resume; start one without --resume");
     if (run->imported)
         return fail(error, "run %s was imported, and cannot be trained", run->name);
     // Repeating the first command with --resume added is fine; changing it is not.
@@ -164,7 +165,8 @@ static bool lock_run(Training *training, Error *error)
     training->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (training->lock < 0 || flock(training->lock, LOCK_EX | LOCK_NB) != 0)
         return errno == EWOULDBLOCK
-                   ? fail(error, "run %s is being trained by another cit", training->run->name)
+                   ? fail_as(error, ERROR_BUSY, "run %s is being trained by another cit",
+                             training->run->name)
                    : fail(error, "%s: %s", path, g_strerror(errno));
     remove_unfinished_saves(training->folder);
     // Whoever held the lock may have finished the run since it was read.
@@ -196,8 +198,8 @@ static bool load_samples(Training *training, const Dataset *dataset, Error *erro
            unlabelled_samples(db, dataset, run, training->unlabelled, training->progress, error);
 }
 
-Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
-                         Error *error)
+Training *training_start(Db *db, const Dataset *dataset, const TrainRequest *request,
+                         Progress *progress, Error *error)
 {
     const double seconds =
         request->resume ? INFINITY : train_cpu_seconds(&request->settings, dataset->photo_count);
@@ -250,8 +252,13 @@ static void record_point(const TrainPoint *point, void *context)
     Error error;
     if (db_begin(training->db, &error)) {
         run_add_point(training->db, training->run->id,
-                      (RunPoint){point->epoch, point->seconds, point->box_loss, point->object_loss,
-                                 point->class_loss, point->map50, point->map50_95});
+                      (RunPoint){.epoch = point->epoch,
+                                 .seconds = point->seconds,
+                                 .box_loss = point->box_loss,
+                                 .object_loss = point->object_loss,
+                                 .class_loss = point->class_loss,
+                                 .map50 = point->map50,
+                                 .map50_95 = point->map50_95});
         if (db_commit(training->db, &error))
             return;
     }

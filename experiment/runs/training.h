@@ -29,10 +29,10 @@ const char *training_changed_option(Db *db, const TrainRequest *request, const R
 typedef struct Training Training;
 
 // Stores a new run, making the default split if there is none, or finds the one to resume. The run
-// stays locked against other trainers until it is freed. It borrows `db`, and `dataset`, which is
-// a snapshot with its subsets.
-Training *training_start(Db *db, Dataset *dataset, const TrainRequest *request, Progress *progress,
-                         Error *error);
+// stays locked against other trainers until it is freed. It borrows `db`, and `dataset`, which
+// has its subsets.
+Training *training_start(Db *db, const Dataset *dataset, const TrainRequest *request,
+                         Progress *progress, Error *error);
 void training_free(Training *training);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Training, training_free)
 

@@ -1,19 +1,19 @@
 #include "experiment/runs/unlabelled.h"
 
-#include "experiment/runs/samples.h"
 #include "experiment/runs/leakage.h"
+#include "experiment/runs/samples.h"
 
 // A photo that has lost its labels keeps its part.
-static bool is_candidate(const Photo *photo)
+static bool is_candidate(const Split *split, const Photo *photo)
 {
     return (photo->state == STATE_UNLABELLED || photo->state == STATE_PRELABELLED) &&
-           photo->part != PART_VAL && photo->part != PART_TEST;
+           part_of(split, photo) <= PART_TRAIN;
 }
 
-static bool could_be_scored(const Photo *photo)
+static bool could_be_scored(const Split *split, const Photo *photo)
 {
     return photo->state == STATE_LABELLED || photo->state == STATE_IN_PROGRESS ||
-           photo->part == PART_VAL || photo->part == PART_TEST;
+           part_of(split, photo) > PART_TRAIN;
 }
 
 bool unlabelled_samples(Db *db, const Dataset *dataset, const Run *run, GArray *samples,
@@ -21,13 +21,16 @@ bool unlabelled_samples(Db *db, const Dataset *dataset, const Run *run, GArray *
 {
     const Photo *photos = dataset->photos;
     const int count = dataset->photo_count;
+    g_autoptr(Split) split = split_load(dataset, 0, error);
+    if (!split)
+        return false;
     bool any = false;
     for (int i = 0; i < count; i++)
-        any |= is_candidate(&photos[i]);
+        any |= is_candidate(split, &photos[i]);
     if (!any)
         return true;
     g_autoptr(GArray) pinned = run_load_samples(db, run->id, error);
-    g_autofree Ties *ties = pinned ? ties_find(db, dataset, run, pinned, progress, error) : NULL;
+    g_autofree Ties *ties = pinned ? ties_find(split, run, pinned, progress, error) : NULL;
     if (!ties)
         return false;
     g_autofree bool *in_train = g_new0(bool, count), *view_taken = g_new0(bool, count);
@@ -40,9 +43,9 @@ bool unlabelled_samples(Db *db, const Dataset *dataset, const Run *run, GArray *
         view_taken[ties[photo].view] = true;
     }
     for (int i = 0; i < count; i++)
-        barred[ties[i].group] |= could_be_scored(&photos[i]) && !in_train[i];
+        barred[ties[i].group] |= could_be_scored(split, &photos[i]) && !in_train[i];
     for (int i = 0; i < count; i++) {
-        if (!is_candidate(&photos[i]) || barred[ties[i].group] || view_taken[ties[i].view])
+        if (!is_candidate(split, &photos[i]) || barred[ties[i].group] || view_taken[ties[i].view])
             continue;
         view_taken[ties[i].view] = true;
         samples_add(samples, &photos[i], NULL, 0, NULL);

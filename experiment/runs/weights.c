@@ -1,18 +1,21 @@
 #include "experiment/runs/weights.h"
 
 #include "db/revisions.h"
+#include "experiment/runs/runs.h"
 #include "formats/class_name.h"
 #include "formats/safetensors.h"
 #include "model/starter/starter.h"
-#include "experiment/runs/runs.h"
 
 bool weights_check(const char *path, Error *error)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return fail(error, "%s: %s; --weights takes one such as runs/NAME/best.safetensors", path,
-                    g_file_test(path, G_FILE_TEST_IS_DIR) ? "a folder, not a file"
-                                                          : "no such file");
+        return fail_as(error, ERROR_NOT_FOUND,
+                       "%s: %s; --weights takes one such as runs/NAME/best.safetensors", path,
+                       g_file_test(path, G_FILE_TEST_IS_DIR) ? "a folder, not a file"
+                                                             : "no such file");
     g_autoptr(Safetensors) file = safetensors_open(path, error);
+    if (!file)
+        error_classify(error, ERROR_DAMAGED);
     return file != NULL;
 }
 
@@ -22,14 +25,19 @@ static bool find_run_weights(const char *db_path, const char *name, char **path,
     if (!name && !g_file_test(db_path, G_FILE_TEST_EXISTS))
         return true;
     g_autoptr(Db) db = db_open(db_path, DB_EXISTING, error);
-    g_autoptr(Run) run = db && name ? run_choose(db, name, error) : NULL;
-    if (!db || (name ? !run : !run_find(db, RUN_CURRENT, NULL, &run, error)))
+    if (!db)
         return false;
-    if (run && !run->imported)
-        return (*path = run_saved_weights(db, run, error)) != NULL;
-    return !name ||
-           fail(error, "run %s was imported, and has no weights; train one, or give --weights",
-                run->name);
+    g_autoptr(Run) run = name ? run_choose(db, name, error) : NULL;
+    if (name && !run)
+        return false;
+    if (!name && !run_find(db, RUN_CURRENT, NULL, &run, error))
+        return false;
+    if (!run || run->imported)
+        return !name ||
+               fail(error, "run %s was imported, and has no weights; train one, or give --weights",
+                    name);
+    *path = run_saved_weights(db, run, error);
+    return *path != NULL;
 }
 
 bool model_choose(const char *db_path, const ModelChoice *choice, ChosenModel *chosen,

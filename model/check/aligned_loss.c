@@ -17,10 +17,10 @@ static bool holds(double centre, double length, double position)
     return position >= centre - fmax(length, 16) / 2 && position < centre + fmax(length, 16) / 2;
 }
 
-static GArray *candidates_of(const Call *call, Match match)
+static GArray *candidates_of(const ReferenceCall *call, Match match)
 {
     GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
-    const Shape truth = match.truth;
+    const BoxShape truth = match.truth;
     for (int level = 0; level < HEAD_LEVELS; level++) {
         const Operand x = call->in[level];
         for (int p = 0; p < x.pixels; p++) {
@@ -41,7 +41,7 @@ static GArray *candidates_of(const Call *call, Match match)
     return candidates;
 }
 
-static void add_claims(GArray *claims, const Call *call, Match match)
+static void add_claims(GArray *claims, const ReferenceCall *call, Match match)
 {
     g_autoptr(GArray) candidates = candidates_of(call, match);
     g_array_sort(candidates, by_alignment);
@@ -55,7 +55,7 @@ static void add_claims(GArray *claims, const Call *call, Match match)
     g_array_append_vals(claims, best, count);
 }
 
-static void cell_loss(const Call *call, const GArray *claims, Place place, double weight)
+static void cell_loss(const ReferenceCall *call, const GArray *claims, Place place, double weight)
 {
     const Head *head = head_of(call);
     const Candidate *winner = NULL;
@@ -79,7 +79,7 @@ static void cell_loss(const Call *call, const GArray *claims, Place place, doubl
                     FIELD_CLASSES + c, c == winner->match.class_index);
 }
 
-void reference_aligned_loss(const Call *call)
+void reference_aligned_loss(const ReferenceCall *call)
 {
     const Operand truths = call->in[HEAD_LEVELS];
     g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(Candidate));

@@ -28,7 +28,7 @@ static bool within_four_times(double a, double b)
     return a < 4 * b && b < 4 * a;
 }
 
-static GArray *find_matches(const Call *call, int level)
+static GArray *find_matches(const ReferenceCall *call, int level)
 {
     const Operand truths = call->in[HEAD_LEVELS];
     GArray *matches = g_array_new(FALSE, FALSE, sizeof(Match));
@@ -48,7 +48,7 @@ static GArray *find_matches(const Call *call, int level)
     return matches;
 }
 
-static void level_loss(const Call *call, int level)
+static void level_loss(const ReferenceCall *call, int level)
 {
     const Head *head = head_of(call);
     const Operand x = call->in[level];
@@ -86,7 +86,7 @@ static void level_loss(const Call *call, int level)
                             at(targets, b, p)[a]);
 }
 
-void reference_anchor_loss(const Call *call)
+void reference_anchor_loss(const ReferenceCall *call)
 {
     for (int level = 0; level < HEAD_LEVELS; level++)
         level_loss(call, level);

@@ -33,7 +33,7 @@ static int conv(Graph *graph, int x, ConvSpec spec)
 static int norm(Graph *graph, int x)
 {
     g_autofree char *name = g_strdup_printf("norm%d", graph_node_count(graph));
-    return layer_norm(graph, x, name, 1e-3F, 0.1F);
+    return layer_batch_norm(graph, x, name, 1e-3F, 0.1F);
 }
 
 static int relu(Graph *graph, int x)

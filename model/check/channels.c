@@ -15,12 +15,12 @@ static double activation_slope(Activation activation, double x)
                                            : 1;
 }
 
-static double drop_factor(const Call *call, int photo)
+static double drop_factor(const ReferenceCall *call, int photo)
 {
     return call->in[IN_DROP].data ? at(call->in[IN_DROP], 0, call->node->drop_site)[photo] : 1;
 }
 
-void reference_epilogue(const Call *call)
+void reference_epilogue(const ReferenceCall *call)
 {
     const Operand y = call->out[0], addend = call->in[IN_ADDEND];
     const bool is_gradient = call->in[IN_DY].data != NULL;
@@ -33,13 +33,13 @@ void reference_epilogue(const Call *call)
     }
 }
 
-void reference_map(const Call *call)
+void reference_elementwise(const ReferenceCall *call)
 {
     EACH_ELEMENT (call->out[0])
         at(call->out[0], b, p)[c] = at(call->in[0], b, p)[c];
 }
 
-void reference_map_grad(const Call *call)
+void reference_elementwise_grad(const ReferenceCall *call)
 {
     const Operand x = call->in[0], dy = call->in[IN_DY], dx = call->out[0];
     EACH_ELEMENT (dy) {
@@ -52,7 +52,7 @@ void reference_map_grad(const Call *call)
     }
 }
 
-void reference_norm(const Call *call)
+void reference_norm(const ReferenceCall *call)
 {
     const Operand x = call->in[0], y = call->out[0], statistics = call->out[1];
     const double count = x.batch * x.pixels, momentum = call->node->momentum;
@@ -76,7 +76,7 @@ void reference_norm(const Call *call)
     }
 }
 
-void reference_norm_grad(const Call *call)
+void reference_norm_grad(const ReferenceCall *call)
 {
     const Operand x = call->in[0], statistics = call->in[1], dy = call->in[IN_DY];
     const Operand dx = call->out[0];
@@ -101,20 +101,20 @@ void reference_norm_grad(const Call *call)
     }
 }
 
-void reference_concat(const Call *call)
+void reference_concat(const ReferenceCall *call)
 {
     for (int i = 0, first = 0; i < MAX_OPERANDS; first += call->in[i++].channels)
         EACH_ELEMENT (call->in[i])
             at(call->out[0], b, p)[first + c] = at(call->in[i], b, p)[c];
 }
 
-void reference_slice(const Call *call)
+void reference_slice(const ReferenceCall *call)
 {
     EACH_ELEMENT (call->out[0])
         at(call->out[0], b, p)[c] = at(call->in[0], b, p)[call->node->first_channel + c];
 }
 
-void reference_range(const Call *call)
+void reference_range(const ReferenceCall *call)
 {
     double *low = at(call->out[0], 0, 0), *high = at(call->out[0], 0, 1);
     EACH_ELEMENT (call->in[0]) {

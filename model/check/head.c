@@ -3,35 +3,35 @@
 
 #define EPSILON 1e-7
 
-double *fields_at(const Call *call, const Operand *levels, Place place)
+double *fields_at(const ReferenceCall *call, const Operand *levels, Place place)
 {
     const Operand level = levels[place.level];
     return at(level, place.photo, place.row * level.width + place.column) +
            place.anchor * (FIELD_CLASSES + head_of(call)->classes);
 }
 
-Shape predicted(const Call *call, Place place, const double *fields)
+BoxShape predicted(const ReferenceCall *call, Place place, const double *fields)
 {
     const double stride = level_stride(place.level);
     if (head_of(call)->anchor_free)
-        return (Shape){(fields[FIELD_X] + 0.5 + place.column) * stride,
-                       (fields[FIELD_Y] + 0.5 + place.row) * stride,
-                       4 * stride * exp(fmin(fields[FIELD_WIDTH], 6)),
-                       4 * stride * exp(fmin(fields[FIELD_HEIGHT], 6))};
+        return (BoxShape){(fields[FIELD_X] + 0.5 + place.column) * stride,
+                          (fields[FIELD_Y] + 0.5 + place.row) * stride,
+                          4 * stride * exp(fmin(fields[FIELD_WIDTH], 6)),
+                          4 * stride * exp(fmin(fields[FIELD_HEIGHT], 6))};
     const Anchor anchor = head_of(call)->anchors[place.level][place.anchor];
-    return (Shape){(2 * logistic(fields[FIELD_X]) - 0.5 + place.column) * stride,
-                   (2 * logistic(fields[FIELD_Y]) - 0.5 + place.row) * stride,
-                   pow(2 * logistic(fields[FIELD_WIDTH]), 2) * anchor.width,
-                   pow(2 * logistic(fields[FIELD_HEIGHT]), 2) * anchor.height};
+    return (BoxShape){(2 * logistic(fields[FIELD_X]) - 0.5 + place.column) * stride,
+                      (2 * logistic(fields[FIELD_Y]) - 0.5 + place.row) * stride,
+                      pow(2 * logistic(fields[FIELD_WIDTH]), 2) * anchor.width,
+                      pow(2 * logistic(fields[FIELD_HEIGHT]), 2) * anchor.height};
 }
 
-static void decode_place(const Call *call, Place place, double *decoded)
+static void decode_place(const ReferenceCall *call, Place place, double *decoded)
 {
     const double *fields = fields_at(call, call->in, place);
     const int classes = head_of(call)->classes;
     if (fields[FIELD_OBJECT] <= SCORE_FLOOR_LOGIT)
         return;
-    const Shape box = predicted(call, place, fields);
+    const BoxShape box = predicted(call, place, fields);
     decoded[DECODED_XMIN] = box.x - box.width / 2;
     decoded[DECODED_YMIN] = box.y - box.height / 2;
     decoded[DECODED_XMAX] = box.x + box.width / 2;
@@ -41,7 +41,7 @@ static void decode_place(const Call *call, Place place, double *decoded)
                                       (classes == 1 ? 1 : logistic(fields[FIELD_CLASSES + i]));
 }
 
-void reference_decode(const Call *call)
+void reference_decode(const ReferenceCall *call)
 {
     const int boxes = head_of(call)->anchor_free ? 1 : HEAD_ANCHORS;
     for (int level = 0, first = 0; level < HEAD_LEVELS; level++) {
@@ -61,7 +61,7 @@ double held_constant(Reference *reference, double value)
     return g_array_index(reference->held, double, reference->next_held++);
 }
 
-double plain_iou(Shape a, Shape b)
+double plain_iou(BoxShape a, BoxShape b)
 {
     const double across =
         fmin(a.x + a.width / 2, b.x + b.width / 2) - fmax(a.x - a.width / 2, b.x - b.width / 2);
@@ -71,12 +71,12 @@ double plain_iou(Shape a, Shape b)
     return both / (a.width * a.height + b.width * b.height - both + EPSILON);
 }
 
-static double shape_mismatch(Shape a, Shape b)
+static double shape_mismatch(BoxShape a, BoxShape b)
 {
     return 4 / (M_PI * M_PI) * pow(atan(b.width / b.height) - atan(a.width / a.height), 2);
 }
 
-static double ciou(Shape a, Shape b, double alpha)
+static double ciou(BoxShape a, BoxShape b, double alpha)
 {
     const double across =
         fmax(a.x + a.width / 2, b.x + b.width / 2) - fmin(a.x - a.width / 2, b.x - b.width / 2);
@@ -87,7 +87,8 @@ static double ciou(Shape a, Shape b, double alpha)
            alpha * shape_mismatch(a, b);
 }
 
-void add_entropy(const Call *call, int term, double weight, Place place, int field, double target)
+void add_entropy(const ReferenceCall *call, int term, double weight, Place place, int field,
+                 double target)
 {
     const double logit = fields_at(call, call->in, place)[field];
     call->out[HEAD_LEVELS].data[term] -=
@@ -96,10 +97,10 @@ void add_entropy(const Call *call, int term, double weight, Place place, int fie
         call->in[0].batch * weight * (logistic(logit) - target);
 }
 
-double add_box(const Call *call, double weight, const Match *match)
+double add_box(const ReferenceCall *call, double weight, const Match *match)
 {
     const double step = 1e-6, *fields = fields_at(call, call->in, match->place);
-    const Shape box = predicted(call, match->place, fields);
+    const BoxShape box = predicted(call, match->place, fields);
     const double v = shape_mismatch(box, match->truth);
     const double alpha =
         held_constant(call->reference, v / (1 - plain_iou(box, match->truth) + v + EPSILON));
@@ -116,7 +117,7 @@ double add_box(const Call *call, double weight, const Match *match)
     return ciou(box, match->truth, alpha);
 }
 
-void reference_loss(const Call *call)
+void reference_loss(const ReferenceCall *call)
 {
     (head_of(call)->anchor_free ? reference_aligned_loss : reference_anchor_loss)(call);
 }

@@ -52,13 +52,14 @@ static void calm(const Graph *graph, float *values)
     }
 }
 
-// In training, rounding flips some ReLUs and maxima, so 16 bits show only a gross fault.
+// In training, rounding flips some ReLUs and maxima, which adds up to 25% of noise to a
+// gradient in 16 bits. A fault shows in its scale, which check_device holds closely.
 const Case network_cases[] = {
     {"network n, detection", network_n, false, 2e-5, 0.03, calm},
-    {"network n, training", network_n, true, 1e-2, 0.6, calm},
+    {"network n, training", network_n, true, 1e-2, 0.35, calm},
     {"network n with CSPDarknet, detection", network_baseline, false, 2e-5, 0.03, calm},
-    {"network n with CSPDarknet, training", network_baseline, true, 1e-2, 0.6, calm},
+    {"network n with CSPDarknet, training", network_baseline, true, 1e-2, 0.35, calm},
     {"network s, detection", network_s, false, 2e-5, 0.03, calm},
-    {"network s, training", network_s, true, 1e-2, 0.6, calm},
+    {"network s, training", network_s, true, 1e-2, 0.35, calm},
 };
 const int network_case_count = G_N_ELEMENTS(network_cases);

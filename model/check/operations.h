@@ -14,7 +14,7 @@ typedef struct {
     const Node *node;
     Operand in[NODE_INPUTS], out[NODE_OUTPUTS];
     double *weight, *bias, *mean, *variance, *weight_gradient, *bias_gradient;
-} Call;
+} ReferenceCall;
 
 // The channels of a photo's pixel, counted in row order.
 static inline double *at(Operand tensor, int photo, int pixel)
@@ -36,33 +36,33 @@ static inline double logistic(double x)
 }
 
 // windows.c
-void reference_patches(const Call *call);
-void reference_conv(const Call *call);
-void reference_conv_data_grad(const Call *call);
-void reference_conv_weight_grad(const Call *call);
-void reference_pool(const Call *call);
-void reference_spread(const Call *call);
-void reference_max_pool(const Call *call);
-void reference_max_pool_grad(const Call *call);
+void reference_patches(const ReferenceCall *call);
+void reference_conv(const ReferenceCall *call);
+void reference_conv_data_grad(const ReferenceCall *call);
+void reference_conv_weight_grad(const ReferenceCall *call);
+void reference_pool(const ReferenceCall *call);
+void reference_upsample(const ReferenceCall *call);
+void reference_max_pool(const ReferenceCall *call);
+void reference_max_pool_grad(const ReferenceCall *call);
 
 // channels.c
-void reference_epilogue(const Call *call);
-void reference_map(const Call *call);
-void reference_map_grad(const Call *call);
-void reference_norm(const Call *call);
-void reference_norm_grad(const Call *call);
-void reference_concat(const Call *call);
-void reference_slice(const Call *call);
-void reference_range(const Call *call);
+void reference_epilogue(const ReferenceCall *call);
+void reference_elementwise(const ReferenceCall *call);
+void reference_elementwise_grad(const ReferenceCall *call);
+void reference_norm(const ReferenceCall *call);
+void reference_norm_grad(const ReferenceCall *call);
+void reference_concat(const ReferenceCall *call);
+void reference_slice(const ReferenceCall *call);
+void reference_range(const ReferenceCall *call);
 
 // attention.c
-void reference_attention(const Call *call);
-void reference_attention_grad(const Call *call);
-void reference_context(const Call *call);
-void reference_context_grad(const Call *call);
-void reference_gate(const Call *call);
-void reference_gate_grad(const Call *call);
+void reference_attention(const ReferenceCall *call);
+void reference_attention_grad(const ReferenceCall *call);
+void reference_context(const ReferenceCall *call);
+void reference_context_grad(const ReferenceCall *call);
+void reference_gate(const ReferenceCall *call);
+void reference_gate_grad(const ReferenceCall *call);
 
 // head.c
-void reference_decode(const Call *call);
-void reference_loss(const Call *call);
+void reference_decode(const ReferenceCall *call);
+void reference_loss(const ReferenceCall *call);

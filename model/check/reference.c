@@ -1,15 +1,15 @@
 #include "model/check/operations.h"
 #include "model/graph/elements.h"
 
-static void (*const operations[OP_COUNT])(const Call *) = {
+static void (*const operations[OP_COUNT])(const ReferenceCall *) = {
     [OP_PATCHES] = reference_patches,
     [OP_CONV] = reference_conv,
-    [OP_NORM] = reference_norm,
-    [OP_MAP] = reference_map,
+    [OP_BATCH_NORM] = reference_norm,
+    [OP_ELEMENTWISE] = reference_elementwise,
     [OP_CONCAT] = reference_concat,
     [OP_SLICE] = reference_slice,
     [OP_POOL] = reference_pool,
-    [OP_SPREAD] = reference_spread,
+    [OP_UPSAMPLE] = reference_upsample,
     [OP_MAX_POOL] = reference_max_pool,
     [OP_ATTENTION] = reference_attention,
     [OP_CONTEXT] = reference_context,
@@ -17,11 +17,11 @@ static void (*const operations[OP_COUNT])(const Call *) = {
     [OP_DECODE] = reference_decode,
     [OP_LOSS] = reference_loss,
     [OP_RANGE] = reference_range,
-    [OP_CONVERT] = reference_map,
+    [OP_CONVERT] = reference_elementwise,
     [OP_CONV_DATA_GRAD] = reference_conv_data_grad,
     [OP_CONV_WEIGHT_GRAD] = reference_conv_weight_grad,
-    [OP_NORM_GRAD] = reference_norm_grad,
-    [OP_MAP_GRAD] = reference_map_grad,
+    [OP_BATCH_NORM_GRAD] = reference_norm_grad,
+    [OP_ELEMENTWISE_GRAD] = reference_elementwise_grad,
     [OP_MAX_POOL_GRAD] = reference_max_pool_grad,
     [OP_ATTENTION_GRAD] = reference_attention_grad,
     [OP_CONTEXT_GRAD] = reference_context_grad,
@@ -62,9 +62,13 @@ static Operand operand(const Reference *reference, int index)
     if (index == NO_TENSOR)
         return (Operand){0};
     const Tensor *tensor = graph_tensor(reference->graph, index);
-    return (Operand){
-        reference->tensors[index],      tensor->batch,    tensor->height, tensor->width,
-        tensor->height * tensor->width, tensor->channels, tensor->padded};
+    return (Operand){.data = reference->tensors[index],
+                     .batch = tensor->batch,
+                     .height = tensor->height,
+                     .width = tensor->width,
+                     .pixels = tensor->height * tensor->width,
+                     .channels = tensor->channels,
+                     .padded = tensor->padded};
 }
 
 static double *parameter(const Reference *reference, double *buffer, int index)
@@ -72,25 +76,27 @@ static double *parameter(const Reference *reference, double *buffer, int index)
     return index == NO_PARAM ? NULL : buffer + graph_param(reference->graph, index)->offset;
 }
 
-static void round_to_levels(Operand y, const Levels *levels)
+static void round_to_levels(Operand y, const Quantisation *quantisations)
 {
     EACH_ELEMENT (y) {
-        const double byte = rint(at(y, b, p)[c] / levels[c].step + levels[c].zero);
-        at(y, b, p)[c] = (CLAMP(byte, 0, UINT8_MAX) - levels[c].zero) * levels[c].step;
+        const double byte = rint(at(y, b, p)[c] / quantisations[c].step + quantisations[c].zero);
+        at(y, b, p)[c] =
+            (CLAMP(byte, 0, UINT8_MAX) - quantisations[c].zero) * quantisations[c].step;
     }
 }
 
 static void run_node(Reference *reference, const Node *node)
 {
     const Graph *graph = reference->graph;
-    Call call = {.reference = reference,
-                 .node = node,
-                 .weight = parameter(reference, reference->values, node->weight),
-                 .bias = parameter(reference, reference->values, node->bias),
-                 .mean = parameter(reference, reference->values, node->mean),
-                 .variance = parameter(reference, reference->values, node->variance),
-                 .weight_gradient = parameter(reference, reference->gradients, node->weight),
-                 .bias_gradient = parameter(reference, reference->gradients, node->bias)};
+    ReferenceCall call = {.reference = reference,
+                          .node = node,
+                          .weight = parameter(reference, reference->values, node->weight),
+                          .bias = parameter(reference, reference->values, node->bias),
+                          .mean = parameter(reference, reference->values, node->mean),
+                          .variance = parameter(reference, reference->values, node->variance),
+                          .weight_gradient =
+                              parameter(reference, reference->gradients, node->weight),
+                          .bias_gradient = parameter(reference, reference->gradients, node->bias)};
     for (int i = 0; i < NODE_INPUTS; i++)
         call.in[i] = operand(reference, node->in[i]);
     for (int i = 0; i < NODE_OUTPUTS; i++) {
@@ -106,7 +112,7 @@ static void run_node(Reference *reference, const Node *node)
             continue;
         const Tensor *tensor = graph_tensor(graph, node->out[i]);
         if (tensor->type == TYPE_Q8)
-            round_to_levels(call.out[i], graph_levels(graph, node->out[i]));
+            round_to_levels(call.out[i], graph_quantisations(graph, node->out[i]));
         for (size_t e = 0; type_bytes(tensor->type) == 2 && e < tensor_elements(tensor); e++)
             call.out[i].data[e] = element_round(tensor->type, call.out[i].data[e]);
     }

@@ -80,11 +80,13 @@ static int result_tensor(const Graph *graph, int described)
 static Result add_tensor(Results *results, const Graph *graph, int described)
 {
     const Tensor *tensor = graph_tensor(graph, described);
-    const Result result = {g_strdup_printf("%s tensor %d",
-                                           tensor->wants_gradient ? "gradient at" : "output",
-                                           described),
-                           g_new(float, tensor_elements(tensor)), tensor_elements(tensor),
-                           tensor->channels, .padded = tensor->padded};
+    const Result result = {
+        .name = g_strdup_printf("%s tensor %d", tensor->wants_gradient ? "gradient at" : "output",
+                                described),
+        .values = g_new(float, tensor_elements(tensor)),
+        .count = tensor_elements(tensor),
+        .channels = tensor->channels,
+        .padded = tensor->padded};
     g_array_append_val(results, result);
     return result;
 }
@@ -95,11 +97,12 @@ static void add_params(Results *results, const Graph *graph, const float *values
     for (guint i = 0; i < graph->params->len; i++) {
         const Param *param = graph_param(graph, (int)i);
         const bool trained = param->kind != PARAM_STATISTIC;
-        const Result result = {g_strconcat(trained ? "gradient of " : "",
-                                           param->name ? param->name : "a spare bias", NULL),
-                               g_memdup2((trained ? gradients : values) + param->offset,
-                                         param_floats(param) * sizeof(float)),
-                               param_floats(param),
+        const Result result = {.name =
+                                   g_strconcat(trained ? "gradient of " : "",
+                                               param->name ? param->name : "a spare bias", NULL),
+                               .values = g_memdup2((trained ? gradients : values) + param->offset,
+                                                   param_floats(param) * sizeof(float)),
+                               .count = param_floats(param),
                                .channels = 1,
                                .padded = 1,
                                .is_parameter_gradient = trained};
@@ -269,6 +272,17 @@ static double relative_error(const Result *expected, const Result *found, double
     return sum == 0 ? 0 : isnan(sum) ? INFINITY : sqrt(sum / size);
 }
 
+static double scale_error(const Result *expected, const Result *found, double floor)
+{
+    enum { FEWEST_TO_CANCEL = 256 };
+    double along = 0;
+    for (size_t i = 0; i < expected->count; i++)
+        along += ((double)found->values[i] - expected->values[i]) * expected->values[i];
+    if (expected->count < FEWEST_TO_CANCEL || along == 0)
+        return 0;
+    return fabs(along) / (sum_of_squares(expected) + floor * (double)expected->count);
+}
+
 Difference results_difference(const Results *expected, const Results *found)
 {
     g_assert(expected->len == found->len && expected->len > 0);
@@ -276,14 +290,34 @@ Difference results_difference(const Results *expected, const Results *found)
     Difference worst = {.error = -1};
     for (guint r = 0; r < expected->len; r++) {
         const Result *result = &g_array_index(expected, Result, r);
-        const double error = relative_error(result, &g_array_index(found, Result, r),
-                                            result->is_parameter_gradient ? floor : 0);
+        const Result *other = &g_array_index(found, Result, r);
+        const double own_floor = result->is_parameter_gradient ? floor : 0;
+        const double error = relative_error(result, other, own_floor);
+        const double in_scale = scale_error(result, other, own_floor);
+        if (in_scale > worst.scale_error) {
+            worst.scale_error = in_scale;
+            g_strlcpy(worst.scale_where, result->name, sizeof worst.scale_where);
+        }
         if (error > worst.error) {
             worst.error = error;
             g_strlcpy(worst.where, result->name, sizeof worst.where);
         }
     }
     return worst;
+}
+
+bool difference_check(const Case *check, TensorType type, const Difference *worst,
+                      const char *standard, Error *error)
+{
+    const double allowed = case_tolerance(check, type), allowed_in_scale = 0.08;
+    if (worst->error > allowed)
+        return fail(error, "in \"%s\", the %s differs from the %s by %.2g, where %.2g is allowed",
+                    check->name, worst->where, standard, worst->error, allowed);
+    if (worst->scale_error > allowed_in_scale)
+        return fail(
+            error, "in \"%s\", the %s differs from the %s in scale by %.2g, where %.2g is allowed",
+            check->name, worst->scale_where, standard, worst->scale_error, allowed_in_scale);
+    return true;
 }
 
 static Results *run_standard(const Case *check, const Trial *trial, Device *standard, Error *error)
@@ -305,10 +339,6 @@ bool check_device(const Case *check, Device *device, Device *standard, Differenc
     const Difference worst = results_difference(expected, found);
     if (difference)
         *difference = worst;
-    const double allowed = case_tolerance(check, device->activation_type);
-    if (worst.error > allowed)
-        return fail(error, "in \"%s\", the %s differs from the %s by %.2g, where %.2g is allowed",
-                    check->name, worst.where, standard ? "CPU's" : "reference", worst.error,
-                    allowed);
-    return true;
+    return difference_check(check, device->activation_type, &worst,
+                            standard ? "CPU's" : "reference", error);
 }

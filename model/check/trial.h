@@ -35,9 +35,17 @@ Results *trial_run_device(const Trial *trial, Device *device, Error *error);
 typedef struct {
     double error;
     char where[128];
+    // The most by which a long result is too large or too small, along the expected one. Rounding
+    // points every way and cancels out of this, while a missing or doubled term does not.
+    double scale_error;
+    char scale_where[128];
 } Difference;
 
 Difference results_difference(const Results *expected, const Results *found);
+
+// Fails if the difference is more than the case allows in that type. `standard` is for the message.
+bool difference_check(const Case *check, TensorType type, const Difference *worst,
+                      const char *standard, Error *error);
 
 // Runs the case on `device` and on `standard`, or on the reference if that is NULL. It fails if
 // either does, or if they differ by more than the case allows. `difference` may be NULL.

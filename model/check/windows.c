@@ -13,7 +13,7 @@ static int tap_pixel(const Node *node, Operand x, Operand y, int p, int tap)
                                                                          : row * x.width + column;
 }
 
-void reference_patches(const Call *call)
+void reference_patches(const ReferenceCall *call)
 {
     static const double mean[] = {0.485, 0.456, 0.406}, deviation[] = {0.229, 0.224, 0.225};
     const Operand x = call->in[0], y = call->out[0];
@@ -42,21 +42,22 @@ static double dot(const double *a, const double *b, int count)
     return sum;
 }
 
-// `levels` are those of the row's group of inputs.
-static void round_for_bytes(double *row, int length, const Levels *levels, int group_in, int bits)
+// `quantisations` are those of the row's group of inputs.
+static void round_for_bytes(double *row, int length, const Quantisation *quantisations,
+                            int group_in, int bits)
 {
     double unit = SMALLEST_WEIGHT_UNIT;
     for (int i = 0; i < length; i++)
-        unit = fmax(unit, fabs(row[i] * levels[i % group_in].step) / (pow(2, bits - 1) - 1));
+        unit = fmax(unit, fabs(row[i] * quantisations[i % group_in].step) / (pow(2, bits - 1) - 1));
     for (int i = 0; i < length; i++) {
-        const double step = levels[i % group_in].step;
+        const double step = quantisations[i % group_in].step;
         row[i] = step > 0 ? rint(row[i] * step / unit) * unit / step : 0;
     }
 }
 
 // A convolution and its two gradients sum the same products, each into another of the three
 // arrays: y[pixel][out] += weight[out][tap][in] * x[pixel under the tap][in].
-static void convolve(const Call *call, Operand x, Operand y, Unknown unknown)
+static void convolve(const ReferenceCall *call, Operand x, Operand y, Unknown unknown)
 {
     const Node *node = call->node;
     const Graph *graph = call->reference->graph;
@@ -69,8 +70,8 @@ static void convolve(const Call *call, Operand x, Operand y, Unknown unknown)
             row[i] = call->weight[out * row_length + i];
         if (bytes)
             round_for_bytes(row, row_length,
-                            graph_levels(graph, node->in[0]) + out / group_out * group_in, group_in,
-                            graph->weight_bits);
+                            graph_quantisations(graph, node->in[0]) + out / group_out * group_in,
+                            group_in, graph->weight_bits);
         for (int i = 0; !bytes && graph->activation_type != TYPE_F32 && i < row_length; i++)
             row[i] = element_round(graph->activation_type, row[i]);
         EACH_PIXEL (y) {
@@ -91,7 +92,7 @@ static void convolve(const Call *call, Operand x, Operand y, Unknown unknown)
     }
 }
 
-void reference_conv(const Call *call)
+void reference_conv(const ReferenceCall *call)
 {
     convolve(call, call->in[0], call->out[0], FIND_Y);
     if (call->bias)
@@ -99,12 +100,12 @@ void reference_conv(const Call *call)
             at(call->out[0], b, p)[c] += call->bias[c];
 }
 
-void reference_conv_data_grad(const Call *call)
+void reference_conv_data_grad(const ReferenceCall *call)
 {
     convolve(call, call->out[0], call->in[IN_DY], FIND_X);
 }
 
-void reference_conv_weight_grad(const Call *call)
+void reference_conv_weight_grad(const ReferenceCall *call)
 {
     convolve(call, call->in[0], call->in[IN_DY], FIND_WEIGHT);
 }
@@ -117,14 +118,14 @@ static int coarse_pixel(const Node *node, Operand coarse, int p)
            p % fine_width / node->window_width;
 }
 
-void reference_pool(const Call *call)
+void reference_pool(const ReferenceCall *call)
 {
     const Operand x = call->in[0], y = call->out[0];
     EACH_ELEMENT (x)
         at(y, b, coarse_pixel(call->node, y, p))[c] += call->node->scale * at(x, b, p)[c];
 }
 
-void reference_spread(const Call *call)
+void reference_upsample(const ReferenceCall *call)
 {
     const Operand x = call->in[0], y = call->out[0];
     EACH_ELEMENT (y)
@@ -142,14 +143,14 @@ static int first_largest(const Node *node, Operand x, int b, int p, int c)
     return best;
 }
 
-void reference_max_pool(const Call *call)
+void reference_max_pool(const ReferenceCall *call)
 {
     const Operand x = call->in[0], y = call->out[0];
     EACH_ELEMENT (y)
         at(y, b, p)[c] = at(x, b, first_largest(call->node, x, b, p, c))[c];
 }
 
-void reference_max_pool_grad(const Call *call)
+void reference_max_pool_grad(const ReferenceCall *call)
 {
     const Operand x = call->in[0], dy = call->in[IN_DY], dx = call->out[0];
     EACH_ELEMENT (dy)

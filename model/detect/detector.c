@@ -16,7 +16,7 @@ struct Detector {
     Architecture architecture;
     NetworkSpec spec;
     PhotoScale scale;
-    Yardstick yardstick;
+    ScalePrior prior;
     SessionCache cache;
     bool in_int8;
     size_t free_bytes;
@@ -58,7 +58,7 @@ Detector *detector_new(Device *device, const Model *model, Error *error)
         .architecture = model->architecture,
         .spec = {&detector->architecture, model->spec.head},
         .scale = model->scale,
-        .yardstick = {model_trained_scale(model), model->threshold, model->spec.head.classes},
+        .prior = {model_trained_scale(model), model->threshold, model->spec.head.classes},
         .cache = {weights, .spec = &detector->spec},
         .free_bytes = memory_available(),
     };
@@ -79,7 +79,7 @@ void detector_free(Detector *detector)
 bool detector_refresh(Detector *detector, const Model *model, const Weights *trained, Error *error)
 {
     streams_clear(&detector->cache.streams);
-    detector->yardstick.threshold = model->threshold;
+    detector->prior.threshold = model->threshold;
     const bool was_int8 = detector->in_int8;
     take_ranges(detector, model);
     if (was_int8 || detector->in_int8)
@@ -110,78 +110,80 @@ typedef struct {
     SearchRules rules;
     GPtrArray *ahead, *seen, *behind, *waiting; // of PhotoJob
     int started;                                // photos
-} Line;
+} Pipeline;
 
-static bool infer(const Line *line, Error *error)
+static bool infer(const Pipeline *pipeline, Error *error)
 {
-    g_autofree ScaledPhoto **photos = g_new(ScaledPhoto *, line->seen->len);
-    for (guint i = 0; i < line->seen->len; i++)
-        photos[i] = &((PhotoJob *)line->seen->pdata[i])->shown;
-    return infer_photos(&line->detector->cache, photos, (int)line->seen->len,
-                        search_pass_options(&line->rules), error);
+    g_autofree ScaledPhoto **photos = g_new(ScaledPhoto *, pipeline->seen->len);
+    for (guint i = 0; i < pipeline->seen->len; i++)
+        photos[i] = &((PhotoJob *)pipeline->seen->pdata[i])->shown;
+    return infer_photos(&pipeline->detector->cache, photos, (int)pipeline->seen->len,
+                        search_pass_options(&pipeline->rules), error);
 }
 
 // Beside an accelerator, one thread drives it and the others do the host's work meanwhile.
-static bool advance(const Line *line, Error *error)
+static bool advance(const Pipeline *pipeline, Error *error)
 {
-    const bool beside = line->detector->cache.weights->device->is_accelerator;
-    bool ok = beside || infer(line, error);
+    const bool beside = pipeline->detector->cache.weights->device->is_accelerator;
+    bool ok = beside || infer(pipeline, error);
 #pragma omp parallel
     {
 #pragma omp master
-        ok = ok && (!beside || infer(line, error));
+        ok = ok && (!beside || infer(pipeline, error));
 #pragma omp for schedule(dynamic) nowait
-        for (guint i = 0; i < line->ahead->len; i++)
-            photo_job_begin_pass(line->ahead->pdata[i], line->source);
+        for (guint i = 0; i < pipeline->ahead->len; i++)
+            photo_job_begin_pass(pipeline->ahead->pdata[i], pipeline->source);
 #pragma omp for schedule(dynamic) nowait
-        for (guint i = 0; i < line->behind->len; i++)
-            photo_job_end_pass(line->behind->pdata[i]);
+        for (guint i = 0; i < pipeline->behind->len; i++)
+            photo_job_end_pass(pipeline->behind->pdata[i]);
     }
     return ok;
 }
 
 // How many of the waiting photos fill a chunk; 0 if all of them do not.
-static guint full_chunk(const Line *line)
+static guint full_chunk(const Pipeline *pipeline)
 {
     int largest = 1;
-    for (guint i = 0; i < line->waiting->len; i++) {
-        largest = MAX(largest, photo_job_largest_side(line->waiting->pdata[i]));
+    for (guint i = 0; i < pipeline->waiting->len; i++) {
+        largest = MAX(largest, photo_job_largest_side(pipeline->waiting->pdata[i]));
         const guint fitting =
-            detector_photos_at_once(largest, omp_get_max_threads(), line->detector->free_bytes);
+            detector_photos_at_once(largest, omp_get_max_threads(), pipeline->detector->free_bytes);
         if (i + 1 >= fitting)
             return MAX(i, fitting);
     }
     return 0;
 }
 
-static void fill_ahead(Line *line)
+static void fill_ahead(Pipeline *pipeline)
 {
-    const int left = line->source.count - line->started;
-    const guint full = full_chunk(line), again = full || left ? full : line->waiting->len;
+    const int left = pipeline->source.count - pipeline->started;
+    const guint full = full_chunk(pipeline), again = full || left ? full : pipeline->waiting->len;
     for (guint i = 0; i < again; i++)
-        g_ptr_array_add(line->ahead, g_ptr_array_steal_index(line->waiting, 0));
-    const int at_once = detector_photos_at_once(search_first_scale(&line->rules).size,
-                                                omp_get_max_threads(), line->detector->free_bytes);
+        g_ptr_array_add(pipeline->ahead, g_ptr_array_steal_index(pipeline->waiting, 0));
+    const int at_once =
+        detector_photos_at_once(search_first_scale(&pipeline->rules).size, omp_get_max_threads(),
+                                pipeline->detector->free_bytes);
     for (int i = 0; !again && i < MIN(at_once, left); i++)
-        g_ptr_array_add(line->ahead, photo_job_new(line->started++, &line->rules));
+        g_ptr_array_add(pipeline->ahead, photo_job_new(pipeline->started++, &pipeline->rules));
 }
 
-static bool empty_behind(const Line *line, PhotoResultSink sink, void *context, Error *error)
+static bool empty_behind(const Pipeline *pipeline, PhotoResultSink sink, void *context,
+                         Error *error)
 {
-    while (line->behind->len) {
-        PhotoJob *job = g_ptr_array_steal_index(line->behind, 0);
+    while (pipeline->behind->len) {
+        PhotoJob *job = g_ptr_array_steal_index(pipeline->behind, 0);
         if (!job->pass.scale.size) {
             sink(job->index, &job->shown.result, context);
             job->shown.result.found.items = NULL;
             photo_job_free(job);
             continue;
         }
-        g_ptr_array_add(line->waiting, job);
+        g_ptr_array_add(pipeline->waiting, job);
         if (job->pass.scale.size > MAX_SIZE)
             return fail_usage(error,
                               "tiles of %d px would scale a photo of %d x %d to %d px, over the "
                               "limit of %d; use a larger --tile",
-                              line->rules.options.tiling, job->shown.result.width,
+                              pipeline->rules.options.tiling, job->shown.result.width,
                               job->shown.result.height, job->pass.scale.size, MAX_SIZE);
     }
     return true;
@@ -197,28 +199,30 @@ bool detector_run_on(Detector *detector, PhotoSource source, DetectOptions optio
 {
     g_autoptr(GPtrArray) ahead = jobs_new(), seen = jobs_new(), behind = jobs_new();
     g_autoptr(GPtrArray) waiting = jobs_new();
-    Line line = {.detector = detector,
-                 .source = source,
-                 .rules = {detector->scale, detector->yardstick, options},
-                 .ahead = ahead,
-                 .seen = seen,
-                 .behind = behind,
-                 .waiting = waiting};
+    Pipeline pipeline = {.detector = detector,
+                         .source = source,
+                         .rules = {detector->scale, detector->prior, options},
+                         .ahead = ahead,
+                         .seen = seen,
+                         .behind = behind,
+                         .waiting = waiting};
     SessionCache *cache = &detector->cache;
     if (source.count > 0 && detector->in_int8 && !cache->ranges) {
-        cache->ranges = ranges_measure(cache->weights, &detector->spec,
-                                       search_first_scale(&line.rules), source, INFINITY, error);
+        cache->ranges =
+            ranges_measure(cache->weights, &detector->spec, search_first_scale(&pipeline.rules),
+                           source, INFINITY, error);
         if (!cache->ranges)
             return false;
     }
-    for (fill_ahead(&line); line.ahead->len + line.seen->len + line.behind->len > 0;
-         fill_ahead(&line)) {
-        if (!advance(&line, error) || !empty_behind(&line, sink, context, error))
+    for (fill_ahead(&pipeline); pipeline.ahead->len + pipeline.seen->len + pipeline.behind->len > 0;
+         fill_ahead(&pipeline)) {
+        if (!progress_go_on(options.progress, error) || !advance(&pipeline, error) ||
+            !empty_behind(&pipeline, sink, context, error))
             return false;
-        GPtrArray *emptied = line.behind;
-        line.behind = line.seen;
-        line.seen = line.ahead;
-        line.ahead = emptied;
+        GPtrArray *emptied = pipeline.behind;
+        pipeline.behind = pipeline.seen;
+        pipeline.seen = pipeline.ahead;
+        pipeline.ahead = emptied;
     }
     return true;
 }

@@ -32,6 +32,7 @@ typedef struct {
     int tiling;
     // Test-time augmentation: the best pass is averaged with a mirrored and a larger one.
     bool thorough;
+    const Progress *progress; // only to be cancelled; may be NULL
 } DetectOptions;
 
 typedef struct {

@@ -29,7 +29,7 @@ static void gather(int index, PhotoResult *result, void *context)
                      (double)++gathered->done / gathered->photos->len, NULL);
 }
 
-static DetectOptions searching(DetectOptions options)
+DetectOptions detect_options_searching(DetectOptions options)
 {
     if (options.tiling == TILING_FIXED && !options.size)
         options.tiling = TILING_AUTO;
@@ -38,8 +38,8 @@ static DetectOptions searching(DetectOptions options)
 
 double detect_files_cpu_seconds(const Model *model, const GPtrArray *files, DetectOptions options)
 {
-    return detection_cpu_seconds(model, searching(options), (const char *const *)files->pdata,
-                                 (int)files->len);
+    return detection_cpu_seconds(model, detect_options_searching(options),
+                                 (const char *const *)files->pdata, (int)files->len);
 }
 
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
@@ -51,10 +51,11 @@ GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
     for (guint i = 0; i < files->len; i++)
         g_array_index(photos, DetectedPhoto, i).file = files->pdata[i];
     g_autoptr(Detector) detector = detector_new(device, model, error);
+    options.progress = progress;
     Gathered gathered = {photos, .progress = progress};
     const bool ok =
         detector && detector_run(detector, (const char *const *)files->pdata, (int)files->len,
-                                 searching(options), gather, &gathered, error);
+                                 detect_options_searching(options), gather, &gathered, error);
     return ok ? g_steal_pointer(&photos) : NULL;
 }
 

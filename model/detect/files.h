@@ -12,8 +12,10 @@ typedef struct {
     int size, tile; // as in PhotoResult
 } DetectedPhoto;
 
-// A DetectedPhoto for each of `files`, in order. The caller unrefs the array. Unless the options
-// give a size or a tiling, each photo gets the scales that suit its fruit.
+// Unless the options give a size or a tiling, each photo gets the scales that suit its fruit.
+DetectOptions detect_options_searching(DetectOptions options);
+
+// A DetectedPhoto for each of `files`, in order. The caller unrefs the array. It searches so.
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
                      DetectOptions options, Progress *progress, Error *error);
 // A guess at what that would take on the CPU, for device_open_for().

@@ -27,9 +27,9 @@ double faint_score(double threshold)
     return 1 / (1 + exp(-log_odds(threshold) - FAINT_MARGIN));
 }
 
-double oversize_side(const Yardstick *yardstick)
+double oversize_side(const ScalePrior *prior)
 {
-    return 1.2 * yardstick->trained.large_fruit;
+    return 1.2 * prior->trained.large_fruit;
 }
 
 // A few findings prove little, so the mean leans towards 0.
@@ -40,35 +40,34 @@ static double quality_of(double evidence, guint findings)
 
 static GArray *findings_new(void)
 {
-    return g_array_new(FALSE, FALSE, sizeof(Finding));
+    return g_array_new(FALSE, FALSE, sizeof(PassDetection));
 }
 
-static Finding *finding_at(const GArray *findings, guint index)
+static PassDetection *finding_at(const GArray *findings, guint index)
 {
-    return &g_array_index(findings, Finding, index);
+    return &g_array_index(findings, PassDetection, index);
 }
 
-static double weight_of(double margin, double side, const Yardstick *yardstick)
+static double weight_of(double margin, double side, const ScalePrior *prior)
 {
     if (margin >= 0)
-        return side > oversize_side(yardstick) ? OVERSIZE_WEIGHT : margin;
-    return side > yardstick->trained.fruit || yardstick->trained.guessed ? margin : 0;
+        return side > oversize_side(prior) ? OVERSIZE_WEIGHT : margin;
+    return side > prior->trained.fruit || prior->trained.guessed ? margin : 0;
 }
 
-static GArray *findings_of(Detections found, const Yardstick *yardstick, double zoom)
+static GArray *findings_of(Detections found, const ScalePrior *prior, double zoom)
 {
-    const double faint = faint_score(yardstick->threshold);
+    const double faint = faint_score(prior->threshold);
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Detection));
     for (int i = 0; i < found.count && found.items[i].score >= faint; i++)
         g_array_append_val(candidates, found.items[i]);
-    const Detections fruit = suppress(candidates, yardstick->classes, DETECT_FOR_COUNTING);
+    const Detections fruit = suppress(candidates, prior->classes, DETECT_FOR_COUNTING);
     GArray *findings = findings_new();
     for (int i = 0; i < fruit.count; i++) {
         const Detection one = fruit.items[i];
-        const double margin =
-            MIN(log_odds(one.score) - log_odds(yardstick->threshold), SURE_MARGIN);
+        const double margin = MIN(log_odds(one.score) - log_odds(prior->threshold), SURE_MARGIN);
         const double side = zoom * sqrt(box_area(one.box));
-        const Finding finding = {one, margin, side, .weight = weight_of(margin, side, yardstick)};
+        const PassDetection finding = {one, margin, side, .weight = weight_of(margin, side, prior)};
         g_array_append_val(findings, finding);
     }
     g_free(fruit.items);
@@ -77,7 +76,8 @@ static GArray *findings_of(Detections found, const Yardstick *yardstick, double 
 
 static int by_side(const void *a, const void *b)
 {
-    const double first = ((const Finding *)a)->side, second = ((const Finding *)b)->side;
+    const double first = ((const PassDetection *)a)->side,
+                 second = ((const PassDetection *)b)->side;
     return (first > second) - (first < second);
 }
 
@@ -114,7 +114,7 @@ static void drop_doubtful_cells(Pass *pass, double fruit, int photo_side)
     g_autofree double *sums = g_new0(double, (size_t)cells.across *cells.across);
     GArray *findings = pass->findings;
     for (guint i = 0; i < findings->len; i++) {
-        const Finding *one = finding_at(findings, i);
+        const PassDetection *one = finding_at(findings, i);
         sums[cell_of(cells, one->detection.box)] += one->weight;
     }
     guint kept = 0;
@@ -129,17 +129,17 @@ static void drop_doubtful_cells(Pass *pass, double fruit, int photo_side)
             pass->found.items[pass->found.count++] = pass->found.items[i];
 }
 
-void pass_weigh(Pass *pass, const Yardstick *yardstick, int photo_side, bool nearer)
+void pass_weigh(Pass *pass, const ScalePrior *prior, int photo_side, bool nearer)
 {
     const double zoom = (double)pass->scale.size / photo_side;
-    pass->findings = findings_of(pass->found, yardstick, zoom);
+    pass->findings = findings_of(pass->found, prior, zoom);
     pass->side = typical_side(pass->findings);
     if (nearer)
-        drop_doubtful_cells(pass, yardstick->trained.fruit, photo_side);
+        drop_doubtful_cells(pass, prior->trained.fruit, photo_side);
     guint weighed = 0;
     double balance = 0;
     for (guint i = 0; i < pass->findings->len; i++) {
-        const Finding *one = finding_at(pass->findings, i);
+        const PassDetection *one = finding_at(pass->findings, i);
         pass->evidence += one->weight;
         weighed += one->weight != 0;
         balance += MIN(one->weight, one->margin);
@@ -156,7 +156,7 @@ void pass_clear(Pass *pass)
 }
 
 // Whether most of the smaller box lies in the other.
-static bool share_a_place(Box a, Box b)
+static bool are_at_one_place(Box a, Box b)
 {
     const Box both = box_clip(a, b);
     return box_width(both) > 0 && box_height(both) > 0 &&
@@ -168,18 +168,18 @@ static bool is_taken(Box box, const GArray *findings, double margin)
 {
     for (guint i = 0; i < findings->len; i++)
         if (finding_at(findings, i)->margin >= margin &&
-            share_a_place(box, finding_at(findings, i)->detection.box))
+            are_at_one_place(box, finding_at(findings, i)->detection.box))
             return true;
     return false;
 }
 
 // A large box is new, and either one fruit that was seen in parts or a cluster of several.
-static bool outweighs_its_parts(const Finding *large, const GArray *known)
+static bool outweighs_its_parts(const PassDetection *large, const GArray *known)
 {
     double parts = 0;
     for (guint i = 0; i < known->len; i++) {
-        const Finding *other = finding_at(known, i);
-        if (!share_a_place(large->detection.box, other->detection.box))
+        const PassDetection *other = finding_at(known, i);
+        if (!are_at_one_place(large->detection.box, other->detection.box))
             continue;
         if (other->margin >= 0 && box_iou(large->detection.box, other->detection.box) > 0.5)
             return false;
@@ -196,7 +196,7 @@ static GArray *large_fruit(const Pass *farther, const Pass *main, const GArray *
     const double least = MAX(trained->small_fruit, 2 * trained->fruit / in_main);
     GArray *taken = findings_new();
     for (guint i = 0; i < farther->findings->len; i++) {
-        const Finding *one = finding_at(farther->findings, i);
+        const PassDetection *one = finding_at(farther->findings, i);
         if (one->margin >= 0 && one->side >= least && outweighs_its_parts(one, known))
             g_array_append_val(taken, *one);
     }
@@ -206,16 +206,15 @@ static GArray *large_fruit(const Pass *farther, const Pass *main, const GArray *
 // The fruit that a nearer pass sees well and the one before could not; none unless it is
 // convincing.
 static GArray *small_fruit(const Pass *nearer, const Pass *before, const GArray *known,
-                           const Yardstick *yardstick)
+                           const ScalePrior *prior)
 {
     const double in_before = (double)before->scale.size / nearer->scale.size;
-    const double most =
-        MIN(oversize_side(yardstick), 1.1 * yardstick->trained.small_fruit / in_before);
+    const double most = MIN(oversize_side(prior), 1.1 * prior->trained.small_fruit / in_before);
     GArray *taken = findings_new();
     double evidence = 0;
     guint unknown = 0;
     for (guint i = 0; i < nearer->findings->len; i++) {
-        const Finding *one = finding_at(nearer->findings, i);
+        const PassDetection *one = finding_at(nearer->findings, i);
         if (is_taken(one->detection.box, known, 0))
             continue;
         evidence += one->weight;
@@ -251,17 +250,16 @@ static Detections with_added(Detections found, const GArray *added)
     return all;
 }
 
-Detections passes_join(const Pass *passes, int count, int main, const Yardstick *yardstick)
+Detections passes_join(const Pass *passes, int count, int main, const ScalePrior *prior)
 {
     g_autoptr(GArray) known = g_array_copy(passes[main].findings), added = findings_new();
     for (int i = main - 1; i >= 0; i--) {
-        g_autoptr(GArray) taken =
-            large_fruit(&passes[i], &passes[main], known, &yardstick->trained);
+        g_autoptr(GArray) taken = large_fruit(&passes[i], &passes[main], known, &prior->trained);
         put_over(known, taken);
         put_over(added, taken);
     }
     for (int i = main + 1, before = main; i < count; i++) {
-        g_autoptr(GArray) taken = small_fruit(&passes[i], &passes[before], known, yardstick);
+        g_autoptr(GArray) taken = small_fruit(&passes[i], &passes[before], known, prior);
         put_over(known, taken);
         put_over(added, taken);
         before = taken->len ? i : before;

@@ -17,12 +17,12 @@ typedef struct {
     double margin; // the log odds of its score less those of the model's threshold, with a limit
     double side;   // in the network's pixels
     double weight;
-} Finding;
+} PassDetection;
 
 typedef struct {
     PhotoScale scale;
     Detections found; // owned
-    GArray *findings; // of Finding; NULL until weighed
+    GArray *findings; // of PassDetection; NULL until weighed
     double evidence;  // the sum of their weights
     double quality;   // their mean, which peaks at the right scale
     bool is_weak;     // with every faint finding against it, nothing shows its scale to be right
@@ -34,19 +34,19 @@ typedef struct {
     TrainedScale trained;
     double threshold;
     int classes;
-} Yardstick;
+} ScalePrior;
 
 // Passes are weighed by their detections from this score up, which is under the threshold.
 double faint_score(double threshold);
 
 // Above this side, in the network's pixels, a detection is larger than the fruit in training were.
-double oversize_side(const Yardstick *yardstick);
+double oversize_side(const ScalePrior *prior);
 
 // Weighs a pass of a photo whose longer side is `photo_side`. If it is `nearer` than the model's
 // own scale, it loses its detections wherever they speak against it.
-void pass_weigh(Pass *pass, const Yardstick *yardstick, int photo_side, bool nearer);
+void pass_weigh(Pass *pass, const ScalePrior *prior, int photo_side, bool nearer);
 void pass_clear(Pass *pass);
 
 // The detections of pass `main`, with the fruit of the others that were too large or too small for
 // it. The passes are weighed and ordered by size. The result is best first.
-Detections passes_join(const Pass *passes, int count, int main, const Yardstick *yardstick);
+Detections passes_join(const Pass *passes, int count, int main, const ScalePrior *prior);

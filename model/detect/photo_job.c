@@ -81,7 +81,7 @@ void photo_job_end_pass(PhotoJob *job)
     }
     const SearchRules *rules = search->rules;
     search_add(search, job->pass,
-               merge_views(job->shown.views, rules->yardstick.classes, rules->options.purpose));
+               merge_views(job->shown.views, rules->prior.classes, rules->options.purpose));
     clear_shown(job);
     job->pass = search_next_pass(search);
     if (job->pass.scale.size > decoded_side(job))

@@ -14,7 +14,7 @@ typedef struct {
     GArray *pieces; // view by view
     int *starts;    // each view's first piece, and the end of the last
     bool by_class;
-} Puzzle;
+} TileMerge;
 
 static void view_candidates_clear(void *view)
 {
@@ -35,9 +35,9 @@ GArray *view_candidates_add(GArray *views, Box window)
     return view.candidates;
 }
 
-static Piece *piece_at(const Puzzle *puzzle, int index)
+static Piece *piece_at(const TileMerge *merge, int index)
 {
-    return &g_array_index(puzzle->pieces, Piece, index);
+    return &g_array_index(merge->pieces, Piece, index);
 }
 
 static bool is_empty(Box box)
@@ -59,12 +59,12 @@ static void parts_clear(Parts *parts)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parts, parts_clear)
 
-static Parts parts_within(const Puzzle *puzzle, int view, Box shared)
+static Parts parts_within(const TileMerge *merge, int view, Box shared)
 {
-    const int first = puzzle->starts[view], end = puzzle->starts[view + 1];
+    const int first = merge->starts[view], end = merge->starts[view + 1];
     Parts parts = {g_new(Box, end - first), g_new(int, end - first), 0};
     for (int i = first; i < end; i++) {
-        parts.boxes[parts.count] = box_clip(piece_at(puzzle, i)->seen.box, shared);
+        parts.boxes[parts.count] = box_clip(piece_at(merge, i)->seen.box, shared);
         parts.pieces[parts.count] = i;
         parts.count += !is_empty(parts.boxes[parts.count]);
     }
@@ -73,46 +73,46 @@ static Parts parts_within(const Puzzle *puzzle, int view, Box shared)
 
 // Two views can only be compared where both saw the photo: there, a cut fruit and a whole one
 // agree.
-static void add_matches(const Puzzle *puzzle, int view, int other, GArray *matches)
+static void add_matches(const TileMerge *merge, int view, int other, GArray *matches)
 {
-    const Box shared = box_clip(puzzle->views[view].window, puzzle->views[other].window);
+    const Box shared = box_clip(merge->views[view].window, merge->views[other].window);
     if (is_empty(shared))
         return;
-    g_auto(Parts) a = parts_within(puzzle, view, shared), b = parts_within(puzzle, other, shared);
+    g_auto(Parts) a = parts_within(merge, view, shared), b = parts_within(merge, other, shared);
     g_autoptr(GArray) pairs = box_pairs(a.boxes, a.count, b.boxes, b.count, SAME_FRUIT_IOU);
     for (guint i = 0; i < pairs->len; i++) {
         const BoxPair *pair = &g_array_index(pairs, BoxPair, i);
         const BoxPair match = {a.pieces[pair->a], b.pieces[pair->b], pair->score};
-        if (!puzzle->by_class || piece_at(puzzle, match.a)->seen.class_index ==
-                                     piece_at(puzzle, match.b)->seen.class_index)
+        if (!merge->by_class || piece_at(merge, match.a)->seen.class_index ==
+                                    piece_at(merge, match.b)->seen.class_index)
             g_array_append_val(matches, match);
     }
 }
 
-static bool rings_share_a_view(const Puzzle *puzzle, int a, int b)
+static bool fruit_have_a_view_in_common(const TileMerge *merge, int a, int b)
 {
     int i = a, k = b;
     do {
         do {
-            if (piece_at(puzzle, i)->view == piece_at(puzzle, k)->view)
+            if (piece_at(merge, i)->view == piece_at(merge, k)->view)
                 return true;
-        } while ((k = piece_at(puzzle, k)->next) != b);
-    } while ((i = piece_at(puzzle, i)->next) != a);
+        } while ((k = piece_at(merge, k)->next) != b);
+    } while ((i = piece_at(merge, i)->next) != a);
     return false;
 }
 
-static void join_rings(const Puzzle *puzzle, int view_count)
+static void join_rings(const TileMerge *merge, int view_count)
 {
     g_autoptr(GArray) matches = g_array_new(FALSE, FALSE, sizeof(BoxPair));
     for (int view = 0; view < view_count; view++)
         for (int other = view + 1; other < view_count; other++)
-            add_matches(puzzle, view, other, matches);
+            add_matches(merge, view, other, matches);
     box_pairs_sort(matches);
     for (guint i = 0; i < matches->len; i++) {
         const BoxPair *match = &g_array_index(matches, BoxPair, i);
-        if (rings_share_a_view(puzzle, match->a, match->b))
+        if (fruit_have_a_view_in_common(merge, match->a, match->b))
             continue;
-        Piece *a = piece_at(puzzle, match->a), *b = piece_at(puzzle, match->b);
+        Piece *a = piece_at(merge, match->a), *b = piece_at(merge, match->b);
         const int after_a = a->next;
         a->next = b->next;
         b->next = after_a;
@@ -121,14 +121,14 @@ static void join_rings(const Puzzle *puzzle, int view_count)
 
 // The best piece of a ring stands for the fruit, and the others add what its view did not show.
 // False for any other piece.
-static bool whole_fruit(const Puzzle *puzzle, int index, Detection *fruit)
+static bool whole_fruit(const TileMerge *merge, int index, Detection *fruit)
 {
-    const Piece *piece = piece_at(puzzle, index);
-    const Box window = puzzle->views[piece->view].window;
+    const Piece *piece = piece_at(merge, index);
+    const Box window = merge->views[piece->view].window;
     *fruit = piece->seen;
     Box *box = &fruit->box;
-    for (int i = piece->next; i != index; i = piece_at(puzzle, i)->next) {
-        const Detection *other = &piece_at(puzzle, i)->seen;
+    for (int i = piece->next; i != index; i = piece_at(merge, i)->next) {
+        const Detection *other = &piece_at(merge, i)->seen;
         if (other->score > fruit->score || (other->score == fruit->score && i < index))
             return false;
         if (other->box.xmin < window.xmin)
@@ -143,12 +143,12 @@ static bool whole_fruit(const Puzzle *puzzle, int index, Detection *fruit)
     return true;
 }
 
-static Detections all_fruit(const Puzzle *puzzle)
+static Detections all_fruit(const TileMerge *merge)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(Detection));
     Detection fruit;
-    for (guint i = 0; i < puzzle->pieces->len; i++)
-        if (whole_fruit(puzzle, (int)i, &fruit))
+    for (guint i = 0; i < merge->pieces->len; i++)
+        if (whole_fruit(merge, (int)i, &fruit))
             g_array_append_val(all, fruit);
     g_array_sort(all, detections_best_first);
     const int count = (int)all->len;
@@ -160,9 +160,9 @@ Detections merge_views(GArray *views, int class_count, DetectPurpose purpose)
     const bool scoring = purpose == DETECT_FOR_SCORING;
     g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(Piece));
     g_autofree int *starts = g_new0(int, views->len + 1);
-    const Puzzle puzzle = {(void *)views->data, pieces, starts, .by_class = scoring};
+    const TileMerge merge = {(void *)views->data, pieces, starts, .by_class = scoring};
     for (guint view = 0; view < views->len; view++) {
-        const Detections found = suppress(puzzle.views[view].candidates, class_count, purpose);
+        const Detections found = suppress(merge.views[view].candidates, class_count, purpose);
         for (int i = 0; i < found.count; i++) {
             const Piece piece = {found.items[i], (int)view, .next = (int)pieces->len};
             g_array_append_val(pieces, piece);
@@ -170,6 +170,6 @@ Detections merge_views(GArray *views, int class_count, DetectPurpose purpose)
         starts[view + 1] = (int)pieces->len;
         g_free(found.items);
     }
-    join_rings(&puzzle, (int)views->len);
-    return all_fruit(&puzzle);
+    join_rings(&merge, (int)views->len);
+    return all_fruit(&merge);
 }

@@ -17,7 +17,7 @@ enum { WIDE_SCENE_FRUIT = 16 };
 // background.
 enum { FEWEST_SMALL_FRUIT = 5 };
 
-// A pass that is nearer than expected also needs this share of the other's quality.
+// A pass that is nearer than expected also needs this fraction of the other's quality.
 #define QUALITY_KEPT 0.9
 
 #define AUGMENTING_ZOOM 1.3
@@ -40,7 +40,7 @@ DetectOptions search_pass_options(const SearchRules *rules)
 {
     DetectOptions options = rules->options;
     if (options.tiling == TILING_AUTO)
-        options.threshold = MIN(options.threshold, faint_score(rules->yardstick.threshold));
+        options.threshold = MIN(options.threshold, faint_score(rules->prior.threshold));
     // A score under the threshold can still lift a mean over it.
     if (options.thorough)
         options.threshold /= 2;
@@ -73,7 +73,7 @@ void search_add(Search *search, PassPlan plan, Detections found)
         search->passes[place] = search->passes[place - 1];
     search->passes[place] = (Pass){scale, .found = found};
     if (search->rules->options.tiling == TILING_AUTO)
-        pass_weigh(&search->passes[place], &search->rules->yardstick, search->photo_side,
+        pass_weigh(&search->passes[place], &search->rules->prior, search->photo_side,
                    scale.size > first_size(search));
 }
 
@@ -109,8 +109,8 @@ double search_expected_zoom(const TrainedScale *trained, int own_size)
 static int expected_size(const Search *search)
 {
     const SearchRules *rules = search->rules;
-    const double size = round(search->photo_side *
-                              search_expected_zoom(&rules->yardstick.trained, rules->own.size));
+    const double size =
+        round(search->photo_side * search_expected_zoom(&rules->prior.trained, rules->own.size));
     const int first = first_size(search);
     return rounded_size(size) >= SAME_SIZE * first ? rounded_size(size) : first;
 }
@@ -127,7 +127,7 @@ static bool found_nothing_from_afar(const Search *search)
 static const Pass *favourite_pass(const Search *search)
 {
     const Pass *expected = pass_near(search, expected_size(search));
-    const bool too_near = expected->side > search->rules->yardstick.trained.large_fruit;
+    const bool too_near = expected->side > search->rules->prior.trained.large_fruit;
     return found_nothing_from_afar(search) && !too_near ? expected
                                                         : pass_near(search, first_size(search));
 }
@@ -153,23 +153,23 @@ static const Pass *best_pass(const Search *search)
 }
 
 // A fruit that is too near leaves large detections, if only faint ones.
-static bool may_hold_near_fruit(const Pass *first, const Yardstick *yardstick)
+static bool may_hold_near_fruit(const Pass *first, const ScalePrior *prior)
 {
-    if (first->is_weak || first->scale.size >= WIDE_SCENE_FRUIT * yardstick->trained.fruit)
+    if (first->is_weak || first->scale.size >= WIDE_SCENE_FRUIT * prior->trained.fruit)
         return true;
     for (guint i = 0; i < first->findings->len; i++)
-        if (g_array_index(first->findings, Finding, i).side > 1.1 * oversize_side(yardstick))
+        if (g_array_index(first->findings, PassDetection, i).side > 1.1 * oversize_side(prior))
             return true;
     return false;
 }
 
 static int next_farther(const Search *search)
 {
-    const Yardstick *yardstick = &search->rules->yardstick;
+    const ScalePrior *prior = &search->rules->prior;
     const int first = first_size(search);
-    if (!may_hold_near_fruit(pass_near(search, first), yardstick))
+    if (!may_hold_near_fruit(pass_near(search, first), prior))
         return 0;
-    for (int size = first / SWEEP_STEP; size >= 2 * yardstick->trained.fruit; size /= SWEEP_STEP)
+    for (int size = first / SWEEP_STEP; size >= 2 * prior->trained.fruit; size /= SWEEP_STEP)
         if (new_size(search, size))
             return new_size(search, size);
     return 0;
@@ -191,14 +191,14 @@ static int next_nearer(const Search *search)
 // The starter meets video frames by the thousand, so it spends less on photos of their size.
 static bool is_frame_for_starter(const Search *search)
 {
-    return search->rules->yardstick.trained.any_photos && search->photo_side <= LARGEST_WHOLE;
+    return search->rules->prior.trained.any_photos && search->photo_side <= LARGEST_WHOLE;
 }
 
 // A network draws small fruit larger than they are. Speed counts for more in the first pass and in
 // frames, so these need stronger signs.
 static double small_side(const Search *search, bool first)
 {
-    const TrainedScale *trained = &search->rules->yardstick.trained;
+    const TrainedScale *trained = &search->rules->prior.trained;
     if (first)
         return 1.1 * trained->small_fruit;
     return is_frame_for_starter(search) ? 1.2 * trained->small_fruit : trained->fruit / 1.1;
@@ -208,12 +208,12 @@ static bool sees_small_fruit(const Search *search, const Pass *pass)
 {
     const bool first = pass->scale.size == first_size(search);
     const bool content = first && !pass->is_weak;
-    if (content && search->rules->yardstick.trained.guessed)
+    if (content && search->rules->prior.trained.guessed)
         return false;
     const double limit = small_side(search, first);
     int small = 0;
     for (guint i = 0; i < pass->findings->len; i++)
-        small += g_array_index(pass->findings, Finding, i).side < limit;
+        small += g_array_index(pass->findings, PassDetection, i).side < limit;
     return pass->side < limit && small >= (content ? FEWEST_SMALL_FRUIT : 2);
 }
 
@@ -223,7 +223,7 @@ static int nearer_than(const Search *search, const Pass *pass)
     const int most = MIN(enlarged, is_frame_for_starter(search) ? LARGEST_WHOLE : MAX_SIZE);
     if (!sees_small_fruit(search, pass) || pass->scale.size >= most)
         return 0;
-    const bool nearly = 1.25 * pass->side > search->rules->yardstick.trained.fruit;
+    const bool nearly = 1.25 * pass->side > search->rules->prior.trained.fruit;
     return new_size(search, MIN((nearly ? 1.5 : 2) * pass->scale.size, most));
 }
 
@@ -231,9 +231,9 @@ static int next_refinement(const Search *search)
 {
     const Pass *best = best_pass(search);
     int size = nearer_than(search, best);
-    if (!size && !search->rules->yardstick.trained.guessed)
+    if (!size && !search->rules->prior.trained.guessed)
         size = nearer_than(search, &search->passes[search->count - 1]);
-    if (!size && best->side > oversize_side(&search->rules->yardstick))
+    if (!size && best->side > oversize_side(&search->rules->prior))
         size = new_size(search, best->scale.size / 2.0);
     return size;
 }
@@ -309,7 +309,7 @@ double search_likely_pixels(const SearchRules *rules, int width, int height)
 static void average_into(Pass *main, const Search *search)
 {
     const Detections all[] = {main->found, search->augmented[0], search->augmented[1]};
-    main->found = average_passes(all, G_N_ELEMENTS(all), search->rules->yardstick.classes,
+    main->found = average_passes(all, G_N_ELEMENTS(all), search->rules->prior.classes,
                                  search->rules->options.purpose);
     g_free(all[0].items);
 }
@@ -323,7 +323,7 @@ void search_conclude(Search *search, PhotoResult *result)
         average_into(main, search);
     Detections *found = &result->found;
     if (options->tiling == TILING_AUTO)
-        *found = passes_join(search->passes, search->count, index, &search->rules->yardstick);
+        *found = passes_join(search->passes, search->count, index, &search->rules->prior);
     else
         *found = (Detections){g_steal_pointer(&main->found.items), main->found.count};
     while (options->purpose == DETECT_FOR_COUNTING && found->count &&

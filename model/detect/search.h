@@ -25,7 +25,7 @@ typedef struct {
 // The same for all photos of a run.
 typedef struct {
     PhotoScale own; // the model's
-    Yardstick yardstick;
+    ScalePrior prior;
     DetectOptions options;
 } SearchRules;
 

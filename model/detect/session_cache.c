@@ -25,7 +25,7 @@ static bool open_session(const SessionCache *cache, Session *session, View view,
         network_prepare(agyolo(cache->spec, shape, device->activation_type), device);
     if (cache->ranges)
         graph_quantise(net.graph, cache->ranges, device->int8_weight_bits);
-    net.graph->one_thread = many && device->backend->twin &&
+    net.graph->one_thread = many && device->backend->replica &&
                             streams_fitting(device, net.graph) == omp_get_max_threads();
     return session_start(session, cache->weights, net, error);
 }

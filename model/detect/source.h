@@ -2,6 +2,7 @@
 #pragma once
 
 #include "image/decode.h"
+#include "image/pixels.h"
 
 typedef struct {
     // As photo_load(), for photo `index`. Several threads call it at once.
@@ -13,3 +14,6 @@ typedef struct {
 
 // It borrows the paths.
 PhotoSource photo_files(const char *const *paths, int count);
+
+// One picture, which it borrows.
+PhotoSource photo_pixels(const Pixels *pixels);

@@ -1,7 +1,8 @@
 #include "model/detect/streams.h"
 
+#include "base/parallel.h"
+
 #include <omp.h>
-#include <stdatomic.h>
 
 int streams_fitting(const Device *device, const Graph *graph)
 {
@@ -18,7 +19,7 @@ bool streams_use(Streams *streams, Plan *plan, Error *error)
     *streams = (Streams){g_new(Plan *, MAX(wanted, 1)), 1};
     streams->plans[0] = plan;
     for (; streams->count < wanted; streams->count++)
-        if (!(streams->plans[streams->count] = device->backend->twin(plan, error)))
+        if (!(streams->plans[streams->count] = device->backend->replica(plan, error)))
             return false;
     return true;
 }
@@ -31,15 +32,20 @@ void streams_clear(Streams *streams)
     *streams = (Streams){0};
 }
 
+typedef struct {
+    const Streams *streams;
+    StreamJob *job;
+    void *context;
+} StreamWork;
+
+static bool run_on_own_plan(void *context, int index, Error *error)
+{
+    const StreamWork *work = context;
+    return work->job(work->context, work->streams->plans[omp_get_thread_num()], index, error);
+}
+
 bool streams_run(const Streams *streams, StreamJob *job, void *context, int count, Error *error)
 {
-    atomic_bool failed = false;
-#pragma omp parallel for schedule(dynamic) num_threads(streams->count)
-    for (int i = 0; i < count; i++) {
-        Error cause;
-        if (!failed && !job(context, streams->plans[omp_get_thread_num()], i, &cause) &&
-            !atomic_exchange(&failed, true))
-            *error = cause;
-    }
-    return !failed;
+    StreamWork work = {streams, job, context};
+    return parallel_run_on(streams->count, run_on_own_plan, &work, count, NULL, NULL, error);
 }

@@ -4,7 +4,7 @@
 #include "model/backend.h"
 
 typedef struct {
-    Plan **plans; // the first is borrowed, and the others are its twins
+    Plan **plans; // the first is borrowed, and the others are its replicas
     int count;
 } Streams;
 

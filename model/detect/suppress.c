@@ -133,9 +133,9 @@ static Detections merge(GArray *candidates, int class_count, DetectPurpose purpo
     }
     const Detections found = {g_new(Detection, kept), kept};
     for (int i = 0; i < kept; i++) {
-        const double share = 1 / clusters[i].weight;
+        const double fraction = 1 / clusters[i].weight;
         found.items[i] = clusters[i].best;
-        found.items[i].box = box_transform(clusters[i].sum, share, share, 0, 0);
+        found.items[i].box = box_transform(clusters[i].sum, fraction, fraction, 0, 0);
         found.items[i].score = MIN(clusters[i].best.score, clusters[i].weight / passes);
     }
     return found;

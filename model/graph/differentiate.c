@@ -21,21 +21,22 @@ static bool *find_needed(const Graph *graph)
     return needed;
 }
 
-// Adds one reader's share to a tensor's gradient. The fusion pass tries to absorb the addition.
-static void contribute(Backward *pass, int tensor, int share)
+// Adds one reader's contribution to a tensor's gradient. The fusion pass tries to absorb the
+// addition.
+static void contribute(Backward *pass, int tensor, int contribution)
 {
     if (!pass->needed[tensor])
         return;
     const int so_far = graph_tensor(pass->graph, tensor)->gradient;
     if (so_far != NO_TENSOR) {
-        Node sum = node_new(OP_MAP);
+        Node sum = node_new(OP_ELEMENTWISE);
         // The newer of the two goes first, as its writer is the one to fuse with.
-        sum.in[0] = MAX(share, so_far);
-        sum.in[IN_ADDEND] = MIN(share, so_far);
+        sum.in[0] = MAX(contribution, so_far);
+        sum.in[IN_ADDEND] = MIN(contribution, so_far);
         sum.out[0] = graph_add_like(pass->graph, tensor);
-        share = graph_add_node(pass->graph, sum);
+        contribution = graph_add_node(pass->graph, sum);
     }
-    graph_tensor(pass->graph, tensor)->gradient = share;
+    graph_tensor(pass->graph, tensor)->gradient = contribution;
 }
 
 // A node with the forward one's settings and operands, and no outputs yet.
@@ -50,8 +51,8 @@ static Node gradient_node(const Node *forward, Op op, int dy)
     return node;
 }
 
-// Appends a node whose out[0] is a share of x's gradient.
-static void add_share(Backward *pass, int x, Node node)
+// Appends a node whose out[0] is a contribution of x's gradient.
+static void add_contribution(Backward *pass, int x, Node node)
 {
     if (!pass->needed[x])
         return;
@@ -60,7 +61,7 @@ static void add_share(Backward *pass, int x, Node node)
 }
 
 // Appends a node that gives the gradients at all of its first `count` operands.
-static void add_shares(Backward *pass, Node node, int count)
+static void add_contributions(Backward *pass, Node node, int count)
 {
     for (int i = 0; i < count; i++)
         node.out[i] = graph_add_like(pass->graph, node.in[i]);
@@ -72,7 +73,7 @@ static void add_shares(Backward *pass, Node node, int count)
 // The gradient before the drop and the activation, whose slope is read from `activated`.
 static int through_epilogue(Backward *pass, const Node *forward, int activated, int dy)
 {
-    Node node = node_new(OP_MAP_GRAD);
+    Node node = node_new(OP_ELEMENTWISE_GRAD);
     node.in[IN_DY] = dy;
     node.in[IN_DROP] = forward->in[IN_DROP];
     node.drop_site = forward->drop_site;
@@ -96,7 +97,7 @@ static void conv_backward(Backward *pass, const Node *conv, int dy)
         graph_add_node(pass->graph, node);
     node.op = OP_CONV_DATA_GRAD;
     node.in[0] = NO_TENSOR;
-    add_share(pass, conv->in[0], node);
+    add_contribution(pass, conv->in[0], node);
 }
 
 static void concat_backward(Backward *pass, const Node *concat, int dy)
@@ -104,7 +105,7 @@ static void concat_backward(Backward *pass, const Node *concat, int dy)
     Node slice = node_new(OP_SLICE);
     slice.in[0] = dy;
     for (int i = 0; i < MAX_OPERANDS && concat->in[i] != NO_TENSOR; i++) {
-        add_share(pass, concat->in[i], slice);
+        add_contribution(pass, concat->in[i], slice);
         slice.first_channel += channels_of(pass->graph, concat->in[i]);
     }
 }
@@ -117,13 +118,13 @@ static void node_backward(Backward *pass, const Node *node, int dy)
     case OP_CONV:
         conv_backward(pass, node, dy);
         break;
-    case OP_NORM: {
-        Node gradient = gradient_node(node, OP_NORM_GRAD, dy);
+    case OP_BATCH_NORM: {
+        Node gradient = gradient_node(node, OP_BATCH_NORM_GRAD, dy);
         gradient.in[1] = node->out[1];
-        add_shares(pass, gradient, 1);
+        add_contributions(pass, gradient, 1);
         break;
     }
-    case OP_MAP:
+    case OP_ELEMENTWISE:
         if (pass->needed[node->in[0]])
             contribute(pass, node->in[0], through_epilogue(pass, node, node->in[0], dy));
         break;
@@ -131,23 +132,24 @@ static void node_backward(Backward *pass, const Node *node, int dy)
         concat_backward(pass, node, dy);
         break;
     case OP_POOL:
-    case OP_SPREAD: {
-        Node transpose = gradient_node(node, node->op == OP_POOL ? OP_SPREAD : OP_POOL, NO_TENSOR);
+    case OP_UPSAMPLE: {
+        Node transpose =
+            gradient_node(node, node->op == OP_POOL ? OP_UPSAMPLE : OP_POOL, NO_TENSOR);
         transpose.in[0] = dy;
-        add_share(pass, node->in[0], transpose);
+        add_contribution(pass, node->in[0], transpose);
         break;
     }
     case OP_MAX_POOL:
-        add_shares(pass, gradient_node(node, OP_MAX_POOL_GRAD, dy), 1);
+        add_contributions(pass, gradient_node(node, OP_MAX_POOL_GRAD, dy), 1);
         break;
     case OP_ATTENTION:
-        add_shares(pass, gradient_node(node, OP_ATTENTION_GRAD, dy), 3);
+        add_contributions(pass, gradient_node(node, OP_ATTENTION_GRAD, dy), 3);
         break;
     case OP_CONTEXT:
-        add_shares(pass, gradient_node(node, OP_CONTEXT_GRAD, dy), 2);
+        add_contributions(pass, gradient_node(node, OP_CONTEXT_GRAD, dy), 2);
         break;
     case OP_GATE:
-        add_shares(pass, gradient_node(node, OP_GATE_GRAD, dy), 4);
+        add_contributions(pass, gradient_node(node, OP_GATE_GRAD, dy), 4);
         break;
     default:
         g_assert_not_reached();

@@ -48,7 +48,7 @@ GArray *graph_remove_norms(Graph *graph)
     // node leaves the indices of those still to come as they were.
     for (int n = graph_node_count(graph) - 1; n >= 0; n--) {
         const Node norm = *graph_node(graph, n);
-        if (norm.op != OP_NORM)
+        if (norm.op != OP_BATCH_NORM)
             continue;
         g_array_remove_index(graph->nodes, n);
         const int x = norm.in[0], y = norm.out[0];

@@ -1,16 +1,16 @@
-// The fusion pass: an OP_MAP becomes the epilogue of the node that feeds it.
+// The fusion pass: an OP_ELEMENTWISE becomes the epilogue of the node that feeds it.
 #include "model/graph/passes.h"
 #include "model/graph/uses.h"
 
 static bool takes_any_epilogue(Op op)
 {
-    return op == OP_CONV || op == OP_NORM || op == OP_MAP;
+    return op == OP_CONV || op == OP_BATCH_NORM || op == OP_ELEMENTWISE;
 }
 
 static bool takes_addend(Op op)
 {
-    return op == OP_CONV_DATA_GRAD || op == OP_NORM_GRAD || op == OP_SLICE || op == OP_POOL ||
-           op == OP_SPREAD;
+    return op == OP_CONV_DATA_GRAD || op == OP_BATCH_NORM_GRAD || op == OP_SLICE || op == OP_POOL ||
+           op == OP_UPSAMPLE;
 }
 
 // An epilogue runs as activation, drop, addend, and has each at most once.
@@ -27,7 +27,7 @@ static bool can_follow(const Node *first, const Node *map)
 // A convolution keeps only its final output, which gives away ReLU's slope and no other.
 static bool is_differentiable(const Node *node)
 {
-    if (node->op == OP_NORM)
+    if (node->op == OP_BATCH_NORM)
         return node->in[IN_DROP] == NO_TENSOR;
     if (node->op != OP_CONV || node->activation == ACTIVATION_NONE)
         return true;
@@ -52,14 +52,14 @@ void graph_fuse(Graph *graph, AcceptsFusion accepts, bool keep_differentiable)
     g_autofree bool *merged = g_new0(bool, graph->nodes->len);
     for (int n = 0; n < graph_node_count(graph); n++) {
         Node *map = graph_node(graph, n);
-        if (map->op != OP_MAP || !tensor_is_private(graph, uses, map->in[0]))
+        if (map->op != OP_ELEMENTWISE || !tensor_is_private(graph, uses, map->in[0]))
             continue;
         const int writer = uses[map->in[0]].writer;
         if (!can_follow(graph_node(graph, writer), map))
             continue;
         const Node fused = merge(*graph_node(graph, writer), map);
         if ((keep_differentiable && !is_differentiable(&fused)) ||
-            (fused.op != OP_MAP && !accepts(graph, &fused)))
+            (fused.op != OP_ELEMENTWISE && !accepts(graph, &fused)))
             continue;
         // It takes the later place, where the addend is sure to exist.
         *map = fused;

@@ -16,12 +16,12 @@ const char *op_name(Op op)
     static const char *const names[OP_COUNT] = {
         [OP_PATCHES] = "patches",
         [OP_CONV] = "conv",
-        [OP_NORM] = "norm",
-        [OP_MAP] = "map",
+        [OP_BATCH_NORM] = "norm",
+        [OP_ELEMENTWISE] = "map",
         [OP_CONCAT] = "concat",
         [OP_SLICE] = "slice",
         [OP_POOL] = "pool",
-        [OP_SPREAD] = "spread",
+        [OP_UPSAMPLE] = "spread",
         [OP_MAX_POOL] = "max pool",
         [OP_ATTENTION] = "attention",
         [OP_CONTEXT] = "context",
@@ -32,8 +32,8 @@ const char *op_name(Op op)
         [OP_CONVERT] = "convert",
         [OP_CONV_DATA_GRAD] = "conv data gradient",
         [OP_CONV_WEIGHT_GRAD] = "conv weight gradient",
-        [OP_NORM_GRAD] = "norm gradient",
-        [OP_MAP_GRAD] = "map gradient",
+        [OP_BATCH_NORM_GRAD] = "norm gradient",
+        [OP_ELEMENTWISE_GRAD] = "map gradient",
         [OP_MAX_POOL_GRAD] = "max pool gradient",
         [OP_ATTENTION_GRAD] = "attention gradient",
         [OP_CONTEXT_GRAD] = "context gradient",
@@ -55,7 +55,7 @@ Graph *graph_new(TensorType activation_type, bool training)
         .params = g_array_new(FALSE, FALSE, sizeof(Param)),
         .nodes = g_array_new(FALSE, FALSE, sizeof(Node)),
         .drop_rates = g_array_new(FALSE, FALSE, sizeof(float)),
-        .levels = g_array_new(FALSE, TRUE, sizeof(Levels)),
+        .quantisations = g_array_new(FALSE, TRUE, sizeof(Quantisation)),
         .activation_type = activation_type,
         .training = training,
         .drop = NO_TENSOR,
@@ -72,7 +72,7 @@ void graph_free(Graph *graph)
     g_array_unref(graph->params);
     g_array_unref(graph->nodes);
     g_array_unref(graph->drop_rates);
-    g_array_unref(graph->levels);
+    g_array_unref(graph->quantisations);
     g_free(graph);
 }
 
@@ -87,10 +87,10 @@ const Param *graph_find_param(const Graph *graph, const char *name)
 int graph_add_plain(Graph *graph, TensorType type, TensorRole role, int batch, int height,
                     int width, int channels)
 {
-    const Tensor tensor = {batch,
-                           height,
-                           width,
-                           channels,
+    const Tensor tensor = {.batch = batch,
+                           .height = height,
+                           .width = width,
+                           .channels = channels,
                            .padded = channels,
                            .type = type,
                            .role = role,

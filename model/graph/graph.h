@@ -11,11 +11,11 @@
 typedef struct {
     GArray *tensors, *params, *nodes; // of Tensor, Param and Node
     GArray *drop_rates;               // of float, by drop site
-    GArray *levels;                   // of Levels, for the channels of TYPE_Q8 tensors
+    GArray *quantisations;            // of Quantisation, for the channels of TYPE_Q8 tensors
     TensorType activation_type;
     int weight_bits; // with the sign, in convolutions of TYPE_Q8; 0 if there are none
     bool training;
-    bool one_thread;    // its plan is to keep to the thread that runs it: see Backend.twin()
+    bool one_thread;    // its plan is to keep to the thread that runs it: see Backend.replica()
     bool worth_tuning;  // its plan will run long enough to repay a minute's search for speed
     Head head;          // for OP_DECODE and OP_LOSS
     int drop;           // the input tensor of drop factors, or NO_TENSOR
@@ -48,9 +48,10 @@ static inline int channels_of(const Graph *graph, int tensor)
     return graph_tensor(graph, tensor)->channels;
 }
 
-static inline const Levels *graph_levels(const Graph *graph, int tensor)
+static inline const Quantisation *graph_quantisations(const Graph *graph, int tensor)
 {
-    return &g_array_index(graph->levels, Levels, graph_tensor(graph, tensor)->first_level);
+    return &g_array_index(graph->quantisations, Quantisation,
+                          graph_tensor(graph, tensor)->first_level);
 }
 
 static inline int graph_node_count(const Graph *graph)

@@ -92,10 +92,10 @@ int layer_conv(Graph *graph, int x, const char *name, ConvSpec spec)
     return graph_add_node(graph, node);
 }
 
-int layer_norm(Graph *graph, int x, const char *name, float epsilon, float momentum)
+int layer_batch_norm(Graph *graph, int x, const char *name, float epsilon, float momentum)
 {
     const int channels = channels_of(graph, x);
-    Node node = same_shape(graph, OP_NORM, x);
+    Node node = same_shape(graph, OP_BATCH_NORM, x);
     node.out[1] = graph_add_plain(graph, TYPE_F32, ROLE_INNER, 1, 1, 2, pad_channels(channels));
     node.weight = add_vector(graph, name, "weight", PARAM_GAIN, channels, 1);
     node.bias = add_vector(graph, name, "bias", PARAM_BIAS, channels, 0);
@@ -108,14 +108,14 @@ int layer_norm(Graph *graph, int x, const char *name, float epsilon, float momen
 
 int layer_activate(Graph *graph, int x, Activation activation)
 {
-    Node node = same_shape(graph, OP_MAP, x);
+    Node node = same_shape(graph, OP_ELEMENTWISE, x);
     node.activation = activation;
     return graph_add_node(graph, node);
 }
 
 int layer_residual(Graph *graph, int trunk, int branch, float drop_rate)
 {
-    Node node = same_shape(graph, OP_MAP, branch);
+    Node node = same_shape(graph, OP_ELEMENTWISE, branch);
     node.in[IN_ADDEND] = trunk;
     if (graph->training && drop_rate > 0) {
         if (graph->drop == NO_TENSOR)
@@ -169,7 +169,8 @@ int layer_average_runs(Graph *graph, int x, int length)
 int layer_upsample(Graph *graph, int x, int factor)
 {
     const Tensor in = *graph_tensor(graph, x);
-    Node node = reshaping(graph, OP_SPREAD, x, in.height * factor, in.width * factor, in.channels);
+    Node node =
+        reshaping(graph, OP_UPSAMPLE, x, in.height * factor, in.width * factor, in.channels);
     node.window_height = node.window_width = factor;
     return graph_add_node(graph, node);
 }

@@ -17,7 +17,7 @@ int layer_photos(Graph *graph, int batch, int height, int width);
 
 // `x` may be the photos.
 int layer_conv(Graph *graph, int x, const char *name, ConvSpec spec);
-int layer_norm(Graph *graph, int x, const char *name, float epsilon, float momentum);
+int layer_batch_norm(Graph *graph, int x, const char *name, float epsilon, float momentum);
 int layer_activate(Graph *graph, int x, Activation activation);
 
 // trunk + branch. In training, each photo loses the branch with probability `drop_rate`.

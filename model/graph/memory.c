@@ -43,8 +43,8 @@ static bool may_overwrite(const Node *node, int slot)
     for (int other = 0; other < NODE_INPUTS; other++)
         if (other != slot && node->in[other] == node->in[slot])
             return false;
-    return slot == IN_ADDEND || (slot == 0 && node->op == OP_MAP) ||
-           (slot == IN_DY && (node->op == OP_NORM_GRAD || node->op == OP_MAP_GRAD));
+    return slot == IN_ADDEND || (slot == 0 && node->op == OP_ELEMENTWISE) ||
+           (slot == IN_DY && (node->op == OP_BATCH_NORM_GRAD || node->op == OP_ELEMENTWISE_GRAD));
 }
 
 // Hands out[0] the memory of an input that this node is the last to read, if node.h allows it.

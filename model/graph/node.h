@@ -15,9 +15,9 @@ typedef enum {
     // out[1] is f32 [1, 1, 2, C]: the mean, then 1 / sqrt(variance + epsilon). The parameters
     // `mean` and `variance` move towards the batch's (unbiased) by `momentum`.
     // Only training graphs have it: it folds away for detection.
-    OP_NORM,
+    OP_BATCH_NORM,
     // y = x: a node that is only its epilogue.
-    OP_MAP,
+    OP_ELEMENTWISE,
     // y = the channels of in[0], then in[1], up to in[3]. None of them is padded.
     OP_CONCAT,
     // y = x's channels from `first_channel` on, as many as y has.
@@ -27,7 +27,7 @@ typedef enum {
     OP_POOL,
     // OP_POOL's transpose: each pixel of x, times `scale`, fills a window of y, whose pixels are
     // read as a picture of (x.height * window_height) by (x.width * window_width).
-    OP_SPREAD,
+    OP_UPSAMPLE,
     // y = the largest x in the `kernel`-sized window around each pixel, inside the picture.
     OP_MAX_POOL,
     // y = softmax(q k' / sqrt(32)) v for each photo and each head of 32 channels, with pixels as
@@ -59,10 +59,10 @@ typedef enum {
     OP_CONV_DATA_GRAD,   // no operands
     OP_CONV_WEIGHT_GRAD, // no outputs; the weight's gradient only
     // Through the activation, whose input it recomputes, and the norm. in[1] is the forward out[1].
-    OP_NORM_GRAD,
+    OP_BATCH_NORM_GRAD,
     // out[0] = dy * drop * activation'(x), and the sum of that over pixels goes to the gradient of
     // `bias`, if set. x is absent with no activation, and out[0] where it would equal dy.
-    OP_MAP_GRAD,
+    OP_ELEMENTWISE_GRAD,
     OP_MAX_POOL_GRAD, // to the first largest x, in row order
     OP_ATTENTION_GRAD,
     OP_CONTEXT_GRAD,
@@ -73,7 +73,7 @@ typedef enum {
 typedef enum { ACTIVATION_NONE, ACTIVATION_RELU, ACTIVATION_SILU } Activation;
 
 // Bytes. OP_PATCHES may write TYPE_Q8, whose levels then make it the photo's own bytes. OP_CONCAT,
-// OP_POOL, OP_SPREAD and OP_MAX_POOL may read and write it, each channel keeping its levels.
+// OP_POOL, OP_UPSAMPLE and OP_MAX_POOL may read and write it, each channel keeping its levels.
 //
 // An OP_CONV whose x is TYPE_Q8 rounds its weights: each, times its input's step, to a multiple of
 // a unit that makes its row's largest fill the graph's `weight_bits`. Its y may be TYPE_Q8 too, and
@@ -91,12 +91,12 @@ enum {
     NODE_OUTPUTS = 4,
 };
 
-// The epilogue: out[0] = drop * activation(y) + addend, each part where present. OP_MAP may have
-// all of it. Other nodes have only what the back end accepted from the fusion pass, and in a
+// The epilogue: out[0] = drop * activation(y) + addend, each part where present. OP_ELEMENTWISE may
+// have all of it. Other nodes have only what the back end accepted from the fusion pass, and in a
 // gradient node only the addend is epilogue.
 //
-// out[0] may share its memory with the addend, with OP_MAP's x, and with the dy of OP_NORM_GRAD
-// and OP_MAP_GRAD. Nothing else overlaps.
+// out[0] may share its memory with the addend, with OP_ELEMENTWISE's x, and with the dy of
+// OP_BATCH_NORM_GRAD and OP_ELEMENTWISE_GRAD. Nothing else overlaps.
 typedef struct {
     Op op;
     int in[NODE_INPUTS], out[NODE_OUTPUTS]; // tensors, or NO_TENSOR

@@ -18,8 +18,8 @@ GArray *graph_remove_norms(Graph *graph);
 // layer_loss() does. A detection graph must have had its norms folded.
 void graph_prepare(Graph *graph, AcceptsFusion accepts);
 
-// Merges OP_MAP nodes into the nodes before them. With `keep_differentiable`, only where the
-// gradient does not need the value that would vanish.
+// Merges OP_ELEMENTWISE nodes into the nodes before them. With `keep_differentiable`, only where
+// the gradient does not need the value that would vanish.
 void graph_fuse(Graph *graph, AcceptsFusion accepts, bool keep_differentiable);
 
 // Appends the backward nodes, starting from the tensors whose `gradient` is set. Parameters get

@@ -5,8 +5,8 @@
 #include "model/maths/pixel.h"
 
 // A channel that was quiet in the photos measured may speak up in others, so each gets at least
-// this share of its tensor's widest range.
-#define QUIET_CHANNEL_SHARE (1.0F / 16)
+// this fraction of its tensor's widest range.
+#define QUIET_CHANNEL_FRACTION (1.0F / 16)
 #define NARROWEST_RANGE 1e-6F
 
 // By parameter, where its convolution's ranges start; after the last, how many there are.
@@ -87,7 +87,7 @@ void ranges_widen(ChannelRange *ranges, const Graph *graph, const Node *watcher,
 // they are.
 static bool keeps_levels(const Node *node)
 {
-    const bool averages = (node->op == OP_POOL || node->op == OP_SPREAD);
+    const bool averages = (node->op == OP_POOL || node->op == OP_UPSAMPLE);
     return !node_has_epilogue(node) &&
            (averages || node->op == OP_MAX_POOL || node->op == OP_CONCAT);
 }
@@ -182,7 +182,7 @@ static void cover_measured(const Graph *graph, ChannelRange **ranges, int tensor
     for (int c = 0; c < channels_of(graph, tensor); c++) {
         cover(&ranges[tensor][c], measured[c]);
         cover(&ranges[tensor][c],
-              (ChannelRange){0, measured[c].low + widest * QUIET_CHANNEL_SHARE});
+              (ChannelRange){0, measured[c].low + widest * QUIET_CHANNEL_FRACTION});
     }
 }
 
@@ -220,28 +220,29 @@ static bool reconcile(const Graph *graph, ChannelRange **ranges, const Node *nod
 }
 
 // Patches keep the photo's own bytes.
-static Levels pixel_levels(int colour)
+static Quantisation pixel_levels(int colour)
 {
     const float black = pixel_input((unsigned char[]){0, 0, 0, 0}, colour);
     const float white = pixel_input((unsigned char[]){255, 255, 255, 255}, colour);
-    return (Levels){(white - black) / UINT8_MAX, UINT8_MAX * black / (black - white)};
+    return (Quantisation){(white - black) / UINT8_MAX, UINT8_MAX * black / (black - white)};
 }
 
-static Levels levels_over(ChannelRange range)
+static Quantisation quantisation_over(ChannelRange range)
 {
     const float width = MAX(range.high - range.low, NARROWEST_RANGE);
-    return (Levels){width / UINT8_MAX, rintf(UINT8_MAX * (-range.low / width))};
+    return (Quantisation){width / UINT8_MAX, rintf(UINT8_MAX * (-range.low / width))};
 }
 
 static void set_levels(Graph *graph, const Node *writer, const ChannelRange *ranges)
 {
     Tensor *y = graph_tensor(graph, writer->out[0]);
-    y->first_level = (int)graph->levels->len;
-    g_array_set_size(graph->levels, graph->levels->len + y->padded);
-    Levels *levels = &g_array_index(graph->levels, Levels, y->first_level);
+    y->first_level = (int)graph->quantisations->len;
+    g_array_set_size(graph->quantisations, graph->quantisations->len + y->padded);
+    Quantisation *quantisations =
+        &g_array_index(graph->quantisations, Quantisation, y->first_level);
     for (int c = 0; c < y->channels; c++)
-        levels[c] =
-            writer->op == OP_PATCHES ? pixel_levels(c % INPUT_COLOURS) : levels_over(ranges[c]);
+        quantisations[c] = writer->op == OP_PATCHES ? pixel_levels(c % INPUT_COLOURS)
+                                                    : quantisation_over(ranges[c]);
 }
 
 static void choose_levels(Graph *graph, const ChannelRange *measured)

@@ -5,14 +5,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// TYPE_U8 is a photo's bytes, and TYPE_Q8 an activation in int8: bytes with Levels.
+// TYPE_U8 is a photo's bytes, and TYPE_Q8 an activation in int8: bytes with Quantisation.
 typedef enum { TYPE_F32, TYPE_BF16, TYPE_F16, TYPE_U8, TYPE_Q8 } TensorType;
 
 // In one channel of TYPE_Q8, a byte means step * (byte - zero), and a value is stored as the
 // nearest byte. A padding channel may hold any byte, since its step is 0.
 typedef struct {
     float step, zero;
-} Levels;
+} Quantisation;
 
 typedef enum {
     ROLE_INNER,  // its memory is reused once its last reader has run
@@ -34,7 +34,7 @@ typedef struct {
     TensorRole role;
     bool wants_gradient; // graph_prepare() then makes `gradient` an output
     int gradient;        // the tensor that holds the loss's gradient at this one, or NO_TENSOR
-    int first_level;     // of TYPE_Q8: its place in the graph's `levels`
+    int first_level;     // of TYPE_Q8: its place in the graph's `quantisations`
     size_t offset;       // bytes into the arena, once planned
 } Tensor;
 

@@ -5,10 +5,11 @@
 #include <omp.h>
 #include <string.h>
 
-// Doubt about each cell, summed, would draw every share toward the middle. This firms the cells up.
-static inline float firm(float share)
+// Doubt about each cell, summed, would draw every fraction toward the middle. This firms the cells
+// up.
+static inline float firm(float fraction)
 {
-    return share * sqrtf(share);
+    return fraction * sqrtf(fraction);
 }
 
 struct LeafEstimator {
@@ -137,7 +138,7 @@ bool leaf_estimator_map(LeafEstimator *estimator, const Crop *crop, FruitMap *ma
     return true;
 }
 
-double fruit_map_share(const FruitMap *map, Seen seen)
+double fruit_map_fraction(const FruitMap *map, Seen seen)
 {
     double part = 0, whole = 1e-20;
     for (int cell = 0; cell < MAP_CELLS; cell++) {

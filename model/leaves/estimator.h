@@ -26,5 +26,5 @@ typedef struct {
 
 bool leaf_estimator_map(LeafEstimator *estimator, const Crop *crop, FruitMap *map, Error *error);
 
-// The share, of as much of the fruit as lies in the photo, at which `seen` is what is seen.
-double fruit_map_share(const FruitMap *map, Seen seen);
+// The fraction, of as much of the fruit as lies in the photo, at which `seen` is what is seen.
+double fruit_map_fraction(const FruitMap *map, Seen seen);

@@ -10,8 +10,9 @@ static const Init small_weights = {INIT_NORMAL, 0.05F};
 static int conv_norm(Graph *graph, int x, const char *name, int out, int kernel, int stride)
 {
     g_autofree char *norm = g_strconcat(name, ".norm", NULL);
-    const ConvSpec spec = {out, kernel, stride, .weight_init = small_weights};
-    return layer_norm(graph, layer_conv(graph, x, name, spec), norm, 1e-5F, 0.03F);
+    const ConvSpec spec = {
+        .out = out, .kernel = kernel, .stride = stride, .weight_init = small_weights};
+    return layer_batch_norm(graph, layer_conv(graph, x, name, spec), norm, 1e-5F, 0.03F);
 }
 
 static int relu(Graph *graph, int x)

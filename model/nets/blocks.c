@@ -16,7 +16,7 @@ int cbs(Graph *graph, int x, const char *name, int channels, int kernel, int str
 {
     x = plain_conv(graph, x, UNDER(name, "conv"),
                    (ConvSpec){channels, .kernel = kernel, .stride = stride});
-    x = layer_norm(graph, x, UNDER(name, "norm"), 1e-3F, 0.03F);
+    x = layer_batch_norm(graph, x, UNDER(name, "norm"), 1e-3F, 0.03F);
     return layer_activate(graph, x, ACTIVATION_SILU);
 }
 

@@ -4,8 +4,8 @@
 
 enum { GROUP_CHANNELS = 32, TRANSFORMER_EXPANSION = 2 };
 
-// The share of an NTB's channels that goes through attention.
-#define ATTENTION_SHARE 0.75F
+// The fraction of an NTB's channels that goes through attention.
+#define ATTENTION_FRACTION 0.75F
 
 static int conv(Graph *graph, int x, const char *name, ConvSpec spec)
 {
@@ -20,7 +20,7 @@ static int linear(Graph *graph, int x, const char *name)
 
 static int norm(Graph *graph, int x, const char *name)
 {
-    return layer_norm(graph, x, name, 1e-5F, 0.1F);
+    return layer_batch_norm(graph, x, name, 1e-5F, 0.1F);
 }
 
 static int conv_norm(Graph *graph, int x, const char *name, ConvSpec spec)
@@ -80,12 +80,12 @@ static int ntb(Graph *graph, int x, const char *name, const Stage *stage, float 
 {
     int normal = norm(graph, x, UNDER(name, "norm1"));
     const int attended = e_mhsa(graph, normal, UNDER(name, "e_mhsa"), stage->key_pool);
-    const int global = layer_residual(graph, x, attended, drop * ATTENTION_SHARE);
+    const int global = layer_residual(graph, x, attended, drop * ATTENTION_FRACTION);
 
     const int rest = stage->transformer_channels - channels_of(graph, global);
     int local = patch_embed(graph, global, UNDER(name, "projection"), rest, false);
     local = layer_residual(graph, local, mhca(graph, local, UNDER(name, "mhca")),
-                           drop * (1 - ATTENTION_SHARE));
+                           drop * (1 - ATTENTION_FRACTION));
 
     x = layer_concat(graph, (int[]){global, local}, 2);
     normal = norm(graph, x, UNDER(name, "norm2"));
@@ -117,9 +117,9 @@ void nextvit(Graph *graph, const Architecture *architecture, int photos, int fea
             const Name block = name_of("stages.%d.blocks.%d", s, i);
             const float drop = architecture->drop_rate * (float)done / (float)(depth - 1);
             const bool transformer = i % stage_period(stage) == stage->convolution_blocks;
-            const int channels = transformer
-                                     ? (int)((float)stage->transformer_channels * ATTENTION_SHARE)
-                                     : stage->convolution_channels;
+            const int channels =
+                transformer ? (int)((float)stage->transformer_channels * ATTENTION_FRACTION)
+                            : stage->convolution_channels;
             x = patch_embed(graph, x, UNDER(block.text, "patch_embed"), channels, s > 0 && i == 0);
             x = transformer ? ntb(graph, x, block.text, stage, drop)
                             : ncb(graph, x, block.text, architecture->expansion, drop);

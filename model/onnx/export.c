@@ -23,13 +23,13 @@ static void add_detector(Onnx *onnx, const Model *model, OnnxOptions options)
 
 static void add_raw_network(Onnx *onnx, const Model *model, OnnxOptions options)
 {
-    int guesses = 0;
+    int candidates = 0;
     for (int level = 0; level < HEAD_LEVELS; level++)
-        guesses += head_cell_boxes(model->architecture.anchor_free) *
-                   (options.height / head_stride(level)) * (options.width / head_stride(level));
+        candidates += head_cell_boxes(model->architecture.anchor_free) *
+                      (options.height / head_stride(level)) * (options.width / head_stride(level));
     g_autofree char *in = g_strdup_printf("batch,3,%d,%d", options.height, options.width);
     g_autofree char *out =
-        g_strdup_printf("batch,%d,%d", guesses, DECODED_SCORES + model->spec.head.classes);
+        g_strdup_printf("batch,%d,%d", candidates, DECODED_SCORES + model->spec.head.classes);
     const char *images = onnx_input(onnx, "images", ONNX_FLOAT, in,
                                     "Red, green and blue from 0 to 1, padded with 114 / 255");
     onnx_output(onnx, onnx_add_network(onnx, model, images, 1), "guesses", ONNX_FLOAT, out,

@@ -217,14 +217,14 @@ static const char *operation(Export *export, const Node *node)
         return x;
     case OP_CONV:
         return convolution(export, node, x);
-    case OP_MAP:
+    case OP_ELEMENTWISE:
         return x;
     case OP_CONCAT:
         return op_concat(onnx, 1, x, operand(export, node, 1), operand(export, node, 2),
                          operand(export, node, 3));
     case OP_POOL:
         return pool(export, node, x);
-    case OP_SPREAD:
+    case OP_UPSAMPLE:
         return upsample(onnx, node, x);
     case OP_MAX_POOL:
         x = onnx_node(onnx, "MaxPool", x);

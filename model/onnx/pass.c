@@ -115,7 +115,8 @@ static const char *same_fruit(Onnx *onnx, const char *rows, const char *columns)
                    ONNX_FLOAT);
 }
 
-// As in suppress(), each guess joins the first kept box that it matches, and votes by its score.
+// As in suppress(), each candidate joins the first kept box that it matches, and votes by its
+// score.
 static const char *vote(Onnx *onnx, const char *kept, const char *candidates, const char *scores)
 {
     const char *same = same_fruit(onnx, kept, candidates);

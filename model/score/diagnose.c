@@ -32,15 +32,15 @@ static Finding explain_false_alarm(const Sample *sample, const Detection *detect
             mistaken = i;
         }
     }
-    Finding finding = {detection->box, FATE_WRONG_CLASS, -1, detection->class_index,
+    Finding finding = {detection->box, MATCH_WRONG_CLASS, -1, detection->class_index,
                        detection->score};
     if (mistaken >= 0) {
         unclaimed[mistaken] = false;
         finding.labelled_as = sample->truths[mistaken].class_index;
     } else if (own >= FITS) {
-        finding.fate = FATE_DUPLICATE;
+        finding.type = MATCH_DUPLICATE;
     } else if (other < FITS) {
-        finding.fate = fmax(own, other) >= NEAR ? FATE_BADLY_PLACED : FATE_BACKGROUND;
+        finding.type = fmax(own, other) >= NEAR ? MATCH_BADLY_PLACED : MATCH_BACKGROUND;
     }
     return finding;
 }
@@ -62,16 +62,16 @@ GArray *diagnose_photo(const Sample *sample, Detections found, int class_count, 
     GArray *findings = g_array_new(FALSE, FALSE, sizeof(Finding));
     for (int i = 0; i < shown.count; i++) {
         const Detection *one = &shown.items[i];
-        Finding finding = {one->box, FATE_FOUND, one->class_index, one->class_index, one->score};
+        Finding finding = {one->box, MATCH_FOUND, one->class_index, one->class_index, one->score};
         if (!(matches->verdicts[i].counted & 1))
-            finding = (Finding){one->box, FATE_IGNORED, -1, -1, one->score};
+            finding = (Finding){one->box, MATCH_IGNORED, -1, -1, one->score};
         else if (!(matches->verdicts[i].hit & 1))
             finding = explain_false_alarm(sample, one, unclaimed);
         g_array_append_val(findings, finding);
     }
     for (int i = 0; i < sample->truth_count; i++) {
         const Truth *truth = &sample->truths[i];
-        const Finding finding = {truth->box, truth->difficult ? FATE_IGNORED : FATE_MISSED,
+        const Finding finding = {truth->box, truth->difficult ? MATCH_IGNORED : MATCH_MISSED,
                                  unclaimed[i] ? truth->class_index : -1, -1, NAN};
         if (truth->difficult || !matches_found(matches, 0, i, threshold))
             g_array_append_val(findings, finding);

@@ -4,19 +4,19 @@
 #include "model/score/score.h"
 
 typedef enum {
-    FATE_FOUND,
-    FATE_MISSED,       // of a fruit
-    FATE_DUPLICATE,    // it fits a fruit that a better detection took
-    FATE_BADLY_PLACED, // its IoU with the nearest fruit is from 0.1 to under 0.5
-    FATE_WRONG_CLASS,  // it fits a fruit of another class
-    FATE_BACKGROUND,   // no fruit is near
-    FATE_IGNORED,      // a difficult box, or a detection that one excuses
-    FATE_COUNT
-} Fate;
+    MATCH_FOUND,
+    MATCH_MISSED,       // of a fruit
+    MATCH_DUPLICATE,    // it fits a fruit that a better detection took
+    MATCH_BADLY_PLACED, // its IoU with the nearest fruit is from 0.1 to under 0.5
+    MATCH_WRONG_CLASS,  // it fits a fruit of another class
+    MATCH_BACKGROUND,   // no fruit is near
+    MATCH_IGNORED,      // a difficult box, or a detection that one excuses
+    MATCH_COUNT
+} MatchType;
 
 typedef struct {
     Box box;
-    Fate fate;
+    MatchType type;
     // A confusion matrix's row and column. -1 is nothing; a fruit that a detection accounts for
     // has -1 in both.
     int labelled_as, detected_as;

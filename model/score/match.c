@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     uint32_t place;
     int item;
-} Standing;
+} GroupScores;
 
 bool box_has_size(Box box, FruitSize size)
 {
@@ -123,7 +123,8 @@ static Cases take_best(const Candidate *candidates, int count, Claim *claims, Ca
 }
 
 // Writes a verdict for each detection.
-static void match_photo(Matches *matches, int photo, Detections found, const Standing *best_first)
+static void match_photo(Matches *matches, int photo, Detections found,
+                        const GroupScores *best_first)
 {
     const Sample *sample = &matches->samples[photo];
     const bool coco = matches->protocol == PROTOCOL_COCO;
@@ -250,14 +251,15 @@ Matches *matches_by(Protocol protocol, const Sample *samples, const Detections *
         next[i + 1] = next[i] + found[i].count;
     const size_t total = matches->verdict_count = next[count];
     Rank *ranks = ranked(found, count, total);
-    g_autofree Standing *standings = g_new(Standing, total + 1);
+    g_autofree GroupScores *group_scores = g_new(GroupScores, total + 1);
     for (size_t place = 0; place < total; place++)
-        standings[next[ranks[place].photo]++] = (Standing){(uint32_t)place, ranks[place].item};
+        group_scores[next[ranks[place].photo]++] =
+            (GroupScores){(uint32_t)place, ranks[place].item};
     g_free(ranks);
     matches->verdicts = g_new(Verdict, total);
 #pragma omp parallel for schedule(dynamic, 16) if (count > 1)
     for (int i = 0; i < count; i++)
-        match_photo(matches, i, found[i], standings + next[i] - found[i].count);
+        match_photo(matches, i, found[i], group_scores + next[i] - found[i].count);
     matches_index_classes(matches);
     return matches;
 }
@@ -279,25 +281,25 @@ GPtrArray *matches_divide(const Matches *matches, Slice slice, const int *part_o
     g_autofree struct {
         GArray *samples;
         size_t verdict_count;
-    } *shares = g_malloc0_n(part_count, sizeof *shares);
+    } *fractions = g_malloc0_n(part_count, sizeof *fractions);
     g_autofree int *new_number = g_new(int, matches->photo_count);
     for (int i = 0; i < part_count; i++)
-        shares[i].samples = g_array_new(FALSE, FALSE, sizeof(Sample));
+        fractions[i].samples = g_array_new(FALSE, FALSE, sizeof(Sample));
     for (int photo = 0; photo < matches->photo_count; photo++) {
-        GArray *samples = shares[part_of_photo[photo]].samples;
+        GArray *samples = fractions[part_of_photo[photo]].samples;
         new_number[photo] = (int)g_array_append_val(samples, matches->samples[photo])->len - 1;
     }
     const Ranking ranking = matches_ranking(matches, slice);
     for (size_t i = 0; i < ranking.count; i++)
-        shares[part_of_photo[ranking_at(ranking, i)->photo]].verdict_count++;
+        fractions[part_of_photo[ranking_at(ranking, i)->photo]].verdict_count++;
 
     GPtrArray *parts = g_ptr_array_new_with_free_func((GDestroyNotify)matches_free);
     for (int i = 0; i < part_count; i++) {
-        g_autoptr(GArray) samples = shares[i].samples;
+        g_autoptr(GArray) samples = fractions[i].samples;
         Matches *part = matches_for(matches->protocol, (Sample *)samples->data, (int)samples->len,
                                     matches->class_count);
         part->cap = matches->cap;
-        part->verdicts = g_new(Verdict, shares[i].verdict_count);
+        part->verdicts = g_new(Verdict, fractions[i].verdict_count);
         g_ptr_array_add(parts, part);
     }
     for (int photo = 0; photo < matches->photo_count; photo++) {

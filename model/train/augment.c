@@ -7,7 +7,7 @@
 #include <string.h>
 
 // A box that the picture's edge or a seam cuts is still a target if this much of it remains.
-#define MIN_AREA_SHARE 0.1
+#define MIN_AREA_FRACTION 0.1
 enum { MIN_SIDE = 2, MAX_ASPECT = 100 };
 
 typedef struct {
@@ -28,7 +28,7 @@ static void add_truths(Layer *layer, const Sample *sample, Box from, Box to)
         const Box box = box_clip(whole, to);
         const double width = box_width(box), height = box_height(box);
         if (width <= MIN_SIDE || height <= MIN_SIDE || width >= MAX_ASPECT * height ||
-            height >= MAX_ASPECT * width || box_area(box) <= MIN_AREA_SHARE * box_area(whole))
+            height >= MAX_ASPECT * width || box_area(box) <= MIN_AREA_FRACTION * box_area(whole))
             continue;
         if (layer->truth_count == layer->picture->truth_rows)
             return;
@@ -119,7 +119,7 @@ bool augment(const PhotoCache *photos, int index, const Augmentation *settings, 
     memset(picture->canvas.pixels, BLANK_GREY, image_bytes(side, side));
     Layer layer = {picture, .zoom = random_gain(random, settings->scale)};
     layer.zoom *= random_octaves(random, settings->octaves);
-    // The photos lie on a sheet twice the canvas's side, whose middle lands here.
+    // The photos lie on a mosaic twice the canvas's side, whose middle lands here.
     double x = side * (0.5 + random_uniform(random, -settings->shift, settings->shift));
     double y = side * (0.5 + random_uniform(random, -settings->shift, settings->shift));
     const double reach = layer.zoom * side;

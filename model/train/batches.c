@@ -83,12 +83,16 @@ bool batches_stage(Batches *batches, const Session *session, int64_t first, bool
     const Network *net = &session->net;
     Plan *plan = session->plan;
     const Backend *backend = plan->weights->device->backend;
-    Filling filling = {batches, net, first, .mosaic = mosaic};
-    if (!(filling.pixels = backend->stage(plan, net->photos, error)) ||
-        !(filling.truths = backend->stage(plan, net->truths, error)) ||
-        (net->graph->drop != NO_TENSOR &&
-         !(filling.drop = backend->stage(plan, net->graph->drop, error))))
+    Filling filling = {.batches = batches, .net = net, .first = first, .mosaic = mosaic};
+    filling.pixels = backend->stage(plan, net->photos, error);
+    filling.truths = filling.pixels ? backend->stage(plan, net->truths, error) : NULL;
+    if (!filling.truths)
         return false;
+    if (net->graph->drop != NO_TENSOR) {
+        filling.drop = backend->stage(plan, net->graph->drop, error);
+        if (!filling.drop)
+            return false;
+    }
     const int count = graph_tensor(net->graph, net->photos)->batch;
     for (int i = 0; i < count; i++)
         filling.photos[i] = photo_at(batches, first + i);

@@ -43,9 +43,9 @@ static GArray *fruit_sizes(const Sample *samples, int count, double size)
     return sizes;
 }
 
-static Anchor quantile(const GArray *sizes, double share)
+static Anchor quantile(const GArray *sizes, double fraction)
 {
-    return g_array_index(sizes, Anchor, (guint)(share * sizes->len));
+    return g_array_index(sizes, Anchor, (guint)(fraction * sizes->len));
 }
 
 // The geometric mean side of the smallest `part` of them. Unlike a quantile, it never jumps.
@@ -80,7 +80,7 @@ PhotoScale scale_for_labels(const Sample *samples, int count, int fruit_side)
 }
 
 typedef struct {
-    double covered;   // share of the fruit that some anchor fits
+    double covered;   // fraction of the fruit that some anchor fits
     double closeness; // mean of 1 / the best anchor's ratio, where it fits
 } Fit;
 

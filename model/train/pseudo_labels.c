@@ -30,8 +30,12 @@ static Truth truth_of(StoredBox box)
 static StoredBox stored(Truth truth)
 {
     const Box box = truth.box;
-    return (StoredBox){(float)box.xmin, (float)box.ymin,          (float)box.xmax,
-                       (float)box.ymax, (float)truth.class_index, (float)truth.difficult};
+    return (StoredBox){.xmin = (float)box.xmin,
+                       .ymin = (float)box.ymin,
+                       .xmax = (float)box.xmax,
+                       .ymax = (float)box.ymax,
+                       .class_index = (float)truth.class_index,
+                       .ignored = (float)truth.difficult};
 }
 
 static void keep(int index, PhotoResult *result, void *found)

@@ -11,7 +11,7 @@ static const Recipe recipes[] = {
         .muon_step = 0.4,
         .rate = 0.003,
         .fine_tuning_rate = 0.001,
-        .final_rate_share = 0.01,
+        .final_rate_fraction = 0.01,
         .momentum = 0.9,
         .weight_decay = 0.05,
         .warm_up_steps = 200,
@@ -38,7 +38,7 @@ static const Recipe recipes[] = {
         .optimiser = OPTIMISER_ADAMW,
         .muon_step = 0.4,
         .rate = 0.002,
-        .final_rate_share = 0.01,
+        .final_rate_fraction = 0.01,
         .momentum = 0.9,
         .weight_decay = 0.05,
         .warm_up_steps = 300,
@@ -68,7 +68,7 @@ static const Recipe recipes[] = {
         .update_photos = 64,
         .optimiser = OPTIMISER_NESTEROV,
         .rate = 0.01,
-        .final_rate_share = 0.01,
+        .final_rate_fraction = 0.01,
         .momentum = 0.937,
         .weight_decay = 5e-4,
         .warm_up_epochs = 3,
@@ -111,15 +111,15 @@ void recipe_set_gains(const Recipe *recipe, int side, Head *head)
     head->class_gain = (float)(recipe->class_gain * head->classes / 80);
 }
 
-static double blend(double from, double to, double share)
+static double blend(double from, double to, double fraction)
 {
-    return from + (to - from) * share;
+    return from + (to - from) * fraction;
 }
 
 int recipe_batches_per_update(const Recipe *recipe, Moment moment)
 {
     const double warm = (double)recipe->update_photos / moment.batch;
-    return (int)MAX(1, lround(blend(1, warm, moment.warmth)));
+    return (int)MAX(1, lround(blend(1, warm, moment.warm_up)));
 }
 
 GArray *recipe_matrices(const Recipe *recipe, const char *model, const Graph *params)
@@ -152,9 +152,9 @@ UpdateStep recipe_update(const Recipe *recipe, Moment moment, const GArray *matr
     const double variance_momentum = 0.99, count = (double)moment.updates + 1;
     const bool gently = moment.fine_tuning && recipe->fine_tuning_rate > 0;
     const double peak = gently ? recipe->fine_tuning_rate : recipe->rate;
-    const double rate = peak * blend(1, recipe->final_rate_share, moment.done);
+    const double rate = peak * blend(1, recipe->final_rate_fraction, moment.done);
     // Gradients are sums over photos, and SGD's decay is added to them.
-    const Moment warm = {.warmth = 1, .batch = moment.batch};
+    const Moment warm = {.warm_up = 1, .batch = moment.batch};
     const double decay_scale =
         recipe->update_photos
             ? (double)moment.batch * recipe_batches_per_update(recipe, warm) / recipe->update_photos
@@ -163,10 +163,10 @@ UpdateStep recipe_update(const Recipe *recipe, Moment moment, const GArray *matr
         .optimiser = muon ? OPTIMISER_MUON : recipe->optimiser,
         .matrices = muon ? &g_array_index(matrices, Matrix, 0) : NULL,
         .matrix_count = muon ? (int)matrices->len : 0,
-        .rate = (float)blend(0, rate, moment.warmth),
-        .bias_rate = (float)blend(recipe->warm_up_bias_rate, rate, moment.warmth),
+        .rate = (float)blend(0, rate, moment.warm_up),
+        .bias_rate = (float)blend(recipe->warm_up_bias_rate, rate, moment.warm_up),
         .weight_decay = (float)(recipe->weight_decay * decay_scale),
-        .momentum = (float)blend(recipe->warm_up_momentum, recipe->momentum, moment.warmth),
+        .momentum = (float)blend(recipe->warm_up_momentum, recipe->momentum, moment.warm_up),
         .variance_momentum = (float)variance_momentum,
         .momentum_correction = (float)(1 - pow(recipe->momentum, count)),
         .variance_correction = (float)(1 - pow(variance_momentum, count)),

@@ -7,8 +7,8 @@
 #include <stdint.h>
 
 typedef struct {
-    double mosaic_until;           // share of the run with four photos a picture; one after that
-    double scale, shift;           // the zoom is 1 +- scale; the shift +- this share of the side
+    double mosaic_until;           // fraction of the run with four photos a picture; one after that
+    double scale, shift;           // the zoom is 1 +- scale; the shift +- this fraction of the side
     double hue, saturation, value; // each is multiplied by 1 +- this
     double octaves;                // the zoom is also multiplied by 2 to the power of +- this
     double tone;                   // so are gamma and, less, contrast and each colour's gain
@@ -23,7 +23,7 @@ typedef struct {
     int update_photos; // gradients are summed over about this many photos; 0 is one batch
     Optimiser optimiser;
     double muon_step; // for model n: the root mean square of a matrix's step, in units of `rate`
-    double rate, final_rate_share, momentum, weight_decay;
+    double rate, final_rate_fraction, momentum, weight_decay;
     double fine_tuning_rate;           // for a start from trained weights; 0 is the same as `rate`
     int warm_up_epochs, warm_up_steps; // whichever is longer
     double warm_up_bias_rate, warm_up_momentum; // where they start from
@@ -43,8 +43,8 @@ void recipe_set_gains(const Recipe *recipe, int side, Head *head);
 
 // Where a run stands.
 typedef struct {
-    double done;   // share of the run
-    double warmth; // share of the warm-up
+    double done;    // fraction of the run
+    double warm_up; // fraction of the warm-up
     int64_t updates;
     int batch;
     bool fine_tuning;

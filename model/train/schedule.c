@@ -5,15 +5,15 @@
 // A checkpoint is saved this often, or less if that would take over 2% of the time.
 enum { SAVE_SECONDS = 30, SAVE_COST_DIVISOR = 50 };
 
-// A run on the clock gives at most this share of its time to each of four things: the first
+// A run on the clock gives at most this fraction of its time to each of four things: the first
 // validation, the last, all the others together, and calibration. That is under a fifth in all.
-#define CHECKING_SHARE 0.04
-// A run that its epochs end sooner has that share of its own length, or of this many seconds.
+#define CHECKING_FRACTION 0.04
+// A run that its epochs end sooner has that fraction of its own length, or of this many seconds.
 enum { SHORTEST_RUN_SECONDS = 120 };
-// The warm-up takes at most this share of a run.
-#define WARM_UP_SHARE 0.2
-// Photos are decoded ahead for at most this share of the time that is left.
-#define LOADING_TIME_SHARE 0.5
+// The warm-up takes at most this fraction of a run.
+#define WARM_UP_FRACTION 0.2
+// Photos are decoded ahead for at most this fraction of the time that is left.
+#define LOADING_TIME_FRACTION 0.5
 
 Schedule schedule_new(TrainState *state, const TrainJob *job, double start)
 {
@@ -45,12 +45,12 @@ int schedule_epochs_done(const Schedule *schedule)
 
 // The schedule runs from the first step: a slow start must not use up the warm-up. The clock runs
 // ahead by what the last validation, save and calibration will take.
-static double share_of_time(const Schedule *schedule)
+static double fraction_of_time(const Schedule *schedule)
 {
     const TrainState *state = schedule->state;
     const double allowed = 60 * state->settings.minutes - state->setup_seconds;
     const double calibration = MIN(CALIBRATION_VALIDATIONS * schedule->validation_seconds,
-                                   CHECKING_SHARE * 60 * state->settings.minutes);
+                                   CHECKING_FRACTION * 60 * state->settings.minutes);
     const double used = schedule_elapsed(schedule) - state->setup_seconds +
                         schedule->validation_seconds + calibration + schedule->save_seconds;
     return used < allowed ? used / allowed : 1;
@@ -65,13 +65,13 @@ Moment schedule_moment(const Schedule *schedule)
     if (settings->steps)
         done = MAX(done, (double)state->steps / settings->steps);
     if (settings->minutes > 0 && state->steps > 0)
-        done = MAX(done, share_of_time(schedule));
+        done = MAX(done, fraction_of_time(schedule));
     const Recipe *recipe = schedule->recipe;
     const double warm_up_steps =
         MAX(recipe->warm_up_steps,
             (double)recipe->warm_up_epochs * schedule->whole_photos / settings->batch);
-    const double warmth = MAX((double)(state->steps + 1) / warm_up_steps, done / WARM_UP_SHARE);
-    return (Moment){MIN(done, 1), MIN(warmth, 1), state->updates, settings->batch,
+    const double warm_up = MAX((double)(state->steps + 1) / warm_up_steps, done / WARM_UP_FRACTION);
+    return (Moment){MIN(done, 1), MIN(warm_up, 1), state->updates, settings->batch,
                     settings->starter || settings->weights};
 }
 
@@ -79,7 +79,7 @@ double schedule_loading_deadline(const Schedule *schedule)
 {
     const double allowed = 60 * schedule->state->settings.minutes;
     const double left = allowed - schedule_elapsed(schedule);
-    return allowed > 0 ? seconds_now() + LOADING_TIME_SHARE * left : INFINITY;
+    return allowed > 0 ? seconds_now() + LOADING_TIME_FRACTION * left : INFINITY;
 }
 
 void schedule_end_setup(const Schedule *schedule, Progress *progress)
@@ -87,7 +87,7 @@ void schedule_end_setup(const Schedule *schedule, Progress *progress)
     TrainState *state = schedule->state;
     const double allowed = 60 * state->settings.minutes;
     state->setup_seconds = schedule_elapsed(schedule);
-    if (allowed > 0 && state->setup_seconds > LOADING_TIME_SHARE * allowed)
+    if (allowed > 0 && state->setup_seconds > LOADING_TIME_FRACTION * allowed)
         progress_note(progress,
                       "Getting ready took %.0f of the %.0f seconds allowed, which leaves little "
                       "for learning; give more --minutes.",
@@ -100,7 +100,7 @@ double schedule_checking_seconds(const Schedule *schedule)
     if (allowed <= 0)
         return INFINITY;
     const double expected = schedule_elapsed(schedule) / schedule_moment(schedule).done;
-    return CHECKING_SHARE * MIN(allowed, MAX(expected, SHORTEST_RUN_SECONDS));
+    return CHECKING_FRACTION * MIN(allowed, MAX(expected, SHORTEST_RUN_SECONDS));
 }
 
 // Validations are spread evenly over the run, at most one an epoch.
@@ -114,7 +114,8 @@ bool schedule_take_validation(const Schedule *schedule, double done)
         return false;
     state->validations = passed;
     const double since = schedule_elapsed(schedule) - schedule->validated_at;
-    return state->settings.minutes <= 0 || schedule->validation_seconds <= CHECKING_SHARE * since;
+    return state->settings.minutes <= 0 ||
+           schedule->validation_seconds <= CHECKING_FRACTION * since;
 }
 
 bool schedule_wants_save(const Schedule *schedule, bool just_validated)

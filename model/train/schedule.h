@@ -31,6 +31,6 @@ void schedule_end_setup(const Schedule *schedule, Progress *progress);
 // How long one validation may take, and how long calibration; INFINITY where there is no clock.
 double schedule_checking_seconds(const Schedule *schedule);
 
-// Whether to validate now that this share of the run is done. Each turn comes up once.
+// Whether to validate now that this fraction of the run is done. Each turn comes up once.
 bool schedule_take_validation(const Schedule *schedule, double done);
 bool schedule_wants_save(const Schedule *schedule, bool just_validated);

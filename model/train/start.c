@@ -158,8 +158,14 @@ static Model *from_weights(const TrainJob *job, Error *error)
     g_autoptr(Safetensors) file = safetensors_open(path, error);
     g_autoptr(Model) parent = NULL;
     const Architecture *architecture;
-    if (!file || (is_model_file(file) && !(parent = model_read(file, path, error))) ||
-        !architecture_in(file, parent, &job->settings, &architecture, error))
+    if (!file)
+        return NULL;
+    if (is_model_file(file)) {
+        parent = model_read(file, path, error);
+        if (!parent)
+            return NULL;
+    }
+    if (!architecture_in(file, parent, &job->settings, &architecture, error))
         return NULL;
     g_autoptr(Model) model = untrained(*architecture, job);
     if (parent)
@@ -230,9 +236,13 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
     if (!train_check_settings(&job->settings, error) || !check_samples(job, error))
         return NULL;
     const Recipe *recipe = recipe_named(job->settings.recipe);
-    Model *model = job->settings.weights   ? from_weights(job, error)
-                   : job->settings.starter ? from_starter(job, error)
-                                           : from_scratch(job, recipe);
+    Model *model = NULL;
+    if (job->settings.weights)
+        model = from_weights(job, error);
+    else if (job->settings.starter)
+        model = from_starter(job, error);
+    else
+        model = from_scratch(job, recipe);
     if (!model)
         return NULL;
     g_autofree uint64_t *hashes = g_new(uint64_t, job->train_count);

@@ -52,9 +52,11 @@ static bool step(Trainer *trainer, Moment moment, Error *error)
     const bool mosaic = moment.done <= trainer->schedule.recipe->augmentation.mosaic_until;
     for (int first = 0; first < state->settings.batch; first += state->micro_batch) {
         if (!batches_stage(&trainer->batches, &trainer->session,
-                           schedule_photos_seen(&trainer->schedule) + first, mosaic, error) ||
-            (backend->send && !backend->send(trainer->session.plan, error)) ||
-            !collect_loss(trainer, error) || !backend->run(trainer->session.plan, error))
+                           schedule_photos_seen(&trainer->schedule) + first, mosaic, error))
+            return false;
+        if (backend->send && !backend->send(trainer->session.plan, error))
+            return false;
+        if (!collect_loss(trainer, error) || !backend->run(trainer->session.plan, error))
             return false;
         trainer->loss_awaited = true;
     }
@@ -171,18 +173,18 @@ static bool validate(Trainer *trainer, Error *error)
                  setup = validator_setup_seconds(&trainer->validator);
     ScoreSummary scores;
     const bool on_device = trainer->validator.trained;
-    if (!(on_device ? collect_loss : read_average)(trainer, error) ||
-        !score_on_val(trainer, &scores, error) || !saver_wait(&trainer->saver, error))
+    const bool ready = on_device ? collect_loss(trainer, error) : read_average(trainer, error);
+    if (!ready || !score_on_val(trainer, &scores, error) || !saver_wait(&trainer->saver, error))
         return false;
     trainer->model->threshold = scores.threshold;
     const double count = (double)MAX(state->loss_count, 1), *sums = state->loss_sums;
-    const TrainPoint point = {schedule_epochs_done(schedule),
-                              schedule_elapsed(schedule),
-                              sums[LOSS_BOX] / count,
-                              sums[LOSS_OBJECT] / count,
-                              sums[LOSS_CLASS] / count,
-                              scores.map50,
-                              scores.map50_95};
+    const TrainPoint point = {.epoch = schedule_epochs_done(schedule),
+                              .seconds = schedule_elapsed(schedule),
+                              .box_loss = sums[LOSS_BOX] / count,
+                              .object_loss = sums[LOSS_OBJECT] / count,
+                              .class_loss = sums[LOSS_CLASS] / count,
+                              .map50 = scores.map50,
+                              .map50_95 = scores.map50_95};
     memset(state->loss_sums, 0, sizeof state->loss_sums);
     state->loss_count = 0;
     // Among ten validations on a few photos, the best is mostly the luckiest. So the last weights

@@ -66,11 +66,13 @@ static bool open_weights(Trainer *trainer, Error *error)
     trainer->matrices =
         recipe_matrices(recipe_named(state->settings.recipe), model->architecture.name, params);
     trainer->weights = backend->weights_new(trainer->device, &params->layout, true, error);
-    return trainer->weights &&
-           backend->write(trainer->weights, BUFFER_AVERAGE, model->values, error) &&
-           backend->write_record(trainer->weights, &state->record, error) &&
-           (checkpoint ? checkpoint_restore(checkpoint, model, trainer->weights, error)
-                       : backend->write(trainer->weights, BUFFER_VALUES, model->values, error));
+    if (!trainer->weights ||
+        !backend->write(trainer->weights, BUFFER_AVERAGE, model->values, error) ||
+        !backend->write_record(trainer->weights, &state->record, error))
+        return false;
+    if (checkpoint)
+        return checkpoint_restore(checkpoint, model, trainer->weights, error);
+    return backend->write(trainer->weights, BUFFER_VALUES, model->values, error);
 }
 
 // A third of the memory, less what the network takes of it. One large enough to leave nothing
@@ -97,7 +99,9 @@ bool trainer_load_pseudo_labelled(Trainer *trainer, Error *error)
 static bool load_photos(Trainer *trainer, Error *error)
 {
     const TrainJob *job = trainer->job;
-    trainer->photos = (PhotoCache){job->train, job->train_count, trainer->model->scale.size,
+    trainer->photos = (PhotoCache){.samples = job->train,
+                                   .count = job->train_count,
+                                   .size = trainer->model->scale.size,
                                    .interrupt = job->interrupt};
     trainer->batches = (Batches){&trainer->photos, &trainer->schedule.recipe->augmentation,
                                  .seed = job->settings.seed};

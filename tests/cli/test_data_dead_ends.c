@@ -10,7 +10,7 @@ static void enter(void)
         g_autofree char *stem = g_strdup_printf("photos/%d", i);
         write_labelled(stem, i, "ripe 20 10 60 50");
     }
-    write_photo("bare/a.jpg", (View){.seed = 9});
+    write_photo("bare/a.jpg", (PatternView){.seed = 9});
     shell_ok("mkdir empty && touch notes.csv");
 }
 

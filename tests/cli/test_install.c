@@ -38,6 +38,24 @@ Test(install, works_from_where_it_is_put_and_uninstall_takes_only_its_own)
                      "the stage/my apps/bin/citrus\n");
 }
 
+Test(install, the_example_builds_against_the_installed_library)
+{
+    make("install");
+    shell_ok("mv 'the stage/my apps' apps && cit-synth p --count 1 --size 256");
+    shell_ok("export PKG_CONFIG_PATH=apps/lib/pkgconfig; for cc in 'cc -std=c99' 'c++ -x c++'; do "
+             "$cc $CIT_SANITIZERS -Wall -Wextra -pedantic -Werror apps/share/doc/cit/example.c "
+             "$(pkg-config --cflags --libs cit) -o example || exit; done");
+    const char *boxes = shell_ok("LD_LIBRARY_PATH=apps/lib ./example p/*.jpg | wc -l").out;
+    cr_assert_str_neq(boxes, "0\n");
+    cr_assert_str_eq(boxes, shell_ok("cit-detect p --json | grep -o score | wc -l").out);
+    cr_assert_str_eq(shell_ok("echo cit $(pkg-config --modversion apps/lib/pkgconfig/cit.pc)").out,
+                     shell_ok("cit --version").out);
+    assert_contains(shell_ok("readelf -d example").out, "[libcit.so.0]");
+    cr_assert_str_eq(
+        shell_ok("nm -D --defined-only apps/lib/libcit.so | cut -d' ' -f3 | sort").out,
+        shell_ok("grep ^[a-z] apps/include/cit.h | grep -o 'cit_[a-z_]*(' | tr -d '(' | sort").out);
+}
+
 Test(install, every_man_page_is_sound_and_has_the_options_of_help)
 {
     shell_ok("mandoc -T lint -W warning " BUILT "man/man1/*.1 >&2");

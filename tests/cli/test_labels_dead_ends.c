@@ -5,8 +5,8 @@
 static void enter(void)
 {
     sandbox_enter();
-    write_photo("photos/a.jpg", (View){.seed = 1});
-    write_photo("photos/b.jpg", (View){.seed = 2});
+    write_photo("photos/a.jpg", (PatternView){.seed = 1});
+    write_photo("photos/b.jpg", (PatternView){.seed = 2});
     shell_ok("mkdir empty && touch walk.mp4");
 }
 
@@ -29,9 +29,9 @@ Test(labels_dead_ends, without_a_dataset)
         {"cit-prelabel --accept photos --device cpu", 2, "paths only"},
         {"cit-prelabel --subset clear", 2, "--next N"},
         {"cit-prelabel --next 0", 2, "from 1"},
-        {"cit-prelabel --next 2 --seed 1", 2, "--random"},
+        {"cit-prelabel --seed 1", 2, "--next"},
         {"cit-prelabel --class ' '", 2, "takes a name"},
-        {"cit-prelabel --class ripe_occ70", 2, "ends in a share"},
+        {"cit-prelabel --class ripe_occ70", 2, "ends in a fraction"},
         {"cit-prelabel photos --class orange,lemon", 2, "one name"},
         {"cit-prelabel photos --class orange --class lemon", 2, "one name"},
         {"cit-prelabel walk.mp4", 1, "walk.mp4: a video"},
@@ -76,5 +76,5 @@ Test(labels_dead_ends, without_labels)
     shell_ok("cit-ingest photos");
     walk_into(ends, G_N_ELEMENTS(ends));
     cr_assert_str_eq(shell_ok("cit-tag --set site=A").out,
-                     "Changed shares: 0, subsets: 0, tags: 2.\n");
+                     "Changed fractions: 0, subsets: 0, tags: 2.\n");
 }

@@ -16,20 +16,20 @@ static void write_unrelated(int count)
 {
     for (int i = 0; i < count; i++) {
         g_autofree char *path = g_strdup_printf("p/m%d.jpg", i);
-        write_photo(path, (View){.seed = 100 + i});
+        write_photo(path, (PatternView){.seed = 100 + i});
     }
 }
 
 Test(check, copies_of_every_kind_are_found_and_other_photos_are_not)
 {
     write_unrelated(40);
-    write_photo("p/a.jpg", (View){.seed = 1});
-    write_photo("p/m1-small.jpg", (View){.seed = 1, .width = 64, .height = 36});
-    write_photo("p/m2-coarse.jpg", (View){.seed = 1, .quality = 15, .gain = 0.8});
-    write_photo("p/x1.jpg", (View){.seed = 2});
-    write_photo("p/x2.jpg", (View){.seed = 2, .pan = 0.07});
-    write_photo("p/y-black.jpg", (View){.seed = 3, .gain = 0.005});
-    write_photo("p/y-white.jpg", (View){.seed = 4, .gain = 100});
+    write_photo("p/a.jpg", (PatternView){.seed = 1});
+    write_photo("p/m1-small.jpg", (PatternView){.seed = 1, .width = 64, .height = 36});
+    write_photo("p/m2-coarse.jpg", (PatternView){.seed = 1, .quality = 15, .gain = 0.8});
+    write_photo("p/x1.jpg", (PatternView){.seed = 2});
+    write_photo("p/x2.jpg", (PatternView){.seed = 2, .pan = 0.07});
+    write_photo("p/y-black.jpg", (PatternView){.seed = 3, .gain = 0.005});
+    write_photo("p/y-white.jpg", (PatternView){.seed = 4, .gain = 100});
     const char *said =
         shell_ok("cp p/a.jpg p/z.jpg && cit-ingest p && cit-check --strict --all").out;
     assert_contains(said, "p/z.jpg: a copy of p/a.jpg");
@@ -44,10 +44,10 @@ Test(check, mirrored_and_turned_copies_are_found_but_not_screened_out)
     write_unrelated(20);
     for (int pose = 1; pose < 8; pose++) {
         g_autofree char *path = g_strdup_printf("p/posed%d.jpg", pose);
-        write_photo(path, (View){.seed = 100 + pose,
-                                 .mirrored = pose & 1,
-                                 .upside_down = pose & 2,
-                                 .transposed = pose & 4});
+        write_photo(path, (PatternView){.seed = 100 + pose,
+                                        .mirrored = pose & 1,
+                                        .upside_down = pose & 2,
+                                        .transposed = pose & 4});
     }
     assert_contains(shell_ok("cit-ingest p && cit-check --all").out,
                     "p/posed5.jpg: nearly the same as p/m5.jpg");
@@ -62,8 +62,8 @@ Test(check, screening_keeps_the_best_of_each_pose_whichever_is_best_of_all)
         for (int small = 0; small < 2; small++) {
             g_autofree char *path = g_strdup_printf("p/%s%d.jpg", small ? "small" : "large", pose);
             const int side = small ? 120 : 160 + pose;
-            write_photo(path, (View){1, side, side, .mirrored = pose & 1, .upside_down = pose & 2,
-                                     .transposed = pose & 4});
+            write_photo(path, (PatternView){1, side, side, .mirrored = pose & 1,
+                                            .upside_down = pose & 2, .transposed = pose & 4});
         }
     const char *said = shell_ok("cit-ingest p && cit-screen --only duplicates").out;
     for (int pose = 0; pose < 8; pose++) {
@@ -78,7 +78,7 @@ Test(check, a_walk_along_a_row_is_not_one_group)
 {
     for (int i = 0; i < 60; i++) {
         g_autofree char *path = g_strdup_printf("p/%02d.jpg", i);
-        write_photo(path, (View){.pan = 0.02 * i});
+        write_photo(path, (PatternView){.pan = 0.02 * i});
     }
     g_autoptr(json_t) findings = parsed(shell_ok("cit-ingest p >&2 && cit-check --json"));
     const json_t *problems = json_object_get(findings, "problems");
@@ -95,7 +95,7 @@ Test(check, disagreements_slips_and_double_boxes)
 {
     write_labelled("p/a", 1, TWO);
     write_labelled("p/b", 1, "unripe 21 10 60 50, ripe 120 5 150 35");
-    write_photo("p/c.jpg", (View){.seed = 1, .width = 80, .height = 60});
+    write_photo("p/c.jpg", (PatternView){.seed = 1, .width = 80, .height = 60});
     write_voc_file("p/c.xml", "80 60", "ripe 10 5 30 25, unripe 35 30 55 50");
     write_labelled("p/d", 2,
                    "rpie 1 1 9 9, stage1 20 20 60 60, stage2 20 21 60 60, un-ripe 90 9 99 19");
@@ -158,7 +158,7 @@ Test(check, two_label_files_that_agree_are_no_problem)
 {
     write_labelled("p/a", 1, TWO);
     write_text("p/a.txt", "1 0.5625 0.666667 0.25 0.333333\n0 0.253 0.25 0.25 0.333333\n");
-    write_photo("p/b.jpg", (View){.seed = 2});
+    write_photo("p/b.jpg", (PatternView){.seed = 2});
     write_voc_file("one/b.xml", "160 120", TWO);
     write_voc_file("two/b.xml", "160 120", "Unripe 70 60 110 100, ripe 21 11 60 50");
     shell_ok("cit-ingest p --labels one --labels two && cit-check --strict");
@@ -178,7 +178,7 @@ Test(check, leaks_in_the_users_folders_and_then_in_their_split)
     write_labelled("test/d/val/a", 1, TWO);
     write_labelled("test/d/val/c", 3, TWO);
     write_labelled("test/d/test/e", 0, TWO);
-    write_photo("test/d/test/e.jpg", (View){.seed = 2, .quality = 40});
+    write_photo("test/d/test/e.jpg", (PatternView){.seed = 2, .quality = 40});
     const char *steps[] = {"cit-ingest test/d", "cit-split --from test/d"};
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
         const char *said = shell_ok("%s >&2 && cit-check", steps[i]).out;
@@ -199,11 +199,11 @@ static const char *excluded(void)
 static void write_spoilt(void)
 {
     write_unrelated(8);
-    write_photo("p/blur.jpg", (View){.seed = 1, .blurred = true});
-    write_photo("p/dark.jpg", (View){.seed = 2, .gain = 0.15});
-    write_photo("p/white.jpg", (View){.seed = 3, .gain = 3.5});
-    write_photo("p/a-small.jpg", (View){.seed = 100, .width = 120, .height = 90});
-    write_photo("p/hard.jpg", (View){.seed = 4, .blurred = true});
+    write_photo("p/blur.jpg", (PatternView){.seed = 1, .blurred = true});
+    write_photo("p/dark.jpg", (PatternView){.seed = 2, .gain = 0.15});
+    write_photo("p/white.jpg", (PatternView){.seed = 3, .gain = 3.5});
+    write_photo("p/a-small.jpg", (PatternView){.seed = 100, .width = 120, .height = 90});
+    write_photo("p/hard.jpg", (PatternView){.seed = 4, .blurred = true});
     write_voc_file("p/hard.xml", "160 120", TWO);
     shell_ok("cit-ingest p");
 }
@@ -244,7 +244,7 @@ Test(check, a_person_overrules_screening)
              "p/m1.jpg");
     write_voc_file("p/dark.xml", "160 120", TWO);
     write_voc_file("p/m1.xml", "160 120", TWO);
-    write_photo("p/blur.jpg", (View){.seed = 1});
+    write_photo("p/blur.jpg", (PatternView){.seed = 1});
     shell_ok("cit-screen");
     cr_assert_str_eq(excluded(), "p/a-small.jpg\np/m1.jpg\n");
     assert_contains(shell_ok("cit-list --state excluded").out, "a pear tree");
@@ -255,7 +255,7 @@ Test(check, a_set_that_is_all_soft_or_dim_is_judged_by_its_own_standard)
 {
     for (int i = 0; i < 6; i++) {
         g_autofree char *path = g_strdup_printf("p/%d.jpg", i);
-        write_photo(path, (View){.seed = i, .blurred = true, .gain = 0.3});
+        write_photo(path, (PatternView){.seed = i, .blurred = true, .gain = 0.3});
     }
     assert_contains(shell_ok("cit-ingest p && cit-screen").out, "Set aside: 0");
 }
@@ -283,7 +283,7 @@ Test(check, filters_combine_and_name_what_there_is)
 
 Test(check, status_counts_and_gives_the_next_step)
 {
-    write_photo("p/a.jpg", (View){0});
+    write_photo("p/a.jpg", (PatternView){0});
     assert_contains(shell_ok("cit-ingest p && cit-status").out, "Next: `cit-prelabel`");
     write_labelled("p/b", 1, TWO);
     assert_contains(shell_ok("cit-ingest && cit-status").out, "Next: `cit-prelabel`");

@@ -6,8 +6,8 @@
 static void set_up(void)
 {
     sandbox_enter();
-    write_photo("photos/a.jpg", (View){.seed = 1});
-    write_photo("photos/bare.jpg", (View){.seed = 2});
+    write_photo("photos/a.jpg", (PatternView){.seed = 1});
+    write_photo("photos/bare.jpg", (PatternView){.seed = 2});
     write_labelled("photos/own", 3, TWO);
     write_prelabel("photos/a.xml", "a \"model\"", TWO);
     write_prelabel("photos/bare.xml", "m", "");

@@ -1,4 +1,5 @@
 // The database stays whole, whatever happens to the process or the disk.
+#include "dataset/load.h"
 #include "db/dataset.h"
 #include "db/sql.h"
 #include "tests/ingest/folder.h"
@@ -18,7 +19,7 @@ static void start(void)
     for (int i = 0; i < PHOTOS; i++) {
         g_autofree char *photo = g_strdup_printf("new/%d.jpg", i),
                         *labels = g_strdup_printf("new/%d.txt", i);
-        write_photo(photo, (View){.seed = i + 1, .width = 32, .height = 32});
+        write_photo(photo, (PatternView){.seed = i + 1, .width = 32, .height = 32});
         cr_assert(g_file_set_contents_full(labels, lines->str, -1, 0, 0666, NULL));
     }
 }
@@ -98,7 +99,7 @@ Test(store, one_failed_statement_undoes_its_transaction)
     cr_assert_not(db_commit(db, &error));
     cr_assert_not(db_commit(db, &error));
     assert_contains(error.message, "FOREIGN KEY");
-    g_autoptr(Dataset) dataset = dataset_load(db, &error);
+    g_autoptr(Dataset) dataset = dataset_load(db, LOAD_LABELS, NULL, &error);
     cr_assert(dataset && dataset->settings.hidden_from == 0.1);
 }
 
@@ -110,7 +111,7 @@ Test(store, a_past_revision_loads_as_it_was)
     shell_ok("cit-ingest");
     Error error;
     g_autoptr(Db) db = db_open("cit.db", DB_EXISTING, &error);
-    g_autoptr(Dataset) dataset = dataset_load(db, &error);
+    g_autoptr(Dataset) dataset = dataset_load(db, LOAD_LABELS, NULL, &error);
     g_autoptr(GArray) past =
         dataset_load_revision(db, dataset, dataset->photos->revision - 1, &error);
     const Fruit *then = (const Fruit *)past->data, *now = dataset->photos->fruit;

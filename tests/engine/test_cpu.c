@@ -5,13 +5,23 @@
 #include <criterion/criterion.h>
 #include <omp.h>
 
+static bool must_run(const char *kernels, Precision precision)
+{
+    g_autofree char *flags = NULL;
+    cr_assert(g_file_get_contents("/proc/cpuinfo", &flags, NULL, NULL));
+    if (g_str_equal(kernels, "avx512"))
+        return strstr(flags, precision == PRECISION_BF16 ? " avx512_bf16" : " avx512vl");
+    return precision == PRECISION_FP32 &&
+           (g_str_equal(kernels, "portable") || strstr(flags, " avx2"));
+}
+
 static void assert_matches_reference(const char *kernels, Precision precision)
 {
     g_setenv("CIT_CPU_KERNELS", kernels, TRUE);
     Error error;
     Device *device = cpu_backend.open(0, precision, &error);
     if (!device) {
-        cr_assert(precision != PRECISION_FP32 || strcmp(kernels, "portable") != 0, "%s",
+        cr_assert(error.kind == ERROR_MACHINE && !must_run(kernels, precision), "%s",
                   error.message);
         cr_skip_test("%s", error.message);
     }

@@ -48,14 +48,14 @@ Test(passes, the_cases_hold_every_operation_and_epilogue)
         }
     }
     const int wanted[OP_COUNT] = {[OP_CONV] = RELU | SILU | DROP | ADDEND | IN_PLACE,
-                                  [OP_NORM] = RELU | SILU | ADDEND | IN_PLACE,
-                                  [OP_MAP] = RELU | SILU | DROP | ADDEND | IN_PLACE,
+                                  [OP_BATCH_NORM] = RELU | SILU | ADDEND | IN_PLACE,
+                                  [OP_ELEMENTWISE] = RELU | SILU | DROP | ADDEND | IN_PLACE,
                                   [OP_SLICE] = ADDEND | IN_PLACE,
                                   [OP_POOL] = ADDEND,
-                                  [OP_SPREAD] = ADDEND | IN_PLACE,
+                                  [OP_UPSAMPLE] = ADDEND | IN_PLACE,
                                   [OP_CONV_DATA_GRAD] = ADDEND | IN_PLACE,
-                                  [OP_NORM_GRAD] = RELU | SILU | ADDEND | IN_PLACE,
-                                  [OP_MAP_GRAD] = RELU | SILU | DROP};
+                                  [OP_BATCH_NORM_GRAD] = RELU | SILU | ADDEND | IN_PLACE,
+                                  [OP_ELEMENTWISE_GRAD] = RELU | SILU | DROP};
     // Only quantising adds these two, and the int8 suite holds them to the reference.
     seen[OP_RANGE] = seen[OP_CONVERT] = BARE;
     for (Op op = 0; op < OP_COUNT; op++)
@@ -73,8 +73,8 @@ static bool may_replace(const Graph *graph, const Uses *uses, int earlier, int l
     const Node *node = graph_node(graph, uses[later].writer);
     for (int slot = 0; slot < NODE_INPUTS; slot++) {
         const bool allowed =
-            slot == IN_ADDEND || (slot == 0 && node->op == OP_MAP) ||
-            (slot == IN_DY && (node->op == OP_NORM_GRAD || node->op == OP_MAP_GRAD));
+            slot == IN_ADDEND || (slot == 0 && node->op == OP_ELEMENTWISE) ||
+            (slot == IN_DY && (node->op == OP_BATCH_NORM_GRAD || node->op == OP_ELEMENTWISE_GRAD));
         if (node->in[slot] == earlier && !allowed)
             return false;
     }

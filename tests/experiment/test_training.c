@@ -1,5 +1,4 @@
 // cit-train, cit-detect and cit-run from end to end, on tiny rendered scenes.
-#include "db/sql.h"
 #include "tests/ingest/folder.h"
 
 #include <sys/wait.h>
@@ -15,12 +14,6 @@ static void make_dataset(void)
 }
 
 TestSuite(training, .init = make_dataset, .fini = sandbox_leave);
-
-static int64_t count_rows(const char *sql)
-{
-    g_autoptr(Db) db = db_open("cit.db", DB_EXISTING, &(Error){0});
-    return db_run(db, sql);
-}
 
 Test(training, scores_name_their_precision_and_int8_leaves_the_stored_ones_alone)
 {
@@ -91,7 +84,7 @@ Test(training, resumes_bit_for_bit_after_ctrl_c_and_a_kill_with_the_labels_it_be
     shell_ok(RESUMABLE
              " --name 'in parts' --resume && cmp whole.safetensors out/parts.safetensors");
 
-    cr_assert_eq(count_rows("SELECT count(*) FROM run_points"), 2 * 6);
+    cr_assert_eq(query_number("SELECT count(*) FROM run_points"), 2 * 6);
     assert_contains(shell_ok("cit-train --resume").out, "had already finished");
     g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --json"));
     cr_assert_str_eq(text_at(scores, "run"), "in parts");
@@ -140,7 +133,7 @@ Test(training, copies_are_scored_and_listed_once)
     cr_assert_not(strstr(listed, "twin"), "%s", listed);
 }
 
-Test(training, two_trainers_never_share_a_run)
+Test(training, two_trainers_never_fraction_a_run)
 {
     FILE *messages = NULL;
     char rest[4096];
@@ -213,10 +206,11 @@ Test(training, a_weights_file_scores_as_its_run_does_and_stores_nothing)
 {
     shell_ok("rm cit.db && mkdir labels && mv p/*.xml labels"
              " && cit-run p --labels labels --size 128 --epochs 1 --out copy.safetensors");
-    const int64_t stored = count_rows("SELECT count(*) FROM run_detections");
+    const int64_t stored = query_number("SELECT count(*) FROM run_detections");
+    cr_assert_gt(stored, 0);
     g_autoptr(json_t) file =
         parsed(shell_ok("cit-eval --weights copy.safetensors --split train --conf 0.1 --json"));
-    cr_assert_eq(count_rows("SELECT count(*) FROM run_detections"), stored);
+    cr_assert_eq(query_number("SELECT count(*) FROM run_detections"), stored);
     g_autoptr(json_t) run = parsed(shell_ok("cit-eval --split train --conf 0.1 --json"));
     cr_assert_str_eq(text_at(file, "run"), "copy.safetensors");
     cr_assert_gt(number_at(run, "map50"), 0);
@@ -244,9 +238,9 @@ Test(training, copies_of_what_earlier_weights_trained_on_are_not_scored)
     }
     write_text("first.csv", "photo,split\na,train\nb,train\nc,val\nd,test\n");
     shell_ok("rm cit.db && cit-ingest q && cit-split --from first.csv && " TRAIN " --epochs 1");
-    write_photo("q/smaller.jpg", (View){.seed = 1, .width = 80, .height = 60});
+    write_photo("q/smaller.jpg", (PatternView){.seed = 1, .width = 80, .height = 60});
     write_voc_file("q/smaller.xml", "80 60", "ripe 10 5 30 25");
-    write_photo("q/poorer.jpg", (View){.seed = 2, .quality = 60});
+    write_photo("q/poorer.jpg", (PatternView){.seed = 2, .quality = 60});
     write_voc_file("q/poorer.xml", "160 120", "ripe 20 10 60 50");
     shell_ok("cp q/f.jpg q/twin.jpg && cp q/f.xml q/twin.xml");
     write_text("second.csv",

@@ -44,7 +44,7 @@ static const LabelBox *only_box(const Labels *labels, const char *class_name, Bo
     return box;
 }
 
-Test(read_labels, voc_from_cvat_keeps_flags_and_shares)
+Test(read_labels, voc_from_cvat_keeps_flags_and_fractions)
 {
     g_autoptr(Labels) labels =
         voc("<annotation verified='yes'><size><width>50</width><height>60</height><depth/></size>"
@@ -55,8 +55,8 @@ Test(read_labels, voc_from_cvat_keeps_flags_and_shares)
             "</attributes></object></annotation>");
     const LabelBox *box = only_box(labels, "R&D <1>", (Box){1, 2, 30, 40});
     cr_assert(labels->verified && labels->width == 50 && labels->remarks->len == 0);
-    cr_assert(box->difficult && box->occluded == 1 && box->shares[0] == 0.7 &&
-              isnan(box->shares[1]));
+    cr_assert(box->difficult && box->occluded == 1 && box->fractions[0] == 0.7 &&
+              isnan(box->fractions[1]));
 }
 
 Test(read_labels, voc_from_roboflow_label_studio_and_notepad)
@@ -185,7 +185,7 @@ Test(read_labels, coco_sections_come_in_any_order_and_one_bad_box_spoils_one_ima
     const ListedImage *const *image = (const ListedImage *const *)images->pdata;
     cr_assert_str_eq(image[0]->path, "x/a.jpg");
     const LabelBox *box = only_box(image[0]->labels, "ripe", (Box){1, 2, 30, 40});
-    cr_assert(box->difficult && box->shares[0] == 0.4 && box->occluded == 0);
+    cr_assert(box->difficult && box->fractions[0] == 0.4 && box->occluded == 0);
     assert_contains(image[1]->fault, "needs a \"bbox\"");
     cr_assert_eq(image[2]->labels->boxes->len, 0);
 }

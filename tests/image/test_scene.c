@@ -6,7 +6,7 @@
 #include <criterion/criterion.h>
 
 // Tests the blade's own equations, where the renderer fills polygons.
-static bool is_under_foliage(const Layout *layout, double x, double y)
+static bool is_under_foliage(const SceneLayout *layout, double x, double y)
 {
     for (const Blade *blade = layout->cover; blade < layout->cover + layout->cover_count; blade++) {
         const double dx = (x - blade->x) / blade->length, dy = (y - blade->y) / blade->length;
@@ -24,7 +24,7 @@ static bool is_within(const Globe *globe, double x, double y)
     return hypot((x - globe->x) / globe->radius_x, (y - globe->y) / globe->radius_y) < 1;
 }
 
-static SceneFruit sample_shares(const Layout *layout, int index, Box box)
+static SceneFruit sample_fractions(const SceneLayout *layout, int index, Box box)
 {
     enum { SIDE = 50 };
     double points = 0, foliage = 0, fruit = 0;
@@ -46,18 +46,19 @@ static SceneFruit sample_shares(const Layout *layout, int index, Box box)
     return (SceneFruit){.behind_foliage = foliage / points, .behind_fruit = fruit / points};
 }
 
-Test(scene, shares_are_those_of_the_geometry_and_every_fruit_shows)
+Test(scene, fractions_are_those_of_the_geometry_and_every_fruit_shows)
 {
     double most_foliage = 0, most_fruit = 0;
     for (SceneTheme theme = SCENE_CLEAR; theme < SCENE_BARE; theme++) {
         Error error;
         Scene scene;
-        Layout layout;
+        SceneLayout layout;
         layout_arrange(&layout, 640, 480, theme, &(Random){theme});
         cr_assert(scene_render(&scene, 640, 480, theme, &(Random){theme}, &error));
         image_clear(&scene.image);
         for (int i = 0; i < scene.fruit_count; i++) {
-            const SceneFruit fruit = scene.fruit[i], sampled = sample_shares(&layout, i, fruit.box);
+            const SceneFruit fruit = scene.fruit[i],
+                             sampled = sample_fractions(&layout, i, fruit.box);
             cr_assert_float_eq(fruit.behind_foliage, sampled.behind_foliage, 0.02);
             cr_assert_float_eq(fruit.behind_fruit, sampled.behind_fruit, 0.02);
             cr_assert_lt(fruit.behind_foliage + fruit.behind_fruit, 0.92);
@@ -68,13 +69,13 @@ Test(scene, shares_are_those_of_the_geometry_and_every_fruit_shows)
     cr_assert(most_foliage > 0.6 && most_fruit > 0.5);
 }
 
-Test(scene, a_ripe_fruit_shows_as_much_orange_as_its_shares_leave)
+Test(scene, a_ripe_fruit_shows_as_much_orange_as_its_fractions_leave)
 {
     int checked = 0;
     for (uint64_t seed = 0; seed < 4; seed++) {
         Error error;
         Scene scene;
-        Layout layout;
+        SceneLayout layout;
         layout_arrange(&layout, 480, 480, SCENE_OVERGROWN, &(Random){seed});
         cr_assert(scene_render(&scene, 480, 480, SCENE_OVERGROWN, &(Random){seed}, &error));
         for (int i = 0; i < scene.fruit_count; i++) {

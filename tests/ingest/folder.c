@@ -17,7 +17,7 @@ static double noise(uint64_t seed, double x, double y)
     return sum;
 }
 
-void write_photo(const char *path, View view)
+void write_photo(const char *path, PatternView view)
 {
     const int width = view.width ? view.width : 160, height = view.height ? view.height : 120;
     g_auto(Image) image = {width, height, g_malloc(image_bytes(width, height))};
@@ -62,7 +62,7 @@ void write_labelled(const char *stem, int seed, const char *boxes)
 {
     g_autofree char *photo = g_strconcat(stem, ".jpg", NULL),
                     *labels = g_strconcat(stem, ".xml", NULL);
-    write_photo(photo, (View){.seed = seed});
+    write_photo(photo, (PatternView){.seed = seed});
     write_voc_file(labels, "160 120", boxes);
 }
 

@@ -15,9 +15,9 @@ typedef struct {
     bool blurred;
     bool mirrored, upside_down, transposed;
     int quality;
-} View;
+} PatternView;
 
-void write_photo(const char *path, View view);
+void write_photo(const char *path, PatternView view);
 
 // `boxes` is as "ripe 20 10 60 50, unripe 70 60 110 100". `size` is as "160 120".
 void write_voc_file(const char *path, const char *size, const char *boxes);

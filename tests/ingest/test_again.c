@@ -42,7 +42,7 @@ Test(again, an_edit_that_keeps_size_and_date_is_seen)
     assert_photo("p/b.jpg", "labelled", "ripe 5 5 26 26");
 }
 
-Test(again, shares_follow_their_boxes_and_old_versions_stay)
+Test(again, fractions_follow_their_boxes_and_old_versions_stay)
 {
     start();
     write_voc_file("p/a.xml", "160 120",
@@ -55,18 +55,18 @@ Test(again, shares_follow_their_boxes_and_old_versions_stay)
                      " WHERE path = 'p/a.xml' AND CAST(bytes AS TEXT) LIKE '%<xmin>20<%'"),
         1);
 
-    const char *mishaps[] = {"echo '<annotation/>' >p/a.xml", "truncate -s 70 p/a.xml",
-                             "rm p/a.xml"};
+    const char *faults[] = {"echo '<annotation/>' >p/a.xml", "truncate -s 70 p/a.xml",
+                            "rm p/a.xml"};
     const char *states[] = {"labelled", "broken", "unlabelled"};
-    for (size_t i = 0; i < G_N_ELEMENTS(mishaps); i++) {
-        shell_ok("cp p/a.xml backup && %s && cit-ingest", mishaps[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        shell_ok("cp p/a.xml backup && %s && cit-ingest", faults[i]);
         assert_photo("p/a.jpg", states[i], "");
         shell_ok("cp backup p/a.xml && cit-ingest");
         cr_assert_eq(occlusion_of("p/a.jpg", 2), 0.7);
     }
 }
 
-Test(again, a_share_in_the_file_outlives_labelimg_and_yields_to_a_later_one)
+Test(again, a_fraction_in_the_file_outlives_labelimg_and_yields_to_a_later_one)
 {
     write_labelled("p/a", 1, TWO);
     shell_ok("cp p/a.xml plain && sed -i '3s|</name>|&<occlusion>0.4</occlusion>|' p/a.xml && "
@@ -81,7 +81,7 @@ Test(again, a_share_in_the_file_outlives_labelimg_and_yields_to_a_later_one)
 Test(again, a_shrunken_photo_keeps_its_fruit)
 {
     start();
-    write_photo("p/a.jpg", (View){.seed = 1, .width = 80, .height = 60});
+    write_photo("p/a.jpg", (PatternView){.seed = 1, .width = 80, .height = 60});
     assert_contains(shell_ok("cit-ingest").out, "1 photo edited");
     assert_photo("p/a.jpg", "labelled", "ripe 10 5 30 25, unripe 35 30 55 50");
     cr_assert_eq(occlusion_of("p/a.jpg", 0), 0.7);

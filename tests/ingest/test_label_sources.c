@@ -12,7 +12,7 @@ static void write_photos(const char *folder, const char *letters)
 {
     for (; *letters; letters++) {
         g_autofree char *path = g_strdup_printf("%s/%c.jpg", folder, *letters);
-        write_photo(path, (View){.seed = (int)(g_str_hash(path) % 1000)});
+        write_photo(path, (PatternView){.seed = (int)(g_str_hash(path) % 1000)});
     }
 }
 
@@ -33,7 +33,7 @@ static void write_quoted(const char *path, const char *text)
 Test(label_sources, each_format_finds_its_photo_and_breaks_it_when_damaged)
 {
     write_photos("p/images", "abcde");
-    write_photo("p/images/f.v2.jpg", (View){.seed = 1});
+    write_photo("p/images/f.v2.jpg", (PatternView){.seed = 1});
     write_quoted("p/json/a.json", LABELME);
     write_quoted("p/task.xml", CVAT("b.jpg"));
     write_quoted("p/cvat/c.xml", CVAT("c.jpg"));
@@ -137,7 +137,7 @@ Test(label_sources, tables_find_the_folder_that_they_are_named_after)
     assert_photo("p/test/a.jpg", "labelled", OTHER);
 }
 
-Test(label_sources, a_table_of_hidden_shares_labels_nothing_unless_it_is_named)
+Test(label_sources, a_table_of_hidden_fractions_labels_nothing_unless_it_is_named)
 {
     write_photos("p", "a");
     write_text("p/shares.csv", "photo,class,xmin,ymin,xmax,ymax,occlusion\na,ripe,20,10,60,50,70%");

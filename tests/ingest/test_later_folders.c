@@ -9,8 +9,8 @@ TestSuite(later_folders, .init = sandbox_enter, .fini = sandbox_leave);
 
 static void write_namesakes(void)
 {
-    write_photo("a/x.jpg", (View){.seed = 1});
-    write_photo("b/x.jpg", (View){.seed = 2});
+    write_photo("a/x.jpg", (PatternView){.seed = 1});
+    write_photo("b/x.jpg", (PatternView){.seed = 2});
     write_voc_file("flat/x.xml", "160 120", ONE);
 }
 
@@ -69,7 +69,7 @@ Test(later_folders, a_nearer_namesake_takes_no_labels_but_a_mirrored_one_does)
     shell_ok("mkdir d && mv flat b d && cit-ingest a --labels d/flat && cit-ingest d/b");
     assert_photo("a/x.jpg", "labelled", ONE);
     assert_photo("d/b/x.jpg", "unlabelled", "");
-    write_photo("photos/flat/x.jpg", (View){.seed = 3});
+    write_photo("photos/flat/x.jpg", (PatternView){.seed = 3});
     shell_ok("cit-ingest photos");
     assert_photo("photos/flat/x.jpg", "labelled", ONE);
 }
@@ -79,19 +79,22 @@ Test(later_folders, each_folder_keeps_its_own_flat_labels_also_when_both_are_edi
     write_namesakes();
     write_text("flat/x.txt", "0 0.5 0.5 0.25 0.25\n");
     write_voc_file("second/x.xml", "160 120", OTHER);
-    write_photo("a/y.jpg", (View){.seed = 3});
-    write_photo("b/y.jpg", (View){.seed = 4});
-    write_voc_file("second/y.xml", "160 120", THIRD);
     shell_ok("cit-ingest a --labels flat && cit-ingest --strict b --labels second");
     assert_pair(ONE, OTHER);
-    assert_photo("b/y.jpg", "labelled", THIRD);
     write_voc_file("flat/x.xml", "160 120", THIRD);
     write_voc_file("second/x.xml", "160 120", ONE);
-    write_voc_file("second/y.xml", "160 120", OTHER);
     shell_ok("cit-ingest --strict");
     assert_pair(THIRD, ONE);
-    assert_photo("a/y.jpg", "unlabelled", "");
-    assert_photo("b/y.jpg", "labelled", OTHER);
+}
+
+Test(later_folders, a_new_file_that_fits_two_unlabelled_photos_is_refused)
+{
+    write_photo("a/y.jpg", (PatternView){.seed = 3});
+    write_photo("b/y.jpg", (PatternView){.seed = 4});
+    write_voc_file("second/y.xml", "160 120", THIRD);
+    assert_contains(shell_ok("cit-ingest a && cit-ingest b --labels second").err,
+                    "put it beside its own");
+    assert_photo("b/y.jpg", "broken", "");
 }
 
 Test(later_folders, files_that_name_their_folders_need_no_history_and_keep_their_twins)
@@ -112,18 +115,14 @@ static const char *roots_after(const char *line)
     return shell_ok("(%s) >&2 && cit-status | sed -n 's/^[LP].* from //p' | xargs", line).out;
 }
 
-Test(later_folders, a_moved_labels_folder_loses_its_old_name)
+Test(later_folders, a_moved_labels_folder_is_named_until_it_is_forgotten)
 {
     write_namesakes();
-    const char *steps[][2] = {
-        {"cit-ingest a --labels flat && mv flat one && cit-ingest --strict --labels one",
-         "a one\n"},
-        {"mv one two && cit-ingest", "a one\n"},
-        {"cit-ingest --strict --labels two", "a two\n"},
-        {"mv two plain && cit-ingest --strict plain", "a plain\n"},
-        {"mv plain a/inside && cit-ingest --strict", "a\n"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
-        cr_assert_str_eq(roots_after(steps[i][0]), steps[i][1], "after %s", steps[i][0]);
+    const Outcome moved =
+        shell_ok("cit-ingest a --labels flat && mv flat one && cit-ingest --labels one");
+    assert_contains(moved.err, "drop the old one with `cit-ingest --forget`");
+    assert_photo("a/x.jpg", "labelled", ONE);
+    cr_assert_str_eq(roots_after("cit-ingest --strict --forget flat"), "a one\n");
     assert_photo("a/x.jpg", "labelled", ONE);
 }
 
@@ -131,7 +130,7 @@ Test(later_folders, an_unmounted_labels_folder_stays_known_whatever_else_happens
 {
     write_namesakes();
     write_voc_file("old/x.xml", "160 120", OTHER);
-    write_photo("a/y.jpg", (View){.seed = 3});
+    write_photo("a/y.jpg", (PatternView){.seed = 3});
     write_voc_file("plain/y.xml", "160 120", THIRD);
     shell_ok("rm -r b && cit-ingest a old plain --labels flat");
     cr_assert_str_eq(roots_after("mv flat off1 && mv plain off2 && mv a b && cit-ingest b && "

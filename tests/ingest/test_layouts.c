@@ -10,7 +10,7 @@ Test(layouts, beside_beats_mirrored_beats_the_stem)
 {
     for (int i = 0; i < 4; i++)
         write_photo((const char *[]){"p/day1/a.jpg", "p/day2/a.jpg", "p/day3/a.jpg", "p/A.JPG"}[i],
-                    (View){.seed = i});
+                    (PatternView){.seed = i});
     write_voc_file("p/day1/a.xml", "160 120", "beside 1 1 9 9");
     write_voc_file("labels/day1/a.xml", "160 120", "stale 1 1 9 9");
     write_voc_file("labels/day2/a.XML", "160 120", "second 1 1 9 9");
@@ -26,14 +26,14 @@ Test(layouts, beside_beats_mirrored_beats_the_stem)
 
 Test(layouts, a_shared_file_goes_to_the_photo_that_its_size_or_folder_singles_out)
 {
-    write_photo("p/day1/a.jpg", (View){.seed = 1});
-    write_photo("p/day2/a.jpg", (View){.seed = 2, .width = 200});
+    write_photo("p/day1/a.jpg", (PatternView){.seed = 1});
+    write_photo("p/day2/a.jpg", (PatternView){.seed = 2, .width = 200});
     write_voc_file("p/xml/a.xml", "200 120", ONE);
-    write_photo("p/day1/b.jpg", (View){.seed = 3});
-    write_photo("p/day2/b.jpg", (View){.seed = 4});
+    write_photo("p/day1/b.jpg", (PatternView){.seed = 3});
+    write_photo("p/day2/b.jpg", (PatternView){.seed = 4});
     write_text("p/xml/b.xml", "<annotation><folder>C:\\field\\day1</folder></annotation>");
-    write_photo("p/day1/c.jpg", (View){.seed = 5});
-    write_photo("p/day2/c.jpg", (View){.seed = 6, .width = 200});
+    write_photo("p/day1/c.jpg", (PatternView){.seed = 5});
+    write_photo("p/day2/c.jpg", (PatternView){.seed = 6, .width = 200});
     write_text("p/xml/c.xml", "<annotation><folder>day1</folder><size><width>200</width>"
                               "<height>120</height></size></annotation>");
     shell_ok("cit-ingest p");
@@ -48,7 +48,7 @@ Test(layouts, a_shared_file_goes_to_the_photo_that_its_size_or_folder_singles_ou
 Test(layouts, a_stale_file_does_not_pass_to_a_namesake)
 {
     write_labelled("p/day1/a", 1, ONE);
-    write_photo("p/day2/a.jpg", (View){.seed = 2});
+    write_photo("p/day2/a.jpg", (PatternView){.seed = 2});
     write_text("flat/a.xml", "<annotation><folder>day1</folder></annotation>");
     write_voc_file("mirror/day1/a.xml", "160 120", OTHER);
     shell_ok("cit-ingest p --labels flat --labels mirror");
@@ -58,7 +58,7 @@ Test(layouts, a_stale_file_does_not_pass_to_a_namesake)
 
 Test(layouts, two_files_that_disagree_break_the_photo_until_one_is_named)
 {
-    write_photo("p/images/a.jpg", (View){0});
+    write_photo("p/images/a.jpg", (PatternView){0});
     write_voc_file("p/first/a.xml", "160 120", ONE);
     write_voc_file("p/second/a.xml", "160 120", OTHER);
     cr_assert_eq(shell("cit-ingest --strict p").status, 1);
@@ -70,15 +70,15 @@ Test(layouts, two_files_that_disagree_break_the_photo_until_one_is_named)
 Test(layouts, a_deleted_photo_does_not_leave_its_labels_to_a_namesake)
 {
     write_labelled("p/day1/a", 1, ONE);
-    write_photo("p/day2/a.jpg", (View){.seed = 2});
+    write_photo("p/day2/a.jpg", (PatternView){.seed = 2});
     shell_ok("cit-ingest p && rm p/day1/a.jpg && cit-ingest");
     assert_photo("p/day2/a.jpg", "unlabelled", "");
 }
 
 Test(layouts, yolo_follows_its_class_list)
 {
-    write_photo("d/images/train/a.jpg", (View){.seed = 1});
-    write_photo("d/images/val/a.jpg", (View){.seed = 2});
+    write_photo("d/images/train/a.jpg", (PatternView){.seed = 1});
+    write_photo("d/images/val/a.jpg", (PatternView){.seed = 2});
     write_text("d/labels/train/a.txt", "1 0.250000 0.250000 0.250000 0.333333\n");
     write_text("d/labels/val/a.txt", "");
     write_text("d/README.txt", "Apples.\n");
@@ -103,9 +103,9 @@ static void write_coco_file(const char *path, const char *class_name)
 
 Test(layouts, coco_files_find_their_folders_and_yield_to_labelimg)
 {
-    write_photo("d/train2017/a.jpg", (View){.seed = 1});
-    write_photo("d/val2017/a.jpg", (View){.seed = 2});
-    write_photo("d/roboflow/a.jpg", (View){.seed = 3});
+    write_photo("d/train2017/a.jpg", (PatternView){.seed = 1});
+    write_photo("d/val2017/a.jpg", (PatternView){.seed = 2});
+    write_photo("d/roboflow/a.jpg", (PatternView){.seed = 3});
     write_coco_file("d/annotations/instances_train2017.json", "ripe");
     write_coco_file("d/annotations/instances_val2017.json", "unripe");
     write_coco_file("d/roboflow/_annotations.coco.json", "lemon");
@@ -144,9 +144,9 @@ Test(layouts, labels_that_lose_are_named_in_every_format_and_notes_are_not)
 
 Test(layouts, masks_exports_link_loops_and_pipes_are_no_photos)
 {
-    write_photo("p/JPEGImages/a.jpg", (View){0});
+    write_photo("p/JPEGImages/a.jpg", (PatternView){0});
     write_voc_file("p/Annotations/a.xml", "160 120", ONE);
-    write_photo("p/SegmentationClass/a.png", (View){.seed = 1});
+    write_photo("p/SegmentationClass/a.png", (PatternView){.seed = 1});
     shell_ok("ln -s .. p/JPEGImages/up && mkfifo p/pipe.jpg && cit-ingest --strict p");
     shell_ok("cit-export --format voc --out p/export && cit-ingest --strict p");
     cr_assert_str_eq(shell_ok("cit-list --paths").out, "p/JPEGImages/a.jpg\n");
@@ -181,7 +181,7 @@ Test(layouts, labels_that_cannot_be_this_photos_break_it)
         {"160 120", ONE ", ripe 100 60 300 200", "box 2 (100, 60 to 300, 200)"},
         {"0 0", "ripe 163 10 170 50", "far outside"},
         {"160 120", "ripe 1e300 1 -1e300 9", "far outside"}};
-    write_photo("p/a.jpg", (View){0});
+    write_photo("p/a.jpg", (PatternView){0});
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         write_voc_file("p/a.xml", cases[i][0], cases[i][1]);
         assert_contains(shell_ok("cit-ingest p").err, cases[i][2]);
@@ -192,7 +192,7 @@ Test(layouts, labels_that_cannot_be_this_photos_break_it)
     assert_photo("p/a.jpg", "labelled", ONE);
 }
 
-Test(layouts, shares_of_the_photo_are_not_taken_for_pixels)
+Test(layouts, fractions_of_the_photo_are_not_taken_for_pixels)
 {
     write_labelled("p/a", 1, "ripe 0.2 0.1 0.4 0.5, ripe 0.8 0.8 1.01 1");
     assert_contains(shell_ok("cit-ingest p").err, "p/a.xml: the corners run from 0 to 1");

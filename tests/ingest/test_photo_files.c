@@ -25,7 +25,7 @@ Test(photo_files, tiff_webp_and_bmp_are_detected_in_and_exported_upright)
 
 Test(photo_files, what_is_not_read_is_named_with_its_cause)
 {
-    write_photo("p/a.jpg", (View){0});
+    write_photo("p/a.jpg", (PatternView){0});
     shell_ok("cd p && touch b.CR2 c.avif d.gif e.MOV notes.odt && cp a.jpg download");
     static const char *const commands[] = {"cit-detect p --device cpu", "cit-ingest p", "cit-check",
                                            "cit-prelabel p/* --device cpu"};
@@ -50,7 +50,7 @@ Test(photo_files, a_raw_file_beside_its_jpeg_is_no_loss)
     assert_contains(shell_ok("cit-detect p --strict --device cpu").err, "p/a.NEF: ");
 }
 
-Test(photo_files, fruit_keep_their_shares_when_their_file_is_read_in_the_other_frame)
+Test(photo_files, fruit_keep_their_fractions_when_their_file_is_read_in_the_other_frame)
 {
     copy_pictures("orientation-3.jpg");
     write_voc_file("p/orientation-3.xml", "96 64", "ripe 10 10 30 30, ripe 66 34 86 54");

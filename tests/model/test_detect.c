@@ -61,15 +61,15 @@ static void assert_as_if_all_were_compared(const Detection *guesses, int count,
     g_autofree Detection *kept = g_new(Detection, count);
     g_autofree double *lefts = g_new0(double, count), *weights = g_new0(double, count);
     int kept_count = 0;
-    for (const Detection *guess = guesses; guess < guesses + count; guess++) {
+    for (const Detection *candidate = guesses; candidate < guesses + count; candidate++) {
         int k = 0;
-        while (k < kept_count && ((scoring && kept[k].class_index != guess->class_index) ||
-                                  box_iou(kept[k].box, guess->box) <= SAME_FRUIT_IOU))
+        while (k < kept_count && ((scoring && kept[k].class_index != candidate->class_index) ||
+                                  box_iou(kept[k].box, candidate->box) <= SAME_FRUIT_IOU))
             k++;
         if (k == kept_count)
-            kept[kept_count++] = *guess;
-        lefts[k] += guess->score * guess->box.xmin;
-        weights[k] += guess->score;
+            kept[kept_count++] = *candidate;
+        lefts[k] += candidate->score * candidate->box.xmin;
+        weights[k] += candidate->score;
     }
     cr_assert_eq(found.count, kept_count);
     for (int k = 0; k < kept_count; k++)

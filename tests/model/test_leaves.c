@@ -5,12 +5,12 @@
 
 #include <criterion/criterion.h>
 
-static double foliage_share(LeafEstimator *estimator, const Crop *crop)
+static double foliage_fraction(LeafEstimator *estimator, const Crop *crop)
 {
     FruitMap map;
     Error error;
     cr_assert(leaf_estimator_map(estimator, crop, &map, &error), "%s", error.message);
-    return fruit_map_share(&map, SEEN_FOLIAGE);
+    return fruit_map_fraction(&map, SEEN_FOLIAGE);
 }
 
 static void add_crops(GArray *crops, int seed)
@@ -36,7 +36,7 @@ static double mean_difference(const float *values, const ChannelRange *ranges, c
     double sum = 0;
     for (guint i = 0; i < crops->len; i++) {
         const Crop *crop = &g_array_index(crops, Crop, i);
-        sum += fabs(foliage_share(bytes, crop) - foliage_share(floats, crop));
+        sum += fabs(foliage_fraction(bytes, crop) - foliage_fraction(floats, crop));
     }
     return sum / crops->len;
 }

@@ -38,8 +38,8 @@ Test(recipe, a_short_run_has_a_moving_average_too)
 
 Test(recipe, trained_weights_are_changed_more_gently)
 {
-    const Moment fresh = {.warmth = 1, .batch = 8},
-                 tuning = {.warmth = 1, .batch = 8, .fine_tuning = true};
+    const Moment fresh = {.warm_up = 1, .batch = 8},
+                 tuning = {.warm_up = 1, .batch = 8, .fine_tuning = true};
     cr_assert_float_eq(recipe_update(recipe_named(NULL), fresh, NULL).rate, 0.003, 1e-7);
     cr_assert_float_eq(recipe_update(recipe_named(NULL), tuning, NULL).rate, 0.001, 1e-7);
     cr_assert_float_eq(recipe_update(recipe_named("paper"), tuning, NULL).rate, 0.01, 1e-7);

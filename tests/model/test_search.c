@@ -170,14 +170,14 @@ Test(search, an_unfamiliar_tree_has_many_faint_detections_at_the_right_scale)
 
 Test(search, a_cluster_does_not_replace_its_fruit)
 {
-    const Yardstick yardstick = {ON_TREES, 0.4, 1};
+    const ScalePrior prior = {ON_TREES, 0.4, 1};
     const Scene berries = {4000, .rows = {{4, 60, 0}}};
     const Detection bunch = {{0, 0, 420, 420}, 0, 0.9};
     Pass passes[] = {{{384, 384}, .found = {g_memdup2(&bunch, sizeof bunch), 1}},
                      {LARGE, .found = stand_in(&berries, LARGE.size)}};
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
-        pass_weigh(&passes[i], &yardstick, berries.side, false);
-    const Detections found = passes_join(passes, 2, 1, &yardstick);
+        pass_weigh(&passes[i], &prior, berries.side, false);
+    const Detections found = passes_join(passes, 2, 1, &prior);
     cr_assert_eq(found.count, 4);
     g_free(found.items);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)

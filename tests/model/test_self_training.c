@@ -28,7 +28,7 @@ static void take_note(Progress *progress G_GNUC_UNUSED, const char *line)
     interrupt = interrupt_at && strstr(line, interrupt_at);
 }
 
-static Progress progress = {ignore_advance, take_note};
+static Progress progress = {.advance = ignore_advance, .note = take_note};
 
 static void set_up(void)
 {

@@ -225,7 +225,7 @@ static void ignore_advance(Progress *progress G_GNUC_UNUSED, const char *task G_
 Test(train, an_interrupt_stops_calibration_and_resuming_finishes_it)
 {
     TrainJob job = job_in("run", 1);
-    job.progress = &(Progress){ignore_advance, interrupt_calibration};
+    job.progress = &(Progress){.advance = ignore_advance, .note = interrupt_calibration};
     cr_assert_not(must_train(job).finished);
     g_autoptr(Model) stopped = must_load("run/" TRAIN_BEST_FILE);
     cr_assert_not(model_has_ranges(stopped));
@@ -267,7 +267,7 @@ Test(train, skipped_updates_are_counted_across_a_pause)
 {
     after_update = spoil_two_updates;
     TrainJob job = job_in("run", 2);
-    job.progress = &(Progress){ignore_advance, look_for_skips};
+    job.progress = &(Progress){.advance = ignore_advance, .note = look_for_skips};
     cr_assert_not(must_train(job).finished);
     interrupt = 0;
     job.resume = true;
@@ -357,7 +357,7 @@ Test(train, a_val_that_would_outlast_the_minutes_is_scored_in_part)
     job.settings.minutes = SECONDS / 60.0;
     job.val = many;
     job.val_count = MANY;
-    job.progress = &(Progress){ignore_advance, look_for_part};
+    job.progress = &(Progress){.advance = ignore_advance, .note = look_for_part};
     after_update = time_learning;
     const double start = updated_at = seconds_now();
     cr_assert(must_train(job).finished && part_was_noted);

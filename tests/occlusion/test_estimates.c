@@ -1,7 +1,7 @@
 // The estimates of cit-tag, the roads by which people overrule them, and its pictures.
 #include "image/decode.h"
-#include "tests/support/listing.h"
 #include "tests/support/json_output.h"
+#include "tests/support/listing.h"
 
 #include <math.h>
 
@@ -112,18 +112,18 @@ Test(estimates, a_flag_bounds_the_estimate_unless_the_whole_folder_says_no)
         const json_t *then = json_object_get(json_object_get(free_estimates, path), "boxes");
         const bool yes = strcmp(path, "photos/scene0005") < 0;
         for (size_t i = 0; i < json_array_size(now); i++) {
-            const double share = number_at(json_array_get(now, i), "occlusion");
+            const double fraction = number_at(json_array_get(now, i), "occlusion");
             const double estimate = number_at(json_array_get(then, i), "occlusion");
-            cr_assert_eq(share >= 0.2, yes);
-            cr_assert_eq(share == estimate, (estimate >= 0.2) == yes);
-            raised += share > estimate;
-            lowered += share < estimate;
+            cr_assert_eq(fraction >= 0.2, yes);
+            cr_assert_eq(fraction == estimate, (estimate >= 0.2) == yes);
+            raised += fraction > estimate;
+            lowered += fraction < estimate;
         }
     }
     cr_assert(raised && lowered);
 }
 
-Test(estimates, class_suffixes_and_cvat_attributes_give_shares)
+Test(estimates, class_suffixes_and_cvat_attributes_give_fractions)
 {
     static const char *const objects[][2] = {
         {"ripe_occ70", ""},

@@ -1,5 +1,5 @@
-#include "tests/support/listing.h"
 #include "tests/ingest/folder.h"
+#include "tests/support/listing.h"
 
 static const char first[] = "photos/scene0001.jpg";
 
@@ -69,14 +69,14 @@ Test(tag, a_table_reads_the_same_however_it_was_saved)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         const Outcome outcome = read_table(tables[i]);
-        assert_contains(outcome.out, "shares: 1, subsets: 0, tags: 0. Rows skipped: 0");
+        assert_contains(outcome.out, "fractions: 1, subsets: 0, tags: 0. Rows skipped: 0");
         cr_assert_eq(listed_number(first, 1, "occlusion"), 0.35, "table %zu", i);
         shell_ok("cit-tag --set occlusion=");
     }
     write_text("t.csv", tables[0]);
     shell_ok("iconv -t UTF-16 t.csv >wide.txt && cit-tag --from wide.txt");
     cr_assert_eq(listed_number(first, 1, "occlusion"), 0.35);
-    assert_contains(shell_ok("cit-tag --from t.csv").out, "shares: 0,");
+    assert_contains(shell_ok("cit-tag --from t.csv").out, "fractions: 0,");
 }
 
 Test(tag, tags_that_look_the_same_are_one)
@@ -102,17 +102,17 @@ Test(tag, a_doubtful_table_is_refused_whole_with_its_cause)
 {
     static const char *const cases[][2] = {
         {"photo,site,occlusion\nscene0001,A,0.5\nscene0002,A,35\n", "row 3: occlusion is '35'"},
-        {"photo,site,occlusion\nscene0001,A,2\nscene0002,A,3\n", "a share goes from 0 to 1"},
-        {"photo,site,occlusion\nscene0001,A,yes\n", "'yes', which is not a share"},
+        {"photo,site,occlusion\nscene0001,A,2\nscene0002,A,3\n", "a fraction goes from 0 to 1"},
+        {"photo,site,occlusion\nscene0001,A,yes\n", "'yes', which is not a fraction"},
         {"photo,site,occlusion\nscene0001,A,0,5\n", "row 2 has more cells"},
         {"photo,site,subset\nscene0001,A,hard\n", "'hard' is not a subset"},
         {"photo,site\nscene0001,A\n\nscene0001,B\n", "rows 2 and 4 give different"},
         {"photo,site\nscene0001,\"A\nscene0002,A\n", "never closed"},
         {"photo,site,xmin,ymin,xmax\nscene0001,A,0,0,40\n", "no column 'ymax'"},
         {"photo,site,Site\nscene0001,A,B\n", "two columns give"},
-        {"photo,site,occ\nscene0001,A,0.5\n", "'occ' looks like a share"},
+        {"photo,site,occ\nscene0001,A,0.5\n", "'occ' looks like a fraction"},
         {"photo,site,Occluded\nscene0001,A,1\n", "titled occlusion"},
-        {"photo,site,overlap (0-3)\nscene0001,A,1\n", "looks like a share"},
+        {"photo,site,overlap (0-3)\nscene0001,A,1\n", "looks like a fraction"},
         {"photo,site\nnobody,A\n", "no row fits"},
         {"scene0001,A\n", "no header"},
         {"photo,site\nscene0001,caf\xe9\n", "CSV UTF-8"},
@@ -142,7 +142,7 @@ Test(tag, rows_that_fit_no_photo_or_several_are_named_and_the_rest_go_in)
 Test(tag, the_printed_sheet_reads_back_without_turning_estimates_into_given_values)
 {
     shell_ok("cit-tag --csv %s | sed 's/,90,/,90,0.25/' >t.csv", first);
-    assert_contains(shell_ok("cit-tag --strict --from t.csv").out, "shares: 1,");
+    assert_contains(shell_ok("cit-tag --strict --from t.csv").out, "fractions: 1,");
     cr_assert_eq(listed_number(first, 2, "occlusion"), 0.25);
 }
 

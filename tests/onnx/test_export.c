@@ -159,10 +159,10 @@ Test(onnx, the_raw_network_takes_a_batch_and_scores_as_the_detector_does)
         images->items[3 * plane + i] = (from < photo->count ? photo->items[from] : 114) / 255;
     }
     g_autoptr(GHashTable) values = run_file("raw.onnx", images);
-    const Array *guesses = g_hash_table_lookup(values, "guesses");
+    const Array *candidates = g_hash_table_lookup(values, "guesses");
     double best = 0;
-    for (size_t i = guesses->count / 2 + 4; i < guesses->count; i += guesses->sides[2])
-        best = MAX(best, guesses->items[i]);
+    for (size_t i = candidates->count / 2 + 4; i < candidates->count; i += candidates->sides[2])
+        best = MAX(best, candidates->items[i]);
     g_autoptr(Model) model = starter_load(&error);
     const Detections found = detect(model, 0);
     cr_assert_float_eq(best, found.items[0].score, 1e-4);

@@ -19,7 +19,7 @@ static void write_photos(int count, const char *boxes)
         if (boxes)
             write_labelled(stem, i, boxes);
         else
-            write_photo(photo, (View){.seed = i});
+            write_photo(photo, (PatternView){.seed = i});
     }
 }
 
@@ -61,7 +61,7 @@ Test(next_step, is_no_split_while_too_few_photos_are_labelled)
     write_photos(3, ONE);
     shell_ok("cit-ingest");
     assert_next("`cit-split");
-    write_photo("photos/new.jpg", (View){.seed = 9});
+    write_photo("photos/new.jpg", (PatternView){.seed = 9});
     shell_ok("cit-ingest");
     assert_next("`cit-prelabel`");
     shell_ok("cit-prelabel");
@@ -72,7 +72,7 @@ Test(next_step, is_a_sample_of_many_prelabels)
 {
     write_photos(61, NULL);
     shell_ok("cit-prelabel photos");
-    assert_next("`cit-prelabel --next 60 --random` picks a fair sample");
+    assert_next("`cit-prelabel --next 60` picks a fair sample");
 }
 
 Test(next_step, is_a_report_on_val_where_there_is_no_test)

@@ -9,7 +9,7 @@
 static void enter(void)
 {
     sandbox_enter();
-    write_photo("photos/a.jpg", (View){.seed = 1});
+    write_photo("photos/a.jpg", (PatternView){.seed = 1});
     write_prelabel("photos/a.xml", "first", TWO);
     shell_ok("cit-ingest photos");
 }
@@ -29,7 +29,7 @@ static bool began_as_prelabel(void)
 
 Test(prelabel_state, the_marker_alone_tells_a_new_dataset)
 {
-    write_photo("photos/empty.jpg", (View){.seed = 2});
+    write_photo("photos/empty.jpg", (PatternView){.seed = 2});
     write_prelabel("photos/empty.xml", "first", "");
     shell_ok("cp -r photos copy && rm -r photos cit.db && cit-ingest copy");
     assert_photo("copy/a.jpg", "prelabelled", TWO);
@@ -51,7 +51,7 @@ Test(prelabel_state, an_untouched_save_survives_moves_copies_and_renamed_classes
 Test(prelabel_state, a_resized_photo_keeps_its_prelabel)
 {
     save_in_labelimg("photos/a.xml", SAVE_UNTOUCHED);
-    write_photo("photos/a.jpg", (View){.seed = 1, .width = 320, .height = 240});
+    write_photo("photos/a.jpg", (PatternView){.seed = 1, .width = 320, .height = 240});
     assert_ingested("photos/a.jpg", "prelabelled", "ripe 40 20 120 100, ripe 140 120 220 200");
 }
 
@@ -159,14 +159,14 @@ Test(prelabel_state, exports_leave_them_out_or_keep_their_marker)
 
 Test(prelabel_state, an_untouched_save_survives_the_conversion_of_its_photo)
 {
-    write_photo("photos/many.jpg", (View){.seed = 2});
+    write_photo("photos/many.jpg", (PatternView){.seed = 2});
     write_prelabel("photos/many.xml", "first", TWO ", ripe 5 5 15 15");
-    write_photo("photos/none.jpg", (View){.seed = 3});
+    write_photo("photos/none.jpg", (PatternView){.seed = 3});
     write_prelabel("photos/none.xml", "first", "");
     shell_ok("cit-ingest && rm photos/*.jpg");
     const char *converted[] = {"photos/new/a.jpeg", "photos/new/renamed.jpeg", "photos/none.jpeg"};
     for (int i = 0; i < 3; i++)
-        write_photo(converted[i], (View){.seed = 1 + i, .quality = 60});
+        write_photo(converted[i], (PatternView){.seed = 1 + i, .quality = 60});
     shell_ok("cd photos && mv a.xml new && mv many.xml new/renamed.xml");
     save_in_labelimg("photos/new/a.xml", SAVE_UNTOUCHED);
     save_in_labelimg("photos/new/renamed.xml", SAVE_UNTOUCHED);
@@ -198,7 +198,7 @@ Test(prelabel_state, the_list_tells_a_new_dataset_in_any_format_or_breaks_its_fo
 // The digests are those that cit 0.1.0 wrote for TWO.
 Test(prelabel_state, the_markers_of_the_first_release_are_still_known)
 {
-    write_photo("old/b.jpg", (View){.seed = 2});
+    write_photo("old/b.jpg", (PatternView){.seed = 2});
     write_text("old/b.txt", "0 0.25000000 0.25000000 0.25000000 0.33333333\n"
                             "0 0.56250000 0.66666667 0.25000000 0.33333333\n");
     write_text(

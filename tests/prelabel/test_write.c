@@ -11,8 +11,8 @@
 static void enter(void)
 {
     sandbox_enter();
-    write_photo("photos/a.jpg", (View){.seed = 1});
-    write_photo("photos/b.jpg", (View){.seed = 2});
+    write_photo("photos/a.jpg", (PatternView){.seed = 1});
+    write_photo("photos/b.jpg", (PatternView){.seed = 2});
 }
 
 TestSuite(prelabel_write, .init = enter, .fini = sandbox_leave);
@@ -78,7 +78,7 @@ Test(prelabel_write, only_files_that_are_as_cit_wrote_them_are_replaced)
     for (size_t i = 0; i < G_N_ELEMENTS(stems); i++) {
         g_autofree char *photo = g_strdup_printf("photos/%s.jpg", stems[i]);
         g_autofree char *labels = g_strdup_printf("photos/%s.xml", stems[i]);
-        write_photo(photo, (View){.seed = 10 + (int)i});
+        write_photo(photo, (PatternView){.seed = 10 + (int)i});
         write_prelabel(labels, "older", OLD);
     }
     write_labelled("photos/own", 3, OLD);
@@ -176,9 +176,9 @@ Test(prelabel_write, an_untouched_save_that_is_copied_alone_shows_by_the_order_o
     assert_state_alone("draft/Annotations/a.xml", "prelabelled");
 }
 
-Test(prelabel_write, two_photos_of_one_stem_never_share_a_file)
+Test(prelabel_write, two_photos_of_one_stem_never_fraction_a_file)
 {
-    write_photo("photos/a.jpeg", (View){.seed = 3});
+    write_photo("photos/a.jpeg", (PatternView){.seed = 3});
     assert_contains(shell_ok("cit-prelabel photos").err, "photos/a.jpg is not pre-labelled");
     shell_ok("cit-prelabel");
     assert_photo("photos/a.jpeg", "prelabelled", NULL);
@@ -188,7 +188,7 @@ Test(prelabel_write, two_photos_of_one_stem_never_share_a_file)
 Test(prelabel_write, out_takes_the_files_and_keeps_a_persons)
 {
     write_prelabel("photos/b.xml", "older", OLD);
-    write_photo("photos/row 2/c.jpg", (View){.seed = 3});
+    write_photo("photos/row 2/c.jpg", (PatternView){.seed = 3});
     write_voc_file("my drafts/a.xml", "160 120", OLD);
     assert_contains(shell_ok("cit-prelabel photos --out 'my drafts'").out,
                     "labelImg 'photos/row 2' 'my drafts/cit-classes.txt' 'my drafts'\n");
@@ -205,8 +205,8 @@ Test(prelabel_write, out_takes_the_files_and_keeps_a_persons)
 
 Test(prelabel_write, out_mirrors_the_folders_of_namesakes)
 {
-    write_photo("photos/sub/a.jpg", (View){.seed = 3});
-    write_photo("photos/other/a.jpg", (View){.seed = 4});
+    write_photo("photos/sub/a.jpg", (PatternView){.seed = 3});
+    write_photo("photos/other/a.jpg", (PatternView){.seed = 4});
     shell_ok("mkdir work && cd work && cit-ingest ../photos && cit-prelabel ../photos/sub --out "
              "out && cit-prelabel "
              "../photos --out out"
@@ -230,7 +230,7 @@ Test(prelabel_write, accepting_lasts_through_copies_saves_and_renames)
 {
     write_prelabel("photos/a.xml", "older", OLD);
     write_prelabel("photos/b.xml", "older", OLD);
-    write_photo("photos/c.jpg", (View){.seed = 3});
+    write_photo("photos/c.jpg", (PatternView){.seed = 3});
     write_prelabel("photos/c.xml", "older", OLD);
     shell_ok("cit-ingest photos");
     save_in_labelimg("photos/b.xml", SAVE_UNTOUCHED);
@@ -277,7 +277,7 @@ Test(prelabel_write, the_starter_leaves_each_folder_the_class_that_it_was_given)
 
 Test(prelabel_write, labelimg_is_never_opened_above_other_photos)
 {
-    write_photo("photos/sub/a.jpg", (View){.seed = 3});
+    write_photo("photos/sub/a.jpg", (PatternView){.seed = 3});
     assert_contains(shell_ok("cit-prelabel photos").out,
                     ":\n  labelImg cit-picks/upper-1 cit-classes.txt cit-picks/upper-1\n"
                     "  labelImg photos/sub cit-classes.txt photos/sub\n");
@@ -290,7 +290,7 @@ Test(prelabel_write, the_printed_command_hands_labelimg_any_name)
     const char *names[] = {"-it's $(x) *", "tab\t'\\7!", "caf\xe9"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *photo = g_strdup_printf("%s/%zu.jpg", names[i], i);
-        write_photo(photo, (View){.seed = 3 + (int)i});
+        write_photo(photo, (PatternView){.seed = 3 + (int)i});
     }
     write_text("open",
                "labelImg() { ls \"$1\"/*.jpg \"$2\" \"$3\"/*.xml >/dev/null && echo ok; }\n");

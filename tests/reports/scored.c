@@ -8,7 +8,7 @@ void write_labels(int photo, const char *objects)
     write_text(path, text);
 }
 
-void write_coco(int first_photo, int scale)
+void write_coco_truth(int first_photo, int scale)
 {
     g_autoptr(json_t) found = json_array();
     json_t *images = json_array();
@@ -41,6 +41,6 @@ void make_scored_dataset(void)
         PHOTOS);
     for (int photo = 1; photo <= PHOTOS; photo++)
         write_labels(photo, OBJECT("ripe", 10, 10, 30, 30) OBJECT("unripe", 60, 60, 110, 110));
-    write_coco(1, 1);
+    write_coco_truth(1, 1);
     shell_ok("cit-ingest p");
 }

@@ -20,7 +20,7 @@ enum { PHOTOS = 18 };
 void write_labels(int photo, const char *objects);
 
 // found.json and truth.json, as if the detector had seen photos `scale` times the size.
-void write_coco(int first_photo, int scale);
+void write_coco_truth(int first_photo, int scale);
 
 // A suite's .init. The photos are ingested, but not yet split by lists/ or scored.
 void make_scored_dataset(void);

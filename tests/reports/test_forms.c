@@ -87,7 +87,7 @@ Test(forms, imports_yolo_results)
     assert_near(number_at(scores, "map50_95"), 92.0 / 101);
     const char *const faults[][2] = {{"0 0.5 0.5 0.1 0.1", "save_conf"},
                                      {"2 0.5 0.5 0.1 0.1 0.9", "--classes"},
-                                     {"0 64 64 10 10 0.9", "not a share"}};
+                                     {"0 64 64 10 10 0.9", "not a fraction"}};
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         write_text("y/scene0007.txt", faults[i][0]);
         assert_contains(shell("cit-eval --detections y --classes data.yaml --name bad").err,
@@ -121,7 +121,7 @@ Test(forms, takes_suffixed_categories_as_their_class)
 Test(forms, compares_on_shared_photos_with_paired_intervals)
 {
     import_yolo();
-    write_coco(8, 1);
+    write_coco_truth(8, 1);
     // The same detections, but for photo 7, and with the photos in another order.
     shell_ok("sed -i -E 's/id\": ([89]),( \"(cat|file))/id\": 9\\1,\\2/g' found.json truth.json "
              "&& " IMPORT "2");

@@ -111,8 +111,8 @@ Test(interval, of_a_difference_covers_the_luck_of_repeated_runs)
     Random random = random_stream(1, 0);
     double covered = 0;
     for (int trial = 0; trial < COMPARISONS; trial++) {
-        Standing sides[2] = {0};
-        const Contender contender = {.count = RUNS};
+        GroupScores sides[2] = {0};
+        const RunGroup run_group = {.count = RUNS};
         for (int side = 0; side < 2; side++) {
             double sum = 0, squares = 0;
             for (int run = 0; run < RUNS; run++) {
@@ -120,13 +120,13 @@ Test(interval, of_a_difference_covers_the_luck_of_repeated_runs)
                 sum += luck;
                 squares += luck * luck;
             }
-            sides[side] = (Standing){&contender, .mean = {sum / RUNS},
-                                     .spread = {sqrt((squares - sum * sum / RUNS) / (RUNS - 1))},
-                                     .resampled = &steady[side]};
+            sides[side] = (GroupScores){&run_group, .mean = {sum / RUNS},
+                                        .spread = {sqrt((squares - sum * sum / RUNS) / (RUNS - 1))},
+                                        .resampled = &steady[side]};
             for (int draw = 0; draw < RESAMPLE_COUNT; draw++)
                 steady[side].values[MAP50][draw] = sum / RUNS;
         }
-        Difference difference = {.of = &sides[0], .against = &sides[1]};
+        ScoreDifference difference = {.of = &sides[0], .against = &sides[1]};
         difference_measure(&difference);
         covered += holds(difference.interval[MAP50], 0);
     }

@@ -69,7 +69,7 @@ Test(own_split, that_parts_each_photos_tiles_stands_and_is_counted)
         g_autofree char *stem = g_strdup_printf("p/tree%d_%d", i / 3, i % 3),
                         *photo = g_strconcat(stem, ".jpg", NULL),
                         *labels = g_strconcat(stem, ".xml", NULL);
-        write_photo(photo, (View){.seed = 1 + i / 3, .pan = 0.5 * (i % 3)});
+        write_photo(photo, (PatternView){.seed = 1 + i / 3, .pan = 0.5 * (i % 3)});
         write_voc_file(labels, "160 120", BOX);
         g_string_append_printf(split, "%s,%s\n", photo, i % 3 == 1 ? "test" : "train");
     }
@@ -85,7 +85,7 @@ Test(own_split, copies_within_a_part_count_once)
 {
     write_labelled("p/a", 1, BOX);
     write_labelled("p/b", 2, BOX ", ripe 100 60 140 100");
-    write_photo("p/a-small.jpg", (View){.seed = 1, .width = 80, .height = 60});
+    write_photo("p/a-small.jpg", (PatternView){.seed = 1, .width = 80, .height = 60});
     write_voc_file("p/a-small.xml", "80 60", "ripe 10 5 30 25");
     shell_ok("cp p/a.jpg p/twin.jpg && cp p/a.xml p/twin.xml && cit-ingest p");
     g_autoptr(json_t) scores = parsed(shell_ok(SCORE_ALL));
@@ -95,7 +95,7 @@ Test(own_split, copies_within_a_part_count_once)
 
     g_autoptr(json_t) from_store = parsed(shell_ok("cit-eval --json"));
     assert_near(number_at(from_store, "repeated"), 2);
-    write_photo("p/a-small.jpg", (View){.seed = 3, .width = 80, .height = 60});
+    write_photo("p/a-small.jpg", (PatternView){.seed = 3, .width = 80, .height = 60});
     g_autoptr(json_t) changed = parsed(shell_ok("rm -r y && " SCORE_ALL " --name again"));
     assert_near(number_at(changed, "repeated"), 1);
 }

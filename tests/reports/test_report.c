@@ -36,7 +36,7 @@ Test(report, scores_test_at_the_threshold_that_val_chose)
 
 Test(report, never_tunes_on_test_and_scales_a_resized_export)
 {
-    write_coco(8, 3);
+    write_coco_truth(8, 3);
     g_autoptr(json_t) scores = parsed(shell_ok("cit-split --from lists >&2 && " IMPORT " --json"));
     assert_near(number_at(scores, "threshold"), 0.25);
     assert_near(number_at(scores, "precision"), 17.0 / 28);
@@ -44,7 +44,7 @@ Test(report, never_tunes_on_test_and_scales_a_resized_export)
     assert_near(number_at(scores, "undetected"), 1);
     assert_contains(shell("cit-eval --split val").err, "has no detections for the photos of val");
 
-    write_coco(5, 3);
+    write_coco_truth(5, 3);
     g_autoptr(json_t) with_val = parsed(shell_ok(IMPORT " --json"));
     assert_near(number_at(with_val, "threshold"), 0.6);
     assert_near(number_at(with_val, "photos"), 12);
@@ -120,16 +120,16 @@ Test(report, knows_photos_by_the_names_that_an_export_gave_them)
 
 Test(report, breaks_down_by_subset_band_and_tag)
 {
-    g_autoptr(GString) shares = g_string_new("photo,xmin,ymin,xmax,ymax,occlusion\n");
+    g_autoptr(GString) fractions = g_string_new("photo,xmin,ymin,xmax,ymax,occlusion\n");
     g_autoptr(GString) tags = g_string_new("photo,weather\n");
     for (int photo = 7; photo <= PHOTOS; photo++) {
-        g_string_append_printf(shares, "scene%04d,10,10,30,30,0\nscene%04d,60,60,110,110,%s\n",
+        g_string_append_printf(fractions, "scene%04d,10,10,30,30,0\nscene%04d,60,60,110,110,%s\n",
                                photo, photo, photo % 2 ? "0.8" : "0.6");
         if (photo < 10)
             g_string_append_printf(tags, "scene%04d,=rain and a very long remark about it\n",
                                    photo);
     }
-    write_text("shares.csv", shares->str);
+    write_text("shares.csv", fractions->str);
     write_text("tags.csv", tags->str);
     shell_ok("cit-split --from lists && cit-tag --from shares.csv && cit-tag --from tags.csv "
              "&& " IMPORT);
@@ -170,7 +170,7 @@ Test(report, breaks_down_by_subset_band_and_tag)
     assert_contains(shell("cit-report --by wether").err, "weather");
 }
 
-Test(report, subsets_keep_their_names_and_say_where_their_shares_came_from)
+Test(report, subsets_keep_their_names_and_say_where_their_fractions_came_from)
 {
     shell_ok("cit-split --from lists && cit-tag --set occlusion=0.9 && " IMPORT);
     const char *crossed = shell_ok("cit-report --by subset,class").out;

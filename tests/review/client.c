@@ -106,7 +106,7 @@ static Reply request_photo(const json_t *photo, const char *body, int status)
     return reply;
 }
 
-json_t *review_sheet(const char *photo_path)
+json_t *review_labels(const char *photo_path)
 {
     const json_t *photos = json_object_get(review_request("photos", NULL).json, "photos");
     size_t i = 0;
@@ -117,11 +117,11 @@ json_t *review_sheet(const char *photo_path)
     return json_deep_copy(request_photo(json_array_get(photos, i), NULL, 200).json);
 }
 
-void sheet_set_boxes(json_t *sheet, const char *boxes)
+void labels_set_boxes(json_t *current, const char *boxes)
 {
     static const char *const corners[] = {"xmin", "ymin", "xmax", "ymax"};
     g_auto(GStrv) items = g_strsplit(boxes, ", ", 0);
-    const json_t *earlier = json_object_get(sheet, "boxes");
+    const json_t *earlier = json_object_get(current, "boxes");
     json_t *list = json_array();
     for (size_t i = 0; items[i]; i++) {
         g_auto(GStrv) words = g_strsplit(items[i], " ", 0);
@@ -132,7 +132,7 @@ void sheet_set_boxes(json_t *sheet, const char *boxes)
             json_object_set_new(box, corners[n], json_real(g_ascii_strtod(words[n + 1], NULL)));
         json_array_append_new(list, box);
     }
-    json_object_set_new(sheet, "boxes", list);
+    json_object_set_new(current, "boxes", list);
 }
 
 const json_t *review_save(json_t *change, int status)
@@ -146,10 +146,10 @@ const json_t *review_save(json_t *change, int status)
 
 void review_correct(const char *photo_path, const char *boxes, bool accept)
 {
-    g_autoptr(json_t) sheet = review_sheet(photo_path);
+    g_autoptr(json_t) current = review_labels(photo_path);
     if (boxes)
-        sheet_set_boxes(sheet, boxes);
+        labels_set_boxes(current, boxes);
     if (accept)
-        json_object_set_new(sheet, "verified", json_true());
-    review_save(sheet, 200);
+        json_object_set_new(current, "verified", json_true());
+    review_save(current, 200);
 }

@@ -11,9 +11,9 @@ void review_stop(void);
 // place of the box that had its position. NULL keeps its boxes. `accept` is the page's Space.
 void review_correct(const char *photo_path, const char *boxes, bool accept);
 
-// The photo's sheet. Edited, it serves as a change. The caller releases it.
-json_t *review_sheet(const char *photo_path);
-void sheet_set_boxes(json_t *sheet, const char *boxes);
+// The photo's label state. Edited, it serves as a change. The caller releases it.
+json_t *review_labels(const char *photo_path);
+void labels_set_boxes(json_t *current, const char *boxes);
 
 // Posts the change, which must get this status, and gives the answer. After a 200 the change has
 // the new version, so it can be edited and saved again. The answer lasts until the next request.

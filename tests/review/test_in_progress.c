@@ -8,7 +8,7 @@
 static void enter(void)
 {
     sandbox_enter();
-    write_photo("p/a.jpg", (View){.seed = 1});
+    write_photo("p/a.jpg", (PatternView){.seed = 1});
     write_prelabel("p/a.xml", "starter", TWO);
     write_labelled("p/own", 2, TWO);
     shell_ok("cit-ingest p");
@@ -23,9 +23,9 @@ static void nudge(void)
     review_stop();
 }
 
-static void assert_saved_as(json_t *sheet, const char *state)
+static void assert_saved_as(json_t *current, const char *state)
 {
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), state);
+    cr_assert_str_eq(text_at(review_save(current, 200), "state"), state);
 }
 
 Test(in_progress, accepting_and_undoing_lead_there_and_back)
@@ -33,17 +33,17 @@ Test(in_progress, accepting_and_undoing_lead_there_and_back)
     review_start();
     const char *photos[][2] = {{"p/a.jpg", "in-progress"}, {"p/own.jpg", "labelled"}};
     for (size_t i = 0; i < G_N_ELEMENTS(photos); i++) {
-        g_autoptr(json_t) sheet = review_sheet(photos[i][0]);
-        g_autofree char *first = g_strdup(text_at(sheet, "state"));
-        sheet_set_boxes(sheet, NUDGED);
-        assert_saved_as(sheet, photos[i][1]);
-        json_object_set_new(sheet, "verified", json_true());
-        assert_saved_as(sheet, "labelled");
-        json_object_set_new(sheet, "verified", json_false());
-        assert_saved_as(sheet, photos[i][1]);
-        sheet_set_boxes(sheet, TWO);
-        json_object_set_new(sheet, "restore", json_true());
-        assert_saved_as(sheet, first);
+        g_autoptr(json_t) current = review_labels(photos[i][0]);
+        g_autofree char *first = g_strdup(text_at(current, "state"));
+        labels_set_boxes(current, NUDGED);
+        assert_saved_as(current, photos[i][1]);
+        json_object_set_new(current, "verified", json_true());
+        assert_saved_as(current, "labelled");
+        json_object_set_new(current, "verified", json_false());
+        assert_saved_as(current, photos[i][1]);
+        labels_set_boxes(current, TWO);
+        json_object_set_new(current, "restore", json_true());
+        assert_saved_as(current, first);
     }
     review_stop();
 }

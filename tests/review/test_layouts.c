@@ -33,9 +33,9 @@ static const char *xml_files(void)
 
 Test(review_layouts, a_labels_folder_is_edited_in_place_and_takes_new_files)
 {
-    write_photo("p/a.jpg", (View){.seed = 1});
-    write_photo("p/b.jpg", (View){.seed = 2});
-    write_photo("p/other/c.jpg", (View){.seed = 3});
+    write_photo("p/a.jpg", (PatternView){.seed = 1});
+    write_photo("p/b.jpg", (PatternView){.seed = 2});
+    write_photo("p/other/c.jpg", (PatternView){.seed = 3});
     write_voc_file("l/a.xml", "160 120", ONE);
     start("p --labels l");
     review_correct("p/a.jpg", MOVED, false);
@@ -48,18 +48,18 @@ Test(review_layouts, a_labels_folder_is_edited_in_place_and_takes_new_files)
 
 Test(review_layouts, a_yolo_file_stays_and_does_not_pass_to_a_namesake)
 {
-    write_photo("d/images/train/a.jpg", (View){.seed = 1});
-    write_photo("d/images/val/a.jpg", (View){.seed = 2});
+    write_photo("d/images/train/a.jpg", (PatternView){.seed = 1});
+    write_photo("d/images/val/a.jpg", (PatternView){.seed = 2});
     write_text("d/labels/train/a.txt", "0 0.25 0.25 0.25 0.5\n");
     write_text("d/classes.txt", "ripe\n");
     start("d");
-    g_autoptr(json_t) sheet = review_sheet("d/images/train/a.jpg");
-    sheet_set_boxes(sheet, MOVED);
-    review_save(sheet, 200);
+    g_autoptr(json_t) current = review_labels("d/images/train/a.jpg");
+    labels_set_boxes(current, MOVED);
+    review_save(current, 200);
     cr_assert_str_eq(xml_files(), "d/labels/train/a.xml\n");
-    sheet_set_boxes(sheet, "ripe 20 0 60 60");
-    json_object_set_new(sheet, "restore", json_true());
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "file"), "d/labels/train/a.txt");
+    labels_set_boxes(current, "ripe 20 0 60 60");
+    json_object_set_new(current, "restore", json_true());
+    cr_assert_str_eq(text_at(review_save(current, 200), "file"), "d/labels/train/a.txt");
     review_correct("d/images/train/a.jpg", MOVED, false);
     assert_files_agree("d");
     assert_photo("d/images/train/a.jpg", "labelled", MOVED);
@@ -69,8 +69,8 @@ Test(review_layouts, a_yolo_file_stays_and_does_not_pass_to_a_namesake)
 
 Test(review_layouts, a_coco_file_stays_for_the_other_photos)
 {
-    write_photo("p/a.jpg", (View){.seed = 1});
-    write_photo("p/b.jpg", (View){.seed = 2});
+    write_photo("p/a.jpg", (PatternView){.seed = 1});
+    write_photo("p/b.jpg", (PatternView){.seed = 2});
     write_text("p/all.json",
                "{\"images\": [{\"id\": 1, \"file_name\": \"a.jpg\"},"
                " {\"id\": 2, \"file_name\": \"b.jpg\"}],"
@@ -79,9 +79,9 @@ Test(review_layouts, a_coco_file_stays_for_the_other_photos)
                " {\"image_id\": 2, \"category_id\": 1, \"bbox\": [20, 10, 40, 40]}]}");
     start("p");
     review_correct("p/a.jpg", MOVED, false);
-    g_autoptr(json_t) sheet = review_sheet("p/b.jpg");
+    g_autoptr(json_t) current = review_labels("p/b.jpg");
     shell_ok("sed -i 's/40]}]}/30]}]}/' p/all.json");
-    review_save(sheet, 409);
+    review_save(current, 409);
     cr_assert_str_eq(xml_files(), "p/a.xml\n");
     assert_files_agree("p");
     assert_photo("p/a.jpg", "labelled", MOVED);
@@ -92,16 +92,16 @@ Test(review_layouts, labelme_cvat_and_csv_files_stay)
 {
     const char *photos[] = {"p/a.jpg", "p/b.jpg", "p/c.jpg"};
     for (int i = 0; i < 3; i++)
-        write_photo(photos[i], (View){.seed = i});
+        write_photo(photos[i], (PatternView){.seed = i});
     write_text("l/a.json", "{\"shapes\": [{\"label\": \"ripe\", \"points\": [[20, 10], [60, 50]]}],"
                            " \"imageData\": \"cGhvdG8=\"}");
     write_text("l/task.xml", "<annotations><image name='b.jpg'><box label='ripe' xtl='20' ytl='10'"
                              " xbr='60' ybr='50'/></image></annotations>");
     write_text("l/boxes.csv", "file,class,xmin,ymin,xmax,ymax\nc.jpg,ripe,20,10,60,50\n");
     start("p --labels l");
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
     shell_ok("sed -i s/50/40/ l/a.json && cksum l/* >sums");
-    review_save(sheet, 409);
+    review_save(current, 409);
     for (int i = 0; i < 3; i++)
         review_correct(photos[i], MOVED, false);
     cr_assert_str_eq(xml_files(), "l/a.xml l/task.xml p/b.xml p/c.xml\n");
@@ -111,13 +111,13 @@ Test(review_layouts, labelme_cvat_and_csv_files_stay)
         assert_photo(photos[i], "labelled", MOVED);
 }
 
-Test(review_layouts, copies_that_share_a_file_change_together)
+Test(review_layouts, copies_that_fraction_a_file_change_together)
 {
-    write_photo("p/train/a.jpg", (View){.seed = 1});
-    write_photo("p/val/a.jpg", (View){.seed = 1});
+    write_photo("p/train/a.jpg", (PatternView){.seed = 1});
+    write_photo("p/val/a.jpg", (PatternView){.seed = 1});
     write_voc_file("p/Annotations/a.xml", "160 120", ONE);
     start("p");
-    g_autoptr(json_t) copy = review_sheet("p/val/a.jpg");
+    g_autoptr(json_t) copy = review_labels("p/val/a.jpg");
     cr_assert_eq(number_at(copy, "copies"), 1);
     review_correct("p/train/a.jpg", MOVED, false);
     cr_assert_eq(query_number("SELECT count(*) FROM photos JOIN boxes USING (revision_id)"), 4);
@@ -127,36 +127,36 @@ Test(review_layouts, copies_that_share_a_file_change_together)
 
 Test(review_layouts, a_copy_keeps_its_own_occlusion_until_another_is_given)
 {
-    write_photo("p/train/a.jpg", (View){.seed = 1});
-    write_photo("p/val/a.jpg", (View){.seed = 1});
+    write_photo("p/train/a.jpg", (PatternView){.seed = 1});
+    write_photo("p/val/a.jpg", (PatternView){.seed = 1});
     write_voc_file("p/Annotations/a.xml", "160 120", ONE);
     shell_ok("cit-ingest p && cit-tag --set occlusion=0.4 p/val/a.jpg");
     review_start();
-    g_autoptr(json_t) sheet = review_sheet("p/train/a.jpg");
-    sheet_set_boxes(sheet, "ripe 100 10 140 50");
-    json_t *box = json_array_get(json_object_get(sheet, "boxes"), 0);
+    g_autoptr(json_t) current = review_labels("p/train/a.jpg");
+    labels_set_boxes(current, "ripe 100 10 140 50");
+    json_t *box = json_array_get(json_object_get(current, "boxes"), 0);
     json_object_set_new(box, "shown", json_integer(0));
-    review_save(sheet, 200);
+    review_save(current, 200);
     assert_contains(shell_ok("cit-list --json | grep p/val").out, "\"occlusion\": 0.4,");
     json_object_set_new(box, "occlusion", json_real(0.6));
-    review_save(sheet, 200);
+    review_save(current, 200);
     assert_contains(shell_ok("cit-list --json | grep p/val").out, "\"occlusion\": 0.6,");
     review_stop();
 }
 
 Test(review_layouts, undoing_keeps_a_file_with_its_photo_though_a_namesake_has_come)
 {
-    write_photo("p/day1/a.jpg", (View){.seed = 1});
+    write_photo("p/day1/a.jpg", (PatternView){.seed = 1});
     write_voc_file("p/labels/a.xml", "160 120", ONE);
     shell_ok("cit-ingest p");
-    write_photo("p/day2/a.jpg", (View){.seed = 2});
+    write_photo("p/day2/a.jpg", (PatternView){.seed = 2});
     start("p");
-    g_autoptr(json_t) sheet = review_sheet("p/day1/a.jpg");
-    sheet_set_boxes(sheet, MOVED);
-    review_save(sheet, 200);
-    sheet_set_boxes(sheet, ONE);
-    json_object_set_new(sheet, "restore", json_true());
-    review_save(sheet, 200);
+    g_autoptr(json_t) current = review_labels("p/day1/a.jpg");
+    labels_set_boxes(current, MOVED);
+    review_save(current, 200);
+    labels_set_boxes(current, ONE);
+    json_object_set_new(current, "restore", json_true());
+    review_save(current, 200);
     assert_photo("p/day1/a.jpg", "labelled", ONE);
     assert_photo("p/day2/a.jpg", "unlabelled", "");
     review_stop();
@@ -164,15 +164,15 @@ Test(review_layouts, undoing_keeps_a_file_with_its_photo_though_a_namesake_has_c
 
 Test(review_layouts, two_files_that_disagree_both_stay_when_the_photo_is_labelled_afresh)
 {
-    write_photo("p/photos/a.jpg", (View){0});
+    write_photo("p/photos/a.jpg", (PatternView){0});
     write_voc_file("p/first/a.xml", "160 120", ONE);
     write_voc_file("p/second/a.xml", "160 120", "ripe 1 1 9 9");
     const char *before = shell_ok("cat p/first/a.xml p/second/a.xml").out;
     start("p");
-    g_autoptr(json_t) sheet = review_sheet("p/photos/a.jpg");
-    sheet_set_boxes(sheet, MOVED);
-    json_object_set_new(sheet, "replace", json_true());
-    review_save(sheet, 200);
+    g_autoptr(json_t) current = review_labels("p/photos/a.jpg");
+    labels_set_boxes(current, MOVED);
+    json_object_set_new(current, "replace", json_true());
+    review_save(current, 200);
     cr_assert_str_eq(shell_ok("cat p/first/a.xml p/second/a.xml").out, before);
     assert_files_agree("p");
     assert_photo("p/photos/a.jpg", "in-progress", MOVED);
@@ -180,21 +180,21 @@ Test(review_layouts, two_files_that_disagree_both_stay_when_the_photo_is_labelle
 
 Test(review_layouts, a_file_that_different_photos_could_own_is_not_touched)
 {
-    write_photo("p/day1/a.jpg", (View){.seed = 1});
-    write_photo("p/day2/a.jpg", (View){.seed = 2});
+    write_photo("p/day1/a.jpg", (PatternView){.seed = 1});
+    write_photo("p/day2/a.jpg", (PatternView){.seed = 2});
     write_voc_file("p/labels/a.xml", "160 120", ONE);
-    write_photo("p/b.jpg", (View){.seed = 3});
-    write_photo("p/b.jpeg", (View){.seed = 4});
+    write_photo("p/b.jpg", (PatternView){.seed = 3});
+    write_photo("p/b.jpeg", (PatternView){.seed = 4});
     shell_ok("cp p/labels/a.xml before");
     start("p");
-    g_autoptr(json_t) sheet = review_sheet("p/day1/a.jpg");
-    sheet_set_boxes(sheet, MOVED);
-    json_object_set_new(sheet, "replace", json_true());
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "file"), "p/day1/a.xml");
+    g_autoptr(json_t) current = review_labels("p/day1/a.jpg");
+    labels_set_boxes(current, MOVED);
+    json_object_set_new(current, "replace", json_true());
+    cr_assert_str_eq(text_at(review_save(current, 200), "file"), "p/day1/a.xml");
     shell_ok("cmp before p/labels/a.xml");
 
     review_correct("p/b.jpg", ONE, false);
-    g_autoptr(json_t) namesake = review_sheet("p/b.jpeg");
+    g_autoptr(json_t) namesake = review_labels("p/b.jpeg");
     assert_contains(text_at(review_save(namesake, 500), "error"), "a name of its own");
     assert_files_agree("p");
     assert_photo("p/b.jpg", "in-progress", ONE);
@@ -224,12 +224,12 @@ Test(review_layouts, files_drawn_on_the_stored_picture_stay_in_that_frame)
         assert_photo(photo, "labelled", MOVED);
     }
     review_correct("p/new.jpg", MOVED, false);
-    g_autoptr(json_t) sheet = review_sheet("p/untouched.jpg");
-    sheet_set_boxes(sheet, MOVED);
-    review_save(sheet, 200);
-    sheet_set_boxes(sheet, "ripe 70 50 90 60");
-    json_object_set_new(sheet, "restore", json_true());
-    review_save(sheet, 200);
+    g_autoptr(json_t) current = review_labels("p/untouched.jpg");
+    labels_set_boxes(current, MOVED);
+    review_save(current, 200);
+    labels_set_boxes(current, "ripe 70 50 90 60");
+    json_object_set_new(current, "restore", json_true());
+    review_save(current, 200);
     cr_assert_eq(query_number("SELECT count(*) FROM revisions"
                               " WHERE path = 'p/untouched.xml' AND NOT as_stored"),
                  0);
@@ -253,7 +253,7 @@ Test(review_layouts, boxes_seen_in_the_page_do_not_turn_with_a_later_label_frame
 
 Test(review_layouts, labels_drawn_on_a_larger_picture_take_the_photos_size)
 {
-    write_photo("p/a.jpg", (View){0});
+    write_photo("p/a.jpg", (PatternView){0});
     write_voc_file("p/a.xml", "320 240", "ripe 40 20 120 100, ripe 2 4 18 22");
     start("p");
     review_correct("p/a.jpg", MOVED, false);

@@ -13,9 +13,9 @@ static void start(void)
     review_start();
 }
 
-static json_t *box_at(const json_t *sheet, size_t index)
+static json_t *box_at(const json_t *current, size_t index)
 {
-    return json_array_get(json_object_get(sheet, "boxes"), index);
+    return json_array_get(json_object_get(current, "boxes"), index);
 }
 
 static void set_true(json_t *object, const char *key)
@@ -57,19 +57,19 @@ Test(review_save, a_change_is_in_the_file_and_the_dataset_at_once)
 
 Test(review_save, unknown_elements_stay_and_return_with_a_deleted_box)
 {
-    write_photo("p/a.jpg", (View){0});
+    write_photo("p/a.jpg", (PatternView){0});
     write_text("p/a.xml", HEAD("") FIRST("20") SECOND "</annotation>\n");
     start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
-    g_autoptr(json_t) first = json_incref(box_at(sheet, 0));
-    json_array_remove(json_object_get(sheet, "boxes"), 0);
-    review_save(sheet, 200);
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
+    g_autoptr(json_t) first = json_incref(box_at(current, 0));
+    json_array_remove(json_object_get(current, "boxes"), 0);
+    review_save(current, 200);
     cr_assert_str_eq(shell_ok("cat p/a.xml").out, HEAD("") SECOND "</annotation>\n");
 
-    json_array_insert(json_object_get(sheet, "boxes"), 0, first);
+    json_array_insert(json_object_get(current, "boxes"), 0, first);
     json_object_set_new(first, "xmin", json_real(21.5));
-    set_true(sheet, "verified");
-    review_save(sheet, 200);
+    set_true(current, "verified");
+    review_save(current, 200);
     cr_assert_str_eq(shell_ok("cat p/a.xml").out,
                      HEAD(" verified=\"yes\"") FIRST("21.5") SECOND "</annotation>\n");
     review_stop();
@@ -80,9 +80,9 @@ Test(review_save, boxes_that_ingest_drops_do_not_shift_the_others)
     write_labelled("p/a", 1, "ripe 5 5 5 9, ripe 20 10 60 50, ripe 20 10 60 50, ripe 70 60 90 80");
     shell_ok("sed -i '$!s|80</ymax></bndbox>|&<mark/>|' p/a.xml");
     start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
-    json_array_remove(json_object_get(sheet, "boxes"), 0);
-    review_save(sheet, 200);
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
+    json_array_remove(json_object_get(current, "boxes"), 0);
+    review_save(current, 200);
     assert_photo("p/a.jpg", "labelled", "ripe 70 60 90 80");
     assert_contains(shell_ok("cat p/a.xml").out, "<mark/>");
     review_stop();
@@ -98,20 +98,20 @@ Test(review_save, occlusion_is_set_kept_through_a_new_class_and_withdrawn)
 {
     write_labelled("p/a", 1, "ripe_occ70_ovl20 20 10 60 50, unripe 70 60 110 100");
     start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
-    cr_assert_eq(number_at(box_at(sheet, 0), "occlusion"), 0.7);
-    json_object_set_new(box_at(sheet, 1), "occlusion", json_real(0.35));
-    set_true(box_at(sheet, 1), "difficult");
-    sheet_set_boxes(sheet, "rotten 20 10 60 50, unripe 5 70 25 90");
-    review_save(sheet, 200);
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
+    cr_assert_eq(number_at(box_at(current, 0), "occlusion"), 0.7);
+    json_object_set_new(box_at(current, 1), "occlusion", json_real(0.35));
+    set_true(box_at(current, 1), "difficult");
+    labels_set_boxes(current, "rotten 20 10 60 50, unripe 5 70 25 90");
+    review_save(current, 200);
     cr_assert(occlusion_of(0) == 0.7 && occlusion_of(1) == 0.35);
     const char *fresh = shell_ok("cit-ingest --db b.db p >log && cit-list --db b.db --json").out;
     assert_contains(fresh, "\"difficult\": false, \"occlusion\": 0.7, \"overlap\": 0.2");
     assert_contains(fresh, "\"difficult\": true, \"occlusion\": 0.35");
 
-    sheet_set_boxes(sheet, "ripe 20 10 60 50, unripe 5 70 25 90");
-    json_object_set_new(box_at(sheet, 0), "occlusion", json_null());
-    cr_assert(isnan(number_at(box_at(review_save(sheet, 200), 0), "occlusion")));
+    labels_set_boxes(current, "ripe 20 10 60 50, unripe 5 70 25 90");
+    json_object_set_new(box_at(current, 0), "occlusion", json_null());
+    cr_assert(isnan(number_at(box_at(review_save(current, 200), 0), "occlusion")));
     shell_ok("cit-ingest && ! grep -q -e occ70 -e 0.7 p/a.xml");
     cr_assert_neq(occlusion_of(0), 0.7);
     review_stop();
@@ -123,13 +123,13 @@ Test(review_save, a_box_that_moves_far_takes_along_all_that_people_said_of_it)
     shell_ok("cp p/a.xml plain && sed -i 's|</name>|&<occluded>1</occluded>|' p/a.xml");
     shell_ok("cit-ingest p && cit-tag --set overlap=0.7 --set behind=0.2 p && cp plain p/a.xml");
     review_start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
-    json_object_set_new(box_at(sheet, 0), "shown", json_integer(0));
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
+    json_object_set_new(box_at(current, 0), "shown", json_integer(0));
     const char *places[] = {"ripe 100 10 140 50", "ripe 100 70 140 110", "ripe 20 10 60 50"};
     for (int i = 0; i < 3; i++) {
-        sheet_set_boxes(sheet, places[i]);
-        json_object_set_new(sheet, "restore", json_boolean(i == 2));
-        review_save(sheet, 200);
+        labels_set_boxes(current, places[i]);
+        json_object_set_new(current, "restore", json_boolean(i == 2));
+        review_save(current, 200);
         g_autoptr(json_t) photo = listed("p/a.jpg");
         cr_assert_eq(number_at(box_at(photo, 0), "overlap"), 0.7);
         cr_assert(query_number("SELECT count(*) FROM photos JOIN boxes USING (revision_id)"
@@ -146,11 +146,11 @@ Test(review_save, boxes_that_change_places_keep_their_own_values)
                         "a,20,10,60,50,0.7,\na,70,60,110,100,0.4,0.777\n");
     shell_ok("cit-ingest p && cit-tag --from t.csv");
     review_start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
-    sheet_set_boxes(sheet, "ripe 70 60 110 100, unripe 20 10 60 50, ripe 71 60 110 100");
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
+    labels_set_boxes(current, "ripe 70 60 110 100, unripe 20 10 60 50, ripe 71 60 110 100");
     for (int i = 0; i < 2; i++)
-        json_object_set_new(box_at(sheet, i), "shown", json_integer(i));
-    review_save(sheet, 200);
+        json_object_set_new(box_at(current, i), "shown", json_integer(i));
+    review_save(current, 200);
     review_stop();
     assert_contains(shell_ok("cit-tag --csv").out, "70,60,110,100,,0.7,\n"
                                                    "p/a.jpg,unripe,20,10,60,50,,0.4,0.777\n"
@@ -166,7 +166,7 @@ Test(review_save, boxes_that_change_places_keep_their_own_values)
 
 Test(review_save, a_polygon_follows_its_box_and_windows_line_ends_stay)
 {
-    write_photo("p/a.jpg", (View){0});
+    write_photo("p/a.jpg", (PatternView){0});
     write_text("p/a.xml", OUTLINED("20", "60", "25", "40.5"));
     start();
     review_correct("p/a.jpg", "ripe 100 10 110 50", false);
@@ -177,26 +177,26 @@ Test(review_save, a_polygon_follows_its_box_and_windows_line_ends_stay)
 #define CORNERS_FROM(xmin)                                                                         \
     "<bndbox><xmin>" xmin "</xmin><ymin>10</ymin><xmax>60</xmax><ymax>50</ymax></bndbox>"
 
-Test(review_save, a_word_where_a_share_could_be_outlasts_other_changes)
+Test(review_save, a_word_where_a_fraction_could_be_outlasts_other_changes)
 {
-    write_photo("p/a.jpg", (View){0});
+    write_photo("p/a.jpg", (PatternView){0});
     write_text("p/a.xml", "<annotation><object><name>ripe</name><behind>leaf</behind><attributes>"
                           "<attribute><name>occlusion</name><value>heavy</value></attribute>"
                           "</attributes>" CORNERS_FROM("20") "</object></annotation>");
     start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
-    sheet_set_boxes(sheet, "rotten 20 10 60 50");
-    review_save(sheet, 200);
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
+    labels_set_boxes(current, "rotten 20 10 60 50");
+    review_save(current, 200);
     shell_ok("grep -q rotten p/a.xml && grep -q heavy p/a.xml");
-    json_object_set_new(box_at(sheet, 0), "occlusion", json_real(0.8));
-    review_save(sheet, 200);
+    json_object_set_new(box_at(current, 0), "occlusion", json_real(0.8));
+    review_save(current, 200);
     shell_ok("grep -q leaf p/a.xml && ! grep -q heavy p/a.xml");
     review_stop();
 }
 
 Test(review_save, an_edited_file_spells_its_boxes_as_labelimg_needs)
 {
-    write_photo("p/a.jpg", (View){0});
+    write_photo("p/a.jpg", (PatternView){0});
     // clang-format off
     write_text("p/a.xml",
         "<annotation xmlns=\"urn:x\"><FileName>a.jpg</FileName>"
@@ -219,10 +219,10 @@ Test(review_save, a_change_made_elsewhere_is_a_conflict)
 {
     write_labelled("p/a", 1, TWO);
     start();
-    g_autoptr(json_t) tab = review_sheet("p/a.jpg"), other_tab = review_sheet("p/a.jpg");
-    sheet_set_boxes(tab, "ripe 1 1 9 9");
+    g_autoptr(json_t) tab = review_labels("p/a.jpg"), other_tab = review_labels("p/a.jpg");
+    labels_set_boxes(tab, "ripe 1 1 9 9");
     review_save(tab, 200);
-    sheet_set_boxes(other_tab, "ripe 2 2 8 8");
+    labels_set_boxes(other_tab, "ripe 2 2 8 8");
     cr_assert_eq(number_at(box_at(review_save(other_tab, 409), 0), "xmin"), 1);
 
     write_voc_file("p/a.xml", "160 120", "ripe 30 30 50 50");
@@ -234,10 +234,10 @@ Test(review_save, a_change_made_elsewhere_is_a_conflict)
                                "rm p/a.xml", "mkdir p/x && cp kept p/x/a.xml"};
     shell_ok("cp p/a.xml kept");
     for (size_t i = 0; i < G_N_ELEMENTS(elsewhere); i++) {
-        g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
+        g_autoptr(json_t) current = review_labels("p/a.jpg");
         const char *files =
             shell_ok("(%s) >log; find p -name '*.xml' | xargs -r cat", elsewhere[i]).out;
-        review_save(sheet, 409);
+        review_save(current, 409);
         cr_assert_str_eq(shell_ok("find p -name '*.xml' | xargs -r cat").out, files);
     }
     review_stop();
@@ -255,15 +255,15 @@ Test(review_save, a_prelabel_is_labelled_once_accepted_and_not_before)
     start();
     review_correct("p/a.jpg", NULL, true);
     review_correct("p/b.jpg", "ripe 20 10 60 50", false);
-    g_autoptr(json_t) sheet = review_sheet("p/c.jpg");
-    json_object_set_new(box_at(sheet, 0), "occlusion", json_real(0.5));
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "prelabelled");
-    json_object_set_new(box_at(sheet, 0), "occlusion", json_null());
-    set_true(sheet, "verified");
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "labelled");
-    set_true(sheet, "restore");
-    json_object_del(sheet, "verified");
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "prelabelled");
+    g_autoptr(json_t) current = review_labels("p/c.jpg");
+    json_object_set_new(box_at(current, 0), "occlusion", json_real(0.5));
+    cr_assert_str_eq(text_at(review_save(current, 200), "state"), "prelabelled");
+    json_object_set_new(box_at(current, 0), "occlusion", json_null());
+    set_true(current, "verified");
+    cr_assert_str_eq(text_at(review_save(current, 200), "state"), "labelled");
+    set_true(current, "restore");
+    json_object_del(current, "verified");
+    cr_assert_str_eq(text_at(review_save(current, 200), "state"), "prelabelled");
     review_stop();
     cr_assert_eq(query_number("SELECT count(*) FROM revisions WHERE NOT from_prelabel"), 0);
     for (int fresh = 0; fresh < 2; fresh++) {
@@ -283,25 +283,25 @@ Test(review_save, an_acceptance_that_only_the_dataset_holds_outlasts_a_change_an
     save_in_labelimg("p/a.xml", SAVE_UNTOUCHED);
     shell_ok("cit-prelabel --accept p");
     start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
-    json_object_set_new(box_at(sheet, 0), "occlusion", json_real(0.5));
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "labelled");
-    json_object_set_new(box_at(sheet, 0), "occlusion", json_null());
-    set_true(sheet, "restore");
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "labelled");
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
+    json_object_set_new(box_at(current, 0), "occlusion", json_real(0.5));
+    cr_assert_str_eq(text_at(review_save(current, 200), "state"), "labelled");
+    json_object_set_new(box_at(current, 0), "occlusion", json_null());
+    set_true(current, "restore");
+    cr_assert_str_eq(text_at(review_save(current, 200), "state"), "labelled");
     review_stop();
 }
 
 Test(review_save, undoing_a_first_box_leaves_the_photo_unlabelled_not_empty)
 {
-    write_photo("p/a.jpg", (View){0});
+    write_photo("p/a.jpg", (PatternView){0});
     start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
-    sheet_set_boxes(sheet, "fruit 1 1 9 9");
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "in-progress");
-    sheet_set_boxes(sheet, "");
-    set_true(sheet, "restore");
-    cr_assert_str_eq(text_at(review_save(sheet, 200), "state"), "unlabelled");
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
+    labels_set_boxes(current, "fruit 1 1 9 9");
+    cr_assert_str_eq(text_at(review_save(current, 200), "state"), "in-progress");
+    labels_set_boxes(current, "");
+    set_true(current, "restore");
+    cr_assert_str_eq(text_at(review_save(current, 200), "state"), "unlabelled");
     cr_assert_str_eq(shell_ok("ls p").out, "a.jpg\n");
     review_correct("p/a.jpg", NULL, true);
     assert_photo("p/a.jpg", "labelled", "");
@@ -312,28 +312,28 @@ Test(review_save, a_persons_file_is_never_removed)
 {
     write_labelled("p/a", 1, TWO);
     start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
-    json_object_set_new(sheet, "base", json_string("0"));
-    set_true(sheet, "restore");
-    review_save(sheet, 409);
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
+    json_object_set_new(current, "base", json_string("0"));
+    set_true(current, "restore");
+    review_save(current, 409);
     assert_photo("p/a.jpg", "labelled", TWO);
     review_stop();
 }
 
 Test(review_save, damaged_labels_are_replaced_only_on_request_and_other_xml_never)
 {
-    write_photo("p/a.jpg", (View){.seed = 1});
-    write_photo("p/b.jpg", (View){.seed = 2});
+    write_photo("p/a.jpg", (PatternView){.seed = 1});
+    write_photo("p/b.jpg", (PatternView){.seed = 2});
     write_text("p/a.xml", "<annotation><object>");
     write_text("p/b.xml", "<camera><lens>50</lens></camera>");
     start();
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg"), sidecar = review_sheet("p/b.jpg");
-    sheet_set_boxes(sheet, "ripe 1 1 9 9");
-    assert_contains(text_at(review_save(sheet, 400), "error"), "cut short");
-    set_true(sheet, "replace");
-    review_save(sheet, 200);
-    sheet_set_boxes(sheet, "ripe 1 1 9 19");
-    review_save(sheet, 200);
+    g_autoptr(json_t) current = review_labels("p/a.jpg"), sidecar = review_labels("p/b.jpg");
+    labels_set_boxes(current, "ripe 1 1 9 9");
+    assert_contains(text_at(review_save(current, 400), "error"), "cut short");
+    set_true(current, "replace");
+    review_save(current, 200);
+    labels_set_boxes(current, "ripe 1 1 9 19");
+    review_save(current, 200);
     assert_photo("p/a.jpg", "in-progress", "ripe 1 1 9 19");
     cr_assert(
         query_number("SELECT count(*) FROM originals WHERE CAST(bytes AS TEXT) LIKE '%<object>'"));
@@ -352,9 +352,9 @@ Test(review_save, a_link_is_followed_and_a_read_only_file_is_left)
     start();
     review_correct("p/a.jpg", "ripe 1 1 9 9", false);
     shell_ok("test -L p/a.xml && grep -q '<xmax>9<' real");
-    g_autoptr(json_t) sheet = review_sheet("p/b.jpg");
-    sheet_set_boxes(sheet, "");
-    assert_contains(text_at(review_save(sheet, 500), "error"), "p/b.xml: it is read-only");
+    g_autoptr(json_t) current = review_labels("p/b.jpg");
+    labels_set_boxes(current, "");
+    assert_contains(text_at(review_save(current, 500), "error"), "p/b.xml: it is read-only");
     assert_photo("p/b.jpg", "labelled", TWO);
     review_stop();
 }
@@ -384,8 +384,8 @@ Test(review_save, a_subset_and_tags_are_given_and_withdrawn)
     cr_assert_eq(review_request(path, "{\"key\": \"split\", \"value\": \"test\"}").status, 400);
     cr_assert_eq(review_request(path, "{\"key\": \"subset\", \"value\": \"odd\"}").status, 400);
     review_request(path, "{\"key\": \"subset\", \"value\": \"\"}");
-    const json_t *sheet = review_request(path, "{\"key\": \"Weather\", \"value\": \"\"}").json;
-    cr_assert(json_is_null(json_object_get(sheet, "given_subset")));
-    cr_assert_eq(json_array_size(json_object_get(sheet, "tags")), 0);
+    const json_t *current = review_request(path, "{\"key\": \"Weather\", \"value\": \"\"}").json;
+    cr_assert(json_is_null(json_object_get(current, "given_subset")));
+    cr_assert_eq(json_array_size(json_object_get(current, "tags")), 0);
     review_stop();
 }

@@ -1,6 +1,6 @@
 // What the server gives, to whom, and what it refuses.
-#include "image/decode.h"
 #include "annotate/review/review.h"
+#include "image/decode.h"
 #include "tests/ingest/folder.h"
 #include "tests/review/client.h"
 
@@ -52,9 +52,9 @@ Test(review_server, only_its_token_host_and_origin_are_admitted)
 
 static char *picture_path(const char *photo, const char *size)
 {
-    g_autoptr(json_t) sheet = review_sheet(photo);
-    return g_strdup_printf("photos/%.0f/%s-%s.jpg", number_at(sheet, "id"),
-                           text_at(sheet, "picture"), size);
+    g_autoptr(json_t) current = review_labels(photo);
+    return g_strdup_printf("photos/%.0f/%s-%s.jpg", number_at(current, "id"),
+                           text_at(current, "picture"), size);
 }
 
 Test(review_server, nothing_is_served_but_the_page_and_the_datasets_photos)
@@ -70,7 +70,7 @@ Test(review_server, nothing_is_served_but_the_page_and_the_datasets_photos)
         cr_assert_eq(review_request(paths[i], NULL).status, 404, "%s", paths[i]);
     g_autofree char *picture = picture_path("p/a.jpg", "full");
     cr_assert_eq(review_request(picture, NULL).status, 200);
-    write_photo("private.jpg", (View){.seed = 9});
+    write_photo("private.jpg", (PatternView){.seed = 9});
     shell_ok("ln -sf ../private.jpg p/a.jpg");
     cr_assert_eq(review_request(picture, NULL).status, 404);
     review_stop();
@@ -99,7 +99,7 @@ static void assert_picture(const char *photo, const char *size, int width)
 
 Test(review_server, pictures_are_upright_jpegs_of_the_size_asked_for)
 {
-    write_photo("p/large.jpg", (View){.width = 2600, .height = 200});
+    write_photo("p/large.jpg", (PatternView){.width = 2600, .height = 200});
     shell_ok("cd '%s' && cp orientation-[16].jpg turned.* palette.bmp $OLDPWD/p",
              source_path("tests/image/pictures"));
     start();
@@ -156,10 +156,10 @@ Test(review_server, a_faulty_change_is_refused_and_writes_nothing)
         "[{" CORNERS "\"class\": \"a\", \"xmax\": 9}, {" CORNERS
         "\"class\": \"a\", \"xmax\": 8, \"from\": 0}]",
     };
-    g_autoptr(json_t) sheet = review_sheet("p/a.jpg");
+    g_autoptr(json_t) current = review_labels("p/a.jpg");
     for (size_t i = 0; i < G_N_ELEMENTS(boxes); i++) {
-        json_object_set_new(sheet, "boxes", json_loads(boxes[i], JSON_DECODE_ANY, NULL));
-        review_save(sheet, 400);
+        json_object_set_new(current, "boxes", json_loads(boxes[i], JSON_DECODE_ANY, NULL));
+        review_save(current, 400);
     }
     const char *bodies[] = {"", "{", "[]", "{}",
                             "{\"version\": \"x\", \"base\": \"\", \"boxes\": []}"};

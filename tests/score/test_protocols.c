@@ -65,15 +65,15 @@ Test(protocols, every_error_has_one_kind)
                          {SPAN(470, 570), 0, 0.6}, {SPAN(600, 700), 0, 0.4},
                          {SPAN(400, 500), 0, 0.1}};
     const int expected[][3] = {
-        {FATE_FOUND, 0, 0},         {FATE_DUPLICATE, -1, 0},  {FATE_WRONG_CLASS, 0, 1},
-        {FATE_BADLY_PLACED, -1, 0}, {FATE_BACKGROUND, -1, 0}, {FATE_IGNORED, -1, -1},
-        {FATE_MISSED, -1, -1},      {FATE_MISSED, 0, -1},     {FATE_IGNORED, -1, -1}};
+        {MATCH_FOUND, 0, 0},         {MATCH_DUPLICATE, -1, 0},  {MATCH_WRONG_CLASS, 0, 1},
+        {MATCH_BADLY_PLACED, -1, 0}, {MATCH_BACKGROUND, -1, 0}, {MATCH_IGNORED, -1, -1},
+        {MATCH_MISSED, -1, -1},      {MATCH_MISSED, 0, -1},     {MATCH_IGNORED, -1, -1}};
     g_autoptr(GArray) findings = diagnose_photo(&(Sample){.truths = truths, .truth_count = 4},
                                                 (Detections){found, 7}, 2, PROTOCOL_COCO, 0.25);
     cr_assert_eq(findings->len, G_N_ELEMENTS(expected));
     for (guint i = 0; i < findings->len; i++) {
         const Finding one = g_array_index(findings, Finding, i);
-        cr_expect_arr_eq(((int[]){one.fate, one.labelled_as, one.detected_as}), expected[i],
+        cr_expect_arr_eq(((int[]){one.type, one.labelled_as, one.detected_as}), expected[i],
                          sizeof expected[i], "finding %u", i);
     }
 }

@@ -348,7 +348,7 @@ static void save_long_video(void)
     image_clear(&row.image);
 }
 
-Test(groups, one_long_video_is_cut_into_stretches_that_share_nothing)
+Test(groups, one_long_video_is_cut_into_stretches_that_fraction_nothing)
 {
     save_long_video();
     g_autoptr(json_t) split =
@@ -396,7 +396,7 @@ Test(groups, rules_add_to_the_default_and_none_leaves_exact_copies)
         g_autofree char *stem = g_strconcat("photos/", stems[i], NULL);
         write_labelled(stem, i + 1, "ripe 20 10 60 50");
     }
-    write_photo("photos/c/t3-y.jpg", (View){.seed = 3, .quality = 70});
+    write_photo("photos/c/t3-y.jpg", (PatternView){.seed = 3, .quality = 70});
     shell_ok("cd photos && cp b/t2-y.xml c/t3-y.xml && mkdir d && cp a/t1-x.jpg d/other.jpg"
              " && cp a/t1-x.xml d/other.xml");
 #define BY "cit-split --new --group-by "

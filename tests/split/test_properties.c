@@ -1,8 +1,8 @@
 // What must hold of the split and the exports of any dataset, tried on seeded ones.
 #include "base/random.h"
 #include "formats/write_labels.h"
-#include "tests/support/listing.h"
 #include "tests/ingest/folder.h"
+#include "tests/support/listing.h"
 
 TestSuite(properties, .init = sandbox_enter, .fini = sandbox_leave);
 
@@ -12,7 +12,7 @@ enum { SEEDS = 4, MOST_BOXES = 5 };
 static const char *const CLASSES[] = {"ripe", "no", "1.5", "柑橘", "a: #b", "<\"&'>", "x\\y, z"};
 static const char *const STEMS[] = {"IMG ", "a.b-", "橙,", "'&;", "=x"};
 
-static BoxToWrite random_box(View view, Random *random)
+static BoxToWrite random_box(PatternView view, Random *random)
 {
     BoxToWrite box = {.class_index = random_below(random, G_N_ELEMENTS(CLASSES))};
     box.box.xmin = random_below(random, 4 * view.width - 24) / 4.0;
@@ -30,7 +30,8 @@ static void add_photos(int first, int end, int folders, Random *random)
 {
     for (int number = first; number < end; number++) {
         const int folder = random_below(random, folders), width = 48 + random_below(random, 40);
-        const View view = {.seed = number + 1, .width = width, 48 + random_below(random, 40)};
+        const PatternView view = {
+            .seed = number + 1, .width = width, 48 + random_below(random, 40)};
         BoxToWrite boxes[MOST_BOXES];
         for (int i = 0; i < MOST_BOXES; i++)
             boxes[i] = random_box(view, random);
@@ -91,7 +92,7 @@ static int by_text(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-// A line a photo, in the order of their names. YOLO has no place for `difficult` and shares.
+// A line a photo, in the order of their names. YOLO has no place for `difficult` and fractions.
 static void write_summary(const char *file, const char *options, bool yolo)
 {
     json_auto_t *photos = listing(options);

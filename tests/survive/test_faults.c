@@ -26,7 +26,7 @@ typedef struct {
     const char *busy;    // a pattern for what it may say to a second copy, if that does not wait
     bool slow;           // so fewer steps are tried
     bool adds;           // each run does more, so a second copy has no one right result
-    bool script;         // `command` is a script, which preloads $MISHAPS into one program
+    bool script;         // `command` is a script, which preloads $FAULTS into one program
 } Story;
 
 static const char *not_compared = ""; // more tests for find
@@ -35,22 +35,22 @@ static void set_up(void)
 {
     sandbox_enter();
     g_setenv("OMP_NUM_THREADS", "1", TRUE);                     // so that steps come in one order
-    g_setenv("ASAN_OPTIONS", "verify_asan_link_order=0", TRUE); // mishap.so comes before it
+    g_setenv("ASAN_OPTIONS", "verify_asan_link_order=0", TRUE); // fault.so comes before it
 }
 
-TestSuite(mishaps, .init = set_up, .fini = sandbox_leave);
+TestSuite(faults, .init = set_up, .fini = sandbox_leave);
 
 static void start_afresh(void)
 {
     shell_ok("rm -rf work second && cp -a start work");
 }
 
-static Outcome run_with(const Story *story, const char *mishap, int step)
+static Outcome run_with(const Story *story, const char *fault, int step)
 {
     start_afresh();
-    g_autofree char *quoted = g_shell_quote(mishap);
-    return shell("cd work && MISHAP=%s MISHAP_STEP=%d %s=\"$CIT_BIN/../mishap.so\" %s", quoted,
-                 step, story->script ? "MISHAPS" : "LD_PRELOAD", story->command);
+    g_autofree char *quoted = g_shell_quote(fault);
+    return shell("cd work && FAULT=%s FAULT_STEP=%d %s=\"$CIT_BIN/../faults.so\" %s", quoted, step,
+                 story->script ? "FAULTS" : "LD_PRELOAD", story->command);
 }
 
 static void describe_database(GString *text)
@@ -88,22 +88,22 @@ static void describe(const char *file)
         g_file_set_contents_full(file, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL));
 }
 
-static void assert_as_expected(const char *mishap, int step)
+static void assert_as_expected(const char *fault, int step)
 {
     describe("found");
     const Outcome difference = shell("diff expected found");
-    cr_assert_eq(difference.status, 0, "after %s at step %d:\n%s", mishap, step, difference.out);
+    cr_assert_eq(difference.status, 0, "after %s at step %d:\n%s", fault, step, difference.out);
 }
 
-static void carry_on(const Story *story, const char *mishap, int step)
+static void carry_on(const Story *story, const char *fault, int step)
 {
     const Outcome next = shell("cd work && %s", story->again ? story->again : story->command);
-    cr_assert_eq(next.status, 0, "after %s at step %d:\n%s", mishap, step, next.err);
-    if (g_str_equal(mishap, "a kill"))
+    cr_assert_eq(next.status, 0, "after %s at step %d:\n%s", fault, step, next.err);
+    if (g_str_equal(fault, "a kill"))
         shell_ok(
             "test $(find work %s ! -path '*/runs/*.safetensors.*' -print -delete | wc -l) -le 1",
             TEMPORARY);
-    assert_as_expected(mishap, step);
+    assert_as_expected(fault, step);
 }
 
 // These three say whether the step was reached: files that are a moment old may save cit a write.
@@ -198,54 +198,54 @@ static void survive(Story story)
     try_read_only(&story);
 }
 
-Test(mishaps, synth)
+Test(faults, synth)
 {
     survive((Story){"cit-synth p --count 2 --size 64 --seed 2 && echo mine >p/notes.txt",
                     "cit-synth p --count 3 --size 64", .busy = "another cit is writing"});
 }
 
-Test(mishaps, first_ingest)
+Test(faults, first_ingest)
 {
     survive((Story){SCENES, .command = "cit-ingest p"});
 }
 
-Test(mishaps, later_ingest)
+Test(faults, later_ingest)
 {
     survive((Story){INGESTED " && mv p/scene0001.jpg p/moved.jpg && mv p/scene0001.xml p/moved.xml"
                              " && cp p/scene0003.xml p/scene0002.xml && rm p/scene0004.*",
                     .command = "cit-ingest --rename-class unripe=green"});
 }
 
-Test(mishaps, tag)
+Test(faults, tag)
 {
     survive((Story){INGESTED, .command = "cit-tag --from p/hidden-shares.csv"});
 }
 
-Test(mishaps, screen)
+Test(faults, screen)
 {
     survive((Story){INGESTED " && cp p/scene0002.jpg p/copy.jpg", .command = "cit-screen"});
 }
 
-Test(mishaps, split)
+Test(faults, split)
 {
     survive((Story){INGESTED, "cit-split --folds 2", .busy = "run this again"});
 }
 
-Test(mishaps, train)
+Test(faults, train)
 {
 #define NAMED TRAIN " --epochs 2 --name a --out a.safetensors"
     survive((Story){INGESTED " && cit-split", NAMED, "cit-train --resume || " NAMED,
                     "already a run 'a'", .slow = true});
 }
 
-Test(mishaps, study)
+Test(faults, study)
 {
     survive((Story){INGESTED " && cit-split",
                     "cit-study repeats --seeds 2 --weights none --size 64 --batch 4 --epochs 1",
                     .busy = "another cit", .slow = true});
 }
 
-Test(mishaps, run)
+Test(faults, run)
 {
 #define RUN "cit-run p --weights none --size 64 --batch 4 --epochs 1 --name a"
     survive((Story){
@@ -254,24 +254,24 @@ Test(mishaps, run)
         "already a run 'a'|run this again", .slow = true});
 }
 
-Test(mishaps, eval)
+Test(faults, eval)
 {
     survive((Story){TRAINED, .command = "cit-eval"});
 }
 
-Test(mishaps, report)
+Test(faults, report)
 {
     survive((Story){TRAINED, .command = "cit-report --html pages/report.html"});
 }
 
-Test(mishaps, prelabel)
+Test(faults, prelabel)
 {
     survive((Story){TRAINED " && rm p/scene000[2-4].xml", .command = "cit-prelabel --conf 0.01"});
 }
 
 #define UNLABELLED "cit-synth p --count 3 --size 160 && rm p/*.xml && cit-ingest p"
 
-Test(mishaps, picks)
+Test(faults, picks)
 {
     // LabelImg's helpers come after the round, which cit-review can open without them.
     not_compared = "! -path './cit-picks/*' ! -name cit-classes.txt";
@@ -280,23 +280,23 @@ Test(mishaps, picks)
                     .slow = true, .adds = true});
 }
 
-Test(mishaps, accept)
+Test(faults, accept)
 {
     survive((Story){UNLABELLED " && cit-prelabel", .command = "cit-prelabel --accept p"});
 }
 
-Test(mishaps, review)
+Test(faults, review)
 {
     g_autofree char *save = g_shell_quote(source_path("tests/survive/accept-in-review"));
     survive((Story){UNLABELLED " && cit-prelabel", save, .busy = "409", .script = true});
 }
 
-Test(mishaps, onnx)
+Test(faults, onnx)
 {
     survive((Story){"true", .command = "cit-export --format onnx --out m.onnx"});
 }
 
-Test(mishaps, no_kill_of_an_export_makes_a_models_boxes_a_persons)
+Test(faults, no_kill_of_an_export_makes_a_models_boxes_a_persons)
 {
 #define EXPORT "cit-export --format yolo --state prelabelled --out out"
     const Story story = {UNLABELLED " && cit-prelabel && " EXPORT, .command = EXPORT};
@@ -308,20 +308,20 @@ Test(mishaps, no_kill_of_an_export_makes_a_models_boxes_a_persons)
     }
 }
 
-Test(mishaps, export)
+Test(faults, export)
 {
     survive((Story){INGESTED " && cit-export --format voc --out out --split test",
                     "cit-export --format yolo --out out --split val",
                     .busy = "another cit is writing"});
 }
 
-Test(mishaps, detect)
+Test(faults, detect)
 {
     survive((Story){"cit-synth p --count 3 --size 64",
                     .command = "cit-detect p --size 64 --tile none --draw drawn"});
 }
 
-Test(mishaps, a_kill_while_a_folder_is_first_marked_does_not_make_it_a_strangers)
+Test(faults, a_kill_while_a_folder_is_first_marked_does_not_make_it_a_strangers)
 {
     const Story story = {"cit-synth p --count 1 --size 64",
                          .command = "cit-detect p --size 64 --tile none --draw drawn"};
@@ -330,7 +330,7 @@ Test(mishaps, a_kill_while_a_folder_is_first_marked_does_not_make_it_a_strangers
         cr_assert(kill_at(&story, step));
 }
 
-Test(mishaps, a_torn_list_and_a_runs_empty_folder_are_no_dead_ends)
+Test(faults, a_torn_list_and_a_runs_empty_folder_are_no_dead_ends)
 {
     shell_ok(INGESTED " && cit-export --format yolo --out out");
     shell_ok("printf '0123456789abcdef a\\\\\\n0123456789abcdef images' >>out/.cit-export");

@@ -133,8 +133,8 @@ static Layer branch_at(const Studio *studio, float x, float y)
     branch.width = (0.04F + 0.45F * powf(between(random, 0, 1), 3)) / branch.size;
     branch.bend = between(random, -0.25, 0.25);
     branch.taper = between(random, -0.4, 0.4);
-    const float warmth = between(random, 0, 0.3);
-    branch.tint = (Colour){1 - warmth, 1, 1 + warmth} * between(random, 0.15, 0.7);
+    const float warm_up = between(random, 0, 0.3);
+    branch.tint = (Colour){1 - warm_up, 1, 1 + warm_up} * between(random, 0.15, 0.7);
     branch.slope = between(random, -0.4, 0.4);
     branch.fold = between(random, -0.5, 0.5);
     branch.rim = between(random, 0, 0.4);
@@ -275,9 +275,12 @@ static void arrange_specimen(Collage *collage, const Specimen *fruit)
 void collage_arrange(Collage *collage, const Stock *real, const Stock *rendered, Random *random)
 {
     const float sun = between(random, 0, 2 * M_PI), source = between(random, 0, 1);
-    Studio studio = {&collage->stack,         real,
-                     any_photo(real, random), random,
-                     .shadow_x = cosf(sun),   .shadow_y = sinf(sun)};
+    Studio studio = {.stack = &collage->stack,
+                     .real = real,
+                     .home = any_photo(real, random),
+                     .random = random,
+                     .shadow_x = cosf(sun),
+                     .shadow_y = sinf(sun)};
     studio.scale = between(random, 11, 22);
     studio.edge = between(random, 0.07, 0.15);
     studio.shade = between(random, 0.1, 0.6);

@@ -15,7 +15,7 @@ Colour texture_at(const Texture *texture, float x, float y)
     const Image *picture = texture->picture;
     if (!picture)
         return (Colour){255, 255, 255};
-    const Placement place = texture->place;
+    const LayerPlacement place = texture->place;
     const float u = within(place.x + place.cosine * x - place.sine * y - 0.5F, 0,
                            (float)picture->width - 1.001F);
     const float v = within(place.y + place.sine * x + place.cosine * y - 0.5F, 0,

@@ -10,11 +10,11 @@ typedef float Colour __attribute__((vector_size(16)));
 // Turns and scales an offset, then adds (x, y).
 typedef struct {
     float x, y, cosine, sine;
-} Placement;
+} LayerPlacement;
 
 typedef struct {
     const Image *picture; // NULL for plain white
-    Placement place;      // from the stack into the picture
+    LayerPlacement place; // from the stack into the picture
 } Texture;
 
 typedef enum {

@@ -75,7 +75,7 @@ static bool is_foliage(const StockPhoto *photo, Spot spot)
     return green > 0.8 * all;
 }
 
-// The root mean square step between neighbouring pixels, as a share of the brightness.
+// The root mean square step between neighbouring pixels, as a fraction of the brightness.
 static double roughness(Spot spot)
 {
     double steps = 0, brightness = 0;
@@ -211,7 +211,7 @@ bool stock_render(Stock *stock, int count, uint64_t seed, Error *error)
     return parallel_run(render_photo, &source, count, "Rendering", NULL, error);
 }
 
-// The mean of the views' maps, and how far apart their visible shares lie.
+// The mean of the views' maps, and how far apart their visible fractions lie.
 static bool map_from_all_sides(LeafEstimator *teacher, const Specimen *fruit, FruitMap *mean,
                                double *spread, Error *error)
 {
@@ -225,8 +225,8 @@ static bool map_from_all_sides(LeafEstimator *teacher, const Specimen *fruit, Fr
         if (!leaf_estimator_map(teacher, &crop, &map, error))
             return false;
         square_mirror(map.cells, MAP_SIDE, sizeof map.cells[0], view);
-        least = fmin(least, fruit_map_share(&map, SEEN_FRUIT));
-        most = fmax(most, fruit_map_share(&map, SEEN_FRUIT));
+        least = fmin(least, fruit_map_fraction(&map, SEEN_FRUIT));
+        most = fmax(most, fruit_map_fraction(&map, SEEN_FRUIT));
         for (int cell = 0; cell < MAP_CELLS; cell++)
             for (Seen seen = 0; seen < SEEN_KINDS; seen++)
                 mean->cells[cell][seen] += map.cells[cell][seen] / TEACHER_VIEWS;
@@ -274,7 +274,7 @@ bool stock_label(Stock *stock, LeafEstimator *teacher, Error *error)
                 return false;
             if (spread > views_agree_within)
                 continue;
-            const bool unhidden = 1 - fruit_map_share(&map, SEEN_FRUIT) < unhidden_below;
+            const bool unhidden = 1 - fruit_map_fraction(&map, SEEN_FRUIT) < unhidden_below;
             fruit->truth = truth_from(&map, unhidden);
             if (unhidden && is_well_inside(fruit)) {
                 const Spot face = face_of(fruit, &map);

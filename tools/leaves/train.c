@@ -94,9 +94,9 @@ static bool take_step(const Trainer *trainer, int step, Error *error)
     const float count = (float)step + 1;
     const float rate =
         peak_rate * fminf(fminf(count / 100, 1), 1.6F * (1 - (float)step / (float)trainer->steps));
-    const UpdateStep update = {OPTIMISER_ADAMW,
-                               rate,
-                               rate,
+    const UpdateStep update = {.optimiser = OPTIMISER_ADAMW,
+                               .rate = rate,
+                               .bias_rate = rate,
                                .weight_decay = 0.04F,
                                .momentum = 0.9F,
                                .variance_momentum = 0.99F,
@@ -120,7 +120,7 @@ static bool tally_crop(Tally *tally, LeafEstimator *estimator, const Crop *crop,
     FruitMap map;
     if (!leaf_estimator_map(estimator, crop, &map, error))
         return false;
-    const double miss = fruit_map_share(&map, SEEN_FOLIAGE) - truth;
+    const double miss = fruit_map_fraction(&map, SEEN_FOLIAGE) - truth;
     tally->error += fabs(miss);
     tally->count++;
     tally->severe_bias += truth > 0.6 ? miss : 0;
@@ -145,7 +145,7 @@ static bool print_errors(const Trainer *trainer, LeafEstimator *estimator, Error
         Random random = random_stream(SEED_CHECK, i);
         example_make(&example, &trainer->real, &trainer->unseen, &random);
         if (!tally_crop(&collages, estimator, &example.crop,
-                        fruit_map_share(&example.truth, SEEN_FOLIAGE), error))
+                        fruit_map_fraction(&example.truth, SEEN_FOLIAGE), error))
             return false;
     }
     printf("mean error (bias over 60%%): unseen scenes %.3f (%+.3f), new collages %.3f (%+.3f)\n",

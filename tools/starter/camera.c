@@ -22,11 +22,11 @@ static bool dapple(Image *picture, Random *random, Error *error)
     const double edge = random_uniform(random, 100, 180);
     const double softness = random_log_uniform(random, 30, 250);
     const double shade = random_uniform(random, 0.3, 0.9), sun = random_uniform(random, 1, 1.9);
-    const double warmth = random_uniform(random, 0, 0.15);
+    const double warm_up = random_uniform(random, 0, 0.15);
     for (size_t i = 0; i < image_bytes(picture->width, picture->height); i += PIXEL_BYTES) {
         const double lit = CLAMP(0.5 + (noise.pixels[i] - edge) / softness, 0, 1);
         for (int colour = 0; colour <= PIXEL_RED; colour++) {
-            const double cast = 1 + warmth * (2 * lit - 1) * (colour - PIXEL_GREEN);
+            const double cast = 1 + warm_up * (2 * lit - 1) * (colour - PIXEL_GREEN);
             const double value = picture->pixels[i + colour] * cast * (shade + lit * (sun - shade));
             picture->pixels[i + colour] = (uint8_t)MIN(value, 255);
         }

@@ -36,13 +36,13 @@ static double seen_at(const FruitMap *map, double x, double y)
 }
 
 // The map is coarse, so redness, where there is any, sharpens the outline.
-static double skin_share(const uint8_t *pixel, double seen)
+static double skin_fraction(const uint8_t *pixel, double seen)
 {
     const double redness = (pixel[PIXEL_RED] - pixel[PIXEL_GREEN]) / (pixel[PIXEL_RED] + 20.0);
     return fmax(ramp(seen, 0.35, 0.6), ramp(redness, 0.02, 0.15) * ramp(seen, 0, 0.05));
 }
 
-static void paint(uint8_t *to, const uint8_t *from, Peel peel, double share)
+static void paint(uint8_t *to, const uint8_t *from, Peel peel, double fraction)
 {
     const double most = MAX(MAX(from[PIXEL_RED], from[PIXEL_GREEN]), from[PIXEL_BLUE]);
     const double least = MIN(MIN(from[PIXEL_RED], from[PIXEL_GREEN]), from[PIXEL_BLUE]);
@@ -52,7 +52,7 @@ static void paint(uint8_t *to, const uint8_t *from, Peel peel, double share)
     for (int channel = 0; channel <= PIXEL_RED; channel++) {
         const double fade = ramp(fabs(remainder(peel.hue - fullest_at[channel], 360)), 60, 120);
         const double painted = value * (1 - saturation * fade);
-        to[channel] = (uint8_t)lround(to[channel] + share * (painted - to[channel]));
+        to[channel] = (uint8_t)lround(to[channel] + fraction * (painted - to[channel]));
     }
 }
 
@@ -80,9 +80,9 @@ bool recolour_fruit(Image *photo, const GArray *boxes, LeafEstimator *leaves, Ra
                 const uint8_t *was = image_pixel(&before, x, y);
                 const double seen =
                     seen_at(&map, (x + 0.5 - window.xmin) / cell, (y + 0.5 - window.ymin) / cell);
-                const double share = skin_share(was, seen);
-                if (share > 0)
-                    paint(image_pixel(photo, x, y), was, peel, share);
+                const double fraction = skin_fraction(was, seen);
+                if (fraction > 0)
+                    paint(image_pixel(photo, x, y), was, peel, fraction);
             }
         }
     }

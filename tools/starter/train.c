@@ -123,29 +123,29 @@ static bool add_folder(Pictures *pictures, const char *photos, int views, const 
 static bool make_starter(const char *data, int steps, const char *folder, const char *path,
                          Error *error)
 {
-    g_auto(Pictures) lessons = pictures_new(), val = pictures_new();
+    g_auto(Pictures) train_set = pictures_new(), val = pictures_new();
     if (!add_orchard(&val, data, "val.txt", 0, folder, error) ||
-        !add_orchard(&lessons, data, "train.txt", ORCHARD_VIEWS, folder, error) ||
-        !pictures_add_scenes(&lessons, SCENES, folder, error))
+        !add_orchard(&train_set, data, "train.txt", ORCHARD_VIEWS, folder, error) ||
+        !pictures_add_scenes(&train_set, SCENES, folder, error))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(more_fruit); i++) {
         g_autofree char *photos = g_build_filename(data, "more-fruit", more_fruit[i].name, NULL);
-        if (!add_folder(&lessons, photos, more_fruit[i].views, folder, error))
+        if (!add_folder(&train_set, photos, more_fruit[i].views, folder, error))
             return false;
     }
-    Progress progress = {show_nothing, print_note};
+    Progress progress = {.advance = show_nothing, .note = print_note};
     const TrainJob job = {
         .settings = {.recipe = "pretrain", .steps = steps, .size = PICTURE_SIDE, .seed = 1},
         .classes = (const char *const[]){"fruit", NULL},
-        .train = &g_array_index(lessons.samples, Sample, 0),
+        .train = &g_array_index(train_set.samples, Sample, 0),
         .val = &g_array_index(val.samples, Sample, 0),
-        .train_count = (int)lessons.samples->len,
+        .train_count = (int)train_set.samples->len,
         .val_count = (int)val.samples->len,
         .folder = folder,
         .resume = true,
         .progress = &progress,
     };
-    return train_to_file(&job, lessons.fingerprints, path, error);
+    return train_to_file(&job, train_set.fingerprints, path, error);
 }
 
 int main(int argc, char **argv)

@@ -4,7 +4,7 @@
  * @typedef {{xmin: number, ymin: number, xmax: number, ymax: number}} Corners
  *
  * @typedef {object} Marks
- * @property {number | null} from Its index on the sheet that editing began with.
+ * @property {number | null} from Its index on the label state that editing began with.
  * @property {string} class
  * @property {boolean} difficult
  * @property {number | null} occlusion A person's value.
@@ -32,7 +32,7 @@
  * @property {[string, string][]} problems Each kind, and its title.
  * @property {Row[]} photos
  *
- * @typedef {object} Sheet A photo's labels, as the server has them.
+ * @typedef {object} LabelState A photo's labels, as the server has them.
  * @property {number} id
  * @property {string} path
  * @property {string} state
@@ -79,21 +79,21 @@ const post = (path, body) => request(path, {
 /** @returns {Promise<Listing>} */
 export const getListing = async () => (await request("photos")).json();
 
-/** @type {(id: number) => Promise<Sheet>} */
-export const getSheet = async (id) => (await request(`photos/${id}`)).json();
+/** @type {(id: number) => Promise<LabelState>} */
+export const getLabelState = async (id) => (await request(`photos/${id}`)).json();
 
-/** @type {(id: number, change: object) => Promise<{conflict: boolean, sheet: Sheet}>} */
+/** @type {(id: number, change: object) => Promise<{conflict: boolean, label state: LabelState}>} */
 export const postChange = async (id, change) => {
   const response = await post(`photos/${id}`, change);
-  return {conflict: !response.ok, sheet: await response.json()};
+  return {conflict: !response.ok, labelState: await response.json()};
 };
 
-/** @type {(id: number, key: string, value: string) => Promise<Sheet>} */
+/** @type {(id: number, key: string, value: string) => Promise<LabelState>} */
 export const postTag = async (id, key, value) =>
   (await post(`photos/${id}/tags`, {key, value})).json();
 
 /**
- * @param {Row | Sheet} photo
+ * @param {Row | LabelState} photo
  * @param {"thumb" | "screen" | "full"} size
  */
 export const picturePath = (photo, size) => `photos/${photo.id}/${photo.picture}-${size}.jpg`;

@@ -1,5 +1,5 @@
 // The editor: which photo is open, and what can be done to it.
-import {getSheet} from "./api.js";
+import {getLabelState} from "./api.js";
 import {area, classes, classNamed, intersection, iou, newBox, shifted} from "./boxes.js";
 import {byId, messageOf, toast} from "./dom.js";
 import {showPanel, wirePanel} from "./panel.js";
@@ -75,7 +75,7 @@ export class Editor {
   sessionOf(row) {
     let session = this.sessions.get(row.id);
     if (!session) {
-      session = getSheet(row.id).then((sheet) => new Session(sheet, (each) => this.changed(each)));
+      session = getLabelState(row.id).then((labelState) => new Session(labelState, (each) => this.changed(each)));
       session.catch(() => this.sessions.delete(row.id));
       this.sessions.set(row.id, session);
     }
@@ -84,10 +84,10 @@ export class Editor {
 
   /** @param {Row} row */
   async load(row) {
-    if (row.width) loadPicture(row, "screen"); // alongside the sheet, which nearly always agrees
+    if (row.width) loadPicture(row, "screen"); // alongside the label state, which nearly always agrees
     const session = await this.sessionOf(row);
     const picture =
-      session.sheet.refusal && !row.width ? null : loadPicture(session.sheet, "screen");
+      session.labelState.refusal && !row.width ? null : loadPicture(session.labelState, "screen");
     return {session, bitmap: picture && (await picture.catch(() => null))};
   }
 
@@ -109,7 +109,7 @@ export class Editor {
       const {session, bitmap} = await this.load(near[0]);
       if (visit !== this.visit) return;
       this.session = session;
-      this.stage.show(session.sheet, bitmap);
+      this.stage.show(session.labelState, bitmap);
       this.host.shown();
       byId("editor").classList.remove("loading");
       this.render();
@@ -132,7 +132,7 @@ export class Editor {
     this.host.changed(session);
     if (session !== this.session) return;
     const shown = this.stage.photo;
-    if (shown && shown.picture !== session.sheet.picture) this.go(this.index);
+    if (shown && shown.picture !== session.labelState.picture) this.go(this.index);
     else this.render();
   }
 
@@ -218,13 +218,13 @@ export class Editor {
    */
   nudge(across, down) {
     if (this.session && this.box)
-      this.changeSelected(shifted(this.box, across, down, this.session.sheet), "nudge");
+      this.changeSelected(shifted(this.box, across, down, this.session.labelState), "nudge");
   }
 
   duplicate() {
     const box = this.box;
     if (!this.session || !box) return;
-    const photo = this.session.sheet;
+    const photo = this.session.labelState;
     const step = Math.max(2, (box.xmax - box.xmin) / 4);
     const dx = box.xmax + step > photo.width ? -step : step;
     const dy = box.ymax + step > photo.height ? -step : step;
@@ -234,7 +234,7 @@ export class Editor {
   // Adds the boxes of the photo that was open before, except where there is one already.
   copyPrevious() {
     if (!this.session || !this.previous) return;
-    const {width, height} = this.session.sheet;
+    const {width, height} = this.session.labelState;
     const copies =
       this.previous.labels.boxes
         .map((box) =>

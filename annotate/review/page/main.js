@@ -48,7 +48,7 @@ function showUnsaved() {
   const stuck = [...unsaved].filter((session) => !session.saving && session !== editor.session);
   byId("unsaved").hidden = !stuck.length;
   if (!stuck.length) return;
-  const {id, path} = stuck[0].sheet;
+  const {id, path} = stuck[0].labelState;
   fill("unsaved", [
     make("p", "", `Not saved: ${path}${stuck.length > 1 ? ` and ${stuck.length - 1} more` : ""}`),
     button("primary", () => (location.hash = linkWith("photo", String(id))), "Open"),
@@ -61,7 +61,7 @@ function noteChange(session) {
   if (session.unsaved) unsaved.add(session);
   else unsaved.delete(session);
   showUnsaved();
-  const {id, state, verified, boxes} = session.sheet;
+  const {id, state, verified, boxes} = session.labelState;
   const row = rowsById.get(id);
   if (!row || session.saving) return;
   // Until the next listing, nothing is known of what follows from the new boxes.

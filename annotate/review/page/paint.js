@@ -53,8 +53,8 @@ function decorate(pen, box, scene) {
   if (!inFocus && box.occlusion === null) return;
   const [x, y, width, height] = onScreen(box, scene.view);
   const colour = colourOf(box.class);
-  const share = box.occlusion === null ? "" : `${Math.round(100 * box.occlusion)}%`;
-  const text = inFocus ? `${box.class} ${share}`.trim() : share;
+  const fraction = box.occlusion === null ? "" : `${Math.round(100 * box.occlusion)}%`;
+  const text = inFocus ? `${box.class} ${fraction}`.trim() : fraction;
   const top = y >= 24 ? y - 22 : y + height + 5;
   pen.fillStyle = colour;
   pen.fillRect(x - 1, top, pen.measureText(text).width + 10, 17);

@@ -85,44 +85,44 @@ function showFruit(box) {
     box ? `${Math.round(box.xmax - box.xmin)} × ${Math.round(box.ymax - box.ymin)} px` : "";
   if (!box) return;
   const given = box.occlusion !== null;
-  const share = given ? box.occlusion : box.estimate;
-  const percent = Math.round(100 * (share || 0));
-  byId("share").textContent = share === null ? "unknown" : `${given ? "" : "about "}${percent}%`;
+  const fraction = given ? box.occlusion : box.estimate;
+  const percent = Math.round(100 * (fraction || 0));
+  byId("fraction").textContent = fraction === null ? "unknown" : `${given ? "" : "about "}${percent}%`;
   inputById("occlusion").valueAsNumber = percent;
   byId("occlusion").classList.toggle("estimated", !given);
   inputById("withdraw").disabled = !given;
   inputById("difficult").checked = box.difficult;
 }
 
-/** @param {import("./api.js").Sheet} sheet */
-function notesOn(sheet) {
+/** @param {import("./api.js").LabelState} labelState */
+function notesOn(labelState) {
   const notes = [];
-  if (sheet.state === "excluded") notes.push(`Set aside: ${sheet.reason}.`);
-  if (sheet.model) notes.push(`Drawn by ${sheet.model}. Not trained on until accepted or changed.`);
-  if (sheet.xml) notes.push(`Changes go to ${sheet.file}`);
-  else if (sheet.file)
-    notes.push(`Read from ${sheet.file}. A change goes to a new XML file, which comes first.`);
-  else if (!sheet.refusal)
+  if (labelState.state === "excluded") notes.push(`Set aside: ${labelState.reason}.`);
+  if (labelState.model) notes.push(`Drawn by ${labelState.model}. Not trained on until accepted or changed.`);
+  if (labelState.xml) notes.push(`Changes go to ${labelState.file}`);
+  else if (labelState.file)
+    notes.push(`Read from ${labelState.file}. A change goes to a new XML file, which comes first.`);
+  else if (!labelState.refusal)
     notes.push("No labels yet. Accepting it as it is says that it has no fruit.");
-  if (sheet.copies) notes.push(`Copies of this photo that share these labels: ${sheet.copies}.`);
+  if (labelState.copies) notes.push(`Copies of this photo that fraction these labels: ${labelState.copies}.`);
   return notes.map((note) => make("p", "", note));
 }
 
 /**
  * @param {Editor} editor
- * @param {import("./api.js").Sheet} sheet
+ * @param {import("./api.js").LabelState} labelState
  */
-function showPhoto(editor, sheet) {
+function showPhoto(editor, labelState) {
   const row = editor.rows[editor.index];
-  byId("pixels").textContent = sheet.width ? `${sheet.width} × ${sheet.height} px` : "";
+  byId("pixels").textContent = labelState.width ? `${labelState.width} × ${labelState.height} px` : "";
   const subset = /** @type {HTMLSelectElement} */ (byId("subset"));
-  subset.options[0].text = row.subset && !sheet.given_subset ? `auto: ${row.subset}` : "auto";
-  subset.value = sheet.given_subset || "";
-  const tags = sheet.tags.map(([key, value]) =>
+  subset.options[0].text = row.subset && !labelState.given_subset ? `auto: ${row.subset}` : "auto";
+  subset.value = labelState.given_subset || "";
+  const tags = labelState.tags.map(([key, value]) =>
                                 button("name", () => editor.tag(key, ""), `${key}=${value} ×`));
   fill("tags", tags);
   const problems = row.problems.map(({message}) => make("p", "problem", message));
-  byId("notes").replaceChildren(...problems, ...notesOn(sheet));
+  byId("notes").replaceChildren(...problems, ...notesOn(labelState));
 }
 
 /**
@@ -131,7 +131,7 @@ function showPhoto(editor, sheet) {
  * @returns {[string, ...HTMLElement[]] | null}
  */
 function obstacle(editor, session) {
-  const {sheet} = session;
+  const {labelState} = session;
   if (session.conflict)
     return [
       "These labels were changed elsewhere, so yours are not saved. Theirs are dashed red.",
@@ -140,7 +140,7 @@ function obstacle(editor, session) {
     ];
   if (session.error)
     return [`Not saved: ${session.error}`, button("primary", () => session.save(), "Try again")];
-  if (sheet.refusal) return [`${sheet.refusal} ${sheet.reason || ""}`];
+  if (labelState.refusal) return [`${labelState.refusal} ${labelState.reason || ""}`];
   if (!editor.stage.bitmap)
     return [
       "The photo could not be loaded.", button("", () => editor.go(editor.index), "Try again")
@@ -150,7 +150,7 @@ function obstacle(editor, session) {
     session.start.replace = true;
     editor.render();
   };
-  return [sheet.reason || "", button("primary", replace, "Label it afresh")];
+  return [labelState.reason || "", button("primary", replace, "Label it afresh")];
 }
 
 /**
@@ -158,10 +158,10 @@ function obstacle(editor, session) {
  * @param {Session} session
  */
 export function showPanel(editor, session) {
-  const {sheet} = session;
-  byId("path").textContent = byId("path").title = sheet.path;
-  byId("state").dataset.state = sheet.state;
-  byId("state").textContent = sheet.state + (sheet.verified ? " ✓" : "");
+  const {labelState} = session;
+  byId("path").textContent = byId("path").title = labelState.path;
+  byId("state").dataset.state = labelState.state;
+  byId("state").textContent = labelState.state + (labelState.verified ? " ✓" : "");
   byId("position").textContent = `${counted(editor.index + 1)} of ${counted(editor.rows.length)}`;
   const idle = session.unsaved ? "Not saved" : session.writes ? "Saved" : "";
   byId("saved").textContent = session.saving ? "Saving…" : idle;
@@ -170,8 +170,8 @@ export function showPanel(editor, session) {
   inputById("accept").disabled = !session.editable;
   showClasses(editor);
   showFruit(editor.box);
-  showPhoto(editor, sheet);
-  byId("begun").hidden = sheet.state !== "in-progress";
+  showPhoto(editor, labelState);
+  byId("begun").hidden = labelState.state !== "in-progress";
   const [text, ...buttons] = obstacle(editor, session) || [""];
   byId("banner").hidden = !text;
   fill("banner", [make("p", "", text), ...buttons]);

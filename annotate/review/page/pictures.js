@@ -1,7 +1,7 @@
 // Photos, decoded ahead of time so that showing one costs a single draw.
 import {picturePath, request} from "./api.js";
 
-/** @typedef {import("./api.js").Row | import("./api.js").Sheet} Photo */
+/** @typedef {import("./api.js").Row | import("./api.js").LabelState} Photo */
 
 /** @type {Map<string, {bitmap: Promise<ImageBitmap>, loader: AbortController}>} */
 const kept = new Map();

@@ -1,33 +1,33 @@
 // The editing of one photo: its history, and saving it. A session outlives the view of its photo,
 // so a save goes on, and can be undone, after the person has moved to the next.
-import {getSheet, postChange, postTag} from "./api.js";
+import {getLabelState, postChange, postTag} from "./api.js";
 import {classNamed, iou, keyed, rebased, sameLabels} from "./boxes.js";
 import {messageOf} from "./dom.js";
 
 /**
- * @typedef {import("./api.js").Sheet} Sheet
+ * @typedef {import("./api.js").LabelState} LabelState
  * @typedef {import("./boxes.js").Labels} Labels
  */
 
-/** @type {(sheet: Sheet) => Labels} */
-const labelsOf = (sheet) => ({
-  boxes: sheet.boxes.map((box) => keyed({...box, class: classNamed(box.class)})),
-  verified: sheet.verified,
+/** @type {(label state: LabelState) => Labels} */
+const labelsOf = (labelState) => ({
+  boxes: labelState.boxes.map((box) => keyed({...box, class: classNamed(box.class)})),
+  verified: labelState.verified,
 });
 
-/** @type {(sheet: Sheet) => {base: string, state: string, labels: Labels, replace: boolean}} */
-const startAt = (sheet) =>
-  ({base: sheet.base, state: sheet.state, labels: labelsOf(sheet), replace: false});
+/** @type {(label state: LabelState) => {base: string, state: string, labels: Labels, replace: boolean}} */
+const startAt = (labelState) =>
+  ({base: labelState.base, state: labelState.state, labels: labelsOf(labelState), replace: false});
 
 export class Session {
   /**
-   * @param {Sheet} sheet
+   * @param {LabelState} labelState
    * @param {(session: Session) => void} onChange
    */
-  constructor(sheet, onChange) {
-    this.sheet = sheet;
+  constructor(labelState, onChange) {
+    this.labelState = labelState;
     this.onChange = onChange;
-    this.start = startAt(sheet);
+    this.start = startAt(labelState);
     this.labels = this.saved = this.start.labels;
     /** @type {Labels[]} */
     this.past = [];
@@ -37,7 +37,7 @@ export class Session {
     this.saving = false;
     this.writes = 0;
     this.error = "";
-    /** @type {Sheet | null} What someone else saved first. */
+    /** @type {LabelState | null} What someone else saved first. */
     this.conflict = null;
   }
 
@@ -46,7 +46,7 @@ export class Session {
   }
 
   get editable() {
-    return !this.conflict && !this.sheet.refusal && (!this.sheet.damaged || this.start.replace);
+    return !this.conflict && !this.labelState.refusal && (!this.labelState.damaged || this.start.replace);
   }
 
   /**
@@ -89,9 +89,9 @@ export class Session {
     this.onChange(this);
   }
 
-  // Each saved box's index on the sheet, by key. The sheet has a repeated box only once.
+  // Each saved box's index on the label state, by key. The label state has a repeated box only once.
   get shown() {
-    const [saved, {boxes}] = [this.saved.boxes, this.sheet];
+    const [saved, {boxes}] = [this.saved.boxes, this.labelState];
     /** @type {(box: import("./boxes.js").Box, i: number) => number} */
     const indexOf = (box, i) =>
       (saved.length === boxes.length ? i : boxes.findIndex((each) => iou(each, box) > 0.999));
@@ -102,35 +102,35 @@ export class Session {
   async send(labels) {
     this.writes++;
     const shown = this.shown;
-    const {conflict, sheet} = await postChange(this.sheet.id, {
+    const {conflict, labelState} = await postChange(this.labelState.id, {
       boxes: labels.boxes.map((box) => ({...box, shown: shown.get(box.key)})),
       verified: labels.verified,
-      version: this.sheet.version,
+      version: this.labelState.version,
       base: this.start.base,
       replace: this.start.replace,
       restore: sameLabels(labels, this.start.labels),
     });
     if (conflict) {
-      this.conflict = sheet;
+      this.conflict = labelState;
       return;
     }
     // A tag that was given meanwhile is newer than this answer.
-    this.sheet = {...sheet, tags: this.sheet.tags, given_subset: this.sheet.given_subset};
+    this.labelState = {...labelState, tags: this.labelState.tags, given_subset: this.labelState.given_subset};
     this.saved = labels;
-    // The dataset has the last word on a class's name, which may be renamed or carry a share.
-    if (this.labels !== labels || sheet.boxes.length !== labels.boxes.length) return;
+    // The dataset has the last word on a class's name, which may be renamed or carry a fraction.
+    if (this.labels !== labels || labelState.boxes.length !== labels.boxes.length) return;
     const boxes = labels.boxes.map((box, i) => ({
                                      ...box,
-                                     class: classNamed(sheet.boxes[i].class),
-                                     occlusion: sheet.boxes[i].occlusion,
+                                     class: classNamed(labelState.boxes[i].class),
+                                     occlusion: labelState.boxes[i].occlusion,
                                    }));
     if (!sameLabels(labels, {...labels, boxes})) this.labels = this.saved = {...labels, boxes};
   }
 
-  /** @param {Sheet} sheet */
-  restart(sheet) {
-    this.sheet = sheet;
-    this.start = startAt(sheet);
+  /** @param {LabelState} labelState */
+  restart(labelState) {
+    this.labelState = labelState;
+    this.start = startAt(labelState);
     this.labels = this.saved = this.start.labels;
     this.past = [];
     this.future = [];
@@ -157,11 +157,11 @@ export class Session {
   async refresh() {
     const writes = this.writes;
     if (this.unsaved) return;
-    const sheet = await getSheet(this.sheet.id);
+    const labelState = await getLabelState(this.labelState.id);
     if (this.unsaved || writes !== this.writes) return;
-    if (JSON.stringify(sheet) === JSON.stringify(this.sheet)) return;
-    if (sheet.version === this.sheet.version) this.sheet = sheet;
-    else this.restart(sheet);
+    if (JSON.stringify(labelState) === JSON.stringify(this.labelState)) return;
+    if (labelState.version === this.labelState.version) this.labelState = labelState;
+    else this.restart(labelState);
     this.onChange(this);
   }
 
@@ -171,8 +171,8 @@ export class Session {
    */
   async tag(key, value) {
     this.writes++;
-    const sheet = await postTag(this.sheet.id, key, value);
-    this.sheet = {...this.sheet, tags: sheet.tags, given_subset: sheet.given_subset};
+    const labelState = await postTag(this.labelState.id, key, value);
+    this.labelState = {...this.labelState, tags: labelState.tags, given_subset: labelState.given_subset};
     this.onChange(this);
   }
 }

@@ -23,7 +23,7 @@ export class Stage {
   constructor(editor) {
     this.editor = editor;
     this.canvas = /** @type {HTMLCanvasElement} */ (byId("canvas"));
-    /** @type {import("./api.js").Sheet | null} */
+    /** @type {import("./api.js").LabelState | null} */
     this.photo = null;
     /** @type {ImageBitmap | null} */
     this.bitmap = null;
@@ -53,7 +53,7 @@ export class Stage {
   }
 
   /**
-   * @param {import("./api.js").Sheet | null} photo
+   * @param {import("./api.js").LabelState | null} photo
    * @param {ImageBitmap | null} bitmap
    */
   show(photo, bitmap) {
@@ -130,7 +130,7 @@ export class Stage {
     if (this.bitmap && this.bitmap.width < shown * (this.fitted ? 0.75 : 1)) this.sharpen(photo);
   }
 
-  /** @param {import("./api.js").Sheet} photo */
+  /** @param {import("./api.js").LabelState} photo */
   async sharpen(photo) {
     const bitmap = await loadPicture(photo, "full").catch(() => null);
     if (!bitmap || this.photo !== photo || this.bitmap === bitmap) return;
@@ -236,7 +236,7 @@ export class Stage {
    * @param {Point} to
    */
   dragged({grip, start, box}, to) {
-    const photo = /** @type {import("./api.js").Sheet} */ (this.photo);
+    const photo = /** @type {import("./api.js").LabelState} */ (this.photo);
     /** @type {(x: number) => number} */
     const across = (x) => clamp(Math.round(x), 0, photo.width);
     /** @type {(y: number) => number} */

@@ -41,7 +41,7 @@ static inline float shuffle_xor(unsigned mask, float value, int distance, int li
 
 // Tensors lie side by side in one arena, where ASan would not see a kernel stray from one into the
 // next. While a task's kernel runs, all of the arena and scratch memory but its own is guarded.
-void guard_around(const Task &task, bool guarded);
+void guard_around(const KernelTask &task, bool guarded);
 template <typename Other> void guard_around(const Other &, bool)
 {
 }

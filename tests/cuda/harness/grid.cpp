@@ -154,10 +154,10 @@ const float *grid_exchange(const float *own, int count, int line)
     return table[thread - thread % WARP];
 }
 
-void guard_around(const Task &task, bool guarded)
+void guard_around(const KernelTask &task, bool guarded)
 {
     std::vector<std::pair<const void *, size_t>> own;
-    const auto add = [&](const View &view) {
+    const auto add = [&](const TensorView &view) {
         if (view.data)
             own.emplace_back(view.data, (size_t)view.batch * view.pixels * view.padded *
                                             type_bytes(view.type));

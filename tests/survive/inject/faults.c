@@ -1,7 +1,7 @@
 // Preloaded into a command, this strikes at an exact step, so that a failure can be repeated.
 // A step makes a folder, renames or removes a file, or begins a series of writes to one.
-//   MISHAP_STEP   from 1; with 0 nothing strikes, and the steps are counted on stderr
-//   MISHAP        kill: the process dies, half-way through a write
+//   FAULT_STEP   from 1; with 0 nothing strikes, and the steps are counted on stderr
+//   FAULT        kill: the process dies, half-way through a write
 //                 full: half of the write fits on the disk, and from then on nothing does
 //                 anything else: a shell line that runs meanwhile
 #include <errno.h>
@@ -19,14 +19,14 @@
 // The line may be waiting for this very process, which therefore goes on after a while.
 enum { PAUSE_MS = 300, NO_FILE = -1 };
 
-static const char *mishap = "";
+static const char *fault = "";
 static long steps, fatal_step;
 static bool full, dying;
 
 __attribute__((constructor)) static void start(void)
 {
-    const char *kind = getenv("MISHAP"), *step = getenv("MISHAP_STEP");
-    mishap = kind ? kind : "";
+    const char *kind = getenv("FAULT"), *step = getenv("FAULT_STEP");
+    fault = kind ? kind : "";
     fatal_step = step ? strtol(step, NULL, 10) : 0;
     unsetenv("LD_PRELOAD");
 }
@@ -37,7 +37,7 @@ __attribute__((destructor)) static void end(void)
         fprintf(stderr, "steps: %ld\n", steps);
 }
 
-// Whether the mishap leaves this step unfinished.
+// Whether the fault leaves this step unfinished.
 static bool strikes(int file)
 {
     static int last_file = NO_FILE;
@@ -47,9 +47,9 @@ static bool strikes(int file)
     if (goes_on || ++steps != fatal_step)
         return false;
     fputs("struck\n", stderr);
-    dying = strcmp(mishap, "kill") == 0;
-    full = strcmp(mishap, "full") == 0;
-    if (!dying && !full && (meanwhile = popen(mishap, "re")))
+    dying = strcmp(fault, "kill") == 0;
+    full = strcmp(fault, "full") == 0;
+    if (!dying && !full && (meanwhile = popen(fault, "re")))
         poll(&(struct pollfd){.fd = fileno(meanwhile)}, 1, PAUSE_MS);
     return dying || full;
 }

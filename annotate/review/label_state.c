@@ -1,4 +1,4 @@
-#include "annotate/review/photo_state.h"
+#include "annotate/review/label_state.h"
 
 #include "base/digest.h"
 #include "base/files.h"
@@ -10,12 +10,12 @@
 #include "ingest/pairing.h"
 #include "ingest/scan.h"
 
-void sheet_clear(Sheet *sheet)
+void label_state_clear(LabelState *state)
 {
-    g_clear_pointer(&sheet->photo, review_photo_free);
-    g_clear_pointer(&sheet->sharers, g_array_unref);
-    g_clear_pointer(&sheet->xml, g_bytes_unref);
-    *sheet = (Sheet){0};
+    g_clear_pointer(&state->photo, review_photo_free);
+    g_clear_pointer(&state->label_users, g_array_unref);
+    g_clear_pointer(&state->xml, g_bytes_unref);
+    *state = (LabelState){0};
 }
 
 char *xml_path_for(const char *path)
@@ -46,14 +46,14 @@ static uint64_t hash_of(GBytes *bytes)
     return file_hash(owned);
 }
 
-static const char *refusal_of(const Sheet *sheet)
+static const char *refusal_of(const LabelState *state)
 {
-    const PhotoRecord *record = &sheet->photo->record;
+    const PhotoRecord *record = &state->photo->record;
     if (record->missing)
         return "The photo's file is gone. Restore it, or ingest the folder that it moved to.";
     if (record->photo_fault)
         return "The photo cannot be read, so it cannot be labelled.";
-    if (sheet->xml && !record->revision && !record->label_fault)
+    if (state->xml && !record->revision && !record->label_fault)
         return "Its XML file holds something other than labels. Move that away to label the photo.";
     return NULL;
 }
@@ -87,13 +87,13 @@ static GBytes *read_own_file(const Db *db, const PhotoRecord *record, LabelForma
 // `files` gets a digest of the photo's files, and `as_ingested` whether they plainly are what the
 // dataset last read. A list of photos is too large to be read at every photo, and is left to a
 // rescan.
-static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as_ingested,
+static bool read_state(const Exchange *call, LabelState *state, uint64_t *files, bool *as_ingested,
                        Error *error)
 {
-    sheet_clear(sheet);
-    const ReviewPhoto *photo = sheet->photo =
+    label_state_clear(state);
+    const ReviewPhoto *photo = state->photo =
         db_review_photo(call->db, call->photo_id, true, error);
-    if (!photo || !(sheet->sharers = db_review_sharers(call->db, photo, error)))
+    if (!photo || !(state->label_users = db_review_label_users(call->db, photo, error)))
         return false;
     const PhotoRecord *record = &photo->record;
     *as_ingested = true;
@@ -102,12 +102,12 @@ static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as
     LabelFormat format;
     g_autoptr(GBytes) bytes = read_own_file(call->db, record, &format);
     const bool listed = label_format_lists_photos(format), voc = bytes && format == LABELS_VOC;
-    sheet->owns_file = !listed && !(voc && is_disputed(photo, bytes));
-    for (guint i = 0; i < sheet->sharers->len; i++)
-        sheet->owns_file &= g_array_index(sheet->sharers, Sharer, i).same_content;
-    if (voc && sheet->owns_file)
-        sheet->xml = g_bytes_ref(bytes);
-    sheet->refusal = refusal_of(sheet);
+    state->owns_file = !listed && !(voc && is_disputed(photo, bytes));
+    for (guint i = 0; i < state->label_users->len; i++)
+        state->owns_file &= g_array_index(state->label_users, LabelUser, i).same_content;
+    if (voc && state->owns_file)
+        state->xml = g_bytes_ref(bytes);
+    state->refusal = refusal_of(state);
 
     g_autofree char *beside = xml_path_for(record->path);
     const uint64_t picture = hash_of(read_stored(call->db, record->path, MAX_PHOTO_BYTES));
@@ -118,7 +118,7 @@ static bool read_sheet(const Call *call, Sheet *sheet, uint64_t *files, bool *as
                    (listed || labels == photo->original);
     const uint64_t values[] = {(uint64_t)record->id, picture, labels, rival};
     *files = digest_bytes(0, values, sizeof values);
-    sheet->version = digest_number(*files, (uint64_t)record->revision);
+    state->version = digest_number(*files, (uint64_t)record->revision);
     return true;
 }
 
@@ -134,89 +134,92 @@ static void remember(Review *review, uint64_t version)
     g_hash_table_add(review->ingested, g_memdup2(&version, sizeof version));
 }
 
-bool sheet_load(const Call *call, bool rescan, Sheet *sheet, Error *error)
+bool label_state_load(const Exchange *call, bool rescan, LabelState *state, Error *error)
 {
     enum { TRIES = 4 };
     uint64_t before = 0, after = 0;
-    bool current = false;
-    if (!read_sheet(call, sheet, &after, &current, error))
+    bool fresh = false;
+    if (!read_state(call, state, &after, &fresh, error))
         return false;
-    current = !rescan && (current || is_remembered(call->review, sheet->version));
+    fresh = !rescan && (fresh || is_remembered(call->review, state->version));
     // Files that are the same before and after an ingest are the ones that it read.
-    for (int tries = 0; !current; tries++) {
+    for (int tries = 0; !fresh; tries++) {
         if (tries == TRIES)
             return fail(error, "%s: its files keep changing; wait until they are written",
-                        sheet->photo->record.path);
+                        state->photo->record.path);
         before = after;
         if (!ingest(call->db, &(IngestRequest){0}, &(IngestChanges){0}, NULL, error) ||
-            !read_sheet(call, sheet, &after, &current, error))
+            !read_state(call, state, &after, &fresh, error))
             return false;
-        current = before == after;
-        if (current)
-            remember(call->review, sheet->version);
+        fresh = before == after;
+        if (fresh)
+            remember(call->review, state->version);
     }
-    for (guint i = 0; i < sheet->photo->fruit->len; i++) {
-        const Fruit *fruit = &g_array_index(sheet->photo->fruit, ReviewFruit, i).fruit;
-        const double share = fmax(fruit->given[SHARE_OCCLUSION], -1);
-        sheet->version = digest_bytes(sheet->version, &share, sizeof share);
+    for (int i = 0; i < state->photo->stored.fruit_count; i++) {
+        const Fruit *fruit = &state->photo->stored.fruit[i];
+        const double fraction = fmax(fruit->given[FRACTION_OCCLUSION], -1);
+        state->version = digest_bytes(state->version, &fraction, sizeof fraction);
     }
     return true;
 }
 
-static json_t *json_share(double share)
+static json_t *json_fraction(double fraction)
 {
-    return isnan(share) ? json_null() : json_real(share);
+    return isnan(fraction) ? json_null() : json_real(fraction);
 }
 
 // Nothing is rounded, so that a box which comes back untouched is known to be so.
 static json_t *boxes_json(const ReviewPhoto *photo)
 {
     json_t *boxes = json_array();
-    for (guint i = 0; i < photo->fruit->len; i++) {
-        const ReviewFruit *each = &g_array_index(photo->fruit, ReviewFruit, i);
-        const Fruit *fruit = &each->fruit;
-        json_array_append_new(boxes,
-                              json_pack("{si so sf sf sf sf sb so so}", "from", (int)i, "class",
-                                        json_text(each->class_name), "xmin", fruit->box.xmin,
-                                        "ymin", fruit->box.ymin, "xmax", fruit->box.xmax, "ymax",
-                                        fruit->box.ymax, "difficult", fruit->difficult, "occlusion",
-                                        json_share(fruit->given[SHARE_OCCLUSION]), "estimate",
-                                        json_share(fruit->estimated[SHARE_OCCLUSION])));
+    for (int i = 0; i < photo->stored.fruit_count; i++) {
+        const Fruit *fruit = &photo->stored.fruit[i];
+        json_array_append_new(
+            boxes, json_pack("{si so sf sf sf sf sb so so}", "from", i, "class",
+                             json_text(photo->dataset->classes[fruit->class_index]), "xmin",
+                             fruit->box.xmin, "ymin", fruit->box.ymin, "xmax", fruit->box.xmax,
+                             "ymax", fruit->box.ymax, "difficult", fruit->difficult, "occlusion",
+                             json_fraction(fruit->given[FRACTION_OCCLUSION]), "estimate",
+                             json_fraction(fruit->estimated[FRACTION_OCCLUSION])));
     }
     return boxes;
 }
 
-json_t *sheet_json(const Sheet *sheet)
+json_t *label_state_json(const LabelState *state)
 {
-    const ReviewPhoto *photo = sheet->photo;
+    const ReviewPhoto *photo = state->photo;
     const PhotoRecord *record = &photo->record;
     json_t *tags = json_array();
-    for (guint i = 0; i < photo->tags->len; i += 2)
-        json_array_append_new(tags, json_pack("[oo]", json_text(photo->tags->pdata[i]),
-                                              json_text(photo->tags->pdata[i + 1])));
-    int copies = 0;
-    for (guint i = 0; i < sheet->sharers->len; i++) {
-        const Sharer *sharer = &g_array_index(sheet->sharers, Sharer, i);
-        copies += sharer->same_content && sharer->id != record->id;
+    for (int i = 0; i < photo->stored.tag_count; i++) {
+        const Tag *tag = &photo->stored.tags[i];
+        if (!tag->automatic)
+            json_array_append_new(tags,
+                                  json_pack("[oo]", json_text(tag->key), json_text(tag->value)));
     }
-    return json_pack("{sI so ss so so so si si so sb si sb so so so sb so ss? so}", "id",
-                     (json_int_t)record->id, "path", json_text(record->path), "state",
-                     STATE_NAMES[photo->state], "reason", json_text(photo->reason), "model",
-                     json_text(photo->model), "picture", json_hash(record->hash), "width",
-                     photo->info.width, "height", photo->info.height, "file",
-                     json_text(record->label_path), "xml", sheet->xml != NULL, "copies", copies,
-                     "damaged", record->label_fault != NULL, "refusal", json_text(sheet->refusal),
-                     "version", json_hash(sheet->version), "base", json_hash(file_hash(sheet->xml)),
-                     "verified", photo->verified, "boxes", boxes_json(photo), "given_subset",
-                     photo->given_subset == SUBSET_NONE ? NULL : SUBSET_NAMES[photo->given_subset],
-                     "tags", tags);
+    int copies = 0;
+    for (guint i = 0; i < state->label_users->len; i++) {
+        const LabelUser *user = &g_array_index(state->label_users, LabelUser, i);
+        copies += user->same_content && user->id != record->id;
+    }
+    return json_pack(
+        "{sI so ss so so so si si so sb si sb so so so sb so ss? so}", "id", (json_int_t)record->id,
+        "path", json_text(record->path), "state", STATE_NAMES[photo->stored.state], "reason",
+        json_text(photo->stored.reason), "model", json_text(photo->stored.model), "picture",
+        json_hash(record->hash), "width", photo->info.width, "height", photo->info.height, "file",
+        json_text(record->label_path), "xml", state->xml != NULL, "copies", copies, "damaged",
+        record->label_fault != NULL, "refusal", json_text(state->refusal), "version",
+        json_hash(state->version), "base", json_hash(file_hash(state->xml)), "verified",
+        photo->stored.verified, "boxes", boxes_json(photo), "given_subset",
+        photo->stored.given_subset == SUBSET_NONE ? NULL : SUBSET_NAMES[photo->stored.given_subset],
+        "tags", tags);
 }
 
-ReviewAnswer answer_sheet(const Call *call)
+ReviewAnswer answer_labels(const Exchange *call)
 {
     Error error;
-    g_auto(Sheet) sheet = {0};
-    if (!sheet_load(call, false, &sheet, &error))
+    g_auto(LabelState) state = {0};
+    if (!label_state_load(call, false, &state, &error))
         return answer_error(&error);
-    return sheet.photo->record.id ? answer_json(HTTP_OK, sheet_json(&sheet)) : answer_no_photo();
+    return state.photo->record.id ? answer_json(HTTP_OK, label_state_json(&state))
+                                  : answer_no_photo();
 }

@@ -15,7 +15,7 @@ INLINE Range within_photo(Range range, size_t photo_pixels)
     return (Range){range.first, MIN(range.end, (range.first / photo_pixels + 1) * photo_pixels)};
 }
 
-INLINE void map_share(const Task *task, Activation activation)
+INLINE void map_shard(const Task *task, Activation activation)
 {
     const Tensor *shape = task_output(task, 0);
     const size_t channels = shape->padded, photo_pixels = (size_t)shape->height * shape->width;
@@ -33,10 +33,10 @@ INLINE void map_share(const Task *task, Activation activation)
 static void map(const Task *task)
 {
 #pragma omp parallel num_threads(task->threads)
-    WITH_ACTIVATION(map_share, task);
+    WITH_ACTIVATION(map_shard, task);
 }
 
-INLINE void map_gradient_share(const Task *task, Activation activation)
+INLINE void map_gradient_shard(const Task *task, Activation activation)
 {
     const Tensor *shape = task_input(task, IN_DY);
     const size_t channels = shape->padded, photo_pixels = (size_t)shape->height * shape->width;
@@ -66,5 +66,5 @@ INLINE void map_gradient_share(const Task *task, Activation activation)
 static void map_gradient(const Task *task)
 {
 #pragma omp parallel num_threads(task->threads)
-    WITH_ACTIVATION(map_gradient_share, task);
+    WITH_ACTIVATION(map_gradient_shard, task);
 }

@@ -1,25 +1,25 @@
-// A sheet is one photo's labels as they are now, in the dataset and on the disk alike.
+// A label state is one photo's labels as they are now, in the dataset and on the disk alike.
 #pragma once
 
-#include "db/review.h"
 #include "annotate/review/handlers.h"
+#include "db/review.h"
 
 typedef struct {
     ReviewPhoto *photo;  // its record's id is 0 if there is no such photo
-    GArray *sharers;     // of its label file
+    GArray *label_users; // of its label file
     bool owns_file;      // no different photo claims that file, and no other file disputes it
     GBytes *xml;         // the photo's own XML file, or NULL if it has none
     uint64_t version;    // changes with anything that a save could overwrite
     const char *refusal; // why it cannot be edited, or NULL
-} Sheet;
+} LabelState;
 
 // Ingests first if the photo's files have changed, and with `rescan` in any case: only a scan
 // finds a label file that has appeared in some other folder.
-bool sheet_load(const Call *call, bool rescan, Sheet *sheet, Error *error);
-void sheet_clear(Sheet *sheet);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sheet, sheet_clear)
+bool label_state_load(const Exchange *call, bool rescan, LabelState *state, Error *error);
+void label_state_clear(LabelState *state);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LabelState, label_state_clear)
 
-json_t *sheet_json(const Sheet *sheet);
+json_t *label_state_json(const LabelState *state);
 
 // 0 for no file.
 uint64_t file_hash(GBytes *file);

@@ -1,6 +1,6 @@
-#include "cli/scores_json.h"
+#include "reports/scores_json.h"
 
-#include "cli/json.h"
+#include "formats/json_values.h"
 
 enum { SCORE_DECIMALS = 9 };
 
@@ -79,10 +79,9 @@ static json_t *add_scores(json_t *object, const Report *report, const ReportRow 
     return object;
 }
 
-void print_scores_json(const Report *report)
+json_t *scores_json(const Report *report)
 {
-    json_print_line(
-        add_scores(json_heading(report), report, &g_array_index(report->rows, ReportRow, 0)));
+    return add_scores(json_heading(report), report, &g_array_index(report->rows, ReportRow, 0));
 }
 
 static json_t *json_row(const Report *report, const ReportRow *row)
@@ -96,7 +95,7 @@ static json_t *json_row(const Report *report, const ReportRow *row)
 
 static json_t *json_band(const ReportBand *band)
 {
-    return json_pack("{ss ss si si sb si si so so}", "by", SHARE_NAMES[band->kind], "band",
+    return json_pack("{ss ss si si sb si si so so}", "by", FRACTION_NAMES[band->kind], "band",
                      band->name, "photos", band->photos, "fruit", band->fruit, "too_small",
                      too_small(band->photos), "given", band->given, "found", band->found, "recall",
                      json_score(band->recall), "recall_interval",
@@ -118,15 +117,15 @@ static json_t *json_bands(const Report *report)
     return bands;
 }
 
-static json_t *json_tally(const char *key, const char *name, const FateTally *tally)
+static json_t *json_tally(const char *key, const char *name, const ErrorTally *tally)
 {
     json_t *object =
         json_pack("{so si si si si so so}", key, json_text(name), "photos", tally->photos,
                   "grouped_with_train", tally->grouped, "fruit", tally_fruit(tally), "detected",
                   tally->detected, "count_error", json_score(tally_count_error(tally)),
                   "count_bias", json_score(tally_count_bias(tally)));
-    for (Fate fate = 0; fate < FATE_IGNORED; fate++)
-        json_object_set_new(object, FATE_NAMES[fate], json_integer(tally->fates[fate]));
+    for (MatchType type = 0; type < MATCH_IGNORED; type++)
+        json_object_set_new(object, MATCH_NAMES[type], json_integer(tally->types[type]));
     return object;
 }
 
@@ -169,7 +168,7 @@ static json_t *json_errors(const Errors *errors)
                      "worst_photos", worst, "likely_unlabelled", suspects);
 }
 
-void print_report_json(const Report *report, const Errors *errors)
+json_t *report_json(const Report *report, const Errors *errors)
 {
     json_t *object = json_heading(report), *rows = json_array();
     for (guint i = 0; i < report->rows->len; i++)
@@ -178,40 +177,41 @@ void print_report_json(const Report *report, const Errors *errors)
     json_object_set_new(object, "bands", json_bands(report));
     if (errors)
         json_object_update_new(object, json_errors(errors));
-    json_print_line(object);
-}
-
-static json_t *json_slice(const Standing *standing, const Interval intervals[MAP_KINDS])
-{
-    const ReportRow *row = standing->row;
-    return json_pack("{so si so so si si sb so so}", "run", json_text(standing->contender->name),
-                     "grouped_with_train", row->grouped, "by", json_text(row->by), "slice",
-                     json_text(row->slice), "photos", row->photos, "fruit", row->scores.fruit,
-                     "too_small", too_small(row->photos), "map50_interval",
-                     json_interval(intervals[MAP50]), "map50_95_interval",
-                     json_interval(intervals[MAP50_95]));
-}
-
-static json_t *json_standing(const Comparison *comparison, const Standing *standing)
-{
-    json_t *object = json_slice(standing, standing->interval), *spread = json_object();
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        json_object_set_new(object, MEASURE_KEYS[measure], json_score(standing->mean[measure]));
-        json_object_set_new(spread, MEASURE_KEYS[measure], json_score(standing->spread[measure]));
-    }
-    const Contender *contender = standing->contender;
-    const Report *first = comparison_report(comparison, contender->first);
-    json_object_update_new(
-        object, json_pack("{so si so}", "threshold",
-                          json_score(contender->count == 1 ? first->evaluation->threshold : NAN),
-                          "runs", contender->count, "spread", spread));
     return object;
 }
 
-static json_t *json_difference(const Difference *difference)
+static json_t *json_slice(const GroupScores *group_scores, const Interval intervals[MAP_KINDS])
+{
+    const ReportRow *row = group_scores->row;
+    return json_pack("{so si so so si si sb so so}", "run",
+                     json_text(group_scores->run_group->name), "grouped_with_train", row->grouped,
+                     "by", json_text(row->by), "slice", json_text(row->slice), "photos",
+                     row->photos, "fruit", row->scores.fruit, "too_small", too_small(row->photos),
+                     "map50_interval", json_interval(intervals[MAP50]), "map50_95_interval",
+                     json_interval(intervals[MAP50_95]));
+}
+
+static json_t *json_group_scores(const Comparison *comparison, const GroupScores *group_scores)
+{
+    json_t *object = json_slice(group_scores, group_scores->interval), *spread = json_object();
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        json_object_set_new(object, MEASURE_KEYS[measure], json_score(group_scores->mean[measure]));
+        json_object_set_new(spread, MEASURE_KEYS[measure],
+                            json_score(group_scores->spread[measure]));
+    }
+    const RunGroup *run_group = group_scores->run_group;
+    const Report *first = comparison_report(comparison, run_group->first);
+    json_object_update_new(
+        object, json_pack("{so si so}", "threshold",
+                          json_score(run_group->count == 1 ? first->evaluation->threshold : NAN),
+                          "runs", run_group->count, "spread", spread));
+    return object;
+}
+
+static json_t *json_difference(const ScoreDifference *difference)
 {
     json_t *object = json_slice(difference->of, difference->interval);
-    json_object_set_new(object, "against", json_text(difference->against->contender->name));
+    json_object_set_new(object, "against", json_text(difference->against->run_group->name));
     for (MapKind kind = 0; kind < MAP_KINDS; kind++)
         json_object_set_new(object, MEASURE_KEYS[kind], json_score(difference->value[kind]));
     json_t *confounds = json_array();
@@ -232,7 +232,7 @@ static json_t *json_provenance(const Provenance *provenance)
                      json_known(provenance->batch), "train_photos", json_known(provenance->photos));
 }
 
-void print_comparison_json(const Comparison *comparison)
+json_t *comparison_json(const Comparison *comparison)
 {
     json_t *runs = json_array(), *rows = json_array(), *differences = json_array();
     for (guint i = 0; i < comparison->reports->len; i++) {
@@ -244,20 +244,21 @@ void print_comparison_json(const Comparison *comparison)
         json_object_set_new(run, "bands", json_bands(report));
         json_array_append_new(runs, run);
     }
-    for (int i = 0; i < comparison->slice_count * comparison->contender_count; i++) {
-        const Standing *standing = &comparison->standings[i], *apart = standing->ungrouped;
-        json_t *row = json_standing(comparison, standing);
+    for (int i = 0; i < comparison->slice_count * comparison->group_count; i++) {
+        const GroupScores *group_scores = &comparison->group_scores[i],
+                          *apart = group_scores->ungrouped;
+        json_t *row = json_group_scores(comparison, group_scores);
         json_object_set_new(row, "ungrouped",
-                            apart ? json_standing(comparison, apart) : json_null());
+                            apart ? json_group_scores(comparison, apart) : json_null());
         json_array_append_new(rows, row);
     }
     for (guint i = 0; i < comparison->differences->len; i++) {
-        const Difference *difference = &g_array_index(comparison->differences, Difference, i),
-                         *apart = difference->ungrouped;
+        const ScoreDifference *difference =
+                                  &g_array_index(comparison->differences, ScoreDifference, i),
+                              *apart = difference->ungrouped;
         json_t *row = json_difference(difference);
         json_object_set_new(row, "ungrouped", apart ? json_difference(apart) : json_null());
         json_array_append_new(differences, row);
     }
-    json_print_line(
-        json_pack("{so so so}", "runs", runs, "rows", rows, "differences", differences));
+    return json_pack("{so so so}", "runs", runs, "rows", rows, "differences", differences);
 }

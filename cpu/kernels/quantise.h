@@ -17,16 +17,17 @@ static void range(const Task *task)
     }
 }
 
-INLINE void convert_share(const Task *task, bool to_bytes)
+INLINE void convert_shard(const Task *task, bool to_bytes)
 {
     const Tensor *shape = task_input(task, 0);
     const size_t channels = shape->padded;
-    const Levels *levels =
-        graph_levels(task->graph, to_bytes ? task->node->out[0] : task->node->in[0]);
+    const Quantisation *quantisations =
+        graph_quantisations(task->graph, to_bytes ? task->node->out[0] : task->node->in[0]);
     float *factors = own_scratch(task), *zeros = factors + channels;
     for (size_t c = 0; c < channels; c++) {
-        factors[c] = to_bytes && levels[c].step > 0 ? 1 / levels[c].step : levels[c].step;
-        zeros[c] = levels[c].zero;
+        factors[c] = to_bytes && quantisations[c].step > 0 ? 1 / quantisations[c].step
+                                                           : quantisations[c].step;
+        zeros[c] = quantisations[c].zero;
     }
     const void *x = task->in[0];
     void *y = task->out[0];
@@ -45,7 +46,7 @@ INLINE void convert_share(const Task *task, bool to_bytes)
 static void convert(const Task *task)
 {
 #pragma omp parallel num_threads(task->threads)
-    task_output(task, 0)->type == TYPE_Q8 ? convert_share(task, true) : convert_share(task, false);
+    task_output(task, 0)->type == TYPE_Q8 ? convert_shard(task, true) : convert_shard(task, false);
 }
 
 static RoundedRow round_row(const float *weights, const float *steps, const float *zeros, int count,

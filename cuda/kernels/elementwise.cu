@@ -4,7 +4,7 @@
 
 KERNEL patches(TASK)
 {
-    const View &x = task.in[0], &y = task.out[0];
+    const TensorView &x = task.in[0], &y = task.out[0];
     const Node &node = task.node;
     const Walk walk(y);
     int down[LANES], across[LANES];
@@ -28,7 +28,7 @@ KERNEL patches(TASK)
     }
 }
 
-void launch_patches(Queue *queue, const Task *task)
+void launch_patches(Queue *queue, const KernelTask *task)
 {
     LAUNCH(queue, patches, walk_grid(task->out[0]), task);
 }
@@ -45,7 +45,7 @@ KERNEL map(TASK)
     }
 }
 
-void launch_map(Queue *queue, const Task *task)
+void launch_elementwise(Queue *queue, const KernelTask *task)
 {
     LAUNCH(queue, map, walk_grid(task->out[0]), task);
 }
@@ -76,7 +76,7 @@ static __global__ void add_bias_gradient(TASK, Partials partials)
         task.bias_gradient[total_channel()] += sum / *task.loss_scale;
 }
 
-void launch_map_grad(Queue *queue, const Task *task)
+void launch_elementwise_grad(Queue *queue, const KernelTask *task)
 {
     const Reduction reduction(queue, task, task->in[IN_DY], 1);
     const bool has_bias = task->node.bias != NO_PARAM;
@@ -97,12 +97,12 @@ KERNEL copy_channels(TASK)
         finish<T>(task, walk, pixel, load(element<T>(task.in[part], walk.photo, pixel, channel)));
 }
 
-void launch_concat(Queue *queue, const Task *task)
+void launch_concat(Queue *queue, const KernelTask *task)
 {
     LAUNCH(queue, copy_channels, walk_grid(task->out[0]), task);
 }
 
-void launch_slice(Queue *queue, const Task *task)
+void launch_slice(Queue *queue, const KernelTask *task)
 {
     launch_concat(queue, task);
 }
@@ -115,7 +115,7 @@ KERNEL unscale(TASK)
                     times(walk.get<T>(task.out[0], pixel), 1 / *task.loss_scale));
 }
 
-void launch_unscale(Queue *queue, const Task *task)
+void launch_unscale(Queue *queue, const KernelTask *task)
 {
     LAUNCH(queue, unscale, walk_grid(task->out[0]), task);
 }

@@ -39,7 +39,11 @@ void threads_leave(int callers_setting)
 cit_status status_of(bool ok, const Error *error)
 {
     static const cit_status statuses[] = {
-        [ERROR_FAILURE] = CIT_FAILED, [ERROR_USAGE] = CIT_BAD_ARGUMENT, [ERROR_MEMORY] = CIT_NO_MEMORY, [ERROR_MACHINE] = CIT_UNSUPPORTED, [ERROR_NOT_FOUND] = CIT_NOT_FOUND, [ERROR_DAMAGED] = CIT_BAD_FILE, [ERROR_STORAGE] = CIT_CANNOT_WRITE, [ERROR_BUSY] = CIT_BUSY, [ERROR_CANCELLED] = CIT_CANCELLED,
+        [ERROR_FAILURE] = CIT_FAILED,       [ERROR_USAGE] = CIT_BAD_ARGUMENT,
+        [ERROR_MEMORY] = CIT_NO_MEMORY,     [ERROR_MACHINE] = CIT_UNSUPPORTED,
+        [ERROR_NOT_FOUND] = CIT_NOT_FOUND,  [ERROR_DAMAGED] = CIT_BAD_FILE,
+        [ERROR_STORAGE] = CIT_CANNOT_WRITE, [ERROR_BUSY] = CIT_BUSY,
+        [ERROR_CANCELLED] = CIT_CANCELLED,
     };
     if (ok)
         return CIT_OK;

@@ -73,6 +73,8 @@ bool job_begin(Job *job, cit_dataset *handle)
 {
     *job =
         (Job){.progress = {.advance = advance, .note = note}, .callers_threads = threads_enter(0)};
+    // As in the commands: the program's own locale might put decimal commas into files.
+    job->callers_locale = uselocale(newlocale(LC_ALL_MASK, "C", 0));
     if (!handle)
         return fail_usage(&job->error, "a job needs a dataset from cit_dataset_open");
     g_autofree char *claim = real_path(handle->path);
@@ -110,6 +112,7 @@ cit_status job_end(Job *job, bool ok)
     g_clear_pointer(&job->dataset, dataset_free);
     g_clear_pointer(&job->db, db_close);
     threads_leave(job->callers_threads);
+    freelocale(uselocale(job->callers_locale));
     if (job->handle) {
         G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
         g_hash_table_remove(claims, job->claim);

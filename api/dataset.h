@@ -4,6 +4,8 @@
 #include "api/call.h"
 #include "dataset/open.h"
 
+#include <locale.h>
+
 // As in the commands, each job opens the database for itself.
 typedef struct {
     Progress progress; // comes first, so that its callbacks find the rest
@@ -11,6 +13,7 @@ typedef struct {
     cit_dataset *handle;
     const char *path;
     int callers_threads;
+    locale_t callers_locale;
     char *claim;
     Db *db;
     Dataset *dataset;

@@ -4,7 +4,10 @@
 #include "model/detect/files.h"
 #include "model/starter/starter.h"
 
-_Static_assert((int)CIT_RGB == ORDER_RGB && (int)CIT_BGR == ORDER_BGR && (int)CIT_RGBA == ORDER_RGBA && (int)CIT_BGRA == ORDER_BGRA && (int)CIT_GREY == ORDER_GREY, "the public formats are the PixelOrders");
+_Static_assert((int)CIT_RGB == ORDER_RGB && (int)CIT_BGR == ORDER_BGR &&
+                   (int)CIT_RGBA == ORDER_RGBA && (int)CIT_BGRA == ORDER_BGRA &&
+                   (int)CIT_GREY == ORDER_GREY,
+               "the public formats are the PixelOrders");
 
 typedef struct {
     Device *device;
@@ -31,7 +34,7 @@ static Worker *worker_take(const cit_detector *detector, Error *error)
 {
     Worker *worker = g_async_queue_try_pop(detector->idle);
     if (worker)
- return worker;
+        return worker;
     worker = g_new0(Worker, 1);
     worker->device = device_open(detector->device, PRECISION_AUTO, NULL, error);
     worker->detector = worker->device ? detector_new(worker->device, detector->model, error) : NULL;
@@ -95,11 +98,13 @@ void cit_detector_close(cit_detector *detector)
 
 double cit_detector_threshold(const cit_detector *detector)
 {
-    return detector->options.threshold;
+    return detector ? detector->options.threshold : NAN;
 }
 
 const char *cit_detector_class(const cit_detector *detector, int index)
 {
+    if (!detector)
+        return NULL;
     const char *const *classes = model_classes(detector->model);
     return index >= 0 && (guint)index < g_strv_length((char **)classes) ? classes[index] : NULL;
 }
@@ -112,7 +117,12 @@ static cit_detections *detections_of(const PhotoResult *result)
     *detections = (cit_detections){result->width, result->height, found.count, boxes};
     for (int i = 0; i < found.count; i++) {
         const Detection *one = &found.items[i];
-        boxes[i] = (cit_box){.xmin = one->box.xmin, .ymin = one->box.ymin, .xmax = one->box.xmax, .ymax = one->box.ymax, .score = one->score, .class_index = one->class_index};
+        boxes[i] = (cit_box){.xmin = one->box.xmin,
+                             .ymin = one->box.ymin,
+                             .xmax = one->box.xmax,
+                             .ymax = one->box.ymax,
+                             .score = one->score,
+                             .class_index = one->class_index};
     }
     return detections;
 }
@@ -127,7 +137,8 @@ static bool run(const cit_detector *detector, PhotoSource source, PhotoResult *r
     Worker *worker = worker_take(detector, error);
     if (!worker)
         return false;
-    const bool ran = detector_run_on(worker->detector, source, detector->options, keep_result, result, error);
+    const bool ran =
+        detector_run_on(worker->detector, source, detector->options, keep_result, result, error);
     g_async_queue_push(detector->idle, worker);
     if (ran && !result->ok)
         *error = result->error;
@@ -153,7 +164,11 @@ cit_status cit_detect(cit_detector *detector, const cit_image *image, cit_detect
         *found = NULL;
     if (!detector || !image || !found)
         return bad_argument("cit_detect needs a detector, an image and a place for the result");
-    const Pixels pixels = {.bytes = image->pixels, .width = image->width, .height = image->height, .stride = image->stride, .order = (PixelOrder)image->format};
+    const Pixels pixels = {.bytes = image->pixels,
+                           .width = image->width,
+                           .height = image->height,
+                           .stride = image->stride,
+                           .order = (PixelOrder)image->format};
     Error error;
     if (!pixels_check(&pixels, &error))
         return status_of(false, &error);

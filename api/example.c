@@ -10,7 +10,8 @@ static cit_status print_fruit(cit_detector *detector, const char *path)
     const cit_status status = cit_detect_file(detector, path, &found);
     for (int i = 0; status == CIT_OK && i < found->count; i++) {
         const cit_box box = found->boxes[i];
-        printf("%s: %s %.2f at %.0f %.0f\n", path, cit_detector_class(detector, box.class_index), box.score, box.xmin, box.ymin);
+        printf("%s: %s %.2f at %.0f %.0f\n", path, cit_detector_class(detector, box.class_index),
+               box.score, box.xmin, box.ymin);
     }
     cit_free(found);
     return status;

@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 
+#include <locale.h>
 #include <omp.h>
 #include <stdatomic.h>
 
@@ -8,15 +9,18 @@ bool parallel_run_on(int threads, ParallelJob *job, void *context, int count, co
 {
     atomic_bool failed = false;
     atomic_int done = 0;
+    locale_t callers_locale = uselocale(0);
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (int i = 0; i < count; i++) {
         Error cause;
         if (failed)
             continue;
+        locale_t own_locale = uselocale(callers_locale);
         if (progress_go_on(progress, &cause) && job(context, i, &cause))
             progress_advance(progress, task, (double)done++ / count, NULL);
         else if (!atomic_exchange(&failed, true))
             *error = cause;
+        uselocale(own_locale);
     }
     if (!failed)
         progress_advance(progress, task, 1, NULL);

@@ -42,8 +42,7 @@ int threads_affordable(void)
 static int threads_allowed(void)
 {
     const int64_t container = cgroup_cores("/"), job = slurm_cores();
-    const int affordable = threads_affordable();
-    int64_t threads = MIN(omp_get_max_threads(), affordable);
+    int64_t threads = threads_affordable();
     if (!g_getenv("OMP_NUM_THREADS"))
         threads = MIN(threads, MIN(container, job));
     return (int)MAX(threads, 1);
@@ -58,5 +57,5 @@ void threads_fit_limits(void)
             mallopt(M_ARENA_MAX, 1);
         g_once_init_leave(&threads, threads_allowed());
     }
-    omp_set_num_threads((int)threads);
+    omp_set_num_threads(MIN((int)threads, omp_get_max_threads()));
 }

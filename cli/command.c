@@ -1,7 +1,7 @@
 #include "cli/command.h"
 
-#include "cli/manual.h"
 #include "base/version.h"
+#include "cli/manual.h"
 
 #include <errno.h>
 #include <stdlib.h>

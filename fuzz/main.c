@@ -1,9 +1,9 @@
 // libFuzzer's entry points. FUZZ_TARGET picks the target, so that all share one program.
 #include "base/files.h"
 #include "base/paths.h"
+#include "dataset/synth.h"
 #include "fuzz/fuzz.h"
 #include "ingest/ingest.h"
-#include "dataset/synth.h"
 
 #include <stdint.h>
 #include <sys/mman.h>

@@ -209,7 +209,8 @@ static void prefetch_steps(const Descriptor *descriptor)
         __builtin_prefetch((const char *)descriptor->steps + at);
 }
 
-// Waiting for memory would take longer than comparing, so the looks are fetched some pairs ahead.
+// Waiting for memory would take longer than comparing, so the descriptors are fetched some pairs
+// ahead.
 static void try_candidates(Search *search, const Link *pairs, int count)
 {
     enum { AHEAD = 4 };

@@ -122,10 +122,10 @@ static bool run_steps(Update *update, const IngestRequest *request, Error *error
     if (!update->pictures || !update_read_photos(update, error))
         return false;
     update_recognise_photos(update);
-    update_forget_moved_roots(update);
     update_find_sources(update);
     update_read_markers(update);
     update_pair_labels(update);
+    update_forget_moved_roots(update);
     update->changes.empty_path = first_without_files(update, request);
     return store(update, error);
 }

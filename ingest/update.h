@@ -96,7 +96,7 @@ GHashTable *update_yielding_sources(Update *update, GHashTable *used);
 // Remarks on the sources that are not in `used`.
 void update_name_leftovers(Update *update, GHashTable *used);
 
-// Forgets each known folder that is gone, if every photo that it held has turned up elsewhere.
+// Forgets each known folder that is gone, if all its photos have turned up, with their labels.
 void update_forget_moved_roots(Update *update);
 
 // The last steps share one transaction. The first gives each new photo a record.

@@ -304,7 +304,7 @@ void update_store_labels(Update *update)
             for (int i = first; i < MIN(first + LABELS_AT_ONCE, count); i++)
                 read_job(update, &jobs[i]);
         }
-        progress_advance(update->progress, "Reading labels", count ? (double)first / count : 1,
-                         NULL);
+        progress_advance(update->progress, "Reading labels",
+                         first < count ? (double)first / count : 1, NULL);
     }
 }

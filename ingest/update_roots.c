@@ -108,10 +108,11 @@ LabelFrame update_frame_given(const Update *update, const Found *found)
 
 // Of a known folder that is gone.
 typedef struct {
-    int held, found; // photos: that it had, and that are somewhere else now
+    int held;  // its photos, and its label files that nothing has replaced
+    int found; // its photos that are somewhere else now
 } Remains;
 
-static void count_photo(GHashTable *gone, const char *path, bool found)
+static void count_file(GHashTable *gone, const char *path, bool found)
 {
     for (const char *place = path_place(gone, path); place;) {
         Remains *remains = g_hash_table_lookup(gone, place);
@@ -139,10 +140,15 @@ void update_forget_moved_roots(Update *update)
     if (!g_hash_table_size(gone))
         return;
     for (guint i = 0; i < update->records->len; i++)
-        count_photo(gone, ((const PhotoRecord *)update->records->pdata[i])->path, false);
-    for (int i = 0; i < update->found_count; i++)
-        if (update->found[i].record)
-            count_photo(gone, update->found[i].record->path, true);
+        count_file(gone, ((const PhotoRecord *)update->records->pdata[i])->path, false);
+    for (int i = 0; i < update->found_count; i++) {
+        const Found *photo = &update->found[i];
+        if (!photo->record)
+            continue;
+        count_file(gone, photo->record->path, true);
+        if (photo->record->last_label_path && !photo->source)
+            count_file(gone, photo->record->last_label_path, false);
+    }
     GArray *remarks = update->scan.remarks;
     for (guint i = remarks->len; i-- > 0;)
         if (has_moved(gone, g_array_index(remarks, Remark, i).path))

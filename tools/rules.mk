@@ -2,7 +2,7 @@
 LEAF_WEIGHTS := model/leaves/weights.safetensors
 LEAF_STEPS ?= 8000
 STARTER_WEIGHTS := model/starter/weights.safetensors
-STARTER_STEPS ?= 37000
+STARTER_STEPS ?= 32000
 
 $(BUILD)/obj/model/leaves/shipped.o: $(LEAF_WEIGHTS)
 $(BUILD)/obj/model/starter/starter.o: $(STARTER_WEIGHTS)
@@ -22,4 +22,4 @@ leaf-weights: $(BUILD)/tools/train-leaves
 
 starter-weights: $(BUILD)/tools/train-starter
 	rm -rf $(BUILD)/starter && mkdir $(BUILD)/starter
-	$< $(DATA) $(STARTER_STEPS) $(BUILD)/starter $(STARTER_WEIGHTS)
+	$< $(DATA) $(STARTER_STEPS) $(BUILD)/starter $(STARTER_WEIGHTS) $(FROM)

@@ -61,7 +61,7 @@ static bool parse_change(json_t *body, Change *change, Error *error)
     if (!json_is_array(boxes) ||
         !g_ascii_string_to_unsigned(version, 16, 0, G_MAXUINT64, &change->version, NULL) ||
         !g_ascii_string_to_unsigned(base, 16, 0, G_MAXUINT64, &change->base, NULL))
-        return fail(error, "a change needs a list of boxes, and its sheet's version and base");
+        return fail(error, "a change needs a list of boxes, and the labels' version and base");
     change->restore = restore;
     change->replace = replace;
     change->labels->verified = verified;

@@ -1,4 +1,4 @@
-// What answers each kind of request, and what those fraction.
+// What answers each kind of request, and what those share.
 #pragma once
 
 #include "annotate/review/review.h"

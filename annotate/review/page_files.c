@@ -22,7 +22,8 @@
     EACH(session, js, SCRIPT)                                                                      \
     EACH(stage, js, SCRIPT)
 
-#define EMBEDDED(stem, ending, type) EMBED(stem##_##ending, "annotate/review/page/" #stem "." #ending)
+#define EMBEDDED(stem, ending, type)                                                               \
+    EMBED(stem##_##ending, "annotate/review/page/" #stem "." #ending)
 #define ROW(stem, ending, type) {#stem "." #ending, type, stem##_##ending},
 
 PAGE_FILES(EMBEDDED)

@@ -44,7 +44,7 @@ def check_splits(cit: Cit) -> None:
         check(parted(parts, 3) == 0, f"by default no photo's tiles are parted: {sizes(parts)}")
         parts = new_split(cit, "--seed", seed, "--group-by", "^[^_]+")
         misses = [
-            abs(n / 9.57 - share) for n, share in zip(sizes(parts), (70, 20, 10), strict=True)
+            abs(n / 9.57 - fraction) for n, fraction in zip(sizes(parts), (70, 20, 10), strict=True)
         ]
         check(
             parted(parts, 1) == 0 and max(misses) <= 1, f"by tree, within a point: {sizes(parts)}"

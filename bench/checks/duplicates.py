@@ -18,12 +18,12 @@ KNOWN_COPIES: dict[str, set[tuple[str, str]]] = {
 }
 
 
-def moved(share: float) -> Change:
-    """The next frame of a burst: the view has moved by `share` of its width."""
+def moved(fraction: float) -> Change:
+    """The next frame of a burst: the view has moved by `fraction` of its width."""
 
     def change(photo: Image.Image) -> Image.Image:
         width, height = photo.size
-        return photo.crop((round(width * share), round(height * share / 2), width, height))
+        return photo.crop((round(width * fraction), round(height * fraction / 2), width, height))
 
     return change
 
@@ -36,7 +36,7 @@ def exposed(gain: float) -> Change:
     return lambda photo: ImageEnhance.Brightness(photo).enhance(gain)
 
 
-# Each change, and the share of its copies that must be noticed.
+# Each change, and the fraction of its copies that must be noticed.
 NEAR_COPIES: dict[str, tuple[Change, float]] = {
     "recompressed": (lambda photo: photo, 1),
     "a third the size": (lambda photo: photo.resize((photo.width // 3, photo.height // 3)), 0.99),

@@ -1,4 +1,4 @@
-"""Check cit-tag's estimates against known shares, in real photos and rendered ones.
+"""Check cit-tag's estimates against known fractions, in real photos and rendered ones.
 
 Given the weights of a detector trained on orchard957's train part, it also checks recall by band.
 """
@@ -28,18 +28,18 @@ def check_real(cit: Cit) -> None:
 
 
 def sampled_overlap(boxes: np.ndarray) -> np.ndarray:
-    """The share of each box's ellipse that the others cover, on 20,000 points of a spiral."""
+    """The fraction of each box's ellipse that the others cover, on 20,000 points of a spiral."""
     steps = np.arange(20000)
     disc = np.sqrt((steps + 0.5) / len(steps)) * np.exp(1j * steps * np.pi * (3 - 5**0.5))
     middles, radii = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]) / 2
-    shares = np.zeros(len(boxes))
+    fractions = np.zeros(len(boxes))
     for own in range(len(boxes)):
         near = (abs(middles - middles[own]) < radii + radii[own]).all(axis=1)
         near[own] = False
         points = middles[own] + radii[own] * np.stack([disc.real, disc.imag], axis=1)
         reach = ((points[:, None] - middles[near]) / radii[near]) ** 2
-        shares[own] = (reach.sum(axis=2) < 1).any(axis=1).mean()
-    return shares
+        fractions[own] = (reach.sum(axis=2) < 1).any(axis=1).mean()
+    return fractions
 
 
 def check_rendered(cit: Cit) -> None:

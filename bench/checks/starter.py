@@ -16,16 +16,16 @@ def main() -> None:
         truths = cit.photos()
         # Val and test hold only copies of these.
         photos = cit.lines("detect", DATA / "citrus/images/train")
-    fruit = found = guesses = 0
+    fruit = found = predicted = 0
     for photo in photos:
         boxes = truths[Path(photo["path"]).stem]["boxes"]
         fruit += len(boxes)
         found += count_hits(corners_of(photo["boxes"]), corners_of(boxes))
-        guesses += len(photo["boxes"])
+        predicted += len(photo["boxes"])
     check(
         found >= LEAST_RECALL * fruit > 0,
         f"the starter finds {found} of {fruit} boxed citrus ({found / fruit:.1%})"
-        f" in {len(photos)} photos, with {guesses} boxes",
+        f" in {len(photos)} photos, with {predicted} boxes",
     )
 
 

@@ -3,7 +3,7 @@
 
 It prints one JSON object. There is no decoding or NMS, and a mean of squares stands in for the
 loss, so PyTorch does less work than cit does in programs/engine.c. --whole-step adds the rest of
-what cit's step does, which on a GPU is a large share: the photos come as bytes from the host, the
+what cit's step does, which on a GPU is a large part: the photos come as bytes from the host, the
 loss or the candidates go back to it, gradients are clipped, and a moving average is kept.
 """
 

@@ -81,7 +81,7 @@ static bool bench(char **words, Error *error)
     if (!files || (files->len == 0 && !fail(error, "%s: no photos", words[3])))
         return false;
     const int size = (int)g_ascii_strtoll(words[2], NULL, 10);
-    // The peers' threshold. A barely trained model's own lets thousands of guesses through.
+    // The peers' threshold. A barely trained model's own lets thousands of candidates through.
     Race race = {detector, files,
                  .options = {DETECT_FOR_COUNTING, DEFAULT_THRESHOLD, size, .tile = size}};
     const bool frames = words[5] && g_strcmp0(words[6], "frames") == 0;

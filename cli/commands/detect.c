@@ -2,10 +2,10 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/model_options.h"
+#include "count/counts.h"
+#include "count/drawings.h"
 #include "ingest/scan.h"
 #include "model/contents.h"
-#include "count/drawings.h"
-#include "count/counts.h"
 
 enum {
     KEY_DRAW = 256,

@@ -214,10 +214,10 @@ static int run(int argc, char **argv)
         {"sheet", KEY_SHEET, "FILE", 0,
          "Write a contact sheet of fruit by estimated occlusion, as .jpg or .png", 0},
         {0, 0, NULL, 0, "Thresholds, which are kept with the dataset:", 1},
-        {"hidden-from", KEY_HIDDEN_FROM, "SHARE", 0,
+        {"hidden-from", KEY_HIDDEN_FROM, "FRACTION", 0,
          "A fruit is occluded or overlapped from this fraction (10%)", 0},
-        {"severe-above", KEY_SEVERE_ABOVE, "SHARE", 0, "And severely so above this (60%)", 0},
-        {"severe-fraction", KEY_SEVERE_FRACTION, "SHARE", 0,
+        {"severe-above", KEY_SEVERE_ABOVE, "FRACTION", 0, "And severely so above this (60%)", 0},
+        {"severe-fraction", KEY_SEVERE_FRACTION, "FRACTION", 0,
          "A photo is severely occluded if more than this part of its occluded fruit are (30%)", 0},
         {0},
     };

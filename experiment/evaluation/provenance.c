@@ -2,8 +2,8 @@
 
 #include "base/paths.h"
 #include "base/random.h"
-#include "model/train/checkpoint.h"
 #include "experiment/runs/runs.h"
+#include "model/train/checkpoint.h"
 
 static char *start_of(const Run *run)
 {

@@ -3,8 +3,8 @@
 // from 1. Where several readings are possible, the labels show which is meant.
 #pragma once
 
-#include "formats/coco_results.h"
 #include "experiment/import/imported.h"
+#include "formats/coco_results.h"
 
 typedef struct {
     const CocoNames *met;   // the ids that the results use

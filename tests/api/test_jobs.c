@@ -2,6 +2,8 @@
 #include "api/cit.h"
 #include "tests/support/json_output.h"
 
+#include <locale.h>
+
 #define assert_status(call, status) cr_assert_eq(call, status, "%s", cit_last_error())
 
 static const char *const photos[] = {"p", NULL};
@@ -40,11 +42,17 @@ Test(api_jobs, the_main_job_gives_what_the_commands_give)
 {
     assert_status(cit_ingest(dataset, photos, NULL), CIT_OK);
     assert_status(cit_tag(dataset, "p/hidden-shares.csv"), CIT_OK);
-    assert_status(cit_split(dataset, &(cit_split_options){.train = 2, .val = 1, .test = 1}), CIT_OK);
+    assert_status(cit_split(dataset, &(cit_split_options){.train = 2, .val = 1, .test = 1}),
+                  CIT_OK);
     cr_assert_eq(count("labelled", "TEST"), 5);
     g_autofree char *weights = NULL;
-    assert_status(cit_train(dataset, &(cit_train_options){.epochs = 2, .size = 128, .device = "cpu"}, &weights), CIT_OK);
-    shell_ok("cit-train --epochs 2 --size 128 --device cpu --name again && cmp '%s' runs/again/best.safetensors", weights);
+    assert_status(cit_train(dataset,
+                            &(cit_train_options){.epochs = 2, .size = 128, .device = "cpu"},
+                            &weights),
+                  CIT_OK);
+    shell_ok("cit-train --epochs 2 --size 128 --device cpu --name again && cmp '%s' "
+             "runs/again/best.safetensors",
+             weights);
 
     cit_scores scores;
     assert_status(cit_evaluate(dataset, &(cit_score_options){.part = "val"}, &scores), CIT_OK);
@@ -83,7 +91,8 @@ static void cancel_at(const char *task, double fraction G_GNUC_UNUSED, void *wan
 
 static void cancel_during(const char *task)
 {
-    cit_dataset_set_callbacks(dataset, &(cit_callbacks){.progress = cancel_at, .context = (char *)task});
+    cit_dataset_set_callbacks(dataset,
+                              &(cit_callbacks){.progress = cancel_at, .context = (char *)task});
 }
 
 Test(api_jobs, a_cancelled_job_loses_nothing_and_can_be_repeated)
@@ -97,7 +106,8 @@ Test(api_jobs, a_cancelled_job_loses_nothing_and_can_be_repeated)
     cancel_during("Exporting");
     assert_status(cit_export(dataset, "voc", "out"), CIT_CANCELLED);
     cancel_during("Training");
-    assert_status(cit_train(dataset, &(cit_train_options){.epochs = 3, .size = 128}, NULL), CIT_CANCELLED);
+    assert_status(cit_train(dataset, &(cit_train_options){.epochs = 3, .size = 128}, NULL),
+                  CIT_CANCELLED);
     cancel_during("Detecting");
     assert_status(cit_train(dataset, &(cit_train_options){.resume = 1}, NULL), CIT_OK);
     cit_dataset_set_callbacks(dataset, NULL);
@@ -117,7 +127,8 @@ static void *start_second_job(void *unused G_GNUC_UNUSED)
 
 static void try_second_job(const char *line, void *busy)
 {
-    *(bool *)busy = strstr(line, "20 photos new") && g_thread_join(g_thread_new("second", start_second_job, NULL));
+    *(bool *)busy = strstr(line, "20 photos new") &&
+                    g_thread_join(g_thread_new("second", start_second_job, NULL));
 }
 
 Test(api_jobs, each_failure_has_its_kind)
@@ -128,7 +139,8 @@ Test(api_jobs, each_failure_has_its_kind)
     assert_status(cit_ingest(dataset, photos, NULL), CIT_BAD_FILE);
     shell_ok("rm cit.db");
     bool busy = false;
-    cit_dataset_set_callbacks(dataset, &(cit_callbacks){.message = try_second_job, .context = &busy});
+    cit_dataset_set_callbacks(dataset,
+                              &(cit_callbacks){.message = try_second_job, .context = &busy});
     assert_status(cit_ingest(dataset, photos, NULL), CIT_OK);
     cr_assert(busy);
     cit_dataset_set_callbacks(dataset, NULL);
@@ -140,4 +152,22 @@ Test(api_jobs, each_failure_has_its_kind)
     assert_status(cit_check(NULL, NULL), CIT_BAD_ARGUMENT);
     assert_status(cit_split(dataset, NULL), CIT_OK);
     assert_status(cit_split(dataset, &(cit_split_options){.seed = 5}), CIT_FAILED);
+}
+
+Test(api_jobs, a_decimal_comma_in_the_program_changes_no_file)
+{
+    shell_ok("localedef -i de_DE -f ISO-8859-1 ./german");
+    g_autofree char *here = g_get_current_dir();
+    g_setenv("LOCPATH", here, TRUE);
+    cr_assert(setlocale(LC_NUMERIC, "german"));
+    assert_status(cit_ingest(dataset, photos, NULL), CIT_OK);
+    assert_status(cit_tag(dataset, "p/hidden-shares.csv"), CIT_OK);
+    static const char *const formats[] = {"voc", "yolo", "coco"};
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        assert_status(cit_export(dataset, formats[i], "out"), CIT_OK);
+        shell_ok("mv out first && cit-export --format %s --out out && diff -r first out && rm -r "
+                 "first out",
+                 formats[i]);
+    }
+    cr_assert_str_eq(localeconv()->decimal_point, ",");
 }

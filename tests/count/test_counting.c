@@ -68,9 +68,8 @@ Test(counting, tiles_find_what_the_pieces_hold)
     const double expected = count("?.jpg") * ACROSS * DOWN / SCENES;
     cr_assert_geq(expected, ACROSS * DOWN);
     const double tiled = count("tree.jpg --tile 320"), searched = count("tree.jpg");
-    cr_log_warn("%g %g %g",expected,tiled,searched);
-    cr_assert_leq(fabs(tiled / expected - 1), 0.25, "%g for %g", tiled, expected);
-    cr_assert_leq(fabs(searched / expected - 1), 0.4, "%g for %g", searched, expected);
+    cr_assert_leq(fabs(tiled / expected - 1), 0.05, "%g for %g", tiled, expected);
+    cr_assert_leq(fabs(searched / expected - 1), 0.05, "%g for %g", searched, expected);
     cr_assert_lt(count("tree.jpg --tile none"), expected / 2);
 }
 

@@ -141,3 +141,13 @@ Test(later_folders, an_unmounted_labels_folder_stays_known_whatever_else_happens
     assert_photo("a/x.jpg", "labelled", ONE);
     assert_photo("a/y.jpg", "labelled", THIRD);
 }
+
+Test(later_folders, a_folder_that_kept_the_labels_of_its_moved_photos_stays_known)
+{
+    write_photo("disk/photos/x.jpg", (PatternView){.seed = 1});
+    write_voc_file("disk/labels/x.xml", "160 120", ONE);
+    shell_ok("cit-ingest disk && mv disk/photos here && mv disk off");
+    cr_assert_str_eq(roots_after("cit-ingest here"), "disk here\n");
+    shell_ok("mv off disk && cit-ingest");
+    assert_photo("here/x.jpg", "labelled", ONE);
+}

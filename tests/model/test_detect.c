@@ -4,28 +4,28 @@
 
 #include <criterion/criterion.h>
 
-static Detections survivors(const Detection *guesses, int count, DetectPurpose purpose)
+static Detections survivors(const Detection *predictions, int count, DetectPurpose purpose)
 {
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Detection));
-    return suppress(g_array_append_vals(candidates, guesses, count), 2, purpose);
+    return suppress(g_array_append_vals(candidates, predictions, count), 2, purpose);
 }
 
 Test(suppress, one_box_a_fruit_and_a_neighbour_stays)
 {
-    const Detection guesses[] = {
+    const Detection predictions[] = {
         {{104, 100, 204, 200}, 0, 0.3},
         {{150, 100, 250, 200}, 0, 0.5}, // a fruit behind
         {{100, 100, 200, 200}, 0, 0.9},
         {{100, 100, 200, 200}, 1, 0.4},
     };
-    const Detections scored = survivors(guesses, 4, DETECT_FOR_SCORING);
+    const Detections scored = survivors(predictions, 4, DETECT_FOR_SCORING);
     cr_assert_eq(scored.count, 3);
     cr_assert(scored.items[0].score == 0.9 && scored.items[1].score == 0.5);
     cr_assert_eq(scored.items[2].class_index, 1);
-    cr_assert_float_eq(scored.items[0].box.xmin, 101, 1e-9, "the guesses vote by score");
+    cr_assert_float_eq(scored.items[0].box.xmin, 101, 1e-9, "the predictions vote by score");
     g_free(scored.items);
 
-    const Detections counted = survivors(guesses, 4, DETECT_FOR_COUNTING);
+    const Detections counted = survivors(predictions, 4, DETECT_FOR_COUNTING);
     cr_assert_eq(counted.count, 2, "no fruit counts under two classes");
     cr_assert_eq(counted.items[0].class_index, 0);
     g_free(counted.items);
@@ -34,12 +34,12 @@ Test(suppress, one_box_a_fruit_and_a_neighbour_stays)
 // Of fruit in rows of 200 that do not touch, of which the first are sure and the others faint.
 static int survivors_of_crowd(int sure, int faint, DetectPurpose purpose)
 {
-    g_autofree Detection *guesses = g_new(Detection, sure + faint);
+    g_autofree Detection *predictions = g_new(Detection, sure + faint);
     for (int i = 0; i < sure + faint; i++) {
         const int x = i % 200 * 10, y = i / 200 * 10;
-        guesses[i] = (Detection){{x, y, x + 9, y + 9}, 0, i < sure ? 0.05 : 0.005};
+        predictions[i] = (Detection){{x, y, x + 9, y + 9}, 0, i < sure ? 0.05 : 0.005};
     }
-    const Detections found = survivors(guesses, sure + faint, purpose);
+    const Detections found = survivors(predictions, sure + faint, purpose);
     g_free(found.items);
     return found.count;
 }
@@ -52,16 +52,16 @@ Test(suppress, only_scoring_has_a_cap_and_only_for_faint_boxes)
     cr_assert_eq(survivors_of_crowd(20, 31000, DETECT_FOR_COUNTING), 31020);
 }
 
-// The plain way: each of the guesses, which are best first, against every box kept so far.
-static void assert_as_if_all_were_compared(const Detection *guesses, int count,
+// The plain way: each of the predictions, which are best first, against every box kept so far.
+static void assert_as_if_all_were_compared(const Detection *predictions, int count,
                                            DetectPurpose purpose)
 {
-    const Detections found = survivors(guesses, count, purpose);
+    const Detections found = survivors(predictions, count, purpose);
     const bool scoring = purpose == DETECT_FOR_SCORING;
     g_autofree Detection *kept = g_new(Detection, count);
     g_autofree double *lefts = g_new0(double, count), *weights = g_new0(double, count);
     int kept_count = 0;
-    for (const Detection *candidate = guesses; candidate < guesses + count; candidate++) {
+    for (const Detection *candidate = predictions; candidate < predictions + count; candidate++) {
         int k = 0;
         while (k < kept_count && ((scoring && kept[k].class_index != candidate->class_index) ||
                                   box_iou(kept[k].box, candidate->box) <= SAME_FRUIT_IOU))
@@ -82,15 +82,15 @@ Test(suppress, crowds_of_every_size_give_what_comparing_all_pairs_does)
 {
     Random random = {1};
     for (int count = 1; count < 5000; count *= 4) {
-        g_autofree Detection *guesses = g_new(Detection, count);
+        g_autofree Detection *predictions = g_new(Detection, count);
         for (int i = 0; i < count; i++) {
             const double x = random_below(&random, 300), y = random_below(&random, 100);
             const double side = exp(random_uniform(&random, 1, 5));
             const Box box = {x, y, x + side, y + side * random_uniform(&random, 0.5, 2)};
-            guesses[i] = (Detection){box, random_below(&random, 2), 1 - 0.9 * i / count};
+            predictions[i] = (Detection){box, random_below(&random, 2), 1 - 0.9 * i / count};
         }
-        assert_as_if_all_were_compared(guesses, count, DETECT_FOR_SCORING);
-        assert_as_if_all_were_compared(guesses, count, DETECT_FOR_COUNTING);
+        assert_as_if_all_were_compared(predictions, count, DETECT_FOR_SCORING);
+        assert_as_if_all_were_compared(predictions, count, DETECT_FOR_COUNTING);
     }
 }
 

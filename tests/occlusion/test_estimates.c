@@ -40,10 +40,10 @@ Test(estimates, rendered_fruit_are_judged_closely_and_severe_ones_stay_severe)
     json_object_foreach(exact, path, photo)
     {
         const json_t *truths = json_object_get(photo, "boxes");
-        const json_t *guesses = json_object_get(json_object_get(estimated, path), "boxes");
+        const json_t *estimates = json_object_get(json_object_get(estimated, path), "boxes");
         for (size_t i = 0; i < json_array_size(truths); i++, count++) {
             const double truth = number_at(json_array_get(truths, i), "occlusion");
-            const double miss = number_at(json_array_get(guesses, i), "occlusion") - truth;
+            const double miss = number_at(json_array_get(estimates, i), "occlusion") - truth;
             errors += fabs(miss);
             severe_misses += truth > 0.6 ? miss : 0;
             severe += truth > 0.6;

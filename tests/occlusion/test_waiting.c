@@ -1,6 +1,6 @@
 // Which commands wait for the occlusion estimator, and what the others show meanwhile.
-#include "tests/support/listing.h"
 #include "tests/ingest/folder.h"
+#include "tests/support/listing.h"
 
 TestSuite(waiting, .init = sandbox_enter, .fini = sandbox_leave);
 

@@ -1,7 +1,7 @@
 // From unlabelled photos to a trained model's pre-labels, as in docs/tutorial.md.
-#include "tests/support/listing.h"
 #include "tests/prelabel/labelimg.h"
 #include "tests/review/client.h"
+#include "tests/support/listing.h"
 
 TestSuite(prelabel_loop, .init = sandbox_enter, .fini = sandbox_leave);
 

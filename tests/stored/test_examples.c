@@ -1,9 +1,9 @@
 // Each folder here is a project as one release wrote it, and every later cit must open it whole.
-#include "occlusion/estimate.h"
 #include "db/dataset.h"
 #include "db/schema.h"
 #include "db/sql.h"
 #include "model/contents.h"
+#include "occlusion/estimate.h"
 #include "tests/ingest/folder.h"
 
 #include <unistd.h>

@@ -120,8 +120,8 @@ static bool add_folder(Pictures *pictures, const char *photos, int views, const 
     return pictures_add_photos(pictures, photos, stems, views, folder, error);
 }
 
-static bool make_starter(const char *data, int steps, const char *folder, const char *path,
-                         Error *error)
+static bool make_starter(const char *data, TrainSettings settings, const char *folder,
+                         const char *path, Error *error)
 {
     g_auto(Pictures) train_set = pictures_new(), val = pictures_new();
     if (!add_orchard(&val, data, "val.txt", 0, folder, error) ||
@@ -135,7 +135,7 @@ static bool make_starter(const char *data, int steps, const char *folder, const 
     }
     Progress progress = {.advance = show_nothing, .note = print_note};
     const TrainJob job = {
-        .settings = {.recipe = "pretrain", .steps = steps, .size = PICTURE_SIDE, .seed = 1},
+        .settings = settings,
         .classes = (const char *const[]){"fruit", NULL},
         .train = &g_array_index(train_set.samples, Sample, 0),
         .val = &g_array_index(val.samples, Sample, 0),
@@ -151,12 +151,18 @@ static bool make_starter(const char *data, int steps, const char *folder, const 
 int main(int argc, char **argv)
 {
     guint64 steps;
-    if (argc != 5 || !g_ascii_string_to_unsigned(argv[2], 10, 1, 10000000, &steps, NULL)) {
-        fprintf(stderr, "Usage: %s DATA STEPS WORK_FOLDER WEIGHTS_FILE\n", argv[0]);
+    if (argc < 5 || argc > 6 ||
+        !g_ascii_string_to_unsigned(argv[2], 10, 1, 10000000, &steps, NULL)) {
+        fprintf(stderr, "Usage: %s DATA STEPS WORK_FOLDER WEIGHTS_FILE [FIRST_WEIGHTS]\n", argv[0]);
         return 2;
     }
+    const TrainSettings settings = {.recipe = "pretrain",
+                                    .weights = argv[5],
+                                    .steps = (int)steps,
+                                    .size = PICTURE_SIDE,
+                                    .seed = 1};
     Error error;
-    if (make_starter(argv[1], (int)steps, argv[3], argv[4], &error))
+    if (make_starter(argv[1], settings, argv[3], argv[4], &error))
         return 0;
     fprintf(stderr, "%s\n", error.message);
     return 1;

@@ -75,7 +75,8 @@ export class Editor {
   sessionOf(row) {
     let session = this.sessions.get(row.id);
     if (!session) {
-      session = getLabelState(row.id).then((labelState) => new Session(labelState, (each) => this.changed(each)));
+      session = getLabelState(row.id).then((labelState) =>
+                                             new Session(labelState, (each) => this.changed(each)));
       session.catch(() => this.sessions.delete(row.id));
       this.sessions.set(row.id, session);
     }
@@ -84,7 +85,8 @@ export class Editor {
 
   /** @param {Row} row */
   async load(row) {
-    if (row.width) loadPicture(row, "screen"); // alongside the label state, which nearly always agrees
+    if (row.width)
+      loadPicture(row, "screen"); // alongside the label state, which nearly always agrees
     const session = await this.sessionOf(row);
     const picture =
       session.labelState.refusal && !row.width ? null : loadPicture(session.labelState, "screen");

@@ -87,7 +87,8 @@ function showFruit(box) {
   const given = box.occlusion !== null;
   const fraction = given ? box.occlusion : box.estimate;
   const percent = Math.round(100 * (fraction || 0));
-  byId("fraction").textContent = fraction === null ? "unknown" : `${given ? "" : "about "}${percent}%`;
+  byId("fraction").textContent =
+    fraction === null ? "unknown" : `${given ? "" : "about "}${percent}%`;
   inputById("occlusion").valueAsNumber = percent;
   byId("occlusion").classList.toggle("estimated", !given);
   inputById("withdraw").disabled = !given;
@@ -98,13 +99,15 @@ function showFruit(box) {
 function notesOn(labelState) {
   const notes = [];
   if (labelState.state === "excluded") notes.push(`Set aside: ${labelState.reason}.`);
-  if (labelState.model) notes.push(`Drawn by ${labelState.model}. Not trained on until accepted or changed.`);
+  if (labelState.model)
+    notes.push(`Drawn by ${labelState.model}. Not trained on until accepted or changed.`);
   if (labelState.xml) notes.push(`Changes go to ${labelState.file}`);
   else if (labelState.file)
     notes.push(`Read from ${labelState.file}. A change goes to a new XML file, which comes first.`);
   else if (!labelState.refusal)
     notes.push("No labels yet. Accepting it as it is says that it has no fruit.");
-  if (labelState.copies) notes.push(`Copies of this photo that fraction these labels: ${labelState.copies}.`);
+  if (labelState.copies)
+    notes.push(`Copies of this photo that share these labels: ${labelState.copies}.`);
   return notes.map((note) => make("p", "", note));
 }
 
@@ -114,12 +117,13 @@ function notesOn(labelState) {
  */
 function showPhoto(editor, labelState) {
   const row = editor.rows[editor.index];
-  byId("pixels").textContent = labelState.width ? `${labelState.width} × ${labelState.height} px` : "";
+  byId("pixels").textContent =
+    labelState.width ? `${labelState.width} × ${labelState.height} px` : "";
   const subset = /** @type {HTMLSelectElement} */ (byId("subset"));
   subset.options[0].text = row.subset && !labelState.given_subset ? `auto: ${row.subset}` : "auto";
   subset.value = labelState.given_subset || "";
-  const tags = labelState.tags.map(([key, value]) =>
-                                button("name", () => editor.tag(key, ""), `${key}=${value} ×`));
+  const tags = labelState.tags.map(
+    ([key, value]) => button("name", () => editor.tag(key, ""), `${key}=${value} ×`));
   fill("tags", tags);
   const problems = row.problems.map(({message}) => make("p", "problem", message));
   byId("notes").replaceChildren(...problems, ...notesOn(labelState));

@@ -15,7 +15,10 @@ const labelsOf = (labelState) => ({
   verified: labelState.verified,
 });
 
-/** @type {(label state: LabelState) => {base: string, state: string, labels: Labels, replace: boolean}} */
+/**
+ * @type {(label state: LabelState) => {base: string, state: string, labels: Labels, replace:
+ *   boolean}}
+ */
 const startAt = (labelState) =>
   ({base: labelState.base, state: labelState.state, labels: labelsOf(labelState), replace: false});
 
@@ -46,7 +49,8 @@ export class Session {
   }
 
   get editable() {
-    return !this.conflict && !this.labelState.refusal && (!this.labelState.damaged || this.start.replace);
+    return !this.conflict && !this.labelState.refusal &&
+      (!this.labelState.damaged || this.start.replace);
   }
 
   /**
@@ -89,7 +93,8 @@ export class Session {
     this.onChange(this);
   }
 
-  // Each saved box's index on the label state, by key. The label state has a repeated box only once.
+  // Each saved box's index on the label state, by key. The label state has a repeated box only
+  // once.
   get shown() {
     const [saved, {boxes}] = [this.saved.boxes, this.labelState];
     /** @type {(box: import("./boxes.js").Box, i: number) => number} */
@@ -115,7 +120,11 @@ export class Session {
       return;
     }
     // A tag that was given meanwhile is newer than this answer.
-    this.labelState = {...labelState, tags: this.labelState.tags, given_subset: this.labelState.given_subset};
+    this.labelState = {
+      ...labelState,
+      tags: this.labelState.tags,
+      given_subset: this.labelState.given_subset
+    };
     this.saved = labels;
     // The dataset has the last word on a class's name, which may be renamed or carry a fraction.
     if (this.labels !== labels || labelState.boxes.length !== labels.boxes.length) return;
@@ -172,7 +181,11 @@ export class Session {
   async tag(key, value) {
     this.writes++;
     const labelState = await postTag(this.labelState.id, key, value);
-    this.labelState = {...this.labelState, tags: labelState.tags, given_subset: labelState.given_subset};
+    this.labelState = {
+      ...this.labelState,
+      tags: labelState.tags,
+      given_subset: labelState.given_subset
+    };
     this.onChange(this);
   }
 }

@@ -3,11 +3,12 @@
 #include "experiment/runs/leakage.h"
 #include "experiment/runs/samples.h"
 
-// A photo that has lost its labels keeps its part.
+// A photo that has lost its labels keeps its part. Frames at a video's cut are in no group, but
+// show the fruit of both sides.
 static bool is_candidate(const Split *split, const Photo *photo)
 {
     return (photo->state == STATE_UNLABELLED || photo->state == STATE_PRELABELLED) &&
-           part_of(split, photo) <= PART_TRAIN;
+           part_of(split, photo) <= PART_TRAIN && placement_of(split, photo)->left_out != LEFT_CUT;
 }
 
 static bool could_be_scored(const Split *split, const Photo *photo)
@@ -21,7 +22,7 @@ bool unlabelled_samples(Db *db, const Dataset *dataset, const Run *run, GArray *
 {
     const Photo *photos = dataset->photos;
     const int count = dataset->photo_count;
-    g_autoptr(Split) split = split_load(dataset, 0, error);
+    g_autoptr(Split) split = split_load(dataset, run->split, error);
     if (!split)
         return false;
     bool any = false;

@@ -1,6 +1,8 @@
 #include "model/train/pseudo_labels.h"
 
 #include "base/random.h"
+#include "model/contents.h"
+#include "model/trained_scale.h"
 
 #include <string.h>
 
@@ -10,7 +12,7 @@
 #define PHOTOS_TENSOR "training.pseudo_labels.photos"
 #define BOXES_TENSOR "training.pseudo_labels.boxes"
 
-// The clock and the interrupt are looked at after this many photos.
+// The clock and the interrupt are checked after a chunk of photos. Chunks double, up to this.
 enum { CHUNK = 32 };
 
 // The rows of those tensors. A photo's boxes follow those of the one before.
@@ -43,8 +45,17 @@ static void keep(int index, PhotoResult *result, void *found)
     ((Detections *)found)[index] = result->found;
 }
 
-static void label(GArray *samples, Sample photo, Detections found, double threshold, int most)
+// Training shows every photo at the model's size, where the fruit of a whole tree would be specks
+// to a model that learns from tiles.
+static bool has_specks(const Sample *photo, const Model *teacher)
 {
+    const double typical = trained_scale_of(photo, 1, teacher->scale.size).fruit;
+    return typical < model_trained_scale(teacher).small_fruit;
+}
+
+static void label(GArray *samples, Sample photo, Detections found, const Model *teacher, int most)
+{
+    const double threshold = model_threshold(teacher);
     if (found.count == 0 || found.count > most || found.items[0].score < threshold)
         return;
     Truth *truths = g_new(Truth, found.count);
@@ -56,7 +67,10 @@ static void label(GArray *samples, Sample photo, Detections found, double thresh
     }
     photo.truths = truths;
     photo.truth_count = found.count;
-    g_array_append_val(samples, photo);
+    if (has_specks(&photo, teacher))
+        g_free(truths);
+    else
+        g_array_append_val(samples, photo);
 }
 
 bool pseudo_labels_make(GArray *samples, Device *device, const Model *teacher, const TrainJob *job,
@@ -65,23 +79,23 @@ bool pseudo_labels_make(GArray *samples, Device *device, const Model *teacher, c
     g_autoptr(Detector) detector = detector_new(device, teacher, error);
     if (!detector)
         return false;
-    g_autofree int *order = g_new(int, job->unlabelled_count);
+    g_autofree int *order = g_new0(int, job->unlabelled_count);
     random_permutation(&(Random){job->settings.seed}, order, job->unlabelled_count);
     const double threshold = model_threshold(teacher);
     const DetectOptions options = {DETECT_FOR_COUNTING, .threshold = DOUBTFUL_FROM * threshold,
                                    .thorough = true};
     const int count = MIN(limits.photos, job->unlabelled_count);
-    for (int first = 0; first < count; first += CHUNK) {
+    for (int first = 0, chunk; first < count; first += chunk) {
         if (seconds_now() > limits.deadline || (job->interrupt && *job->interrupt))
             break;
-        const int chunk = MIN(CHUNK, count - first);
+        chunk = MIN(CLAMP(first, 1, CHUNK), count - first);
         const char *paths[CHUNK];
         for (int i = 0; i < chunk; i++)
             paths[i] = job->unlabelled[order[first + i]].path;
         Detections found[CHUNK] = {0};
         const bool ok = detector_run(detector, paths, chunk, options, keep, found, error);
         for (int i = 0; i < chunk; i++) {
-            label(samples, job->unlabelled[order[first + i]], found[i], threshold, limits.boxes);
+            label(samples, job->unlabelled[order[first + i]], found[i], teacher, limits.boxes);
             g_free(found[i].items);
         }
         if (!ok)

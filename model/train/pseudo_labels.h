@@ -14,7 +14,8 @@ typedef struct {
 
 // Appends some of the job's unlabelled photos to `samples`, a samples_new(). Confident detections
 // become targets, and doubtful ones are ignored in the loss. A photo with no target is left out:
-// it may be one that the teacher cannot read. The job's interrupt ends it early.
+// it may be one that the teacher cannot read. So is one whose fruit are too small at the teacher's
+// size. The job's interrupt ends it early.
 bool pseudo_labels_make(GArray *samples, Device *device, const Model *teacher, const TrainJob *job,
                         LabellingLimits limits, Error *error);
 

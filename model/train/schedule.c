@@ -104,7 +104,7 @@ double schedule_checking_seconds(const Schedule *schedule)
 }
 
 // Validations are spread evenly over the run, at most one an epoch.
-bool schedule_take_validation(const Schedule *schedule, double done)
+bool schedule_take_validation(const Schedule *schedule, double done, bool needed)
 {
     TrainState *state = schedule->state;
     const int epochs = state->settings.epochs, wanted = schedule->recipe->validations;
@@ -114,7 +114,7 @@ bool schedule_take_validation(const Schedule *schedule, double done)
         return false;
     state->validations = passed;
     const double since = schedule_elapsed(schedule) - schedule->validated_at;
-    return state->settings.minutes <= 0 ||
+    return needed || state->settings.minutes <= 0 ||
            schedule->validation_seconds <= CHECKING_FRACTION * since;
 }
 

@@ -31,6 +31,7 @@ void schedule_end_setup(const Schedule *schedule, Progress *progress);
 // How long one validation may take, and how long calibration; INFINITY where there is no clock.
 double schedule_checking_seconds(const Schedule *schedule);
 
-// Whether to validate now that this fraction of the run is done. Each turn comes up once.
-bool schedule_take_validation(const Schedule *schedule, double done);
+// Whether to validate now that this fraction of the run is done. Each turn comes up once. A
+// run on the clock skips those that it cannot afford, unless they are `needed`.
+bool schedule_take_validation(const Schedule *schedule, double done, bool needed);
 bool schedule_wants_save(const Schedule *schedule, bool just_validated);

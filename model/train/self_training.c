@@ -14,15 +14,37 @@
 #define LABELLING_TIME 0.05
 enum { MOST_PHOTOS = 2000 };
 
+static bool is_waiting(const Trainer *trainer)
+{
+    return trainer->state.self_training == SELF_TRAINING_WAITING && trainer->job->unlabelled_count;
+}
+
+static bool is_time_to_start(const Trainer *trainer)
+{
+    const double done = schedule_moment(&trainer->schedule).done;
+    return is_waiting(trainer) && done >= EARLIEST_START && done <= LATEST_START;
+}
+
+bool self_training_needs_score(const Trainer *trainer)
+{
+    return is_time_to_start(trainer) && !trainer->teacher_tried;
+}
+
 void self_training_review(Trainer *trainer, const TrainPoint *point, double margin)
 {
     TrainState *state = &trainer->state;
-    const double done = schedule_moment(&trainer->schedule).done;
-    const bool in_time = done >= EARLIEST_START && done <= LATEST_START;
-    if (state->self_training == SELF_TRAINING_WAITING && trainer->job->unlabelled_count &&
-        in_time && point->map50 >= LEAST_TEACHER_MAP50) {
-        state->self_training = SELF_TRAINING_DUE;
-        state->teacher_fitness = train_fitness(point);
+    if (is_time_to_start(trainer)) {
+        trainer->teacher_tried = true;
+        if (point->map50 >= LEAST_TEACHER_MAP50) {
+            state->self_training = SELF_TRAINING_DUE;
+            state->teacher_fitness = train_fitness(point);
+        }
+    } else if (is_waiting(trainer) && state->finished) {
+        progress_note(trainer->job->progress,
+                      "Left out the %s: self-training needs a val mAP50 of %g in the "
+                      "middle of the run.",
+                      counted(trainer->job->unlabelled_count, "unlabelled photo"),
+                      LEAST_TEACHER_MAP50);
     } else if (state->self_training == SELF_TRAINING_ON && !state->finished &&
                train_fitness(point) + margin < state->teacher_fitness) {
         state->self_training = SELF_TRAINING_OVER;

@@ -4,6 +4,9 @@
 
 #include "model/train/trainer.h"
 
+// Whether a validation is needed now, even if a budget in minutes would skip it.
+bool self_training_needs_score(const Trainer *trainer);
+
 // After each validation. `margin` is the gap in fitness that chance could explain.
 void self_training_review(Trainer *trainer, const TrainPoint *point, double margin);
 

@@ -225,7 +225,9 @@ static bool run(Trainer *trainer, Error *error)
                    trainer->recent_loss);
         progress_advance(job->progress, "Training", done, detail);
         state->finished = done >= 1;
-        const bool validating = schedule_take_validation(schedule, done) || state->finished;
+        const bool validating =
+            schedule_take_validation(schedule, done, self_training_needs_score(trainer)) ||
+            state->finished;
         if ((validating && !validate(trainer, error)) ||
             ((state->finished || schedule_wants_save(schedule, validating)) &&
              !save(trainer, error)))

@@ -17,6 +17,7 @@ typedef struct {
     GArray *matrices; // for Muon
     Session session;
     PhotoCache photos, pseudo_photos;
+    bool teacher_tried;    // by a validation since this process began
     GArray *pseudo_labels; // of Sample; empty unless self-training is on
     Batches batches;
     Validator validator;

@@ -156,10 +156,10 @@ Test(api_jobs, each_failure_has_its_kind)
 
 Test(api_jobs, a_decimal_comma_in_the_program_changes_no_file)
 {
-    shell_ok("localedef -i de_DE -f ISO-8859-1 ./german");
+    shell_ok("localedef -i de_DE -f ISO-8859-1 ./de_XX");
     g_autofree char *here = g_get_current_dir();
     g_setenv("LOCPATH", here, TRUE);
-    cr_assert(setlocale(LC_NUMERIC, "german"));
+    cr_assert(setlocale(LC_NUMERIC, "de_XX"));
     assert_status(cit_ingest(dataset, photos, NULL), CIT_OK);
     assert_status(cit_tag(dataset, "p/hidden-shares.csv"), CIT_OK);
     static const char *const formats[] = {"voc", "yolo", "coco"};

@@ -1,5 +1,6 @@
 // cit-train, cit-detect and cit-run from end to end, on tiny rendered scenes.
 #include "tests/ingest/folder.h"
+#include "tests/support/signals.h"
 
 #include <sys/wait.h>
 
@@ -33,35 +34,6 @@ Test(training, scores_name_their_precision_and_int8_leaves_the_stored_ones_alone
     cr_assert_not(strstr(shell_ok("cit-detect p --precision int8").err, note));
     assert_contains(shell_ok("cit-detect p --precision int8 --weights runs/*/last.safetensors").err,
                     note);
-}
-
-// Starts a command, and returns once it has printed `line` on stderr, with the command paused.
-static GPid start_until(const char *command, const char *line, FILE **messages)
-{
-    g_autofree char *script = g_strconcat("exec ", command, NULL);
-    const char *argv[] = {"/bin/sh", "-c", script, NULL};
-    GPid child = 0;
-    int pipe = -1;
-    cr_assert(g_spawn_async_with_pipes(NULL, (char **)argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL,
-                                       NULL, &child, NULL, NULL, &pipe, NULL));
-    *messages = fdopen(pipe, "r");
-    char text[512] = "";
-    while (!strstr(text, line))
-        cr_assert(fgets(text, sizeof text, *messages), "`%s` never said \"%s\"", command, line);
-    kill(child, SIGSTOP);
-    return child;
-}
-
-// Returns the status as a shell gives it. `rest` receives what else it printed.
-static int end_with(GPid child, int signal_number, FILE *messages, char rest[static 4096])
-{
-    int status = 0;
-    kill(child, signal_number);
-    kill(child, SIGCONT);
-    rest[fread(rest, 1, 4095, messages)] = '\0';
-    fclose(messages);
-    cr_assert_eq(waitpid(child, &status, 0), child);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 Test(training, resumes_bit_for_bit_after_ctrl_c_and_a_kill_with_the_labels_it_began_with)
@@ -133,7 +105,7 @@ Test(training, copies_are_scored_and_listed_once)
     cr_assert_not(strstr(listed, "twin"), "%s", listed);
 }
 
-Test(training, two_trainers_never_fraction_a_run)
+Test(training, two_trainers_never_share_a_run)
 {
     FILE *messages = NULL;
     char rest[4096];

@@ -1,5 +1,6 @@
 // Which unlabelled photos a run learns from, and what is said of them.
 #include "tests/support/json_output.h"
+#include "tests/support/signals.h"
 
 #define TRAIN "cit-train --size 128 --batch 2 --epochs 6 --json"
 
@@ -47,4 +48,14 @@ Test(unlabelled, the_option_keeps_a_run_to_its_labels)
     g_autoptr(json_t) run = parsed(shell_ok(TRAIN " --no-self-training"));
     cr_assert_eq(number_at(run, "pseudo_labelled"), 0);
     cr_assert_null(strstr(shell_ok("cit-report").out, "Self-trained"));
+}
+
+Test(unlabelled, a_resumed_run_bars_them_by_its_own_split)
+{
+    FILE *messages = NULL;
+    char rest[4096];
+    const GPid child = start_until(TRAIN " >/dev/null", "Model n", &messages);
+    cr_assert_eq(end_with(child, SIGINT, messages, rest), 130, "%s", rest);
+    shell_ok("cit-split --new --from lists --group-by '^.*'");
+    assert_contains(shell_ok("cit-train --resume").err, "the 4 unlabelled photos");
 }

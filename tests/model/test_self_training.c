@@ -2,6 +2,7 @@
 #include "model/backend.h"
 #include "model/contents.h"
 #include "model/train/pseudo_labels.h"
+#include "model/train/self_training.h"
 #include "tests/model/discs.h"
 #include "tests/support/sandbox.h"
 
@@ -121,6 +122,15 @@ static void assert_labels_well(const Model *teacher)
         cr_assert(pseudo_labels_make(samples, device, teacher, &job, none[i], &error));
         cr_assert_eq(samples->len, 0);
     }
+
+    // The teacher finds these discs, but at its own size they are under half as large.
+    g_auto(Discs) far = discs_new(8, 144, 144, 16, 4);
+    TrainJob of_far = job;
+    of_far.unlabelled = far.samples;
+    of_far.unlabelled_count = far.count;
+    cr_assert(pseudo_labels_make(samples, device, teacher, &of_far,
+                                 (LabellingLimits){far.count, INFINITY, 100}, &error));
+    cr_assert_eq(samples->len, 0);
 }
 
 Test(self_training, learns_from_unlabelled_photos_and_resumes_bit_for_bit)
@@ -162,4 +172,23 @@ Test(self_training, needs_a_teacher_that_val_vouches_for)
     TrainJob job = job_in("run");
     job.settings.epochs = 3;
     cr_assert_eq(must_train(job).pseudo_labelled, 0);
+    cr_assert(strstr(notes->str, "Left out the 6 unlabelled photos"), "%s", notes->str);
+}
+
+Test(self_training, gets_one_validation_even_where_the_clock_would_skip_them_all)
+{
+    const TrainJob job = job_in("run");
+    Trainer trainer = {.job = &job, .state.settings = {.minutes = 600, .steps = 100, .batch = 4}};
+    trainer.schedule = schedule_new(&trainer.state, &job, seconds_now());
+    trainer.schedule.validation_seconds = 60;
+    g_autoptr(GString) validated = g_string_new(NULL);
+    for (int step = 1; step < 100; step++) {
+        trainer.state.steps = step;
+        const bool needed = self_training_needs_score(&trainer);
+        if (schedule_take_validation(&trainer.schedule, step / 100.0, needed)) {
+            g_string_append_printf(validated, "%d ", step);
+            self_training_review(&trainer, &(TrainPoint){.map50 = 0.1}, 0);
+        }
+    }
+    cr_assert_str_eq(validated->str, "30 ");
 }

@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 #include <glib.h>
 
-Test(overlap, two_circles_fraction_their_lens)
+Test(overlap, two_circles_share_their_lens)
 {
     for (int apart = 6; apart <= 110; apart += 4) {
         const double half = fmin(apart / 100.0, 1), step = apart / sqrt(2);

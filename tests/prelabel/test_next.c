@@ -169,7 +169,7 @@ Test(next, with_random_the_picks_of_a_subset_join_any_part)
     cr_assert_eq(count_listed("--tag picked=1 --split val,test"), 3);
 }
 
-Test(next, a_pick_never_fractions_a_group_with_val_or_test)
+Test(next, a_pick_never_shares_a_group_with_val_or_test)
 {
     shell_ok("cd photos && mkdir one two && mv a.jpg b.jpg one && mv c.jpg d.jpg two");
     pick_for_train("photos/one/a.jpg", 1);

@@ -176,7 +176,7 @@ Test(prelabel_write, an_untouched_save_that_is_copied_alone_shows_by_the_order_o
     assert_state_alone("draft/Annotations/a.xml", "prelabelled");
 }
 
-Test(prelabel_write, two_photos_of_one_stem_never_fraction_a_file)
+Test(prelabel_write, two_photos_of_one_stem_never_share_a_file)
 {
     write_photo("photos/a.jpeg", (PatternView){.seed = 3});
     assert_contains(shell_ok("cit-prelabel photos").err, "photos/a.jpg is not pre-labelled");

@@ -111,7 +111,7 @@ Test(review_layouts, labelme_cvat_and_csv_files_stay)
         assert_photo(photos[i], "labelled", MOVED);
 }
 
-Test(review_layouts, copies_that_fraction_a_file_change_together)
+Test(review_layouts, copies_that_share_a_file_change_together)
 {
     write_photo("p/train/a.jpg", (PatternView){.seed = 1});
     write_photo("p/val/a.jpg", (PatternView){.seed = 1});

@@ -348,7 +348,7 @@ static void save_long_video(void)
     image_clear(&row.image);
 }
 
-Test(groups, one_long_video_is_cut_into_stretches_that_fraction_nothing)
+Test(groups, one_long_video_is_cut_into_stretches_that_share_nothing)
 {
     save_long_video();
     g_autoptr(json_t) split =
@@ -369,6 +369,27 @@ Test(groups, one_long_video_is_cut_into_stretches_that_fraction_nothing)
     assert_contains(shell_ok("cit-split --new --folds 4 --strict").out, "6 groups");
     shell_ok("rm cit.db photos/other.* photos/??.* && cit-ingest photos");
     assert_contains(shell("cit-split").err, "would leave a part empty");
+}
+
+Test(groups, self_training_leaves_out_the_frames_at_a_cut)
+{
+    save_long_video();
+    shell_ok("rm photos/*[13579].xml && cit-ingest photos && cit-split --strict");
+    const int64_t inside_train =
+        query_number("WITH train AS (SELECT CAST(substr(path, 8) AS INT) AS n FROM placements"
+                     " JOIN photos ON id = photo_id WHERE part = 'train')"
+                     " SELECT count(*) FROM train a, train b WHERE b.n = a.n + 2");
+    for (int frame = 0; frame < FRAMES; frame += 2) {
+        g_autofree char *path = g_strdup_printf("photos/%d.xml", frame);
+        write_voc_file(path, "128 128", "ripe 20 10 60 50");
+    }
+    const char *said = shell_ok("cit-train --weights none --size 64 --epochs 1").err;
+    const char *count = strstr(said, "Left out the ");
+    cr_assert(count, "%s", said);
+    // One more may lie at each end of train's stretch.
+    const int64_t candidates = g_ascii_strtoll(count + strlen("Left out the "), NULL, 10);
+    cr_assert(candidates >= inside_train && candidates <= inside_train + 2, "%s %ld", said,
+              inside_train);
 }
 
 Test(groups, an_earlier_split_stays_and_its_leaks_are_named)

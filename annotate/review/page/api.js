@@ -82,7 +82,7 @@ export const getListing = async () => (await request("photos")).json();
 /** @type {(id: number) => Promise<LabelState>} */
 export const getLabelState = async (id) => (await request(`photos/${id}`)).json();
 
-/** @type {(id: number, change: object) => Promise<{conflict: boolean, label state: LabelState}>} */
+/** @type {(id: number, change: object) => Promise<{conflict: boolean, labelState: LabelState}>} */
 export const postChange = async (id, change) => {
   const response = await post(`photos/${id}`, change);
   return {conflict: !response.ok, labelState: await response.json()};

@@ -9,14 +9,14 @@ import {messageOf} from "./dom.js";
  * @typedef {import("./boxes.js").Labels} Labels
  */
 
-/** @type {(label state: LabelState) => Labels} */
+/** @type {(labelState: LabelState) => Labels} */
 const labelsOf = (labelState) => ({
   boxes: labelState.boxes.map((box) => keyed({...box, class: classNamed(box.class)})),
   verified: labelState.verified,
 });
 
 /**
- * @type {(label state: LabelState) => {base: string, state: string, labels: Labels, replace:
+ * @type {(labelState: LabelState) => {base: string, state: string, labels: Labels, replace:
  *   boolean}}
  */
 const startAt = (labelState) =>

@@ -160,6 +160,7 @@ Test(api_jobs, a_decimal_comma_in_the_program_changes_no_file)
     g_autofree char *here = g_get_current_dir();
     g_setenv("LOCPATH", here, TRUE);
     cr_assert(setlocale(LC_NUMERIC, "de_XX"));
+    g_unsetenv("LOCPATH");
     assert_status(cit_ingest(dataset, photos, NULL), CIT_OK);
     assert_status(cit_tag(dataset, "p/hidden-shares.csv"), CIT_OK);
     static const char *const formats[] = {"voc", "yolo", "coco"};

@@ -12,7 +12,7 @@
 #define NEXTVIT_MARK "stages.0.blocks.0.mhca.group_conv3x3.weight"
 
 // With no budget given, a run ends after this many epochs or the device's minutes.
-enum { DEFAULT_EPOCHS = 250 };
+enum { DEFAULT_EPOCHS = 200 };
 
 // A size that the user gives is seen whole up to this, and in tiles beyond.
 enum { LARGEST_CHOSEN_TILE = 1280 };

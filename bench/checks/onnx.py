@@ -104,7 +104,8 @@ def check_model(cit: Cit, *model: object, trained: bool = True) -> None:
     grey = np.full((90, 70, 3), 114, np.uint8)
     nothing = export(cit, *model, "--conf", "1").run(None, {"photo": grey})
     check([output.shape for output in nothing] == [(0, 4), (0,), (0,)], "no fruit, empty outputs")
-    check_raw(export(cit, *model, "--raw"), session, cit.folder / "0")
+    faint = export(cit, *model, "--size", size, "--conf", "0.001")
+    check_raw(export(cit, *model, "--raw"), faint, cit.folder / "0")
 
 
 def main(*files: str) -> None:

@@ -9,7 +9,7 @@ CHECKS := $(addprefix check-,counts curation duplicates labelimg occlusion onnx 
 	starter timm)
 TIMINGS := $(addprefix bench-,curation ingest prelabel scores tag)
 .PHONY: check-data $(CHECKS) check-forms bench $(TIMINGS) bench-new-fruit bench-next bench-review bench-peers \
-	bench-accuracy-10 bench-accuracy-45 bench-speed
+	bench-accuracy-10 bench-speed
 
 # One at a time, however many jobs make may run. A failure does not stop the rest.
 in_turn = failed=; for each in $(1); do $(MAKE) $$each || failed="$$failed $$each"; done; \
@@ -73,17 +73,14 @@ bench-review: all
 	@scripts/install-packages $(BROWSER_PACKAGES) python3-pil libheif-examples
 	CIT_BIN=$(abspath $(BUILD)/bin) $(BENCH_RUN) bench.timings.review
 
-# The model beside its peers, which takes over an hour.
+# The model beside its peers.
 bench-peers:
-	@$(MAKE) bench-accuracy-45
 	@$(MAKE) bench-accuracy-10
 	@$(MAKE) bench-speed PEERS_OPTIONS='--weights $(BUILD)/accuracy-10/runs/cit-n/best.safetensors'
 
-bench-accuracy-10: ACCURACY_SIZE := 320
-bench-accuracy-45: ACCURACY_SIZE := 416
-bench-accuracy-10 bench-accuracy-45: bench-accuracy-%: all $(BENCH_PYTHON)
-	rm -rf $(BUILD)/accuracy-$*
-	$(BENCH_RUN) bench.timings.accuracy $* $(ACCURACY_SIZE) $(BUILD)/accuracy-$*
+bench-accuracy-10: all $(BENCH_PYTHON)
+	rm -rf $(BUILD)/accuracy-10
+	$(BENCH_RUN) bench.timings.accuracy 10 320 $(BUILD)/accuracy-10
 
 # PEERS picks parts, and PEERS_OPTIONS takes those of timings/speed.py, such as --weights FILE.
 PEERS ?= s n training cold avx2 one-core 448 12mp

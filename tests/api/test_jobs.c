@@ -67,7 +67,7 @@ Test(api_jobs, the_main_job_gives_what_the_commands_give)
     assert_status(cit_check(dataset, &json), CIT_OK);
     assert_as_command(json, "cit-check --json");
     assert_status(cit_export(dataset, "yolo", "own"), CIT_OK);
-    shell_ok("cit-export --format yolo --out other && diff -r own other");
+    shell_ok("cit-export --format yolo --out other && diff -r -x .cit-export own other");
 }
 
 Test(api_jobs, screening_and_prelabels_change_the_states)
@@ -166,7 +166,8 @@ Test(api_jobs, a_decimal_comma_in_the_program_changes_no_file)
     static const char *const formats[] = {"voc", "yolo", "coco"};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         assert_status(cit_export(dataset, formats[i], "out"), CIT_OK);
-        shell_ok("mv out first && cit-export --format %s --out out && diff -r first out && rm -r "
+        shell_ok("mv out first && cit-export --format %s --out out && diff -r -x .cit-export first "
+                 "out && rm -r "
                  "first out",
                  formats[i]);
     }

@@ -87,13 +87,19 @@ static void assert_same_boxes(const Model *model, int zoom)
                 *scores = g_hash_table_lookup(values, "scores"),
                 *classes = g_hash_table_lookup(values, "classes");
     const Detections found = detect(model, threshold);
-    cr_assert_eq(scores->count, (size_t)found.count);
-    for (int i = 0; i < found.count; i++) {
-        const Box box = box_transform(found.items[i].box, zoom, zoom, 0, 0);
-        cr_assert_gt(box_iou(box, ((const Box *)boxes->items)[i]), 0.999, "box %d", i);
-        cr_assert_float_eq(scores->items[i], found.items[i].score, 1e-4);
-        cr_assert_eq(classes->items[i], found.items[i].class_index);
+    int matched = 0;
+    for (size_t i = 0; i < scores->count; i++) {
+        const Box box = box_transform(((const Box *)boxes->items)[i], 1.0 / zoom, 1.0 / zoom, 0, 0);
+        // The detector has the smaller photo, where a sliver at the edge is too thin to keep.
+        if (zoom > 1 && MIN(box_width(box), box_height(box)) <= 1)
+            continue;
+        cr_assert_lt(matched, found.count);
+        const Detection *own = &found.items[matched++];
+        cr_assert_gt(box_iou(box, own->box), 0.999, "box %zu", i);
+        cr_assert_float_eq(scores->items[i], own->score, 1e-4);
+        cr_assert_eq(classes->items[i], own->class_index);
     }
+    cr_assert_eq(matched, found.count);
     g_free(found.items);
 }
 

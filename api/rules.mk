@@ -5,11 +5,14 @@ API_OBJECTS := $(filter-out %/example.o,$(call objects,api))
 
 all: $(BUILD)/lib/libcit.so $(BUILD)/include/cit.h $(BUILD)/lib/pkgconfig/cit.pc
 
+# clang leaves a sanitizer's symbols to the program.
+ALL_DEFINED = $(if $(SANITIZERS),,-z defs)
+
 # It is never unloaded, since OpenMP's threads outlive a call.
 $(BUILD)/lib/$(SONAME): $(API_OBJECTS) $(BUILD)/internal.a api/exports.map
 	@mkdir -p $(@D)
-	@$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,api/exports.map,-z,defs,-z,nodelete \
-		$(filter-out %.map,$^) $(LIBRARIES) -o $@
+	@$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,api/exports.map,-z,nodelete \
+		$(ALL_DEFINED) $(filter-out %.map,$^) $(LIBRARIES) -o $@
 
 $(BUILD)/lib/libcit.so: $(BUILD)/lib/$(SONAME)
 	@ln -sf $(SONAME) $@

@@ -206,7 +206,7 @@ static Model *from_scratch(const TrainJob *job, const Recipe *recipe)
 }
 
 static void settle_budget(const Device *device, const Recipe *recipe, const TrainJob *job,
-                          TrainSettings *settled)
+                          PhotoScale scale, TrainSettings *settled)
 {
     if (settled->epochs || settled->steps || settled->minutes > 0)
         return;
@@ -214,7 +214,8 @@ static void settle_budget(const Device *device, const Recipe *recipe, const Trai
     if (settled->epochs)
         return;
     const bool large = g_str_equal(settled->model, "s");
-    settled->epochs = DEFAULT_EPOCHS;
+    // An epoch shows only one crop of a large photo.
+    settled->epochs = (int)(DEFAULT_EPOCHS * pow((double)scale.size / scale.tile, 2));
     settled->minutes = large && !device->is_accelerator ? 120 : 20;
     progress_note(job->progress,
                   "No budget given: training for %g minutes or %d epochs, whichever ends first. "
@@ -266,6 +267,6 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
     if (!model->architecture.anchor_free &&
         fit_anchors(&model->spec.head, fitted, count, settled->size, settled->seed))
         progress_note(job->progress, "Fitted the anchors to the sizes of the fruit.");
-    settle_budget(device, recipe, job, settled);
+    settle_budget(device, recipe, job, model->scale, settled);
     return model;
 }

@@ -4,6 +4,7 @@
 #include "model/detect/detector.h"
 #include "model/detect/heatmap.h"
 #include "model/starter/starter.h"
+#include "model/train/start.h"
 #include "model/train/train.h"
 #include "model/train/validate.h"
 #include "tests/model/discs.h"
@@ -431,6 +432,19 @@ Test(train, the_baseline_trains_for_a_number_of_steps_and_keeps_its_shape)
     TrainResult result;
     cr_assert_not(train(device, &job, &result, &error));
     assert_contains(error.message, "other backbone");
+}
+
+Test(train, the_default_epochs_cover_a_photo_that_is_seen_in_crops)
+{
+    TrainJob job = job_in("run", 0);
+    TrainSettings whole, cropped;
+    job.settings = (TrainSettings){.size = 1280};
+    g_autoptr(Model) first = starting_model(device, &job, &whole, &error);
+    job.settings.size = 2560;
+    g_autoptr(Model) second = starting_model(device, &job, &cropped, &error);
+    cr_assert(first && second, "%s", error.message);
+    cr_assert_eq(cropped.epochs, 4 * whole.epochs);
+    cr_assert_eq(cropped.minutes, whole.minutes);
 }
 
 Test(train, chooses_a_budget_and_a_size_when_given_none)

@@ -9,7 +9,7 @@ PACKAGES := gcc libc6-dev pkg-config libglib2.0-dev libsqlite3-dev libxml2-dev l
 	libpng-dev libheif-dev libexif-dev libyuv-dev libjansson-dev libyajl-dev libyaml-dev \
 	libcsv-dev libxxhash-dev libcairo2-dev libdnnl-dev libmicrohttpd-dev libcriterion-dev \
 	libonnx-dev libprotobuf-c-dev protobuf-c-compiler libtiff-dev libwebp-dev libstb-dev
-TEST_PACKAGES := mandoc bash-completion curl g++ locales
+TEST_PACKAGES := ffmpeg mandoc bash-completion curl g++ locales
 MODULES := glib-2.0 sqlite3 libxml-2.0 libjpeg libpng libheif libexif jansson yajl yaml-0.1 \
 	libxxhash cairo libmicrohttpd libprotobuf-c libtiff-4 libwebp libwebpdemux stb
 PLAIN_LIBRARIES := -lyuv -lcsv -lm
@@ -29,7 +29,7 @@ LIBRARIES = $(shell pkg-config --libs $(MODULES)) $(PLAIN_LIBRARIES)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 LIBRARY_OBJECTS := $(call objects,base image formats model model/* cpu db ingest occlusion split \
-	dataset dataset/* reports experiment experiment/* count annotate/*)
+	dataset dataset/* reports experiment experiment/* count count/* annotate/*)
 TEST_OBJECTS := $(call objects,tests tests/*)
 LINKS := $(patsubst cli/commands/%.c,$(BUILD)/bin/cit-%,$(wildcard cli/commands/*.c))
 

@@ -6,3 +6,6 @@ char *class_name_tidy(const char *name);
 
 // Equal for two names of one class: the tidy name, without letter case.
 char *class_name_key(const char *name);
+
+// A box of this class, in any letter case, is no fruit: it marks a region to ignore.
+#define IGNORE_CLASS "ignore"

@@ -94,7 +94,7 @@ GHashTable *db_pictures(Db *db, Error *error)
          db_next(db, row);) {
         const int64_t hash = row_int(row, 0);
         const PhotoInfo info = {(int)row_int(row, 1), (int)row_int(row, 2), (int)row_int(row, 3),
-                                row_int(row, 4)};
+                                .taken_ms = row_int(row, 4)};
         g_hash_table_insert(pictures, g_memdup2(&hash, sizeof hash), g_memdup2(&info, sizeof info));
     }
     return db_ok(db, error) ? g_steal_pointer(&pictures) : NULL;

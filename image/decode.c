@@ -132,7 +132,8 @@ static bool decode(GBytes *file, int long_side, bool draft, Image *image, PhotoI
         return false;
     }
     if (orientation_swaps_sides(info->orientation))
-        *info = (PhotoInfo){info->height, info->width, info->orientation, info->taken_ms};
+        *info = (PhotoInfo){info->height, info->width, info->orientation, info->taken_ms,
+                            info->position};
     return true;
 }
 

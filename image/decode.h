@@ -3,6 +3,7 @@
 #pragma once
 
 #include "image/image.h"
+#include "image/position.h"
 
 #define PHOTO_FORMATS "JPEG, PNG, HEIC, TIFF, WebP and BMP"
 
@@ -13,6 +14,7 @@ typedef struct {
     int width, height; // of the upright photo, at full size
     int orientation;   // EXIF's 1 to 8: how the stored pixels were turned to stand upright
     int64_t taken_ms;  // the camera's clock, in milliseconds since 1970; 0 if unknown
+    Position position;
 } PhotoInfo;
 
 // Decodes the photo upright and scales it so that its longer side is `long_side`; 0 keeps its

@@ -87,7 +87,7 @@ static bool has_memory_for(const PhotoInfo *info, Error *error)
            decode_fail_for_memory(error);
 }
 
-static void read_capture_time(const HeifHandle *handle, PhotoInfo *info)
+static void read_time_and_position(const HeifHandle *handle, PhotoInfo *info)
 {
     heif_item_id id;
     if (heif_image_handle_get_list_of_metadata_block_IDs(handle, "Exif", &id, 1) != 1)
@@ -103,6 +103,7 @@ static void read_capture_time(const HeifHandle *handle, PhotoInfo *info)
     if (start < size)
         exif_read(block + start, size - start, &exif);
     info->taken_ms = exif.taken_ms;
+    info->position = exif.position;
 }
 
 bool decode_heic(const DecodeRequest *request, Image *image, PhotoInfo *info, Error *error)
@@ -142,6 +143,6 @@ bool decode_heic(const DecodeRequest *request, Image *image, PhotoInfo *info, Er
         !image_new(image, info->width, info->height, error))
         return false;
     RAWToARGB(rgb, stride, image->pixels, image->width * PIXEL_BYTES, image->width, image->height);
-    read_capture_time(handle, info);
+    read_time_and_position(handle, info);
     return true;
 }

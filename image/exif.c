@@ -34,6 +34,26 @@ static int64_t capture_time(ExifContent *content)
     return exif_time_ms(stamp, fraction);
 }
 
+// From degrees, minutes and seconds, and the letter of the hemisphere. NaN if either is missing.
+static double gps_degrees(ExifData *exif, ExifTag tag, ExifTag hemisphere_tag)
+{
+    const size_t part_size = exif_format_get_size(EXIF_FORMAT_RATIONAL);
+    const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_GPS], tag);
+    char hemisphere[2];
+    entry_text(exif->ifd[EXIF_IFD_GPS], hemisphere_tag, hemisphere, sizeof hemisphere);
+    if (!entry || !entry->data || exif_format_get_size(entry->format) != part_size ||
+        entry->size < 3 * part_size || !*hemisphere)
+        return NAN;
+    double degrees = 0;
+    for (int part = 2; part >= 0; part--) {
+        const ExifRational value =
+            exif_get_rational(entry->data + part * part_size, exif_data_get_byte_order(exif));
+        degrees =
+            degrees / 60 + (value.numerator ? (double)value.numerator / value.denominator : 0);
+    }
+    return strchr("SW", g_ascii_toupper(*hemisphere)) ? -degrees : degrees;
+}
+
 void exif_read(const uint8_t *tiff, size_t size, PhotoInfo *info)
 {
     static const uint8_t header[] = {'E', 'x', 'i', 'f', 0, 0};
@@ -57,6 +77,9 @@ void exif_read(const uint8_t *tiff, size_t size, PhotoInfo *info)
             info->orientation = (int)value;
     }
     info->taken_ms = capture_time(exif->ifd[EXIF_IFD_EXIF]);
+    info->position =
+        position_at(gps_degrees(exif, EXIF_TAG_GPS_LATITUDE, EXIF_TAG_GPS_LATITUDE_REF),
+                    gps_degrees(exif, EXIF_TAG_GPS_LONGITUDE, EXIF_TAG_GPS_LONGITUDE_REF));
     exif_data_unref(exif);
 }
 

@@ -1,11 +1,11 @@
-// The two things that cit takes from EXIF: which way up a photo is, and when it was taken.
+// What cit takes from EXIF: which way up a photo is, and when and where it was taken.
 #pragma once
 
 #include "base/box.h"
 #include "image/decode.h"
 
-// `tiff` starts at the TIFF header, or at JPEG's "Exif" before it. Sets the orientation and the
-// time that it holds, if any.
+// `tiff` starts at the TIFF header, or at JPEG's "Exif" before it. Sets the orientation, time
+// and position that it holds, if any.
 void exif_read(const uint8_t *tiff, size_t size, PhotoInfo *info);
 
 // PhotoInfo's `taken_ms`, from the texts of DateTimeOriginal and SubSecTimeOriginal.

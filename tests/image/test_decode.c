@@ -248,7 +248,7 @@ Test(decode, a_box_turns_as_its_pixels_do)
         Error error;
         cr_assert(orientation_turn_image(&image, orientation, &error));
         const Box box = orientation_turn_box(
-            (Box){2, 1, 3, 2}, &(PhotoInfo){image.width, image.height, orientation, 0});
+            (Box){2, 1, 3, 2}, &(PhotoInfo){image.width, image.height, .orientation = orientation});
         cr_assert_eq(box_area(box), 1);
         cr_assert_eq(image.pixels[((int)box.ymin * image.width + (int)box.xmin) * PIXEL_BYTES],
                      255);

@@ -117,7 +117,9 @@ LabelOrigin label_origin(const Labels *labels, const LabelContext *context)
     LabelOrigin origin = {.in_progress = labels->in_progress};
     if (labels->foreign)
         return origin;
-    const bool detected = labels_are_detections(labels);
+    // An edit leaves the scores of cit's own pre-label in its file, so only the marker speaks
+    // there.
+    const bool detected = !labels->marked_model && labels_are_detections(labels);
     const bool unnamed = detected || marker_order_shown(labels, context->width, context->height);
     if (!unnamed && !labels->marked_model && !context->listed && !context->earlier)
         return origin;
@@ -138,6 +140,7 @@ LabelOrigin label_origin(const Labels *labels, const LabelContext *context)
     if (!model && unnamed)
         model = g_intern_static_string(MARKER_UNNAMED);
     origin.derived |= model || origin.marked;
+    origin.drawn_by_cit = origin.derived && !detected;
     if (g_strcmp0(model, MARKER_IN_PROGRESS) == 0)
         origin.in_progress = true;
     else if (model && !labels->verified)

@@ -20,8 +20,8 @@
 //
 // (1) Only labelled photos are split, trained on or scored.
 // (2) Labels are a pre-label if, and only if, they are not accepted and their digest is that of a
-//     marker, or their file says that a detector drew every box. label_origin is the one place
-//     that decides it.
+//     marker, or their file holds no marker and says that a detector drew every box. label_origin
+//     is the one place that decides it.
 // (3) Saving, copying, converting or exporting a file changes no digest. For that, every
 //     pre-label that cit writes has corners that LabelImg keeps as they are.
 // (4) An editor leaves a marker in its file. Once void, it shows that the labels began as a
@@ -62,6 +62,7 @@ typedef struct {
     bool in_progress;   // their file, or a marker, says so
     bool marked;        // their file or a list has a marker for them
     bool derived;       // they are a pre-label, or show signs of having been one
+    bool drawn_by_cit;  // and that was no other tool's, so they lie on the upright photo
 } LabelOrigin;
 
 // `labels` are as read from their file. Safe to call from several threads.

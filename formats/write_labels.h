@@ -20,6 +20,7 @@ typedef struct {
     bool difficult;
     Attribute attributes[MAX_ATTRIBUTES];
     int attribute_count;
+    double score; // 0 if it has none. Only VOC keeps it, and only in a pre-label
 } BoxToWrite;
 
 // Borrows everything.

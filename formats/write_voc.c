@@ -74,6 +74,9 @@ void write_voc(GString *out, const PhotoToWrite *photo, const char *const *class
         append_corner(out, "xmax", box.xmax);
         append_corner(out, "ymax", box.ymax);
         g_string_append(out, "\t\t</bndbox>\n");
+        // Without a marker, scores would show a person's boxes as a detector's.
+        if (photo->model && photo->boxes[i].score > 0)
+            g_string_append_printf(out, "\t\t<score>%.3g</score>\n", photo->boxes[i].score);
         append_attributes(out, &photo->boxes[i]);
         g_string_append(out, "\t</object>\n");
     }

@@ -28,7 +28,8 @@ static GBytes *text_in_order(PhotoToWrite photo, Detections found, const char *c
 {
     g_autofree BoxToWrite *boxes = g_new(BoxToWrite, found.count + 1);
     for (int i = 0; i < found.count; i++)
-        boxes[i] = (BoxToWrite){found.items[i].box, .class_index = found.items[i].class_index};
+        boxes[i] = (BoxToWrite){found.items[i].box, .class_index = found.items[i].class_index,
+                                .score = found.items[i].score};
     if (reorder)
         reorder(boxes, found.count, classes);
     photo.boxes = boxes;
@@ -63,7 +64,7 @@ static GBytes *text_of(const Labels *labels, bool verified)
     g_autofree const char **classes = g_new(const char *, count + 1);
     for (int i = 0; i < count; i++) {
         const LabelBox *box = &g_array_index(labels->boxes, LabelBox, i);
-        items[i] = (Detection){box->box, .class_index = i};
+        items[i] = (Detection){box->box, .score = box->score, .class_index = i};
         classes[i] = box->class_name;
     }
     g_autofree char *path = g_strconcat(labels->folder, "/", labels->file_name, NULL);

@@ -30,7 +30,7 @@ typedef struct DatasetStore {
     const char **classes;
     GStringChunk *strings;
     GHashTable *by_id, *class_indices, *given;
-    GArray *fruit;
+    GArray *fruit, *ignored;
 } Store;
 
 static void *key_of(int64_t id)
@@ -226,8 +226,9 @@ static void load_fruit(Db *db, const Store *store, int64_t revision, bool estima
 {
     const guint first = all->len;
     for (Row *row = db_query(db,
-                             "SELECT fruit_id, class_id, xmin, ymin, xmax, ymax, difficult"
-                             " FROM boxes WHERE revision_id = ? ORDER BY position",
+                             "SELECT fruit_id, class_id, xmin, ymin, xmax, ymax, difficult, score"
+                             " FROM boxes JOIN fruit ON id = fruit_id"
+                             " WHERE revision_id = ? ORDER BY position",
                              sql_int(revision));
          db_next(db, row);) {
         Fruit fruit = {
@@ -236,6 +237,7 @@ static void load_fruit(Db *db, const Store *store, int64_t revision, bool estima
             .box = {sqlite3_column_double(row, 2), sqlite3_column_double(row, 3),
                     sqlite3_column_double(row, 4), sqlite3_column_double(row, 5)},
             .difficult = row_int(row, 6),
+            .score = sqlite3_column_double(row, 7),
             .given = {NAN, NAN, NAN},
             .estimated = {NAN, NAN, NAN},
         };
@@ -257,6 +259,33 @@ static void load_fruit(Db *db, const Store *store, int64_t revision, bool estima
         for (int kind = 0; kind < FRACTION_KINDS && index < all->len; kind++)
             g_array_index(all, Fruit, index).estimated[kind] = row_real(row, kind);
     }
+}
+
+static void load_ignored(Db *db, int64_t revision, GArray *all)
+{
+    for (Row *row = db_query(db,
+                             "SELECT xmin, ymin, xmax, ymax FROM ignored_regions"
+                             " WHERE revision_id = ? ORDER BY position",
+                             sql_int(revision));
+         db_next(db, row);) {
+        const Box box = {row_real(row, 0), row_real(row, 1), row_real(row, 2), row_real(row, 3)};
+        g_array_append_val(all, box);
+    }
+}
+
+static void load_all_ignored(Db *db, Dataset *dataset)
+{
+    Store *store = dataset->store;
+    if (!db_run(db, "SELECT EXISTS (SELECT * FROM ignored_regions)"))
+        return;
+    for (Photo *photo = store->photos; photo < store->photos + dataset->photo_count; photo++) {
+        const guint first = store->ignored->len;
+        load_ignored(db, photo->revision, store->ignored);
+        photo->ignored_count = (int)(store->ignored->len - first);
+    }
+    const Box *next = (Box *)store->ignored->data;
+    for (int i = 0; i < dataset->photo_count; next += dataset->photos[i++].ignored_count)
+        store->photos[i].ignored = next;
 }
 
 static void index_classes(const Store *store, GArray *all)
@@ -398,12 +427,15 @@ static Dataset *load(Db *db, int64_t first_id, int64_t last_id, bool with_fruit,
         .class_indices = g_hash_table_new(NULL, NULL),
         .given = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .fruit = g_array_sized_new(FALSE, FALSE, sizeof(Fruit), 1),
+        .ignored = g_array_sized_new(FALSE, FALSE, sizeof(Box), 1),
     };
     db_begin_reading(db);
     load_settings(db, dataset);
     load_photos(db, dataset);
-    if (with_fruit)
+    if (with_fruit) {
         load_all_fruit(db, dataset);
+        load_all_ignored(db, dataset);
+    }
     load_classes(db, dataset);
     load_tags(db, dataset);
     return db_commit(db, error) ? g_steal_pointer(&dataset) : NULL;
@@ -425,6 +457,13 @@ GArray *dataset_load_revision(Db *db, const Dataset *dataset, int64_t revision, 
     load_fruit(db, dataset->store, revision, true, fruit);
     index_classes(dataset->store, fruit);
     return db_ok(db, error) ? g_steal_pointer(&fruit) : NULL;
+}
+
+GArray *dataset_load_ignored(Db *db, int64_t revision, Error *error)
+{
+    g_autoptr(GArray) regions = g_array_new(FALSE, FALSE, sizeof(Box));
+    load_ignored(db, revision, regions);
+    return db_ok(db, error) ? g_steal_pointer(&regions) : NULL;
 }
 
 int dataset_class(const Dataset *dataset, const char *name)
@@ -449,6 +488,7 @@ void dataset_free(Dataset *dataset)
     g_hash_table_unref(dataset->store->class_indices);
     g_hash_table_unref(dataset->store->given);
     g_array_unref(dataset->store->fruit);
+    g_array_unref(dataset->store->ignored);
     g_free(dataset->store->photos);
     g_free(dataset->store->classes);
     g_free(dataset->store);

@@ -47,6 +47,7 @@ typedef struct {
     Box box;    // on the upright photo
     int class_index;
     bool difficult;
+    double score; // a model's, from the last label file that gave one; 0 if none has
     uint8_t flags[FRACTION_KINDS];                           // a person's yes or no: a Flag
     double given[FRACTION_KINDS], estimated[FRACTION_KINDS]; // 0 to 1, or NaN
     double flag_edge; // the fraction from which "yes" is true; 0 where flags do not count
@@ -94,6 +95,8 @@ typedef struct {
     const char *model;      // who drew the boxes, while they are a pre-label; else NULL
     const Fruit *fruit;     // a fruit's index is its `position` in the revision
     int fruit_count;
+    const Box *ignored; // regions to ignore, in the order of the file; they are not among the fruit
+    int ignored_count;
     bool verified;                          // in its file, or in the dataset alone
     bool in_progress;                       // also where the photo is excluded
     bool from_prelabel;                     // the labels are a pre-label, or began as one
@@ -159,3 +162,6 @@ const char *photo_tag(const Photo *photo, const char *key);
 
 // The Fruit of any revision older than the snapshot, with their fractions. The caller unrefs them.
 GArray *dataset_load_revision(Db *db, const Dataset *dataset, int64_t revision, Error *error);
+
+// The Box of each of a revision's regions to ignore. The caller unrefs them.
+GArray *dataset_load_ignored(Db *db, int64_t revision, Error *error);

@@ -104,3 +104,17 @@ CREATE TABLE run_counts (
 );
 
 CREATE INDEX given_subsets_by_photo ON given_subsets (photo_id);
+
+ALTER TABLE fruit ADD COLUMN score REAL;
+
+-- Old revisions keep a class named `ignore`, for the runs that pin them. Its boxes become regions
+-- when their files are read again.
+CREATE TABLE ignored_regions (
+    revision_id INTEGER NOT NULL REFERENCES revisions,
+    position INTEGER NOT NULL,
+    xmin REAL NOT NULL,
+    ymin REAL NOT NULL,
+    xmax REAL NOT NULL CHECK (xmax > xmin),
+    ymax REAL NOT NULL CHECK (ymax > ymin),
+    PRIMARY KEY (revision_id, position)
+) WITHOUT ROWID;

@@ -27,6 +27,41 @@ static const LabelBox *boxes_of(const NewRevision *revision)
     return (const LabelBox *)revision->labels->boxes->data;
 }
 
+// A revision with its regions to ignore set apart.
+typedef struct {
+    NewRevision fruit; // whose labels and known ids are the two below
+    Labels labels;
+    GArray *known, *regions;
+} Parted;
+
+static void part(const NewRevision *whole, Parted *parted)
+{
+    const guint count = whole->labels->boxes->len;
+    *parted = (Parted){*whole, *whole->labels, g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                       g_array_new(FALSE, FALSE, sizeof(Box))};
+    parted->labels.boxes = g_array_sized_new(FALSE, FALSE, sizeof(LabelBox), count);
+    parted->fruit.labels = &parted->labels;
+    parted->fruit.fruit = parted->known;
+    for (guint i = 0; i < count; i++) {
+        const LabelBox *box = &boxes_of(whole)[i];
+        if (class_name_is_ignore(box->class_name)) {
+            g_array_append_val(parted->regions, box->box);
+            continue;
+        }
+        g_array_append_vals(parted->labels.boxes, box, 1);
+        if (whole->fruit && whole->fruit->len == count)
+            g_array_append_val(parted->known, g_array_index(whole->fruit, int64_t, i));
+    }
+}
+
+static void parted_clear(Parted *parted)
+{
+    g_array_unref(parted->labels.boxes);
+    g_array_unref(parted->known);
+    g_array_unref(parted->regions);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parted, parted_clear)
+
 // Each box's class id. Classes that are new are added. The caller frees the array.
 static int64_t *class_ids(Db *db, const NewRevision *revision)
 {
@@ -47,8 +82,9 @@ static int64_t *class_ids(Db *db, const NewRevision *revision)
     return ids;
 }
 
-static uint64_t digest_of(const NewRevision *revision, const int64_t *classes)
+static uint64_t digest_of(const Parted *parted, const int64_t *classes)
 {
+    const NewRevision *revision = &parted->fruit;
     uint64_t digest = digest_number(revision->picture_hash, revision->labels->verified);
     for (guint i = 0; i < revision->labels->boxes->len; i++) {
         const LabelBox *box = &boxes_of(revision)[i];
@@ -64,6 +100,8 @@ static uint64_t digest_of(const NewRevision *revision, const int64_t *classes)
                                  fmax(box->fractions[2], -1)};
         digest = digest_bytes(digest, values, sizeof values);
     }
+    for (guint i = 0; i < parted->regions->len; i++)
+        digest = digest_bytes(digest, &g_array_index(parted->regions, Box, i), sizeof(Box));
     return digest;
 }
 
@@ -104,12 +142,14 @@ int64_t db_same_revision(Db *db, const NewRevision *revision)
     const int64_t latest = latest_revision(db, revision->photo_id);
     if (!latest)
         return 0;
-    g_autofree int64_t *classes = class_ids(db, revision);
+    g_auto(Parted) parted;
+    part(revision, &parted);
+    g_autofree int64_t *classes = class_ids(db, &parted.fruit);
     return db_run(db,
                   "SELECT id FROM revisions WHERE id = ? AND digest = ?"
                   " AND (model IS ? OR model IS NULL AND source IN ('accept', 'review')"
                   " OR NOT from_prelabel AND NOT ?) AND (in_progress = ? OR source = 'accept')",
-                  sql_int(latest), sql_int(digest_of(revision, classes)),
+                  sql_int(latest), sql_int(digest_of(&parted, classes)),
                   sql_text(revision->origin.untouched.model), sql_int(revision->origin.marked),
                   sql_int(is_in_progress(db, revision, latest)));
 }
@@ -222,8 +262,11 @@ static void follow_turned_fruit(Db *db, const NewRevision *revision, int64_t lat
             ids[row_int(row, 0)] = row_int(row, 1);
 }
 
-int64_t db_add_revision(Db *db, const NewRevision *revision)
+int64_t db_add_revision(Db *db, const NewRevision *whole)
 {
+    g_auto(Parted) parted;
+    part(whole, &parted);
+    const NewRevision *revision = &parted.fruit;
     const guint count = revision->labels->boxes->len;
     g_autofree int64_t *classes = class_ids(db, revision);
     g_autofree int64_t *fruit = g_new0(int64_t, count + 1);
@@ -251,20 +294,40 @@ int64_t db_add_revision(Db *db, const NewRevision *revision)
         sql_text(accepted ? "accept" : revision->source), sql_text(revision->path),
         sql_id((int64_t)revision->original), sql_text(accepted ? NULL : prelabel->model), keys,
         sql_int(began_as_prelabel(db, revision, latest)), sql_int(revision->labels->verified),
-        sql_int(revision->labels->as_stored), sql_int(digest_of(revision, classes)),
+        sql_int(revision->labels->as_stored), sql_int(digest_of(&parted, classes)),
         sql_int(is_in_progress(db, revision, latest)));
     for (guint i = 0; i < count; i++) {
         const LabelBox *box = &boxes_of(revision)[i];
         if (!fruit[i])
-            fruit[i] =
-                db_insert(db, "INSERT INTO fruit VALUES (NULL, ?)", sql_int(revision->photo_id));
+            fruit[i] = db_insert(db, "INSERT INTO fruit (photo_id) VALUES (?)",
+                                 sql_int(revision->photo_id));
         db_run(db, "INSERT INTO boxes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", sql_int(id), sql_int(i),
                sql_int(fruit[i]), sql_int(classes[i]), sql_real(box->box.xmin),
                sql_real(box->box.ymin), sql_real(box->box.xmax), sql_real(box->box.ymax),
                sql_int(box->difficult));
         add_given_values(db, fruit[i], box);
     }
+    for (guint i = 0; i < parted.regions->len; i++) {
+        const Box box = g_array_index(parted.regions, Box, i);
+        db_run(db, "INSERT INTO ignored_regions VALUES (?, ?, ?, ?, ?, ?)", sql_int(id), sql_int(i),
+               sql_real(box.xmin), sql_real(box.ymin), sql_real(box.xmax), sql_real(box.ymax));
+    }
     return id;
+}
+
+void db_keep_scores(Db *db, int64_t revision, const Labels *labels)
+{
+    for (guint i = 0, position = 0; i < labels->boxes->len; i++) {
+        const LabelBox *box = &g_array_index(labels->boxes, LabelBox, i);
+        if (class_name_is_ignore(box->class_name))
+            continue;
+        if (box->score > UNKNOWN_SCORE && box->score <= 1)
+            db_run(db,
+                   "UPDATE fruit SET score = ? WHERE id ="
+                   " (SELECT fruit_id FROM boxes WHERE revision_id = ? AND position = ?)",
+                   sql_real(box->score), sql_int(revision), sql_int(position));
+        position++;
+    }
 }
 
 GHashTable *db_class_renames(Db *db, Error *error)
@@ -283,9 +346,10 @@ void db_set_class_renames(Db *db, GHashTable *renames)
         g_autofree char *key = class_name_key(name);
         db_run(db, "INSERT OR REPLACE INTO class_renames VALUES (?, ?)", sql_text(old_key),
                sql_text(name));
-        db_run(db,
-               "INSERT INTO classes (key, name) VALUES (?1, ?2)"
-               " ON CONFLICT (key) DO UPDATE SET name = ?2",
-               sql_text(key), sql_text(name));
+        if (!class_name_is_ignore(name))
+            db_run(db,
+                   "INSERT INTO classes (key, name) VALUES (?1, ?2)"
+                   " ON CONFLICT (key) DO UPDATE SET name = ?2",
+                   sql_text(key), sql_text(name));
     }
 }

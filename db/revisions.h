@@ -28,7 +28,12 @@ int64_t db_same_revision(Db *db, const NewRevision *revision);
 
 // Gives the new revision's id; putting it in force is the caller's step. A box that is not known
 // takes over the identity of the earlier box that it lies on, and so all that people said of it.
-int64_t db_add_revision(Db *db, const NewRevision *revision);
+// Boxes of IGNORE_CLASS become regions, and the others keep their order as its fruit.
+int64_t db_add_revision(Db *db, const NewRevision *whole);
+
+// Gives the revision's fruit the scores that its `labels` have. A fruit keeps its score when a file
+// no longer has one, since LabelImg drops them all.
+void db_keep_scores(Db *db, int64_t revision, const Labels *labels);
 
 // The Boxes of the photo's latest labels, in force or not; NULL if it has had none. The caller
 // unrefs them.

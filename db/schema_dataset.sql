@@ -103,7 +103,8 @@ CREATE INDEX prelabels_by_picture ON revisions (picture_hash) WHERE model NOT NU
 -- A box's identity, which outlives revisions: what people say of a fruit hangs on it.
 CREATE TABLE fruit (
     id INTEGER PRIMARY KEY,
-    photo_id INTEGER NOT NULL REFERENCES photos
+    photo_id INTEGER NOT NULL REFERENCES photos,
+    score REAL -- a model's, from the last label file that gave one
 );
 
 -- Continuous coordinates on the upright photo.
@@ -117,6 +118,17 @@ CREATE TABLE boxes (
     xmax REAL NOT NULL CHECK (xmax > xmin),
     ymax REAL NOT NULL CHECK (ymax > ymin),
     difficult INTEGER NOT NULL,
+    PRIMARY KEY (revision_id, position)
+) WITHOUT ROWID;
+
+-- The label file's boxes of the class `ignore`. They are in neither `boxes` nor `classes`.
+CREATE TABLE ignored_regions (
+    revision_id INTEGER NOT NULL REFERENCES revisions,
+    position INTEGER NOT NULL,
+    xmin REAL NOT NULL,
+    ymin REAL NOT NULL,
+    xmax REAL NOT NULL CHECK (xmax > xmin),
+    ymax REAL NOT NULL CHECK (ymax > ymin),
     PRIMARY KEY (revision_id, position)
 ) WITHOUT ROWID;
 

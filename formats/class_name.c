@@ -1,7 +1,6 @@
 #include "formats/class_name.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 char *class_name_tidy(const char *name)
 {
@@ -27,4 +26,9 @@ char *class_name_key(const char *name)
 {
     g_autofree char *tidy = class_name_tidy(name);
     return g_utf8_casefold(tidy, -1);
+}
+
+bool class_name_is_ignore(const char *tidy_name)
+{
+    return g_ascii_strcasecmp(tidy_name, IGNORE_CLASS) == 0;
 }

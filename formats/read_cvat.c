@@ -31,7 +31,6 @@ static double number_at(XmlAttributes attributes, const char *name)
 }
 
 // CVAT keeps no score. The source becomes "semi-auto" once a person moves the shape.
-#define UNKNOWN_SCORE 0.5
 static bool is_detected(XmlAttributes attributes)
 {
     g_autofree char *source = xml_attribute(attributes, "source");

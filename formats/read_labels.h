@@ -30,6 +30,9 @@ typedef enum {
     SHAPE_MARK,    // a point or a line; no reader hands one out
 } ShapeKind;
 
+// Of a box that a detector drew, in a file that keeps no scores.
+#define UNKNOWN_SCORE 1e-9
+
 typedef struct {
     const char *class_name; // tidy and interned, so it lasts, and equal names are equal pointers
     Box box;

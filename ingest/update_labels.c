@@ -231,6 +231,8 @@ static void store_job(Labeller *labeller, Job *job)
     PhotoRecord *record = found->record;
     g_autoptr(Labels) labels = job->labels;
     const int64_t revision = labels && !labels->foreign ? store_revision(labeller, job) : 0;
+    if (revision)
+        db_keep_scores(update->db, revision, labels);
     class_memory_store(&labeller->class_memory, record->id, &job->source, job->bytes);
     g_bytes_unref(job->bytes);
     g_clear_pointer(&job->prelabels, g_array_unref);

@@ -3,6 +3,7 @@
 static void sample_clear(void *sample)
 {
     g_free((Truth *)((Sample *)sample)->truths);
+    g_free((Box *)((Sample *)sample)->ignored);
 }
 
 GArray *samples_new(void)

@@ -20,9 +20,11 @@ typedef struct {
     uint64_t hash; // of the file's content
     const Truth *truths;
     int truth_count;
+    const Box *ignored; // regions that are neither fruit nor background, but for the truths in them
+    int ignored_count;
 } Sample;
 
-// An empty array of Sample that owns their truths, and borrows their paths.
+// An empty array of Sample that owns their truths and regions, and borrows their paths.
 GArray *samples_new(void);
 
 typedef struct {

@@ -32,8 +32,24 @@ void samples_add(GArray *samples, const Photo *photo, const Fruit *fruit, int fr
                            .height = photo->height,
                            .hash = photo->hash,
                            .truths = truths,
-                           .truth_count = fruit_count};
+                           .truth_count = fruit_count,
+                           .ignored = g_memdup2(photo->ignored, photo->ignored_count * sizeof(Box)),
+                           .ignored_count = photo->ignored_count};
     g_array_append_val(samples, sample);
+}
+
+bool samples_add_revision(GArray *samples, const Dataset *dataset, const Photo *photo,
+                          int64_t revision, const int *classes, Error *error)
+{
+    g_autoptr(GArray) fruit = dataset_load_revision(dataset->db, dataset, revision, error);
+    g_autoptr(GArray) regions = fruit ? dataset_load_ignored(dataset->db, revision, error) : NULL;
+    if (!regions)
+        return false;
+    Photo then = *photo;
+    then.ignored = (Box *)regions->data;
+    then.ignored_count = (int)regions->len;
+    samples_add(samples, &then, (Fruit *)fruit->data, (int)fruit->len, classes);
+    return true;
 }
 
 bool samples_add_fingerprints(const Dataset *dataset, const GArray *samples, GArray *fingerprints,

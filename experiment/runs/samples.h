@@ -12,10 +12,14 @@ Part part_to_score(const Split *split);
 // The classes that the labels use, NULL-terminated. The caller frees the array, but not the names.
 const char **classes_in_use(const Dataset *dataset);
 
-// `fruit` is the photo's own, or an earlier revision's. `classes` turns the dataset's class indices
+// With the photo's regions to ignore. `classes` turns the dataset's class indices
 // into the model's; NULL keeps them.
 void samples_add(GArray *samples, const Photo *photo, const Fruit *fruit, int fruit_count,
                  const int *classes);
+
+// The photo with the fruit and the regions of an earlier revision.
+bool samples_add_revision(GArray *samples, const Dataset *dataset, const Photo *photo,
+                          int64_t revision, const int *classes, Error *error);
 
 // Adds the Fingerprint of each of the samples, which are photos of the dataset.
 bool samples_add_fingerprints(const Dataset *dataset, const GArray *samples, GArray *fingerprints,

@@ -95,7 +95,7 @@ Test(store, one_failed_statement_undoes_its_transaction)
     g_autoptr(Db) db = db_open("cit.db", DB_CREATE, &error);
     cr_assert(db && db_begin(db, &error) && db_begin(db, &error));
     db_set_number(db, "hidden_from", 0.2);
-    db_run(db, "INSERT INTO fruit VALUES (1, 99)");
+    db_run(db, "INSERT INTO fruit VALUES (1, 99, NULL)");
     cr_assert_not(db_commit(db, &error));
     cr_assert_not(db_commit(db, &error));
     assert_contains(error.message, "FOREIGN KEY");

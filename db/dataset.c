@@ -2,6 +2,7 @@
 #include "db/dataset_loading.h"
 
 #include "base/paths.h"
+#include "db/revisions.h"
 #include "db/sql.h"
 #include "formats/class_name.h"
 
@@ -276,7 +277,7 @@ static void load_ignored(Db *db, int64_t revision, GArray *all)
 static void load_all_ignored(Db *db, Dataset *dataset)
 {
     Store *store = dataset->store;
-    if (!db_run(db, "SELECT EXISTS (SELECT * FROM ignored_regions)"))
+    if (!db_has_ignored_regions(db))
         return;
     for (Photo *photo = store->photos; photo < store->photos + dataset->photo_count; photo++) {
         const guint first = store->ignored->len;

@@ -307,10 +307,12 @@ int64_t db_add_revision(Db *db, const NewRevision *whole)
                sql_int(box->difficult));
         add_given_values(db, fruit[i], box);
     }
-    for (guint i = 0; i < parted.regions->len; i++) {
-        const Box box = g_array_index(parted.regions, Box, i);
-        db_run(db, "INSERT INTO ignored_regions VALUES (?, ?, ?, ?, ?, ?)", sql_int(id), sql_int(i),
-               sql_real(box.xmin), sql_real(box.ymin), sql_real(box.xmax), sql_real(box.ymax));
+    for (guint i = 0; i < whole->labels->boxes->len; i++) {
+        const Box box = boxes_of(whole)[i].box;
+        if (class_name_is_ignore(boxes_of(whole)[i].class_name))
+            db_run(db, "INSERT INTO ignored_regions VALUES (?, ?, ?, ?, ?, ?)", sql_int(id),
+                   sql_int(i), sql_real(box.xmin), sql_real(box.ymin), sql_real(box.xmax),
+                   sql_real(box.ymax));
     }
     return id;
 }
@@ -328,6 +330,11 @@ void db_keep_scores(Db *db, int64_t revision, const Labels *labels)
                    sql_real(box->score), sql_int(revision), sql_int(position));
         position++;
     }
+}
+
+bool db_has_ignored_regions(Db *db)
+{
+    return db_run(db, "SELECT EXISTS (SELECT * FROM ignored_regions)");
 }
 
 GHashTable *db_class_renames(Db *db, Error *error)

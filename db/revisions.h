@@ -35,6 +35,9 @@ int64_t db_add_revision(Db *db, const NewRevision *whole);
 // no longer has one, since LabelImg drops them all.
 void db_keep_scores(Db *db, int64_t revision, const Labels *labels);
 
+// Whether any revision has a region to ignore.
+bool db_has_ignored_regions(Db *db);
+
 // The Boxes of the photo's latest labels, in force or not; NULL if it has had none. The caller
 // unrefs them.
 GArray *db_last_boxes(Db *db, int64_t photo_id);

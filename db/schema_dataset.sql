@@ -124,7 +124,7 @@ CREATE TABLE boxes (
 -- The label file's boxes of the class `ignore`. They are in neither `boxes` nor `classes`.
 CREATE TABLE ignored_regions (
     revision_id INTEGER NOT NULL REFERENCES revisions,
-    position INTEGER NOT NULL,
+    position INTEGER NOT NULL, -- among all the file's boxes, fruit included
     xmin REAL NOT NULL,
     ymin REAL NOT NULL,
     xmax REAL NOT NULL CHECK (xmax > xmin),

@@ -12,3 +12,6 @@ char *class_name_key(const char *name);
 // A box of this class, in any letter case, is no fruit: it marks a region to ignore.
 #define IGNORE_CLASS "ignore"
 bool class_name_is_ignore(const char *tidy_name);
+
+// What tells a region from a difficult fruit in cit's COCO files, where both have `iscrowd`.
+#define COCO_REGION_KEY "ignore_region"

@@ -1,5 +1,6 @@
 // A COCO annotation file. Jansson parses one record at a time: the tree of a whole file would take
 // ten times the file's size in memory.
+#include "formats/class_name.h"
 #include "formats/label_json.h"
 #include "formats/label_values.h"
 #include "formats/marker.h"
@@ -99,6 +100,17 @@ static ShapeKind take_shape_kind(json_t *record, const json_t *segmentation)
     return crowd && !json_object_get(record, "attributes") ? SHAPE_CROWD : SHAPE_OUTLINE;
 }
 
+// cit writes a region once for each category, one after another.
+static bool add_region(Labels *labels, LabelBox region, Error *error)
+{
+    const guint count = labels->boxes->len;
+    const LabelBox *last = count ? &g_array_index(labels->boxes, LabelBox, count - 1) : NULL;
+    region.class_name = g_intern_static_string(IGNORE_CLASS);
+    region.difficult = true;
+    return (last && !last->class_number && box_iou(last->box, region.box) == 1) ||
+           labels_add(labels, &region, error);
+}
+
 static bool add_box(Reader *reader, Labels *labels, json_t *record, Error *error)
 {
     char buffer[JSON_LABEL_TEXT_BYTES];
@@ -108,6 +120,8 @@ static bool add_box(Reader *reader, Labels *labels, json_t *record, Error *error
     if (!box_is_finite(box.box))
         return fail(error, "annotation %s needs a \"bbox\" of [x, y, width, height]; correct it",
                     json_label_text(json_object_get(record, "id"), buffer));
+    if (json_object_get(record, COCO_REGION_KEY))
+        return add_region(labels, box, error);
     box.shape = take_shape_kind(record, segmentation);
     reader->any_single |= box.shape != SHAPE_CROWD;
     box.class_number =
@@ -197,6 +211,12 @@ static void finish_image(const Reader *reader, ListedImage *image)
         LabelBox *box = &g_array_index(image->labels->boxes, LabelBox, i);
         box->difficult |= box->shape == SHAPE_CROWD && reader->any_single;
         const char *id = box->class_number;
+        if (!id) { // a region, which a pre-label's marker numbers after the last category
+            g_autofree char *next =
+                g_strdup_printf("%u", g_hash_table_size(reader->categories) + 1);
+            box->class_number = g_intern_string(next);
+            continue;
+        }
         box->class_name = g_hash_table_lookup(reader->categories, id);
         if (!box->class_name) {
             Error cause;

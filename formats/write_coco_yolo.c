@@ -2,6 +2,7 @@
 #include "formats/write_labels.h"
 
 #include "base/paths.h"
+#include "formats/class_name.h"
 #include "formats/marker.h"
 
 void write_yolo(GString *out, const PhotoToWrite *photo, const char *const *classes)
@@ -35,7 +36,8 @@ void write_yolo_yaml(GString *out, const char *const *parts, const char *const *
     }
 }
 
-static void append_annotation(GString *out, int id, int image_id, const BoxToWrite *each)
+static void append_annotation(GString *out, int id, int image_id, const BoxToWrite *each,
+                              bool region)
 {
     const Box box = each->box;
     g_string_append_printf(out,
@@ -44,10 +46,23 @@ static void append_annotation(GString *out, int id, int image_id, const BoxToWri
                            id > 1 ? "," : "", id, image_id, each->class_index + 1, box.xmin,
                            box.ymin, box_width(box), box_height(box), box_area(box),
                            each->difficult);
+    if (region)
+        g_string_append(out, ",\"" COCO_REGION_KEY "\":1");
     for (int i = 0; i < each->attribute_count; i++)
         g_string_append_printf(out, ",%s\"%s\":%.10g", i ? "" : "\"attributes\":{",
                                each->attributes[i].name, each->attributes[i].value);
     g_string_append(out, each->attribute_count ? "}}" : "}");
+}
+
+// A box whose class is past the last is a region to ignore. A crowd is of one category, so each
+// gets its own.
+static void append_box(GString *out, int *id, int image_id, BoxToWrite box, int class_count)
+{
+    if (box.class_index < class_count)
+        append_annotation(out, (*id)++, image_id, &box, false);
+    else
+        for (box.class_index = 0; box.class_index < class_count; box.class_index++)
+            append_annotation(out, (*id)++, image_id, &box, true);
 }
 
 static void append_marker(GString *out, Marker marker)
@@ -80,6 +95,6 @@ void write_coco(GString *out, const PhotoToWrite *const *photos, int photo_count
     g_string_append(out, "],\n\"annotations\":[");
     for (int i = 0, id = 1; i < photo_count; i++)
         for (int box = 0; box < photos[i]->box_count; box++)
-            append_annotation(out, id++, i + 1, &photos[i]->boxes[box]);
+            append_box(out, &id, i + 1, photos[i]->boxes[box], class_count);
     g_string_append(out, "]}\n");
 }

@@ -143,8 +143,7 @@ static void read_job(Update *update, Job *job)
     if (labels)
         job->origin =
             update_label_origin(update, found->source, labels, found->info, job->prelabels);
-    const bool drawn_by_cit = job->origin.derived && !labels_are_detections(labels);
-    const LabelFrame frame = drawn_by_cit ? FRAME_UPRIGHT : job->frame;
+    const LabelFrame frame = job->origin.drawn_by_cit ? FRAME_UPRIGHT : job->frame;
     if (!labels || (!labels->foreign && !labels_fit(labels, found->info, frame, &error))) {
         job->fault = g_strdup(error.message);
         return;

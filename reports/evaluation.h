@@ -76,6 +76,14 @@ static inline int scored_from_prelabels(const Evaluation *evaluation)
     return count;
 }
 
+static inline int scored_with_regions(const Evaluation *evaluation)
+{
+    int count = 0;
+    for (int i = 0; i < evaluation->count; i++)
+        count += evaluation->samples[i].ignored_count > 0;
+    return count;
+}
+
 static inline Subset scored_subset(const Photo *photo)
 {
     return photo->subset == SUBSET_NONE ? SUBSET_UNKNOWN : photo->subset;

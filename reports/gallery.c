@@ -79,6 +79,8 @@ static void add_worst(const Errors *errors, int index, GString *html)
     const Photo *photo = one->photo;
     const char *const *classes = errors->evaluation->dataset->classes;
     open_picture(html, photo, (Box){0, 0, photo->width, photo->height}, PHOTO_SIDE);
+    for (int i = 0; i < photo->ignored_count; i++)
+        add_box(html, photo->ignored[i], "ignored", "region to ignore");
     for (int i = 0; i < photo->fruit_count; i++)
         add_box(html, photo->fruit[i].box, "truth", classes[photo->fruit[i].class_index]);
     for (guint i = 0; i < one->findings->len; i++)
@@ -135,7 +137,7 @@ void errors_add_galleries(const Errors *errors, Document *document)
             errors, add_worst, worst,
             "<p class=\"key\"><span class=\"truth\">label</span> <span class=\"found\">found"
             "</span> <span class=\"missed\">missed</span> <span class=\"false\">false "
-            "detection</span> <span class=\"ignored\">difficult</span></p>\n"
+            "detection</span> <span class=\"ignored\">difficult or ignored</span></p>\n"
             "<div class=\"gallery\">\n",
             document);
     document_section(document, "Likely labelling misses");

@@ -12,18 +12,19 @@ Document *scored_document(const char *subject, const Evaluation *const *evaluati
                                          [PROTOCOL_VOC] = "VOC 2010's",
                                          [PROTOCOL_VOC07] = "VOC 2007's"};
     const Evaluation *first = evaluations[0];
-    int grouped = 0;
+    int grouped = 0, cap = 0;
     bool cut = false;
     for (int i = 0; i < count; i++) {
         grouped = MAX(grouped, evaluations[i]->grouped_with_train);
+        cap = MAX(cap, matches_cap(evaluations[i]->matches));
         cut |= is_cut(evaluations[i]);
     }
     g_autoptr(GString) scope = g_string_new(NULL);
     g_string_printf(scope, "%s on %s, by %s rules", subject,
                     first->part == PART_NONE ? "all labelled photos" : PART_NAMES[first->part],
                     owners[first->protocol]);
-    if (matches_cap(first->matches) > USUAL_CAP)
-        g_string_append_printf(scope, " with a cap of %d detections", matches_cap(first->matches));
+    if (cap > USUAL_CAP)
+        g_string_append_printf(scope, " with a cap of %d detections", cap);
     g_autofree char *sentence = g_strdup(scope->str);
     if (grouped)
         g_string_append_printf(scope, "; %s in a group with train", counted(grouped, "photo"));
@@ -74,6 +75,8 @@ void add_photos_needing_care(Document *document, const Evaluation *evaluation, c
         {"Rescored", evaluation->relabelled, "relabelled since the run's detections were made"},
         {"Changed", evaluation->relabelled_in_training,
          "relabelled since the run trained or validated on them"},
+        {"Partly scored", scored_with_regions(evaluation),
+         "with regions to ignore, in which only labelled fruit count"},
         {"Pre-labelled", scored_from_prelabels(evaluation),
          "whose labels began as a model's boxes, which can flatter a score"},
         {"Self-trained", evaluation->run->pseudo_labelled,

@@ -104,17 +104,23 @@ static void add_number(GString *line, const char *before, double value)
     g_string_append_len(line, first, end - first);
 }
 
+static void add_corners(GString *line, Box box)
+{
+    add_number(line, "\"xmin\": ", box.xmin);
+    add_number(line, ", \"ymin\": ", box.ymin);
+    add_number(line, ", \"xmax\": ", box.xmax);
+    add_number(line, ", \"ymax\": ", box.ymax);
+}
+
 static void add_fruit(GString *line, const Fruit *fruit, const GPtrArray *openings)
 {
     g_string_append(line, openings->pdata[fruit->class_index]);
-    add_number(line, ", \"xmin\": ", fruit->box.xmin);
-    add_number(line, ", \"ymin\": ", fruit->box.ymin);
-    add_number(line, ", \"xmax\": ", fruit->box.xmax);
-    add_number(line, ", \"ymax\": ", fruit->box.ymax);
+    add_corners(g_string_append(line, ", "), fruit->box);
     g_string_append(line, fruit->difficult ? ", \"difficult\": true" : ", \"difficult\": false");
     add_number(line, ", \"occlusion\": ", fruit_fraction(fruit, FRACTION_OCCLUSION));
     add_number(line, ", \"overlap\": ", fruit_fraction(fruit, FRACTION_OVERLAP));
     add_number(line, ", \"behind\": ", fruit_fraction(fruit, FRACTION_BEHIND));
+    add_number(line, ", \"score\": ", fruit->score > 0 ? fruit->score : NAN);
     add_number(line, ", \"id\": ", (double)fruit->id);
     g_string_append_c(line, '}');
 }
@@ -142,6 +148,11 @@ static char *photo_line(const Split *split, const Photo *photo, const GPtrArray 
     g_string_append(line, "}, \"boxes\": [");
     for (int i = 0; i < photo->fruit_count; i++)
         add_fruit(i ? g_string_append(line, ", ") : line, &photo->fruit[i], openings);
+    g_string_append(line, "], \"ignored\": [");
+    for (int i = 0; i < photo->ignored_count; i++) {
+        add_corners(g_string_append(line, i ? ", {" : "{"), photo->ignored[i]);
+        g_string_append_c(line, '}');
+    }
     return g_string_free(g_string_append(line, "]}\n"), FALSE);
 }
 

@@ -97,7 +97,7 @@ void problems_of_empty_sets(const Dataset *dataset, GArray *problems)
             g_hash_table_insert(sets, g_steal_pointer(&path), set);
         }
         set->empty += photo->state == STATE_LABELLED && !photo->fruit_count;
-        set->is_meant |= photo->fruit_count || photo->verified;
+        set->is_meant |= photo->fruit_count || photo->ignored_count || photo->verified;
     }
     const int least = dataset->class_count ? MIN_EMPTY_BESIDE_OTHERS : MIN_EMPTY_ALONE;
     GHashTableIter each;

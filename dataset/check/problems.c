@@ -5,6 +5,7 @@
 #include "dataset/check/class_slips.h"
 #include "dataset/check/doubtful_labels.h"
 #include "db/photos.h"
+#include "formats/class_name.h"
 #include "ingest/likeness.h"
 
 // From this likeness up two photos show things at the same places, and their boxes can be compared.
@@ -270,6 +271,24 @@ static void name_class_slips(const Dataset *dataset, const Photo *photo, const C
     }
 }
 
+// Such as `ignored` or `ignore region`, which would be learnt as one more fruit.
+static void name_regions_in_other_words(const Dataset *dataset, const ClassUse *uses,
+                                        const Photo *photo, GArray *problems)
+{
+    for (int i = 0; i < photo->fruit_count; i++) {
+        const char *name = dataset->classes[photo->fruit[i].class_index];
+        if (g_ascii_strncasecmp(name, IGNORE_CLASS, strlen(IGNORE_CLASS)) != 0)
+            continue;
+        g_autofree char *rename = g_strconcat(name, "=" IGNORE_CLASS, NULL);
+        g_autofree char *quoted = g_shell_quote(rename);
+        problem_add(problems, PROBLEM_CLASS_SLIP, photo->label_path, photo,
+                    "'%s' (%d in all) is learnt as a fruit; if it marks regions to ignore, run "
+                    "`cit-ingest --rename-class %s`",
+                    name, uses[photo->fruit[i].class_index].boxes, quoted);
+        return;
+    }
+}
+
 void problems_of_labels(const Dataset *dataset, double max_iou, GArray *problems)
 {
     problems_of_turned_photos(dataset, problems);
@@ -285,6 +304,7 @@ void problems_of_labels(const Dataset *dataset, double max_iou, GArray *problems
     for (const Photo *photo = dataset->photos; photo < end; photo++)
         if (photo->state == STATE_LABELLED) {
             name_class_slips(dataset, photo, uses, problems);
+            name_regions_in_other_words(dataset, uses, photo, problems);
             find_double_boxes(dataset, photo, max_iou, problems);
         }
 }

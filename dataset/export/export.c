@@ -89,7 +89,7 @@ static Split *split_to_export(const Dataset *dataset, bool has_split, Progress *
 static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary *summary,
                       Progress *progress)
 {
-    int stretched = 0, difficult = 0, by_model = 0;
+    int stretched = 0, difficult = 0, by_model = 0, with_regions = 0;
     *summary = (ExportSummary){0};
     for (const ExportedPhoto *photo = plan->photos; photo < plan->photos + plan->count; photo++) {
         const Photo *source = photo->source;
@@ -97,6 +97,7 @@ static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary
         summary->boxes[photo->part] += source->fruit_count;
         const double shape = (double)source->width / source->height;
         stretched += fabs(log(shape * photo->written.height / photo->written.width)) > 0.02;
+        with_regions += source->ignored_count > 0;
         by_model += photo->written.model != NULL;
         for (int i = 0; i < source->fruit_count; i++)
             difficult += source->fruit[i].difficult;
@@ -109,6 +110,11 @@ static void summarise(const ExportPlan *plan, ExportFormat format, ExportSummary
     if (difficult && format == EXPORT_YOLO)
         progress_note(progress, "YOLO cannot mark a box as difficult: %d become ordinary ones",
                       difficult);
+    if (with_regions && format == EXPORT_YOLO)
+        progress_note(progress,
+                      "YOLO has no regions to ignore: those of %s are lost, so it will take the "
+                      "fruit in them for background. COCO and VOC keep them",
+                      counted(with_regions, "photo"));
     if (by_model)
         progress_note(progress,
                       "Photos that are prelabelled or in progress: %d. cit reads their markers; "
@@ -139,5 +145,5 @@ bool export_dataset(Db *db, const ExportRequest *request, ExportSummary *summary
                         ((const Photo *)picked->pdata[i])->path);
     g_auto(ExportPlan) plan = export_plan_make(split, picked, request);
     summarise(&plan, request->format, summary, progress);
-    return export_write_files(dataset, &plan, summary, request, progress, error);
+    return export_write_files(&plan, summary, request, progress, error);
 }

@@ -12,7 +12,6 @@
 #include <stdlib.h>
 
 typedef struct {
-    const Dataset *dataset;
     const ExportPlan *plan;
     const ExportSummary *summary;
     ExportFormat format;
@@ -54,7 +53,7 @@ static void add_yolo_yaml(const Job *job)
         parts[2 * part] = PART_NAMES[part];
         parts[2 * part + 1] = job->summary->photos[part] ? folders[part] : "null";
     }
-    write_yolo_yaml(add_file(job, "", "data", ".yaml"), parts, job->dataset->classes,
+    write_yolo_yaml(add_file(job, "", "data", ".yaml"), parts, job->plan->classes,
                     job->plan->class_count);
 }
 
@@ -68,7 +67,7 @@ static void add_coco_files(const Job *job)
                 photos[count++] = &job->plan->photos[i].written;
         if (count)
             write_coco(add_file(job, "annotations/instances_", EXPORT_PART_NAMES[part], ".json"),
-                       photos, count, job->dataset->classes, job->plan->class_count);
+                       photos, count, job->plan->classes, job->plan->class_count);
     }
 }
 
@@ -78,7 +77,7 @@ static void add_marker_lists(const Job *job)
     for (const ExportedPhoto *photo = job->plan->photos;
          photo < job->plan->photos + job->plan->count; photo++)
         if (photo->written.model && photo->label_path) {
-            const Marker marker = marker_of(&photo->written, job->dataset->classes, 0);
+            const Marker marker = marker_of(&photo->written, job->plan->classes, 0);
             marker_lists_set(lists, photo->label_path, &marker);
         }
     GHashTableIter each;
@@ -169,14 +168,14 @@ static bool write_labels(const Job *job, const ExportedPhoto *photo, Error *erro
 {
     g_autoptr(GString) text = g_string_new(NULL);
     if (job->format == EXPORT_VOC)
-        write_voc(text, &photo->written, job->dataset->classes);
+        write_voc(text, &photo->written, job->plan->classes);
     else
-        write_yolo(text, &photo->written, job->dataset->classes);
+        write_yolo(text, &photo->written, job->plan->classes);
     if (!output_folder_write(job->folder, photo->label_path, text->str, text->len, error))
         return false;
     if (job->format == EXPORT_VOC && photo->written.model) {
         g_autofree char *file = g_build_filename(job->path, photo->label_path, NULL);
-        set_marker_attribute(file, marker_of(&photo->written, job->dataset->classes, 0));
+        set_marker_attribute(file, marker_of(&photo->written, job->plan->classes, 0));
     }
     return true;
 }
@@ -197,16 +196,11 @@ static void free_text(void *text)
     g_string_free(text, TRUE);
 }
 
-bool export_write_files(const Dataset *dataset, const ExportPlan *plan,
-                        const ExportSummary *summary, const ExportRequest *request,
-                        Progress *progress, Error *error)
+bool export_write_files(const ExportPlan *plan, const ExportSummary *summary,
+                        const ExportRequest *request, Progress *progress, Error *error)
 {
     const char *path = request->folder;
-    Job job = {.dataset = dataset,
-               .plan = plan,
-               .summary = summary,
-               .format = request->format,
-               .path = path};
+    Job job = {.plan = plan, .summary = summary, .format = request->format, .path = path};
     static void (*const add_index[])(const Job *) = {add_voc_lists, add_yolo_yaml, add_coco_files};
     g_autoptr(GPtrArray) names = job.names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) texts = job.texts = g_ptr_array_new_with_free_func(free_text);

@@ -6,6 +6,5 @@
 // The hidden list by which a folder is known for an earlier export.
 #define EXPORT_LIST_NAME ".cit-export"
 
-bool export_write_files(const Dataset *dataset, const ExportPlan *plan,
-                        const ExportSummary *summary, const ExportRequest *request,
-                        Progress *progress, Error *error);
+bool export_write_files(const ExportPlan *plan, const ExportSummary *summary,
+                        const ExportRequest *request, Progress *progress, Error *error);

@@ -1,6 +1,7 @@
 #include "dataset/export/plan.h"
 
 #include "base/paths.h"
+#include "formats/class_name.h"
 #include "formats/marker_order.h"
 #include "formats/prelabel.h"
 
@@ -83,6 +84,12 @@ static void choose_paths(const ExportPlan *plan, ExportedPhoto *photo, ExportFor
                                 : path_in(plan, "labels", part, photo->stem, ".txt");
 }
 
+// As a class of YOLO's, a region would be learnt as one more fruit.
+static int regions_written(const Photo *photo, ExportFormat format)
+{
+    return format == EXPORT_YOLO ? 0 : photo->ignored_count;
+}
+
 static PhotoToWrite sized(const Photo *photo, const ExportRequest *request)
 {
     const double scale =
@@ -90,7 +97,7 @@ static PhotoToWrite sized(const Photo *photo, const ExportRequest *request)
     return (PhotoToWrite){
         .width = request->width ? request->width : MAX(1, (int)lround(photo->width * scale)),
         .height = request->height ? request->height : MAX(1, (int)lround(photo->height * scale)),
-        .box_count = photo->fruit_count,
+        .box_count = photo->fruit_count + regions_written(photo, request->format),
         .verified = photo->verified,
         .model = photo->in_progress ? MARKER_IN_PROGRESS : photo->model,
     };
@@ -113,6 +120,7 @@ static BoxToWrite box_for(const Fruit *fruit, const ExportedPhoto *photo, Export
                              (double)photo->written.height / photo->source->height, 0, 0),
         .class_index = fruit->class_index,
         .difficult = fruit->difficult && format != EXPORT_YOLO,
+        .score = fruit->score,
     };
     if (photo->written.model)
         box.box = in_whole_pixels(box.box, &photo->written);
@@ -126,13 +134,34 @@ static BoxToWrite box_for(const Fruit *fruit, const ExportedPhoto *photo, Export
     return box;
 }
 
+// Difficult, so that tools which know no regions pass it over.
+static BoxToWrite region_for(Box region, const ExportPlan *plan, const ExportedPhoto *photo,
+                             ExportFormat format)
+{
+    const Fruit as_fruit = {.box = region,
+                            .class_index = plan->class_count,
+                            .difficult = true,
+                            .given = {NAN, NAN, NAN}};
+    return box_for(&as_fruit, photo, format);
+}
+
+static void choose_classes(ExportPlan *plan, const Dataset *dataset)
+{
+    plan->class_count = dataset->class_count;
+    for (const ExportedPhoto *photo = plan->photos; photo < plan->photos + plan->count; photo++)
+        for (int i = 0; i < photo->source->fruit_count; i++)
+            plan->class_count = MAX(plan->class_count, photo->source->fruit[i].class_index + 1);
+    plan->classes = g_new0(const char *, plan->class_count + 2);
+    memcpy(plan->classes, dataset->classes, plan->class_count * sizeof *plan->classes);
+    plan->classes[plan->class_count] = IGNORE_CLASS;
+}
+
 ExportPlan export_plan_make(const Split *split, const GPtrArray *picked,
                             const ExportRequest *request)
 {
     const Dataset *dataset = split->dataset;
     ExportPlan plan = {.photos = g_new(ExportedPhoto, picked->len),
                        .count = (int)picked->len,
-                       .class_count = dataset->class_count,
                        .strings = g_string_chunk_new(1 << 16)};
     size_t box_count = 1;
     for (int i = 0; i < plan.count; i++) {
@@ -143,22 +172,23 @@ ExportPlan export_plan_make(const Split *split, const GPtrArray *picked,
                 part_of(split, source) == PART_NONE ? (int)PART_UNSPLIT : part_of(split, source),
             .written = sized(source, request),
         };
-        box_count += source->fruit_count;
+        box_count += plan.photos[i].written.box_count;
     }
     choose_stems(&plan);
+    choose_classes(&plan, dataset);
     BoxToWrite *next = plan.boxes = g_new(BoxToWrite, box_count);
     for (ExportedPhoto *photo = plan.photos; photo < plan.photos + plan.count; photo++) {
         choose_paths(&plan, photo, request->format);
         BoxToWrite *boxes = next;
         photo->written.boxes = boxes;
-        for (int i = 0; i < photo->source->fruit_count; i++) {
+        for (int i = 0; i < photo->source->fruit_count; i++)
             *next++ = box_for(&photo->source->fruit[i], photo, request->format);
-            plan.class_count = MAX(plan.class_count, photo->source->fruit[i].class_index + 1);
-        }
+        for (int i = 0; i < regions_written(photo->source, request->format); i++)
+            *next++ = region_for(photo->source->ignored[i], &plan, photo, request->format);
         if (photo->written.model)
-            marker_order_give(boxes, photo->written.box_count, dataset->classes);
+            marker_order_give(boxes, photo->written.box_count, plan.classes);
         else
-            marker_order_take_away(boxes, photo->written.box_count, dataset->classes);
+            marker_order_take_away(boxes, photo->written.box_count, plan.classes);
     }
     return plan;
 }
@@ -166,6 +196,7 @@ ExportPlan export_plan_make(const Split *split, const GPtrArray *picked,
 void export_plan_clear(ExportPlan *plan)
 {
     g_free(plan->photos);
+    g_free(plan->classes);
     g_free(plan->boxes);
     g_clear_pointer(&plan->strings, g_string_chunk_free);
 }

@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     ExportedPhoto *photos;
     int count;
-    int class_count; // the first so many of the dataset's
+    const char **classes; // the first `class_count` of the dataset's, and then IGNORE_CLASS
+    int class_count;
     BoxToWrite *boxes;
     GStringChunk *strings;
 } ExportPlan;

@@ -1,5 +1,6 @@
 #include "model/score/diagnose.h"
 
+#include "model/ignored.h"
 #include "model/score/matches.h"
 
 #include <math.h>
@@ -62,6 +63,8 @@ GArray *diagnose_photo(const Sample *sample, Detections found, int class_count, 
     GArray *findings = g_array_new(FALSE, FALSE, sizeof(Finding));
     for (int i = 0; i < shown.count; i++) {
         const Detection *one = &shown.items[i];
+        if (!(matches->verdicts[i].counted & 1) && is_mostly_ignored(sample, one->box))
+            continue;
         Finding finding = {one->box, MATCH_FOUND, one->class_index, one->class_index, one->score};
         if (!(matches->verdicts[i].counted & 1))
             finding = (Finding){one->box, MATCH_IGNORED, -1, -1, one->score};

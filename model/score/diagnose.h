@@ -23,7 +23,7 @@ typedef struct {
     double score; // NaN for a fruit
 } Finding;
 
-// Every detection from `threshold` up, best first, then every fruit that none found. The caller
-// unrefs the array of Finding.
+// Every detection from `threshold` up, best first, then every fruit that none found. Those that a
+// region to ignore excuses are left out, as in a count. The caller unrefs the array of Finding.
 GArray *diagnose_photo(const Sample *sample, Detections found, int class_count, Protocol protocol,
                        double threshold);

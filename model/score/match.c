@@ -1,6 +1,8 @@
 // Matches detections to fruit, photo by photo, and ranks them all by score.
 #include "model/score/matches.h"
 
+#include "model/ignored.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -107,6 +109,19 @@ static int find_other_candidates(Protocol protocol, const Sample *sample,
     return protocol == PROTOCOL_ULTRALYTICS_8_4 ? count : MIN(count, 1);
 }
 
+// The regions to ignore stand as one more truth, after the last, that is never a target.
+static int add_region_candidate(const Sample *sample, Box box, Candidate *candidates, int count)
+{
+    const double inside = sample->ignored_count ? ignored_fraction(sample, box) : 0;
+    if (inside < 0.5)
+        return count;
+    int at = count;
+    for (; at > 0 && candidates[at - 1].iou <= inside; at--)
+        candidates[at] = candidates[at - 1];
+    candidates[at] = (Candidate){sample->truth_count, inside};
+    return count + 1;
+}
+
 // Takes, in each of the `open` cases, the best free candidate that is (or is not) a target.
 static Cases take_best(const Candidate *candidates, int count, Claim *claims, Cases open,
                        bool targets)
@@ -129,8 +144,8 @@ static void match_photo(Matches *matches, int photo, Detections found,
     const Sample *sample = &matches->samples[photo];
     const bool coco = matches->protocol == PROTOCOL_COCO;
     double *found_at = matches->found_at + matches->first_truth[photo];
-    g_autofree Candidate *candidates = g_new(Candidate, sample->truth_count);
-    g_autofree Claim *claims = g_new0(Claim, sample->truth_count);
+    g_autofree Candidate *candidates = g_new(Candidate, sample->truth_count + 1);
+    g_autofree Claim *claims = g_new0(Claim, sample->truth_count + 1);
     g_autofree int *seen_of_class = g_new0(int, matches->class_count);
     for (int i = 0; i < sample->truth_count; i++) {
         claims[i].target = sample->truths[i].difficult ? 0 : cases_that_fit(sample->truths[i].box);
@@ -149,17 +164,19 @@ static void match_photo(Matches *matches, int photo, Detections found,
                       .photo = photo,
                       .class_index = detection->class_index,
                       .past_cap = coco && seen_of_class[detection->class_index]++ >= matches->cap};
-        const int count =
+        const int fruit =
             coco ? find_candidates(sample, detection, candidates)
                  : find_other_candidates(matches->protocol, sample, detection, candidates);
+        const int count = add_region_candidate(sample, detection->box, candidates, fruit);
         verdict->hit = take_best(candidates, count, claims, ~(Cases)0, true);
         const Cases excused = take_best(candidates, count, claims, ~verdict->hit, false);
         verdict->counted = verdict->hit | (cases_that_fit(detection->box) & ~excused);
         for (int j = 0; j < count; j++) {
             const int truth = candidates[j].truth;
-            if (claims[truth].taken & 1)
+            const bool region = truth == sample->truth_count;
+            if (!region && claims[truth].taken & 1)
                 found_at[truth] = fmax(found_at[truth], detection->score);
-            if (!coco && sample->truths[truth].difficult) // VOC's excuse any number
+            if (region || (!coco && sample->truths[truth].difficult)) // these excuse any number
                 claims[truth].taken = 0;
         }
     }
@@ -219,13 +236,25 @@ static Matches *matches_for(Protocol protocol, const Sample *samples, int count,
     return matches;
 }
 
-static int most_fruit_of_a_class(const Sample *samples, int count, int class_count)
+// The fruit in a region to ignore have no labels, but their detections take up the cap too.
+static int fruit_in_regions(const Sample *sample, Detections found)
+{
+    int count = 0;
+    for (int i = 0; sample->ignored_count && i < found.count; i++)
+        count += found.items[i].score >= DEFAULT_THRESHOLD &&
+                 is_mostly_ignored(sample, found.items[i].box);
+    return count;
+}
+
+static int most_fruit_of_a_class(const Sample *samples, const Detections *found, int count,
+                                 int class_count)
 {
     g_autofree int *fruit = g_new0(int, class_count + 1);
     int most = 0;
     for (const Sample *sample = samples; sample < samples + count; sample++) {
+        const int unlabelled = fruit_in_regions(sample, found[sample - samples]);
         for (int i = 0; i < sample->truth_count; i++) {
-            const int so_far = ++fruit[sample->truths[i].class_index];
+            const int so_far = ++fruit[sample->truths[i].class_index] + unlabelled;
             most = MAX(most, so_far);
         }
         for (int i = 0; i < sample->truth_count; i++)
@@ -244,7 +273,7 @@ Matches *matches_by(Protocol protocol, const Sample *samples, const Detections *
 {
     Matches *matches = matches_for(protocol, samples, count, class_count);
     if (protocol == PROTOCOL_COCO)
-        matches->cap = detection_cap(most_fruit_of_a_class(samples, count, class_count));
+        matches->cap = detection_cap(most_fruit_of_a_class(samples, found, count, class_count));
     // Where each photo's standings start and, once they are filled in, where they end.
     g_autofree size_t *next = g_new0(size_t, count + 1);
     for (int i = 0; i < count; i++)

@@ -1,5 +1,6 @@
 // Scores, by default by COCO's rules: pycocotools' with `maxDets` at matches_cap().
 // Photos are matched once; any slice or resample of them is then one pass over sorted detections.
+// A sample's regions to ignore are crowds of every class, under any protocol.
 // A figure that does not exist, such as AP with no fruit, is NaN.
 #pragma once
 

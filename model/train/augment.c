@@ -3,11 +3,15 @@
 #include "image/colour.h"
 #include "model/detect/views.h"
 
+#include <libyuv/planar_functions.h>
 #include <libyuv/scale_argb.h>
 #include <string.h>
 
 // A box that the picture's edge or a seam cuts is still a target if this much of it remains.
 #define MIN_AREA_FRACTION 0.1
+// A fruit in a blanked region keeps up to this much of its side around it, so that the edge of the
+// blank does not give its box away.
+#define MOST_MARGIN 0.5
 enum { MIN_SIDE = 2, MAX_ASPECT = 100 };
 
 typedef struct {
@@ -15,16 +19,21 @@ typedef struct {
     int truth_count;
     double zoom;
     Box limit; // photos are drawn only inside this part of the canvas
+    Random *random;
 } Layer;
 
 // `from` is in pixels of the full-size photo, and was drawn at `to`.
-static void add_truths(Layer *layer, const Sample *sample, Box from, Box to)
+static Box on_canvas(Box box, Box from, Box to)
 {
     const double sx = box_width(to) / box_width(from), sy = box_height(to) / box_height(from);
+    return box_transform(box, sx, sy, to.xmin - sx * from.xmin, to.ymin - sy * from.ymin);
+}
+
+static void add_truths(Layer *layer, const Sample *sample, Box from, Box to)
+{
     for (const Truth *truth = sample->truths; truth < sample->truths + sample->truth_count;
          truth++) {
-        const Box whole =
-            box_transform(truth->box, sx, sy, to.xmin - sx * from.xmin, to.ymin - sy * from.ymin);
+        const Box whole = on_canvas(truth->box, from, to);
         const Box box = box_clip(whole, to);
         const double width = box_width(box), height = box_height(box);
         if (width <= MIN_SIDE || height <= MIN_SIDE || width >= MAX_ASPECT * height ||
@@ -38,6 +47,44 @@ static void add_truths(Layer *layer, const Sample *sample, Box from, Box to)
             (float)truth->class_index,
             truth->difficult ? TRUTH_IGNORED : TRUTH_TARGET,
         };
+    }
+}
+
+static Box with_random_margin(Box box, Random *random)
+{
+    const double across = MOST_MARGIN * box_width(box), down = MOST_MARGIN * box_height(box);
+    box.xmin -= across * random_uniform(random, 0, 1);
+    box.ymin -= down * random_uniform(random, 0, 1);
+    box.xmax += across * random_uniform(random, 0, 1);
+    box.ymax += down * random_uniform(random, 0, 1);
+    return box;
+}
+
+// `mask` has a byte for each pixel of `to`.
+static void mark(uint8_t *mask, Box to, Box box, uint8_t value)
+{
+    box = box_clip(box_rounded(box, 1), to);
+    const int stride = (int)box_width(to);
+    if (box_width(box) > 0 && box_height(box) > 0)
+        SetPlane(mask + (size_t)(box.ymin - to.ymin) * stride + (int)(box.xmin - to.xmin), stride,
+                 (int)box_width(box), (int)box_height(box), value);
+}
+
+// What is blank is neither fruit nor background to any loss, on any device.
+static void blank_ignored(Layer *layer, const Sample *sample, Box from, Box to)
+{
+    const int width = (int)box_width(to), height = (int)box_height(to);
+    g_autofree uint8_t *blank = g_malloc0_n(width, height);
+    for (int i = 0; i < sample->ignored_count; i++)
+        mark(blank, to, on_canvas(sample->ignored[i], from, to), true);
+    for (int i = 0; i < sample->truth_count; i++)
+        mark(blank, to,
+             with_random_margin(on_canvas(sample->truths[i].box, from, to), layer->random), false);
+    for (int y = 0; y < height; y++) {
+        uint8_t *row = image_pixel(&layer->picture->canvas, (int)to.xmin, (int)to.ymin + y);
+        for (int x = 0; x < width; x++)
+            if (blank[(size_t)y * width + x])
+                memset(row + image_bytes(x, 1), BLANK_GREY, PIXEL_BYTES);
     }
 }
 
@@ -61,10 +108,11 @@ static void draw(Layer *layer, const Sample *sample, const Image *image, Box win
         image->width * PIXEL_BYTES, (int)box_width(from), (int)box_height(from),
         canvas->pixels + image_bytes(canvas->width, (int)to.ymin) + image_bytes((int)to.xmin, 1),
         canvas->width * PIXEL_BYTES, (int)box_width(to), (int)box_height(to), kFilterBilinear);
-    add_truths(layer, sample,
-               box_transform(from, (double)sample->width / image->width,
-                             (double)sample->height / image->height, 0, 0),
-               to);
+    const Box in_photo = box_transform(from, (double)sample->width / image->width,
+                                       (double)sample->height / image->height, 0, 0);
+    if (sample->ignored_count)
+        blank_ignored(layer, sample, in_photo, to);
+    add_truths(layer, sample, in_photo, to);
 }
 
 // All of the image, or a random crop where it is larger than `side`.
@@ -117,7 +165,7 @@ bool augment(const PhotoCache *photos, int index, const Augmentation *settings, 
 {
     const int side = picture->canvas.width;
     memset(picture->canvas.pixels, BLANK_GREY, image_bytes(side, side));
-    Layer layer = {picture, .zoom = random_gain(random, settings->scale)};
+    Layer layer = {picture, .zoom = random_gain(random, settings->scale), .random = random};
     layer.zoom *= random_octaves(random, settings->octaves);
     // The photos lie on a mosaic twice the canvas's side, whose middle lands here.
     double x = side * (0.5 + random_uniform(random, -settings->shift, settings->shift));

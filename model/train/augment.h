@@ -16,6 +16,6 @@ typedef struct {
 } Picture;
 
 // Shows photo `index`, in a mosaic with three random others or alone: zoomed, shifted, recoloured
-// and mirrored at random.
+// and mirrored at random. Regions to ignore are blank, but for the labelled fruit in them.
 bool augment(const PhotoCache *photos, int index, const Augmentation *settings, bool mosaic,
              Random *random, Picture *picture, Error *error);

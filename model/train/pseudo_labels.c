@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "model/contents.h"
+#include "model/ignored.h"
 #include "model/trained_scale.h"
 
 #include <string.h>
@@ -53,9 +54,17 @@ static bool has_specks(const Sample *photo, const Model *teacher)
     return typical < model_trained_scale(teacher).small_fruit;
 }
 
+// The array frees its samples' regions, and these are the job's.
+static void add_sample(GArray *samples, Sample photo)
+{
+    photo.ignored = g_memdup2(photo.ignored, photo.ignored_count * sizeof(Box));
+    g_array_append_val(samples, photo);
+}
+
 static void label(GArray *samples, Sample photo, Detections found, const Model *teacher, int most)
 {
     const double threshold = model_threshold(teacher);
+    detections_drop_ignored(&found, &photo);
     if (found.count == 0 || found.count > most || found.items[0].score < threshold)
         return;
     Truth *truths = g_new(Truth, found.count);
@@ -70,7 +79,7 @@ static void label(GArray *samples, Sample photo, Detections found, const Model *
     if (has_specks(&photo, teacher))
         g_free(truths);
     else
-        g_array_append_val(samples, photo);
+        add_sample(samples, photo);
 }
 
 bool pseudo_labels_make(GArray *samples, Device *device, const Model *teacher, const TrainJob *job,
@@ -170,7 +179,7 @@ bool pseudo_labels_read(GArray *samples, const Safetensors *file, const TrainJob
         if (sound && unlabelled) {
             Sample sample = *unlabelled;
             sound = read_boxes(&sample, boxes, (int)photo.boxes, classes);
-            g_array_append_val(samples, sample);
+            add_sample(samples, sample);
         }
         if (!sound)
             return fail(error, "the checkpoint's pseudo-labels are damaged; start a new run from "

@@ -41,7 +41,8 @@ Discs discs_new(int count, int width, int height, int side, uint64_t seed)
         g_ptr_array_add(discs.paths, path);
         g_autoptr(GBytes) file = image_encode_jpeg(&image, 95, NULL, &error);
         cr_assert(file_write(path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), &error));
-        discs.samples[i] = (Sample){path, width, height, content_hash(file), truths, DISCS_A_PHOTO};
+        discs.samples[i] =
+            (Sample){path, width, height, content_hash(file), truths, .truth_count = DISCS_A_PHOTO};
     }
     return discs;
 }

@@ -107,3 +107,32 @@ Test(augment, photos_left_at_the_deadline_are_kept_when_first_wanted)
     cr_assert_null(photo_cache_get(&photos, 1, &spare, &error));
     photo_cache_clear(&photos);
 }
+
+// With all of each photo ignored, and one disc of its four labelled.
+Test(augment, blanks_regions_to_ignore_but_for_their_labelled_fruit)
+{
+    g_auto(Discs) discs = discs_new(1, SIDE, SIDE, 16, 1);
+    discs.samples->truth_count = 1;
+    discs.samples->ignored = &(Box){0, 0, SIDE, SIDE};
+    discs.samples->ignored_count = 1;
+    PhotoCache photos = {discs.samples, discs.count, .size = SIDE};
+    Error error;
+    cr_assert(photo_cache_fill(&photos, SIZE_MAX, INFINITY, NULL, &error));
+    g_auto(Image) canvas = {0};
+    cr_assert(image_new(&canvas, SIDE, SIDE, &error));
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        TruthRow truths[ROWS];
+        Picture picture = {canvas, truths, .truth_rows = ROWS};
+        cr_assert(
+            augment(&photos, 0, &(Augmentation){0}, false, &(Random){seed}, &picture, &error));
+        cr_assert(truths[0].kind == TRUTH_TARGET && truths[1].kind == TRUTH_END);
+        assert_box_fits(&canvas, truths[0]);
+        const uint8_t *blank = image_pixel(&canvas, SIDE / 2, SIDE - 1);
+        cr_assert_eq(blank[PIXEL_RED], blank[PIXEL_BLUE]);
+        for (int y = 0; y < SIDE; y++)
+            for (int x = 0; x < SIDE; x++)
+                if (fmaxf(fabsf((float)x - truths->box.x), fabsf((float)y - truths->box.y)) > 17)
+                    cr_assert_arr_eq(image_pixel(&canvas, x, y), blank, 3);
+    }
+    photo_cache_clear(&photos);
+}

@@ -153,3 +153,35 @@ Test(score, a_resample_scores_as_its_photos_repeated)
         assert_near(map50_95[index], expected.map50_95);
     }
 }
+
+Test(score, a_region_excuses_any_number_of_any_class_as_far_as_they_lie_in_it)
+{
+    const Truth truth = {square(0, 40), 0, false};
+    const Sample sample = {
+        .truths = &truth, .truth_count = 1, .ignored = &(Box){0, 0, 200, 200}, .ignored_count = 1};
+    // The third lies 72% in the region, so it is false from IoU 0.75.
+    Detection items[] = {{square(50, 10), 1, 0.9},
+                         {square(50, 10), 0, 0.9},
+                         {square(128, 100), 0, 0.8},
+                         {square(0, 40), 0, 0.7},
+                         {square(0, 40), 0, 0.6}};
+    for (Protocol protocol = PROTOCOL_COCO; protocol <= PROTOCOL_VOC07; protocol++) {
+        g_autoptr(Matches) matches = matches_by(protocol, &sample, &(Detections){items, 5}, 1, 2);
+        const Scores scores = score_slice(matches, (Slice){0}, 0);
+        assert_near(scores.precision, 1);
+        assert_near(scores.recall, 1);
+        if (protocol == PROTOCOL_COCO)
+            assert_near(scores.map50_95, 0.75);
+    }
+}
+
+Test(score, fallen_fruit_in_a_region_do_not_use_up_the_cap)
+{
+    const Truth truth = {square(500, 40), 0, false};
+    const Sample sample = {
+        .truths = &truth, .truth_count = 1, .ignored = &(Box){0, 0, 400, 400}, .ignored_count = 1};
+    Detection items[USUAL_CAP + 1] = {{truth.box, 0, 0.5}};
+    for (int i = 1; i <= USUAL_CAP; i++)
+        items[i] = (Detection){square(i, 10), 0, 0.9};
+    assert_near(score_summary(&sample, &(Detections){items, USUAL_CAP + 1}, 1, 1).map50, 1);
+}

@@ -12,6 +12,9 @@ enum { MAX_FRAME_MEGAPIXELS = 64 };
 // By its name alone.
 bool path_is_video(const char *path);
 
+// The length of an MP4 or MOV file, without the cost of starting FFmpeg. NaN if it does not say.
+double mp4_seconds(const char *path);
+
 // How the frames are stored.
 typedef struct {
     int stream;        // its number in the file
@@ -26,7 +29,6 @@ typedef struct {
     int width, height; // upright, in square pixels
     double seconds;    // as the file states it; 0 if unknown
     double rate;       // frames a second, on average; never 0
-    int64_t taken_ms;  // since 1970, on the camera's clock if the file has that, else UTC; or 0
     Position position;
     bool drawn; // a VideoWriter wrote it, with `drawn` set
     VideoCoding coding;
@@ -36,6 +38,9 @@ typedef struct {
 // Reads the file's header. The error is ERROR_MACHINE if FFmpeg is missing or was stopped, which
 // says nothing of the file.
 bool video_probe(const char *path, VideoInfo *info, Error *error);
+
+// The same, but it refuses a video that cit drew: its boxes would be taken for a part of the scene.
+bool video_probe_recording(const char *path, VideoInfo *info, Error *error);
 
 // A decoded frame, still in YUV. It stands alone, so any number can be held.
 typedef struct {
@@ -47,6 +52,12 @@ typedef struct {
 
 void video_frame_clear(VideoFrame *frame);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VideoFrame, video_frame_clear)
+
+// For a progress bar, so below 1.
+static inline double video_fraction_done(const VideoFrame *frame)
+{
+    return frame->info.seconds > 0 ? MIN(frame->time / frame->info.seconds, 0.999) : 0;
+}
 
 // The frame upright and in ordinary colours, with a longer side of `long_side`; 0 keeps its size.
 // A small picture is cheap. Safe to call from several threads. The caller clears `image`.

@@ -87,16 +87,6 @@ static VideoCoding coding_of(const json_t *stream)
     };
 }
 
-static int64_t time_of(const json_t *tags)
-{
-    const char *local = text_of(tags, "com.apple.quicktime.creationdate");
-    g_autoptr(GDateTime) time =
-        g_date_time_new_from_iso8601(*local ? local : text_of(tags, "creation_time"), NULL);
-    if (!time)
-        return 0;
-    return MAX(0, g_date_time_to_unix(time) * 1000 + g_date_time_get_utc_offset(time) / 1000);
-}
-
 // ISO 6709, as in "+48.1234+011.5678+520.1/".
 static Position position_of(const json_t *tags)
 {
@@ -138,7 +128,6 @@ static bool read_report(const json_t *report, VideoInfo *info, Error *error)
             number_of(stream, "duration", 1e-6, 1e7, number_of(format, "duration", 0, 1e7, 0)),
         .rate = number_of(stream, "avg_frame_rate", 1e-3, 2000,
                           number_of(stream, "r_frame_rate", 1e-3, 2000, 30)),
-        .taken_ms = time_of(tags),
         .position = position_of(tags),
         .drawn = says(tags, "comment", VIDEO_DRAWN_MARK),
         .coding = coding,
@@ -173,7 +162,7 @@ static bool probe(const char *path, VideoInfo *info, Error *error)
     if (!S_ISREG(status.st_mode))
         return fail(error, "not a regular file");
     if (status.st_size == 0)
-        return fail_as(error, ERROR_DAMAGED, "the file is empty; copy it again from the camera");
+        return fail_as(error, ERROR_DAMAGED, "the video is empty; copy it again from the camera");
     g_autofree char *file = ffmpeg_file(path);
     // clang-format off
     const char *const argv[] = {
@@ -201,6 +190,12 @@ bool video_probe(const char *path, VideoInfo *info, Error *error)
         return true;
     error_prefix(error, path);
     return false;
+}
+
+bool video_probe_recording(const char *path, VideoInfo *info, Error *error)
+{
+    return video_probe(path, info, error) &&
+           (!info->drawn || fail(error, "%s: cit drew this video; give the original", path));
 }
 
 bool video_may_be_replaced(const char *path)

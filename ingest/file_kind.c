@@ -2,7 +2,7 @@
 
 #include "base/paths.h"
 #include "formats/marker_list.h"
-#include "image/decode.h"
+#include "image/video.h"
 
 static bool is_one_of(const char *name, const char *const *names)
 {
@@ -21,9 +21,10 @@ const char *file_unread_cause(const char *path)
                                   "raf", "orf", "rw2", "raw", "rwl", "pef", "srw", "x3f", "3fr",
                                   "fff", "iiq", "mos", "mrw", "erf", "kdc", "dcr", "gpr")))
         return "a camera's RAW file, which cit does not read; export it as JPEG";
-    if (is_one_of(extension, LIST("mp4", "m4v", "mov", "avi", "mkv", "webm", "mts", "m2ts", "mpg",
-                                  "mpeg", "wmv", "flv", "3gp", "insv", "h264", "mxf")))
-        return "a video, not a photo; save its frames as JPEG";
+    if (path_is_video(path))
+        return "a video, not a photo; `cit-ingest` saves its frames as photos";
+    if (is_one_of(extension, LIST("insv", "h264", "h265", "hevc", "mxf")))
+        return "cit reads videos in " VIDEO_FORMATS "; convert it to one of those";
     if (is_one_of(extension, LIST("avif", "gif", "jxl", "jp2", "j2k", "jpf", "jpx", "jxr", "psd",
                                   "xcf", "tga", "pcx", "ppm", "pgm", "pbm", "pnm", "pam", "pfm",
                                   "exr", "hdr", "qoi", "insp")))

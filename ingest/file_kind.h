@@ -13,7 +13,7 @@ typedef enum {
     FILE_YAML,
     FILE_MARKER, // a list of the pre-labels beside it
     FILE_PHOTO,
-    FILE_OTHER_PICTURE, // of a format that cit does not read
+    FILE_OTHER_PICTURE, // a video, or of a format that cit does not read
     FILE_IGNORED,
 } FileKind;
 
@@ -22,7 +22,7 @@ typedef enum {
 
 FileKind file_kind(const char *path);
 
-// Why a picture or video of this name is not read, and the remedy. NULL for any other name.
+// Why a picture or video of this name is no photo, and the remedy. NULL for any other name.
 const char *file_unread_cause(const char *path);
 
 // Systems' own folders, and those of the VOC layout whose masks and lists look like photos and

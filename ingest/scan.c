@@ -5,7 +5,7 @@
 #include "base/note_limit.h"
 #include "base/paths.h"
 #include "formats/marker_list.h"
-#include "image/decode.h"
+#include "image/video.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -64,7 +64,7 @@ static void add_file(Walk *walk, const char *path, FileKind kind, const struct s
         is_link_to_pick(walk, path))
         return;
     const ScannedFile file = {g_string_chunk_insert(walk->scan.paths, path), kind,
-                              stamp_of(walk, status)};
+                              .stamp = stamp_of(walk, status)};
     g_array_append_val(walk->scan.files, file);
 }
 
@@ -167,16 +167,19 @@ static void visit_root(Walk *walk, const Root *root)
     struct stat status;
     walk->labels_only = root->labels_only;
     if (stat(real, &status) != 0) {
-        add_remark(walk, root->path, errno,
-                   "nothing is lost. Mount it; or, if it has moved, ingest it at its new place and "
-                   "drop the old one with `cit-ingest --forget`");
+        if (!path_is_video(root->path)) // the dataset holds its frames
+            add_remark(
+                walk, root->path, errno,
+                "nothing is lost. Mount it; or, if it has moved, ingest it at its new place and "
+                "drop the old one with `cit-ingest --forget`");
         return;
     }
     if (S_ISDIR(status.st_mode))
         visit_folder(walk, root->path);
     else
         add_file(walk, root->path, file_kind(root->path), &status);
-    add_companions(walk, root->path, S_ISDIR(status.st_mode));
+    if (S_ISDIR(status.st_mode) || !path_is_video(root->path))
+        add_companions(walk, root->path, S_ISDIR(status.st_mode));
 }
 
 static bool holds_own_label_files(DIR *folder)
@@ -241,10 +244,17 @@ static char *folded_stem_path(const char *path)
     return g_ascii_strdown(path, path_extension(path) - path);
 }
 
-// A RAW file or a Live Photo's video beside the photo of its name is no loss.
-static void name_other_pictures(Scan *scan)
+static bool is_short_clip(const char *base, const char *path)
 {
-    const ScannedFile *files = (const ScannedFile *)scan->files->data;
+    enum { LONGEST_CLIP = 5 }; // a Live Photo lasts 3 seconds
+    g_autofree char *real = path_join(base, path);
+    return mp4_seconds(real) <= LONGEST_CLIP;
+}
+
+// A RAW file or a Live Photo's clip beside the photo of its name is no loss.
+static void name_other_pictures(Scan *scan, const char *base, bool takes_videos)
+{
+    ScannedFile *files = (ScannedFile *)scan->files->data;
     g_autoptr(GHashTable) photos = NULL;
     for (guint i = 0; i < scan->files->len; i++) {
         if (files[i].kind != FILE_OTHER_PICTURE)
@@ -257,8 +267,15 @@ static void name_other_pictures(Scan *scan)
         }
         const char *path = files[i].path, *cause = file_unread_cause(path);
         g_autofree char *stem = cause ? folded_stem_path(path) : NULL;
-        const bool has_twin = stem && g_hash_table_contains(photos, stem);
-        if (has_twin)
+        const bool video = path_is_video(path);
+        const bool has_twin =
+            stem && g_hash_table_contains(photos, stem) && (!video || is_short_clip(base, path));
+        files[i].is_video = video && !has_twin;
+        if (files[i].is_video && takes_videos)
+            continue;
+        if (has_twin && video)
+            cause = "a short video beside a photo of the same name, which cit takes instead";
+        else if (has_twin)
             cause = "cit does not read this format, and takes the photo of the same name instead";
         const Remark remark = {
             .path = g_strdup(path),
@@ -269,7 +286,7 @@ static void name_other_pictures(Scan *scan)
     }
 }
 
-static Scan walk_roots(const char *base, const GArray *roots, bool of_dataset)
+static Scan walk_roots(const char *base, const GArray *roots, bool of_dataset, bool takes_videos)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Walk walk = {
@@ -288,13 +305,13 @@ static Scan walk_roots(const char *base, const GArray *roots, bool of_dataset)
     if (of_dataset)
         name_cut_links(&walk);
     sort_and_stamp(&walk.scan);
-    name_other_pictures(&walk.scan);
+    name_other_pictures(&walk.scan, base, takes_videos);
     return walk.scan;
 }
 
 Scan scan_roots(const char *base, const GArray *roots)
 {
-    return walk_roots(base, roots, true);
+    return walk_roots(base, roots, true, false);
 }
 
 static const ScannedFile *search(const Scan *scan, const char *key, GCompareFunc compare)
@@ -358,8 +375,8 @@ GPtrArray *scan_photos(const char *const *paths, int count, Progress *progress, 
     return scan_photos_and_rest(paths, count, &(ScanRest){0}, progress, error);
 }
 
-GPtrArray *scan_photos_and_rest(const char *const *paths, int count, ScanRest *rest,
-                                Progress *progress, Error *error)
+static GPtrArray *scan_paths(const char *const *paths, int count, bool takes_videos, ScanRest *rest,
+                             Progress *progress, Error *error)
 {
     g_autoptr(GArray) roots = g_array_new(FALSE, FALSE, sizeof(Root));
     g_autoptr(GPtrArray) photos = g_ptr_array_new_with_free_func(g_free);
@@ -370,7 +387,7 @@ GPtrArray *scan_photos_and_rest(const char *const *paths, int count, ScanRest *r
         }
         g_array_append_vals(roots, &(Root){.path = (char *)paths[i]}, 1);
     }
-    g_auto(Scan) scan = walk_roots(".", roots, false);
+    g_auto(Scan) scan = walk_roots(".", roots, false, takes_videos);
     rest->set_aside = note_remarks(scan.remarks, progress);
     if (scan.remarks->len) {
         const Remark *first = &g_array_index(scan.remarks, Remark, 0);
@@ -383,10 +400,23 @@ GPtrArray *scan_photos_and_rest(const char *const *paths, int count, ScanRest *r
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < scan.files->len; i++) {
         const ScannedFile *file = &g_array_index(scan.files, ScannedFile, i);
-        if (file->kind == FILE_PHOTO && g_hash_table_add(places, real_place(file->path)))
+        const bool wanted = file->kind == FILE_PHOTO || (takes_videos && file->is_video);
+        if (wanted && g_hash_table_add(places, real_place(file->path)))
             g_ptr_array_add(photos, g_strdup(file->path));
     }
     return g_steal_pointer(&photos);
+}
+
+GPtrArray *scan_photos_and_rest(const char *const *paths, int count, ScanRest *rest,
+                                Progress *progress, Error *error)
+{
+    return scan_paths(paths, count, false, rest, progress, error);
+}
+
+GPtrArray *scan_media(const char *const *paths, int count, ScanRest *rest, Progress *progress,
+                      Error *error)
+{
+    return scan_paths(paths, count, true, rest, progress, error);
 }
 
 bool scan_mark_output(const char *folder, Error *error)

@@ -19,6 +19,11 @@ typedef struct {
 GPtrArray *scan_photos_and_rest(const char *const *paths, int count, ScanRest *rest,
                                 Progress *progress, Error *error);
 
+// The same with the videos among the photos; path_is_video() tells them apart. The clip that a
+// phone saves beside a still is left out, and noted.
+GPtrArray *scan_media(const char *const *paths, int count, ScanRest *rest, Progress *progress,
+                      Error *error);
+
 // Makes the folder if need be and marks it as cit's output, which a scan of any folder above it
 // skips. Naming the folder itself, or one inside it, still scans it.
 bool scan_mark_output(const char *folder, Error *error);
@@ -28,6 +33,7 @@ typedef struct {
     const char *path; // starts with its root's path
     FileKind kind;
     uint64_t stamp; // changes when the file does; 0 if it is too freshly written to be sure of that
+    bool is_video;  // and no clip beside a still
 } ScannedFile;
 
 typedef struct {
@@ -40,7 +46,8 @@ typedef struct {
 // Beside the database. It holds cit-prelabel's folders of links to the dataset's own files.
 #define PICKS_FOLDER "cit-picks"
 
-// `roots` holds Roots, whose paths are relative to the dataset's folder `base`.
+// `roots` holds Roots, whose paths are relative to the dataset's folder `base`. Videos get no
+// remark.
 Scan scan_roots(const char *base, const GArray *roots);
 void scan_clear(Scan *scan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scan, scan_clear)

@@ -24,12 +24,25 @@ static double forward_seconds(const Architecture *architecture, double pixels)
            (MULTIPLY_ADDS_A_CORE_SECOND * omp_get_max_threads());
 }
 
-double detection_cpu_seconds(const Model *model, DetectOptions options, const char *const *paths,
-                             int count)
+static SearchRules rules_of(const Model *model, DetectOptions options)
 {
     const ScalePrior prior = {model_trained_scale(model), model->threshold,
                               model->spec.head.classes};
-    const SearchRules rules = {model->scale, prior, options};
+    return (SearchRules){model->scale, prior, options};
+}
+
+double detection_cpu_seconds_at(const Model *model, DetectOptions options, int width, int height,
+                                double count)
+{
+    const SearchRules rules = rules_of(model, options);
+    return forward_seconds(&model->architecture,
+                           search_likely_pixels(&rules, width, height) * count);
+}
+
+double detection_cpu_seconds(const Model *model, DetectOptions options, const char *const *paths,
+                             int count)
+{
+    const SearchRules rules = rules_of(model, options);
     const int sampled = MIN(count, SAMPLED_PHOTOS);
     double pixels = 0;
     for (int i = 0; i < sampled; i++) {

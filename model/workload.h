@@ -9,5 +9,9 @@
 double detection_cpu_seconds(const Model *model, DetectOptions options, const char *const *paths,
                              int count);
 
+// The same for so many pictures of one shape.
+double detection_cpu_seconds_at(const Model *model, DetectOptions options, int width, int height,
+                                double count);
+
 // For this many square pictures, counting each time that one is seen.
 double training_cpu_seconds(const Architecture *architecture, int side, double pictures);

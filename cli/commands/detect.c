@@ -2,8 +2,10 @@
 #include "cli/command.h"
 #include "cli/json.h"
 #include "cli/model_options.h"
+#include "cli/shard_option.h"
 #include "count/counts.h"
 #include "count/drawings.h"
+#include "count/video_detect.h"
 #include "ingest/scan.h"
 #include "model/contents.h"
 
@@ -15,7 +17,8 @@ enum {
     KEY_SIZE,
     KEY_THOROUGH,
     KEY_BY,
-    KEY_CSV
+    KEY_CSV,
+    KEY_FPS
 };
 
 typedef struct {
@@ -25,6 +28,8 @@ typedef struct {
     const char *draw, *heatmap, *device;
     Precision precision;
     int tiling, size;
+    double fps; // 0 for every frame
+    Shard shard;
     CountsBy by;
     bool thorough, by_given, csv;
 } Options;
@@ -52,6 +57,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &options->model;
         state->child_inputs[1] = &options->device;
+        state->child_inputs[2] = &options->shard;
         return 0;
     case KEY_DRAW:
         options->draw = option_path(state, "--draw", value);
@@ -78,13 +84,16 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_CSV:
         options->csv = true;
         return 0;
+    case KEY_FPS:
+        options->fps = option_number(state, "--fps", value, 0.001, 1000);
+        return 0;
     case ARGP_KEY_ARGS:
         options->paths = state->argv + state->next;
         options->path_count = state->argc - state->next;
         return 0;
     case ARGP_KEY_END:
         if (options->path_count == 0)
-            argp_error(state, "name the photos, or their folders");
+            argp_error(state, "name the photos or videos, or their folders");
         if (options->size && options->tiling != TILING_FIXED && options->tiling != TILING_NONE)
             argp_error(state, "--size and --tile both set the scale; choose one");
         return 0;
@@ -93,48 +102,72 @@ static error_t parse(int key, char *value, struct argp_state *state)
     }
 }
 
-static void print_json(const DetectedPhoto *photo, const ChosenModel *chosen,
-                       const char *computed_in)
-{
-    json_print_line(json_pack(
-        "{so si si so ss si so}", "path", json_text(photo->file), "width", photo->width, "height",
-        photo->height, "weights", json_text(chosen->name), "computed_in", computed_in, "size",
-        photo->size, "boxes", json_detections(photo->found, model_classes(chosen->model))));
-}
+// One run of the command.
+typedef struct {
+    const Options *options;
+    bool json;
+    ChosenModel chosen;
+    DetectOptions how;
+    const char *computed_in;
+    Device *device;
+    GPtrArray *photos; // their paths
+    GArray *videos;    // of VideoJob
+    DrawingFolder *drawings, *heatmaps;
+    Counts *counts;
+    int given, given_videos, read, flawed; // of photos and videos together
+    int frames;
+} Job;
 
-static void print_counts(const Counts *counts, const ChosenModel *chosen, const char *computed_in,
-                         const Options *options)
+static void job_clear(Job *job)
 {
-    if (options->csv) {
-        counts_print_csv(counts, options->by, stdout);
+    g_clear_pointer(&job->counts, counts_free);
+    g_clear_pointer(&job->drawings, drawing_folder_free);
+    g_clear_pointer(&job->heatmaps, drawing_folder_free);
+    g_clear_pointer(&job->device, device_close);
+    g_ptr_array_unref(job->photos);
+    g_array_unref(job->videos);
+    chosen_model_clear(&job->chosen);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+// `frame` is NULL for a photo.
+static void take_result(Job *job, const DetectedPhoto *photo, const VideoFrame *frame)
+{
+    if (!job->json) {
+        if (!frame)
+            counts_add(job->counts, photo->file, photo->found);
+        else if (job->options->csv)
+            counts_print_frame_csv(job->counts, photo->file, frame->number, frame->time,
+                                   photo->found, stdout);
+        else
+            counts_add_frame(job->counts, photo->file, photo->found);
         return;
     }
-    printf("Fruit that %s finds with a score of %.12g or more, computed in %s.\n\n", chosen->name,
-           chosen->threshold, computed_in);
-    counts_print(counts, options->by, stdout);
-    if (!options->by_given && counts_folders(counts) > 1) {
-        putchar('\n');
-        counts_print(counts, COUNTS_BY_FOLDER, stdout);
-    }
+    json_print_line(json_pack("{so so* so* si si so ss si so}", "path", json_text(photo->file),
+                              "frame", frame ? json_integer(frame->number) : NULL, "time",
+                              frame ? json_rounded(frame->time, 6) : NULL, "width", photo->width,
+                              "height", photo->height, "weights", json_text(job->chosen.name),
+                              "computed_in", job->computed_in, "size", photo->size, "boxes",
+                              json_detections(photo->found, model_classes(job->chosen.model))));
 }
 
-// Returns how many photos could be read.
-static guint print_results(const GArray *photos, const ChosenModel *chosen, const char *computed_in,
-                           const Options *options, bool json)
+static void print_counts(const Job *job)
 {
-    g_autoptr(Counts) counts = counts_new(model_classes(chosen->model));
-    guint read = 0;
-    for (guint i = 0; i < photos->len; i++) {
-        const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
-        read += photo->ok;
-        if (photo->ok && json)
-            print_json(photo, chosen, computed_in);
-        else if (photo->ok)
-            counts_add(counts, photo->file, photo->found);
+    const Options *options = job->options;
+    printf("Fruit that %s finds with a score of %.12g or more, computed in %s.\n", job->chosen.name,
+           job->chosen.threshold, job->computed_in);
+    if (counts_photos(job->counts)) {
+        putchar('\n');
+        counts_print(job->counts, options->by, stdout);
     }
-    if (!json && read)
-        print_counts(counts, chosen, computed_in, options);
-    return read;
+    if (!options->by_given && counts_folders(job->counts) > 1) {
+        putchar('\n');
+        counts_print(job->counts, COUNTS_BY_FOLDER, stdout);
+    }
+    if (job->frames) {
+        putchar('\n');
+        counts_print_videos(job->counts, stdout);
+    }
 }
 
 static char *whole_path(const char *folder)
@@ -143,31 +176,161 @@ static char *whole_path(const char *folder)
     return real ? real : g_canonicalize_filename(folder, NULL);
 }
 
-static bool check_folders(const Options *options, const GPtrArray *files, Error *error)
+static bool open_folders(Job *job, const GPtrArray *files, Error *error)
 {
-    const char *draw = options->draw, *heatmap = options->heatmap;
+    const char *draw = job->options->draw, *heatmap = job->options->heatmap;
     g_autofree char *first = draw ? whole_path(draw) : NULL;
     g_autofree char *second = heatmap ? whole_path(heatmap) : NULL;
     if (first && g_strcmp0(first, second) == 0)
         return fail_usage(error, "--draw and --heatmap each need a folder of their own");
-    return (!draw || drawings_check(draw, files, error)) &&
-           (!heatmap || drawings_check(heatmap, files, error));
+    job->drawings = draw ? drawing_folder_new(draw, files, error) : NULL;
+    if (draw && !job->drawings)
+        return false;
+    job->heatmaps = heatmap ? drawing_folder_new(heatmap, files, error) : NULL;
+    return !heatmap || job->heatmaps;
 }
 
-static bool draw(Device *device, const ChosenModel *chosen, const GArray *photos,
-                 const Options *options, Error *error)
+// Why the options leave videos out, or NULL.
+static const char *why_no_videos(const Options *options)
 {
-    const Model *model = chosen->model;
-    Progress *progress = terminal_progress();
-    if (options->draw &&
-        !drawings_write(options->draw, photos, NULL, model_classes(model), progress, error))
+    if (options->by != COUNTS_BY_PHOTO)
+        return "a sum over a video's frames would count each fruit many times; `cit-count` "
+               "counts it once";
+    return options->heatmap ? "a video, and --heatmap takes only photos" : NULL;
+}
+
+static bool holds_video(const GPtrArray *files)
+{
+    for (guint i = 0; i < files->len; i++)
+        if (path_is_video(files->pdata[i]))
+            return true;
+    return false;
+}
+
+// Sorts the files into photos and videos.
+static void take_files(Job *job, const GPtrArray *files, Progress *progress)
+{
+    const Options *options = job->options;
+    job->given += (int)files->len;
+    for (guint i = 0; i < files->len; i++) {
+        VideoJob video = {.path = files->pdata[i]};
+        Error error;
+        if (!path_is_video(video.path)) {
+            g_ptr_array_add(job->photos, files->pdata[i]);
+        } else if (why_no_videos(options)) {
+            progress_note(progress, "Set aside %s: %s", video.path, why_no_videos(options));
+        } else if (!video_probe_recording(video.path, &video.info, &error)) {
+            progress_note(progress, "Set aside %s", error.message);
+        } else {
+            video.step = options->fps ? video_step(&video.info, options->fps) : 1;
+            g_array_append_val(job->videos, video);
+        }
+    }
+    job->given_videos = (int)(files->len - job->photos->len);
+}
+
+static bool open_device(Job *job, Progress *progress, Error *error)
+{
+    const Options *options = job->options;
+    const Model *model = job->chosen.model;
+    job->how = detect_options_searching(
+        (DetectOptions){DETECT_FOR_COUNTING, job->chosen.threshold, .size = options->size,
+                        .tiling = options->tiling, .thorough = options->thorough});
+    double seconds = detect_files_cpu_seconds(model, job->photos, job->how);
+    for (guint i = 0; i < job->videos->len; i++)
+        seconds +=
+            video_detect_cpu_seconds(model, &g_array_index(job->videos, VideoJob, i), job->how);
+    job->device = device_open_for(seconds, options->device, options->precision, progress, error);
+    if (!job->device)
         return false;
-    if (!options->heatmap)
+    job->computed_in = detector_precision(job->device, model);
+    if (g_str_equal(job->computed_in, "int8") && !model_has_ranges(model))
+        progress_note(progress, "These weights have no ranges for int8, so it is calibrated on the "
+                                "photos given, at a cost in accuracy that nobody has measured.");
+    return true;
+}
+
+static bool draw_photos(const Job *job, const GArray *photos, Progress *progress, Error *error)
+{
+    const Model *model = job->chosen.model;
+    if (job->drawings &&
+        !drawings_write(job->drawings, photos, NULL, model_classes(model), progress, error))
+        return false;
+    if (!job->heatmaps)
         return true;
     g_autoptr(GArray) heatmaps =
-        explain_photos(device, model, photos, chosen->threshold, progress, error);
-    return heatmaps && drawings_write(options->heatmap, photos, heatmaps, model_classes(model),
-                                      progress, error);
+        explain_photos(job->device, model, photos, job->chosen.threshold, progress, error);
+    return heatmaps &&
+           drawings_write(job->heatmaps, photos, heatmaps, model_classes(model), progress, error);
+}
+
+// One video under way.
+typedef struct {
+    Job *job;
+    const VideoJob *video;
+    VideoWriter *drawing;
+} Playing;
+
+static bool take_frame(void *context, const VideoFrame *frame, const DetectedPhoto *result,
+                       Error *error)
+{
+    Playing *playing = context;
+    Job *job = playing->job;
+    job->frames++;
+    take_result(job, result, frame);
+    return !job->drawings || draw_frame(job->drawings, playing->video, frame, result->found,
+                                        model_classes(job->chosen.model), &playing->drawing, error);
+}
+
+static bool detect_in_videos(Job *job, Progress *progress, Error *error)
+{
+    g_autoptr(Detector) detector = detector_new(job->device, job->chosen.model, error);
+    bool ok = detector != NULL;
+    for (guint i = 0; ok && i < job->videos->len; i++) {
+        Playing playing = {job, &g_array_index(job->videos, VideoJob, i), NULL};
+        VideoOutcome outcome;
+        ok = video_detect(detector, playing.video, job->how, take_frame, &playing, &outcome,
+                          progress, error) &&
+             (!playing.drawing || video_save(playing.drawing, error));
+        video_writer_free(playing.drawing);
+        job->read += outcome != VIDEO_UNREAD;
+        job->flawed += outcome == VIDEO_FLAWED;
+    }
+    return ok;
+}
+
+static bool detect_and_print(Job *job, Progress *progress, Error *error)
+{
+    const Options *options = job->options;
+    g_autoptr(GArray) photos = NULL;
+    if (job->photos->len) {
+        photos =
+            detect_files(job->device, job->chosen.model, job->photos, job->how, progress, error);
+        if (!photos)
+            return false;
+    }
+    for (guint i = 0; photos && i < photos->len; i++) {
+        const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
+        job->read += photo->ok;
+        if (photo->ok)
+            take_result(job, photo, NULL);
+    }
+    if (options->csv && (job->read || job->videos->len))
+        counts_print_csv(job->counts, options->by, stdout);
+    if (job->videos->len && !detect_in_videos(job, progress, error))
+        return false;
+    if (!job->json && !options->csv && job->read)
+        print_counts(job);
+    if (job->frames)
+        progress_note(progress,
+                      "A fruit is in many frames of a video. `cit-count` counts it once.");
+    if (photos && !draw_photos(job, photos, progress, error))
+        return false;
+    if (job->drawings && job->read)
+        progress_note(progress, "The drawings are in the folder %s", options->draw);
+    if (job->heatmaps && job->read)
+        progress_note(progress, "The heat maps are in the folder %s", options->heatmap);
+    return true;
 }
 
 static bool detect(const Options *options, const CommonOptions *common, Error *error)
@@ -176,44 +339,33 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
         return fail_usage(error, "--json gives each photo's boxes; it takes no --csv or --by");
     Progress *progress = terminal_progress();
     ScanRest rest;
-    g_autoptr(GPtrArray) files = scan_photos_and_rest((const char *const *)options->paths,
-                                                      options->path_count, &rest, progress, error);
+    g_autoptr(GPtrArray) files = scan_media((const char *const *)options->paths,
+                                            options->path_count, &rest, progress, error);
     if (!files)
         return false;
     if (files->len == 0)
         return fail(error,
                     "%s: no photos that cit reads (" PHOTO_FORMATS
-                    "); name photos, or a folder of them",
+                    "), and no videos; name some, or a folder of them",
                     options->paths[0]);
-    g_auto(ChosenModel) chosen = {0};
-    if (!check_folders(options, files, error) ||
-        !model_of_options(common, &options->model, &chosen, error))
+    g_auto(Job)
+        job = {options, common->json, .photos = g_ptr_array_new(),
+               .videos = g_array_new(FALSE, FALSE, sizeof(VideoJob)), .given = rest.set_aside};
+    if (!open_folders(&job, files, error) ||
+        !model_of_options(common, &options->model, &job.chosen, error))
         return false;
-    const Model *model = chosen.model;
-    const DetectOptions how = {DETECT_FOR_COUNTING, chosen.threshold, .size = options->size,
-                               .tiling = options->tiling, .thorough = options->thorough};
-    const double seconds = detect_files_cpu_seconds(model, files, how);
-    g_autoptr(Device) device =
-        device_open_for(seconds, options->device, options->precision, progress, error);
-    if (!device)
+    // Before the others' inputs are dropped, so that every shard has the same columns.
+    job.counts = counts_new(model_classes(job.chosen.model), holds_video(files));
+    if (!shard_take(options->shard, files, progress))
+        return true;
+    take_files(&job, files, progress);
+    if (!open_device(&job, progress, error) || !detect_and_print(&job, progress, error))
         return false;
-    const char *computed_in = detector_precision(device, model);
-    if (g_str_equal(computed_in, "int8") && !model_has_ranges(model))
-        progress_note(progress, "These weights have no ranges for int8, so it is calibrated on the "
-                                "photos given, at a cost in accuracy that nobody has measured.");
-    g_autoptr(GArray) photos = detect_files(device, model, files, how, progress, error);
-    if (!photos)
-        return false;
-    const guint read = print_results(photos, &chosen, computed_in, options, common->json);
-    if (!draw(device, &chosen, photos, options, error))
-        return false;
-    if (options->draw)
-        progress_note(progress, "The drawings are in the folder %s", options->draw);
-    if (options->heatmap)
-        progress_note(progress, "The heat maps are in the folder %s", options->heatmap);
-    const guint given = photos->len + (guint)rest.set_aside;
-    if (read == 0 || (common->strict && read < given))
-        return fail(error, "%u of %s could not be read", given - read, counted(given, "photo"));
+    const int failed = job.given - job.read + job.flawed;
+    if (job.read == 0 || (common->strict && failed))
+        return fail(error, "%d of %s could not be read%s", failed,
+                    counted(job.given, job.given_videos ? "file" : "photo"),
+                    job.flawed ? " in full" : "");
     return true;
 }
 
@@ -222,6 +374,8 @@ static int run(int argc, char **argv)
     static const struct argp_option list[] = {
         {"by", KEY_BY, "KEY", 0, "A row for each photo, folder or class (default: photo)", 0},
         {"csv", KEY_CSV, NULL, 0, "Print the counts as CSV", 0},
+        {"fps", KEY_FPS, "N", 0, "Take about this many frames a second of a video (default: all)",
+         0},
         {"tile", KEY_TILE, "PX", 0,
          "Cut photos into tiles of this side; none takes each whole (default: auto, which finds "
          "the scales that suit each photo's fruit)",
@@ -229,7 +383,8 @@ static int run(int argc, char **argv)
         {"size", KEY_SIZE, "PX", 0, "Scale each photo's longer side to this", 0},
         {"thorough", KEY_THOROUGH, NULL, 0,
          "Average with a mirrored and a larger pass: better boxes, in four times the time", 0},
-        {"draw", KEY_DRAW, "DIR", 0, "Write each photo with its boxes into this folder", 0},
+        {"draw", KEY_DRAW, "DIR", 0, "Write each photo and video with its boxes into this folder",
+         0},
         {"heatmap", KEY_HEATMAP, "DIR", 0,
          "Write each photo with its Grad-CAM heat map into this folder", 0},
         {"precision", KEY_PRECISION, "TYPE", 0,
@@ -239,17 +394,18 @@ static int run(int argc, char **argv)
         {0},
     };
     static const struct argp_child children[] = {
-        {.argp = &MODEL_PARSER}, {.argp = &DEVICE_PARSER}, {0}};
+        {.argp = &MODEL_PARSER}, {.argp = &DEVICE_PARSER}, {.argp = &SHARD_PARSER}, {0}};
     static const struct argp parser = {
         .options = list,
         .parser = parse,
         .children = children,
         .args_doc = "PATH...",
-        .doc = "Find and count the fruit in any photos. It needs no dataset: with no run of your "
-               "own, it uses the built-in starter model.\v"
+        .doc = "Find and count the fruit in any photos, or in each frame of a video. It needs no "
+               "dataset: with no run of your own, it uses the built-in starter model.\v"
                "Examples:\n"
                "  cit-detect new-photos/ --draw drawn/\n"
-               "  cit-detect orchard/ --by folder --csv >counts.csv",
+               "  cit-detect orchard/ --by folder --csv >counts.csv\n"
+               "  cit-detect walk.mp4 --fps 5 --json",
     };
     Options options = {0};
     const CommonOptions common =

@@ -5,7 +5,7 @@
 static void assert_prints(void (*print)(const Counts *, CountsBy, FILE *), CountsBy by,
                           const char *expected)
 {
-    g_autoptr(Counts) counts = counts_new((const char *[]){"ripe", "=1+1", NULL});
+    g_autoptr(Counts) counts = counts_new((const char *[]){"ripe", "=1+1", NULL}, false);
     Detection fruit[] = {{.class_index = 0}, {.class_index = 1}, {.class_index = 1}};
     counts_add(counts, "007/a.jpg", (Detections){fruit, 3});
     counts_add(counts, "-b,c.jpg", (Detections){fruit, 0});

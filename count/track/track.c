@@ -1,0 +1,175 @@
+#include "count/track/track.h"
+
+// Deviations, in sides of the fruit: of a box's centre, and of the sway in one frame.
+#define BOX_NOISE 0.13
+#define SWAY 0.06
+// Of the parallax of a fruit that was seen once; and of the log of a box's side.
+#define NEW_PARALLAX 0.3
+#define SIDE_NOISE 0.2
+
+// Variances that arise while the picture moves by its own length.
+#define POSITION_WANDER 1e-4
+#define PARALLAX_WANDER 0.01
+#define UNSEEN_DRIFT 1e-3
+
+// A new fruit appears in about one square of this many sides.
+#define NEW_FRUIT_SPACING 6.0
+
+// The look holds the fruit and as much again around it, and may lie so many samples off.
+enum { LOOK_SAMPLES_A_SIDE = TEMPLATE_SIDE / 2, LOOK_REACH = 2 };
+// At this correlation, the same fruit and another are equally likely.
+#define EVEN_CORRELATION 0.55
+#define OTHER_LOOK_ODDS (-2.5)
+
+// The mean credit over its way that makes a track a fruit.
+#define LEAST_CREDIT 0.5
+
+static double coordinate(Place place, int axis)
+{
+    return axis ? cimag(place) : creal(place);
+}
+
+Track *track_new(int id, int frame, const Sighting *sighting, int classes)
+{
+    Track *track = g_malloc0(sizeof *track + classes * sizeof *track->votes);
+    track->id = id;
+    track->first = frame;
+    track->side = sighting->side;
+    for (int axis = 0; axis < 2; axis++)
+        track->axes[axis] = (TrackAxis){.position = coordinate(sighting->centre, axis),
+                                        .position_variance = 1,
+                                        .parallax_variance = NEW_PARALLAX * NEW_PARALLAX};
+    return track;
+}
+
+void track_predict(Track *track, const Motion *motion, Place corner)
+{
+    // The map was fitted within the frame. Beyond it, only its turn and zoom are trusted.
+    const Place place = track_place(track);
+    const Place nearest = CMPLX(CLAMP(creal(place), -creal(corner), creal(corner)),
+                                CLAMP(cimag(place), -cimag(corner), cimag(corner)));
+    const Place flow = motion_apply(motion, nearest) - nearest;
+    const Place factor = motion->factor / cabs(motion->factor) *
+                         (cabs(motion->factor) / fmax(0.2, 1 + creal(conj(motion->tilt) * nearest)));
+    const Place moved = nearest + flow + motion->factor * (place - nearest);
+    const double length = cabs(flow), sway = SWAY * track->side;
+    for (int i = 0; i < 2; i++) {
+        TrackAxis *axis = &track->axes[i];
+        const double step = coordinate(flow, i);
+        axis->position = coordinate(moved, i) + axis->parallax * step;
+        axis->position_variance += step * (2 * axis->covariance + step * axis->parallax_variance) +
+                                   POSITION_WANDER * length + (nearest == place) * sway * sway;
+        axis->covariance += step * axis->parallax_variance;
+        axis->parallax_variance += PARALLAX_WANDER * length;
+        axis->drift += motion->variance[i] + (nearest != place) * UNSEEN_DRIFT * length;
+    }
+    track->side *= cabs(factor);
+    track->look_step *= factor;
+    track->seen <<= 1;
+}
+
+double track_own_variance(const Track *track, int axis)
+{
+    return track->axes[axis].position_variance + BOX_NOISE * BOX_NOISE * track->side * track->side;
+}
+
+// Errors follow Student's t, since a box may frame a whole fruit in one frame and a part in the next.
+double track_odds_by_place(const Track *track, const Sighting *sighting)
+{
+    const double freedom = 6, farthest = 36;
+    double distance = 0, variances = 1;
+    for (int i = 0; i < 2; i++) {
+        const double error = coordinate(sighting->centre, i) - track->axes[i].position;
+        const double variance = track_own_variance(track, i) + track->axes[i].drift;
+        distance += error * error / variance;
+        variances *= variance;
+    }
+    if (distance > farthest)
+        return -INFINITY;
+    const double growth = log(sighting->side / track->side) / SIDE_NOISE;
+    const double spacing = NEW_FRUIT_SPACING * track->side;
+    return log(spacing * spacing / (2 * M_PI * sqrt(variances))) -
+           (freedom + 3) / 2 * log1p((distance + growth * growth) / freedom);
+}
+
+double track_odds_by_look(const Track *track, const Sighting *sighting, const Pyramid *frame)
+{
+    const int side = TEMPLATE_SIDE + 2 * LOOK_REACH;
+    const Texture around =
+        texture_cut(frame, lattice_square(sighting->centre, track->look_step), side, side);
+    const double correlation = template_find(&track->look, &around, 0, LOOK_REACH).correlation;
+    g_free(around.values);
+    // What only one of them shows cannot agree.
+    const double shared = fmax(0.5, fmin(around.shown, track->look.shown) /
+                                        fmax(fmax(around.shown, track->look.shown), 0.01));
+    const double odds = 12 * (correlation / sqrt(shared) - EVEN_CORRELATION);
+    return CLAMP(odds, OTHER_LOOK_ODDS, SAME_LOOK_ODDS);
+}
+
+static void correct_axis(TrackAxis *axis, double observed, double noise)
+{
+    const double prior = axis->position_variance + axis->drift, total = prior + noise;
+    const double error = observed - axis->position;
+    axis->position += prior / total * error;
+    axis->parallax = CLAMP(axis->parallax + axis->covariance / total * error, -1, 2);
+    axis->parallax_variance -= axis->covariance * axis->covariance / total;
+    axis->covariance *= noise / total;
+    axis->position_variance = prior * noise / total;
+    axis->drift = 0;
+}
+
+void track_update(Track *track, const Sighting *sighting, const Pyramid *pyramid, int frame,
+                  double step)
+{
+    const double noise = BOX_NOISE * track->side, nearly_whole = 0.85;
+    for (int i = 0; i < 2; i++)
+        correct_axis(&track->axes[i], coordinate(sighting->centre, i), noise * noise);
+    track->side += (sighting->side - track->side) / MIN(track->sums.sightings + 1, 3);
+    Template look;
+    const double look_step = sighting->side / LOOK_SAMPLES_A_SIDE;
+    template_cut(pyramid, lattice_square(sighting->centre, look_step), &look);
+    if (look.shown >= MIN(track->look.shown, nearly_whole)) {
+        track->look = look;
+        track->look_step = look_step;
+    }
+    track->last = frame;
+    track->last_centre = sighting->centre;
+    track->seen |= 1;
+    track->votes[sighting->class_index] += sighting->score;
+    TrackSums *sums = &track->sums;
+    sums->credit += step * sighting->credit;
+    sums->sightings++;
+    sums->side += sighting->side;
+    sums->height += cimag(sighting->centre) / (2 * cimag(pyramid->corner));
+    if (!isnan(sighting->diameter)) {
+        sums->diameters += sighting->diameter;
+        sums->measured++;
+    }
+}
+
+bool tracks_may_be_one(const Track *a, const Track *b)
+{
+    const bool in_turn = a->last < b->first || b->last < a->first;
+    return in_turn || (a->seen && b->seen && !(a->seen & b->seen));
+}
+
+void track_absorb(Track *track, const Track *other, int classes)
+{
+    track->id = MIN(track->id, other->id);
+    track->first = MIN(track->first, other->first);
+    track->seen |= other->seen;
+    track->way = MAX(track->way, other->way);
+    track->settled |= other->settled;
+    const TrackSums a = track->sums, b = other->sums;
+    track->sums = (TrackSums){a.credit + b.credit,       a.sightings + b.sightings,
+                              a.side + b.side,           a.height + b.height,
+                              a.moved + b.moved,         a.others_moved + b.others_moved,
+                              a.diameters + b.diameters, a.measured + b.measured};
+    for (int i = 0; i < classes; i++)
+        track->votes[i] += other->votes[i];
+}
+
+bool track_is_fruit(const Track *track)
+{
+    return track->settled || track->sums.credit >= LEAST_CREDIT * track->way;
+}

@@ -1,0 +1,79 @@
+// One fruit, followed from frame to frame. Private to the tracker.
+#pragma once
+
+#include "count/track/motion.h"
+#include "model/sample.h"
+
+// A detection, in Places.
+typedef struct {
+    Place centre; // of the whole fruit, if the frame's edge cuts it
+    double side;
+    int class_index;
+    double score;
+    double credit;   // how much it speaks for a fruit; 0 under the threshold
+    double diameter; // in pixels, or NaN
+} Sighting;
+
+// A Kalman filter for one coordinate. The fruit moves 1 + `parallax` times as far as the picture.
+// Each axis has its own, since a camera that turns makes no parallax and one that travels does.
+typedef struct {
+    double position, parallax;
+    double position_variance, covariance, parallax_variance;
+    double drift; // the variance of an error that the fruit around it share
+} TrackAxis;
+
+// Sums over a track's sightings, from which it is counted and described.
+typedef struct {
+    double credit;              // each times the length of its step
+    double sightings;           // the number of those in the next two
+    double side, height;        // of its box, and of its place in the frame
+    double moved, others_moved; // the second is for fruit with a side of 1
+    double diameters, measured;
+} TrackSums;
+
+typedef struct {
+    int id;          // the lower, the older
+    int first, last; // the frames of its first and latest sighting, counted from the run's start
+    uint64_t seen;   // a bit for each recent frame; the lowest is the current one
+    TrackAxis axes[2];
+    double side;
+    Place last_centre;
+    Template look;
+    Place look_step; // of the lattice that would now show it as `look` does
+    double way;      // how far the camera has moved with it in the picture
+    bool settled;    // it is counted, whatever follows
+    TrackSums sums;
+    double votes[]; // for each class
+} Track;
+
+Track *track_new(int id, int frame, const Sighting *sighting, int classes);
+
+static inline Place track_place(const Track *track)
+{
+    return CMPLX(track->axes[0].position, track->axes[1].position);
+}
+
+// Moves it with the picture into the next frame.
+void track_predict(Track *track, const Motion *motion, Place corner);
+
+// Of a sighting's distance from the prediction, along one axis, apart from the drift.
+double track_own_variance(const Track *track, int axis);
+
+// The log odds that the sighting is of this fruit and not of a new one: by its place and size, and
+// by the pixels around it. The two add up, and the second is at most SAME_LOOK_ODDS.
+double track_odds_by_place(const Track *track, const Sighting *sighting);
+double track_odds_by_look(const Track *track, const Sighting *sighting, const Pyramid *frame);
+#define SAME_LOOK_ODDS 4.0
+
+// Corrects it by a sighting. `step` is the length of the camera's step to this frame.
+void track_update(Track *track, const Sighting *sighting, const Pyramid *pyramid, int frame,
+                  double step);
+
+// Whether nothing shows them to be two fruit.
+bool tracks_may_be_one(const Track *a, const Track *b);
+
+// Adds the past of `other`, which was the same fruit, and takes the older id.
+void track_absorb(Track *track, const Track *other, int classes);
+
+// Whether it was found surely enough, over enough of its way through the picture.
+bool track_is_fruit(const Track *track);

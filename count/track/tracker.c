@@ -1,0 +1,247 @@
+#include "count/track/tracker.h"
+
+#include "count/track/association.h"
+#include "count/track/registration.h"
+
+enum { REMEMBERED_STEPS = 256, MOST_LOST_TRACKS = 8000 };
+
+// A track is given up this far from the middle of the frame, or with this deviation.
+#define FARTHEST 3.0
+#define VAGUEST 0.4
+
+// A step counts for at least and at most this much. So a long pause cannot outweigh the walk, and
+// each of a run's photos has the same say.
+#define SHORTEST_STEP 0.002
+#define LONGEST_STEP 0.1
+
+// Without the camera's motion, the picture may have moved this far beyond its usual step.
+#define BLIND_STEP 0.04
+
+struct Tracker {
+    TrackerSettings settings;
+    Census *census;
+    GPtrArray *tracks;
+    int last_id;
+    int frame;          // the current one, from 1
+    int followed_since; // the frame since which the camera's motion is known
+    Pyramid previous;
+    Motion steps[REMEMBERED_STEPS]; // into each recent frame
+};
+
+void tracked_frame_clear(TrackedFrame *frame)
+{
+    pyramid_clear(&frame->pyramid);
+    g_free(frame->found.items);
+    g_free(frame->diameters);
+    *frame = (TrackedFrame){0};
+}
+
+Tracker *tracker_new(TrackerSettings settings, Census *census)
+{
+    Tracker *tracker = g_new0(Tracker, 1);
+    tracker->settings = settings;
+    tracker->census = census;
+    tracker->tracks = g_ptr_array_new_with_free_func(g_free);
+    tracker->steps[0] = NO_MOTION;
+    return tracker;
+}
+
+void tracker_free(Tracker *tracker)
+{
+    g_ptr_array_unref(tracker->tracks);
+    pyramid_clear(&tracker->previous);
+    g_free(tracker);
+}
+
+static void retire(Tracker *tracker, guint index)
+{
+    const Track *track = tracker->tracks->pdata[index];
+    const TrackSums *sums = &track->sums;
+    const double side = sums->side / sums->sightings;
+    // Parallax tells the distance whatever part of the fruit the boxes frame, but a camera that
+    // only turns has none.
+    const double by_parallax = sums->others_moved > 0 ? sums->moved / sums->others_moved : side;
+    CensusEntry entry = {.id = track->id,
+                         .nearness = (float)sqrt(side * CLAMP(by_parallax, side / 2, side * 2)),
+                         .level = (float)(0.5 - sums->height / sums->sightings),
+                         .diameter = sums->measured ? (float)(sums->diameters / sums->measured) : NAN};
+    for (int i = 0; i < tracker->settings.classes; i++)
+        if (track->votes[i] > track->votes[entry.class_index])
+            entry.class_index = i;
+    if (track_is_fruit(track))
+        census_enter(tracker->census, entry);
+    g_ptr_array_remove_index(tracker->tracks, index);
+}
+
+void tracker_finish(Tracker *tracker)
+{
+    while (tracker->tracks->len)
+        retire(tracker, tracker->tracks->len - 1);
+}
+
+static void retire_hopeless(Tracker *tracker)
+{
+    int lost = 0;
+    for (guint i = tracker->tracks->len; i-- > 0;) {
+        const Track *track = tracker->tracks->pdata[i];
+        const double variance =
+            track_own_variance(track, 0) + track->axes[0].drift + track->axes[1].drift;
+        if (track->last < tracker->frame &&
+            (cabs(track_place(track)) > FARTHEST || variance > VAGUEST * VAGUEST ||
+             (!track->seen && !track_is_fruit(track)) || ++lost > MOST_LOST_TRACKS))
+            retire(tracker, i);
+    }
+}
+
+static double step_length(const Tracker *tracker, int frame)
+{
+    const Motion *motion = &tracker->steps[frame % REMEMBERED_STEPS];
+    const double length = cabs(motion->shift) + cabs(motion->factor - 1) / 3;
+    return tracker->settings.is_video ? CLAMP(length, SHORTEST_STEP, LONGEST_STEP) : LONGEST_STEP;
+}
+
+// How far the camera has moved since a fruit that is first found now came into the picture.
+static double way_so_far(const Tracker *tracker, Place place, Place corner)
+{
+    double way = step_length(tracker, tracker->frame);
+    const int earliest = MAX(tracker->followed_since, tracker->frame + 1 - REMEMBERED_STEPS);
+    for (int frame = tracker->frame; frame > earliest; frame--) {
+        const Motion *motion = &tracker->steps[frame % REMEMBERED_STEPS];
+        place = (place - motion->shift) / motion->factor;
+        if (!place_is_within(place, corner))
+            break;
+        way += step_length(tracker, frame - 1);
+    }
+    return way;
+}
+
+static bool move_camera(Tracker *tracker, const Pyramid *pyramid)
+{
+    const bool is_video = tracker->settings.is_video, is_first = tracker->frame == 0;
+    const Motion last = tracker->steps[tracker->frame % REMEMBERED_STEPS];
+    Motion *motion = &tracker->steps[++tracker->frame % REMEMBERED_STEPS];
+    const bool known =
+        !is_first && frames_register(&tracker->previous, pyramid, is_video ? &last : NULL, motion);
+    if (!known) {
+        *motion = (Motion){.shift = 0.95 * last.shift,
+                           .factor = 1,
+                           .variance = {BLIND_STEP * BLIND_STEP, BLIND_STEP * BLIND_STEP}};
+        tracker->followed_since = tracker->frame;
+    }
+    if (!known && !is_video)
+        tracker_finish(tracker);
+    for (guint i = 0; i < tracker->tracks->len; i++) {
+        Track *track = tracker->tracks->pdata[i];
+        // What follows may be another scene, in which the fruit would seem to be missing.
+        track->settled = known ? track->settled : track_is_fruit(track);
+        track_predict(track, motion, pyramid->corner);
+    }
+    return known || is_first;
+}
+
+// The middle of a whole fruit of `side`, whose box runs from `low` to `high` in a frame of `size`.
+static double middle_of_whole(double low, double high, double side, int size)
+{
+    const double edge = 0.05 * side;
+    if (low < edge)
+        return high - side / 2;
+    return high > size - edge ? low + side / 2 : (low + high) / 2;
+}
+
+// A fruit at the threshold must be found over half of its way, and a sure one over a fifth.
+static double credit_of(double score, double threshold)
+{
+    if (score < threshold)
+        return 0;
+    return 1 + 1.5 * MIN(1, 3 * (score - threshold) / (1.001 - threshold));
+}
+
+static Sighting sighting_of(const TrackedFrame *frame, int index, double threshold)
+{
+    const Detection *found = &frame->found.items[index];
+    const Box box = found->box;
+    const double longer = MAX(box_width(box), box_height(box));
+    const Place whole = CMPLX(middle_of_whole(box.xmin, box.xmax, longer, frame->width),
+                              middle_of_whole(box.ymin, box.ymax, longer, frame->height));
+    const double unit = MAX(frame->width, frame->height);
+    return (Sighting){.centre = (whole - CMPLX(frame->width, frame->height) / 2) / unit,
+                      .side = MAX(longer, 1) / unit,
+                      .class_index = found->class_index,
+                      .score = found->score,
+                      .credit = credit_of(found->score, threshold),
+                      .diameter = frame->diameters ? frame->diameters[index] : NAN};
+}
+
+// How far the sighting has moved since the last frame, along the picture's shift and times that.
+static double progress_of(const Tracker *tracker, const Track *track, const Sighting *sighting)
+{
+    const Place shift = tracker->steps[tracker->frame % REMEMBERED_STEPS].shift;
+    return creal((sighting->centre - track->last_centre) * conj(shift));
+}
+
+static void compare_speeds(const Tracker *tracker, const Assignment *assignments,
+                           const Sighting *sightings, int count)
+{
+    double moved = 0, sides = 0;
+    for (int i = 0; i < count; i++)
+        if (assignments[i].track && assignments[i].track->seen & 2) {
+            moved += progress_of(tracker, assignments[i].track, &sightings[i]);
+            sides += sightings[i].side;
+        }
+    for (int i = 0; i < count; i++)
+        if (assignments[i].track && assignments[i].track->seen & 2) {
+            Track *track = assignments[i].track;
+            track->sums.moved += progress_of(tracker, track, &sightings[i]);
+            track->sums.others_moved += moved / sides;
+        }
+}
+
+// Returns the sighting's track, if it has or deserves one.
+static Track *record(Tracker *tracker, Assignment assignment, const Sighting *sighting,
+                     const Pyramid *pyramid)
+{
+    Track *track = assignment.track;
+    const int classes = tracker->settings.classes;
+    if (!track && sighting->credit == 0)
+        return NULL;
+    if (!track) {
+        track = track_new(++tracker->last_id, tracker->frame, sighting, classes);
+        track->way = way_so_far(tracker, sighting->centre, pyramid->corner) -
+                     step_length(tracker, tracker->frame);
+        g_ptr_array_add(tracker->tracks, track);
+    }
+    if (assignment.twin) {
+        census_join(tracker->census, track->id, assignment.twin->id);
+        track_absorb(track, assignment.twin, classes);
+        g_ptr_array_remove(tracker->tracks, assignment.twin);
+    }
+    track_update(track, sighting, pyramid, tracker->frame, step_length(tracker, tracker->frame));
+    return track;
+}
+
+bool tracker_add(Tracker *tracker, TrackedFrame *frame, int *ids)
+{
+    const Pyramid *pyramid = &frame->pyramid;
+    const bool followed = move_camera(tracker, pyramid);
+    const int count = frame->found.count;
+    g_autofree Sighting *sightings = g_new(Sighting, count);
+    for (int i = 0; i < count; i++)
+        sightings[i] = sighting_of(frame, i, tracker->settings.threshold);
+    g_autofree Assignment *assignments = associate(tracker->tracks, sightings, count, pyramid);
+    compare_speeds(tracker, assignments, sightings, count);
+    for (int i = 0; i < count; i++) {
+        const Track *track = record(tracker, assignments[i], &sightings[i], pyramid);
+        ids[i] = track ? track->id : 0;
+    }
+    const double step = step_length(tracker, tracker->frame);
+    for (guint i = 0; i < tracker->tracks->len; i++) {
+        Track *track = tracker->tracks->pdata[i];
+        if (track->last == tracker->frame || place_is_within(track_place(track), pyramid->corner))
+            track->way += step;
+    }
+    retire_hopeless(tracker);
+    pyramid_clear(&tracker->previous);
+    tracker->previous = frame->pyramid;
+    frame->pyramid = (Pyramid){0};
+    return followed;
+}

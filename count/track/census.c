@@ -13,13 +13,14 @@ enum { PEERS = 150 };
 struct Census {
     GArray *entries;    // once closed, only those that count, by id
     GHashTable *joined; // from an id to a lower one; NULL unless numbered
+    int last_id;
 };
 
 Census *census_new(bool numbered)
 {
     Census *census = g_new(Census, 1);
     *census = (Census){g_array_new(FALSE, FALSE, sizeof(CensusEntry)),
-                       numbered ? g_hash_table_new(NULL, NULL) : NULL};
+                       numbered ? g_hash_table_new(NULL, NULL) : NULL, 0};
     return census;
 }
 
@@ -28,6 +29,11 @@ void census_free(Census *census)
     g_array_unref(census->entries);
     g_clear_pointer(&census->joined, g_hash_table_unref);
     g_free(census);
+}
+
+int census_new_id(Census *census)
+{
+    return ++census->last_id;
 }
 
 void census_enter(Census *census, CensusEntry entry)

@@ -20,6 +20,9 @@ Census *census_new(bool numbered);
 void census_free(Census *census);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
 
+// For a new track, from 1.
+int census_new_id(Census *census);
+
 void census_enter(Census *census, CensusEntry entry);
 
 // Two tracks were one fruit, which goes on under the lower id.

@@ -14,27 +14,18 @@ enum { REMEMBERED_STEPS = 256, MOST_LOST_TRACKS = 8000 };
 #define SHORTEST_STEP 0.002
 #define LONGEST_STEP 0.1
 
-// Without the camera's motion, the picture may have moved this far beyond its usual step.
-#define BLIND_STEP 0.04
+// Without the camera's motion, the picture may have moved this far.
+#define BLIND_STEP 0.2
 
 struct Tracker {
     TrackerSettings settings;
     Census *census;
     GPtrArray *tracks;
-    int last_id;
     int frame;          // the current one, from 1
     int followed_since; // the frame since which the camera's motion is known
     Pyramid previous;
     Motion steps[REMEMBERED_STEPS]; // into each recent frame
 };
-
-void tracked_frame_clear(TrackedFrame *frame)
-{
-    pyramid_clear(&frame->pyramid);
-    g_free(frame->found.items);
-    g_free(frame->diameters);
-    *frame = (TrackedFrame){0};
-}
 
 Tracker *tracker_new(TrackerSettings settings, Census *census)
 {
@@ -97,7 +88,7 @@ static double step_length(const Tracker *tracker, int frame)
 {
     const Motion *motion = &tracker->steps[frame % REMEMBERED_STEPS];
     const double length = cabs(motion->shift) + cabs(motion->factor - 1) / 3;
-    return tracker->settings.is_video ? CLAMP(length, SHORTEST_STEP, LONGEST_STEP) : LONGEST_STEP;
+    return tracker->settings.rate ? CLAMP(length, SHORTEST_STEP, LONGEST_STEP) : LONGEST_STEP;
 }
 
 // How far the camera has moved since a fruit that is first found now came into the picture.
@@ -115,28 +106,35 @@ static double way_so_far(const Tracker *tracker, Place place, Place corner)
     return way;
 }
 
-static bool move_camera(Tracker *tracker, const Pyramid *pyramid)
+bool tracker_locate(const Tracker *tracker, const Pyramid *pyramid, Motion *motion)
 {
-    const bool is_video = tracker->settings.is_video, is_first = tracker->frame == 0;
-    const Motion last = tracker->steps[tracker->frame % REMEMBERED_STEPS];
+    const Motion *last = &tracker->steps[tracker->frame % REMEMBERED_STEPS];
+    return frames_register(&tracker->previous, pyramid, tracker->settings.rate ? last : NULL,
+                           motion);
+}
+
+bool tracker_sees_fruit(const Tracker *tracker)
+{
+    for (guint i = 0; i < tracker->tracks->len; i++)
+        if (((const Track *)tracker->tracks->pdata[i])->seen & 1)
+            return true;
+    return false;
+}
+
+static void move_camera(Tracker *tracker, const Motion *known, Place corner)
+{
+    const Motion blind = {.factor = 1,
+                          .variance = {BLIND_STEP * BLIND_STEP, BLIND_STEP * BLIND_STEP}};
     Motion *motion = &tracker->steps[++tracker->frame % REMEMBERED_STEPS];
-    const bool known =
-        !is_first && frames_register(&tracker->previous, pyramid, is_video ? &last : NULL, motion);
-    if (!known) {
-        *motion = (Motion){.shift = 0.95 * last.shift,
-                           .factor = 1,
-                           .variance = {BLIND_STEP * BLIND_STEP, BLIND_STEP * BLIND_STEP}};
+    *motion = known ? *known : blind;
+    if (!known)
         tracker->followed_since = tracker->frame;
-    }
-    if (!known && !is_video)
-        tracker_finish(tracker);
     for (guint i = 0; i < tracker->tracks->len; i++) {
         Track *track = tracker->tracks->pdata[i];
         // What follows may be another scene, in which the fruit would seem to be missing.
         track->settled = known ? track->settled : track_is_fruit(track);
-        track_predict(track, motion, pyramid->corner);
+        track_predict(track, motion, corner);
     }
-    return known || is_first;
 }
 
 // The middle of a whole fruit of `side`, whose box runs from `low` to `high` in a frame of `size`.
@@ -205,7 +203,7 @@ static Track *record(Tracker *tracker, Assignment assignment, const Sighting *si
     if (!track && sighting->credit == 0)
         return NULL;
     if (!track) {
-        track = track_new(++tracker->last_id, tracker->frame, sighting, classes);
+        track = track_new(census_new_id(tracker->census), tracker->frame, sighting, classes);
         track->way = way_so_far(tracker, sighting->centre, pyramid->corner) -
                      step_length(tracker, tracker->frame);
         g_ptr_array_add(tracker->tracks, track);
@@ -219,10 +217,10 @@ static Track *record(Tracker *tracker, Assignment assignment, const Sighting *si
     return track;
 }
 
-bool tracker_add(Tracker *tracker, TrackedFrame *frame, int *ids)
+void tracker_add(Tracker *tracker, TrackedFrame *frame, const Motion *motion, int *ids)
 {
     const Pyramid *pyramid = &frame->pyramid;
-    const bool followed = move_camera(tracker, pyramid);
+    move_camera(tracker, motion, pyramid->corner);
     const int count = frame->found.count;
     g_autofree Sighting *sightings = g_new(Sighting, count);
     for (int i = 0; i < count; i++)
@@ -243,5 +241,4 @@ bool tracker_add(Tracker *tracker, TrackedFrame *frame, int *ids)
     pyramid_clear(&tracker->previous);
     tracker->previous = frame->pyramid;
     frame->pyramid = (Pyramid){0};
-    return followed;
 }

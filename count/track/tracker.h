@@ -3,24 +3,20 @@
 #pragma once
 
 #include "count/track/census.h"
-#include "count/track/texture.h"
+#include "count/track/motion.h"
 #include "model/sample.h"
 
 typedef struct {
     int width, height; // in the pixels of the boxes
     Pyramid pyramid;
-    Detections found;  // some may be under the threshold: they help to follow a fruit
-    double *diameters; // for each, in those pixels, or NaN; may be NULL
+    Detections found; // best first; those under the threshold only help to follow a fruit
+    const double *diameters; // for each, or NaN; may be NULL
 } TrackedFrame;
-
-void tracked_frame_clear(TrackedFrame *frame);
 
 typedef struct {
     double threshold;
     int classes;
-    // Where the camera's motion is lost, a video's fruit may yet be found again, but a run of
-    // photos ends.
-    bool is_video;
+    double rate; // frames a second; 0 for photos
 } TrackerSettings;
 
 typedef struct Tracker Tracker;
@@ -30,9 +26,15 @@ Tracker *tracker_new(TrackerSettings settings, Census *census);
 void tracker_free(Tracker *tracker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracker, tracker_free)
 
-// Takes the frame's pyramid, and gives each detection's track in `ids`, or 0. Returns false if the
-// frame could not be laid on the one before it.
-bool tracker_add(Tracker *tracker, TrackedFrame *frame, int *ids);
+// The camera's motion from the last frame to this one. False if no overlap is found.
+bool tracker_locate(const Tracker *tracker, const Pyramid *pyramid, Motion *motion);
+
+// Takes the frame's pyramid, and gives each detection's track in `ids`, or 0. `motion` is NULL if
+// it is unknown.
+void tracker_add(Tracker *tracker, TrackedFrame *frame, const Motion *motion, int *ids);
+
+// Whether the last frame showed any.
+bool tracker_sees_fruit(const Tracker *tracker);
 
 // Enters the fruit that it still follows.
 void tracker_finish(Tracker *tracker);

@@ -45,16 +45,22 @@ double detect_files_cpu_seconds(const Model *model, const GPtrArray *files, Dete
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
                      DetectOptions options, Progress *progress, Error *error)
 {
+    g_autoptr(Detector) detector = detector_new(device, model, error);
+    return detector ? detect_files_with(detector, files, options, progress, error) : NULL;
+}
+
+GArray *detect_files_with(Detector *detector, const GPtrArray *files, DetectOptions options,
+                          Progress *progress, Error *error)
+{
     g_autoptr(GArray) photos =
         g_array_set_size(g_array_new(FALSE, TRUE, sizeof(DetectedPhoto)), files->len);
     g_array_set_clear_func(photos, photo_clear);
     for (guint i = 0; i < files->len; i++)
         g_array_index(photos, DetectedPhoto, i).file = files->pdata[i];
-    g_autoptr(Detector) detector = detector_new(device, model, error);
     options.progress = progress;
     Gathered gathered = {photos, .progress = progress};
     const bool ok =
-        detector && detector_run(detector, (const char *const *)files->pdata, (int)files->len,
+        detector_run(detector, (const char *const *)files->pdata, (int)files->len,
                                  detect_options_searching(options), gather, &gathered, error);
     return ok ? g_steal_pointer(&photos) : NULL;
 }

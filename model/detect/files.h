@@ -18,6 +18,9 @@ DetectOptions detect_options_searching(DetectOptions options);
 // A DetectedPhoto for each of `files`, in order. The caller unrefs the array. It searches so.
 GArray *detect_files(Device *device, const Model *model, const GPtrArray *files,
                      DetectOptions options, Progress *progress, Error *error);
+// The same with a detector that is kept for more.
+GArray *detect_files_with(Detector *detector, const GPtrArray *files, DetectOptions options,
+                          Progress *progress, Error *error);
 // A guess at what that would take on the CPU, for device_open_for().
 double detect_files_cpu_seconds(const Model *model, const GPtrArray *files, DetectOptions options);
 

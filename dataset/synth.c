@@ -84,7 +84,7 @@ bool synth_write(const char *folder, SynthSettings settings, SynthSummary *summa
         g_ptr_array_add(names, g_strdup_printf("scene%04d.xml", i));
     }
     g_ptr_array_add(names, g_strdup(SYNTH_FRACTIONS_FILE));
-    g_autoptr(OutputFolder) output = output_folder_open(folder, ".cit-synth", names, error);
+    g_autoptr(OutputFolder) output = output_folder_open(folder, SYNTH_LIST, names, error);
     g_autofree Scene *scenes = g_new(Scene, settings.count);
     Job job = {settings, output, names, scenes};
     return output &&

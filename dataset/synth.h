@@ -9,6 +9,9 @@
 // In the folder: each fruit's hidden fractions, in the form that cit-tag reads.
 #define SYNTH_FRACTIONS_FILE "hidden-shares.csv"
 
+// And the list of the files that are cit's own.
+#define SYNTH_LIST ".cit-synth"
+
 typedef struct {
     int count, width, height;
     uint64_t seed;

@@ -1,19 +1,8 @@
 // Paints a layout from back to front: distant trees out of focus, the canopy, fruit, the foliage
 // before them, and last the light and the camera's noise.
+#include "image/scene_paint.h"
+
 #include "image/draw.h"
-#include "image/scene_layout.h"
-
-typedef struct {
-    double red, green, blue;
-} Colour;
-
-typedef struct {
-    cairo_t *canvas;
-    Random *random;
-    double sun_x, sun_y; // a unit vector towards the light
-    double sunshine;     // 0 is overcast
-    Colour leaf, ripe, unripe;
-} Painter;
 
 static Colour mix(Colour a, Colour b, double fraction)
 {
@@ -64,8 +53,7 @@ static void paint_veins(const Painter *painter, const Blade *blade, Colour colou
     cairo_fill(canvas);
 }
 
-// `light` is about 1 in the open and less deep in the tree. Only `near` blades get fine detail.
-static void paint_blade(const Painter *painter, const Blade *blade, double light, bool near)
+void paint_blade(const Painter *painter, const Blade *blade, double light, bool near)
 {
     cairo_t *canvas = painter->canvas;
     const Colour bark = {0.36, 0.29, 0.21}, young = {0.5, 0.66, 0.2}, sheen = {0.72, 0.8, 0.76};
@@ -119,7 +107,7 @@ static void paint_glow(const Painter *painter, double x, double y, double radius
     fill_with(painter, gradient);
 }
 
-static void paint_fruit(const Painter *painter, const Globe *globe)
+void paint_fruit(const Painter *painter, const Globe *globe)
 {
     cairo_t *canvas = painter->canvas;
     const Colour yellow = {0.9, 0.78, 0.2}, white = {1, 1, 0.94}, black = {0};
@@ -175,6 +163,20 @@ static void paint_canopy(const Painter *painter, const SceneLayout *layout, doub
     }
 }
 
+void paint_land(const Painter *painter, double height, double horizon)
+{
+    cairo_pattern_t *land = cairo_pattern_create_linear(0, 0, 0, height);
+    add_stop(land, 0, mix((Colour){0.86, 0.88, 0.9}, (Colour){0.5, 0.72, 0.98}, painter->sunshine),
+             1);
+    add_stop(land, horizon, (Colour){0.85, 0.9, 0.92}, 1);
+    add_stop(land, horizon + 0.05, lit(painter->leaf, 0.6), 1);
+    add_stop(land, 1, mix((Colour){0.4, 0.52, 0.2}, (Colour){0.5, 0.4, 0.28}, vary(painter, 0, 1)),
+             1);
+    cairo_set_source(painter->canvas, land);
+    cairo_pattern_destroy(land);
+    cairo_paint(painter->canvas);
+}
+
 // Painted small and enlarged, which puts it out of focus.
 static bool paint_distance(Painter painter, const SceneLayout *layout, Image *image, Error *error)
 {
@@ -185,17 +187,7 @@ static bool paint_distance(Painter painter, const SceneLayout *layout, Image *im
     painter.canvas = image_canvas(&small);
     cairo_set_antialias(painter.canvas, CAIRO_ANTIALIAS_FAST);
     cairo_scale(painter.canvas, 1 / shrink, 1 / shrink);
-    const double horizon = vary(&painter, 0.2, 0.8);
-    cairo_pattern_t *land = cairo_pattern_create_linear(0, 0, 0, layout->height);
-    add_stop(land, 0, mix((Colour){0.86, 0.88, 0.9}, (Colour){0.5, 0.72, 0.98}, painter.sunshine),
-             1);
-    add_stop(land, horizon, (Colour){0.85, 0.9, 0.92}, 1);
-    add_stop(land, horizon + 0.05, lit(painter.leaf, 0.6), 1);
-    add_stop(land, 1, mix((Colour){0.4, 0.52, 0.2}, (Colour){0.5, 0.4, 0.28}, vary(&painter, 0, 1)),
-             1);
-    cairo_set_source(painter.canvas, land);
-    cairo_pattern_destroy(land);
-    cairo_paint(painter.canvas);
+    paint_land(&painter, layout->height, vary(&painter, 0.2, 0.8));
     paint_canopy(&painter, layout, layout->radius * 0.8, vary(&painter, 0.4, 1.1), false);
     cairo_destroy(painter.canvas);
     image_scale(&small, image);
@@ -235,7 +227,7 @@ static bool expose(const Painter *painter, const SceneLayout *layout, Image *ima
     return true;
 }
 
-bool layout_paint(const SceneLayout *layout, Image *image, Random *random, Error *error)
+Painter painter_new(Random *random)
 {
     const double sun = random_uniform(random, -0.9 * M_PI, -0.1 * M_PI);
     Painter painter = {.random = random, .sun_x = cos(sun), .sun_y = sin(sun)};
@@ -244,6 +236,12 @@ bool layout_paint(const SceneLayout *layout, Image *image, Random *random, Error
     painter.ripe = mix((Colour){1, 0.55, 0.06}, (Colour){0.92, 0.3, 0.08}, vary(&painter, 0, 1));
     painter.unripe =
         mix((Colour){0.33, 0.56, 0.17}, (Colour){0.55, 0.7, 0.24}, vary(&painter, 0, 1));
+    return painter;
+}
+
+bool layout_paint(const SceneLayout *layout, Image *image, Random *random, Error *error)
+{
+    Painter painter = painter_new(random);
     if (!paint_distance(painter, layout, image, error))
         return false;
 

@@ -41,5 +41,6 @@ typedef struct {
 // Adds the fruit that count to the tally, after the last entry.
 CensusRest census_close(Census *census, CensusRules rules, Tally *tally);
 
-// After that: the number, from 1 in the order of finding, of a track's fruit; 0 if it is not counted.
+// After that: the number, from 1 in the order of finding, of a track's fruit; 0 if it is not
+// counted.
 int census_number(const Census *census, int id);

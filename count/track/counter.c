@@ -30,8 +30,9 @@ struct Counter {
 
 static DetectOptions detect_options(const CountSettings *settings)
 {
-    return detect_options_searching((DetectOptions){
-        DETECT_FOR_COUNTING, MIN(FAINTEST_SCORE, settings->model->threshold), .size = settings->size});
+    return detect_options_searching((DetectOptions){DETECT_FOR_COUNTING,
+                                                    MIN(FAINTEST_SCORE, settings->model->threshold),
+                                                    .size = settings->size});
 }
 
 double count_cpu_seconds(const CountSettings *settings, const CountInput *input)
@@ -163,7 +164,7 @@ static bool take_photo(Count *count, DetectedPhoto *photo, Error *error)
         count->tally->position = info.position;
     ignored_regions_drop(count->counter->regions, photo->file, photo->width, photo->height,
                          &photo->found);
-    const NumberedFrame numbered = {photo->file,  -1, 0, photo->width, photo->height,
+    const NumberedFrame numbered = {photo->file,          -1, 0, photo->width, photo->height,
                                     .found = photo->found};
     return take_frame(count, numbered, &image, error);
 }

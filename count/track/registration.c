@@ -40,9 +40,9 @@ static Findings find_templates(const Pyramid *before, const Pyramid *after, cons
 {
     const double step = 1.0 / stage.samples;
     const Place size = 2 * stage.samples * after->corner;
-    const Texture texture = texture_cut(after, lattice_square(0, step),
-                                        MAX(TEMPLATE_SIDE, (int)creal(size)),
-                                        MAX(TEMPLATE_SIDE, (int)cimag(size)));
+    const Texture texture =
+        texture_cut(after, lattice_square(0, step), MAX(TEMPLATE_SIDE, (int)creal(size)),
+                    MAX(TEMPLATE_SIDE, (int)cimag(size)));
     const Place margin = CMPLX(1, 1) * step * TEMPLATE_SIDE / 2, room = before->corner - margin;
     const int columns = MAX(2, (int)lround(2 * stage.grid * creal(before->corner)));
     const int rows = MAX(2, (int)lround(2 * stage.grid * cimag(before->corner)));
@@ -59,7 +59,8 @@ static Findings find_templates(const Pyramid *before, const Pyramid *after, cons
         if (template_is_plain(&template))
             continue;
         findings.tried++;
-        const TemplateMatch match = template_find(&template, &texture, expected / step, stage.reach);
+        const TemplateMatch match =
+            template_find(&template, &texture, expected / step, stage.reach);
         const Correspondence pair = {from, match.offset * step};
         if (match.correlation >= LEAST_CORRELATION)
             g_array_append_val(findings.pairs, pair);

@@ -49,8 +49,9 @@ void track_predict(Track *track, const Motion *motion, Place corner)
     const Place nearest = CMPLX(CLAMP(creal(place), -creal(corner), creal(corner)),
                                 CLAMP(cimag(place), -cimag(corner), cimag(corner)));
     const Place flow = motion_apply(motion, nearest) - nearest;
-    const Place factor = motion->factor / cabs(motion->factor) *
-                         (cabs(motion->factor) / fmax(0.2, 1 + creal(conj(motion->tilt) * nearest)));
+    const Place factor =
+        motion->factor / cabs(motion->factor) *
+        (cabs(motion->factor) / fmax(0.2, 1 + creal(conj(motion->tilt) * nearest)));
     const Place moved = nearest + flow + motion->factor * (place - nearest);
     const double length = cabs(flow), sway = SWAY * track->side;
     for (int i = 0; i < 2; i++) {
@@ -73,7 +74,8 @@ double track_own_variance(const Track *track, int axis)
     return track->axes[axis].position_variance + BOX_NOISE * BOX_NOISE * track->side * track->side;
 }
 
-// Errors follow Student's t, since a box may frame a whole fruit in one frame and a part in the next.
+// Errors follow Student's t, since a box may frame a whole fruit in one frame and a part in the
+// next.
 double track_odds_by_place(const Track *track, const Sighting *sighting)
 {
     const double freedom = 6, farthest = 36;

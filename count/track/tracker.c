@@ -55,7 +55,8 @@ static void retire(Tracker *tracker, guint index)
     CensusEntry entry = {.id = track->id,
                          .nearness = (float)sqrt(side * CLAMP(by_parallax, side / 2, side * 2)),
                          .level = (float)(0.5 - sums->height / sums->sightings),
-                         .diameter = sums->measured ? (float)(sums->diameters / sums->measured) : NAN};
+                         .diameter =
+                             sums->measured ? (float)(sums->diameters / sums->measured) : NAN};
     for (int i = 0; i < tracker->settings.classes; i++)
         if (track->votes[i] > track->votes[entry.class_index])
             entry.class_index = i;

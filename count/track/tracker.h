@@ -9,7 +9,7 @@
 typedef struct {
     int width, height; // in the pixels of the boxes
     Pyramid pyramid;
-    Detections found; // best first; those under the threshold only help to follow a fruit
+    Detections found;        // best first; those under the threshold only help to follow a fruit
     const double *diameters; // for each, or NaN; may be NULL
 } TrackedFrame;
 

@@ -59,8 +59,7 @@ GArray *detect_files_with(Detector *detector, const GPtrArray *files, DetectOpti
         g_array_index(photos, DetectedPhoto, i).file = files->pdata[i];
     options.progress = progress;
     Gathered gathered = {photos, .progress = progress};
-    const bool ok =
-        detector_run(detector, (const char *const *)files->pdata, (int)files->len,
+    const bool ok = detector_run(detector, (const char *const *)files->pdata, (int)files->len,
                                  detect_options_searching(options), gather, &gathered, error);
     return ok ? g_steal_pointer(&photos) : NULL;
 }

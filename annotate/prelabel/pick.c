@@ -6,27 +6,30 @@
 #include "db/splits.h"
 #include "ingest/duplicates.h"
 #include "split/groups.h"
+#include "split/overlaps.h"
 
-// By photo: whether it would share a group with val or test once the drafts were labelled.
-static bool *find_held_out(const Prelabelling *job, const Duplicates *duplicates, Error *error)
+// The groups that a split would have once the drafts were labelled.
+static bool group_drafts(const Prelabelling *job, const Split *split, const Duplicates *duplicates,
+                         Grouping *grouping, Progress *progress, Error *error)
 {
     const Dataset *dataset = job->dataset;
-    g_autoptr(Split) split = split_load(dataset, 0, error);
-    if (!split)
-        return NULL;
     g_autofree bool *drafted = g_new0(bool, dataset->photo_count);
     for (guint i = 0; i < job->drafts->len; i++)
         drafted[g_array_index(job->drafts, Draft, i).photo - dataset->photos] = true;
     const GroupingRequest request = {split, duplicates, split->settings.group_by, drafted};
-    g_auto(Grouping) grouping = {0};
-    if (!grouping_find(&request, &grouping, NULL, error))
-        return NULL;
-    g_autofree bool *by_group = g_new0(bool, dataset->photo_count);
-    for (int i = 0; i < dataset->photo_count; i++)
-        by_group[grouping.group[i]] |= split->placements[i].part > PART_TRAIN;
-    bool *held_out = g_new(bool, dataset->photo_count);
-    for (int i = 0; i < dataset->photo_count; i++)
-        held_out[i] = by_group[grouping.group[i]];
+    return grouping_find(&request, grouping, progress, error);
+}
+
+// By photo: whether it shares a group with val or test.
+static bool *find_held_out(const Split *split, const int *group)
+{
+    const int count = split->dataset->photo_count;
+    g_autofree bool *by_group = g_new0(bool, count);
+    for (int i = 0; i < count; i++)
+        by_group[group[i]] |= split->placements[i].part > PART_TRAIN;
+    bool *held_out = g_new(bool, count);
+    for (int i = 0; i < count; i++)
+        held_out[i] = by_group[group[i]];
     return held_out;
 }
 
@@ -95,10 +98,14 @@ bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *de
 {
     const bool by_subset = request->subset != SUBSET_NONE,
                train_only = picks_join_train_only(request);
-    g_auto(Duplicates) duplicates = duplicates_find(job->dataset);
-    g_autofree bool *held_out = train_only ? find_held_out(job, &duplicates, error) : NULL;
-    if (train_only && !held_out)
+    g_autoptr(Split) split = split_load(job->dataset, 0, error);
+    if (!split)
         return false;
+    g_auto(Duplicates) duplicates = duplicates_stored_or_found(split);
+    g_auto(Grouping) grouping = {0};
+    if (!group_drafts(job, split, &duplicates, &grouping, progress, error))
+        return false;
+    g_autofree bool *held_out = train_only ? find_held_out(split, grouping.group) : NULL;
     drop_unfit(job, held_out, progress);
     const DetectOptions options = {DETECT_FOR_COUNTING,
                                    .threshold = LOWEST_SCORE_FRACTION * job->chosen.threshold};
@@ -112,8 +119,8 @@ bool prelabel_pick(const PrelabelRequest *request, Prelabelling *job, Device *de
         candidates[i] = (Candidate){drafts[i].photo, drafts[i].found, !by_subset};
     if (by_subset && !weigh_subset(job, request->subset, candidates, progress, error))
         return false;
-    g_autoptr(GPtrArray) picks = candidates_sample(job->dataset, duplicates.near, candidates, count,
-                                                   request->next, request->seed);
+    g_autoptr(GPtrArray) picks = candidates_sample(job->dataset, duplicates.near, grouping.group,
+                                                   candidates, count, request->next, request->seed);
 
     g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint rank = 0; rank < picks->len; rank++) {

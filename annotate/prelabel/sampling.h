@@ -17,8 +17,9 @@ typedef struct {
 bool candidate_weigh(OcclusionEstimator *estimator, Candidate *candidate, double threshold,
                      Subset subset, Settings settings, Error *error);
 
-// Up to `wanted` Candidate pointers: the likeliest first, and otherwise at random. None is a
-// near-duplicate of another, or of a photo that is labelled or was picked before; `near` is as in
-// Duplicates. The caller unrefs the array.
-GPtrArray *candidates_sample(const Dataset *dataset, const int *near, Candidate *candidates,
-                             int count, int wanted, uint64_t seed);
+// Up to `wanted` Candidate pointers: the likeliest first, and otherwise at random, with each group
+// in proportion to its size. None is a near-duplicate of another, or of a photo that is labelled or
+// was picked before. `near` is as in Duplicates, and `group` as in Grouping. The caller unrefs the
+// array.
+GPtrArray *candidates_sample(const Dataset *dataset, const int *near, const int *group,
+                             Candidate *candidates, int count, int wanted, uint64_t seed);

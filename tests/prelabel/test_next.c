@@ -8,7 +8,7 @@ enum { POOL = 6 };
 typedef struct {
     Photo photos[POOL];
     Candidate candidates[POOL];
-    int near[POOL];
+    int near[POOL], group[POOL];
 } Pool;
 
 static void fill(Pool *pool)
@@ -16,7 +16,7 @@ static void fill(Pool *pool)
     for (int i = 0; i < POOL; i++) {
         pool->photos[i] = (Photo){.state = STATE_UNLABELLED, .hash = i + 1};
         pool->candidates[i] = (Candidate){&pool->photos[i], .likelihood = 1};
-        pool->near[i] = i;
+        pool->near[i] = pool->group[i] = i;
     }
 }
 
@@ -25,7 +25,7 @@ static char *picks_of(Pool *pool, int wanted, uint64_t seed)
 {
     const Dataset dataset = {pool->photos, .photo_count = POOL};
     g_autoptr(GPtrArray) picks =
-        candidates_sample(&dataset, pool->near, pool->candidates, POOL, wanted, seed);
+        candidates_sample(&dataset, pool->near, pool->group, pool->candidates, POOL, wanted, seed);
     char *order = g_malloc0(POOL + 1);
     for (guint i = 0; i < picks->len; i++)
         order[i] = (char)('0' + ((Candidate *)picks->pdata[i] - pool->candidates));
@@ -44,6 +44,38 @@ Test(next_order, every_photo_is_as_likely_as_another)
     }
     for (int i = 0; i < POOL; i++)
         cr_assert_leq(abs(first[i] - SEEDS / POOL), 50, "photo %d: %d times", i, first[i]);
+}
+
+Test(next_order, each_group_gets_its_share_and_each_photo_the_same_chance)
+{
+    enum { SEEDS = 1200 };
+    Pool pool;
+    fill(&pool);
+    memcpy(pool.group, (int[]){0, 0, 0, 0, 1, 1}, sizeof pool.group);
+    int times[POOL] = {0};
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        g_autofree char *picks = picks_of(&pool, 3, seed);
+        cr_assert_eq(!!strchr(picks, '4') + !!strchr(picks, '5'), 1, "%s", picks);
+        for (const char *pick = picks; *pick; pick++)
+            times[*pick - '0']++;
+    }
+    for (int i = 0; i < POOL; i++)
+        cr_assert_leq(abs(times[i] - SEEDS / 2), 70, "photo %d: %d times", i, times[i]);
+}
+
+Test(next_order, groups_that_have_labels_come_last)
+{
+    Pool pool;
+    fill(&pool);
+    memcpy(pool.group, (int[]){0, 0, 1, 1, 2, 2}, sizeof pool.group);
+    for (int i = 0; i <= 2; i += 2) {
+        pool.photos[i].state = STATE_LABELLED;
+        pool.candidates[i].likelihood = 0;
+    }
+    for (uint64_t seed = 0; seed < 20; seed++) {
+        g_autofree char *pick = picks_of(&pool, 1, seed);
+        cr_assert(strpbrk(pick, "45"), "%s", pick);
+    }
 }
 
 Test(next_order, near_duplicates_of_picked_or_labelled_photos_are_passed_over)
@@ -119,6 +151,17 @@ Test(next, only_picks_are_written_and_none_twice_or_with_its_copy)
     assert_contains(rest.err, "Picked 10 of the 20");
     cr_assert_eq(count_listed("--tag picked=1"), 3);
     assert_photo("photos/b.jpg", "unlabelled", NULL);
+}
+
+Test(next, picks_are_spread_over_the_groups_of_the_split)
+{
+    shell_ok("cd photos && for f in ab cd ef gh ij kl; do mkdir $f && mv [$f].jpg $f; done");
+    write_voc_file("photos/m.xml", "160 120", "");
+    write_text("parts.csv", "photo,split\nm,train\n");
+    shell_ok("cit-ingest photos && cit-split --from parts.csv --group-by folder");
+    shell_ok("cit-prelabel --next 6");
+    cr_assert_str_eq(shell_ok("cit-list --tag picked --paths | cut -d/ -f2 | xargs").out,
+                     "ab cd ef gh ij kl\n");
 }
 
 Test(next, saving_through_the_folder_of_links_labels_the_photo)

@@ -32,7 +32,7 @@ static const struct argp_option model_options[] = {
     {"run", KEY_RUN, "NAME", 0, "The run to use (default: the current one)", 0},
     {"weights", KEY_WEIGHTS, "FILE", 0, "A weights file to use in place of a run", 0},
     {"conf", KEY_CONF, "SCORE", 0,
-     "The lowest score that counts (default: that of the best F1 on val)", 0},
+     "The lowest score that counts (default: that of the best F1 on val; pre-labels take half)", 0},
     {0},
 };
 const struct argp MODEL_PARSER = {.options = model_options, .parser = parse_model};

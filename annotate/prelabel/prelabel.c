@@ -198,6 +198,15 @@ static bool write_drafts(Prelabelling *job, Progress *progress, Error *error)
     return true;
 }
 
+// A missed fruit is easily overlooked and must be drawn, while a wrong box is seen and deleted. So
+// this favours recall, where a run's threshold has the best F1. The starter's favours it already.
+static double recall_threshold(const ModelChoice *choice, const ChosenModel *chosen)
+{
+    if (choice->has_threshold || chosen->is_starter)
+        return chosen->threshold;
+    return MAX(chosen->threshold / 2, LEAST_PRELABEL_THRESHOLD);
+}
+
 // A person corrects each box, so better ones are worth some minutes of the machine's, but no hours.
 static DetectOptions final_options(const Prelabelling *job)
 {
@@ -207,7 +216,7 @@ static DetectOptions final_options(const Prelabelling *job)
         const Photo *photo = g_array_index(job->drafts, Draft, i).photo;
         megapixels += 1e-6 * photo->width * photo->height;
     }
-    return (DetectOptions){DETECT_FOR_COUNTING, .threshold = job->chosen.threshold,
+    return (DetectOptions){DETECT_FOR_COUNTING, .threshold = job->threshold,
                            .thorough =
                                job->drafts->len <= MOST_PHOTOS && megapixels <= MOST_MEGAPIXELS};
 }
@@ -238,6 +247,7 @@ bool prelabel_run(const PrelabelRequest *request, Prelabelling *job, Progress *p
     }
     if (!model_choose(request->db_path, &request->model, &job->chosen, progress, error))
         return false;
+    job->threshold = recall_threshold(&request->model, &job->chosen);
     g_autoptr(GPtrArray) photos = prelabel_open(request, true, job, progress, error);
     if (!photos || !prelabel_place(request, job, photos, progress, error))
         return false;

@@ -19,6 +19,9 @@
 #include "formats/marker.h"
 #include "model/sample.h"
 
+// Nobody could correct all the boxes that score less.
+#define LEAST_PRELABEL_THRESHOLD 0.01
+
 typedef struct {
     const char *db_path;
     GPtrArray *paths; // as photos_at takes them
@@ -57,10 +60,11 @@ typedef struct {
     Db *db;
     Dataset *dataset; // as it was before the files were written
     ChosenModel chosen;
-    GStrv classes;  // of the drafts that keep no class of their own
-    GArray *drafts; // those that were written; picks come best first
-    int set_aside;  // photos that could not be given a file, which were noted
-    int round;      // of picks; 0 without them
+    double threshold; // of the boxes that are written
+    GStrv classes;    // of the drafts that keep no class of their own
+    GArray *drafts;   // those that were written; picks come best first
+    int set_aside;    // photos that could not be given a file, which were noted
+    int round;        // of picks; 0 without them
 } Prelabelling;
 
 void prelabelling_clear(Prelabelling *job);

@@ -30,8 +30,9 @@ static void check_options(const struct argp_state *state, const Options *options
 {
     const PrelabelRequest *request = &options->request;
     const ModelChoice *model = &request->model;
-    if (model->has_threshold && model->threshold < 0.01)
-        argp_error(state, "--conf takes a number from 0.01 to 1 here: nobody could correct more");
+    if (model->has_threshold && model->threshold < LEAST_PRELABEL_THRESHOLD)
+        argp_error(state, "--conf takes a number from %g to 1 here: nobody could correct more",
+                   LEAST_PRELABEL_THRESHOLD);
     if (!request->next &&
         (request->subset != SUBSET_NONE || request->any_part || options->has_seed))
         argp_error(state, "--subset, --random and --seed go with --next N");
@@ -166,7 +167,7 @@ static void print_summary(const Prelabelling *job, const PrelabelRequest *reques
     }
     print_line(to, "Pre-labelled %s with %s from %s, scoring %.3g or more.",
                counted(job->drafts->len, "photo"), counted(boxes, "box"), job->chosen.name,
-               job->chosen.threshold);
+               job->threshold);
     if (empty)
         fprintf(to, "It found no fruit in %d of them.\n", empty);
     print_model_advice(job, to);
@@ -243,7 +244,7 @@ static int run(int argc, char **argv)
          0},
         {"accept", KEY_ACCEPT, NULL, 0, "Take the pre-labels of PATH... as right", 0},
         {NULL, 0, NULL, 0, "Picking:", 1},
-        {"next", KEY_NEXT, "N", 0, "Only a random sample of N photos", 0},
+        {"next", KEY_NEXT, "N", 0, "Only a random sample of N photos, spread over their groups", 0},
         {"subset", KEY_SUBSET, "SUBSET", 0,
          "Of those likely to be, say, severe-occlusion; they join train only", 0},
         {"random", KEY_RANDOM, NULL, 0, "Let the picks of --subset join val and test too", 0},

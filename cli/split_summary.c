@@ -12,7 +12,7 @@ static const struct {
 } links[] = {
     {"copies", "as exact copies"},
     {"near_copies", "as copies or near-copies"},
-    {"overlaps", "in all by their pixels: also as frames, tiles or altered copies"},
+    {"overlaps", "in all by their pixels or video: also as frames, tiles or altered copies"},
     {"families", "in all, with the photos named after the same source"},
     {"folders", "by their folder"},
     {"patterns", "by the pattern"},

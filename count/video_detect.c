@@ -1,5 +1,9 @@
 // Frames go to the detector in batches. A thread reads the next batch meanwhile, so that FFmpeg
 // need not wait.
+//
+// Looking nearer for small fruit can cost five times as much as the other passes, and neighbouring
+// frames are alike. So one frame a second gets the whole search, and the others look no nearer than
+// the last few of those found any fruit.
 #include "count/video_detect.h"
 
 #include "base/memory.h"
@@ -7,6 +11,15 @@
 #include "model/workload.h"
 
 #include <omp.h>
+
+enum { REMEMBERED_SEARCHES = 3 };
+
+typedef struct {
+    Detector *detector;
+    DetectOptions options;
+    int period; // frames whose number is a multiple of this get the whole search
+    int sizes[REMEMBERED_SEARCHES], searches;
+} Scanner;
 
 typedef struct {
     VideoReader *reader;
@@ -40,19 +53,51 @@ static void *batch_read(void *context)
     return NULL;
 }
 
-static void keep_result(int index, PhotoResult *result, void *batch)
+static void keep_result(int index, PhotoResult *result, void *results)
 {
-    PhotoResult *kept = &((Batch *)batch)->results[index];
+    PhotoResult *kept = (PhotoResult *)results + index;
     g_free(kept->found.items);
     *kept = *result;
 }
 
-static bool batch_detect(Batch *batch, Detector *detector, const char *path, DetectOptions options,
-                         FrameSink *sink, void *context, Error *error)
+static bool is_searched(const Scanner *scanner, const VideoFrame *frame)
 {
-    const PhotoSource source = {video_frames_load, batch->frames, batch->count};
-    if (!detector_run_on(detector, source, options, keep_result, batch, error))
+    return frame->number % scanner->period == 0;
+}
+
+// All of the frames get the whole search, or none does.
+static bool scan_alike(Scanner *scanner, const VideoFrame *frames, PhotoResult *results, int count,
+                       Error *error)
+{
+    const bool searched = is_searched(scanner, frames);
+    DetectOptions options = scanner->options;
+    for (int i = 0; !searched && i < REMEMBERED_SEARCHES; i++)
+        options.most_refined = MAX(options.most_refined, scanner->sizes[i]);
+    const PhotoSource source = {video_frames_load, frames, count};
+    if (!detector_run_on(scanner->detector, source, options, keep_result, results, error))
         return false;
+    // Frames without fruit say nothing of the size of the next ones, and so set no limit.
+    for (int i = 0; searched && i < count; i++)
+        scanner->sizes[scanner->searches++ % REMEMBERED_SEARCHES] =
+            results[i].found.count ? results[i].largest_size : 0;
+    return true;
+}
+
+static bool batch_detect(Batch *batch, Scanner *scanner, Error *error)
+{
+    for (int first = 0, end = 0; first < batch->count; first = end) {
+        const bool searched = is_searched(scanner, &batch->frames[first]);
+        while (end < batch->count && is_searched(scanner, &batch->frames[end]) == searched)
+            end++;
+        if (!scan_alike(scanner, batch->frames + first, batch->results + first, end - first, error))
+            return false;
+    }
+    return true;
+}
+
+static bool batch_deliver(const Batch *batch, const char *path, FrameSink *sink, void *context,
+                          Error *error)
+{
     for (int i = 0; i < batch->count; i++) {
         const PhotoResult *result = &batch->results[i];
         if (!result->ok)
@@ -96,10 +141,12 @@ bool video_detect(Detector *detector, const VideoJob *video, DetectOptions optio
                                              memory_available());
     g_auto(Batch) first = batch_new(reader, room), second = batch_new(reader, room);
     options.progress = progress;
+    Scanner scanner = {detector, options, .period = video->step * video_step(info, video->step)};
     batch_read(&first);
     for (Batch *now = &first, *next = &second; now->count;) {
         GThread *reading = g_thread_new("frames", batch_read, next);
-        const bool ok = batch_detect(now, detector, video->path, options, sink, context, error);
+        const bool ok = batch_detect(now, &scanner, error) &&
+                        batch_deliver(now, video->path, sink, context, error);
         g_thread_join(reading);
         if (!ok)
             return false;

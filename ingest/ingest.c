@@ -1,5 +1,6 @@
 #include "base/words.h"
 #include "db/revisions.h"
+#include "image/video.h"
 #include "ingest/update.h"
 
 static Update update_new(Db *db, Progress *progress)
@@ -43,6 +44,17 @@ bool ingest_check_for_photos(const char *const *paths, Error *error)
     return photos && photos->len;
 }
 
+// Where every video is unreadable, the error says why the last one is.
+static bool holds_readable_video(const char *const *paths, Error *error)
+{
+    g_autoptr(GPtrArray) files =
+        scan_media(paths, (int)g_strv_length((char **)paths), &(ScanRest){0}, NULL, error);
+    for (guint i = 0; files && i < files->len; i++)
+        if (video_probe_recording(files->pdata[i], &(VideoInfo){0}, error))
+            return true;
+    return false;
+}
+
 static bool check_paths(const char *const *paths, Error *error)
 {
     for (; names_any(paths); paths++)
@@ -60,7 +72,8 @@ Db *ingest_open(const char *db_path, const IngestRequest *request, Error *error)
     if (!names_any(request->photos))
         return db_open(db_path, DB_EXISTING, error);
     if (!g_file_test(db_path, G_FILE_TEST_EXISTS) &&
-        !ingest_check_for_photos(request->photos, error))
+        !ingest_check_for_photos(request->photos, error) &&
+        !(request->saves_frames && holds_readable_video(request->photos, error)))
         return NULL;
     return db_open(db_path, DB_CREATE, error);
 }
@@ -114,9 +127,9 @@ static const char *first_without_files(const Update *update, const IngestRequest
 static bool run_steps(Update *update, const IngestRequest *request, Error *error)
 {
     if (!update_load_roots(update, request, error) ||
-        !update_load_renames(update, request->renames, error))
+        !update_load_renames(update, request->renames, error) ||
+        !update_scan(update, request, error))
         return false;
-    update->scan = scan_roots(db_folder(update->db), update->roots);
     update->records = db_photo_records(update->db, error);
     update->pictures = update->records ? db_pictures(update->db, error) : NULL;
     if (!update->pictures || !update_read_photos(update, error))
@@ -140,9 +153,13 @@ static bool run_update(Db *db, const IngestRequest *request, IngestChanges *chan
     return done;
 }
 
-static uint64_t stamp_now(const Db *db, const GArray *roots)
+// A video that an earlier ingest only named may still have frames to give.
+static uint64_t stamp_now(const Db *db, const GArray *roots, bool saves_frames)
 {
     g_auto(Scan) scan = scan_roots(db_folder(db), roots);
+    for (guint i = 0; saves_frames && i < scan.files->len; i++)
+        if (g_array_index(scan.files, ScannedFile, i).is_video)
+            return 0;
     return scan.stamp;
 }
 
@@ -154,7 +171,8 @@ static bool check_up_to_date(Db *db, const IngestRequest *request, bool *up_to_d
     if (!roots || !db_scan_stamp(db, &stamp, error))
         return false;
     *up_to_date = stamp && !names_any(request->renames) && !request->reread_classes &&
-                  request_keeps_roots(db, roots, request) && stamp_now(db, roots) == stamp;
+                  request_keeps_roots(db, roots, request) &&
+                  stamp_now(db, roots, request->saves_frames) == stamp;
     return true;
 }
 
@@ -199,7 +217,7 @@ bool ingest_is_due(Db *db, bool *due, Error *error)
     g_autoptr(GArray) roots = db_roots(db, error);
     if (!roots || !db_scan_stamp(db, &stamp, error))
         return false;
-    *due = stamp && stamp_now(db, roots) != stamp;
+    *due = stamp && stamp_now(db, roots, false) != stamp;
     return true;
 }
 

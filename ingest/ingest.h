@@ -13,7 +13,7 @@
 //
 // What always holds:
 //
-// 1. Ingest writes no photo and no label file.
+// 1. Ingest changes no photo and writes no label file. It only adds the frames of videos.
 // 2. A photo keeps its id for good. It is recognised by path and content, then by name and content,
 //    then by content, and last by path. No row of `photos` is deleted.
 // 3. A revision never changes, and keeps its file's bytes. Labels that say the same add none.
@@ -39,6 +39,7 @@ typedef struct {
     bool set_frame; // for `photos`, or with none of those for every known folder
     LabelFrame frame;
     bool reread_classes; // read every YOLO file by the list of class names that is there now
+    bool saves_frames;   // of the known folders' videos, as photos; otherwise they are only named
 } IngestRequest;
 
 static inline bool names_any(const char *const *list)
@@ -57,7 +58,8 @@ typedef struct {
 // Fails unless one of the NULL-terminated paths holds a photo: no dataset should be made for them.
 bool ingest_check_for_photos(const char *const *paths, Error *error);
 
-// Checks the request's paths, and opens the dataset, or makes one if they hold photos.
+// Checks the request's paths, and opens the dataset, or makes one if they hold photos, or a video
+// for it to save frames of.
 Db *ingest_open(const char *db_path, const IngestRequest *request, Error *error);
 
 // Scans every known folder and reads what is new or changed in them. It all takes effect at once

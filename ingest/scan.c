@@ -311,7 +311,7 @@ static Scan walk_roots(const char *base, const GArray *roots, bool of_dataset, b
 
 Scan scan_roots(const char *base, const GArray *roots)
 {
-    return walk_roots(base, roots, true, false);
+    return walk_roots(base, roots, true, true);
 }
 
 static const ScannedFile *search(const Scan *scan, const char *key, GCompareFunc compare)

@@ -73,6 +73,10 @@ typedef struct {
 bool update_load_roots(Update *update, const IngestRequest *request, Error *error);
 bool update_load_renames(Update *update, const char *const *texts, Error *error);
 
+// Fills `scan`, with a remark on each video that has not given all its frames. If the request says
+// so, it saves those first, and adds their folder to `roots`.
+bool update_scan(Update *update, const IngestRequest *request, Error *error);
+
 // Fills `found`, decoding contents that are new to the dataset and storing what they show.
 bool update_read_photos(Update *update, Error *error);
 
@@ -120,6 +124,9 @@ static inline uint64_t stamp_of_both(uint64_t a, uint64_t b)
 LabelOrigin update_label_origin(const Update *update, const LabelSource *source,
                                 const Labels *labels, const PhotoInfo *photo,
                                 const GArray *earlier);
+
+// Makes a folder of photos known, if it is not yet.
+void update_add_root(Update *update, const char *file);
 
 // Whether the request adds, drops and changes none of the stored Roots.
 bool request_keeps_roots(const Db *db, const GArray *roots, const IngestRequest *request);

@@ -65,6 +65,12 @@ bool update_load_roots(Update *update, const IngestRequest *request, Error *erro
     return true;
 }
 
+void update_add_root(Update *update, const char *file)
+{
+    add_roots(update, (const char *[]){file, NULL}, false, &(IngestRequest){0});
+    g_array_sort(update->roots, by_path_and_role);
+}
+
 static bool are_roots(const Db *db, const GArray *roots, const char *const *files, bool labels_only)
 {
     for (; files && *files; files++) {

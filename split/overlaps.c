@@ -5,12 +5,14 @@
 #include "db/thumbnails.h"
 #include "split/forest.h"
 #include "split/neighbours.h"
+#include "split/videos.h"
 
 enum {
     METHOD_VERSION = 2, // raise it if overlaps or near-copies change, to make stored ones stale
     NEAR_PLACES = 3,    // in the row of neighbours
     FAR_PLACES = 24,
-    MOST_VIEWS = 1024, // in memory at once
+    MOST_VIEWS = 1024,          // in memory at once
+    MOST_FRAMES_COMPARED = 512, // of one video, each with each
 };
 
 typedef struct {
@@ -132,6 +134,22 @@ static void compare_far(Search *search, const int *row, int length)
     compare_waiting(search);
 }
 
+// A camera may come back to a tree, so the stretches of a video that was cut are compared all over.
+static void compare_stretches(Search *search, const Split *split, const GArray *saved)
+{
+    const SavedFrame *frames = (const SavedFrame *)saved->data;
+    for (guint first = 0, end = 0; first < saved->len; first = end) {
+        while (end < saved->len && frames[end].video == frames[first].video)
+            end++;
+        const guint step = (end - first) / MOST_FRAMES_COMPARED + 1;
+        for (guint i = first; i < end; i += step)
+            for (guint j = first; j < i; j += step)
+                if (!is_at_cut(split, frames[i].photo) && !is_at_cut(split, frames[j].photo))
+                    propose(search, frames[j].photo, frames[i].photo);
+    }
+    compare_waiting(search);
+}
+
 // Of all that the result depends on.
 static uint64_t stamp_of(const Split *split)
 {
@@ -158,6 +176,8 @@ int *overlaps_find(const Split *split, const int *near, Progress *progress, Erro
         parent[i] = i;
     for (int i = 0; i < count; i++)
         forest_join(parent, i, near[i]);
+    g_autoptr(GArray) frames = saved_frames(dataset);
+    saved_frames_join(split, frames, parent);
     g_auto(Search) search = {.dataset = dataset,
                              .progress = progress,
                              .parent = parent,
@@ -168,6 +188,7 @@ int *overlaps_find(const Split *split, const int *near, Progress *progress, Erro
     g_autoptr(GArray) row = neighbours_in_a_row(split);
     compare_near(&search, (const int *)row->data, (int)row->len);
     compare_far(&search, (const int *)row->data, (int)row->len);
+    compare_stretches(&search, split, frames);
     drop_views(&search);
     if (!progress_go_on(progress, error))
         return NULL;

@@ -5,8 +5,9 @@
 #include "db/splits.h"
 #include "ingest/duplicates.h"
 
-// For each photo, the lowest index among those that a chain of overlaps or near-copies joins it
-// to. `near` gives each photo a near-copy's index, or its own. The caller frees the result.
+// For each photo, the lowest index among those that a chain of overlaps, near-copies or one
+// video's frames joins it to. `near` gives each photo a near-copy's index, or its own. The caller
+// frees the result.
 int *overlaps_find(const Split *split, const int *near, Progress *progress, Error *error);
 
 // Keeps the result and its `near` for later commands, inside the caller's transaction.

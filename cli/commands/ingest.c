@@ -1,4 +1,5 @@
 #include "cli/ingesting.h"
+#include "ingest/video_names.h"
 
 enum { KEY_LABELS = 256, KEY_RENAME, KEY_FRAME, KEY_FORGET, KEY_REREAD };
 
@@ -59,7 +60,8 @@ static const struct argp parser = {
     .args_doc = "[PATH...]",
     .doc = "Bring photos (JPEG, PNG, HEIC, TIFF, WebP, BMP) and their labels (VOC, YOLO, COCO, "
            "LabelMe, CVAT, CSV) into the dataset, and bring every folder that it knows up to date. "
-           "A bad file is named and set aside."
+           "From each video it saves the sharp frames that show something new, as photos "
+           "in " FRAMES_FOLDER "/. A bad file is named and set aside."
            "\vExample:\n  cit-ingest photos/ --labels annotations/ --rename-class rpie=ripe",
 };
 
@@ -93,7 +95,8 @@ static int run(int argc, char **argv)
                                    .renames = ended(renames),
                                    .set_frame = options.set_frame,
                                    .frame = options.frame,
-                                   .reread_classes = options.reread_classes};
+                                   .reread_classes = options.reread_classes,
+                                   .saves_frames = true};
     return ingest_and_report(&request, common, stdout);
 }
 

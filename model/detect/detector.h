@@ -33,6 +33,7 @@ typedef struct {
     // Test-time augmentation: the best pass is averaged with a mirrored and a larger one.
     bool thorough;
     const Progress *progress; // only to be cancelled; may be NULL
+    int most_refined; // unless 0, no pass is made above this size only because the fruit look small
 } DetectOptions;
 
 typedef struct {
@@ -41,6 +42,7 @@ typedef struct {
     int width, height;
     Detections found; // best first
     int size, tile;   // of the pass that found most of them, as in DetectOptions
+    int largest_size; // of the passes that gave any
 } PhotoResult;
 
 // Receives each photo's result on the caller's thread, and takes `result->found`. Photos that need

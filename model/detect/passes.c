@@ -250,7 +250,8 @@ static Detections with_added(Detections found, const GArray *added)
     return all;
 }
 
-Detections passes_join(const Pass *passes, int count, int main, const ScalePrior *prior)
+Detections passes_join(const Pass *passes, int count, int main, const ScalePrior *prior,
+                       int *nearest)
 {
     g_autoptr(GArray) known = g_array_copy(passes[main].findings), added = findings_new();
     for (int i = main - 1; i >= 0; i--) {
@@ -258,11 +259,12 @@ Detections passes_join(const Pass *passes, int count, int main, const ScalePrior
         put_over(known, taken);
         put_over(added, taken);
     }
-    for (int i = main + 1, before = main; i < count; i++) {
-        g_autoptr(GArray) taken = small_fruit(&passes[i], &passes[before], known, prior);
+    *nearest = main;
+    for (int i = main + 1; i < count; i++) {
+        g_autoptr(GArray) taken = small_fruit(&passes[i], &passes[*nearest], known, prior);
         put_over(known, taken);
         put_over(added, taken);
-        before = taken->len ? i : before;
+        *nearest = taken->len ? i : *nearest;
     }
     return with_added(passes[main].found, added);
 }

@@ -48,5 +48,7 @@ void pass_weigh(Pass *pass, const ScalePrior *prior, int photo_side, bool nearer
 void pass_clear(Pass *pass);
 
 // The detections of pass `main`, with the fruit of the others that were too large or too small for
-// it. The passes are weighed and ordered by size. The result is best first.
-Detections passes_join(const Pass *passes, int count, int main, const ScalePrior *prior);
+// it. The passes are weighed and ordered by size. The result is best first. `*nearest` becomes the
+// last pass that gave any.
+Detections passes_join(const Pass *passes, int count, int main, const ScalePrior *prior,
+                       int *nearest);

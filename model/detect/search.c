@@ -224,7 +224,9 @@ static int nearer_than(const Search *search, const Pass *pass)
     if (!sees_small_fruit(search, pass) || pass->scale.size >= most)
         return 0;
     const bool nearly = 1.25 * pass->side > search->rules->prior.trained.fruit;
-    return new_size(search, MIN((nearly ? 1.5 : 2) * pass->scale.size, most));
+    const int size = new_size(search, MIN((nearly ? 1.5 : 2) * pass->scale.size, most));
+    const int allowed = search->rules->options.most_refined;
+    return allowed && size > allowed ? 0 : size;
 }
 
 static int next_refinement(const Search *search)
@@ -322,8 +324,9 @@ void search_conclude(Search *search, PhotoResult *result)
     if (options->thorough)
         average_into(main, search);
     Detections *found = &result->found;
+    int nearest = index;
     if (options->tiling == TILING_AUTO)
-        *found = passes_join(search->passes, search->count, index, &search->rules->prior);
+        *found = passes_join(search->passes, search->count, index, &search->rules->prior, &nearest);
     else
         *found = (Detections){g_steal_pointer(&main->found.items), main->found.count};
     while (options->purpose == DETECT_FOR_COUNTING && found->count &&
@@ -331,6 +334,7 @@ void search_conclude(Search *search, PhotoResult *result)
         found->count--;
     result->size = main->scale.size;
     result->tile = main->scale.tile;
+    result->largest_size = search->passes[nearest].scale.size;
 }
 
 void search_clear(Search *search)

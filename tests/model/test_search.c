@@ -177,7 +177,7 @@ Test(search, a_cluster_does_not_replace_its_fruit)
                      {LARGE, .found = stand_in(&berries, LARGE.size)}};
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)
         pass_weigh(&passes[i], &prior, berries.side, false);
-    const Detections found = passes_join(passes, 2, 1, &prior);
+    const Detections found = passes_join(passes, 2, 1, &prior, &(int){0});
     cr_assert_eq(found.count, 4);
     g_free(found.items);
     for (size_t i = 0; i < G_N_ELEMENTS(passes); i++)

@@ -445,12 +445,10 @@ static bool find_moved_fruit(Comparison *pair)
     return false;
 }
 
-static Motion motion_of(const Comparison *pair)
+Motion motion_of_map(const Affine *map, const Thumbnail *from, const Thumbnail *to)
 {
-    const Thumbnail *own = &pair->own->thumbnail, *other = &pair->other->thumbnail;
-    const Affine *map = &pair->alignment.map;
-    const Point middle = affine_apply(map, (float)own->width / 2, (float)own->height / 2);
-    return (Motion){middle.x / (double)other->width - 0.5, middle.y / (double)other->height - 0.5,
+    const Point middle = affine_apply(map, (float)from->width / 2, (float)from->height / 2);
+    return (Motion){middle.x / (double)to->width - 0.5, middle.y / (double)to->height - 0.5,
                     log(fabs((double)affine_determinant(map))) / 2};
 }
 
@@ -467,7 +465,7 @@ bool views_overlap(const PhotoView *a, const PhotoView *b, Motion *motion)
         overlap = overlap || find_moved_fruit(pair);
     }
     if (overlap) {
-        *motion = motion_of(pair);
+        *motion = motion_of_map(&pair->alignment.map, &a->thumbnail, &b->thumbnail);
         return true;
     }
     Side side;

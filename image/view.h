@@ -31,6 +31,13 @@ typedef struct {
     double zoom;         // the logarithm of the scale
 } Motion;
 
+static inline Motion motion_sum(Motion a, Motion b)
+{
+    return (Motion){a.across + b.across, a.down + b.down, a.zoom + b.zoom};
+}
+
+Motion motion_of_map(const Affine *map, const Thumbnail *from, const Thumbnail *to);
+
 // Whether two prepared views show some of the same fruit or leaves, or are neighbouring tiles.
 // A background that they share does not count if the fruit before it differ.
 bool views_overlap(const PhotoView *a, const PhotoView *b, Motion *motion);

@@ -1,5 +1,6 @@
 // The sharpest frame of each half second is a candidate. It is kept unless the candidates around it
-// are much sharper, or a kept frame shows most of it.
+// are much sharper, or a kept frame shows most of it. Parallax soon hides that from a comparison
+// of two pictures, so the camera's motion is also added up, in small steps.
 #include "ingest/video_frames.h"
 
 #include "image/quality.h"
@@ -9,9 +10,11 @@
 
 #define CANDIDATES_A_SECOND 2.0
 #define LEAST_RELATIVE_SHARPNESS 0.7
-// A frame that shows more of a kept one is not new. With much less, a split could not follow the
-// camera from one kept frame to the next.
-#define MOST_SHARED 0.67
+// A frame that shares more with a kept one is not new.
+#define MOST_SHARED 0.6
+#define STEPS_A_SECOND 8.0
+// In views. Before a camera that has moved less, it is the fruit that may change.
+#define FIXED_CAMERA_PATH 0.02
 // Under these, the lens is covered or points at the sky.
 #define LEAST_SHARPNESS 0.05
 #define LEAST_HIGHLIGHTS 0.1
@@ -21,9 +24,20 @@ enum {
     AROUND = 4, // candidates on each side that one is compared with
     RING = 2 * AROUND + 1,
     REMEMBERED = 256, // kept frames, for a camera that comes back
+    // Of those, the ones that the sum of the motion places. It cannot tell a step back from a turn
+    // to the other row, so this limits what such a turn loses.
+    PLACED = 16,
 };
 
+// Where the camera has got to.
 typedef struct {
+    Motion total;
+    double path; // the sum of the steps' lengths
+    int losses;  // steps that could not be measured
+} Travel;
+
+typedef struct {
+    Travel travel;
     Signature signature;
     PhotoView view;
 } Look;
@@ -41,6 +55,9 @@ typedef struct {
     int opened, judged;
     Look kept[REMEMBERED];
     int kept_count;
+    Travel travel;
+    Keypoints last_step;
+    double next_step; // its time
 } Chooser;
 
 static void chooser_free(Chooser *chooser)
@@ -72,12 +89,23 @@ static double shared_after(Motion motion)
            exp(-fabs(motion.zoom));
 }
 
+static bool has_moved_too_little(Travel from, Travel to)
+{
+    const Motion motion = {to.total.across - from.total.across, to.total.down - from.total.down,
+                           to.total.zoom - from.total.zoom};
+    return to.path - from.path > FIXED_CAMERA_PATH && shared_after(motion) > MOST_SHARED;
+}
+
 static bool is_new(const Chooser *chooser, const Look *look)
 {
     for (int back = 1; back <= MIN(chooser->kept_count, REMEMBERED); back++) {
         const Look *kept = &chooser->kept[(chooser->kept_count - back) % REMEMBERED];
         Motion motion;
-        if (look_the_same(&kept->signature, &look->signature) ||
+        // A lost step may be a change of scene.
+        const bool is_placed =
+            back == 1 ? kept->travel.losses == look->travel.losses : back <= PLACED;
+        if ((is_placed && has_moved_too_little(kept->travel, look->travel)) ||
+            look_the_same(&kept->signature, &look->signature) ||
             (views_overlap(&kept->view, &look->view, &motion) &&
              shared_after(motion) > MOST_SHARED))
             return false;
@@ -111,9 +139,31 @@ static bool judge(Chooser *chooser, int later, Error *error)
     return true;
 }
 
-// If the frame is the sharper, it changes places with the candidate's.
-static bool offer(Candidate *candidate, VideoFrame *frame, Error *error)
+static double end_of_interval(double time, double intervals_a_second)
 {
+    return (floor(time * intervals_a_second) + 1) / intervals_a_second;
+}
+
+static void follow_camera(Chooser *chooser, const Thumbnail *thumbnail)
+{
+    Keypoints keypoints;
+    keypoints_find(thumbnail, &keypoints);
+    Travel *travel = &chooser->travel;
+    Affine map;
+    if (keypoints_match(&chooser->last_step, &keypoints, &map)) {
+        const Motion step = motion_of_map(&map, thumbnail, thumbnail);
+        travel->total = motion_sum(travel->total, step);
+        travel->path += hypot(step.across, step.down);
+    } else {
+        travel->losses++;
+    }
+    chooser->last_step = keypoints;
+}
+
+// If the frame is the sharper, it changes places with the newest candidate's.
+static bool offer(Chooser *chooser, VideoFrame *frame, Error *error)
+{
+    Candidate *candidate = &chooser->candidates[(chooser->opened - 1) % RING];
     g_auto(Image) image = {0};
     const int side = MIN(QUALITY_LONG_SIDE, MAX(frame->info.width, frame->info.height));
     if (!video_frame_image(frame, side, &image, error))
@@ -122,15 +172,20 @@ static bool offer(Candidate *candidate, VideoFrame *frame, Error *error)
     Quality quality;
     Signature signature;
     quality_measure(&grey, &quality, &signature);
+    Thumbnail thumbnail;
+    thumbnail_make(&grey, &thumbnail);
+    g_free(grey.pixels);
+    if (frame->time >= chooser->next_step) {
+        follow_camera(chooser, &thumbnail);
+        chooser->next_step = end_of_interval(frame->time, STEPS_A_SECOND);
+    }
     if (!candidate->frame.planes || quality.sharpness > candidate->quality.sharpness) {
         const VideoFrame spare = candidate->frame;
         candidate->frame = *frame;
         *frame = spare;
         candidate->quality = quality;
-        candidate->look.signature = signature;
-        thumbnail_make(&grey, &candidate->look.view.thumbnail);
+        candidate->look = (Look){chooser->travel, signature, {.thumbnail = thumbnail}};
     }
-    g_free(grey.pixels);
     return true;
 }
 
@@ -147,10 +202,10 @@ bool video_frames_choose(VideoReader *reader, const char *name, KeptFrameSink *s
             if (!progress_go_on(progress, error) || !judge(chooser, AROUND, error))
                 return false;
             progress_advance(progress, task, video_fraction_done(&frame), name);
-            end = (floor(frame.time * CANDIDATES_A_SECOND) + 1) / CANDIDATES_A_SECOND;
+            end = end_of_interval(frame.time, CANDIDATES_A_SECOND);
             chooser->opened++;
         }
-        if (!offer(&chooser->candidates[(chooser->opened - 1) % RING], &frame, error))
+        if (!offer(chooser, &frame, error))
             return false;
     }
     progress_advance(progress, task, 1, NULL);

@@ -92,8 +92,7 @@ static int first_clear_frame(const Video *video, int start)
     for (int last = start; frame < video->count && frame - last <= MOST_LOST_FRAMES; frame++) {
         if (!motion_between(video, last, frame, &step))
             continue;
-        total =
-            (Motion){total.across + step.across, total.down + step.down, total.zoom + step.zoom};
+        total = motion_sum(total, step);
         if (has_left_the_view(total))
             break;
         last = frame;

@@ -135,7 +135,7 @@ Test(video_ingest, a_split_keeps_each_video_whole)
         shell_ok("mkdir %d", i);
         // The frames that are kept share no pixels.
         g_array_unref(film_shots(
-            path, i, (Shot[]){{5, 0, 0}, {1, 600, 0}, {4, 0, 0}, {1, 600, 0}, {4, 0, 0}, {0}}));
+            path, i, (Shot[]){{4, 0, 0}, {1, 600, 0}, {4, 0, 0}, {1, 600, 0}, {5, 0, 0}, {0}}));
     }
     shell_ok("cit-ingest .");
     label_frames();

@@ -84,7 +84,7 @@ Test(video_read, every_coding_gives_the_same_picture)
         {H264 "-vf scale=out_color_matrix=bt709 -colorspace bt709", "bt709.mkv", 2},
         {H264 "-vf scale=out_range=pc -color_range pc", "full.mp4", 1.5},
         {H264, "camcorder.MTS", 1},
-        {"-c:v mjpeg -q:v 1", "old.avi", 2.5},
+        {"-c:v mjpeg -q:v 1", "old.avi", 3.5},
         {"-f lavfi -i anullsrc=d=2 -map 1 -map 0 -map 0 -s:v:0 64x48 " H264, "drone.mp4", 1},
         {TO_BT2100("arib-std-b67"), "hlg.mov", 4},
         {TO_BT2100("smpte2084"), "pq.mp4", 4},

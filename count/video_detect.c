@@ -129,8 +129,9 @@ static bool finish(VideoReader *reader, VideoOutcome *outcome, Progress *progres
     return true;
 }
 
-bool video_detect(Detector *detector, const VideoJob *video, DetectOptions options, FrameSink *sink,
-                  void *context, VideoOutcome *outcome, Progress *progress, Error *error)
+bool video_detect(Detector *detector, const VideoJob *video, const DetectOptions *options,
+                  FrameSink *sink, void *context, VideoOutcome *outcome, Progress *progress,
+                  Error *error)
 {
     *outcome = VIDEO_UNREAD;
     const VideoInfo *info = &video->info;
@@ -140,10 +141,11 @@ bool video_detect(Detector *detector, const VideoJob *video, DetectOptions optio
     const int room = detector_photos_at_once(MAX(info->width, info->height), omp_get_max_threads(),
                                              memory_available());
     g_auto(Batch) first = batch_new(reader, room), second = batch_new(reader, room);
-    options.progress = progress;
-    Scanner scanner = {detector, options, .period = video->step * video_step(info, video->step)};
+    Scanner scanner = {detector, .period = video->step * video_step(info, video->step)};
     batch_read(&first);
     for (Batch *now = &first, *next = &second; now->count;) {
+        scanner.options = *options;
+        scanner.options.progress = progress;
         GThread *reading = g_thread_new("frames", batch_read, next);
         const bool ok = batch_detect(now, &scanner, error) &&
                         batch_deliver(now, video->path, sink, context, error);

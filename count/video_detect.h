@@ -17,9 +17,11 @@ typedef bool FrameSink(void *context, const VideoFrame *frame, const DetectedPho
 // What was wrong with a video has been noted.
 typedef enum { VIDEO_WHOLE, VIDEO_FLAWED, VIDEO_UNREAD } VideoOutcome;
 
-// Fails only if the detector, the sink or the machine does.
-bool video_detect(Detector *detector, const VideoJob *video, DetectOptions options, FrameSink *sink,
-                  void *context, VideoOutcome *outcome, Progress *progress, Error *error);
+// Fails only if the detector, the sink or the machine does. The sink may use the detector, and may
+// change `options` for the frames that are yet to be detected.
+bool video_detect(Detector *detector, const VideoJob *video, const DetectOptions *options,
+                  FrameSink *sink, void *context, VideoOutcome *outcome, Progress *progress,
+                  Error *error);
 
 // A guess at what that would take on the CPU, for device_open_for().
 double video_detect_cpu_seconds(const Model *model, const VideoJob *video, DetectOptions options);

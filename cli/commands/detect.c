@@ -289,7 +289,7 @@ static bool detect_in_videos(Job *job, Progress *progress, Error *error)
     for (guint i = 0; ok && i < job->videos->len; i++) {
         Playing playing = {job, &g_array_index(job->videos, VideoJob, i), NULL};
         VideoOutcome outcome;
-        ok = video_detect(detector, playing.video, job->how, take_frame, &playing, &outcome,
+        ok = video_detect(detector, playing.video, &job->how, take_frame, &playing, &outcome,
                           progress, error) &&
              (!playing.drawing || video_save(playing.drawing, error));
         video_writer_free(playing.drawing);

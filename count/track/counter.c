@@ -146,8 +146,9 @@ static bool count_video(Count *count, Error *error)
 {
     const Counter *counter = count->counter;
     VideoOutcome outcome;
-    if (!video_detect(counter->detector, &count->input->video, detect_options(counter->settings),
-                      take_video_frame, count, &outcome, counter->progress, error))
+    const DetectOptions options = detect_options(counter->settings);
+    if (!video_detect(counter->detector, &count->input->video, &options, take_video_frame, count,
+                      &outcome, counter->progress, error))
         return false;
     count->tally->damaged = outcome != VIDEO_WHOLE;
     count->tally->position = count->input->video.info.position;

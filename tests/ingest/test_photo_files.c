@@ -39,7 +39,7 @@ Test(photo_files, what_is_not_read_is_named_with_its_cause)
     }
     const Outcome strict = shell("cit-detect p --strict --device cpu");
     cr_assert_eq(strict.status, 1);
-    assert_contains(strict.err, "5 of 6 photos could not be read");
+    assert_contains(strict.err, "5 of 6 files could not be read");
     assert_contains(shell("cit-ingest p/b.CR2 --db raw.db").err, "b.CR2: a camera's RAW file");
 }
 

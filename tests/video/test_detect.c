@@ -67,7 +67,7 @@ Test(video_detect, each_frame_gets_the_boxes_of_its_photo)
 
 Test(video_detect, frames_look_as_near_as_their_fruit_need)
 {
-    shell_ok(FFMPEG "-i a.mp4 -vf 'loop=-1:25,scale=96:64,tile=6x6:overlap=35:init_padding=0'"
+    shell_ok(FFMPEG "-i a.mp4 -vf 'loop=-1:25,scale=96:64,tile=6x6:overlap=35'"
                     " -frames:v 4 -r 10 -qp 10 far.mp4");
     save_as_photos("far.mp4");
     g_autoptr(json_t) photos = lines_of(shell_ok(DETECT "frames --json"));

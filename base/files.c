@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,6 +57,25 @@ bool folder_check_writable(const char *folder, Error *error)
         return folder_check_writable(parent, error);
     return fail_as(error, ERROR_STORAGE, "%s: cannot write there: %s; choose another place", folder,
                    g_strerror(cause));
+}
+
+bool file_check_own(const char *path, const char *start, const char *option, const char *example,
+                    Error *error)
+{
+    if (g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fail_usage(error, "%s takes a file, such as %s, not '%s'", option, example, path);
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (!folder_check_writable(folder, error))
+        return false;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(GBytes) old = file_read(path, G_MAXINT, error);
+    if (!old)
+        return false;
+    const size_t size = g_bytes_get_size(old), length = strlen(start);
+    return size == 0 || (size >= length && !memcmp(g_bytes_get_data(old, NULL), start, length)) ||
+           fail(error, "%s: cit did not write this file; move it, or give %s another name", path,
+                option);
 }
 
 bool folder_make(const char *path, Error *error)

@@ -15,5 +15,10 @@ bool file_write_lazily(const char *path, const void *bytes, size_t size, Error *
 // Whether `folder` exists and may be written in, or could be made: for a refusal before long work.
 bool folder_check_writable(const char *folder, Error *error);
 
+// Refuses a path that cannot be written, or holds a file that lacks the `start` by which cit knows
+// its own. The message names the `option`, with an `example` of its value.
+bool file_check_own(const char *path, const char *start, const char *option, const char *example,
+                    Error *error);
+
 // Makes the folder and its parents.
 bool folder_make(const char *path, Error *error);

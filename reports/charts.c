@@ -1,65 +1,11 @@
 #include "reports/charts.h"
 
 #include "formats/text.h"
+#include "reports/axis.h"
 
 #include <math.h>
 
-enum { WIDTH = 520, ROW_HEIGHT = 24, NAME_ROOM = 34, CHARACTER_WIDTH = 7 };
-enum { INK = 0x22302a, MUTED = 0x66736c, GRID = 0xe4e8e3, FAINT = 0xb4bcb6, WHITE = 0xffffff };
-
-// Okabe and Ito's colours, which readers with colour blindness can tell apart.
-static guint series_colour(int index)
-{
-    static const guint colours[MOST_SERIES] = {INK,      0x009e73, 0xe69f00, 0xd55e00,
-                                               0x56b4e9, 0x0072b2, 0xcc79a7, 0x999999};
-    return colours[index % MOST_SERIES];
-}
-
-// Values from `low` to `high`, drawn from `start` to `end`.
-typedef struct {
-    double low, high, step;
-    double start, end;
-} Axis;
-
-static Axis axis_around(double low, double high, double start, double end)
-{
-    high = high > low ? high : low + 1;
-    const double rough = (high - low) / 6, unit = pow(10, floor(log10(rough)));
-    const double step = unit * (rough > 5 * unit ? 10 : rough > 2 * unit ? 5 : 2);
-    return (Axis){floor(low / step + 1e-9) * step, ceil(high / step - 1e-9) * step, step, start,
-                  end};
-}
-
-static double place(Axis axis, double value)
-{
-    return axis.start + (axis.end - axis.start) * (value - axis.low) / (axis.high - axis.low);
-}
-
-static void draw_number(Figure *figure, PlotPoint at, TextAnchor anchor, guint colour, double value,
-                        int decimals)
-{
-    char text[32] = "–";
-    if (!isnan(value))
-        g_snprintf(text, sizeof text, "%.*f", decimals, value);
-    figure_text(figure, at, anchor, colour, text, sizeof text);
-}
-
-// Grid lines run from `near`, where the numbers are, to `far`.
-static void draw_axis(Figure *figure, Axis axis, bool upright, double near, double far,
-                      const char *title)
-{
-    const int decimals = MAX(0, -(int)floor(log10(axis.step) + 1e-9));
-    for (long tick = lround(axis.low / axis.step); tick <= lround(axis.high / axis.step); tick++) {
-        const double value = (double)tick * axis.step, at = place(axis, value);
-        const PlotPoint ends[2][2] = {{{at, near}, {at, far}}, {{near, at}, {far, at}}};
-        figure_line(figure, ends[upright], 2, tick ? GRID : FAINT, 1);
-        draw_number(figure, upright ? (PlotPoint){near - 7, at} : (PlotPoint){at, near + 13},
-                    upright ? ANCHOR_END : ANCHOR_MIDDLE, MUTED, value, decimals);
-    }
-    const double middle = (axis.start + axis.end) / 2;
-    figure_text(figure, upright ? (PlotPoint){10, middle} : (PlotPoint){middle, near + 33},
-                upright ? ANCHOR_UPWARDS : ANCHOR_MIDDLE, INK, title, 60);
-}
+enum { WIDTH = CHART_WIDTH, ROW_HEIGHT = 24, NAME_ROOM = 34, CHARACTER_WIDTH = 7 };
 
 Figure *chart_lines(const Series *series, int count, const char *x_title, const char *y_title)
 {
@@ -89,7 +35,7 @@ Figure *chart_lines(const Series *series, int count, const char *x_title, const 
         for (const PlotPoint *point = series[i].points; point < series[i].points + series[i].count;
              point++)
             if (isfinite(point->y))
-                line[length++] = (PlotPoint){place(x, point->x), place(y, point->y)};
+                line[length++] = (PlotPoint){axis_place(x, point->x), axis_place(y, point->y)};
         if (length == 1)
             figure_dot(figure, line[0], 3, series_colour(i));
         else if (length)
@@ -126,11 +72,11 @@ Figure *chart_estimates(const Estimate *estimates, int count, const char *title,
         draw_number(figure, (PlotPoint){WIDTH - 4, y}, ANCHOR_END, INK, 100 * one->value, 1);
         if (!isnan(one->interval.low))
             figure_line(figure,
-                        (PlotPoint[]){{place(axis, 100 * one->interval.low), y},
-                                      {place(axis, 100 * one->interval.high), y}},
+                        (PlotPoint[]){{axis_place(axis, 100 * one->interval.low), y},
+                                      {axis_place(axis, 100 * one->interval.high), y}},
                         2, colour, 2.5);
         if (!isnan(one->value))
-            figure_dot(figure, (PlotPoint){place(axis, 100 * one->value), y}, 4.5, colour);
+            figure_dot(figure, (PlotPoint){axis_place(axis, 100 * one->value), y}, 4.5, colour);
     }
     return figure;
 }

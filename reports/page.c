@@ -2,11 +2,9 @@
 
 #include "base/embed.h"
 #include "base/files.h"
-#include "base/paths.h"
 #include "formats/text.h"
 
 #include <math.h>
-#include <string.h>
 
 // How every page starts, by which cit knows its own.
 #define PAGE_START                                                                                 \
@@ -17,21 +15,7 @@ EMBED(page_style, "reports/page.css")
 
 bool page_check_path(const char *path, Error *error)
 {
-    if (!*path_name(path) || g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fail_usage(error, "--html takes a file, such as report.html, not '%s'", path);
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (!folder_check_writable(folder, error))
-        return false;
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
-        return true;
-    g_autoptr(GBytes) old = file_read(path, G_MAXINT, error);
-    if (!old)
-        return false;
-    const size_t size = g_bytes_get_size(old), start = strlen(PAGE_START);
-    return size == 0 ||
-           (size >= start && !memcmp(g_bytes_get_data(old, NULL), PAGE_START, start)) ||
-           fail(error, "%s: cit did not write this file; move it, or give --html another name",
-                path);
+    return file_check_own(path, PAGE_START, "--html", "report.html", error);
 }
 
 // The class of the element that holds a run of such blocks, or NULL.

@@ -2,14 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/harvest_options.h"
 #include "count/tally.h"
-
-typedef struct {
-    bool csv;
-} HarvestOptions;
-
-// A child parser, whose input is a zeroed HarvestOptions.
-extern const struct argp HARVEST_PARSER;
 
 typedef struct CountResults CountResults;
 
@@ -23,7 +17,11 @@ CountResults *count_results_new(const HarvestOptions *options, const CommonOptio
 void count_results_free(CountResults *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CountResults, count_results_free)
 
-// Takes the tally. With --json its line is printed at once, so that a stopped job keeps it.
+// For a path of `to_count`: false if it has its tally already, as from a saved file.
+bool count_results_wants(const CountResults *results, const char *path);
+
+// Takes the tally, whose path is one of `to_count`. With --json its line is printed at once, so
+// that a stopped job keeps it.
 void count_results_add(CountResults *results, Tally *tally);
 
 // Prints the rest, and writes the files that were asked for.

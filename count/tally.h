@@ -27,3 +27,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
 void tally_add_fruit(Tally *tally, int class_index, double diameter);
 
 int tally_fruit(const Tally *tally);
+
+// Whether the same weights and threshold counted both.
+bool tally_counted_alike(const Tally *a, const Tally *b);

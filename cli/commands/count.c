@@ -204,8 +204,14 @@ static bool count(const Options *options, const CommonOptions *common, Error *er
     for (guint i = 0; i < job.inputs->len; i++)
         g_ptr_array_add(names, ((CountInput *)job.inputs->pdata[i])->path);
     job.results = count_results_new(&options->harvest, common, options->saved, names, error);
-    if (!job.results ||
-        (job.inputs->len &&
+    if (!job.results)
+        return false;
+    for (guint i = job.inputs->len; i-- > 0;)
+        if (!count_results_wants(job.results, names->pdata[i])) {
+            g_ptr_array_remove_index(job.inputs, i);
+            job.given--;
+        }
+    if ((job.inputs->len &&
          !(prepare(&job, common, progress, error) && count_inputs(&job, progress, error))) ||
         !count_results_finish(job.results, error))
         return false;
@@ -250,7 +256,8 @@ static int run(int argc, char **argv)
                "also be a file of saved --json results.\v"
                "Examples:\n"
                "  cit-count walk.mp4 --near-row --draw drawn/\n"
-               "  cit-count orchard/ --hand-counts trees.csv",
+               "  cit-count orchard/ --json >counts.json\n"
+               "  cit-count counts.json --hand-counts hand.csv --fruit-mass 180",
     };
     g_autoptr(GPtrArray) paths = g_ptr_array_new(), saved = g_ptr_array_new();
     Options options = {paths, saved, .fps = COUNTING_FPS};

@@ -26,8 +26,10 @@ void tally_free(Tally *tally)
 void tally_add_fruit(Tally *tally, int class_index, double diameter)
 {
     tally->by_class[class_index]++;
-    if (diameter > 0)
-        g_array_append_val(tally->diameters, diameter);
+    // As it is saved, so that saved results give the same figures.
+    const double rounded = round(10 * diameter) / 10;
+    if (rounded > 0)
+        g_array_append_val(tally->diameters, rounded);
 }
 
 int tally_fruit(const Tally *tally)
@@ -36,4 +38,9 @@ int tally_fruit(const Tally *tally)
     for (int i = 0; tally->classes[i]; i++)
         fruit += tally->by_class[i];
     return fruit;
+}
+
+bool tally_counted_alike(const Tally *a, const Tally *b)
+{
+    return !g_strcmp0(a->weights, b->weights) && fabs(a->threshold - b->threshold) < 1e-6;
 }

@@ -5,35 +5,31 @@
 #include "experiment/runs/training.h"
 #include "reports/scores_json.h"
 
-static TrainRequest request_to_train(const cit_train_options *options)
+static bool settings_of(const cit_train_options *options, RunSettings *settings, Error *error)
 {
-    const bool from_scratch = options->weights && g_ascii_strcasecmp(options->weights, "none") == 0;
-    TrainRequest request = {
-        .settings = {.model = options->model,
-                     .weights = from_scratch ? NULL : options->weights,
-                     .minutes = options->minutes,
-                     .epochs = options->epochs,
-                     .size = options->size,
-                     .batch = options->batch,
-                     .seed = options->seed},
-        .has_seed = options->seed != 0,
-        .has_weights = options->weights != NULL,
-        .subset = SUBSET_NONE,
-        .name = options->name,
-        .device = options->device,
-        .resume = options->resume,
-    };
-    request.settings.starter = !request.has_weights && train_suits_starter(&request.settings);
-    return request;
+    const double numbers[] = {[SETTING_SIZE] = options->size,
+                              [SETTING_BATCH] = options->batch,
+                              [SETTING_EPOCHS] = options->epochs,
+                              [SETTING_MINUTES] = options->minutes};
+    g_autofree char *seed = g_strdup_printf("%" G_GUINT64_FORMAT, options->seed);
+    RunSettings given = {{[SETTING_MODEL] = options->model,
+                          [SETTING_WEIGHTS] = options->weights,
+                          [SETTING_SEED] = options->seed ? seed : NULL}};
+    for (SettingId id = 0; id < SETTING_COUNT; id++) {
+        if (id < G_N_ELEMENTS(numbers) && numbers[id] != 0)
+            setting_put_number(&given, id, numbers[id]);
+        if (given.values[id] && !setting_set(settings, id, given.values[id], error))
+            return false;
+    }
+    return true;
 }
 
 static bool run_training(Job *job, const cit_train_options *options, char **weights)
 {
-    if (!(options->minutes >= 0 && options->minutes <= 1e6) || options->epochs < 0 ||
-        options->seed > G_MAXINT64)
-        return fail_usage(&job->error, "the minutes, the epochs or the seed are out of range");
-    const TrainRequest request = request_to_train(options);
-    if (!training_check(&request, &job->error) || !job_load(job, LOAD_ESTIMATES))
+    TrainRequest request = {
+        .name = options->name, .device = options->device, .resume = options->resume};
+    if (!settings_of(options, &request.settings, &job->error) ||
+        !training_check(&request, &job->error) || !job_load(job, LOAD_ESTIMATES))
         return false;
     g_autoptr(Training) training =
         training_start(job->db, job->dataset, &request, &job->progress, &job->error);

@@ -1,6 +1,7 @@
 #include "cli/model_options.h"
 
 #include "model/device.h"
+#include "model/starter/starter.h"
 
 enum { KEY_WEIGHTS = 600, KEY_RUN, KEY_CONF, KEY_DEVICE };
 
@@ -10,7 +11,10 @@ static error_t parse_model(int key, char *value, struct argp_state *state)
     ModelChoice *choice = state->input;
     switch (key) {
     case KEY_WEIGHTS:
-        choice->weights = option_path(state, "--weights", value);
+        if (g_ascii_strcasecmp(value, STARTER_RUN) == 0 && !choice->run)
+            choice->run = value;
+        else
+            choice->weights = option_path(state, "--weights", value);
         return 0;
     case KEY_RUN:
         choice->run = value;
@@ -29,7 +33,8 @@ static error_t parse_model(int key, char *value, struct argp_state *state)
 }
 
 static const struct argp_option model_options[] = {
-    {"run", KEY_RUN, "NAME", 0, "The run to use (default: the current one)", 0},
+    {"run", KEY_RUN, "NAME", 0,
+     "The run to use, or starter for the built-in model (default: the current one)", 0},
     {"weights", KEY_WEIGHTS, "FILE", 0, "A weights file to use in place of a run", 0},
     {"conf", KEY_CONF, "SCORE", 0,
      "The lowest score that counts (default: that of the best F1 on val; pre-labels take half)", 0},

@@ -6,8 +6,8 @@
 
 enum { EXIT_INTERRUPTED = 130 }; // as a shell reports Ctrl-C
 
-// Argp children, whose input is a zeroed TrainRequest. Their keys are from 800.
-extern const struct argp TRAINING_PARSER, STUDY_TRAINING_PARSER;
+// An argp child, whose input is a zeroed TrainRequest. Its keys are from 800.
+const struct argp *training_parser(void);
 
 // Runs it, saving on Ctrl-C or SIGTERM and saying how to resume; the command has called stop_watch.
 // Returns the exit status, having printed any error.

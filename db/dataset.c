@@ -51,7 +51,9 @@ static const char *keep_once(Dataset *dataset, const char *text)
 
 const Photo *dataset_photo(const Dataset *dataset, int64_t id)
 {
-    return g_hash_table_lookup(dataset->store->by_id, key_of(id));
+    // A view of the dataset shares the store, and has its own copies of the photos.
+    const Photo *stored = g_hash_table_lookup(dataset->store->by_id, key_of(id));
+    return stored ? dataset->photos + (stored - dataset->store->photos) : NULL;
 }
 
 static Photo *photo_with_id(const Store *store, int64_t id)

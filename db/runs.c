@@ -3,6 +3,7 @@
 #include "db/sql.h"
 #include "formats/class_name.h"
 #include "image/exif.h"
+#include "model/starter/starter.h"
 
 #include <string.h>
 
@@ -12,22 +13,22 @@ _Static_assert(BOX_NUMBERS == 6 && G_BYTE_ORDER == G_LITTLE_ENDIAN, "as run_dete
 // Raise it when the same weights would give other detections.
 enum { DETECTOR_VERSION = 2 };
 
+#define CHOSEN "(SELECT value FROM settings WHERE name = 'chosen_run')"
+enum { CHOSEN_STARTER = -1 };
+
 int64_t run_add(Db *db, const Run *run)
 {
     g_autofree char *source = run->source ? db_stored_path(db, run->source) : NULL;
     g_autofree char *out = run->out ? db_stored_path(db, run->out) : NULL;
     const int64_t id = db_insert(
         db,
-        "INSERT INTO runs (name, imported, split_id, source, subset, model, recipe, minutes,"
-        " epochs, size, batch, seed, out, fold, backbone, no_gcfm, steps, study, study_kind, arm,"
-        " starter, start_digest, self_training)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO runs (name, imported, split_id, source, subset, asked, out, fold, study,"
+        " study_kind, arm, starter, start_digest, self_training)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         sql_text(run->name), sql_int(run->imported), sql_id(run->split), sql_text(source),
         sql_text(run->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[run->subset]),
-        sql_text(run->model), sql_text(run->recipe), sql_real(run->minutes), sql_int(run->epochs),
-        sql_int(run->size), sql_int(run->batch), sql_int(run->seed), sql_text(out),
-        sql_int(run->fold), sql_text(run->backbone), sql_int(run->no_gcfm), sql_int(run->steps),
-        sql_text(run->study), sql_text(run->study_kind), sql_text(run->arm), sql_int(run->starter),
+        sql_text(run->asked), sql_text(out), sql_int(run->fold), sql_text(run->study),
+        sql_text(run->study_kind), sql_text(run->arm), sql_int(run->starter),
         sql_int(run->start_digest), sql_int(run->self_training));
     for (int i = 0; run->classes[i]; i++) {
         g_autofree char *key = class_name_key(run->classes[i]);
@@ -37,17 +38,53 @@ int64_t run_add(Db *db, const Run *run)
     return id;
 }
 
-void run_finish(Db *db, int64_t run, const char *outcome, int pseudo_labelled)
+void run_update(Db *db, int64_t run, const char *settled, const RunOutcome *outcome,
+                const GArray *points)
 {
     db_run(db,
-           "UPDATE runs SET outcome = ?, pseudo_labelled = ?,"
+           "UPDATE runs SET settled = ?, cit_version = ?, device = ?, epochs_done = ?,"
+           " best_epoch = ?, val_map50 = ?, val_map50_95 = ? WHERE id = ?",
+           sql_text(settled), sql_text(outcome->version), sql_text(outcome->device),
+           sql_int(outcome->epochs), sql_int(outcome->best_epoch), sql_real(outcome->map50),
+           sql_real(outcome->map50_95), sql_int(run));
+    for (guint i = 0; i < points->len; i++) {
+        const RunPoint point = g_array_index(points, RunPoint, i);
+        if (i == 0)
+            db_run(db, "DELETE FROM run_points WHERE run_id = ? AND epoch >= ?", sql_int(run),
+                   sql_int(point.epoch));
+        db_run(db, "INSERT INTO run_points VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sql_int(run),
+               sql_int(point.epoch), sql_real(point.seconds), sql_real(point.box_loss),
+               sql_real(point.object_loss), sql_real(point.class_loss), sql_real(point.map50),
+               sql_real(point.map50_95));
+    }
+}
+
+void run_finish(Db *db, int64_t run, int pseudo_labelled, bool held_back)
+{
+    db_run(db,
+           "UPDATE runs SET pseudo_labelled = ?, held_back = ?,"
            " finish_order = (SELECT coalesce(max(finish_order), 0) + 1 FROM runs) WHERE id = ?",
-           sql_text(outcome), sql_int(pseudo_labelled), sql_int(run));
+           sql_int(pseudo_labelled), sql_int(held_back), sql_int(run));
+}
+
+void run_set_job(Db *db, int64_t run, const char *slurm_job, const char *slurm_options)
+{
+    db_run(db, "UPDATE runs SET slurm_job = ?, slurm_options = ? WHERE id = ?", sql_text(slurm_job),
+           sql_text(slurm_options), sql_int(run));
 }
 
 void run_remove(Db *db, int64_t run)
 {
     db_run(db, "DELETE FROM runs WHERE id = ?", sql_int(run));
+    db_run(db, "DELETE FROM settings WHERE name = 'chosen_run' AND value = ?", sql_int(run));
+}
+
+void run_set_chosen(Db *db, const Run *run)
+{
+    db_run(db, "DELETE FROM settings WHERE name = 'chosen_run'");
+    if (run)
+        db_run(db, "INSERT INTO settings VALUES ('chosen_run', ?)",
+               sql_int(run->built_in ? CHOSEN_STARTER : run->id));
 }
 
 static void *own(Run *run, void *memory)
@@ -79,10 +116,16 @@ static void load_classes(Db *db, Run *run)
     run->classes_now = own(run, g_ptr_array_free(names_now, FALSE));
 }
 
-#define RUN_COLUMNS                                                                                \
-    "id, imported, finish_order, split_id, subset, minutes, epochs, size, batch, seed, name,"      \
-    " model, recipe, source, out, fold, no_gcfm, steps, backbone, study, study_kind, arm,"         \
-    " starter, start_digest, self_training, pseudo_labelled"
+static const char *own_text(Run *run, Row *row, int column)
+{
+    return own(run, g_strdup(row_text(row, column)));
+}
+
+#define SELECT_RUNS                                                                                \
+    "SELECT id, imported, finish_order, split_id, subset, fold, starter, start_digest,"            \
+    " self_training, pseudo_labelled, held_back, id IS " CHOSEN ", name, source, out, study,"      \
+    " study_kind, arm, asked, settled, slurm_job, slurm_options, cit_version, device,"             \
+    " epochs_done, best_epoch, val_map50, val_map50_95 FROM runs"
 
 static Run *run_from_row(Db *db, Row *row)
 {
@@ -92,60 +135,90 @@ static Run *run_from_row(Db *db, Row *row)
                  .finished = !row_is_null(row, 2),
                  .split = row_int(row, 3),
                  .subset = row_choice(row, 4, SUBSET_NAMES),
-                 .minutes = row_real(row, 5),
-                 .epochs = (int)row_int(row, 6),
-                 .size = (int)row_int(row, 7),
-                 .batch = (int)row_int(row, 8),
-                 .seed = (uint64_t)row_int(row, 9),
-                 .fold = (int)row_int(row, 15),
-                 .no_gcfm = row_int(row, 16),
-                 .steps = (int)row_int(row, 17),
-                 .starter = row_int(row, 22),
-                 .start_digest = (uint64_t)row_int(row, 23),
-                 .self_training = row_int(row, 24),
-                 .pseudo_labelled = (int)row_int(row, 25),
+                 .fold = (int)row_int(row, 5),
+                 .starter = row_int(row, 6),
+                 .start_digest = (uint64_t)row_int(row, 7),
+                 .self_training = row_int(row, 8),
+                 .pseudo_labelled = (int)row_int(row, 9),
+                 .held_back = row_int(row, 10),
+                 .chosen = row_int(row, 11),
                  .owned = g_ptr_array_new_with_free_func(g_free)};
-    run->name = own(run, g_strdup(row_text(row, 10)));
-    run->model = own(run, g_strdup(row_text(row, 11)));
-    run->recipe = own(run, g_strdup(row_text(row, 12)));
+    run->name = own_text(run, row, 12);
     run->source = own_path(db, run, row_text(row, 13));
     run->out = own_path(db, run, row_text(row, 14));
-    run->backbone = own(run, g_strdup(row_text(row, 18)));
-    run->study = own(run, g_strdup(row_text(row, 19)));
-    run->study_kind = own(run, g_strdup(row_text(row, 20)));
-    run->arm = own(run, g_strdup(row_text(row, 21)));
+    run->study = own_text(run, row, 15);
+    run->study_kind = own_text(run, row, 16);
+    run->arm = own_text(run, row, 17);
+    run->asked = own_text(run, row, 18);
+    run->settled = own_text(run, row, 19);
+    run->slurm_job = own_text(run, row, 20);
+    run->slurm_options = own_text(run, row, 21);
+    run->outcome = (RunOutcome){.version = own_text(run, row, 22),
+                                .device = own_text(run, row, 23),
+                                .epochs = (int)row_int(row, 24),
+                                .best_epoch = (int)row_int(row, 25),
+                                .map50 = row_real(row, 26),
+                                .map50_95 = row_real(row, 27)};
     load_classes(db, run);
     return run;
+}
+
+static Run *starter_run(bool chosen)
+{
+    static const char *const classes[] = {STARTER_CLASS, NULL};
+    const Run run = {.name = STARTER_RUN,
+                     .finished = true,
+                     .built_in = true,
+                     .chosen = chosen,
+                     .subset = SUBSET_NONE,
+                     .outcome = {.map50 = NAN, .map50_95 = NAN},
+                     .classes = classes,
+                     .classes_now = classes,
+                     .owned = g_ptr_array_new()};
+    return g_memdup2(&run, sizeof run);
 }
 
 bool run_find(Db *db, RunChoice choice, const char *name, Run **run, Error *error)
 {
     static const char *const conditions[] = {
         [RUN_NAMED] = "name = wanted",
-        [RUN_CURRENT] = ("finish_order AND subset IS NULL AND NOT fold AND study IS NULL ORDER BY "
-                         "imported, finish_order DESC"),
+        [RUN_CURRENT] = ("id IS " CHOSEN " OR " CHOSEN " IS NULL AND finish_order"
+                         " AND subset IS NULL AND NOT fold AND study IS NULL"
+                         " ORDER BY imported, held_back, finish_order DESC"),
         [RUN_UNFINISHED] = "finish_order IS NULL AND study IS NULL ORDER BY id DESC",
         [RUN_TRAINED] = "NOT imported AND study IS NULL ORDER BY id DESC",
     };
     g_autofree char *sql =
-        g_strdup_printf("SELECT " RUN_COLUMNS " FROM runs, (SELECT ? AS wanted) WHERE %s LIMIT 1",
-                        conditions[choice]);
+        g_strdup_printf(SELECT_RUNS ", (SELECT ? AS wanted) WHERE %s LIMIT 1", conditions[choice]);
     *run = NULL;
     for (Row *row = db_query(db, sql, sql_text(name)); db_next(db, row);)
         *run = run_from_row(db, row);
+    const bool starter_chosen = db_run(db, "SELECT " CHOSEN) == CHOSEN_STARTER;
+    if (!*run && (choice == RUN_NAMED ? g_ascii_strcasecmp(name, STARTER_RUN) == 0
+                                      : choice == RUN_CURRENT && starter_chosen))
+        *run = starter_run(starter_chosen);
     return db_ok(db, error);
+}
+
+static GPtrArray *runs_from_rows(Db *db, Row *row, Error *error)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
+    while (db_next(db, row))
+        g_ptr_array_add(runs, run_from_row(db, row));
+    return db_ok(db, error) ? g_steal_pointer(&runs) : NULL;
 }
 
 GPtrArray *runs_of_study(Db *db, const char *study, Error *error)
 {
-    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)run_free);
-    for (Row *row = db_query(db,
-                             "SELECT " RUN_COLUMNS " FROM runs WHERE study = ?"
-                             " ORDER BY min(id) OVER (PARTITION BY arm), id",
-                             sql_text(study));
-         db_next(db, row);)
-        g_ptr_array_add(runs, run_from_row(db, row));
-    return db_ok(db, error) ? g_steal_pointer(&runs) : NULL;
+    Row *row =
+        db_query(db, SELECT_RUNS " WHERE study = ? ORDER BY min(id) OVER (PARTITION BY arm), id",
+                 sql_text(study));
+    return runs_from_rows(db, row, error);
+}
+
+GPtrArray *runs_all(Db *db, Error *error)
+{
+    return runs_from_rows(db, db_query(db, SELECT_RUNS " ORDER BY id"), error);
 }
 
 void run_free(Run *run)
@@ -183,14 +256,6 @@ GArray *run_load_samples(Db *db, int64_t run, Error *error)
         g_array_append_val(samples, sample);
     }
     return db_ok(db, error) ? g_steal_pointer(&samples) : NULL;
-}
-
-void run_add_point(Db *db, int64_t run, RunPoint point)
-{
-    db_run(db, "INSERT OR REPLACE INTO run_points VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sql_int(run),
-           sql_int(point.epoch), sql_real(point.seconds), sql_real(point.box_loss),
-           sql_real(point.object_loss), sql_real(point.class_loss), sql_real(point.map50),
-           sql_real(point.map50_95));
 }
 
 GArray *run_load_points(Db *db, int64_t run, Error *error)

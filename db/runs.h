@@ -5,41 +5,56 @@
 #include "db/dataset.h"
 #include "image/decode.h"
 
-// In training settings, NULL and 0 mean that the user left the choice to cit.
+// What training has made of a run so far.
+typedef struct {
+    const char *version, *device; // of the cit that trained it last; NULL before that
+    int epochs, best_epoch;
+    double map50, map50_95; // of the best epoch, on val; NaN if there are none
+} RunOutcome;
+
 typedef struct {
     int64_t id;
     const char *name;
     bool imported, finished;
+    bool built_in;         // it is the starter model, which is not stored and has an id of 0
+    bool chosen;           // by the user, as the current run
+    bool held_back;        // it ended clearly worse than the run that was current
     int64_t split;         // 0 if there was none
     const char *source;    // the weights it began from, or the imported file; opens from here
     bool starter;          // it began from the built-in model
     uint64_t start_digest; // of the model that it began from; 0 if none or unknown
     Subset subset;
-    int fold; // it validates on this one and trains on the others; 0 is train and val
-    const char *model, *backbone, *recipe;
-    bool no_gcfm;
+    int fold;            // it validates on this one and trains on the others; 0 is train and val
     bool self_training;  // it may learn from unlabelled photos
     int pseudo_labelled; // how many it did, once it has finished
-    double minutes;
-    int epochs, size, batch;
-    int steps; // a study's budget, which stands for `epochs` over all of train
-    uint64_t seed;
-    const char *study, *study_kind, *arm; // NULL outside a study
-    const char *out;                      // where a copy of the best weights goes; opens from here
-    const char *const *classes;           // NULL-terminated
-    const char *const *classes_now;       // the same after any --rename-class; filled by loading
-    GPtrArray *owned;                     // what a loaded run's pointers lead to
+    const char *asked, *settled; // the other settings, as JSON; see run_settings()
+    RunOutcome outcome;
+    const char *slurm_job, *slurm_options; // as the table holds them; NULL if never submitted
+    const char *study, *study_kind, *arm;  // NULL outside a study
+    const char *out;                       // where a copy of the best weights goes; opens from here
+    const char *const *classes;            // NULL-terminated
+    const char *const *classes_now;        // the same after any --rename-class; filled by loading
+    GPtrArray *owned;                      // what a loaded run's pointers lead to
 } Run;
 
 // Stores the run and its classes, and gives its id.
 int64_t run_add(Db *db, const Run *run);
-void run_finish(Db *db, int64_t run, const char *outcome, int pseudo_labelled);
+// `points` are of RunPoint, and replace any from their first epoch on.
+void run_update(Db *db, int64_t run, const char *settled, const RunOutcome *outcome,
+                const GArray *points);
+void run_finish(Db *db, int64_t run, int pseudo_labelled, bool held_back);
+void run_set_job(Db *db, int64_t run, const char *slurm_job, const char *slurm_options);
 void run_remove(Db *db, int64_t run);
 
-// A study's runs are found only by name.
+// Makes it the current run until another is chosen. NULL leaves that to cit again.
+void run_set_chosen(Db *db, const Run *run);
+
+// A study's runs and the starter are found only by name, or if they were chosen.
 typedef enum {
     RUN_NAMED,
-    RUN_CURRENT,    // the last to finish training on all of train; failing that, the last imported
+    // The chosen one; else the last to finish on all of train that was not held back; else the last
+    // imported.
+    RUN_CURRENT,
     RUN_UNFINISHED, // the newest that can be resumed
     RUN_TRAINED,    // the newest that was not imported
 } RunChoice;
@@ -51,6 +66,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
 // The study's Run pointers, arm by arm; none if there is no such study. The caller unrefs them.
 GPtrArray *runs_of_study(Db *db, const char *study, Error *error);
+
+// Every stored Run, oldest first. The caller unrefs them.
+GPtrArray *runs_all(Db *db, Error *error);
 
 // Every run's name, oldest first, joined by commas. The caller frees it.
 char *run_names(Db *db, Error *error);
@@ -71,8 +89,6 @@ typedef struct {
     double seconds, box_loss, object_loss, class_loss, map50, map50_95;
 } RunPoint;
 
-// Replaces an earlier point of the same epoch.
-void run_add_point(Db *db, int64_t run, RunPoint point);
 // The RunPoint of each validation, in order. The caller unrefs them.
 GArray *run_load_points(Db *db, int64_t run, Error *error);
 

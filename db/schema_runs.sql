@@ -1,5 +1,6 @@
--- A training run, or another detector's imported results. No score is stored: every figure is
--- computed from a run's detections and the labels in force, so none can go stale.
+-- A training run, or another detector's imported results. Only training's own scores on val are
+-- stored. Every other figure is computed from a run's detections and the labels in force.
+-- The setting `chosen_run` is the id of the one that the user made current, or -1 for the starter.
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE COLLATE NOCASE, -- also its folder, runs/NAME
@@ -7,29 +8,29 @@ CREATE TABLE runs (
     made_at INTEGER NOT NULL DEFAULT (strftime('%s')),
     split_id INTEGER REFERENCES splits,
     source TEXT, -- the weights that it began from, or the file first imported
-    -- What the user chose, which a resumed run is given again. NULL and 0 left it to cit.
     starter INTEGER NOT NULL, -- whether it began from the built-in model
     subset TEXT,
     fold INTEGER NOT NULL, -- the fold that it validates on, in place of val
-    model TEXT,
-    backbone TEXT,
-    no_gcfm INTEGER NOT NULL,
-    recipe TEXT,
-    minutes REAL NOT NULL,
-    epochs INTEGER NOT NULL,
-    steps INTEGER NOT NULL, -- a study's budget, which stands for `epochs` over all of train
-    size INTEGER NOT NULL,
-    batch INTEGER NOT NULL,
-    seed INTEGER NOT NULL,
     out TEXT,
     study TEXT COLLATE NOCASE, -- this and the next two are NULL outside a study
     study_kind TEXT,
     arm TEXT, -- shared by a study's runs that differ only in seed or fold
     finish_order INTEGER UNIQUE, -- NULL until it has finished
-    outcome TEXT, -- the settings as cit settled them, the device and the best epoch
     start_digest INTEGER NOT NULL DEFAULT 0, -- of the model that it began from; 0 if none or unknown
     self_training INTEGER NOT NULL DEFAULT 0, -- whether it may learn from unlabelled photos
-    pseudo_labelled INTEGER NOT NULL DEFAULT 0 -- how many it did, once it has finished
+    pseudo_labelled INTEGER NOT NULL DEFAULT 0, -- how many it did, once it has finished
+    -- JSON objects of texts, by the names of cit-train's options. The columns above come first.
+    asked TEXT, -- what the user chose, which a resumed run is given again
+    settled TEXT, -- every setting, once training has begun
+    cit_version TEXT, -- this and the next five are as of the last validation
+    device TEXT,
+    epochs_done INTEGER NOT NULL DEFAULT 0,
+    best_epoch INTEGER NOT NULL DEFAULT 0,
+    val_map50 REAL,
+    val_map50_95 REAL,
+    held_back INTEGER NOT NULL DEFAULT 0, -- it ended clearly worse than the run that was current
+    slurm_job TEXT, -- its last job, as ARRAY_TASK or ARRAY_TASK;CLUSTER
+    slurm_options TEXT -- the user's own for sbatch, quoted as for a shell
 );
 
 CREATE TABLE run_classes (

@@ -133,7 +133,7 @@ char *next_step(Db *db, const Split *split, Error *error)
                         "training");
     if (unfinished && (!run || unfinished->id > run->id))
         return g_strdup("`cit-train --resume`");
-    if (run && !run->imported)
+    if (run && !run->imported && !run->built_in)
         return after_training(db, split, &counts, run, error);
     if (counts.picks)
         return correct_picks(counts.picks, "; then `cit-train`");

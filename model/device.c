@@ -160,6 +160,11 @@ void device_close(Device *device)
         device->backend->close(device);
 }
 
+void device_keep_to_floats(Device *device)
+{
+    device->precision = PRECISION_FLOAT;
+}
+
 const char *device_description(const Device *device)
 {
     return device->description;

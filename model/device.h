@@ -36,5 +36,8 @@ Device *device_open_for(double cpu_seconds, const char *name, Precision precisio
 void device_close(Device *device);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)
 
+// From now on it detects as if it had been opened with PRECISION_FLOAT, in place of PRECISION_AUTO.
+void device_keep_to_floats(Device *device);
+
 // Such as "CPU, 2 threads, bf16". The device owns it.
 const char *device_description(const Device *device);

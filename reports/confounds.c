@@ -18,6 +18,14 @@ static bool in_one_subsets_study(const Run *a, const Run *b)
     return g_strcmp0(a->study_kind, "subsets") == 0 && g_strcmp0(a->study, b->study) == 0;
 }
 
+// Whether both are of a study that varies one of these settings, as their arms' names say.
+static bool varied(const Run *a, const Run *b, const char *settings)
+{
+    g_autofree char *pattern = g_strdup_printf("(^|-)(%s)=", settings);
+    return a->study && g_strcmp0(a->study, b->study) == 0 && a->arm &&
+           g_regex_match_simple(pattern, a->arm, 0, 0);
+}
+
 static bool same_start(const Provenance *a, const Provenance *b)
 {
     if (a->start_digest && b->start_digest)
@@ -27,14 +35,18 @@ static bool same_start(const Provenance *a, const Provenance *b)
 
 static unsigned training_differences(const Evaluation *first, const Evaluation *second)
 {
-    if (first->run->imported || second->run->imported)
+    const Run *one = first->run, *other = second->run;
+    if (one->imported || other->imported || one->built_in || other->built_in)
         return 0;
     const Provenance *a = &first->provenance, *b = &second->provenance;
     const bool alike[] = {
-        [CONFOUND_START] = same_start(a, b),
-        [CONFOUND_SIZE] = a->size && a->size == b->size,
-        [CONFOUND_STEPS] = a->batch == b->batch && nearly_equal((double)a->steps, (double)b->steps),
-        [CONFOUND_DATA] = a->data == b->data || in_one_subsets_study(first->run, second->run),
+        [CONFOUND_START] = same_start(a, b) || varied(one, other, "weights"),
+        [CONFOUND_SIZE] = (a->size && a->size == b->size) || varied(one, other, "size"),
+        [CONFOUND_STEPS] =
+            (a->batch == b->batch && nearly_equal((double)a->steps, (double)b->steps)) ||
+            varied(one, other, "batch|epochs|steps"),
+        [CONFOUND_DATA] = a->data == b->data || in_one_subsets_study(one, other) ||
+                          varied(one, other, "self-training"),
     };
     unsigned differences = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(alike); i++)

@@ -4,6 +4,7 @@
 #include "cli/stop.h"
 #include "cli/training.h"
 #include "dataset/open.h"
+#include "experiment/runs/folder.h"
 #include "experiment/runs/runs.h"
 #include "experiment/runs/samples.h"
 
@@ -62,7 +63,8 @@ static int train_and_report(const TrainRequest *request, Forms forms, const Comm
     if (status != EXIT_SUCCESS)
         return status;
     progress_note(progress, "Weights: %s\n", outcome.weights);
-    g_autofree char *folder = run_folder(db, outcome.run), *page = path_join(folder, "report.html");
+    g_autofree char *folder = run_folder(db, outcome.run),
+                    *page = path_join(folder, RUN_REPORT_FILE);
     forms.html = forms.html ? forms.html : page;
     g_autoptr(Split) split = split_load(dataset, 0, &error);
     if (!split)
@@ -84,9 +86,8 @@ static int run(int argc, char **argv)
          0},
         {0},
     };
-    static const struct argp_child children[] = {
-        {.argp = &TRAINING_PARSER}, {.argp = &FORM_PARSER}, {0}};
-    static const struct argp parser = {
+    const struct argp_child children[] = {{.argp = training_parser()}, {.argp = &FORM_PARSER}, {0}};
+    const struct argp parser = {
         .options = list,
         .parser = parse,
         .children = children,

@@ -1,30 +1,50 @@
-#include "experiment/study.h"
+#include "experiment/study/study.h"
 #include "base/words.h"
+#include "cli/model_options.h"
 #include "cli/reporting.h"
+#include "cli/setting_options.h"
 #include "cli/stop.h"
 #include "cli/training.h"
 #include "dataset/open.h"
-#include "db/runs.h"
+#include "experiment/runs/runs.h"
 
 #include <stdlib.h>
 
-enum { KEY_SEEDS = 256, KEY_FOLDS };
+enum { KEY_VARY = 256, KEY_SEEDS, KEY_FOLDS, KEY_NAME, KEY_OUT };
 enum { MOST_SEEDS = 100 };
 
 typedef struct {
     StudyRequest study;
+    const char *device;
     Forms forms;
 } Options;
+
+// Such as "ablation", "lr" or "repeats-lr-zoom". It is interned.
+static const char *default_name(const StudyRequest *study)
+{
+    g_autoptr(GString) name =
+        g_string_new(study->kind == STUDY_SETTINGS ? "" : STUDY_NAMES[study->kind]);
+    for (SettingId id = 0; study->variations->len && id < SETTING_COUNT; id++)
+        if (g_array_index(study->variations, Arm, 0).settings.values[id])
+            g_string_append_printf(name, "%s%s", name->len ? "-" : "", SETTINGS[id].name);
+    return name->len ? g_intern_string(name->str) : NULL;
+}
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse(int key, char *value, struct argp_state *state)
 {
     Options *options = state->input;
     StudyRequest *study = &options->study;
+    Error error;
     switch (key) {
     case ARGP_KEY_INIT:
-        state->child_inputs[0] = &study->train;
+        state->child_inputs[0] = &study->settings;
         state->child_inputs[1] = &options->forms;
+        state->child_inputs[2] = &options->device;
+        return 0;
+    case KEY_VARY:
+        if (!variations_add(study->variations, value, &error))
+            argp_error(state, "--vary: %s", error.message);
         return 0;
     case KEY_SEEDS:
         study->seeds = (int)option_integer(state, "--seeds", value, 1, MOST_SEEDS);
@@ -32,16 +52,22 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_FOLDS:
         study->folds = true;
         return 0;
+    case KEY_NAME:
+        study->name = value;
+        return 0;
+    case KEY_OUT:
+        argp_error(state, "a study has several weights, each in runs/; leave --out out");
+        return 0;
     case ARGP_KEY_ARG:
         if (state->arg_num)
             argp_error(state, "name one study, without '%s'", value);
         study->kind = option_choice(state, "the study", value, STUDY_NAMES);
-        return 0;
-    case ARGP_KEY_NO_ARGS:
-        argp_error(state, "name the study: subsets, ablation or repeats");
+        study->has_kind = true;
         return 0;
     case ARGP_KEY_END:
-        study->train.name = study->train.name ? study->train.name : STUDY_NAMES[study->kind];
+        study->name = study->name ? study->name : default_name(study);
+        if (!study->name)
+            argp_error(state, "name the study: subsets, ablation or repeats; or give --vary");
         return 0;
     default:
         return ARGP_ERR_UNKNOWN;
@@ -56,10 +82,8 @@ static int train_all(Db *db, const Dataset *dataset, const GPtrArray *runs, cons
         const Run *run = runs->pdata[i];
         if (run->finished)
             continue;
-        progress_note(progress, "Study %s, run %u of %u: %s of %s.", run->study, i + 1, runs->len,
-                      counted(run->steps, "step"), counted(run->batch, "photo"));
-        const TrainRequest request = {
-            .subset = SUBSET_NONE, .name = run->name, .device = device, .resume = true};
+        progress_note(progress, "Study %s, run %u of %u.", run->study, i + 1, runs->len);
+        const TrainRequest request = {.name = run->name, .device = device, .resume = true};
         Error error;
         g_autoptr(Training) training = training_start(db, dataset, &request, progress, &error);
         TrainingOutcome outcome;
@@ -71,43 +95,53 @@ static int train_all(Db *db, const Dataset *dataset, const GPtrArray *runs, cons
     return EXIT_SUCCESS;
 }
 
-static bool compare_arms(Db *db, const Dataset *dataset, const StudyRequest *study,
-                         const Forms *forms, Error *error)
+static bool compare_arms(const Dataset *dataset, const Options *options, Error *error)
 {
-    const char *const keys[] = {study->kind == STUDY_SUBSETS ? "subset" : NULL, NULL};
+    g_autoptr(GPtrArray) runs = study_runs(dataset->db, options->study.name, NULL, error);
+    if (!runs)
+        return false;
+    const Run *first = runs->pdata[0];
+    const bool by_subset = g_str_equal(first->study_kind, STUDY_NAMES[STUDY_SUBSETS]);
+    const char *const keys[] = {by_subset ? "subset" : NULL, NULL};
     g_auto(RunSelection) selection = run_selection_new();
-    g_autofree char *title = g_strconcat("Study ", study->train.name, NULL);
-    g_autoptr(GPtrArray) trained = runs_of_study(db, study->train.name, error);
-    return trained && run_selection_add_study(&selection, trained, true, error) &&
-           compare_runs(db, dataset, &selection, title,
-                        &(EvalRequest){.device = study->train.device},
-                        (ReportOptions){keys, .intervals = true}, forms, error);
+    g_autofree char *title = g_strconcat("Study ", first->study, NULL);
+    return run_selection_add_study(&selection, runs, true, error) &&
+           compare_runs(
+               dataset->db, dataset, &selection, title, &(EvalRequest){.device = options->device},
+               (ReportOptions){keys, .bands = true, .intervals = true}, &options->forms, error);
 }
 
 static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
+        {"vary", KEY_VARY, "NAME=A,B", 0,
+         "Train with each of these values of a setting; given again, with every combination", 0},
+        {"name", KEY_NAME, "NAME", 0, "The study's name (default: its kind, and what it varies)",
+         0},
+        {"out", KEY_OUT, "FILE", OPTION_HIDDEN, NULL, 0},
         {"seeds", KEY_SEEDS, "N", 0,
          "Repeat each run with N seeds, for a mean and a spread (default: 1, or 3 for repeats)", 0},
         {"folds", KEY_FOLDS, NULL, 0, "Repeat each run on every fold of the split", 0},
         {0},
     };
-    static const struct argp_child children[] = {
-        {.argp = &STUDY_TRAINING_PARSER}, {.argp = &FORM_PARSER}, {0}};
-    static const struct argp parser = {
+    const struct argp_child children[] = {
+        {.argp = settings_parser(true)}, {.argp = &FORM_PARSER}, {.argp = &DEVICE_PARSER}, {0}};
+    const struct argp parser = {
         .options = list,
         .parser = parse,
         .children = children,
-        .args_doc = "subsets|ablation|repeats",
+        .args_doc = "[subsets|ablation|repeats]",
         .doc = "Train several runs alike, for the same number of steps, and compare them on test. "
                "`subsets` trains on all of train and on each subset, and scores each on each. "
                "`ablation` is the paper's Table 4. `repeats` shows how much one training varies. "
                "If it is stopped, the same command goes on.\v"
                "Examples:\n"
                "  cit-study subsets --epochs 30\n"
+               "  cit-study --vary lr=0.0003,0.001,0.003 --seeds 3\n"
                "  cit-study ablation --epochs 30 --seeds 3 --latex >table4.tex",
     };
-    Options options = {0};
+    g_autoptr(GArray) variations = g_array_new(FALSE, FALSE, sizeof(Arm));
+    Options options = {.study = {.kind = STUDY_SETTINGS, .variations = variations}};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
     stop_watch();
@@ -120,15 +154,15 @@ static int run(int argc, char **argv)
     g_autoptr(Dataset) dataset = db && forms_check_against(&options.forms, db, &error)
                                      ? dataset_load(db, LOAD_ESTIMATES, progress, &error)
                                      : NULL;
-    g_autoptr(GPtrArray) runs =
-        dataset ? study_prepare(db, dataset, study, progress, &error) : NULL;
+    g_autoptr(GPtrArray) runs = dataset && study_prepare(dataset, study, progress, &error)
+                                    ? study_runs(db, study->name, progress, &error)
+                                    : NULL;
     if (!runs)
         return command_failed(&error);
-    const int status = train_all(db, dataset, runs, study->train.device, &common);
+    const int status = train_all(db, dataset, runs, options.device, &common);
     if (status != EXIT_SUCCESS)
         return status;
-    return compare_arms(db, dataset, study, &options.forms, &error) ? EXIT_SUCCESS
-                                                                    : command_failed(&error);
+    return compare_arms(dataset, &options, &error) ? EXIT_SUCCESS : command_failed(&error);
 }
 
 const Command study_command = {"study", 75,

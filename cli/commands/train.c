@@ -4,21 +4,16 @@
 #include "cli/training.h"
 #include "dataset/open.h"
 
-enum { KEY_SUBSET = 256, KEY_FOLD, KEY_RESUME };
+enum { KEY_RESUME = 256 };
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse(int key, char *value, struct argp_state *state)
 {
+    (void)value;
     TrainRequest *request = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = request;
-        return 0;
-    case KEY_SUBSET:
-        request->subset = option_choice(state, "--subset", value, SUBSET_NAMES);
-        return 0;
-    case KEY_FOLD:
-        request->fold = (int)option_integer(state, "--fold", value, 1, G_MAXINT);
         return 0;
     case KEY_RESUME:
         request->resume = true;
@@ -26,6 +21,16 @@ static error_t parse(int key, char *value, struct argp_state *state)
     default:
         return ARGP_ERR_UNKNOWN;
     }
+}
+
+static json_t *contest_json(const Contest *contest)
+{
+    if (contest->verdict == NOT_COMPARED)
+        return json_null();
+    return json_pack("{so sb sb si so so}", "name", json_text(contest->name), "worse",
+                     contest->verdict >= WORSE, "one_class", contest->one_class, "photos",
+                     contest->photos, "map50_95", json_rounded(contest->map50_95, 6),
+                     "rival_map50_95", json_rounded(contest->rival_map50_95, 6));
 }
 
 static void print_json(const TrainingOutcome *outcome)
@@ -45,6 +50,12 @@ static void print_json(const TrainingOutcome *outcome)
                       json_rounded(result->best.map50, 6), "val_map50_95",
                       json_rounded(result->best.map50_95, 6), "photos_per_second",
                       json_rounded(result->photos_per_second, 2)));
+    const Standing *standing = &outcome->standing;
+    if (!outcome->finished_before)
+        json_object_update_new(object, json_pack("{so so sb}", "against_start",
+                                                 contest_json(&standing->start), "against_current",
+                                                 contest_json(&standing->current), "held_back",
+                                                 standing->held_back));
     json_print_line(object);
 }
 
@@ -61,20 +72,19 @@ static void print_text(const TrainingOutcome *outcome)
     if (!outcome->finished_before && !isnan(result->best.map50))
         printf("Best on val, at epoch %d: mAP50 %.3f, mAP50:95 %.3f.\n", result->best.epoch,
                result->best.map50, result->best.map50_95);
+    if (outcome->standing.staying)
+        printf("The current run is still %s.\n", outcome->standing.staying);
     printf("Weights: %s\n", outcome->weights);
 }
 
 static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
-        {"subset", KEY_SUBSET, "NAME", 0, "Train on one subset, such as severe-occlusion", 0},
-        {"fold", KEY_FOLD, "N", 0, "Validate on this fold of the split, and train on the others",
-         0},
         {"resume", KEY_RESUME, NULL, 0, "Go on with the newest unfinished run, or with --name", 0},
         {0},
     };
-    static const struct argp_child children[] = {{.argp = &TRAINING_PARSER}, {0}};
-    static const struct argp parser = {
+    const struct argp_child children[] = {{.argp = training_parser()}, {0}};
+    const struct argp parser = {
         .options = list,
         .parser = parse,
         .children = children,

@@ -171,9 +171,8 @@ static bool load_model(RunDetections *detections, Error *error)
     if (detections->model)
         return true;
     const Run *run = detections->run;
-    g_autofree char *file =
-        run->id ? run_saved_weights(detections->db, run, error) : g_strdup(run->name);
-    detections->model = file ? model_load(file, error) : NULL;
+    g_autofree char *file = run->id ? run_weights(detections->db, run->name) : g_strdup(run->name);
+    detections->model = run_load_model(detections->db, run, error);
     return detections->model &&
            check_model(detections->model, run, file, detections->precision, error);
 }

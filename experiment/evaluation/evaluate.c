@@ -5,6 +5,7 @@
 #include "experiment/evaluation/detections.h"
 #include "experiment/evaluation/provenance.h"
 #include "experiment/runs/leakage.h"
+#include "experiment/runs/one_class.h"
 #include "experiment/runs/runs.h"
 #include "experiment/runs/samples.h"
 
@@ -336,11 +337,26 @@ static ThresholdSource threshold_asked_for(const EvalRequest *request)
     return protocol_is_ultralytics(request->protocol) ? THRESHOLD_FROM_SCORED : THRESHOLD_FROM_VAL;
 }
 
+// New photos are placed first, while their classes can still balance the split.
+static OneClassView *view_for_starter(const Dataset *dataset, Progress *progress, Error *error)
+{
+    if (dataset_is_one_class_view(dataset))
+        return dataset_as_one_class(dataset);
+    g_autoptr(Split) split = dataset_split(dataset, false, progress, error);
+    if (split && dataset->class_count > 1)
+        progress_note(progress, "The starter knows no classes, so all fruit are scored as one.");
+    return split ? dataset_as_one_class(dataset) : NULL;
+}
+
 Evaluation *evaluate(Db *db, const Dataset *dataset, const EvalRequest *request, Progress *progress,
                      Error *error)
 {
     g_autoptr(Run) run = model_choose_run(db, &request->model, error);
     if (!run)
+        return NULL;
+    if (run->built_in || dataset_is_one_class_view(dataset))
+        dataset = view_for_starter(dataset, progress, error);
+    if (!dataset)
         return NULL;
     Scoring *scoring = g_new(Scoring, 1);
     *scoring = (Scoring){
@@ -390,8 +406,8 @@ static void keep_shared(Scoring *scoring, const Shared *photos, guint runs)
         score_photos(scoring, shared);
 }
 
-GPtrArray *evaluate_together(Db *db, const Dataset *dataset, const EvalRequest *request,
-                             const GPtrArray *names, Progress *progress, Error *error)
+static GPtrArray *evaluate_each(Db *db, const Dataset *dataset, const EvalRequest *request,
+                                const GPtrArray *names, Progress *progress, Error *error)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)evaluation_free);
     g_autofree Shared *photos = g_new0(Shared, dataset->photo_count);
@@ -426,6 +442,24 @@ GPtrArray *evaluate_together(Db *db, const Dataset *dataset, const EvalRequest *
     return g_steal_pointer(&all);
 }
 
+GPtrArray *evaluate_together(Db *db, const Dataset *dataset, const EvalRequest *request,
+                             const GPtrArray *names, Progress *progress, Error *error)
+{
+    bool with_starter = false;
+    for (guint i = 0; i < names->len; i++) {
+        g_autoptr(Run) run = run_choose(db, names->pdata[i], error);
+        if (!run)
+            return NULL;
+        with_starter |= run->built_in;
+    }
+    if (!with_starter)
+        return evaluate_each(db, dataset, request, names, progress, error);
+    OneClassView *view = view_for_starter(dataset, progress, error);
+    GPtrArray *all = view ? evaluate_each(db, view, request, names, progress, error) : NULL;
+    one_class_release(view);
+    return all;
+}
+
 void evaluation_free(Evaluation *evaluation)
 {
     Scoring *scoring = (Scoring *)evaluation;
@@ -438,5 +472,7 @@ void evaluation_free(Evaluation *evaluation)
     g_free(scoring->ties);
     g_free(evaluation->provenance.network);
     g_free(evaluation->provenance.start);
+    if (dataset_is_one_class_view(evaluation->dataset))
+        one_class_release(evaluation->dataset);
     g_free(scoring);
 }

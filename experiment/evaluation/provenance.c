@@ -50,13 +50,14 @@ static void read_training(const Db *db, const Run *run, Provenance *provenance)
 
 Provenance provenance_of(const Db *db, const Run *run, const GArray *pinned)
 {
-    if (run->imported)
+    if (run->imported || run->built_in)
         return (Provenance){0};
+    const RunSettings settings = run_settings(run);
     Provenance provenance = {.start = start_of(run),
                              .start_digest = run->start_digest,
-                             .size = run->size,
-                             .batch = run->batch,
-                             .steps = run->steps};
+                             .size = (int)setting_integer(&settings, SETTING_SIZE),
+                             .batch = (int)setting_integer(&settings, SETTING_BATCH),
+                             .steps = setting_integer(&settings, SETTING_STEPS)};
     read_training(db, run, &provenance);
     for (guint i = 0; i < pinned->len; i++) {
         const RunSample *sample = &g_array_index(pinned, RunSample, i);

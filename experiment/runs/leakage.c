@@ -12,8 +12,7 @@ static Model *weights_with_a_past(const Db *db, const Run *run)
 {
     if (run->imported || (run->id && !run->source && !run->starter && !run->self_training))
         return NULL;
-    g_autofree char *file = run->id ? run_weights(db, run->name) : g_strdup(run->name);
-    return model_load(file, &(Error){0});
+    return run_load_model(db, run, &(Error){0});
 }
 
 // It only saves time, so a dataset that cannot be written is scored all the same.

@@ -1,13 +1,11 @@
 #include "experiment/runs/pinned_run.h"
 
-#include "base/digest.h"
 #include "base/files.h"
 #include "dataset/load.h"
+#include "experiment/runs/resolve.h"
 #include "experiment/runs/runs.h"
 #include "experiment/runs/samples.h"
-#include "model/contents.h"
-#include "model/starter/starter.h"
-#include "model/train/recipe.h"
+#include "experiment/runs/unlabelled.h"
 #include "split/overlaps.h"
 
 #include <unistd.h>
@@ -27,23 +25,6 @@ static bool choose_train(const Split *split, Subset subset, GPtrArray *photos, E
     return fruit || fail(error, "train has no labelled fruit%s%s; see `cit-status`",
                          subset == SUBSET_NONE ? "" : " in the subset ",
                          subset == SUBSET_NONE ? "" : SUBSET_NAMES[subset]);
-}
-
-// A bare backbone does not load as a model, and has seen none of these photos.
-static Model *load_ancestor(const TrainSettings *settings)
-{
-    if (settings->weights)
-        return model_load(settings->weights, &(Error){0});
-    return settings->starter ? starter_load(&(Error){0}) : NULL;
-}
-
-// A model that loses layers it was trained with is another start, and a worse one.
-static uint64_t start_digest_of(const Model *ancestor, const TrainSettings *settings)
-{
-    if (!ancestor)
-        return 0;
-    const bool loses_gcfm = settings->no_gcfm && !ancestor->architecture.no_gcfm;
-    return digest_number(model_digest(ancestor), loses_gcfm);
 }
 
 // Leaves out what would flatter the choice of weights and threshold.
@@ -95,10 +76,28 @@ static bool check_name_is_free(Db *db, const char *name, bool *is_free, Error *e
     return true;
 }
 
+// So that a new run does not take the name of an earlier one that was removed.
+static int64_t highest_number(const GPtrArray *runs)
+{
+    int64_t highest = 0;
+    for (guint i = 0; i < runs->len; i++) {
+        const char *name = ((const Run *)runs->pdata[i])->name;
+        gint64 number = 0;
+        if (g_str_has_prefix(name, "run-") &&
+            g_ascii_string_to_signed(name + strlen("run-"), 10, 1, G_MAXINT, &number, NULL))
+            highest = MAX(highest, number);
+    }
+    return highest;
+}
+
 static char *free_name(Db *db, const char *wanted, Error *error)
 {
-    for (int number = 1;; number++) {
-        g_autofree char *name = wanted ? g_strdup(wanted) : g_strdup_printf("run-%d", number);
+    g_autoptr(GPtrArray) runs = wanted ? g_ptr_array_new() : runs_all(db, error);
+    if (!runs)
+        return NULL;
+    for (int64_t number = highest_number(runs) + 1;; number++) {
+        g_autofree char *name =
+            wanted ? g_strdup(wanted) : g_strdup_printf("run-%" G_GINT64_FORMAT, number);
         bool is_free = false;
         if (!check_name_is_free(db, name, &is_free, error) || (wanted && !is_free))
             return NULL;
@@ -107,39 +106,26 @@ static char *free_name(Db *db, const char *wanted, Error *error)
     }
 }
 
-// A study or a subset asks what some labels teach, and the paper's recipe stays the paper's.
-static bool may_self_train(const TrainRequest *request)
-{
-    return !request->no_self_training && !request->study && request->subset == SUBSET_NONE &&
-           recipe_named(request->settings.recipe) == recipe_named(NULL);
-}
-
-static void store(Db *db, const Split *split, const TrainRequest *request, const char *name,
+static void store(const Split *split, const NewRun *request, const char *name,
                   const Model *ancestor, const GPtrArray *photos)
 {
-    const TrainSettings *settings = &request->settings;
+    Db *db = split->dataset->db;
+    const RunSettings *settings = &request->settings;
+    const TrainSettings train = settings_for_training(settings);
     g_autofree const char **classes = classes_in_use(split->dataset);
+    g_autofree char *asked = settings_to_text(settings);
     const int64_t id = run_add(db, &(Run){.name = name,
                                           .split = split->id,
-                                          .source = settings->weights,
-                                          .starter = settings->starter,
-                                          .start_digest = start_digest_of(ancestor, settings),
-                                          .subset = request->subset,
-                                          .fold = request->fold,
-                                          .model = settings->model,
-                                          .backbone = settings->backbone,
-                                          .no_gcfm = settings->no_gcfm,
-                                          .self_training = may_self_train(request),
-                                          .steps = settings->steps,
+                                          .source = train.weights,
+                                          .starter = train.starter,
+                                          .start_digest = run_start_digest(ancestor, &train),
+                                          .subset = setting_choice(settings, SETTING_SUBSET),
+                                          .fold = (int)setting_integer(settings, SETTING_FOLD),
+                                          .self_training = settings_self_train(settings),
+                                          .asked = asked,
                                           .study = request->study,
                                           .study_kind = request->study_kind,
                                           .arm = request->arm,
-                                          .recipe = settings->recipe,
-                                          .minutes = settings->minutes,
-                                          .epochs = settings->epochs,
-                                          .size = settings->size,
-                                          .batch = settings->batch,
-                                          .seed = settings->seed,
                                           .out = request->out,
                                           .classes = classes});
     for (guint i = 0; i < photos->len; i++) {
@@ -148,13 +134,14 @@ static void store(Db *db, const Split *split, const TrainRequest *request, const
     }
 }
 
-static Run *add_run(Db *db, const Split *split, const TrainRequest *request, Progress *progress,
-                    Error *error)
+static Run *add_run(const Split *split, const NewRun *request, Progress *progress, Error *error)
 {
+    Db *db = split->dataset->db;
     g_autoptr(GPtrArray) photos = g_ptr_array_new();
-    if (!choose_train(split, request->subset, photos, error))
+    if (!choose_train(split, setting_choice(&request->settings, SETTING_SUBSET), photos, error))
         return NULL;
-    g_autoptr(Model) ancestor = load_ancestor(&request->settings);
+    const TrainSettings train = settings_for_training(&request->settings);
+    g_autoptr(Model) ancestor = run_ancestor(&train);
     choose_val(split, ancestor, photos, progress);
     if (!db_begin(db, error))
         return NULL;
@@ -164,7 +151,7 @@ static Run *add_run(Db *db, const Split *split, const TrainRequest *request, Pro
         db_rollback(db);
         return NULL;
     }
-    store(db, split, request, name, ancestor, photos);
+    store(split, request, name, ancestor, photos);
     return db_commit(db, error) ? run_choose(db, name, error) : NULL;
 }
 
@@ -180,17 +167,14 @@ Split *pinned_run_split(const Dataset *dataset, bool needs_folds, Progress *prog
     return NULL;
 }
 
-Run *pinned_run_add(Db *db, const Dataset *dataset, const TrainRequest *request, Progress *progress,
-                    Error *error)
+Run *pinned_run_add(const Split *split, const NewRun *request, Progress *progress, Error *error)
 {
-    g_autoptr(Split) split = pinned_run_split(dataset, request->fold, progress, error);
-    if (!split)
-        return NULL;
-    if (request->fold && !split_use_fold(split, request->fold)) {
-        error_set(error, ERROR_FAILURE, NO_FOLDS);
-        return NULL;
-    }
-    return add_run(db, split, request, progress, error);
+    const int fold = (int)setting_integer(&request->settings, SETTING_FOLD);
+    if (!fold)
+        return add_run(split, request, progress, error);
+    g_autoptr(Split) by_fold = split_load(split->dataset, split->id, error);
+    const bool ok = by_fold && (split_use_fold(by_fold, fold) || fail(error, NO_FOLDS));
+    return ok ? add_run(by_fold, request, progress, error) : NULL;
 }
 
 // The run's index for each of the dataset's classes. Every class of a pinned revision has one.
@@ -202,10 +186,10 @@ static int *classes_of_run(const Dataset *dataset, const Run *run)
     return classes;
 }
 
-bool pinned_run_samples(Db *db, const Dataset *dataset, const Run *run, GArray *train, GArray *val,
-                        Error *error)
+static bool load_samples(const Dataset *dataset, const Run *run, GArray *train, GArray *val,
+                         Error *error)
 {
-    g_autoptr(GArray) pinned = run_load_samples(db, run->id, error);
+    g_autoptr(GArray) pinned = run_load_samples(dataset->db, run->id, error);
     g_autofree int *classes = classes_of_run(dataset, run);
     for (guint i = 0; pinned && i < pinned->len; i++) {
         const RunSample *sample = &g_array_index(pinned, RunSample, i);
@@ -214,14 +198,33 @@ bool pinned_run_samples(Db *db, const Dataset *dataset, const Run *run, GArray *
         if (photo->state == STATE_MISSING || photo->hash != sample->hash)
             return fail(error, "%s: has %s since run %s began; put it back, or start a new run",
                         photo->file, photo->state == STATE_MISSING ? "gone" : "changed", run->name);
-        if (photo->revision == sample->revision) {
+        if (photo->revision == sample->revision)
             samples_add(samples, photo, photo->fruit, photo->fruit_count, classes);
-            continue;
-        }
-        g_autoptr(GArray) fruit = dataset_load_revision(db, dataset, sample->revision, error);
-        if (!fruit)
+        else if (!samples_add_revision(samples, dataset, photo, sample->revision, classes, error))
             return false;
-        samples_add(samples, photo, (Fruit *)fruit->data, (int)fruit->len, classes);
     }
     return pinned != NULL;
+}
+
+// A study's runs go alike, so all take their anchors and schedule from its first run's photos.
+static bool load_whole(const Dataset *dataset, const Run *run, GArray *whole, Error *error)
+{
+    g_autoptr(GPtrArray) runs = runs_of_study(dataset->db, run->study, error);
+    g_autoptr(GArray) val = samples_new();
+    return runs && (!runs->len || load_samples(dataset, runs->pdata[0], whole, val, error));
+}
+
+RunJob *pinned_run_job(const Dataset *dataset, const Run *run, Progress *progress, Error *error)
+{
+    g_autoptr(RunJob) job = run_job_new();
+    job->name = g_strdup(run->name);
+    job->settings = run_asked(run);
+    job->start_digest = run->start_digest;
+    job->classes = g_strdupv((char **)run->classes);
+    const bool ok = load_samples(dataset, run, job->train, job->val, error) &&
+                    samples_add_fingerprints(dataset, job->train, job->fingerprints, error) &&
+                    (!run->study || load_whole(dataset, run, job->whole, error)) &&
+                    (!run->self_training || unlabelled_samples(dataset->db, dataset, run,
+                                                               job->unlabelled, progress, error));
+    return ok ? g_steal_pointer(&job) : NULL;
 }

@@ -3,7 +3,7 @@
 
 #include "db/runs.h"
 #include "db/splits.h"
-#include "experiment/runs/training.h"
+#include "experiment/runs/job.h"
 
 #define NO_FOLDS "the split has no such folds; make them with `cit-split --new --folds K`"
 
@@ -11,11 +11,16 @@
 // for a caller that needs them.
 Split *pinned_run_split(const Dataset *dataset, bool needs_folds, Progress *progress, Error *error);
 
-// Chooses the samples and stores a new run with them, in one transaction. Its folder is made, and
-// is no other run's. The caller frees the run.
-Run *pinned_run_add(Db *db, const Dataset *dataset, const TrainRequest *request, Progress *progress,
-                    Error *error);
+typedef struct {
+    RunSettings settings;
+    const char *name; // NULL: the next free number
+    const char *out;
+    const char *study, *study_kind, *arm; // NULL outside a study
+} NewRun;
 
-// Appends the run's samples, with the labels that it began with, to arrays from samples_new().
-bool pinned_run_samples(Db *db, const Dataset *dataset, const Run *run, GArray *train, GArray *val,
-                        Error *error);
+// Chooses the samples from the split, and stores a new run with them, in one transaction. Its
+// folder is made, and is no other run's. The caller frees the run.
+Run *pinned_run_add(const Split *split, const NewRun *request, Progress *progress, Error *error);
+
+// The run's job, with the labels that it began with. It borrows the dataset's paths.
+RunJob *pinned_run_job(const Dataset *dataset, const Run *run, Progress *progress, Error *error);

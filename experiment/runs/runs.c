@@ -2,6 +2,8 @@
 
 #include "base/paths.h"
 #include "base/words.h"
+#include "experiment/runs/one_class.h"
+#include "model/starter/starter.h"
 #include "model/train/train.h"
 
 #include <string.h>
@@ -63,6 +65,52 @@ Run *run_choose(Db *db, const char *name, Error *error)
     return run;
 }
 
+RunSettings run_asked(const Run *run)
+{
+    RunSettings asked = settings_from_text(run->asked);
+    if (!run->asked)
+        return asked;
+    if (run->source)
+        settings_put_weights_file(&asked, run->source);
+    else
+        setting_put(&asked, SETTING_WEIGHTS, run->starter ? STARTER_RUN : WEIGHTS_NONE);
+    setting_put(&asked, SETTING_SELF_TRAINING, run->self_training ? "on" : "off");
+    if (run->subset != SUBSET_NONE)
+        setting_put(&asked, SETTING_SUBSET, SUBSET_NAMES[run->subset]);
+    if (run->fold)
+        setting_put_number(&asked, SETTING_FOLD, run->fold);
+    if (!asked.values[SETTING_SEED])
+        setting_put_number(&asked, SETTING_SEED, 0);
+    return asked;
+}
+
+RunSettings run_settings(const Run *run)
+{
+    const RunSettings asked = run_asked(run), settled = settings_from_text(run->settled);
+    RunSettings all = settings_overlaid(asked, &settled);
+    all.values[SETTING_WEIGHTS] = asked.values[SETTING_WEIGHTS]; // it trained in another folder
+    return all;
+}
+
+static bool is_same_file(const Db *db, const char *first, const char *second)
+{
+    g_autofree char *a = first ? db_stored_path(db, first) : NULL;
+    g_autofree char *b = second ? db_stored_path(db, second) : NULL;
+    return a && b && g_str_equal(a, b);
+}
+
+const Setting *run_changed_setting(const Db *db, const Run *run, const RunSettings *given)
+{
+    const RunSettings asked = run_asked(run), settled = run_settings(run);
+    for (SettingId id = 0; id < SETTING_COUNT; id++) {
+        const char *value = given->values[id];
+        if (value && value != asked.values[id] && value != settled.values[id] &&
+            !(id == SETTING_WEIGHTS && is_same_file(db, settings_weights_file(given), run->source)))
+            return &SETTINGS[id];
+    }
+    return NULL;
+}
+
 char *run_folder(const Db *db, const char *name)
 {
     g_autofree char *stored = path_join("runs", name);
@@ -85,21 +133,31 @@ char *run_saved_weights(const Db *db, const Run *run, Error *error)
     g_autofree char *weights = run_weights(db, run->name);
     if (g_file_test(weights, G_FILE_TEST_EXISTS))
         return g_steal_pointer(&weights);
+    g_autofree char *word = shell_word(run->name);
     if (run->finished)
         error_set(error, ERROR_NOT_FOUND,
-                  "run %s has lost its weights; put %s back, or make a new run with `cit-train`",
-                  run->name, weights);
+                  "run %s has lost its weights; put %s back, or forget the run with `cit-runs "
+                  "--remove %s`, or choose another with `cit-runs --use NAME`",
+                  run->name, weights, word);
     else
         error_set(error, ERROR_NOT_FOUND,
                   "run %s has no weights yet; go on with `cit-train --resume --name %s`", run->name,
-                  run->name);
+                  word);
     return NULL;
+}
+
+Model *run_load_model(const Db *db, const Run *run, Error *error)
+{
+    if (run->built_in)
+        return starter_load(error);
+    g_autofree char *file = run->id ? run_saved_weights(db, run, error) : g_strdup(run->name);
+    return file ? model_load(file, error) : NULL;
 }
 
 int *run_classes_in(const Run *run, const Dataset *dataset)
 {
-    int *indices = g_new(int, g_strv_length((char **)run->classes) + 1);
-    for (int i = 0; run->classes[i]; i++) {
+    int *indices = g_new0(int, g_strv_length((char **)run->classes) + 1);
+    for (int i = 0; run->classes[i] && !dataset_is_one_class_view(dataset); i++) {
         const int as_named = dataset_class(dataset, run->classes[i]);
         const bool in_use = as_named >= 0 && as_named < dataset->class_count;
         indices[i] = in_use ? as_named : dataset_class(dataset, run->classes_now[i]);

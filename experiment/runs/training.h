@@ -1,16 +1,10 @@
 // Training from a dataset, as a run that can be stopped, resumed and traced.
 #pragma once
 
-#include "db/runs.h"
-#include "model/train/train.h"
+#include "experiment/runs/rivals.h"
 
 typedef struct {
-    TrainSettings settings;
-    bool has_seed, has_weights; // `--weights none` is a choice too
-    bool no_self_training;
-    Subset subset; // SUBSET_NONE is all of train
-    int fold;      // validate on this one and train on the others; 0 is train and val
-    const char *study, *study_kind, *arm; // NULL outside a study
+    RunSettings settings;
     const char *name; // NULL: a new one, or with `resume` the newest unfinished run
     const char *out;  // receives a copy of the best weights; may be NULL
     const char *device;
@@ -19,12 +13,6 @@ typedef struct {
 
 // What can be checked without the dataset, so that a slip is caught before any long work.
 bool training_check(const TrainRequest *request, Error *error);
-
-// What the run was asked to do. It borrows the run's strings.
-TrainSettings run_settings(const Run *run);
-
-// The first option that the request gives and the run did not begin with, or NULL.
-const char *training_changed_option(Db *db, const TrainRequest *request, const Run *run);
 
 typedef struct Training Training;
 
@@ -39,10 +27,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Training, training_free)
 // The Training owns the strings.
 typedef struct {
     const char *run, *weights;
-    const char *study; // NULL outside one
     int train_photos, val_photos;
     bool finished_before; // there was nothing to resume, and `result` says no more than that
     TrainResult result;
+    Standing standing; // once it has finished, outside a study
 } TrainingOutcome;
 
 // Trains until done, or until `interrupt` is set. A run that fails before it has saved anything is

@@ -19,10 +19,13 @@ bool weights_check(const char *path, Error *error)
     return file != NULL;
 }
 
-// Leaves `*path` NULL where no run was named and the dataset has no trained current run.
-static bool find_run_weights(const char *db_path, const char *name, char **path, Error *error)
+// Leaves `chosen->name` NULL for the starter: where it is the run, or where no run was named and
+// the dataset has no trained current run.
+static bool find_run_weights(const char *db_path, const char *name, ChosenModel *chosen,
+                             Error *error)
 {
-    if (!name && !g_file_test(db_path, G_FILE_TEST_EXISTS))
+    const bool may_lack_dataset = !name || g_ascii_strcasecmp(name, STARTER_RUN) == 0;
+    if (may_lack_dataset && !g_file_test(db_path, G_FILE_TEST_EXISTS))
         return true;
     g_autoptr(Db) db = db_open(db_path, DB_EXISTING, error);
     if (!db)
@@ -32,12 +35,15 @@ static bool find_run_weights(const char *db_path, const char *name, char **path,
         return false;
     if (!name && !run_find(db, RUN_CURRENT, NULL, &run, error))
         return false;
+    chosen->is_starter = run && run->built_in;
+    if (chosen->is_starter)
+        return true;
     if (!run || run->imported)
         return !name ||
                fail(error, "run %s was imported, and has no weights; train one, or give --weights",
                     name);
-    *path = run_saved_weights(db, run, error);
-    return *path != NULL;
+    chosen->name = run_saved_weights(db, run, error);
+    return chosen->name != NULL;
 }
 
 bool model_choose(const char *db_path, const ModelChoice *choice, ChosenModel *chosen,
@@ -45,14 +51,14 @@ bool model_choose(const char *db_path, const ModelChoice *choice, ChosenModel *c
 {
     *chosen = (ChosenModel){.name = g_strdup(choice->weights)};
     if (!(choice->weights ? weights_check(choice->weights, error)
-                          : find_run_weights(db_path, choice->run, &chosen->name, error)))
+                          : find_run_weights(db_path, choice->run, chosen, error)))
         return false;
-    chosen->is_starter = !chosen->name;
-    if (chosen->is_starter) {
-        chosen->name = g_strdup(STARTER_NAME);
+    if (!chosen->name && !chosen->is_starter && !choice->run)
         progress_note(progress, "Using " STARTER_NAME ", until `cit-train` has finished a run of "
                                 "your own here.");
-    }
+    chosen->is_starter = !chosen->name;
+    if (chosen->is_starter)
+        chosen->name = g_strdup(STARTER_NAME);
     chosen->model = chosen->is_starter ? starter_load(error) : model_load(chosen->name, error);
     if (!chosen->model)
         return false;

@@ -151,7 +151,7 @@ static void finish(Layer *layer, const Augmentation *settings, Random *random)
     image_scale_hsv(&picture->canvas, hue, saturation, random_gain(random, settings->value));
     if (settings->tone > 0)
         image_apply_tone(&picture->canvas, random_tone(random, settings->tone));
-    if (random_below(random, 2)) {
+    if (random_below(random, 2) && !settings->no_flip) {
         image_mirror(&picture->canvas);
         for (int i = 0; i < layer->truth_count; i++)
             picture->truths[i].box.x = (float)picture->canvas.width - picture->truths[i].box.x;

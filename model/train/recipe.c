@@ -20,6 +20,7 @@ static const Recipe recipes[] = {
         .box_gain = 0.05,
         .object_gain = 1,
         .class_gain = 0.125,
+        .loss_factors = {1, 1, 1},
         .augmentation = {.mosaic_until = 1,
                          .scale = 0.3,
                          .octaves = 0.4,
@@ -47,6 +48,7 @@ static const Recipe recipes[] = {
         .box_gain = 0.05,
         .object_gain = 1,
         .class_gain = 0.125,
+        .loss_factors = {1, 1, 1},
         .augmentation = {.mosaic_until = 0.95,
                          .scale = 0.2,
                          .octaves = 0.6,
@@ -80,6 +82,7 @@ static const Recipe recipes[] = {
         .box_gain = 0.05,
         .object_gain = 1,
         .class_gain = 0.5,
+        .loss_factors = {1, 1, 1},
         .augmentation = {.mosaic_until = 1,
                          .scale = 0.5,
                          .shift = 0.1,
@@ -99,16 +102,25 @@ const Recipe *recipe_named(const char *name)
 
 void recipe_set_gains(const Recipe *recipe, int side, Head *head)
 {
-    if (head->anchor_free) {
-        head->box_gain = 1.5F;
-        head->object_gain = 0.2F;
-        head->class_gain = 0.05F;
-        return;
-    }
-    // The gains are stated for 640 px and 80 classes.
-    head->box_gain = (float)recipe->box_gain;
-    head->object_gain = (float)(recipe->object_gain * pow(side / 640.0, 2));
-    head->class_gain = (float)(recipe->class_gain * head->classes / 80);
+    // With anchors, the gains are stated for 640 px and 80 classes.
+    const bool anchors = !head->anchor_free;
+    const double box = anchors ? recipe->box_gain : 1.5;
+    const double object = anchors ? recipe->object_gain * pow(side / 640.0, 2) : 0.2;
+    const double classes = anchors ? recipe->class_gain * head->classes / 80 : 0.05;
+    head->box_gain = (float)(box * recipe->loss_factors.box);
+    head->object_gain = (float)(object * recipe->loss_factors.object);
+    head->class_gain = (float)(classes * recipe->loss_factors.classes);
+}
+
+double recipe_peak_rate(const Recipe *recipe, bool fine_tuning)
+{
+    return fine_tuning && recipe->fine_tuning_rate > 0 ? recipe->fine_tuning_rate : recipe->rate;
+}
+
+// Muon's cost grows with the cube of a layer's width, and s is wide.
+bool recipe_uses_muon(const Recipe *recipe, const char *model)
+{
+    return recipe->muon_step > 0 && g_str_equal(model, "n");
 }
 
 static double blend(double from, double to, double fraction)
@@ -125,8 +137,7 @@ int recipe_batches_per_update(const Recipe *recipe, Moment moment)
 GArray *recipe_matrices(const Recipe *recipe, const char *model, const Graph *params)
 {
     GArray *matrices = g_array_new(FALSE, FALSE, sizeof(Matrix));
-    // Muon's cost grows with the cube of a layer's width, and s is wide.
-    if (!recipe->muon_step || !g_str_equal(model, "n"))
+    if (!recipe_uses_muon(recipe, model))
         return matrices;
     for (int i = 0; i < (int)params->params->len; i++) {
         const Param *param = graph_param(params, i);
@@ -150,8 +161,7 @@ UpdateStep recipe_update(const Recipe *recipe, Moment moment, const GArray *matr
 {
     const bool muon = matrices && matrices->len;
     const double variance_momentum = 0.99, count = (double)moment.updates + 1;
-    const bool gently = moment.fine_tuning && recipe->fine_tuning_rate > 0;
-    const double peak = gently ? recipe->fine_tuning_rate : recipe->rate;
+    const double peak = recipe_peak_rate(recipe, moment.fine_tuning);
     const double rate = peak * blend(1, recipe->final_rate_fraction, moment.done);
     // Gradients are sums over photos, and SGD's decay is added to them.
     const Moment warm = {.warm_up = 1, .batch = moment.batch};

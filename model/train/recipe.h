@@ -12,6 +12,7 @@ typedef struct {
     double hue, saturation, value; // each is multiplied by 1 +- this
     double octaves;                // the zoom is also multiplied by 2 to the power of +- this
     double tone;                   // so are gamma and, less, contrast and each colour's gain
+    bool no_flip;
 } Augmentation;
 
 typedef struct {
@@ -31,6 +32,9 @@ typedef struct {
     // rises so that the average spans a tenth of the updates so far.
     double average_decay, average_ramp;
     double box_gain, object_gain, class_gain; // of a head with anchors
+    struct {
+        double box, object, classes;
+    } loss_factors; // on the gains of either head
     Augmentation augmentation;
     int validations; // in a run; 0 is one an epoch
 } Recipe;
@@ -40,6 +44,11 @@ const Recipe *recipe_named(const char *name);
 
 // Sets the loss's gains, which follow the number of classes and the side of the input.
 void recipe_set_gains(const Recipe *recipe, int side, Head *head);
+
+// The learning rate after the warm-up.
+double recipe_peak_rate(const Recipe *recipe, bool fine_tuning);
+
+bool recipe_uses_muon(const Recipe *recipe, const char *model);
 
 // Where a run stands.
 typedef struct {

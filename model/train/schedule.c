@@ -18,7 +18,7 @@ enum { SHORTEST_RUN_SECONDS = 120 };
 Schedule schedule_new(TrainState *state, const TrainJob *job, double start)
 {
     return (Schedule){.state = state,
-                      .recipe = recipe_named(state->settings.recipe),
+                      .recipe = job->recipe ? job->recipe : recipe_named(state->settings.recipe),
                       .photos = job->train_count,
                       .whole_photos = job->whole_count ? job->whole_count : job->train_count,
                       .started = start - state->seconds,

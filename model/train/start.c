@@ -36,6 +36,10 @@ bool train_check_settings(const TrainSettings *settings, Error *error)
                            settings->size % SIDE_MULTIPLE))
         return fail_usage(error, "--size takes a multiple of %d from %d to %d, not %d",
                           SIDE_MULTIPLE, 2 * SIDE_MULTIPLE, MAX_SIZE, settings->size);
+    if (settings->crop && (settings->crop < 2 * SIDE_MULTIPLE || settings->crop > MAX_TILE ||
+                           settings->crop % SIDE_MULTIPLE))
+        return fail_usage(error, "--crop takes a multiple of %d from %d to %d, not %d",
+                          SIDE_MULTIPLE, 2 * SIDE_MULTIPLE, MAX_TILE, settings->crop);
     if (settings->batch < 0 || settings->batch > TRAIN_MAX_BATCH)
         return fail_usage(error, "--batch takes 1 to %d, not %d", TRAIN_MAX_BATCH, settings->batch);
     return true;
@@ -229,6 +233,7 @@ void settle_shape(const Model *model, TrainSettings *settled)
     settled->backbone = model->architecture.darknet_channels ? "cspdarknet" : "nextvit";
     settled->no_gcfm = model->architecture.no_gcfm;
     settled->size = model->scale.size;
+    settled->crop = model->scale.tile;
 }
 
 Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *settled,
@@ -260,6 +265,8 @@ Model *starting_model(const Device *device, const TrainJob *job, TrainSettings *
     model->scale = size ? (PhotoScale){size, MIN(size, LARGEST_CHOSEN_TILE)}
                         : scale_for_labels(job->train, job->train_count,
                                            architecture_fruit_side(&model->architecture));
+    if (settled->crop)
+        model->scale.tile = MIN(settled->crop, model->scale.size);
     settle_shape(model, settled);
 
     const Sample *fitted = job->whole_count ? job->whole : job->train;

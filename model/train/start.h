@@ -7,7 +7,7 @@
 // Fills the backbone from a file with timm's names for it.
 bool load_backbone(Model *model, const Safetensors *file, Error *error);
 
-// Sets what the model fixes: its name, backbone, GCFM and size.
+// Sets what the model fixes: its name, backbone, GCFM, size and crop.
 void settle_shape(const Model *model, TrainSettings *settled);
 
 // `settled` receives the job's settings with nothing left to choose. Says what it chose.

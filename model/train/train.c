@@ -17,7 +17,7 @@ static bool diverged(Trainer *trainer, Error *error)
     const bool saved = g_file_test(trainer->last_path, G_FILE_TEST_EXISTS);
     return fail(error,
                 "the loss stopped being a finite number in epoch %d; %s%s. Try another "
-                "--seed or a larger --batch",
+                "--seed, a lower --lr or a larger --batch",
                 schedule_epochs_done(&trainer->schedule) + 1,
                 saved ? "the last good weights are in " : "no weights had been saved yet",
                 saved ? trainer->last_path : "");
@@ -106,10 +106,9 @@ static bool save(Trainer *trainer, Error *error)
     return true;
 }
 
-// The gap in fitness that chance could explain: 0.02 with 225 fruit in val.
-static double chance_margin(const Trainer *trainer)
+double train_chance_margin(int fruit)
 {
-    return 0.3 / sqrt(MAX(validator_fruit(&trainer->validator), 1));
+    return 0.3 / sqrt(MAX(fruit, 1));
 }
 
 static void announce(const Trainer *trainer, const TrainPoint *point, bool best)
@@ -122,7 +121,7 @@ static void announce(const Trainer *trainer, const TrainPoint *point, bool best)
                   (int)point->seconds / 60, (int)point->seconds % 60,
                   point->box_loss + point->object_loss + point->class_loss, scores);
     if (trainer->job->record)
-        trainer->job->record(point, trainer->job->record_context);
+        trainer->job->record(point, best, trainer->job->record_context);
 }
 
 static bool save_best(Trainer *trainer, const Model *model, Error *error)
@@ -189,10 +188,11 @@ static bool validate(Trainer *trainer, Error *error)
     state->loss_count = 0;
     // Among ten validations on a few photos, the best is mostly the luckiest. So the last weights
     // win unless they are clearly behind. With no scores, or equal ones, the later model wins.
-    const double allowance = state->finished ? chance_margin(trainer) : 0;
+    const double margin = train_chance_margin(validator_fruit(&trainer->validator));
+    const double allowance = state->finished ? margin : 0;
     const bool best = !(train_fitness(&point) + allowance < train_fitness(&state->best));
     announce(trainer, &point, best);
-    self_training_review(trainer, &point, chance_margin(trainer));
+    self_training_review(trainer, &point, margin);
     if (best) {
         state->best = point;
         if ((on_device && !read_average(trainer, error)) ||
@@ -223,7 +223,7 @@ static bool run(Trainer *trainer, Error *error)
         char detail[64];
         g_snprintf(detail, sizeof detail, "epoch %d, loss %.4f", schedule_epochs_done(schedule) + 1,
                    trainer->recent_loss);
-        progress_advance(job->progress, "Training", done, detail);
+        progress_advance(job->progress, TRAIN_TASK, done, detail);
         state->finished = done >= 1;
         const bool validating =
             schedule_take_validation(schedule, done, self_training_needs_score(trainer)) ||
@@ -246,7 +246,7 @@ bool train(Device *device, const TrainJob *job, TrainResult *result, Error *erro
     Trainer trainer;
     const bool ok = trainer_open(&trainer, device, job, error) && run(&trainer, error) &&
                     saver_wait(&trainer.saver, error);
-    progress_advance(job->progress, "Training", 1, NULL);
+    progress_advance(job->progress, TRAIN_TASK, 1, NULL);
     const TrainState *state = &trainer.state;
     if (ok)
         *result = (TrainResult){
@@ -254,6 +254,7 @@ bool train(Device *device, const TrainJob *job, TrainResult *result, Error *erro
             .settled = state->settings,
             .best = state->best,
             .epochs = schedule_epochs_done(&trainer.schedule),
+            .val_photos = state->val_photos,
             .photos_per_second = (double)schedule_photos_seen(&trainer.schedule) / state->seconds,
             .pseudo_labelled = state->pseudo_labelled,
         };

@@ -3,12 +3,16 @@
 
 #include "model/device.h"
 #include "model/sample.h"
+#include "model/train/recipe.h"
 
 #include <signal.h>
 
 // In the run's folder. Both load as models; the second also holds the state to resume from.
 #define TRAIN_BEST_FILE "best.safetensors"
 #define TRAIN_LAST_FILE "last.safetensors"
+
+// What progress calls the steps of a run.
+#define TRAIN_TASK "Training"
 
 enum { TRAIN_MAX_BATCH = 1024 };
 
@@ -24,6 +28,7 @@ typedef struct {
     int epochs;
     int steps; // a budget that does not depend on the number of photos; the first to end wins
     int size;  // the longer side of a photo as the network sees it
+    int crop;  // the side of a training picture, if less than `size`
     int batch; // photos a step
     uint64_t seed;
 } TrainSettings;
@@ -52,8 +57,10 @@ typedef struct {
     bool resume;
     const volatile sig_atomic_t *interrupt; // once set, training saves and returns; may be NULL
     Progress *progress;
+    // Called once every setting is chosen, before the first step; may be NULL.
+    bool (*started)(const TrainSettings *settled, void *context, Error *error);
     // Called after each validation; may be NULL. A resumed run may repeat an epoch.
-    void (*record)(const TrainPoint *point, void *context);
+    void (*record)(const TrainPoint *point, bool best, void *context);
     void *record_context;
     // What `train` was taken from, if anything. Runs on parts of it get the same anchors, warm-up
     // and validations, since these follow the whole.
@@ -63,16 +70,21 @@ typedef struct {
     // Photos with no truths, for self-training. None may show the fruit of a val or test photo.
     const Sample *unlabelled;
     int unlabelled_count;
+    const Recipe *recipe; // the one that the settings name, with changes; NULL for none
 } TrainJob;
 
 typedef struct {
     bool finished;         // false: interrupted, and it can be resumed
     TrainSettings settled; // with the choices filled in; its strings are static or the job's
     TrainPoint best;
-    int epochs; // done
+    int epochs;     // done
+    int val_photos; // that there was time to validate on
     double photos_per_second;
     int pseudo_labelled; // the unlabelled photos that it learnt from
 } TrainResult;
+
+// The gap in fitness that chance could explain, with so many fruit in val: 0.02 with 225.
+double train_chance_margin(int fruit);
 
 // Checks the settings alone, before anything is stored. Wrong ones are ERROR_USAGE.
 bool train_check_settings(const TrainSettings *settings, Error *error);

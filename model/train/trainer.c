@@ -63,8 +63,6 @@ static bool open_weights(Trainer *trainer, Error *error)
         return false;
     const Backend *backend = trainer->device->backend;
     g_autoptr(Graph) params = agyolo_params(&model->spec);
-    trainer->matrices =
-        recipe_matrices(recipe_named(state->settings.recipe), model->architecture.name, params);
     trainer->weights = backend->weights_new(trainer->device, &params->layout, true, error);
     if (!trainer->weights ||
         !backend->write(trainer->weights, BUFFER_AVERAGE, model->values, error) ||
@@ -145,7 +143,12 @@ bool trainer_open(Trainer *trainer, Device *device, const TrainJob *job, Error *
         return false;
     trainer->schedule = schedule_new(&trainer->state, job, start);
     trainer->state.settings.recipe = trainer->schedule.recipe->name;
+    g_autoptr(Graph) params = agyolo_params(&trainer->model->spec);
+    trainer->matrices =
+        recipe_matrices(trainer->schedule.recipe, trainer->model->architecture.name, params);
     announce(trainer);
+    if (job->started && !job->started(&trainer->state.settings, job->record_context, error))
+        return false;
     if (!open_session(trainer, error) || !load_photos(trainer, error))
         return false;
     if (trainer->state.steps == 0)

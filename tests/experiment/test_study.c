@@ -2,6 +2,7 @@
 #include "db/sql.h"
 #include "model/contents.h"
 #include "tests/support/json_output.h"
+#include "tests/support/signals.h"
 
 #define STUDY "OMP_NUM_THREADS=1 cit-study --device cpu "
 #define TINY " --epochs 1 --size 64 --batch 4"
@@ -26,6 +27,15 @@ static const char *name_in_row(const json_t *comparison, size_t row)
     return text_at(json_array_get(json_object_get(comparison, "rows"), row), "run");
 }
 
+static void stop_in_first_run(const char *options)
+{
+    g_autofree char *command = g_strconcat("env " STUDY, options, NULL);
+    FILE *messages = NULL;
+    char rest[4096];
+    const GPid child = start_until(command, "run 1 of", &messages);
+    cr_assert_eq(end_with(child, SIGKILL, messages, rest), 128 + SIGKILL, "%s", rest);
+}
+
 Test(study, gives_every_subset_the_same_steps_and_goes_on_where_it_stopped)
 {
     shell_ok(
@@ -34,16 +44,22 @@ Test(study, gives_every_subset_the_same_steps_and_goes_on_where_it_stopped)
     shell_ok(STUDY "subsets" TINY " --name whole");
     const char *whole = shell_ok(STUDY "subsets --name whole --csv").out;
     assert_contains(whole, "\noverlap,,test,coco,subset,clear,1,");
-    cr_assert_eq(query("SELECT count(*) FROM runs WHERE steps = 2 AND size = 64"), 3);
+    cr_assert_eq(
+        query(
+            "SELECT count(*) FROM runs WHERE asked ->> 'steps' = '2' AND asked ->> 'size' = '64'"),
+        3);
     // Half the photos for the same steps is more epochs.
     cr_assert_gt(query("SELECT max(epoch) FROM run_points"), 1);
 
-    // The study stops where a stranger's folder is in the way.
+    // Nothing is stored where a stranger's folder is in the way.
     assert_contains(
         shell("mkdir -p runs/parts-overlap/theirs && " STUDY "subsets" TINY " --name parts").err,
         "already exists");
+    cr_assert_eq(query("SELECT count(*) FROM runs"), 3);
+    shell_ok("rm -r runs/parts-overlap");
+    stop_in_first_run("subsets" TINY " --name parts");
     assert_contains(shell("cit-report --compare parts").err, "has not finished");
-    shell_ok("rm -r runs/parts-overlap && OMP_NUM_THREADS=1 cit-train --resume --name parts-clear");
+    shell_ok("OMP_NUM_THREADS=1 cit-train --resume --name parts-clear");
     const Outcome rest = shell_ok(STUDY "subsets --name parts --csv");
     cr_assert(strstr(rest.err, "run 3 of 3") && !strstr(rest.err, "run 2 of 3"), "%s", rest.err);
     cr_assert_str_eq(rest.out, whole);
@@ -80,10 +96,8 @@ Test(study, gives_every_subset_the_anchors_of_all_of_train)
         "(echo photo,subset; seq -f scene%%04g,clear 1 8; seq -f scene%%04g,overlap 9 16) >s.csv"
         " && cit-tag --from s.csv");
     // One arm starts only later, after the labels have changed.
-    const Outcome stopped = shell("mkdir -p runs/s-overlap/theirs && " STUDY
-                                  "subsets --name s --recipe paper --model n" TINY);
-    assert_contains(stopped.err, "already exists");
-    shell_ok("rm -r runs/s-overlap && sed -i s/'<ymax>8'/'<ymax>9'/ p/*.xml");
+    stop_in_first_run("subsets --name s --recipe paper --model n" TINY);
+    shell_ok("sed -i s/'<ymax>8'/'<ymax>9'/ p/*.xml");
     assert_contains(shell_ok("OMP_NUM_THREADS=1 cit-train --resume --name s-clear").err,
                     "Fitted the anchors");
     shell_ok("OMP_NUM_THREADS=1 cit-train --resume --name s-all");
@@ -116,4 +130,28 @@ Test(study, validates_each_fold_once_and_keeps_test_apart)
     cr_assert_eq(number_at(val, "photos"), 6);
     cr_assert_eq(number_at(val, "leaked"), 0);
     assert_contains(shell("cit-train --fold 3").err, "no such folds");
+}
+
+static json_t *settings_of(const char *run)
+{
+    g_autoptr(json_t) line = parsed(shell_ok("cit-runs --json | grep '\"name\": \"%s\"'", run));
+    return json_incref(json_object_get(line, "settings"));
+}
+
+Test(study, varies_any_settings_from_one_start)
+{
+#define VARIED "--vary lr=1e-3,0.003 --vary gcfm=on,off --epochs 1 --size 64 --batch 4"
+    g_autoptr(json_t) table = parsed(shell_ok(STUDY VARIED " --json"));
+    cr_assert_str_eq(name_in_row(table, 0), "lr=0.001-gcfm=on");
+    cr_assert_str_eq(name_in_row(table, 3), "lr=0.003-gcfm=off");
+    g_autoptr(json_t) settings = settings_of("gcfm-lr-lr=0.003-gcfm=on");
+    cr_assert_eq(number_at(settings, "lr"), 0.003);
+    // Only one of the networks is the starter's.
+    cr_assert_str_eq(text_at(settings, "weights"), "none");
+    cr_assert_str_eq(shell_ok("cksum runs/*/best.* | cut -d' ' -f1 | sort -u | wc -l").out, "4\n");
+
+    g_autoptr(json_t) again = parsed(shell_ok(STUDY VARIED " --json"));
+    cr_assert(json_equal(table, again));
+    assert_contains(shell(STUDY "--name gcfm-lr --vary lr=0.001,0.01").err, "with this lr");
+    shell_ok("cit-runs --remove gcfm-lr && test ! -e runs");
 }

@@ -71,9 +71,8 @@ Test(photo_files, what_an_older_reader_made_of_a_photo_is_replaced)
     query_number(
         "UPDATE pictures SET reader_version = 1, width = 64, height = 96, orientation = 1");
     query_number("DELETE FROM settings WHERE name = 'scan_stamp'");
-    query_number("INSERT INTO runs (id, name, imported, starter, fold, no_gcfm, minutes, epochs,"
-                 " steps, size, batch, seed) SELECT column1, column1, column1 - 1, 0, 0, 0, 0, 0,"
-                 " 0, 0, 0, 0 FROM (VALUES (1), (2))");
+    query_number("INSERT INTO runs (id, name, imported, starter, fold)"
+                 " SELECT column1, column1, column1 - 1, 0, 0 FROM (VALUES (1), (2))");
     // 10, 20, 30 and 50 as floats, with a score of 1.
     query_number("INSERT INTO run_detections SELECT runs.id, photos.id, picture_hash, NULL, 0, 0,"
                  " 4, x'000020410000A0410000F041000048420000803F00000000', NULL, 1"

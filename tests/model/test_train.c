@@ -508,9 +508,9 @@ static void stop_at_once(Weights *weights)
     interrupt = true;
 }
 
-static void count_point(const TrainPoint *point, void *count)
+static void count_point(const TrainPoint *point, bool best, void *count)
 {
-    (void)point;
+    (void)point, (void)best;
     ++*(int *)count;
 }
 

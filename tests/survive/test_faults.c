@@ -74,11 +74,13 @@ static void describe_database(GString *text)
             .out);
 }
 
-// Writes down the files and the dataset. A checkpoint holds its training's seconds, so it varies.
+// Writes down the files and the dataset. A run's checkpoint, log and curves hold times, so they
+// vary.
 static void describe(const char *file)
 {
     g_autoptr(GString) text =
         g_string_new(shell_ok("cd work && find . -type f ! -name 'cit.db*' ! -name 'last.*'"
+                              " ! -name log.txt ! -name curves.csv ! -name record.json"
                               " %s -exec cksum {} + | sort -k3",
                               not_compared)
                          .out);

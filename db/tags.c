@@ -2,30 +2,20 @@
 
 #include "db/sql.h"
 
-// ?1 is the revision, ?2 the first position, and the fractions follow.
-#define ONE_ROW "(?1, ?2, ?3)"
-#define FOUR_ROWS ONE_ROW ", (?1, ?2 + 1, ?4), (?1, ?2 + 2, ?5), (?1, ?2 + 3, ?6)"
-#define STORE(column, rows)                                                                        \
-    "INSERT INTO estimates (revision_id, position, " column ") VALUES " rows                       \
-    " ON CONFLICT DO UPDATE SET " column " = excluded." column
-
-void db_store_estimates(Db *db, const Photo *photo, FractionKind kind, const char *estimator)
+void db_store_estimates(Db *db, const Photo *photo, const char *estimator)
 {
-    static const char *const statements[FRACTION_KINDS][2] = {
-        {STORE("occlusion", ONE_ROW), STORE("occlusion", FOUR_ROWS)},
-        {STORE("overlap", ONE_ROW), STORE("overlap", FOUR_ROWS)},
-        {STORE("behind", ONE_ROW), STORE("behind", FOUR_ROWS)},
-    };
-    // Starting a statement costs more than a row does.
-    for (int first = 0, rows = 0; first < photo->fruit_count; first += rows) {
-        rows = photo->fruit_count - first >= 4 ? 4 : 1;
-        SqlValue values[2 + 4] = {sql_int(photo->revision), sql_int(first)};
-        for (int i = 0; i < rows; i++)
-            values[2 + i] = sql_real(photo->fruit[first + i].estimated[kind]);
-        db_first_int(db, db_query_values(db, statements[kind][rows > 1], values, 2 + rows));
+    for (int i = 0; i < photo->fruit_count; i++) {
+        const double *estimated = photo->fruit[i].estimated;
+        db_run(
+            db,
+            "INSERT OR REPLACE INTO estimates (revision_id, position, occlusion, overlap, behind)"
+            " VALUES (?, ?, ?, ?, ?)",
+            sql_int(photo->revision), sql_int(i), sql_real(estimated[FRACTION_OCCLUSION]),
+            sql_real(estimated[FRACTION_OVERLAP]), sql_real(estimated[FRACTION_BEHIND]));
     }
-    db_run(db, "INSERT OR REPLACE INTO estimators VALUES (?, ?, ?)", sql_int(photo->revision),
-           sql_text(FRACTION_NAMES[kind]), sql_text(estimator));
+    for (FractionKind kind = 0; kind < FRACTION_KINDS; kind++)
+        db_run(db, "INSERT OR REPLACE INTO estimators VALUES (?, ?, ?)", sql_int(photo->revision),
+               sql_text(FRACTION_NAMES[kind]), sql_text(estimator));
 }
 
 bool db_give_fraction(Db *db, const Fruit *fruit, FractionKind kind, double fraction,

@@ -4,8 +4,8 @@
 
 #include "db/dataset.h"
 
-// Stores `estimated[kind]` of each of the photo's fruit.
-void db_store_estimates(Db *db, const Photo *photo, FractionKind kind, const char *estimator);
+// Stores the estimates of each of the photo's fruit.
+void db_store_estimates(Db *db, const Photo *photo, const char *estimator);
 
 // NaN, SUBSET_NONE and a NULL value withdraw what was given before. Each is false, and stores
 // nothing, if that is the value already.

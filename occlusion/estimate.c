@@ -2,8 +2,9 @@
 
 #include "base/files.h"
 #include "image/decode.h"
-#include "model/leaves/estimator.h"
+#include "model/leaves/outline.h"
 #include "model/leaves/shipped.h"
+#include "occlusion/extent.h"
 
 #include <omp.h>
 
@@ -66,7 +67,8 @@ static bool decode_for_crops(const Photo *photo, const Fruit *all, int count, Im
     if (isinf(narrowest))
         return true;
     int shrink = 1;
-    while (shrink < DEEPEST_SHRINK && narrowest >= 2 * shrink * CROP_SIDE)
+    // The fruit in a loose box is looked at again, from closer.
+    while (shrink < DEEPEST_SHRINK && narrowest >= 3 * shrink * CROP_SIDE)
         shrink *= 2;
     g_autoptr(GBytes) file = file_read(photo->file, MAX_PHOTO_BYTES, error);
     if (!file)
@@ -99,25 +101,27 @@ bool occlusion_estimate(OcclusionEstimator *estimator, const Photo *photo, Fruit
         if (!*network)
             return false;
     }
-    g_autofree double *foliage = g_new(double, count);
-    g_autofree double *other_fruit = g_new(double, count);
+    g_autofree FruitOutline *outlines = g_new(FruitOutline, count);
+    g_autofree BoxedFruit *boxed = g_new(BoxedFruit, count);
+    const double across = (double)image.width / photo->width;
+    const double down = (double)image.height / photo->height;
     for (int i = 0; i < count; i++) {
-        foliage[i] = other_fruit[i] = NAN;
-        if (!occlusion_can_be_estimated(fruit[i].box))
-            continue;
-        Crop crop;
-        FruitMap map;
-        crop_cut(&crop, &image,
-                 box_transform(fruit[i].box, (double)image.width / photo->width,
-                               (double)image.height / photo->height, 0, 0));
-        if (!leaf_estimator_map(*network, &crop, &map, error))
+        const Box box = fruit[i].box;
+        outlines[i] = (FruitOutline){.foliage = NAN, .other_fruit = NAN};
+        if (occlusion_can_be_estimated(box) &&
+            !leaf_outline(*network, &image, box_transform(box, across, down, 0, 0), &outlines[i],
+                          error))
             return false;
-        foliage[i] = rounded(fruit_map_fraction(&map, SEEN_FOLIAGE));
-        other_fruit[i] = rounded(fruit_map_fraction(&map, SEEN_OTHER_FRUIT));
+        outlines[i].whole = box_transform(outlines[i].whole, 1 / across, 1 / down, 0, 0);
+        boxed[i].box = box;
     }
+    extents_choose(boxed, outlines, count);
+    g_autofree double *overlaps = g_new(double, count);
+    overlap_of_extents(boxed, count, overlaps);
     for (int i = 0; i < count; i++) {
-        fruit[i].estimated[FRACTION_OCCLUSION] = foliage[i];
-        fruit[i].estimated[FRACTION_BEHIND] = other_fruit[i];
+        fruit[i].estimated[FRACTION_OCCLUSION] = rounded(outlines[i].foliage);
+        fruit[i].estimated[FRACTION_BEHIND] = rounded(outlines[i].other_fruit);
+        fruit[i].estimated[FRACTION_OVERLAP] = overlaps[i];
     }
     return true;
 }

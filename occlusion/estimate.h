@@ -1,4 +1,5 @@
-// Estimates from the pixels how much of each fruit is behind foliage, and behind other fruit.
+// Estimates from the pixels how much of each fruit is behind foliage or other fruit, and
+// overlapped.
 #pragma once
 
 #include "db/dataset.h"
@@ -16,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OcclusionEstimator, occlusion_estimator_free)
 // What a photo's `estimators` hold once its estimates are up to date.
 const char *occlusion_estimator_name(void);
 
-// Sets the estimates of FRACTION_OCCLUSION and FRACTION_BEHIND for `fruit`, which lie on the photo,
-// or fails and changes nothing. Safe to call from the threads of one OpenMP team.
+// Sets the estimated fractions of `fruit`, which are all that lie on the photo, or fails and
+// changes nothing. Safe to call from the threads of one OpenMP team.
 bool occlusion_estimate(OcclusionEstimator *estimator, const Photo *photo, Fruit *fruit, int count,
                         Error *error);

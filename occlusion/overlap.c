@@ -33,7 +33,7 @@ static const Strips *unit_strips(void)
 }
 
 typedef struct {
-    Box box;
+    BoxedFruit fruit;
     uint64_t cells[STRIPS];
     int full_strips;
 } Cover;
@@ -53,7 +53,7 @@ static int cell_at(float x, float cells_per_unit)
 static void cover_with(Cover *cover, Box other)
 {
     const Strips *strips = unit_strips();
-    const Box own = cover->box;
+    const Box own = cover->fruit.extent;
     // The other ellipse, in the frame where this one is the unit circle.
     const float x = (float)((other.xmin + other.xmax - own.xmin - own.xmax) / box_width(own));
     const float y = (float)((other.ymin + other.ymax - own.ymin - own.ymax) / box_height(own));
@@ -86,40 +86,44 @@ static double covered_fraction(const Cover *cover)
     return cover->full_strips == STRIPS ? 1 : fmin(fraction, 1);
 }
 
-// Node n holds a run of the boxes, and nodes 2n and 2n + 1 its halves.
+// Node n holds a run of the fruit, and nodes 2n and 2n + 1 its halves.
 typedef struct {
-    Box *boxes, *bounds;
+    BoxedFruit *fruit;
+    Box *bounds;
 } Tree;
 
 static int by_x(const void *a, const void *b)
 {
-    const Box *p = a, *q = b;
+    const Box *p = &((const BoxedFruit *)a)->extent, *q = &((const BoxedFruit *)b)->extent;
     return (p->xmin > q->xmin) - (p->xmin < q->xmin);
 }
 
 static int by_y(const void *a, const void *b)
 {
-    const Box *p = a, *q = b;
+    const Box *p = &((const BoxedFruit *)a)->extent, *q = &((const BoxedFruit *)b)->extent;
     return (p->ymin > q->ymin) - (p->ymin < q->ymin);
 }
 
 static void tree_build(const Tree *tree, int node, int first, int count)
 {
-    Box all = tree->boxes[first];
-    for (const Box *box = tree->boxes + first; box < tree->boxes + first + count; box++)
-        all = (Box){MIN(all.xmin, box->xmin), MIN(all.ymin, box->ymin), MAX(all.xmax, box->xmax),
-                    MAX(all.ymax, box->ymax)};
+    Box all = tree->fruit[first].extent;
+    for (int i = first; i < first + count; i++) {
+        const Box box = tree->fruit[i].extent;
+        all = (Box){MIN(all.xmin, box.xmin), MIN(all.ymin, box.ymin), MAX(all.xmax, box.xmax),
+                    MAX(all.ymax, box.ymax)};
+    }
     tree->bounds[node] = all;
     if (count <= LEAF_BOXES)
         return;
-    qsort(tree->boxes + first, count, sizeof(Box), box_width(all) > box_height(all) ? by_x : by_y);
+    qsort(tree->fruit + first, count, sizeof(BoxedFruit),
+          box_width(all) > box_height(all) ? by_x : by_y);
     tree_build(tree, 2 * node, first, count / 2);
     tree_build(tree, 2 * node + 1, first + count / 2, count - count / 2);
 }
 
 static void tree_cover(const Tree *tree, int node, int first, int count, Cover *cover)
 {
-    if (cover->full_strips == STRIPS || box_iou(tree->bounds[node], cover->box) == 0)
+    if (cover->full_strips == STRIPS || box_iou(tree->bounds[node], cover->fruit.extent) == 0)
         return;
     if (count > LEAF_BOXES) {
         tree_cover(tree, 2 * node, first, count / 2, cover);
@@ -127,23 +131,32 @@ static void tree_cover(const Tree *tree, int node, int first, int count, Cover *
         return;
     }
     for (int i = first; i < first + count; i++) {
-        const double iou = box_iou(tree->boxes[i], cover->box); // 1 for the box itself
-        if (iou > 0 && iou <= SLIP_IOU)
-            cover_with(cover, tree->boxes[i]);
+        const BoxedFruit other = tree->fruit[i];
+        const double iou = box_iou(other.extent, cover->fruit.extent); // 1 for the fruit itself
+        if (iou > 0 && iou <= SLIP_IOU && box_iou(other.box, cover->fruit.box) <= SLIP_IOU)
+            cover_with(cover, other.extent);
+    }
+}
+
+void overlap_of_extents(const BoxedFruit *fruit, int count, double *fractions)
+{
+    if (count == 0)
+        return;
+    g_autofree BoxedFruit *sorted = g_memdup2(fruit, count * sizeof(BoxedFruit));
+    g_autofree Box *bounds = g_new(Box, count + 2);
+    const Tree tree = {sorted, bounds};
+    tree_build(&tree, 1, 0, count);
+    for (int i = 0; i < count; i++) {
+        Cover cover = {.fruit = fruit[i]};
+        tree_cover(&tree, 1, 0, count, &cover);
+        fractions[i] = covered_fraction(&cover);
     }
 }
 
 void overlap_fractions(const Box *boxes, int count, double *fractions)
 {
-    if (count == 0)
-        return;
-    g_autofree Box *sorted = g_memdup2(boxes, count * sizeof(Box));
-    g_autofree Box *bounds = g_new(Box, count + 2);
-    const Tree tree = {sorted, bounds};
-    tree_build(&tree, 1, 0, count);
-    for (int i = 0; i < count; i++) {
-        Cover cover = {.box = boxes[i]};
-        tree_cover(&tree, 1, 0, count, &cover);
-        fractions[i] = covered_fraction(&cover);
-    }
+    g_autofree BoxedFruit *fruit = g_new(BoxedFruit, count);
+    for (int i = 0; i < count; i++)
+        fruit[i] = (BoxedFruit){boxes[i], boxes[i]};
+    overlap_of_extents(fruit, count, fractions);
 }

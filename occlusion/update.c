@@ -1,53 +1,12 @@
 #include "occlusion/update.h"
 
 #include "base/note_limit.h"
-#include "base/parallel.h"
 #include "db/dataset_loading.h"
 #include "db/tags.h"
 #include "occlusion/estimate.h"
 #include "occlusion/folders.h"
 #include "occlusion/overlap.h"
 #include "occlusion/subset.h"
-
-// A new name makes every dataset compute its overlaps afresh.
-static const char overlap_estimator[] = "ellipses 1";
-
-static bool estimate_overlap(void *photos, int index, Error *error)
-{
-    (void)error;
-    Photo *photo = ((Photo **)photos)[index];
-    g_autofree Box *boxes = g_new(Box, photo->fruit_count);
-    g_autofree double *fractions = g_new(double, photo->fruit_count);
-    for (int i = 0; i < photo->fruit_count; i++)
-        boxes[i] = photo->fruit[i].box;
-    overlap_fractions(boxes, photo->fruit_count, fractions);
-    for (int i = 0; i < photo->fruit_count; i++)
-        loading_fruit(photo)[i].estimated[FRACTION_OVERLAP] = fractions[i];
-    photo->estimators[FRACTION_OVERLAP] = overlap_estimator;
-    return true;
-}
-
-// With no `db` the fractions are not stored.
-static bool update_overlap(Db *db, Dataset *dataset, Error *error)
-{
-    g_autoptr(GPtrArray) stale = g_ptr_array_new();
-    Photo *photos = loading_photos(dataset);
-    for (Photo *photo = photos; photo < photos + dataset->photo_count; photo++)
-        if (photo->revision &&
-            g_strcmp0(photo->estimators[FRACTION_OVERLAP], overlap_estimator) != 0)
-            g_ptr_array_add(stale, photo);
-    if (stale->len == 0)
-        return true;
-    if (!parallel_run(estimate_overlap, stale->pdata, (int)stale->len, "Overlap", NULL, error))
-        return false;
-    if (!db)
-        return true;
-    if (!db_begin(db, error))
-        return false;
-    for (guint i = 0; i < stale->len; i++)
-        db_store_estimates(db, stale->pdata[i], FRACTION_OVERLAP, overlap_estimator);
-    return db_commit(db, error);
-}
 
 typedef struct {
     OcclusionEstimator *estimator;
@@ -67,9 +26,8 @@ static void estimate_photos(Estimation *estimation, int first, int end)
         Photo *photo = estimation->photos[i];
         const bool estimated = occlusion_estimate(estimation->estimator, photo,
                                                   loading_fruit(photo), photo->fruit_count, &cause);
-        if (estimated)
-            photo->estimators[FRACTION_OCCLUSION] = photo->estimators[FRACTION_BEHIND] =
-                occlusion_estimator_name();
+        for (FractionKind kind = 0; estimated && kind < FRACTION_KINDS; kind++)
+            photo->estimators[kind] = occlusion_estimator_name();
 #pragma omp critical
         {
             if (!estimated)
@@ -89,6 +47,14 @@ static bool lacks_occlusion(const Photo *photo)
 static bool awaits_estimator(const Photo *photo)
 {
     return lacks_occlusion(photo) && photo->state != STATE_MISSING && photo->state != STATE_BROKEN;
+}
+
+static bool has_fruit_to_judge(const Photo *photo)
+{
+    for (int i = 0; i < photo->fruit_count; i++)
+        if (occlusion_can_be_estimated(photo->fruit[i].box))
+            return true;
+    return false;
 }
 
 // The caller unrefs the array.
@@ -135,8 +101,7 @@ static bool update_occlusion(Db *db, const GPtrArray *stale, Progress *progress,
         for (Photo **photo = estimation.photos + first; photo < estimation.photos + end; photo++) {
             if (lacks_occlusion(*photo))
                 continue;
-            db_store_estimates(db, *photo, FRACTION_OCCLUSION, name);
-            db_store_estimates(db, *photo, FRACTION_BEHIND, name);
+            db_store_estimates(db, *photo, name);
         }
         if (!db_commit(db, error) || !progress_go_on(progress, error))
             return false;
@@ -148,11 +113,38 @@ static bool update_occlusion(Db *db, const GPtrArray *stale, Progress *progress,
     return true;
 }
 
+// Drops an older estimator's values, and keeps what the boxes alone settle: a fruit is not
+// overlapped if its box is not, and boxes that are too small to judge are taken as they are.
+static void start_from_boxes(Photo *photo)
+{
+    g_autofree Box *boxes = g_new(Box, photo->fruit_count);
+    g_autofree double *overlaps = g_new(double, photo->fruit_count);
+    for (int i = 0; i < photo->fruit_count; i++)
+        boxes[i] = photo->fruit[i].box;
+    overlap_fractions(boxes, photo->fruit_count, overlaps);
+    const bool settled = !has_fruit_to_judge(photo);
+    for (int i = 0; i < photo->fruit_count; i++) {
+        double *estimated = loading_fruit(photo)[i].estimated;
+        estimated[FRACTION_OCCLUSION] = estimated[FRACTION_BEHIND] = NAN;
+        estimated[FRACTION_OVERLAP] = settled || overlaps[i] == 0 ? overlaps[i] : NAN;
+    }
+}
+
+static void start_all_from_boxes(Dataset *dataset)
+{
+    Photo *photos = loading_photos(dataset);
+    const int count = dataset->photo_count;
+#pragma omp parallel for schedule(dynamic, 64) if (count > 256)
+    for (int i = 0; i < count; i++)
+        if (lacks_occlusion(&photos[i]))
+            start_from_boxes(&photos[i]);
+}
+
 bool estimate_all(Dataset *dataset, Progress *progress, Error *error)
 {
+    start_all_from_boxes(dataset);
     g_autoptr(GPtrArray) backlog = occlusion_backlog(dataset);
-    if (!update_overlap(dataset->db, dataset, error) ||
-        !update_occlusion(dataset->db, backlog, progress, error))
+    if (!update_occlusion(dataset->db, backlog, progress, error))
         return false;
     subsets_assign(dataset);
     return true;
@@ -163,8 +155,10 @@ static bool subset_is_open(const Photo *photo)
 {
     bool open = false;
     for (const Fruit *fruit = photo->fruit; fruit < photo->fruit + photo->fruit_count; fruit++)
-        open |= occlusion_can_be_estimated(fruit->box) && !fruit->difficult &&
-                isnan(fruit->given[FRACTION_OCCLUSION]);
+        open |=
+            !fruit->difficult &&
+            (isnan(fruit_fraction(fruit, FRACTION_OVERLAP)) ||
+             (occlusion_can_be_estimated(fruit->box) && isnan(fruit->given[FRACTION_OCCLUSION])));
     return open && !photo_subset_is_given(photo);
 }
 
@@ -190,28 +184,15 @@ static GPtrArray *worth_estimating(Dataset *dataset, unsigned needed_states)
     return is_small(open) ? g_steal_pointer(&open) : with_open_subsets(backlog, needed_states);
 }
 
-// Drops an older estimator's values. Returns whether the present one has a fruit to judge.
-static bool forget_estimates(Photo *photo)
-{
-    bool any = false;
-    for (Fruit *fruit = loading_fruit(photo); fruit < photo->fruit + photo->fruit_count; fruit++) {
-        fruit->estimated[FRACTION_OCCLUSION] = fruit->estimated[FRACTION_BEHIND] = NAN;
-        any |= occlusion_can_be_estimated(fruit->box);
-    }
-    return any;
-}
-
 bool estimate_as_needed(Dataset *dataset, unsigned needed_states, Progress *progress, Error *error)
 {
+    start_all_from_boxes(dataset);
     g_autoptr(GPtrArray) stale = worth_estimating(dataset, needed_states);
-    // Storing overlaps takes longer than computing them, so it waits for a command that may wait.
-    if (!update_overlap(is_small(stale) ? NULL : dataset->db, dataset, error) ||
-        !update_occlusion(dataset->db, stale, progress, error))
+    if (!update_occlusion(dataset->db, stale, progress, error))
         return false;
     Photo *photos = loading_photos(dataset), *end = photos + dataset->photo_count;
     for (Photo *photo = photos; photo < end; photo++)
-        if (lacks_occlusion(photo) && forget_estimates(photo))
-            dataset->unestimated += awaits_estimator(photo);
+        dataset->unestimated += awaits_estimator(photo) && has_fruit_to_judge(photo);
     subsets_assign(dataset);
     for (Photo *photo = photos; photo < end; photo++)
         if (lacks_occlusion(photo) && subset_is_open(photo))

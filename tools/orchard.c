@@ -4,6 +4,8 @@
 #include "formats/read_labels.h"
 #include "image/decode.h"
 
+#include <glob.h>
+
 GStrv orchard_stems(const char *list_path, Error *error)
 {
     g_autoptr(GBytes) list = file_read(list_path, MAX_LABEL_BYTES, error);
@@ -11,6 +13,23 @@ GStrv orchard_stems(const char *list_path, Error *error)
         return NULL;
     g_autofree char *text = g_strndup(g_bytes_get_data(list, NULL), g_bytes_get_size(list));
     return g_strsplit(g_strstrip(text), "\n", -1);
+}
+
+GStrv orchard_stems_in(const char *folder, Error *error)
+{
+    g_autofree char *pattern = g_build_filename(folder, "*.jpg", NULL);
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0) {
+        fail(error, "%s: no photos here", folder);
+        return NULL;
+    }
+    GStrv stems = g_new0(char *, found.gl_pathc + 1);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        stems[i] = g_path_get_basename(found.gl_pathv[i]);
+        *strrchr(stems[i], '.') = '\0';
+    }
+    globfree(&found);
+    return stems;
 }
 
 bool orchard_load(const char *folder, const char *stem, int side, Image *image, GArray *boxes,

@@ -1,6 +1,6 @@
 # Two sets of weights are built into cit. `make leaf-weights` and `make starter-weights` train them.
 LEAF_WEIGHTS := model/leaves/weights.safetensors
-LEAF_STEPS ?= 8000
+LEAF_STEPS ?= 24000
 STARTER_WEIGHTS := model/starter/weights.safetensors
 STARTER_STEPS ?= 32000
 
@@ -16,8 +16,7 @@ $(BUILD)/tools/train-leaves $(BUILD)/tools/train-starter: $(call objects,tools) 
 
 .PHONY: leaf-weights starter-weights
 leaf-weights: $(BUILD)/tools/train-leaves
-	$< $(DATA)/orchard957/photos $(DATA)/orchard957/splits/train.txt $(LEAF_STEPS) \
-		$(BUILD)/leaf-weights.safetensors
+	$< $(DATA) $(LEAF_STEPS) $(BUILD)/leaf-weights.safetensors
 	mv $(BUILD)/leaf-weights.safetensors $(LEAF_WEIGHTS)
 
 starter-weights: $(BUILD)/tools/train-starter

@@ -1,5 +1,7 @@
 #include "model/leaves/crop.h"
 
+#include "base/vectors.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -61,8 +63,41 @@ void crop_fill(Image *square, const Image *photo, Box box)
                image_bytes(scaled.width, 1));
 }
 
+WIDEST_VECTORS void crop_normalise(Crop *crop)
+{
+    enum { PIXELS = CROP_SIDE * CROP_SIDE };
+    const uint32_t beyond = BEYOND_PHOTO * 0x01010101U;
+    const float darkest = 12; // a gain above this one's would show only noise
+    uint32_t pixels[PIXELS], blue = 0, green = 0, red = 0, count = 1;
+    memcpy(pixels, crop->pixels, sizeof pixels);
+#pragma omp simd reduction(+ : blue, green, red, count)
+    for (int i = 0; i < PIXELS; i++) {
+        const uint32_t pixel = pixels[i] == beyond ? 0 : pixels[i];
+        blue += pixel & 255;
+        green += pixel >> 8 & 255;
+        red += pixel >> 16 & 255;
+        count += pixels[i] != beyond;
+    }
+    const uint32_t sums[] = {blue, green, red};
+    const float grey = darkest + (float)(blue + green + red) / (float)(3 * count);
+    uint32_t gains[3];
+    for (int c = 0; c < 3; c++)
+        gains[c] = (uint32_t)(256 * BEYOND_PHOTO /
+                              sqrtf(grey * (darkest + (float)sums[c] / (float)count)));
+#pragma omp simd
+    for (int i = 0; i < PIXELS; i++) {
+        const uint32_t pixel = pixels[i];
+        const uint32_t lit = MIN((pixel & 255) * gains[0] >> 8, 255) |
+                             MIN((pixel >> 8 & 255) * gains[1] >> 8, 255) << 8 |
+                             MIN((pixel >> 16 & 255) * gains[2] >> 8, 255) << 16;
+        pixels[i] = pixel == beyond ? beyond : lit;
+    }
+    memcpy(crop->pixels, pixels, sizeof pixels);
+}
+
 void crop_cut(Crop *crop, const Image *photo, Box box)
 {
     crop_fill(&(Image){CROP_SIDE, CROP_SIDE, crop->pixels}, photo, box);
+    crop_normalise(crop);
     crop_set_guide(crop, box, (Box){0, 0, photo->width, photo->height});
 }

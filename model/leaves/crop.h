@@ -26,5 +26,8 @@ void crop_set_guide(Crop *crop, Box box, Box frame);
 // Fills `square`, of any size, with the window. `box` is in the photo's pixels, and has an area.
 void crop_fill(Image *square, const Image *photo, Box box);
 
-// Fills both parts of the crop.
+// Brings the pixels to one brightness, and takes out half of their colour cast.
+void crop_normalise(Crop *crop);
+
+// Fills both parts of the crop, and normalises it.
 void crop_cut(Crop *crop, const Image *photo, Box box);

@@ -8,6 +8,8 @@ typedef struct {
     Box whole;                   // around the whole fruit, hidden parts too
     Box seen;                    // around what is seen of it
     double foliage, other_fruit; // the fractions of it that are behind these
+    double sharpness;            // of the outline, from 0 to 1
+    double looseness; // the box's side over the fruit's; 0 unless a fruit is plain to see in it
 } FruitOutline;
 
 // `box` has an area, and need only be roughly on the fruit.

@@ -42,7 +42,8 @@ Test(waiting, showing_the_dataset_estimates_nothing_and_guesses_no_subset)
     cr_assert_eq(number_at(json_object_get(status, "subsets"), "unknown"), 0);
     cr_assert_str_eq(listed_text(first, "subset"), "null");
     cr_assert(isnan(listed_number(first, 0, "occlusion")));
-    cr_assert_float_eq(listed_number(first, 0, "overlap"), 0.39, 0.01);
+    cr_assert(isnan(listed_number(first, 0, "overlap")));
+    cr_assert_eq(listed_number(first, 2, "overlap"), 0);
     cr_assert_str_eq(listed_text("photos/scene0003.jpg", "subset"), "empty");
     cr_assert_str_eq(listed_text("photos/scene0004.jpg", "subset"), "severe-occlusion");
     cr_assert_eq(estimated_photos(), 0);

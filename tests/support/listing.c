@@ -1,5 +1,8 @@
 #include "tests/support/listing.h"
 
+#include "image/decode.h"
+#include "image/draw.h"
+#include "image/encode.h"
 #include "tests/ingest/folder.h"
 
 void ingest_scenes(int count)
@@ -9,6 +12,22 @@ void ingest_scenes(int count)
 
 void label_first_scene(void)
 {
+    // The boxes must fit their fruit, or overlap is taken from whatever lies in them.
+    static const int centres[][2] = {{20, 20}, {40, 20}, {100, 70}};
+    g_auto(Image) image = {0};
+    PhotoInfo info;
+    Error error;
+    cr_assert(photo_load("photos/scene0001.jpg", 0, &image, &info, &error), "%s", error.message);
+    cairo_t *canvas = image_canvas(&image);
+    for (size_t i = 0; i < G_N_ELEMENTS(centres); i++) {
+        cairo_set_source_rgb(canvas, 0.9, 0.2 * (double)i, 0.1);
+        cairo_arc(canvas, centres[i][0], centres[i][1], 20, 0, 2 * M_PI);
+        cairo_fill(canvas);
+    }
+    cairo_destroy(canvas);
+    g_autoptr(GBytes) jpeg = image_encode_jpeg(&image, 90, NULL, &error);
+    cr_assert(g_file_set_contents("photos/scene0001.jpg", g_bytes_get_data(jpeg, NULL),
+                                  (gssize)g_bytes_get_size(jpeg), NULL));
     write_voc_file("photos/scene0001.xml", "128 96",
                    "ripe 0 0 40 40, ripe 20 0 60 40, ripe 80 50 120 90");
 }

@@ -8,7 +8,7 @@
 // Renders and ingests photos/scene0001.jpg and on, of 128 x 96.
 void ingest_scenes(int count);
 
-// Labels photos/scene0001.jpg with three ripe fruit, of which the first two overlap by 39%:
+// Paints three ripe fruit on photos/scene0001.jpg and labels them; the first two overlap by 39%:
 // (0, 0, 40, 40), (20, 0, 60, 40) and (80, 50, 120, 90).
 void label_first_scene(void);
 

@@ -8,12 +8,13 @@ typedef struct {
     float scale; // of the photo's pixels in a radius
     float edge;  // the width of an edge that is in focus
     float shadow_x, shadow_y, shade;
+    float girth, neck; // of its kind of fruit
     bool leafy_ground;
 } Studio;
 
 static const StockPhoto *any_photo(const Stock *stock, Random *random)
 {
-    return &stock->photos[random_below(random, stock->count)];
+    return stock->draws->pdata[random_below(random, (int)stock->draws->len)];
 }
 
 static Spot pick_spot(const Studio *studio, bool skin)
@@ -159,7 +160,8 @@ static Layer fruit_at(const Studio *studio, float x, float y, float size, Spot s
     Layer fruit = layer_at(studio, SHAPE_GLOBE, x, y, size);
     const float painted = skin.picture ? 0.5F : 1;
     fruit.role = LAYER_OTHER_FRUIT;
-    fruit.width = between(random, 0.86, 1.1);
+    fruit.width = studio->girth * between(random, 0.86, 1.1);
+    fruit.neck = studio->neck;
     fruit.bend = between(random, -0.035, 0.035);
     fruit.taper = between(random, -0.25, 0.1);
     if (skin.picture)
@@ -170,7 +172,7 @@ static Layer fruit_at(const Studio *studio, float x, float y, float size, Spot s
     fruit.slope = painted * between(random, 0, 0.45);
     fruit.fold = painted * between(random, -0.2, 0.2);
     fruit.rim = painted * between(random, -0.1, 0.5);
-    fruit.gloss = chance(random, painted * 0.7) ? between(random, 10, 130) : 0;
+    fruit.gloss = chance(random, painted * 0.7) ? between(random, 10, 190) : 0;
     fruit.gloss_x = between(random, 0, 0.6);
     fruit.gloss_y = between(random, -0.4, 0.4);
     fruit.dimple = chance(random, 0.4) ? between(random, 0.2, 0.9) : 0;
@@ -181,19 +183,19 @@ static Layer fruit_at(const Studio *studio, float x, float y, float size, Spot s
 
 static Colour fruit_colour(const Studio *studio)
 {
-    static const Colour ripe[] = {{0.08F, 0.55F, 0.98F}, {0.15F, 0.8F, 0.92F},
-                                  {0.2F, 0.15F, 0.8F},   {0.35F, 0.18F, 0.3F},
-                                  {0.45F, 0.75F, 0.68F}, {0.1F, 0.4F, 0.95F}};
+    static const Colour ripe[] = {{0.08F, 0.55F, 0.98F}, {0.15F, 0.8F, 0.92F},  {0.2F, 0.15F, 0.8F},
+                                  {0.35F, 0.18F, 0.3F},  {0.45F, 0.75F, 0.68F}, {0.1F, 0.4F, 0.95F},
+                                  {0.08F, 0.18F, 0.85F}, {0.3F, 0.14F, 0.12F}};
     Random *random = studio->random;
     const Colour green = leaf_colour(studio) * between(random, 0.8, 1.4);
     const float ripeness = chance(random, 0.45) ? between(random, 0, 0.3) : between(random, 0.7, 1);
     return green + (ripe[random_below(random, G_N_ELEMENTS(ripe))] - green) * ripeness;
 }
 
-static void push_neighbour(const Studio *studio, bool painted, Colour colour)
+static void push_neighbour(const Studio *studio, float nearest, bool painted, Colour colour)
 {
     Random *random = studio->random;
-    const float angle = between(random, 0, 2 * M_PI), distance = between(random, 0.7, 2.1);
+    const float angle = between(random, 0, 2 * M_PI), distance = nearest + between(random, 0, 1.4);
     push_with_shadow(studio, fruit_at(studio, distance * cosf(angle), distance * sinf(angle),
                                       between(random, 0.8, 1.2),
                                       painted ? (Spot){0} : pick_spot(studio, true), colour));
@@ -226,14 +228,21 @@ static void arrange_from_scratch(Studio *studio, Collage *collage)
     studio->leafy_ground = chance(random, 0.6);
     const Spot anywhere = {image, between(random, 0.1, 0.9) * (float)image->width,
                            between(random, 0.1, 0.9) * (float)image->height, 0};
+    const float out_of_focus = chance(random, 0.12) ? between(random, 0.05, 0.4) : 1;
     studio->stack->ground = lay_spot(studio->leafy_ground ? pick_spot(studio, false) : anywhere, 0,
-                                     0, studio->scale, random);
-    const bool painted = chance(random, 0.3);
+                                     0, studio->scale * out_of_focus, random);
+    if (chance(random, 0.25)) {
+        studio->girth = between(random, 0.62, 0.95);
+        studio->neck = chance(random, 0.5) ? between(random, 0.1, 0.5) : 0;
+    }
+    // A loose box on a fruit that another half hides would not say which of them is meant.
+    const float nearest = fminf(0.7F * collage->looseness * collage->looseness, 1.5F);
+    const bool painted = chance(random, 0.35);
     const Colour colour = fruit_colour(studio);
     if (chance(random, 0.8))
         push_cover(studio, 5);
     for (int i = 0; i < 2 && chance(random, 0.25); i++)
-        push_neighbour(studio, painted, colour);
+        push_neighbour(studio, nearest, painted, colour);
     push_dapples(studio);
     Layer subject =
         fruit_at(studio, 0, 0, 1, painted ? (Spot){0} : pick_spot(studio, true), colour);
@@ -241,9 +250,11 @@ static void arrange_from_scratch(Studio *studio, Collage *collage)
     push_with_shadow(studio, subject);
     // The same things lie behind it, so that only their order gives the answer.
     for (int i = 0; i < 3 && chance(random, 0.3); i++)
-        push_neighbour(studio, painted, colour);
+        push_neighbour(studio, nearest, painted, colour);
+    while (collage->looseness > 1.2 && chance(random, 0.3))
+        push_neighbour(studio, 2.2F, painted, colour);
     for (int count = random_below(random, 4); count > 0; count--)
-        push(studio, foliage_near(studio, 0.8, 2));
+        push(studio, foliage_near(studio, 0.8, 2 * collage->looseness));
     collage->box = (Box){-1, -1, 1, 1};
     collage->frame = (Box){-9, -9, 9, 9};
 }
@@ -279,12 +290,14 @@ void collage_arrange(Collage *collage, const Stock *real, const Stock *rendered,
                      .real = real,
                      .home = any_photo(real, random),
                      .random = random,
+                     .girth = 1,
                      .shadow_x = cosf(sun),
                      .shadow_y = sinf(sun)};
-    studio.scale = between(random, 11, 22);
-    studio.edge = between(random, 0.07, 0.15);
+    const float looseness = chance(random, 0.6) ? 1 : between(random, 1.1, 2.2);
+    studio.scale = between(random, 11, 22) / sqrtf(looseness);
+    studio.edge = between(random, 0.07, 0.15) * looseness;
     studio.shade = between(random, 0.1, 0.6);
-    *collage = (Collage){.real = source > 0.55, .as_drawn = source < 0.2};
+    *collage = (Collage){.looseness = looseness, .real = source > 0.55, .as_drawn = source < 0.18};
     const Specimen *fruit = collage->real       ? pick_specimen(studio.home, random)
                             : collage->as_drawn ? pick_specimen(any_photo(rendered, random), random)
                                                 : NULL;
@@ -297,7 +310,7 @@ void collage_arrange(Collage *collage, const Stock *real, const Stock *rendered,
     if (collage->real && chance(random, 0.45)) {
         push_cover(&studio, 3);
         if (chance(random, 0.15))
-            push_neighbour(&studio, false, grey(1));
+            push_neighbour(&studio, 0.7F * looseness, false, grey(1));
         push_dapples(&studio);
     }
 }

@@ -5,10 +5,11 @@
 
 typedef struct {
     Stack stack;
-    Box frame;     // the photo's edges
-    Box box;       // the one that the subject came with
-    bool real;     // the subject is a fruit in its own photo, and `box` a person's
-    bool as_drawn; // it is a rendered scene, with nothing added
+    Box frame;       // the photo's edges
+    Box box;         // the one that the subject came with
+    float looseness; // how many times too large its box is to be drawn
+    bool real;       // the subject is a fruit in its own photo, and `box` a person's
+    bool as_drawn;   // it is a rendered scene, with nothing added
 } Collage;
 
 // The subject is a rendered fruit in its scene, a real one that has a truth in its photo, or one

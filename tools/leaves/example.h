@@ -9,3 +9,6 @@ typedef struct {
 } Example;
 
 void example_make(Example *example, const Stock *real, const Stock *rendered, Random *random);
+
+// `view` is as in square_mirror().
+void example_mirror(Example *example, int view);

@@ -46,7 +46,8 @@ static Hit hit_layer(const Layer *layer, float x, float y)
         return hit;
     float depth;
     if (layer->shape == SHAPE_GLOBE) {
-        const float w = v / layer->width;
+        const float along = within(0.9F * u + 0.5F, 0, 1);
+        const float w = v / (layer->width * (1 - layer->neck * along * along * (3 - 2 * along)));
         hit.across = sqrtf(u * u + w * w) + layer->bend * u * (u * u - 3 * w * w) +
                      layer->taper * u * u * w * w;
         depth = 1 - hit.across;
@@ -117,7 +118,7 @@ Colour stack_at(const Stack *stack, float x, float y, Colour *seen)
             colour += layer_colour(layer, hit, x, y) * (open * hit.cover * light);
         open *= 1 - hit.cover;
     }
-    if (stack->truth.picture) {
+    if (stack->truth.picture && fmaxf(fabsf(x), fabsf(y)) < 1.7F) {
         const Colour truth = texture_at(&stack->truth, x, y) / 255;
         *seen = truth * open + in_front * (truth[0] + truth[1] + truth[2]);
     }

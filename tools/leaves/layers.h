@@ -29,6 +29,7 @@ typedef struct {
     enum { LAYER_SUBJECT, LAYER_FOLIAGE, LAYER_OTHER_FRUIT, LAYER_SHADOW } role;
     float x, y, size, cosine, sine; // where the shape's frame lies, and how it is turned
     float width, bend, taper;       // in that frame; a globe's last two are its lumps
+    float neck;                     // how much narrower a globe is at one end, as a pear is
     float sharpness;                // one over the width of its edge, in that frame
     float threshold;                // the green from which a spray is solid
     Texture texture;

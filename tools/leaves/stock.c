@@ -2,12 +2,24 @@
 
 #include "base/parallel.h"
 #include "image/scene.h"
+#include "model/leaves/outline.h"
 #include "tools/orchard.h"
 
 #include <string.h>
 
 // At these sizes a typical fruit has a little more detail than its crop shows.
-enum { PHOTO_SIDE = 400, SCENE_SIDE = 320 };
+enum { APPLE_SIDE = 400, SCENE_SIDE = 320 };
+static const struct {
+    const char *folder, *list; // with no list, all of the folder
+    int side, draws;
+} sets[] = {{"orchard957/photos", "orchard957/splits/train.txt", APPLE_SIDE, 2},
+            {"more-fruit/apple-ripe", NULL, APPLE_SIDE, 1},
+            {"more-fruit/apple-unripe", NULL, APPLE_SIDE, 1},
+            {"more-fruit/cherry-ripening", NULL, 0, 1},
+            {"more-fruit/cherry-green", NULL, 0, 1},
+            {"more-fruit/grape", NULL, 0, 3},
+            {"more-fruit/orange", NULL, 1400, 50}};
+
 enum { SPOT_TRIES = 150, SPOT_RADIUS = 26, TEACHER_VIEWS = 4 };
 
 static const double smooth_skin = 0.052, unhidden_below = 0.06, views_agree_within = 0.15;
@@ -30,6 +42,12 @@ void crop_mirror(Crop *crop, int view)
     square_mirror(crop->guide, MAP_SIDE, PIXEL_BYTES, view);
 }
 
+void crop_trust_box(Crop *crop)
+{
+    for (int cell = 0; cell < MAP_CELLS; cell++)
+        crop->guide[cell * PIXEL_BYTES + PIXEL_BLUE] = crop->guide[cell * PIXEL_BYTES + PIXEL_RED];
+}
+
 static void specimen_clear(void *specimen)
 {
     image_clear(&((Specimen *)specimen)->truth);
@@ -37,7 +55,7 @@ static void specimen_clear(void *specimen)
 
 static void stock_start(Stock *stock, int count)
 {
-    *stock = (Stock){g_new0(StockPhoto, count), count};
+    *stock = (Stock){g_new0(StockPhoto, count), count, g_ptr_array_new()};
     for (StockPhoto *photo = stock->photos; photo < stock->photos + count; photo++) {
         photo->foliage = g_array_new(FALSE, FALSE, sizeof(Spot));
         photo->skins = g_array_new(FALSE, FALSE, sizeof(Spot));
@@ -55,6 +73,7 @@ void stock_clear(Stock *stock)
         g_array_unref(stock->photos[i].fruit);
     }
     g_free(stock->photos);
+    g_clear_pointer(&stock->draws, g_ptr_array_unref);
 }
 
 static bool is_foliage(const StockPhoto *photo, Spot spot)
@@ -125,36 +144,60 @@ static void find_spots(StockPhoto *photo, Random random)
 }
 
 typedef struct {
-    Stock *stock;
+    StockPhoto *photos;
     const char *folder;
     char **stems;
+    int side;
     uint64_t seed;
 } Source;
 
 static bool load_photo(void *context, int index, Error *error)
 {
     const Source *source = context;
-    StockPhoto *photo = &source->stock->photos[index];
+    StockPhoto *photo = &source->photos[index];
     g_autoptr(GArray) boxes = g_array_new(FALSE, FALSE, sizeof(Box));
-    if (!orchard_load(source->folder, source->stems[index], PHOTO_SIDE, &photo->image, boxes, NULL,
-                      error))
+    if (!orchard_load(source->folder, source->stems[index], source->side, &photo->image, boxes,
+                      NULL, error))
         return false;
     for (guint i = 0; i < boxes->len; i++) {
-        const Specimen fruit = {&photo->image, .box = g_array_index(boxes, Box, i)};
+        const Box box = g_array_index(boxes, Box, i);
+        const Specimen fruit = {&photo->image, .box = box, .given = box};
         g_array_append_val(photo->fruit, fruit);
     }
     find_spots(photo, random_stream(source->seed, index));
     return true;
 }
 
-bool stock_load(Stock *stock, const char *folder, const char *list_path, Error *error)
+static GStrv stems_of(const char *data, size_t set, Error *error)
 {
-    g_auto(GStrv) stems = orchard_stems(list_path, error);
-    if (!stems)
-        return false;
-    stock_start(stock, (int)g_strv_length(stems));
-    Source source = {stock, folder, stems, 0};
-    return parallel_run(load_photo, &source, stock->count, "Loading", NULL, error);
+    const char *list = sets[set].list;
+    g_autofree char *path = g_build_filename(data, list ? list : sets[set].folder, NULL);
+    return list ? orchard_stems(path, error) : orchard_stems_in(path, error);
+}
+
+bool stock_load(Stock *stock, const char *data, Error *error)
+{
+    g_autoptr(GPtrArray) stems = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    guint count = 0;
+    for (size_t set = 0; set < G_N_ELEMENTS(sets); set++) {
+        g_ptr_array_add(stems, stems_of(data, set, error));
+        if (!stems->pdata[set])
+            return false;
+        count += g_strv_length(stems->pdata[set]);
+    }
+    stock_start(stock, (int)count);
+    StockPhoto *next = stock->photos;
+    for (size_t set = 0; set < G_N_ELEMENTS(sets); set++) {
+        g_autofree char *folder = g_build_filename(data, sets[set].folder, NULL);
+        Source source = {next, folder, stems->pdata[set], sets[set].side, set};
+        const int photos = (int)g_strv_length(source.stems);
+        if (!parallel_run(load_photo, &source, photos, "Loading", NULL, error))
+            return false;
+        for (int i = 0; i < photos * sets[set].draws; i++)
+            g_ptr_array_add(stock->draws, next + i % photos);
+        next += photos;
+    }
+    return true;
 }
 
 static Image blank_truth(int side)
@@ -188,7 +231,7 @@ static bool render_photo(void *context, int index, Error *error)
     static const SceneTheme themes[] = {SCENE_OVERGROWN, SCENE_LEAFY, SCENE_OVERGROWN,
                                         SCENE_TOUCHING, SCENE_CLUSTERED};
     const Source *source = context;
-    StockPhoto *photo = &source->stock->photos[index];
+    StockPhoto *photo = &source->photos[index];
     Random random = random_stream(source->seed, index);
     Scene scene;
     g_auto(Image) map = {0};
@@ -197,8 +240,8 @@ static bool render_photo(void *context, int index, Error *error)
     photo->image = scene.image;
     for (int i = 0; rendered && i < scene.fruit_count; i++) {
         const SceneFruit *drawn = &scene.fruit[i];
-        const Specimen fruit = {&photo->image, drawn->box, rendered_truth(drawn, i + 1, &map),
-                                drawn->behind_foliage};
+        const Specimen fruit = {&photo->image, drawn->box, drawn->box,
+                                rendered_truth(drawn, i + 1, &map), drawn->behind_foliage};
         g_array_append_val(photo->fruit, fruit);
     }
     return rendered;
@@ -207,7 +250,9 @@ static bool render_photo(void *context, int index, Error *error)
 bool stock_render(Stock *stock, int count, uint64_t seed, Error *error)
 {
     stock_start(stock, count);
-    Source source = {stock, .seed = seed};
+    for (int i = 0; i < count; i++)
+        g_ptr_array_add(stock->draws, &stock->photos[i]);
+    Source source = {stock->photos, .seed = seed};
     return parallel_run(render_photo, &source, count, "Rendering", NULL, error);
 }
 
@@ -221,6 +266,7 @@ static bool map_from_all_sides(LeafEstimator *teacher, const Specimen *fruit, Fr
         Crop crop;
         FruitMap map;
         crop_cut(&crop, fruit->picture, fruit->box);
+        crop_trust_box(&crop);
         crop_mirror(&crop, view);
         if (!leaf_estimator_map(teacher, &crop, &map, error))
             return false;
@@ -270,6 +316,10 @@ bool stock_label(Stock *stock, LeafEstimator *teacher, Error *error)
             FruitMap map;
             double spread;
             image_clear(&fruit->truth);
+            FruitOutline outline;
+            if (!leaf_outline(teacher, fruit->picture, fruit->given, &outline, error))
+                return false;
+            fruit->box = outline.looseness > M_SQRT2 ? outline.whole : fruit->given;
             if (!map_from_all_sides(teacher, fruit, &map, &spread, error))
                 return false;
             if (spread > views_agree_within)

@@ -12,7 +12,7 @@ typedef struct {
 // One fruit in its picture.
 typedef struct {
     const Image *picture;
-    Box box;
+    Box box, given; // the first is tightened where a person gave a loose one
     // Covers crop_window(box), with a channel for each Seen kind. No pixels while it is not known.
     Image truth;
     double behind_foliage; // of a rendered fruit, exactly
@@ -27,11 +27,12 @@ typedef struct {
 typedef struct {
     StockPhoto *photos;
     int count;
+    GPtrArray *draws; // of StockPhoto, to draw from: those of a rare fruit stand in it many times
 } Stock;
 
-// The photos FOLDER/STEM.jpg, with their VOC files, for each line of `list_path`. Their fruit have
-// no truth yet, and the smoothest stand for the unhidden.
-bool stock_load(Stock *stock, const char *folder, const char *list_path, Error *error);
+// The train part of orchard957, and more-fruit, both in the folder `data`. Their fruit have no
+// truth yet, and the smoothest stand for the unhidden.
+bool stock_load(Stock *stock, const char *data, Error *error);
 
 // Rendered scenes. They have fruit with truth, but no spots.
 bool stock_render(Stock *stock, int count, uint64_t seed, Error *error);
@@ -48,3 +49,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stock, stock_clear)
 // bottom, and bit 2 rows and columns.
 void square_mirror(void *items, int side, size_t item_bytes, int view);
 void crop_mirror(Crop *crop, int view);
+
+// Tells the network that the crop's box is tight, and so a guide to the fruit's hidden parts. Only
+// a teacher is told so: its maps pass on what people saw to a network that trusts no box.
+void crop_trust_box(Crop *crop);

@@ -9,18 +9,21 @@
 
 enum {
     BATCH = 32,
+    FRESH = 12, // of a batch. Making an example takes longer than learning from it
+    RECENT = 8192 / FRESH * FRESH,
     STAGES_OF_TRAINING = 10,
     SCENES = 1500,
     RANGE_CROPS = 512,
     CHECK_SCENES = 150,
     CHECK_COLLAGES = 1500
 };
-enum { SEED_WEIGHTS = 101, SEED_SCENES, SEED_EXAMPLES, SEED_CHECK, SEED_RANGES };
+enum { SEED_WEIGHTS = 101, SEED_SCENES, SEED_EXAMPLES, SEED_CHECK, SEED_RANGES, SEED_BATCHES };
 
 static const float peak_rate = 4e-3F;
 static const char credit[] =
-    "Trained on rendered scenes and on photos of AppleBBCH76 and AppleBBCH81 (LatHort orchard, "
-    "Dobele, Latvia; published on Kaggle by projectlzp201910094; CC BY 4.0)";
+    "Trained on rendered scenes and on photos of AppleBBCH76, AppleBBCH81, CherryBBCH72 and "
+    "CherryBBCH81 (LatHort orchard, Dobele, Latvia), iagi/iagi on Roboflow Universe and "
+    "OrangeFruitNet-Project/IJIES-2025; all CC BY 4.0";
 
 typedef struct {
     Stock real, rendered, unseen;
@@ -30,6 +33,7 @@ typedef struct {
     Weights *weights;
     Plan *plan;
     float *values;
+    Example *recent; // a ring, from which the rest of a batch is drawn
     int steps;
 } Trainer;
 
@@ -74,11 +78,18 @@ static void stage_batch(const Trainer *trainer, int step)
     Error never;
     uint8_t *pixels = cpu_backend.stage(trainer->plan, trainer->net.pixels, &never);
     uint8_t *guides = cpu_backend.stage(trainer->plan, trainer->net.guides, &never);
+    Example *fresh = trainer->recent + step * FRESH % RECENT;
 #pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < FRESH; i++) {
+        Random random = random_stream(SEED_EXAMPLES, (uint64_t)step * FRESH + i);
+        example_make(&fresh[i], &trainer->real, &trainer->rendered, &random);
+    }
+    Random random = random_stream(SEED_BATCHES, step);
     for (int i = 0; i < BATCH; i++) {
-        Random random = random_stream(SEED_EXAMPLES, (uint64_t)step * BATCH + i);
-        Example example;
-        example_make(&example, &trainer->real, &trainer->rendered, &random);
+        Example example =
+            i < FRESH ? fresh[i]
+                      : trainer->recent[random_below(&random, MIN((step + 1) * FRESH, RECENT))];
+        example_mirror(&example, random_below(&random, 8));
         const Crop *crop = &example.crop;
         memcpy(pixels + i * sizeof crop->pixels, crop->pixels, sizeof crop->pixels);
         memcpy(guides + i * sizeof crop->guide, crop->guide, sizeof crop->guide);
@@ -219,6 +230,7 @@ static void trainer_clear(Trainer *trainer)
     g_clear_pointer(&trainer->device, device_close);
     graph_free(trainer->net.graph);
     g_free(trainer->values);
+    g_free(trainer->recent);
     stock_clear(&trainer->real);
     stock_clear(&trainer->rendered);
     stock_clear(&trainer->unseen);
@@ -227,18 +239,18 @@ static void trainer_clear(Trainer *trainer)
 int main(int argc, char **argv)
 {
     guint64 steps;
-    if (argc != 5 || !g_ascii_string_to_unsigned(argv[3], 10, 100, 10000000, &steps, NULL)) {
-        fprintf(stderr, "Usage: %s PHOTO_FOLDER LIST_OF_STEMS STEPS WEIGHTS_FILE\n", argv[0]);
+    if (argc != 4 || !g_ascii_string_to_unsigned(argv[2], 10, 100, 10000000, &steps, NULL)) {
+        fprintf(stderr, "Usage: %s DATA STEPS WEIGHTS_FILE\n", argv[0]);
         return 2;
     }
-    Trainer trainer = {.steps = (int)steps};
+    Trainer trainer = {.recent = g_new(Example, RECENT), .steps = (int)steps};
     Error error;
-    bool ok = stock_load(&trainer.real, argv[1], argv[2], &error) &&
+    bool ok = stock_load(&trainer.real, argv[1], &error) &&
               stock_render(&trainer.rendered, SCENES, SEED_SCENES, &error) &&
               stock_render(&trainer.unseen, CHECK_SCENES, SEED_CHECK, &error) &&
               start(&trainer, &error);
     for (int stage = 1; ok && stage <= STAGES_OF_TRAINING; stage++)
-        ok = train_stage(&trainer, stage, &error) && save(&trainer, argv[4], &error);
+        ok = train_stage(&trainer, stage, &error) && save(&trainer, argv[3], &error);
     if (!ok)
         fprintf(stderr, "%s\n", error.message);
     trainer_clear(&trainer);

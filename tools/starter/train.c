@@ -7,7 +7,6 @@
 #include "tools/orchard.h"
 #include "tools/starter/pictures.h"
 
-#include <glob.h>
 #include <stdio.h>
 
 // The starter first sees a photo at STARTER_SIZE.
@@ -107,17 +106,8 @@ static bool add_orchard(Pictures *pictures, const char *data, const char *list, 
 static bool add_folder(Pictures *pictures, const char *photos, int views, const char *folder,
                        Error *error)
 {
-    g_autofree char *pattern = g_build_filename(photos, "*.jpg", NULL);
-    glob_t found;
-    if (glob(pattern, 0, NULL, &found) != 0)
-        return fail(error, "%s: no photos here", photos);
-    g_auto(GStrv) stems = g_new0(char *, found.gl_pathc + 1);
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        stems[i] = g_path_get_basename(found.gl_pathv[i]);
-        *strrchr(stems[i], '.') = '\0';
-    }
-    globfree(&found);
-    return pictures_add_photos(pictures, photos, stems, views, folder, error);
+    g_auto(GStrv) stems = orchard_stems_in(photos, error);
+    return stems && pictures_add_photos(pictures, photos, stems, views, folder, error);
 }
 
 static bool make_starter(const char *data, TrainSettings settings, const char *folder,

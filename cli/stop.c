@@ -36,13 +36,34 @@ static void *watch(void *unused)
     return unused;
 }
 
-void stop_watch(void)
+static void *watch_once(void *unused)
 {
-    sigemptyset(&stops);
+    int signal_number = 0;
+    sigwait(&stops, &signal_number);
+    requested = signal_number;
+    return unused;
+}
+
+static void start_watching(GThreadFunc watcher)
+{
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
-    g_thread_unref(g_thread_new("stop", watch, NULL));
+    g_thread_unref(g_thread_new("stop", watcher, NULL));
+}
+
+void stop_watch(void)
+{
+    sigemptyset(&stops);
+    start_watching(watch);
+}
+
+const volatile sig_atomic_t *stop_watch_as_worker(int another)
+{
+    sigemptyset(&stops);
+    sigaddset(&stops, another);
+    start_watching(watch_once);
+    return &requested;
 }
 
 const volatile sig_atomic_t *stop_defer(void)

@@ -43,6 +43,12 @@ static void cuda_close(Device *base)
     g_free(device);
 }
 
+static int cuda_count(void)
+{
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
 static bool find_card(int index, struct cudaDeviceProp *card, int *driver, Error *error)
 {
     int count = 0;
@@ -187,6 +193,7 @@ static bool cuda_accepts(const Graph *graph G_GNUC_UNUSED, const Node *node G_GN
 }
 
 const Backend cuda_backend = {
+    .count = cuda_count,
     .open = cuda_open,
     .close = cuda_close,
     .accepts = cuda_accepts,

@@ -62,6 +62,7 @@ typedef struct {
 
 // Running out of memory is ERROR_MEMORY, and leaves the device usable.
 struct Backend {
+    int (*count)(void); // of the devices that open() can be asked for; NULL where there is one
     Device *(*open)(int index, Precision precision, Error *error);
     void (*close)(Device *device);
     AcceptsFusion accepts;

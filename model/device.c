@@ -160,6 +160,12 @@ void device_close(Device *device)
         device->backend->close(device);
 }
 
+int device_count_gpus(void)
+{
+    const Backend *backend = cuda_backend_load(&(Error){0});
+    return backend ? backend->count() : 0;
+}
+
 void device_keep_to_floats(Device *device)
 {
     device->precision = PRECISION_FLOAT;

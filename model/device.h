@@ -36,6 +36,9 @@ Device *device_open_for(double cpu_seconds, const char *name, Precision precisio
 void device_close(Device *device);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)
 
+// How many GPUs the driver shows. It starts none of them.
+int device_count_gpus(void);
+
 // From now on it detects as if it had been opened with PRECISION_FLOAT, in place of PRECISION_AUTO.
 void device_keep_to_floats(Device *device);
 

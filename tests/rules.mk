@@ -28,3 +28,10 @@ GLIB_LOCKS := g_mutex_lock g_mutex_unlock g_once_init_enter g_once_init_leave g_
 	g_async_queue_try_pop
 build/threads/bin/cit: build/threads/obj/tests/threads/glib/locks.o
 build/threads/bin/cit: LDFLAGS += $(GLIB_LOCKS:%=-Wl,--wrap=%)
+
+# make test-slurm runs a study on a Slurm cluster that it starts on this machine. It needs root.
+.PHONY: test-slurm
+test-slurm: packages
+	@scripts/install-packages munge slurmctld slurmd slurm-client iproute2 procps jq
+	@$(MAKE) all
+	tests/cluster/start-slurm $(abspath tests/cluster/study-on-slurm $(BUILD)/bin)

@@ -1,22 +1,23 @@
 #include "experiment/study/study.h"
-#include "base/words.h"
-#include "cli/model_options.h"
 #include "cli/reporting.h"
 #include "cli/setting_options.h"
 #include "cli/stop.h"
-#include "cli/training.h"
+#include "cli/study_progress.h"
+#include "cli/study_training.h"
 #include "dataset/open.h"
-#include "experiment/runs/runs.h"
+#include "experiment/cluster/worker.h"
 
 #include <stdlib.h>
 
-enum { KEY_VARY = 256, KEY_SEEDS, KEY_FOLDS, KEY_NAME, KEY_OUT };
+enum { KEY_VARY = 256, KEY_SEEDS, KEY_FOLDS, KEY_NAME, KEY_OUT, KEY_STATUS, KEY_WORKER };
 enum { MOST_SEEDS = 100 };
 
 typedef struct {
     StudyRequest study;
-    const char *device;
+    StudyPlace place;
     Forms forms;
+    bool status;
+    const char *worker; // the folder of the run that this process is to train
 } Options;
 
 // Such as "ablation", "lr" or "repeats-lr-zoom". It is interned.
@@ -40,7 +41,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &study->settings;
         state->child_inputs[1] = &options->forms;
-        state->child_inputs[2] = &options->device;
+        state->child_inputs[2] = &options->place;
         return 0;
     case KEY_VARY:
         if (!variations_add(study->variations, value, &error))
@@ -55,6 +56,12 @@ static error_t parse(int key, char *value, struct argp_state *state)
     case KEY_NAME:
         study->name = value;
         return 0;
+    case KEY_STATUS:
+        options->status = true;
+        return 0;
+    case KEY_WORKER:
+        options->worker = value;
+        return 0;
     case KEY_OUT:
         argp_error(state, "a study has several weights, each in runs/; leave --out out");
         return 0;
@@ -66,7 +73,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return 0;
     case ARGP_KEY_END:
         study->name = study->name ? study->name : default_name(study);
-        if (!study->name)
+        if (!study->name && !options->worker)
             argp_error(state, "name the study: subsets, ablation or repeats; or give --vary");
         return 0;
     default:
@@ -74,41 +81,87 @@ static error_t parse(int key, char *value, struct argp_state *state)
     }
 }
 
-static int train_all(Db *db, const Dataset *dataset, const GPtrArray *runs, const char *device,
-                     const CommonOptions *common)
+static int work(const char *folder, const char *device)
 {
-    Progress *progress = terminal_progress();
-    for (guint i = 0; i < runs->len; i++) {
-        const Run *run = runs->pdata[i];
-        if (run->finished)
-            continue;
-        progress_note(progress, "Study %s, run %u of %u.", run->study, i + 1, runs->len);
-        const TrainRequest request = {.name = run->name, .device = device, .resume = true};
-        Error error;
-        g_autoptr(Training) training = training_start(db, dataset, &request, progress, &error);
-        TrainingOutcome outcome;
-        const int status =
-            training ? train_until_stopped(training, common, &outcome) : command_failed(&error);
-        if (status != EXIT_SUCCESS)
-            return status;
+    Error error;
+    const WorkerEnd end =
+        worker_train(folder, device, stop_watch_as_worker(WORKER_TIME_SIGNAL), &error);
+    if (end == WORKER_FAILED || end == WORKER_NO_DEVICE) {
+        error_prefix(&error, folder);
+        command_failed(&error);
     }
+    return (int)end;
+}
+
+static int show_status(const char *study, const CommonOptions *common)
+{
+    Error error;
+    g_auto(StudyState) state = {0};
+    g_autoptr(Db) db = db_open(common->db, DB_EXISTING, &error);
+    if (!db || !study_state_read(db, study, &state, terminal_progress(), &error))
+        return command_failed(&error);
+    if (common->json)
+        study_progress_print_json(&state);
+    else
+        study_progress_print(&state, stdout);
     return EXIT_SUCCESS;
 }
 
-static bool compare_arms(const Dataset *dataset, const Options *options, Error *error)
+static bool compare_arms(const Dataset *dataset, const GPtrArray *runs, const Options *options,
+                         Error *error)
 {
-    g_autoptr(GPtrArray) runs = study_runs(dataset->db, options->study.name, NULL, error);
-    if (!runs)
-        return false;
     const Run *first = runs->pdata[0];
     const bool by_subset = g_str_equal(first->study_kind, STUDY_NAMES[STUDY_SUBSETS]);
     const char *const keys[] = {by_subset ? "subset" : NULL, NULL};
     g_auto(RunSelection) selection = run_selection_new();
     g_autofree char *title = g_strconcat("Study ", first->study, NULL);
+    // A login node has none of the jobs' GPUs, and one of several may have been given up.
+    const char *device = options->place.device;
+    const bool any_device =
+        device &&
+        (strchr(device, ',') || (options->place.slurm && g_ascii_strcasecmp(device, "cpu") != 0));
     return run_selection_add_study(&selection, runs, true, error) &&
-           compare_runs(
-               dataset->db, dataset, &selection, title, &(EvalRequest){.device = options->device},
-               (ReportOptions){keys, .bands = true, .intervals = true}, &options->forms, error);
+           compare_runs(dataset->db, dataset, &selection, title,
+                        &(EvalRequest){.device = any_device ? NULL : device},
+                        (ReportOptions){keys, .bands = true, .intervals = true}, &options->forms,
+                        error);
+}
+
+static int carry_out(Options *options, const CommonOptions *common)
+{
+    const StudyRequest *study = &options->study;
+    Progress *progress = terminal_progress();
+    Error error;
+    stop_watch();
+    if (!study_check(study, &error) || !forms_settle(&options->forms, common, &error) ||
+        (options->place.slurm && !slurm_check(options->place.sbatch, &error)))
+        return command_failed(&error);
+    g_autoptr(Db) db = dataset_open(common->db, progress, &error);
+    g_autoptr(Dataset) dataset = db && forms_check_against(&options->forms, db, &error)
+                                     ? dataset_load(db, LOAD_ESTIMATES, progress, &error)
+                                     : NULL;
+    if (!dataset || !study_prepare(dataset, study, progress, &error))
+        return command_failed(&error);
+    g_auto(StudyState) state = {0};
+    const int status = study_train(dataset, study->name, &options->place, &state);
+    if (status == EXIT_SUCCESS && state.live && common->json)
+        study_progress_print_json(&state);
+    if (status != EXIT_SUCCESS || state.live)
+        return status;
+    return compare_arms(dataset, state.runs, options, &error) ? EXIT_SUCCESS
+                                                              : command_failed(&error);
+}
+
+// argp would mix what follows -- with the study's kind. Returns how many words come before it.
+static int part_at_dashes(int argc, char **argv, char ***after)
+{
+    for (int i = 1; i < argc; i++) {
+        if (g_str_equal(argv[i], "--")) {
+            *after = argv + i + 1;
+            return i;
+        }
+    }
+    return argc;
 }
 
 static int run(int argc, char **argv)
@@ -118,19 +171,23 @@ static int run(int argc, char **argv)
          "Train with each of these values of a setting; given again, with every combination", 0},
         {"name", KEY_NAME, "NAME", 0, "The study's name (default: its kind, and what it varies)",
          0},
+        {"status", KEY_STATUS, NULL, 0, "Only show how far its runs have come", 0},
+        {"worker", KEY_WORKER, "FOLDER", OPTION_HIDDEN, NULL, 0},
         {"out", KEY_OUT, "FILE", OPTION_HIDDEN, NULL, 0},
         {"seeds", KEY_SEEDS, "N", 0,
          "Repeat each run with N seeds, for a mean and a spread (default: 1, or 3 for repeats)", 0},
         {"folds", KEY_FOLDS, NULL, 0, "Repeat each run on every fold of the split", 0},
         {0},
     };
-    const struct argp_child children[] = {
-        {.argp = settings_parser(true)}, {.argp = &FORM_PARSER}, {.argp = &DEVICE_PARSER}, {0}};
+    const struct argp_child children[] = {{.argp = settings_parser(true)},
+                                          {.argp = &FORM_PARSER},
+                                          {.argp = &STUDY_PLACE_PARSER},
+                                          {0}};
     const struct argp parser = {
         .options = list,
         .parser = parse,
         .children = children,
-        .args_doc = "[subsets|ablation|repeats]",
+        .args_doc = "[subsets|ablation|repeats] [-- SBATCH-OPTION...]",
         .doc = "Train several runs alike, for the same number of steps, and compare them on test. "
                "`subsets` trains on all of train and on each subset, and scores each on each. "
                "`ablation` is the paper's Table 4. `repeats` shows how much one training varies. "
@@ -138,32 +195,17 @@ static int run(int argc, char **argv)
                "Examples:\n"
                "  cit-study subsets --epochs 30\n"
                "  cit-study --vary lr=0.0003,0.001,0.003 --seeds 3\n"
-               "  cit-study ablation --epochs 30 --seeds 3 --latex >table4.tex",
+               "  cit-study ablation --epochs 30 --seeds 3 --latex >table4.tex\n"
+               "  cit-study ablation --seeds 3 --slurm -- --gpus=1 -c 8 --time=4:00:00",
     };
     g_autoptr(GArray) variations = g_array_new(FALSE, FALSE, sizeof(Arm));
     Options options = {.study = {.kind = STUDY_SETTINGS, .variations = variations}};
-    const CommonOptions common =
-        command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &options);
-    stop_watch();
-    const StudyRequest *study = &options.study;
-    Progress *progress = terminal_progress();
-    Error error;
-    if (!study_check(study, &error) || !forms_settle(&options.forms, &common, &error))
-        return command_failed(&error);
-    g_autoptr(Db) db = dataset_open(common.db, progress, &error);
-    g_autoptr(Dataset) dataset = db && forms_check_against(&options.forms, db, &error)
-                                     ? dataset_load(db, LOAD_ESTIMATES, progress, &error)
-                                     : NULL;
-    g_autoptr(GPtrArray) runs = dataset && study_prepare(dataset, study, progress, &error)
-                                    ? study_runs(db, study->name, progress, &error)
-                                    : NULL;
-    if (!runs)
-        return command_failed(&error);
-    const int status = train_all(db, dataset, runs, options.device, &common);
-    if (status != EXIT_SUCCESS)
-        return status;
-    return compare_arms(dataset, &options, &error) ? EXIT_SUCCESS : command_failed(&error);
+    const int own = part_at_dashes(argc, argv, &options.place.sbatch);
+    const CommonOptions common = command_parse(&parser, TAKES_DB | TAKES_JSON, own, argv, &options);
+    if (options.worker)
+        return work(options.worker, options.place.device);
+    return options.status ? show_status(options.study.name, &common) : carry_out(&options, &common);
 }
 
 const Command study_command = {"study", 75,
-                               "Train and compare runs: by subset, ablation, seed or fold", run};
+                               "Train and compare runs: by subset, ablation, setting or seed", run};

@@ -13,9 +13,17 @@
 // Another cit may be holding the lock only to look at it.
 enum { LOCK_TRIES = 10, LOCK_PAUSE_MICROSECONDS = 20000 };
 
-static const char *const OWN_FILES[] = {
-    TRAIN_BEST_FILE, TRAIN_LAST_FILE, RUN_SETTINGS_FILE, RUN_CURVES_FILE, RUN_LOG_FILE,
-    RUN_RECORD_FILE, RUN_JOB_FILE,    RUN_REPORT_FILE,   RUN_LOCK_FILE,   NULL};
+static const char *const OWN_FILES[] = {TRAIN_BEST_FILE,
+                                        TRAIN_LAST_FILE,
+                                        RUN_SETTINGS_FILE,
+                                        RUN_CURVES_FILE,
+                                        RUN_LOG_FILE,
+                                        RUN_RECORD_FILE,
+                                        RUN_JOB_FILE,
+                                        RUN_REPORT_FILE,
+                                        RUN_LOCK_FILE,
+                                        STUDY_SCRIPT_FILE,
+                                        NULL};
 
 bool run_folder_has(const char *folder, const char *name)
 {
@@ -85,8 +93,12 @@ bool run_is_locked(const char *folder)
 
 bool run_folder_remove(const char *folder)
 {
-    for (const char *const *name = OWN_FILES; *name; name++)
-        run_folder_delete(folder, *name);
+    remove_unfinished_saves(folder);
+    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
+    for (const char *name; files && (name = g_dir_read_name(files));)
+        if (g_strv_contains(OWN_FILES, name) ||
+            g_regex_match_simple("^slurm-\\d+_\\d+\\.out$", name, 0, 0))
+            run_folder_delete(folder, name);
     if (rmdir(folder) != 0)
         return errno == ENOENT;
     g_autofree char *all_runs = g_path_get_dirname(folder);

@@ -10,6 +10,8 @@
 #define RUN_JOB_FILE "job.json"
 #define RUN_REPORT_FILE "report.html"
 #define RUN_LOCK_FILE ".lock"
+// A study that goes to Slurm has a folder too, with this and a slurm-JOB.out for each job.
+#define STUDY_SCRIPT_FILE "job.sh"
 
 // A file descriptor, or -1. The system lets go of it however the process ends.
 typedef int RunLock;

@@ -131,7 +131,11 @@ static bool record_end(const Attempt *attempt, const TrainResult *result, Error 
     record->outcome.map50_95 = result->best.map50_95;
     record->pseudo_labelled = result->pseudo_labelled;
     run_log_write(attempt->log, result->finished ? "Finished." : "Stopped and saved.");
-    return record_write(attempt->folder, record, error);
+    if (!record_write(attempt->folder, record, error))
+        return false;
+    if (result->finished)
+        run_folder_delete(attempt->folder, RUN_JOB_FILE);
+    return true;
 }
 
 bool run_job_train(const RunJob *job, const Attempt *attempt, TrainResult *result, Error *error)

@@ -146,7 +146,7 @@ bool record_write(const char *folder, const RunRecord *record, Error *error)
     g_autofree char *all = json_line(json_pack(
         "{so so sb so so si si so so si so so}", "cit", json_text(outcome->version), "device",
         json_text(outcome->device), "finished", record->finished, "trained",
-        json_rounded(record->trained, DECIMALS), "failure", json_text(record->failure), "epochs",
+        json_real(record->trained), "failure", json_text(record->failure), "epochs",
         outcome->epochs, "best_epoch", outcome->best_epoch, "val_map50",
         json_rounded(outcome->map50, DECIMALS), "val_map50_95",
         json_rounded(outcome->map50_95, DECIMALS), "pseudo_labelled", record->pseudo_labelled,

@@ -113,7 +113,7 @@ const Setting *run_changed_setting(const Db *db, const Run *run, const RunSettin
 
 char *run_folder(const Db *db, const char *name)
 {
-    g_autofree char *stored = path_join("runs", name);
+    g_autofree char *stored = path_join(RUNS_FOLDER, name);
     return db_file_path(db, stored);
 }
 

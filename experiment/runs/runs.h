@@ -5,6 +5,8 @@
 #include "experiment/runs/settings.h"
 #include "model/model.h"
 
+#define RUNS_FOLDER "runs" // beside the database
+
 // A name must also serve as a folder's; one that cannot is a usage error.
 bool run_check_name(const char *name, Error *error);
 

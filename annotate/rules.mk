@@ -7,4 +7,4 @@ BROWSER_PACKAGES := chromium chromium-driver python3-selenium
 test-page: all
 	@scripts/install-packages $(BROWSER_PACKAGES)
 	CIT_BIN=$(abspath $(BUILD)/bin) SCREENSHOTS=$(abspath $(BUILD)/screenshots) \
-		/usr/bin/python3 tests/review/test_page.py $(if $(ONLY),-k '$(ONLY)')
+		/usr/bin/python3 -B -m unittest discover -s tests/review $(if $(ONLY),-k '$(ONLY)')

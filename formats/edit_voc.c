@@ -234,6 +234,8 @@ static void edit_object(xmlNode *object, const xmlNode *fresh, Box was, const Ob
         use_decimal_point(respell(box, CORNER_NAMES[i]));
     if (edit->changes & EDIT_DIFFICULT)
         discard_values(object, DIFFICULT);
+    if (edit->changes & EDIT_UNSCORED)
+        discard_values(object, (const char *[]){"score", "confidence", NULL});
     // LabelImg knows this one form, and only as 0 or 1.
     if (respell(object, "difficult") || edit->box.difficult || edit->changes & EDIT_DIFFICULT)
         graft(object, fresh, "difficult");

@@ -6,7 +6,7 @@
 
 // What of an object is written anew. EDIT_FRACTION is shifted left by the fraction's kind. A name
 // may carry fractions as its suffix, so it goes together with all that the object has.
-enum { EDIT_CORNERS = 1, EDIT_DIFFICULT = 2, EDIT_NAME = 4, EDIT_FRACTION = 8 };
+enum { EDIT_CORNERS = 1, EDIT_DIFFICULT = 2, EDIT_NAME = 4, EDIT_UNSCORED = 8, EDIT_FRACTION = 16 };
 
 typedef struct {
     LabelBox box; // in the file's frame. Its `place` names the object that it was; -1 adds one

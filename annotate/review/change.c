@@ -18,16 +18,17 @@ static bool parse_box(json_t *item, Change *change, Error *error)
 {
     Labels *labels = change->labels;
     LabelBox box = label_box_blank();
-    json_t *from = NULL, *fraction = NULL;
+    json_t *from = NULL, *fraction = NULL, *score = NULL;
     const char *name = NULL;
     int difficult = 0, shown = -1;
     json_error_t cause;
-    if (json_unpack_ex(item, &cause, 0, "{ss sF sF sF sF s?b s?o s?o s?i}", "class", &name, "xmin",
-                       &box.box.xmin, "ymin", &box.box.ymin, "xmax", &box.box.xmax, "ymax",
+    if (json_unpack_ex(item, &cause, 0, "{ss sF sF sF sF s?b s?o s?o s?o s?i}", "class", &name,
+                       "xmin", &box.box.xmin, "ymin", &box.box.ymin, "xmax", &box.box.xmax, "ymax",
                        &box.box.ymax, "difficult", &difficult, "from", &from, "occlusion",
-                       &fraction, "shown", &shown) != 0)
+                       &fraction, "score", &score, "shown", &shown) != 0)
         return fail(error, "a box cannot be read: %s", cause.text);
     box.difficult = difficult;
+    box.score = CLAMP(json_number_value(score), 0, 1);
     if (fraction && !json_is_null(fraction)) {
         const double value = json_is_number(fraction) ? json_number_value(fraction) : -1;
         if (value < 0 || value > 1)
@@ -171,6 +172,9 @@ static ObjectEdit edit_of(const LabelBox *wanted, const LabelBox *was, const Can
         edit.changes |= EDIT_CORNERS;
     if (wanted->difficult != was->difficult)
         edit.changes |= EDIT_DIFFICULT;
+    // A score is the model's word on its own box, and says nothing of one that a person changed.
+    if ((edit.changes || reclassed) && !wanted->score && was->score > 0 && was->score < 1)
+        edit.changes |= EDIT_UNSCORED;
     for (int kind = 0; kind < FRACTION_KINDS; kind++) {
         if (reclassed || fmax(edit.box.fractions[kind], -1) != fmax(was->fractions[kind], -1))
             edit.changes |= EDIT_NAME;

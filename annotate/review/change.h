@@ -11,6 +11,7 @@ typedef struct {
     uint64_t version, base; // of the label state that it replaces; of the XML it is made from, or 0
     bool restore;           // everything was undone, so the base itself is put back
     bool replace;           // labels that cannot be read may be replaced
+    const char *reviewer;   // borrowed
     Labels *labels; // upright; a box's `place` is its index on the base's label state, or -1
     GArray *shown;  // of int: each box's index on the label state that it replaces, or -1
 } Change;

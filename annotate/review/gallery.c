@@ -30,7 +30,7 @@ static json_t *outlines_of(const Dataset *dataset, const Photo *photo)
     return outlines;
 }
 
-static json_t *row_of(const Split *split, const Photo *photo)
+static json_t *row_of(const Split *split, const Photo *photo, GHashTable *reviewers)
 {
     const Part part = part_of(split, photo);
     static const char *const automatic[] = {"folder", "date", "hour", NULL};
@@ -40,13 +40,14 @@ static json_t *row_of(const Split *split, const Photo *photo)
         if (!g_strv_contains(automatic, tag->key))
             json_array_append_new(tags, json_text(text));
     }
-    return json_pack("{sI so ss ss? ss? so si si si sb so so s[]}", "id", (json_int_t)photo->id,
-                     "path", json_text(photo->path), "state", STATE_NAMES[photo->state], "subset",
-                     photo->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[photo->subset], "split",
-                     part == PART_NONE ? NULL : PART_NAMES[part], "picture", json_hash(photo->hash),
-                     "width", photo->width, "height", photo->height, "fruit", photo->fruit_count,
-                     "verified", photo->verified, "outlines", outlines_of(split->dataset, photo),
-                     "tags", tags, "problems");
+    return json_pack(
+        "{sI so ss ss? ss? so si si si sb so so so s[]}", "id", (json_int_t)photo->id, "path",
+        json_text(photo->path), "state", STATE_NAMES[photo->state], "subset",
+        photo->subset == SUBSET_NONE ? NULL : SUBSET_NAMES[photo->subset], "split",
+        part == PART_NONE ? NULL : PART_NAMES[part], "picture", json_hash(photo->hash), "width",
+        photo->width, "height", photo->height, "fruit", photo->fruit_count, "verified",
+        photo->verified, "outlines", outlines_of(split->dataset, photo), "tags", tags, "author",
+        json_text(g_hash_table_lookup(reviewers, GSIZE_TO_POINTER(photo->id))), "problems");
 }
 
 typedef struct {
@@ -112,6 +113,7 @@ ReviewAnswer answer_gallery(const Exchange *call)
         return answer_error(&error);
     g_autoptr(Dataset) dataset = dataset_load(call->db, LOAD_ESTIMATES, NULL, &error);
     g_autoptr(Split) split = dataset ? split_load(dataset, 0, &error) : NULL;
+    g_autoptr(GHashTable) reviewers = split ? db_review_reviewers(call->db) : NULL;
     g_autoptr(GArray) remarks = split ? db_review_remarks(call->db, &error) : NULL;
     g_auto(Findings) findings = {0};
     if (!remarks || !check_dataset(call->db, dataset, &findings, &error))
@@ -119,15 +121,16 @@ ReviewAnswer answer_gallery(const Exchange *call)
 
     const Gallery gallery = {dataset, json_array()};
     for (int i = 0; i < dataset->photo_count; i++)
-        json_array_append_new(gallery.rows, row_of(split, &dataset->photos[i]));
+        json_array_append_new(gallery.rows, row_of(split, &dataset->photos[i], reviewers));
     add_problems(&gallery, &findings, remarks);
     json_t *kinds = json_array();
     for (int kind = 0; kind < PROBLEM_KINDS; kind++)
         json_array_append_new(kinds,
                               json_pack("[ss]", PROBLEM_INFO[kind].name, PROBLEM_INFO[kind].title));
     g_autofree char *folder = g_canonicalize_filename(db_folder(call->db), NULL);
-    return answer_json(HTTP_OK,
-                       json_pack("{so so so so so}", "name", json_text(path_name(folder)), "states",
-                                 json_names(STATE_NAMES), "subsets", json_names(SUBSET_NAMES),
-                                 "problems", kinds, "photos", gallery.rows));
+    return answer_json(
+        HTTP_OK, json_pack("{so so sf so so so so}", "name", json_text(path_name(folder)), "user",
+                           json_text(g_get_user_name()), "least_score", call->review->least_score,
+                           "states", json_names(STATE_NAMES), "subsets", json_names(SUBSET_NAMES),
+                           "problems", kinds, "photos", gallery.rows));
 }

@@ -1,6 +1,7 @@
 // What answers each kind of request, and what those share.
 #pragma once
 
+#include "annotate/review/candidates.h"
 #include "annotate/review/review.h"
 #include "db/db.h"
 #include "formats/json_values.h"
@@ -20,6 +21,8 @@ struct Review {
     GAsyncQueue *idle; // Dbs. None closes before the end, which would drop the others' file locks
     GMutex saving, remembering;
     GHashTable *ingested; // digests of a photo's files that an ingest is known to have seen
+    Preparer *preparer;
+    double least_score; // where the page's slider starts
 };
 
 // One request that was admitted.
@@ -39,10 +42,19 @@ ReviewAnswer answer_no_photo(void);
 // A hash as the text that paths and JSON carry: JavaScript's numbers are too short for one.
 json_t *json_hash(uint64_t hash);
 
+// The name that the body gives, else the user's who started cit-review; NULL if it is no name.
+const char *request_reviewer(const Exchange *call, Error *error);
+
 ReviewAnswer answer_gallery(const Exchange *call);
 ReviewAnswer answer_labels(const Exchange *call);
 ReviewAnswer answer_save(const Exchange *call);
 ReviewAnswer answer_tag(const Exchange *call);
+ReviewAnswer answer_prepare(const Exchange *call);
+ReviewAnswer answer_box(const Exchange *call);
+ReviewAnswer answer_tighten(const Exchange *call);
+ReviewAnswer answer_claims(const Exchange *call);
+ReviewAnswer answer_mistakes(const Exchange *call);
+ReviewAnswer answer_dismiss(const Exchange *call);
 
 // `name` is HASH-SIZE.jpg, where the size is thumb, screen or full.
 ReviewAnswer answer_picture(const Exchange *call, const char *name);

@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/files.h"
 #include "base/paths.h"
+#include "formats/class_name.h"
 #include "formats/read_labels.h"
 #include "ingest/fit.h"
 #include "ingest/ingest.h"
@@ -172,15 +173,22 @@ static json_t *json_fraction(double fraction)
 static json_t *boxes_json(const ReviewPhoto *photo)
 {
     json_t *boxes = json_array();
-    for (int i = 0; i < photo->stored.fruit_count; i++) {
-        const Fruit *fruit = &photo->stored.fruit[i];
+    const Box *next_region = photo->stored.ignored;
+    for (int i = 0; i < photo->box_count; i++) {
+        Fruit region = {.given = {NAN}, .estimated = {NAN}};
+        const Fruit *fruit = photo->boxes[i] ? photo->boxes[i] : &region;
+        if (fruit == &region)
+            region.box = *next_region++;
+        const char *name =
+            fruit == &region ? IGNORE_CLASS : photo->dataset->classes[fruit->class_index];
         json_array_append_new(
-            boxes, json_pack("{si so sf sf sf sf sb so so}", "from", i, "class",
-                             json_text(photo->dataset->classes[fruit->class_index]), "xmin",
+            boxes, json_pack("{si sI so sf sf sf sf sb so so so}", "from", i, "fruit",
+                             (json_int_t)fruit->id, "class", json_text(name), "xmin",
                              fruit->box.xmin, "ymin", fruit->box.ymin, "xmax", fruit->box.xmax,
                              "ymax", fruit->box.ymax, "difficult", fruit->difficult, "occlusion",
                              json_fraction(fruit->given[FRACTION_OCCLUSION]), "estimate",
-                             json_fraction(fruit->estimated[FRACTION_OCCLUSION])));
+                             json_fraction(fruit->estimated[FRACTION_OCCLUSION]), "score",
+                             json_fraction(fruit->score > 0 ? fruit->score : NAN)));
     }
     return boxes;
 }
@@ -202,16 +210,17 @@ json_t *label_state_json(const LabelState *state)
         copies += user->same_content && user->id != record->id;
     }
     return json_pack(
-        "{sI so ss so so so si si so sb si sb so so so sb so ss? so}", "id", (json_int_t)record->id,
-        "path", json_text(record->path), "state", STATE_NAMES[photo->stored.state], "reason",
-        json_text(photo->stored.reason), "model", json_text(photo->stored.model), "picture",
-        json_hash(record->hash), "width", photo->info.width, "height", photo->info.height, "file",
-        json_text(record->label_path), "xml", state->xml != NULL, "copies", copies, "damaged",
-        record->label_fault != NULL, "refusal", json_text(state->refusal), "version",
-        json_hash(state->version), "base", json_hash(file_hash(state->xml)), "verified",
-        photo->stored.verified, "boxes", boxes_json(photo), "given_subset",
+        "{sI so ss so so so si si so sb si sb so so so sb so ss? so so}", "id",
+        (json_int_t)record->id, "path", json_text(record->path), "state",
+        STATE_NAMES[photo->stored.state], "reason", json_text(photo->stored.reason), "model",
+        json_text(photo->stored.model), "picture", json_hash(record->hash), "width",
+        photo->info.width, "height", photo->info.height, "file", json_text(record->label_path),
+        "xml", state->xml != NULL, "copies", copies, "damaged", record->label_fault != NULL,
+        "refusal", json_text(state->refusal), "version", json_hash(state->version), "base",
+        json_hash(file_hash(state->xml)), "verified", photo->stored.verified, "boxes",
+        boxes_json(photo), "given_subset",
         photo->stored.given_subset == SUBSET_NONE ? NULL : SUBSET_NAMES[photo->stored.given_subset],
-        "tags", tags);
+        "tags", tags, "author", json_text(photo->reviewer));
 }
 
 ReviewAnswer answer_labels(const Exchange *call)

@@ -10,17 +10,23 @@
     EACH(style, css, "text/css; charset=utf-8")                                                    \
     EACH(api, js, SCRIPT)                                                                          \
     EACH(boxes, js, SCRIPT)                                                                        \
+    EACH(claims, js, SCRIPT)                                                                       \
     EACH(dom, js, SCRIPT)                                                                          \
     EACH(editor, js, SCRIPT)                                                                       \
     EACH(filters, js, SCRIPT)                                                                      \
     EACH(gallery, js, SCRIPT)                                                                      \
+    EACH(geometry, js, SCRIPT)                                                                     \
     EACH(keys, js, SCRIPT)                                                                         \
     EACH(main, js, SCRIPT)                                                                         \
+    EACH(merge, js, SCRIPT)                                                                        \
+    EACH(mistakes, js, SCRIPT)                                                                     \
+    EACH(offers, js, SCRIPT)                                                                       \
     EACH(paint, js, SCRIPT)                                                                        \
     EACH(panel, js, SCRIPT)                                                                        \
     EACH(pictures, js, SCRIPT)                                                                     \
     EACH(session, js, SCRIPT)                                                                      \
-    EACH(stage, js, SCRIPT)
+    EACH(stage, js, SCRIPT)                                                                        \
+    EACH(sweep, js, SCRIPT)
 
 #define EMBEDDED(stem, ending, type)                                                               \
     EMBED(stem##_##ending, "annotate/review/page/" #stem "." #ending)

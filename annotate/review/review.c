@@ -26,6 +26,7 @@ Review *review_open(const char *db_path, Progress *progress, Error *error)
     review->token = g_strdup_printf("%016" PRIx64 "%016" PRIx64, secret[0], secret[1]);
     review->idle = g_async_queue_new_full((GDestroyNotify)db_close);
     review->ingested = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    review->preparer = preparer_new();
     g_mutex_init(&review->saving);
     g_mutex_init(&review->remembering);
     g_async_queue_push(review->idle, g_steal_pointer(&db));
@@ -34,6 +35,7 @@ Review *review_open(const char *db_path, Progress *progress, Error *error)
 
 void review_close(Review *review)
 {
+    preparer_free(review->preparer);
     g_async_queue_unref(review->idle);
     g_hash_table_unref(review->ingested);
     g_mutex_clear(&review->saving);
@@ -41,6 +43,19 @@ void review_close(Review *review)
     g_free(review->db_path);
     g_free(review->token);
     g_free(review);
+}
+
+bool review_use_model(Review *review, const ModelChoice *choice, Progress *progress, Error *error)
+{
+    g_auto(ChosenModel) chosen = {0};
+    review->least_score = choice->has_threshold ? choice->threshold : 0;
+    if (!model_choose(review->db_path, choice, &chosen, NULL, error)) {
+        if (choice->weights || choice->run)
+            return false;
+        progress_note(progress, "Clicks get no help from a model: %s", error->message);
+    }
+    preparer_use_model(review->preparer, &chosen, progress);
+    return true;
 }
 
 const char *review_token(const Review *review)
@@ -87,8 +102,18 @@ static ReviewAnswer answer_unknown(void)
 // `steps` is what follows "photos" in the path.
 static ReviewAnswer answer_photos(Exchange *call, char **steps, bool is_post)
 {
+    static const struct {
+        const char *name;
+        ReviewAnswer (*answer)(const Exchange *call);
+    } posts[] = {{"tags", answer_tag},
+                 {"prepare", answer_prepare},
+                 {"box", answer_box},
+                 {"tighten", answer_tighten},
+                 {"dismiss", answer_dismiss}};
     if (!steps[0])
         return is_post ? answer_unknown() : answer_gallery(call);
+    if (!steps[1] && g_str_equal(steps[0], is_post ? "claims" : "mistakes"))
+        return is_post ? answer_claims(call) : answer_mistakes(call);
     gint64 id = 0;
     if (!g_ascii_string_to_signed(steps[0], 10, 1, G_MAXINT64, &id, NULL))
         return answer_no_photo();
@@ -97,7 +122,10 @@ static ReviewAnswer answer_photos(Exchange *call, char **steps, bool is_post)
         return is_post ? answer_save(call) : answer_labels(call);
     if (!is_post)
         return answer_picture(call, steps[1]);
-    return g_str_equal(steps[1], "tags") ? answer_tag(call) : answer_unknown();
+    for (size_t i = 0; i < G_N_ELEMENTS(posts); i++)
+        if (g_str_equal(steps[1], posts[i].name))
+            return posts[i].answer(call);
+    return answer_unknown();
 }
 
 static ReviewAnswer answer_from_dataset(Review *review, const ReviewRequest *request, char **steps,

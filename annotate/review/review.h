@@ -3,7 +3,8 @@
 // A save takes these steps, under one lock for all requests:
 //
 //     load      the photo's LabelState; ingest first if its files are not what the dataset read
-//     compare   the change names the `version` that it replaces; any other gets 409 and the state
+//     compare   the change names the `version` that it replaces; any other gets 409 and the state,
+//               with which the page merges its change if the two touch different boxes
 //     edit      the XML is made afresh from the change's `base`, the file that editing began with
 //     keep      the old bytes are committed to the database
 //     write     the file is replaced atomically, if it still has those bytes
@@ -24,6 +25,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "experiment/runs/weights.h"
 
 enum { MAX_REQUEST_BYTES = 8 << 20 };
 
@@ -33,6 +35,11 @@ typedef struct Review Review;
 Review *review_open(const char *db_path, Progress *progress, Error *error);
 void review_close(Review *review);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Review, review_close)
+
+// Chooses the model that helps to box fruit, before any request. Its threshold, if one is asked
+// for, is where the page's slider starts. Fails only if a model that was named cannot be had. The
+// review borrows `progress`.
+bool review_use_model(Review *review, const ModelChoice *choice, Progress *progress, Error *error);
 
 // What every path must start with, after its first slash.
 const char *review_token(const Review *review);

@@ -20,9 +20,10 @@ typedef struct {
     GPtrArray *photos; // ReviewPhotos as they were: this one, and the copies that share its file
 } Save;
 
+// NULL for a region too.
 static const Fruit *fruit_at(const ReviewPhoto *photo, int index)
 {
-    return index >= 0 && index < photo->stored.fruit_count ? &photo->stored.fruit[index] : NULL;
+    return index >= 0 && index < photo->box_count ? photo->boxes[index] : NULL;
 }
 
 // The change's box that a revision has at `position`: a box that is listed twice counts once.
@@ -86,18 +87,27 @@ static void give_occlusion(const Save *save, const ReviewPhoto *before, const Fr
     db_give_fraction(save->call->db, fruit, FRACTION_OCCLUSION, fraction, "review");
 }
 
-// A fraction that a file no longer has stands, as LabelImg drops them all, so what the page shows
-// is also given directly.
-static bool give_fractions(const Save *save, const ReviewPhoto *before, const Labels *read_back,
-                           Error *error)
+// A fraction or score that a file no longer has stands, as LabelImg drops them all, so what the
+// page shows is also given directly. No file says who made the change.
+static bool give_the_rest(const Save *save, const ReviewPhoto *before, const Labels *read_back,
+                          Error *error)
 {
     Db *db = save->call->db;
     const int count = boxes_saved(save, read_back);
     g_autoptr(ReviewPhoto) photo = db_review_photo(db, before->record.id, true, error);
     if (!photo || !db_begin(db, error))
         return false;
-    for (int i = 0; photo->stored.fruit_count == count && i < count; i++)
-        give_occlusion(save, before, fruit_at(photo, i), index_in_change(read_back, i));
+    for (int i = 0; photo->box_count == count && i < count; i++) {
+        const int index = index_in_change(read_back, i);
+        if (!photo->boxes[i])
+            continue;
+        give_occlusion(save, before, photo->boxes[i], index);
+        db_review_set_score(db, photo->boxes[i],
+                            g_array_index(save->change->labels->boxes, LabelBox, index).score);
+    }
+    // Undoing everything brings back labels that are not this person's.
+    if (photo->record.revision > before->record.revision && !save->change->restore)
+        db_review_sign(db, photo->record.revision, save->change->reviewer);
     return db_commit(db, error);
 }
 
@@ -154,7 +164,7 @@ static bool apply(const Save *save, Result *result, Error *error)
     if (repair && !ingest(db, &(IngestRequest){0}, &(IngestChanges){0}, NULL, error))
         return false;
     for (guint i = 0; i < save->photos->len; i++)
-        if (!give_fractions(save, save->photos->pdata[i], read_back, error))
+        if (!give_the_rest(save, save->photos->pdata[i], read_back, error))
             return false;
     return true;
 }
@@ -186,7 +196,8 @@ ReviewAnswer answer_save(const Exchange *call)
     Error error;
     g_auto(Change) change = {0};
     g_auto(LabelState) state = {0};
-    if (!change_parse(call->body, &change, &error))
+    if (!change_parse(call->body, &change, &error) ||
+        !(change.reviewer = request_reviewer(call, &error)))
         return answer_error(&error);
     G_GNUC_UNUSED g_autoptr(GMutexLocker) lock = g_mutex_locker_new(&call->review->saving);
     if (!label_state_load(call, false, &state, &error))

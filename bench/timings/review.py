@@ -8,13 +8,13 @@ ones are pieced together from those tiles.
 import json
 import statistics
 import time
-import urllib.request
 from pathlib import Path
 
 from PIL import Image
 
-from bench.common import BUILD, Cit, all_orchard_photos, execute, run_script
-from tests.review.browser import Browser, Server
+from bench.common import BUILD, CIT, Cit, all_orchard_photos, execute, run_script
+from tests.review.browser import Browser
+from tests.review.server import Server
 
 PHOTOS, PAUSE = 8000, 0.3
 KINDS = {"hd": (1280, 720, 41), "large": (4032, 3024, 21), "heic": (4032, 3024, 21)}
@@ -118,9 +118,7 @@ def time_requests(server: Server, kind: str) -> None:
 
     def ask(path: str, body: object = None) -> tuple[float, bytes]:
         start = time.perf_counter()
-        data = json.dumps(body).encode() if body else None
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        answer = opener.open(server.address + path, data).read()
+        answer = server.fetch(path, body)
         return 1000 * (time.perf_counter() - start), answer
 
     rows = json.loads(ask("photos")[1])["photos"]
@@ -139,7 +137,7 @@ def main(*parts: str) -> None:
     folder = BUILD / "review-bench"
     if not (folder / "cit.db").exists():
         make_dataset(all_orchard_photos(), folder)
-    server, page = Server(folder), Browser()
+    server, page = Server(CIT, folder), Browser()
     try:
         for part in parts or ["gallery", *KINDS]:
             if part == "gallery":

@@ -1,6 +1,7 @@
 #include "annotate/review/server.h"
 #include "cli/ingesting.h"
 #include "cli/json.h"
+#include "cli/model_options.h"
 #include "dataset/load.h"
 #include "db/census.h"
 #include "experiment/next_step.h"
@@ -10,6 +11,11 @@
 
 enum { OPTION_PORT = 256 };
 
+typedef struct {
+    int port;
+    ModelChoice model;
+} Options;
+
 static const struct argp_option options[] = {
     {"port", OPTION_PORT, "N", 0, "Listen on this port of 127.0.0.1 (default: any free one)", 0},
     {0},
@@ -18,6 +24,9 @@ static const struct argp_option options[] = {
 // NOLINTNEXTLINE(readability-non-const-parameter): argp's signature
 static error_t parse_option(int key, char *text, struct argp_state *state)
 {
+    Options *given = state->input;
+    if (key == ARGP_KEY_INIT)
+        state->child_inputs[0] = &given->model;
     if (key == ARGP_KEY_ARG)
         argp_error(state,
                    "it shows the whole dataset, and takes no path; `cit-ingest %s` adds photos, "
@@ -25,9 +34,15 @@ static error_t parse_option(int key, char *text, struct argp_state *state)
                    text);
     if (key != OPTION_PORT)
         return ARGP_ERR_UNKNOWN;
-    *(int *)state->input = (int)option_integer(state, "--port", text, 0, 65535);
+    given->port = (int)option_integer(state, "--port", text, 0, 65535);
     return 0;
 }
+
+static const struct argp_child children[] = {
+    {.argp = &MODEL_PARSER,
+     .header = "The model that helps to box fruit. Here --conf is where the page's slider starts, "
+               "and its default is 0:"},
+    {0}};
 
 static const struct argp parser = {
     options,
@@ -36,6 +51,7 @@ static const struct argp parser = {
            "this computer only. Each change is saved at once, to the dataset and to the photo's "
            "XML file. Ctrl+C stops it."
            "\vExample:\n  cit-prelabel && cit-review",
+    .children = children,
 };
 
 static gboolean stop(void *loop)
@@ -61,11 +77,13 @@ static bool say_what_is_next(const char *db_path, Error *error)
 
 static int run(int argc, char **argv)
 {
-    int port = 0;
-    const CommonOptions common = command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &port);
+    Options given = {0};
+    const CommonOptions common = command_parse(&parser, TAKES_DB | TAKES_JSON, argc, argv, &given);
     Error error;
     g_autoptr(Review) review = review_open(common.db, terminal_progress(), &error);
-    g_autoptr(ReviewServer) server = review ? review_server_start(review, port, &error) : NULL;
+    if (!review || !review_use_model(review, &given.model, terminal_progress(), &error))
+        return command_failed(&error);
+    g_autoptr(ReviewServer) server = review_server_start(review, given.port, &error);
     if (!server)
         return command_failed(&error);
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);

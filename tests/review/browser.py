@@ -1,9 +1,9 @@
 """cit-review in headless Chromium, driven by real key and pointer events."""
 
+import contextlib
 import os
-import signal
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,20 +23,6 @@ def cit(folder: Path, *words: str) -> str:
     return subprocess.run(
         [CIT, *words], cwd=folder, check=True, capture_output=True
     ).stdout.decode()
-
-
-class Server:
-    def __init__(self, folder: Path) -> None:
-        self.process = subprocess.Popen(
-            [CIT, "review"], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
-        assert self.process.stdout
-        with self.process.stdout as output:
-            self.address = output.readline().decode().strip()
-
-    def stop(self) -> None:
-        self.process.send_signal(signal.SIGINT)
-        assert self.process.wait() == 0
 
 
 class Browser:
@@ -102,6 +88,17 @@ class Browser:
             round(area["x"] + area["width"] / 2 + (point[0] - size[0] / 2) * scale),
             round(area["y"] + area["height"] / 2 + (point[1] - size[1] / 2) * scale),
         )
+
+    def point_at(self, place: tuple[int, int]) -> None:
+        actions = ActionBuilder(self.driver, duration=0)
+        actions.pointer_action.move_to_location(*place)
+        actions.perform()
+
+    @contextlib.contextmanager
+    def holding(self, key: str) -> Iterator[None]:
+        ActionChains(self.driver).key_down(key).perform()
+        yield
+        ActionChains(self.driver).key_up(key).perform()
 
     def drag(self, start: tuple[int, int], end: tuple[int, int], button: int = 0) -> None:
         actions = ActionBuilder(self.driver, duration=0)

@@ -1,4 +1,5 @@
 // Boxes and their classes. A box is never changed in place, so a list of them is a step of undo.
+import {clamp, iou} from "./geometry.js";
 
 /**
  * @typedef {import("./api.js").Corners} Corners
@@ -7,7 +8,14 @@
  * @typedef {{width: number, height: number}} Size
  */
 
-const COLOURS = ["#ffd23f", "#3fe0ff", "#ff6bd6", "#ffffff", "#ff8a3d", "#a890ff", "#5dffb0"];
+// The first are colours that no leaf or fruit has.
+const COLOURS = ["#1ff0ff", "#ff5ce6", "#ffffff", "#a890ff", "#ffd23f", "#ff8a3d", "#5dffb0"];
+
+// A box of this class is no fruit, but a region to ignore.
+export const IGNORE = "ignore";
+
+/** @param {{class: string}} box */
+export const isRegion = (box) => box.class === IGNORE;
 
 /**
  * In the order of their number keys. A class keeps its place while the page is open.
@@ -20,13 +28,14 @@ export const classes = [];
  * @param {string} name
  */
 export function classNamed(name) {
-  const known = classes.find((each) => each.toLowerCase() === name.toLowerCase());
+  const known = [IGNORE, ...classes].find((each) => each.toLowerCase() === name.toLowerCase());
   if (!known) classes.push(name);
   return known || name;
 }
 
 /** @param {string} name */
-export const colourOf = (name) => COLOURS[Math.max(classes.indexOf(name), 0) % COLOURS.length];
+export const colourOf = (name) =>
+  name === IGNORE ? "#c4ccc7" : COLOURS[Math.max(classes.indexOf(name), 0) % COLOURS.length];
 
 let lastKey = 0;
 
@@ -36,27 +45,19 @@ export const keyed = (box) => ({...box, key: ++lastKey});
 /** @type {(corners: Corners, name: string) => Box} */
 export const newBox = ({xmin, ymin, xmax, ymax}, name) => {
   const marks = {from: null, class: name, difficult: false, occlusion: null, estimate: null};
-  return keyed({xmin, ymin, xmax, ymax, ...marks});
+  return keyed({xmin, ymin, xmax, ymax, ...marks, score: null});
 };
 
-/** @type {(value: number, low: number, high: number) => number} */
-export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+/** @type {(keyof Box)[]} */
+const SCORED = ["class", "xmin", "ymin", "xmax", "ymax", "difficult"];
 
-/** @param {Corners} box */
-export const area = (box) => Math.max(box.xmax - box.xmin, 0) * Math.max(box.ymax - box.ymin, 0);
-
-/** @type {(a: Corners, b: Corners) => Corners} */
-export const intersection = (a, b) => ({
-  xmin: Math.max(a.xmin, b.xmin),
-  ymin: Math.max(a.ymin, b.ymin),
-  xmax: Math.min(a.xmax, b.xmax),
-  ymax: Math.min(a.ymax, b.ymax),
-});
-
-/** @type {(a: Corners, b: Corners) => number} */
-export const iou = (a, b) => {
-  const shared = area(intersection(a, b));
-  return shared / (area(a) + area(b) - shared);
+/**
+ * A score says nothing of a box that a person has changed.
+ * @type {(box: Box, change: Partial<Box>) => Box}
+ */
+export const changed = (box, change) => {
+  const next = {...box, ...change};
+  return SCORED.every((field) => next[field] === box[field]) ? next : {...next, score: null};
 };
 
 /**
@@ -76,7 +77,7 @@ export const shifted = (box, across, down, photo) => {
 };
 
 /** @type {(keyof Box)[]} */
-const SAVED = ["from", "class", "xmin", "ymin", "xmax", "ymax", "difficult", "occlusion"];
+const SAVED = [...SCORED, "from", "occlusion"];
 
 /** @type {(a: Labels, b: Labels) => boolean} */
 export const sameLabels = (a, b) => a.verified === b.verified &&

@@ -1,7 +1,11 @@
 // The editor: which photo is open, and what can be done to it.
-import {getLabelState} from "./api.js";
-import {area, classes, classNamed, intersection, iou, newBox, shifted} from "./boxes.js";
+import {getLabelState, postDismissal, postPrepare} from "./api.js";
+import {changed, classes, classNamed, IGNORE, isRegion, newBox, shifted} from "./boxes.js";
+import {Claims} from "./claims.js";
 import {byId, messageOf, toast} from "./dom.js";
+import {area, centreOf, clamp, intersection, iou} from "./geometry.js";
+import {proposalFor} from "./mistakes.js";
+import {Offers} from "./offers.js";
 import {showPanel, wirePanel} from "./panel.js";
 import {keepPictures, loadPicture} from "./pictures.js";
 import {Session} from "./session.js";
@@ -19,6 +23,8 @@ import {Stage} from "./stage.js";
  */
 
 const AHEAD = 3;
+const RENEW_MS = 45000;        // claims end after 150 s
+const MISTAKE_ON_SCREEN = 120; // pixels across
 
 export class Editor {
   /** @param {Host} host */
@@ -26,6 +32,8 @@ export class Editor {
     this.host = host;
     /** @type {Row[]} As the gallery had them: a photo that is done keeps its place. */
     this.rows = [];
+    /** @type {import("./api.js").Mistake[]} One for each row, or none. */
+    this.mistakes = [];
     this.index = 0;
     /** @type {Map<number, Promise<Session>>} By photo. */
     this.sessions = new Map();
@@ -36,39 +44,100 @@ export class Editor {
     /** @type {number[]} The indices of the photos that were accepted. */
     this.accepted = [];
     this.visit = 0;
-    this.selected = 0;
+    /** @type {number[]} Keys. */
+    this.selected = [];
     this.chosenClass = "";
+    this.leastScore = 0;
+    this.claims = new Claims();
+    this.offers = new Offers(this);
     this.stage = new Stage(this);
     wirePanel(this);
+    setInterval(() => this.session && this.claim(), RENEW_MS);
   }
 
+  // The class of a new box: the chosen one, else the photo's commonest.
   get className() {
-    return this.chosenClass || classes[0] || classNamed("fruit");
+    const fruit = this.fruit;
+    const counts = classes.map((name) => fruit.filter((box) => box.class === name).length);
+    return this.chosenClass || classes[counts.indexOf(Math.max(...counts))] || classNamed("fruit");
   }
 
   get boxes() {
     return this.session ? this.session.labels.boxes : [];
   }
 
+  // All but the pre-labels that the slider hides.
+  get shown() {
+    return this.boxes.filter((box) => !this.isDoubtful(box));
+  }
+
+  get fruit() {
+    return this.shown.filter((box) => !isRegion(box));
+  }
+
+  get selection() {
+    return this.shown.filter((box) => this.selected.includes(box.key));
+  }
+
+  /** The selected box, if there is just one. */
   get box() {
-    return this.boxes.find((box) => box.key === this.selected);
+    const selection = this.selection;
+    return selection.length === 1 ? selection[0] : undefined;
+  }
+
+  /** @returns {import("./api.js").Mistake | undefined} */
+  get mistake() {
+    return this.mistakes[this.index];
+  }
+
+  get proposal() {
+    return this.mistake && this.session ? proposalFor(this.mistake, this.boxes) : null;
+  }
+
+  /**
+   * Whether it is a model's box under that score, on which no person has worked.
+   * @param {Box} box
+   */
+  isDoubtful({score, occlusion}, least = this.leastScore, session = this.session) {
+    return score !== null && score < least && occlusion === null && Boolean(session?.unfinished);
   }
 
   /**
    * @param {Row[]} rows
    * @param {number} index
+   * @param {Editor["mistakes"]} mistakes
    */
-  open(rows, index) {
+  open(rows, index, mistakes) {
     this.rows = rows;
+    this.mistakes = mistakes;
     this.accepted = [];
     this.stage.show(null, null);
     this.go(index);
   }
 
   close() {
+    if (this.rows.length) this.claims.claim([]);
     this.session = null;
     this.visit++;
     keepPictures([]);
+  }
+
+  async claim() {
+    const accepted = this.accepted.map((index) => this.rows[index]);
+    await this.claims.claim(this.rows.slice(this.index), accepted);
+    this.render();
+  }
+
+  /**
+   * The indices of the nearest photos in that direction which nobody else has.
+   * @param {number} from
+   * @param {number} step
+   */
+  following(from, step, count = 1) {
+    const found = [];
+    for (let at = from + step; this.rows[at] && found.length < count; at += step)
+      if (this.claims.isFree(this.rows[at])) found.push(at);
+    return found;
   }
 
   /** @param {Row} row */
@@ -97,13 +166,13 @@ export class Editor {
   async go(index) {
     const visit = ++this.visit;
     const step = index < this.index ? -1 : 1;
-    const near = [0, ...Array.from({length: AHEAD}, (_, n) => (n + 1) * step), -step]
-                   .map((offset) => this.rows[index + offset])
-                   .filter(Boolean);
+    const near = [
+      index, ...this.following(index, step, AHEAD), ...this.following(index, -step)
+    ].map((at) => this.rows[at]);
     this.previous = this.session || this.previous;
     this.session = null;
     this.index = index;
-    this.selected = 0;
+    this.selected = [];
     byId("editor").classList.add("loading");
     this.host.moved(near[0]);
     keepPictures(near);
@@ -112,14 +181,19 @@ export class Editor {
       if (visit !== this.visit) return;
       this.session = session;
       this.stage.show(session.labelState, bitmap);
+      this.showMistake();
       this.host.shown();
       byId("editor").classList.remove("loading");
       this.render();
       // The rest waits until this photo is on the screen.
       await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
       this.refresh();
+      if (visit !== this.visit) return;
+      this.claim();
       // Side by side, since one core needs half a second for a large HEIC photo.
-      if (visit === this.visit) await Promise.all(near.slice(1).map((row) => this.load(row)));
+      await Promise.allSettled(near.slice(1).map((row) => this.load(row)));
+      // The model comes last, since it takes a core from the pictures.
+      if (visit === this.visit && session.editable) await postPrepare(near[0].id, near[1]?.id);
     } catch (error) {
       if (visit === this.visit && !this.session) toast(messageOf(error));
     }
@@ -133,6 +207,7 @@ export class Editor {
   changed(session) {
     this.host.changed(session);
     if (session !== this.session) return;
+    this.offers.shown = null;
     const shown = this.stage.photo;
     if (shown && shown.picture !== session.labelState.picture) this.go(this.index);
     else this.render();
@@ -145,17 +220,45 @@ export class Editor {
 
   /** @param {number} step */
   step(step) {
-    if (this.rows[this.index + step]) this.go(this.index + step);
+    const [next] = this.following(this.index, step);
+    if (next !== undefined) this.go(next);
+    else if (this.rows[this.index + step]) toast("Other people have the rest of these photos.");
     else if (step < 0) toast("This is the first photo.");
     else toast("That was the last photo. Stop cit-review for the next step.");
   }
 
   accept() {
-    const session = this.session;
+    const {session, mistake} = this;
     if (!session || !session.editable || !this.stage.bitmap) return;
-    if (!session.labels.verified) this.accepted.push(this.index);
-    session.apply({verified: true});
+    if (mistake) {
+      // One place was looked at, which is no acceptance of the photo.
+      if (this.proposal) postDismissal(mistake).catch((error) => toast(messageOf(error)));
+    } else {
+      if (!session.labels.verified) this.accepted.push(this.index);
+      session.apply({verified: true, boxes: this.shown});
+    }
     this.step(1);
+  }
+
+  showMistake() {
+    const {mistake, stage} = this;
+    if (!mistake) return;
+    const scale = MISTAKE_ON_SCREEN / Math.sqrt(area(mistake));
+    stage.centreOn(centreOf(mistake), Math.max(Math.min(scale, 4), stage.fitScale));
+    const box = this.proposal?.box;
+    this.selected = box ? [box.key] : [];
+  }
+
+  takeProposal() {
+    const {session, proposal} = this;
+    if (session && proposal) session.apply({boxes: proposal.boxes});
+  }
+
+  /** @param {number} score */
+  setLeastScore(score) {
+    this.leastScore = clamp(Math.round(100 * score) / 100, 0, 1);
+    this.offers.clear();
+    this.render();
   }
 
   // With nothing to undo here, it goes back to the photo that was last accepted, unless the key is
@@ -179,39 +282,63 @@ export class Editor {
     if (this.session) this.session.travel(false);
   }
 
-  /** @param {number} key 0 for none. */
-  select(key) {
-    this.selected = key;
+  /** @param {number[]} keys */
+  select(keys) {
+    this.selected = keys;
     this.render();
+  }
+
+  /** @param {number} key */
+  toggle(key) {
+    const others = this.selected.filter((each) => each !== key);
+    this.select(others.length < this.selected.length ? others : [...others, key]);
   }
 
   /** @param {number} step */
   selectNext(step) {
-    const boxes = [...this.boxes].sort((a, b) => a.xmin - b.xmin);
-    const now = boxes.findIndex((box) => box.key === this.selected);
+    const boxes = this.shown.sort((a, b) => a.xmin - b.xmin);
+    const now = boxes.findIndex((box) => this.selected.includes(box.key));
     const box = boxes[(Math.max(now, step > 0 ? -1 : 0) + step + boxes.length) % boxes.length];
     if (!box) return;
-    this.select(box.key);
-    this.stage.reveal(box);
+    this.select([box.key]);
+    this.stage.centreOn(centreOf(box));
   }
 
-  /** @param {Box[]} boxes */
-  add(boxes) {
-    if (!this.session || !boxes.length) return;
-    this.selected = boxes[boxes.length - 1].key;
+  /**
+   * A box takes the place of a hidden pre-label on its fruit, and a region that of the pre-labels
+   * that lie mostly in it.
+   * @param {Box[]} added
+   */
+  add(added, session = this.session) {
+    if (!session || !added.length) return;
+    /** @type {(box: Box, old: Box) => boolean} */
+    const replaces = (box, old) => isRegion(box)
+      ? this.isDoubtful(old, Infinity, session) && 2 * area(intersection(box, old)) >= area(old)
+      : this.isDoubtful(old, this.leastScore, session) && iou(box, old) > 0.5;
+    const kept = session.labels.boxes.filter((old) => !added.some((box) => replaces(box, old)));
+    // A region stays unselected, or the next class key would make a fruit of it.
+    if (session === this.session)
+      this.selected = added.slice(-1).filter((box) => !isRegion(box)).map((box) => box.key);
     this.stage.boxesHidden = false;
-    this.session.apply({boxes: [...this.boxes, ...boxes]});
+    session.apply({boxes: [...kept, ...added]});
   }
 
-  /** @param {Partial<Box>} change */
+  /** @param {Partial<Box> | ((box: Box) => Box)} change */
   changeSelected(change, gesture = "") {
-    const boxes = this.boxes.map((box) => (box.key === this.selected ? {...box, ...change} : box));
-    if (this.session) this.session.apply({boxes}, gesture && `${gesture} ${this.selected}`);
+    const keys = this.selection.map((box) => box.key);
+    this.session?.change(
+      keys, (box) => changed(box, typeof change === "function" ? change(box) : change), gesture);
   }
 
-  deleteSelected() {
-    const boxes = this.boxes.filter((box) => box.key !== this.selected);
-    if (this.session) this.session.apply({boxes});
+  remove(keys = this.selection.map((box) => box.key)) {
+    this.session?.apply({boxes: this.boxes.filter((box) => !keys.includes(box.key))});
+  }
+
+  // The box under the pointer, or the selection if there is none or it is part of that.
+  tighten() {
+    const {selection, stage: {pointed}} = this;
+    const boxes = pointed && !selection.includes(pointed) ? [pointed] : selection;
+    this.offers.tighten(boxes.filter((box) => !isRegion(box)));
   }
 
   /**
@@ -219,8 +346,8 @@ export class Editor {
    * @param {number} down
    */
   nudge(across, down) {
-    if (this.session && this.box)
-      this.changeSelected(shifted(this.box, across, down, this.session.labelState), "nudge");
+    const photo = this.session?.labelState;
+    if (photo) this.changeSelected((box) => shifted(box, across, down, photo), "nudge");
   }
 
   duplicate() {
@@ -239,20 +366,22 @@ export class Editor {
     const {width, height} = this.session.labelState;
     const copies =
       this.previous.labels.boxes
+        .filter((box) => !this.isDoubtful(box, this.leastScore, this.previous))
         .map((box) =>
                newBox(intersection(box, {xmin: 0, ymin: 0, xmax: width, ymax: height}), box.class))
-        .filter((copy) => area(copy) >= 4 && !this.boxes.some((box) => iou(box, copy) > 0.9));
+        .filter((copy) => area(copy) >= 4 && !this.shown.some((box) => iou(box, copy) > 0.9));
     this.add(copies);
   }
 
   /**
-   * For the selected box, and for those drawn next.
+   * For the selected boxes, and for those drawn next.
    * @param {string | undefined} name
    */
   setClass(name) {
     if (!name) return;
-    this.chosenClass = classNamed(name);
-    this.changeSelected({class: this.chosenClass});
+    const known = classNamed(name);
+    if (known !== IGNORE) this.chosenClass = known;
+    this.changeSelected({class: known});
     this.render();
   }
 
@@ -266,7 +395,7 @@ export class Editor {
 
   escape() {
     if (this.stage.cancel()) return;
-    if (this.box) this.select(0);
+    if (this.selection.length) this.select([]);
     else this.host.leave();
   }
 }

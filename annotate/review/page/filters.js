@@ -27,6 +27,7 @@ const FILTERS = [
   },
   {name: "class", of: (row) => row.outlines.map(([name]) => name), order: () => classes},
   {name: "split", of: (row) => [row.split], order: () => ["train", "val", "test"]},
+  {name: "author", of: (row) => [row.author]},
   {name: "tag", of: (row) => row.tags},
 ];
 

@@ -22,6 +22,24 @@ const nudge = (editor, {key, shiftKey}) => {
   editor.nudge(towards("Right") - towards("Left"), towards("Down") - towards("Up"));
 };
 
+/** @type {(editor: Editor, what: Editor["stage"]["drawing"]) => void} */
+const toggleDrawing = (editor, what) =>
+  setStage(editor, {drawing: editor.stage.drawing === what ? "" : what});
+
+/** @type {Action} */
+const brighten = (editor) => {
+  editor.stage.brightness = (Math.floor(editor.stage.brightness / 1.5) * 1.5 + 1.5) % 4.5;
+  editor.render();
+};
+
+/** @type {Action} */
+const moveSlider = (editor, {key}) => {
+  // Below the lowest score there is nothing to hide.
+  const lowest = Math.min(1, ...editor.boxes.map((box) => box.score ?? 1));
+  if (key === ",") editor.setLeastScore(editor.leastScore - 0.05);
+  else if (lowest < 1) editor.setLeastScore(Math.max(editor.leastScore, lowest) + 0.05);
+};
+
 /**
  * As shown, what it does, its other names, and its action.
  * @type {[string, string, string[], Action?][]}
@@ -29,13 +47,27 @@ const nudge = (editor, {key, shiftKey}) => {
 const KEYS = [
   // A key held down must not accept photos that nobody has looked at.
   ["Space", "Accept, and go on", [], (editor, event) => event.repeat || editor.accept()],
-  ["Drag", "Draw, move or resize", []],
+  ["Click", "Box the fruit, as dotted", []],
   ["D", "Next photo", [], (editor) => editor.step(1)],
-  [
-    "W", "Draw, even over a box", [], (editor) => setStage(editor, {drawing: !editor.stage.drawing})
-  ],
+  ["E", "The same, even over a box", [], ({offers, stage}) => offers.take(stage.pointer)],
   ["A", "Previous photo", [], (editor) => editor.step(-1)],
-  ["Delete", "Delete the box", ["Backspace"], (editor) => editor.deleteSelected()],
+  [
+    "R", "The same, in place of this box", [],
+    ({offers, stage}) => offers.take(stage.pointer, stage.pointed)
+  ],
+  [
+    "S", "Sweep on; with Shift, back", ["Shift+S"],
+    (editor, event) => editor.stage.sweep.step(event.shiftKey)
+  ],
+  ["T", "Tighten the box", [], (editor, event) => event.repeat || editor.tighten()],
+  ["B", "Brighten the shade", [], brighten],
+  ["Drag", "Draw, move or resize", []],
+  [", and .", "Show more or fewer pre-labels", [",", "."], moveSlider],
+  ["W", "Draw, even over a box", [], (editor) => toggleDrawing(editor, "fruit")],
+  ["I", "Draw a region to ignore", [], (editor) => toggleDrawing(editor, "region")],
+  ["Ctrl drag or click", "Select many", []],
+  ["Y", "Correct a likely mistake", [], (editor) => editor.takeProposal()],
+  ["Delete, right click", "Delete the box", ["Delete", "Backspace"], (editor) => editor.remove()],
   ["Esc", "Cancel, or the gallery", ["Escape"], (editor) => editor.escape()],
   [
     "N", "Next box; with Shift, previous", ["Shift+N"],
@@ -58,7 +90,7 @@ const KEYS = [
   ["Ctrl++", "Zoom in", ["+"], (editor) => editor.stage.zoomBy(1.25)],
   [
     "X", "Difficult, or not", [],
-    (editor) => editor.box && editor.changeSelected({difficult: !editor.box.difficult})
+    (editor) => editor.changeSelected({difficult: !editor.selection.every((box) => box.difficult)})
   ],
   ["Ctrl+-", "Zoom out", ["-"], (editor) => editor.stage.zoomBy(0.8)],
   ["Ctrl+D", "Duplicate the box", [], (editor) => editor.duplicate()],
@@ -95,6 +127,7 @@ export function wireKeys(editor) {
   for (const [shown, meaning] of KEYS)
     byId("keys").append(make("dt", "", shown), make("dd", "", meaning));
   byId("show-help").onclick = () => help.showModal();
+  byId("region").onclick = () => toggleDrawing(editor, "region");
   help.onclick = () => help.close();
   // A control that was clicked would otherwise keep Space and the arrows for itself.
   byId("editor").onpointerup = () => {

@@ -1,6 +1,6 @@
 // Joins the gallery and the editor. The address's fragment holds the filters and the open photo.
-import {getListing} from "./api.js";
-import {classNamed, outlinesOf} from "./boxes.js";
+import {getListing, getMistakes, reviewer} from "./api.js";
+import {classNamed, isRegion, outlinesOf} from "./boxes.js";
 import {button, byId, counted, fill, inputById, make, messageOf, toast} from "./dom.js";
 import {Editor} from "./editor.js";
 import {filtered, firstChoices, showFilters} from "./filters.js";
@@ -14,9 +14,12 @@ import {offerSubsets} from "./panel.js";
  */
 
 /** @type {import("./api.js").Listing} */
-let listing = {name: "", states: [], subsets: [], problems: [], photos: []};
+let listing =
+  {name: "", user: "", least_score: 0, states: [], subsets: [], problems: [], photos: []};
 /** @type {Map<number, Row>} */
 let rowsById = new Map();
+/** @type {import("./api.js").Mistake[]} The queue, while the editor goes through it. */
+let mistakes = [];
 /** @type {Set<Session>} */
 const unsaved = new Set();
 let changes = 0;  // since the page was opened
@@ -61,12 +64,13 @@ function noteChange(session) {
   if (session.unsaved) unsaved.add(session);
   else unsaved.delete(session);
   showUnsaved();
-  const {id, state, verified, boxes} = session.labelState;
+  const {id, state, verified, author} = session.labelState;
+  const boxes = session.labelState.boxes.filter((box) => !isRegion(box));
   const row = rowsById.get(id);
   if (!row || session.saving) return;
   // Until the next listing, nothing is known of what follows from the new boxes.
   if (session.past.length) Object.assign(row, {subset: null, problems: []});
-  Object.assign(row, {state, verified, fruit: boxes.length, outlines: outlinesOf(boxes)});
+  Object.assign(row, {state, verified, author, fruit: boxes.length, outlines: outlinesOf(boxes)});
   if (byId("gallery").hidden) return;
   gallery.clear();
   showGallery();
@@ -102,10 +106,17 @@ function route() {
   byId("editor").hidden = !row;
   byId("gallery").hidden = Boolean(row);
   gallery.clear();
+  const place = mistakes.findIndex((mistake) => mistake.photo === row?.id);
+  if (place >= 0) {
+    editor.open(mistakes.flatMap((mistake) => rowsById.get(mistake.photo) || []), place, mistakes);
+    return;
+  }
+  const goesOn = last && !mistakes.length;
+  mistakes = [];
   if (row) {
-    const rows = last ? editor.rows : filtered(listing.photos, choices());
+    const rows = goesOn ? editor.rows : filtered(listing.photos, choices());
     const list = rows.includes(row) ? rows : [row, ...rows];
-    editor.open(list, list.indexOf(row));
+    editor.open(list, list.indexOf(row), []);
     return;
   }
   editor.close();
@@ -137,13 +148,42 @@ function reload() {
   );
 }
 
+async function start() {
+  const rows = gallery.rows;
+  await editor.claims.claim(rows);
+  const row = rows.find((each) => editor.claims.isFree(each));
+  if (row) location.hash = linkWith("photo", String(row.id));
+  else toast("Other people have all of these photos.");
+}
+
+async function startOnMistakes() {
+  const found = await getMistakes();
+  const shown = new Set(gallery.rows.map((row) => row.id));
+  mistakes = found.mistakes.filter(({photo}) => shown.has(photo)).sort((a, b) => b.rank - a.rank);
+  if (mistakes.length) location.hash = linkWith("photo", String(mistakes[0].photo));
+  else if (!found.run) toast("Finding mistakes takes a model of your own: run cit-train first.");
+  else toast(`${found.run} finds no mistake in these photos. It knows those that cit-eval scored.`);
+}
+
+function nameReviewer() {
+  const name = inputById("reviewer").value.trim();
+  localStorage.setItem("reviewer", name);
+  reviewer.name = name || listing.user;
+}
+
 wireKeys(editor);
+inputById("reviewer").value = localStorage.getItem("reviewer") || "";
+byId("reviewer").oninput = nameReviewer;
+byId("mistakes").onclick = () => startOnMistakes().catch((error) => toast(messageOf(error)));
 byId("search").oninput = () => choose("path", inputById("search").value);
-byId("start").onclick = () => (location.hash = linkWith("photo", String(gallery.rows[0].id)));
+byId("start").onclick = start;
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 load().then(
   () => {
     if (!location.hash) history.replaceState(null, "", `#${firstChoices(listing.photos)}`);
+    editor.leastScore = listing.least_score;
+    inputById("reviewer").placeholder = `Your name (${listing.user})`;
+    nameReviewer();
     route();
     addEventListener("hashchange", route);
     // The person may have been at work in LabelImg.

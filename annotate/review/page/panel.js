@@ -33,7 +33,17 @@ export function wirePanel(editor) {
   byId("previous").onclick = () => editor.step(-1);
   byId("next").onclick = () => editor.step(1);
   byId("accept").onclick = () => editor.accept();
-  byId("delete").onclick = () => editor.deleteSelected();
+  byId("delete").onclick = () => editor.remove();
+  byId("tighten").onclick = () => editor.tighten();
+  byId("remedy").onclick = () => editor.takeProposal();
+  byId("sweep").onclick = () => editor.stage.sweep.step(false);
+  const least = inputById("least-score");
+  least.oninput = () => editor.setLeastScore(least.valueAsNumber);
+  const brightness = inputById("brightness");
+  brightness.oninput = () => {
+    editor.stage.brightness = brightness.valueAsNumber;
+    editor.stage.draw();
+  };
   byId("withdraw").onclick = () => editor.changeSelected({occlusion: null});
   const difficult = inputById("difficult");
   difficult.onchange = () => editor.changeSelected({difficult: difficult.checked});
@@ -60,13 +70,14 @@ export function offerSubsets(subsets) {
 
 /** @param {Editor} editor */
 function showClasses(editor) {
-  const current = editor.box ? editor.box.class : editor.className;
+  const {selection, fruit} = editor;
+  const current = selection.length ? selection.map((box) => box.class) : [editor.className];
   const lines = classes.map((name, index) => {
     const dot = make("span", "dot");
     dot.style.background = colourOf(name);
-    const count = editor.boxes.filter((box) => box.class === name).length;
+    const count = fruit.filter((box) => box.class === name).length;
     return choice(
-      name === current,
+      current.includes(name),
       () => editor.setClass(name),
       dot,
       make("span", "name", name),
@@ -77,12 +88,14 @@ function showClasses(editor) {
   fill("classes", lines);
 }
 
-/** @param {import("./boxes.js").Box | undefined} box */
-function showFruit(box) {
+/** @param {import("./boxes.js").Box[]} selection */
+function showFruit(selection) {
+  const [box] = selection;
   byId("fruit").hidden = !box;
   byId("no-fruit").hidden = Boolean(box);
-  byId("size").textContent =
+  const size =
     box ? `${Math.round(box.xmax - box.xmin)} × ${Math.round(box.ymax - box.ymin)} px` : "";
+  byId("size").textContent = selection.length > 1 ? `${selection.length} selected` : size;
   if (!box) return;
   const given = box.occlusion !== null;
   const fraction = given ? box.occlusion : box.estimate;
@@ -92,15 +105,36 @@ function showFruit(box) {
   inputById("occlusion").valueAsNumber = percent;
   byId("occlusion").classList.toggle("estimated", !given);
   inputById("withdraw").disabled = !given;
-  inputById("difficult").checked = box.difficult;
+  inputById("difficult").checked = selection.every((each) => each.difficult);
+}
+
+/** @param {Editor} editor */
+function showScores(editor) {
+  const hidden = editor.boxes.length - editor.shown.length;
+  byId("scores").hidden = !editor.boxes.some((box) => editor.isDoubtful(box, Infinity));
+  byId("doubtful").textContent =
+    editor.leastScore ? `${hidden} hidden, under ${editor.leastScore.toFixed(2)}` : "all shown";
+  inputById("least-score").valueAsNumber = editor.leastScore;
+  byId("verdict").textContent =
+    hidden ? `Accept the ${editor.fruit.length} shown` : "Accept and next";
+}
+
+/** @param {Editor} editor */
+function showMistake({mistake, proposal}) {
+  byId("mistake").hidden = !mistake;
+  if (!mistake) return;
+  byId("doubt").textContent = proposal ? proposal.text : "This has been corrected.";
+  byId("remedy").hidden = !proposal;
+  byId("remedy-name").textContent = proposal ? proposal.remedy : "";
+  byId("verdict").textContent = proposal ? "The labels are right" : "Next";
 }
 
 /** @param {import("./api.js").LabelState} labelState */
 function notesOn(labelState) {
   const notes = [];
   if (labelState.state === "excluded") notes.push(`Set aside: ${labelState.reason}.`);
-  if (labelState.model)
-    notes.push(`Drawn by ${labelState.model}. Not trained on until accepted or changed.`);
+  if (labelState.model) notes.push(`Drawn by ${labelState.model}. Not trained on until accepted.`);
+  if (labelState.author) notes.push(`Last changed or accepted by ${labelState.author}.`);
   if (labelState.xml) notes.push(`Changes go to ${labelState.file}`);
   else if (labelState.file)
     notes.push(`Read from ${labelState.file}. A change goes to a new XML file, which comes first.`);
@@ -173,7 +207,13 @@ export function showPanel(editor, session) {
   inputById("redo").disabled = !session.future.length;
   inputById("accept").disabled = !session.editable;
   showClasses(editor);
-  showFruit(editor.box);
+  showFruit(editor.selection);
+  showScores(editor);
+  showMistake(editor);
+  inputById("brightness").valueAsNumber = editor.stage.brightness;
+  const taken = editor.claims.taken.get(labelState.id);
+  byId("shared").hidden = !taken || taken.accepted;
+  byId("shared").textContent = taken ? `${taken.reviewer} is working on this photo too.` : "";
   showPhoto(editor, labelState);
   byId("begun").hidden = labelState.state !== "in-progress";
   const [text, ...buttons] = obstacle(editor, session) || [""];

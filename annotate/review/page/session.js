@@ -1,11 +1,14 @@
 // The editing of one photo: its history, and saving it. A session outlives the view of its photo,
 // so a save goes on, and can be undone, after the person has moved to the next.
 import {getLabelState, postChange, postTag} from "./api.js";
-import {classNamed, iou, keyed, rebased, sameLabels} from "./boxes.js";
-import {messageOf} from "./dom.js";
+import {classNamed, keyed, rebased, sameLabels} from "./boxes.js";
+import {messageOf, toast} from "./dom.js";
+import {iou} from "./geometry.js";
+import {merged, withKeysOf} from "./merge.js";
 
 /**
  * @typedef {import("./api.js").LabelState} LabelState
+ * @typedef {import("./boxes.js").Box} Box
  * @typedef {import("./boxes.js").Labels} Labels
  */
 
@@ -53,6 +56,11 @@ export class Session {
       (!this.labelState.damaged || this.start.replace);
   }
 
+  // Whether its scored boxes are still a model's, which nobody has vouched for.
+  get unfinished() {
+    return !this.labels.verified && ["prelabelled", "in-progress"].includes(this.labelState.state);
+  }
+
   /**
    * Changes in a row that name the same gesture are undone as one.
    * @param {Partial<Labels>} change
@@ -65,6 +73,15 @@ export class Session {
     this.future = [];
     this.labels = labels;
     this.save();
+  }
+
+  /**
+   * @param {number[]} keys
+   * @param {(box: Box) => Box} change
+   */
+  change(keys, change, gesture = "") {
+    const boxes = this.labels.boxes.map((box) => (keys.includes(box.key) ? change(box) : box));
+    this.apply({boxes}, gesture && `${gesture} ${keys}`);
   }
 
   /** @param {boolean} back */
@@ -97,7 +114,7 @@ export class Session {
   // once.
   get shown() {
     const [saved, {boxes}] = [this.saved.boxes, this.labelState];
-    /** @type {(box: import("./boxes.js").Box, i: number) => number} */
+    /** @type {(box: Box, i: number) => number} */
     const indexOf = (box, i) =>
       (saved.length === boxes.length ? i : boxes.findIndex((each) => iou(each, box) > 0.999));
     return new Map(saved.map((box, i) => [box.key, indexOf(box, i)]));
@@ -116,7 +133,7 @@ export class Session {
       restore: sameLabels(labels, this.start.labels),
     });
     if (conflict) {
-      this.conflict = labelState;
+      if (!this.merge(labelState)) this.conflict = labelState;
       return;
     }
     // A tag that was given meanwhile is newer than this answer.
@@ -136,10 +153,34 @@ export class Session {
     if (!sameLabels(labels, {...labels, boxes})) this.labels = this.saved = {...labels, boxes};
   }
 
+  /**
+   * Takes in what was saved elsewhere, unless it disagrees with what is unsaved here. The history
+   * takes it in too, so that undo leaves the other person's work alone.
+   * @param {LabelState} labelState
+   */
+  merge(labelState) {
+    const {picture, damaged, refusal, state} = labelState;
+    if (picture !== this.labelState.picture || damaged || refusal || this.start.replace)
+      return false;
+    // An acceptance must not pass to a model's new boxes, which nobody has seen.
+    const accepts = this.labels.verified && !this.saved.verified;
+    if (accepts && !["labelled", "in-progress"].includes(state)) return false;
+    const start = startAt(labelState);
+    start.labels = withKeysOf(this.saved, start.labels);
+    const labels = merged(this.saved, this.labels, start.labels);
+    if (!labels) return false;
+    const past = this.past.flatMap((each) => merged(this.saved, each, start.labels) || []);
+    this.restart(labelState, start);
+    this.past = past;
+    if (!sameLabels(labels, this.labels)) this.labels = labels;
+    toast(`Merged with the changes of ${labelState.author || "another program"}.`);
+    return true;
+  }
+
   /** @param {LabelState} labelState */
-  restart(labelState) {
+  restart(labelState, start = startAt(labelState)) {
     this.labelState = labelState;
-    this.start = startAt(labelState);
+    this.start = start;
     this.labels = this.saved = this.start.labels;
     this.past = [];
     this.future = [];

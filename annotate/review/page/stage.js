@@ -1,14 +1,25 @@
-// The canvas: zooming, and drawing, moving and resizing boxes with the pointer.
-import {area, clamp, newBox, shifted} from "./boxes.js";
+// The canvas: zooming, and selecting, drawing, moving and resizing boxes with the pointer.
+import {cornersOf} from "./api.js";
+import {IGNORE, isRegion, newBox, shifted} from "./boxes.js";
 import {byId} from "./dom.js";
+import {area, centreOf, clamp, holds} from "./geometry.js";
 import {paint} from "./paint.js";
 import {loadPicture} from "./pictures.js";
+import {Sweep} from "./sweep.js";
 
 /**
  * @typedef {import("./boxes.js").Box} Box
  * @typedef {{x: number, y: number}} Point
  * @typedef {{box: Box, x: number, y: number}} Grip Each of x and y is -1, 0 or 1: which edge.
- * @typedef {{start: Point, screen: Point, grip: Grip | null, pans: boolean, box: Box | null}} Drag
+ *
+ * @typedef {object} Drag
+ * @property {Point} start
+ * @property {Point} screen
+ * @property {"edit" | "select" | "pan"} job
+ * @property {number} button
+ * @property {Grip | null} grip
+ * @property {boolean} moved If it never does, it is a click.
+ * @property {Box | null} box As the drag has made it.
  */
 
 const REACH = 6;      // screen pixels, within which the pointer takes an edge or a small box
@@ -30,23 +41,24 @@ export class Stage {
     this.size = {width: 1, height: 1};
     this.view = {scale: 1, x: 0, y: 0};
     this.fitted = true;
-    this.drawing = false; // the next drag draws, even over a box
+    /** @type {"" | "fruit" | "region"} What the next drag draws, even over a box. */
+    this.drawing = "";
+    this.brightness = 0;
     this.boxesHidden = false;
     /** @type {Point | null} */
     this.pointer = null;
     /** @type {Drag | null} */
     this.drag = null;
     this.frame = 0;
+    this.sweep = new Sweep(this);
+    this.mapped = this.view;
 
     const canvas = this.canvas;
     canvas.onpointerdown = (event) => this.press(event);
     canvas.onpointermove = (event) => this.move(event);
     canvas.onpointerup = () => this.release();
     canvas.onpointercancel = () => this.cancel();
-    canvas.onpointerleave = () => {
-      this.pointer = null;
-      this.draw();
-    };
+    canvas.onpointerleave = () => this.forgetPointer();
     canvas.oncontextmenu = (event) => event.preventDefault();
     canvas.addEventListener("wheel", (event) => this.wheel(event), {passive: false});
     new ResizeObserver(() => this.resize()).observe(canvas);
@@ -60,7 +72,10 @@ export class Stage {
     this.photo = photo;
     this.bitmap = bitmap;
     this.drag = null;
-    this.drawing = this.boxesHidden = false;
+    this.drawing = "";
+    this.boxesHidden = false;
+    this.forgetPointer();
+    this.sweep.reset();
     if (photo) this.fit();
     else this.resize(); // which also wipes the canvas
   }
@@ -100,11 +115,23 @@ export class Stage {
                  around.y - ((around.y - y) * next) / scale);
   }
 
-  /** @param {Box} box */
-  reveal(box) {
-    const {scale} = this.view;
-    const x = (this.size.width - (box.xmin + box.xmax) * scale) / 2;
-    this.setView(scale, x, (this.size.height - (box.ymin + box.ymax) * scale) / 2);
+  /** @param {Point} point */
+  centreOn({x, y}, scale = this.view.scale) {
+    this.setView(scale, this.size.width / 2 - x * scale, this.size.height / 2 - y * scale);
+    this.forgetPointer();
+  }
+
+  // Until it moves again, no key acts on whatever has come to lie under it.
+  forgetPointer() {
+    this.pointer = null;
+    this.editor.offers.clear();
+    this.draw();
+  }
+
+  /** The box under the pointer. */
+  get pointed() {
+    const grip = this.pointer && this.gripAt(this.pointer);
+    return grip ? grip.box : undefined;
   }
 
   /**
@@ -147,24 +174,33 @@ export class Stage {
     this.frame = 0;
     const session = this.editor.session;
     if (!session || !this.photo) return;
-    const dragged = this.drag && this.drag.box;
-    const grip = this.drag ? this.drag.grip : this.pointer && this.gripAt(this.pointer);
-    const boxes = session.labels.boxes.filter((box) => !dragged || box.key !== dragged.key);
+    const {drag, editor} = this;
+    const dragged = drag && drag.job === "edit" ? drag.box : null;
+    const band = drag && drag.job === "select" ? drag.box : null;
+    const grip = drag ? drag.grip : this.pointer && this.gripAt(this.pointer);
+    const boxes = editor.shown.filter((box) => !dragged || box.key !== dragged.key);
+    const selected = dragged ? [dragged.key] : band ? this.within(band) : editor.selected;
+    const doubted = editor.mistake && editor.proposal ? [editor.mistake] : [];
     paint(this.canvas, {
       photo: this.photo,
       bitmap: this.bitmap,
+      brightness: this.brightness,
       view: this.view,
       boxes: this.boxesHidden ? []
         : dragged             ? [...boxes, dragged]
                               : boxes,
-      rivals: session.conflict ? session.conflict.boxes : [],
-      selected: dragged ? dragged.key : this.editor.selected,
+      scored: session.unfinished,
+      rivals: session.conflict ? session.conflict.boxes : doubted,
+      selected: new Set(selected),
       hovered: grip ? grip.box.key : 0,
+      dotted: band || editor.offers.shown,
       guides: this.drawing ? this.pointer : null,
     });
+    if (this.mapped !== this.view) this.sweep.paint();
+    this.mapped = this.view;
     const edges = grip ? ["n", "", "s"][grip.y + 1] + ["w", "", "e"][grip.x + 1] : "";
     const shape = edges ? `${edges}-resize` : grip ? "move" : "crosshair";
-    this.canvas.style.cursor = this.drag && this.drag.pans ? "grabbing" : shape;
+    this.canvas.style.cursor = drag && drag.job === "pan" && drag.moved ? "grabbing" : shape;
     this.canvas.dataset.photo = String(this.photo.id);
   }
 
@@ -175,47 +211,59 @@ export class Stage {
   }
 
   /**
-   * An edge of the selected box, else the smallest box under the pointer.
+   * An edge of the selected box, else the smallest box under the pointer. A region is taken only by
+   * its edge.
    * @param {Point} point
    * @returns {Grip | null}
    */
   gripAt(point) {
-    const session = this.editor.session;
-    if (!session || this.drawing || this.boxesHidden) return null;
+    if (this.drawing || this.boxesHidden) return null;
     const reach = REACH / this.view.scale;
     /** @type {(at: number, low: number, high: number) => number} */
     const edge = (at, low, high) => {
       const inward = Math.min(reach, (high - low) / 4); // a small box keeps a middle to move it by
       return at < low + inward ? -1 : at > high - inward ? 1 : 0;
     };
+    const selected = this.editor.box;
     let best = null;
     let bestRank = Infinity;
-    for (const box of session.labels.boxes) {
+    for (const box of this.editor.shown) {
       const outside =
         Math.max(box.xmin - point.x, point.x - box.xmax, box.ymin - point.y, point.y - box.ymax);
-      if (outside > reach) continue;
+      if (outside > reach || (isRegion(box) && outside < -reach)) continue;
       const grip = {
         box,
         x: edge(point.x, box.xmin, box.xmax),
         y: edge(point.y, box.ymin, box.ymax)
       };
-      if (box.key === this.editor.selected && (grip.x || grip.y)) return grip;
+      if (box === selected && (grip.x || grip.y)) return grip;
       const rank = area(box) + (outside > 0 ? 1e12 : 0);
       if (rank < bestRank) [best, bestRank] = [grip, rank];
     }
     return best;
   }
 
+  /**
+   * The keys of the fruit whose centres lie in the band.
+   * @param {import("./api.js").Corners} band
+   */
+  within(band) {
+    const fruit = this.boxesHidden ? [] : this.editor.fruit;
+    return fruit.filter((box) => holds(band, centreOf(box))).map((box) => box.key);
+  }
+
   /** @param {PointerEvent} event */
   press(event) {
     const session = this.editor.session;
     if (!session) return;
+    const {button, offsetX: x, offsetY: y} = event;
     const start = this.locate(event);
-    const pans = event.button !== 0 || event.shiftKey || !session.editable;
-    const grip = pans ? null : this.gripAt(start);
+    const pans = button !== 0 || event.shiftKey || !session.editable;
+    const job = pans ? "pan" : event.ctrlKey || event.metaKey ? "select" : "edit";
+    const grip = this.gripAt(start);
     this.canvas.setPointerCapture(event.pointerId);
-    if (!pans) this.editor.select(grip ? grip.box.key : 0);
-    this.drag = {start, screen: {x: event.offsetX, y: event.offsetY}, grip, pans, box: null};
+    if (job === "edit" && grip) this.editor.select([grip.box.key]);
+    this.drag = {start, screen: {x, y}, job, button, grip, moved: false, box: null};
   }
 
   /** @param {PointerEvent} event */
@@ -224,11 +272,15 @@ export class Stage {
     const {scale} = this.view;
     this.pointer = this.locate(event);
     this.draw();
+    if (!drag && this.drawing !== "region") this.editor.offers.follow(this.pointer);
     if (!drag) return;
     const {offsetX: x, offsetY: y} = event;
-    const far = Math.hypot(x - drag.screen.x, y - drag.screen.y) >= LEAST_DRAG;
-    if (drag.pans) this.setView(scale, x - drag.start.x * scale, y - drag.start.y * scale);
-    else if (far || drag.box) drag.box = this.dragged(drag, this.pointer);
+    if (Math.hypot(x - drag.screen.x, y - drag.screen.y) >= LEAST_DRAG) drag.moved = true;
+    if (!drag.moved) return;
+    this.editor.offers.clear();
+    if (drag.job !== "edit") drag.grip = null;
+    if (drag.job === "pan") this.setView(scale, x - drag.start.x * scale, y - drag.start.y * scale);
+    else drag.box = this.dragged(drag, this.pointer);
   }
 
   /**
@@ -245,7 +297,8 @@ export class Stage {
       const [xmin, xmax] = ordered(across(start.x), across(to.x));
       const [ymin, ymax] = ordered(down(start.y), down(to.y));
       const corners = {xmin, ymin, xmax, ymax};
-      return box ? {...box, ...corners} : newBox(corners, this.editor.className);
+      if (box) return {...box, ...corners};
+      return newBox(corners, this.drawing === "region" ? IGNORE : this.editor.className);
     }
     const was = grip.box;
     const [dx, dy] = [to.x - start.x, to.y - start.y];
@@ -262,22 +315,35 @@ export class Stage {
   }
 
   release() {
-    const drag = this.drag;
+    const {drag, editor} = this;
     this.drag = null;
     this.draw();
+    if (drag && !drag.moved) this.click(drag);
     if (!drag || !drag.box) return;
     const {xmin, ymin, xmax, ymax} = drag.box;
-    if (xmax - xmin < 2 || ymax - ymin < 2) return;
-    this.drawing = false;
-    if (drag.grip) this.editor.changeSelected({xmin, ymin, xmax, ymax});
-    else this.editor.add([drag.box]);
+    if (drag.job === "select") editor.select(this.within(drag.box));
+    if (drag.job === "select" || xmax - xmin < 2 || ymax - ymin < 2) return;
+    this.drawing = "";
+    if (drag.grip) editor.changeSelected(cornersOf(drag.box));
+    else editor.add([drag.box]);
+  }
+
+  /** @param {Drag} drag */
+  click({job, button, grip, start}) {
+    const {editor} = this;
+    if (grip && button === 2) editor.remove([grip.box.key]);
+    else if (grip && job === "select") editor.toggle(grip.box.key);
+    if (grip || job !== "edit" || this.drawing === "region") return;
+    if (editor.selection.length > 1) editor.select([]);
+    else editor.offers.take(start);
+    this.drawing = "";
   }
 
   // Whether there was anything to cancel.
   cancel() {
-    const busy = this.drawing || this.drag !== null;
+    const busy = Boolean(this.drawing || this.drag);
     this.drag = null;
-    this.drawing = false;
+    this.drawing = "";
     this.draw();
     return busy;
   }

@@ -1,0 +1,60 @@
+// Joins two people's changes to one photo, where they changed different boxes.
+import {isRegion} from "./boxes.js";
+import {iou} from "./geometry.js";
+
+/**
+ * @typedef {import("./boxes.js").Box} Box
+ * @typedef {import("./boxes.js").Labels} Labels
+ */
+
+const SAME_FRUIT = 0.5; // IoU
+
+/**
+ * Equal for a box and for what a file gives back of it.
+ * @param {Box} box
+ */
+function valuesOf(box) {
+  const numbers = [box.xmin, box.ymin, box.xmax, box.ymax, box.occlusion ?? -1];
+  return JSON.stringify([box.class, box.difficult, numbers.map((each) => each.toFixed(2))]);
+}
+
+/**
+ * Gives each box that they left alone the key that it has in `base`.
+ * @type {(base: Labels, theirs: Labels) => Labels}
+ */
+export const withKeysOf = (base, theirs) => {
+  const keys = new Map(base.boxes.map((box) => [valuesOf(box), box.key]));
+  const boxes = theirs.boxes.map((box) => ({...box, key: keys.get(valuesOf(box)) || box.key}));
+  return {...theirs, boxes};
+};
+
+/**
+ * `theirs`, from withKeysOf, with what `mine` changed of `base`. Null if they disagree on a box.
+ * @type {(base: Labels, mine: Labels, theirs: Labels) => Labels | null}
+ */
+export const merged = (base, mine, theirs) => {
+  const [before, my, their] =
+    [base, mine, theirs].map(({boxes}) => new Map(boxes.map((box) => [box.key, box])));
+  const theirNew = theirs.boxes.filter((box) => !before.has(box.key));
+  /** @param {Box} box */
+  const theirNewOn = (box) =>
+    theirNew.find((each) => isRegion(each) === isRegion(box) && iou(each, box) > SAME_FRUIT);
+
+  for (const was of base.boxes.filter((box) => !their.has(box.key))) {
+    const now = my.get(was.key);
+    const agreed =
+      now ? [was, ...theirNew].some((box) => valuesOf(box) === valuesOf(now)) : !theirNewOn(was);
+    if (!agreed) return null;
+  }
+  const boxes = theirs.boxes.flatMap((box) => {
+    const kept = before.has(box.key) ? my.get(box.key) : box;
+    return kept ? [{...kept, from: box.from}] : [];
+  });
+  for (const box of mine.boxes.filter((each) => !before.has(each.key))) {
+    const twin = theirNewOn(box);
+    if (!twin) boxes.push({...box, from: null});
+    else if (twin.class !== box.class || twin.difficult !== box.difficult) return null;
+    else if (box.occlusion !== null && box.occlusion !== twin.occlusion) return null;
+  }
+  return {boxes, verified: mine.verified === base.verified ? theirs.verified : mine.verified};
+};

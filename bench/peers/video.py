@@ -1,8 +1,8 @@
 """Prints the frames a second of Ultralytics' predict() on a video, without its start-up.
 
-Arguments: FOLDER VIDEO NETWORK PyTorch|OpenVINO SIZE
+Arguments: FOLDER VIDEO NETWORK PyTorch|ONNXRuntime SIZE
 
-The weights are random, so it finds no boxes and spends nothing on them. OpenVINO's model is
+The weights are random, so it finds no boxes and spends nothing on them. The ONNX model is
 exported into FOLDER for the video's shape.
 """
 
@@ -18,8 +18,8 @@ def main(folder: str, video: str, network: str, runtime: str, size: str) -> None
     from ultralytics import YOLO
 
     model, shape = YOLO(f"{network}.yaml"), (32 * math.ceil(int(size) * 9 / 16 / 32), int(size))
-    if runtime == "OpenVINO":
-        model = YOLO(model.export(format="openvino", imgsz=shape), task="detect")
+    if runtime == "ONNXRuntime":
+        model = YOLO(model.export(format="onnx", imgsz=shape, simplify=False), task="detect")
     results = iter(model.predict(video, imgsz=shape, stream=True, device="cpu"))
     next(results)
     start = time.perf_counter()

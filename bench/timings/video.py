@@ -52,7 +52,7 @@ def beside_ultralytics(cit: Cit, video: Path, seconds: float) -> None:
     for size in 640, 960:
         options = ("detect", video, "--json", "--size", size)
         ours = frames_a_second(cit, f"cit-detect --size {size}", seconds, *options)
-        for runtime in "PyTorch", "OpenVINO":
+        for runtime in "PyTorch", "ONNXRuntime":
             peer = (sys.executable, "-m", "bench.peers.video", cit.folder, video, "yolo26n")
             theirs = float(execute(*peer, runtime, size).stdout.split()[-1])
             title = f"YOLO26n on {runtime} at {size}"

@@ -5,6 +5,7 @@
 #include "cli/shard_option.h"
 #include "count/counts.h"
 #include "count/drawings.h"
+#include "count/ignored.h"
 #include "count/video_detect.h"
 #include "ingest/scan.h"
 #include "model/contents.h"
@@ -106,6 +107,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
 typedef struct {
     const Options *options;
     bool json;
+    const char *db;
     ChosenModel chosen;
     DetectOptions how;
     const char *computed_in;
@@ -264,6 +266,26 @@ static bool draw_photos(const Job *job, const GArray *photos, Progress *progress
            drawings_write(job->heatmaps, photos, heatmaps, model_classes(model), progress, error);
 }
 
+static GArray *detect_in_photos(Job *job, Progress *progress, Error *error)
+{
+    g_autoptr(IgnoredRegions) regions = ignored_regions_open(job->db, progress, error);
+    GArray *photos = regions ? detect_files(job->device, job->chosen.model, job->photos, job->how,
+                                            progress, error)
+                             : NULL;
+    if (!photos)
+        return NULL;
+    for (guint i = 0; i < photos->len; i++) {
+        DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
+        if (!photo->ok)
+            continue;
+        ignored_regions_drop(regions, photo->file, photo->width, photo->height, &photo->found);
+        job->read++;
+        take_result(job, photo, NULL);
+    }
+    ignored_regions_note(regions);
+    return photos;
+}
+
 // One video under way.
 typedef struct {
     Job *job;
@@ -302,19 +324,9 @@ static bool detect_in_videos(Job *job, Progress *progress, Error *error)
 static bool detect_and_print(Job *job, Progress *progress, Error *error)
 {
     const Options *options = job->options;
-    g_autoptr(GArray) photos = NULL;
-    if (job->photos->len) {
-        photos =
-            detect_files(job->device, job->chosen.model, job->photos, job->how, progress, error);
-        if (!photos)
-            return false;
-    }
-    for (guint i = 0; photos && i < photos->len; i++) {
-        const DetectedPhoto *photo = &g_array_index(photos, DetectedPhoto, i);
-        job->read += photo->ok;
-        if (photo->ok)
-            take_result(job, photo, NULL);
-    }
+    g_autoptr(GArray) photos = job->photos->len ? detect_in_photos(job, progress, error) : NULL;
+    if (job->photos->len && !photos)
+        return false;
     if (options->csv && (job->read || job->videos->len))
         counts_print_csv(job->counts, options->by, stdout);
     if (job->videos->len && !detect_in_videos(job, progress, error))
@@ -348,9 +360,12 @@ static bool detect(const Options *options, const CommonOptions *common, Error *e
                     "%s: no photos that cit reads (" PHOTO_FORMATS
                     "), and no videos; name some, or a folder of them",
                     options->paths[0]);
-    g_auto(Job)
-        job = {options, common->json, .photos = g_ptr_array_new(),
-               .videos = g_array_new(FALSE, FALSE, sizeof(VideoJob)), .given = rest.set_aside};
+    g_auto(Job) job = {options,
+                       common->json,
+                       common->db,
+                       .photos = g_ptr_array_new(),
+                       .videos = g_array_new(FALSE, FALSE, sizeof(VideoJob)),
+                       .given = rest.set_aside};
     if (!open_folders(&job, files, error) ||
         !model_of_options(common, &options->model, &job.chosen, error))
         return false;

@@ -1,6 +1,7 @@
 // cit-detect on videos, and in shards.
 #include "base/files.h"
 #include "image/encode.h"
+#include "tests/ingest/folder.h"
 #include "tests/video/films.h"
 
 #define DETECT "cit-detect --device cpu "
@@ -117,6 +118,15 @@ Test(video_detect, draws_a_video_and_replaces_only_its_own)
     assert_contains(shell(DETECT "drawn/a.mp4").err, "cit drew this video");
     assert_contains(shell("cp a.mp4 drawn && " DETECT "a.mp4 --draw drawn").err, "did not write");
     shell_ok("cmp a.mp4 drawn/a.mp4");
+}
+
+Test(video_detect, a_saved_frame_loses_the_fruit_in_a_region_to_ignore)
+{
+    shell_ok(FFMPEG "-i a.mp4 -frames:v 1 photo.jpg");
+    g_autoptr(json_t) before = parsed(shell_ok(DETECT "photo.jpg --json"));
+    write_voc_file("photo.xml", "192 128", "ignore 0 0 192 128");
+    g_autoptr(json_t) after = parsed(shell_ok(DETECT "photo.jpg --json"));
+    cr_assert(boxes_in(before) > 0 && boxes_in(after) == 0);
 }
 
 Test(video_detect, only_a_video_needs_ffmpeg)

@@ -5,8 +5,8 @@ DATA ?= ../shared/data
 BENCH_PYTHON ?= build/peers/bin/python
 BENCH_RUN = BUILD=$(BUILD) DATA=$(DATA) $(BENCH_PYTHON) -m
 
-CHECKS := $(addprefix check-,counts curation duplicates labelimg occlusion onnx protocols scores \
-	starter timm)
+CHECKS := $(addprefix check-,counts curation duplicates harvest labelimg loose-boxes occlusion \
+	onnx protocols scores starter timm tracking)
 TIMINGS := $(addprefix bench-,curation ingest prelabel scores tag)
 .PHONY: check-data $(CHECKS) check-forms bench $(TIMINGS) bench-new-fruit bench-next bench-review bench-peers \
 	bench-accuracy-10 bench-speed
@@ -31,11 +31,10 @@ $(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BUILD)/internal.a
 	@mkdir -p $(@D)
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
-# Checks. DETECTOR=FILE, weights trained on orchard957's train part, adds recall by occlusion.
-check-occlusion: ARGUMENTS = $(DETECTOR)
+# Checks.
 check-timm: $(BUILD)/bench/features
 $(filter-out check-protocols,$(CHECKS)): check-%: all $(BENCH_PYTHON)
-	$(BENCH_RUN) bench.checks.$* $(ARGUMENTS)
+	$(BENCH_RUN) bench.checks.$(subst -,_,$*) $(ARGUMENTS)
 
 # Against two generations of Ultralytics' evaluator.
 OLD_ULTRALYTICS ?= build/ultralytics-8.3

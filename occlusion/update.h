@@ -8,6 +8,6 @@
 bool estimate_all(Dataset *dataset, Progress *progress, Error *error);
 
 // The same, but it waits for the occlusion estimator only to give subsets to photos in the
-// `needed_states`, a bit for each. Others are estimated if that takes a moment. The occlusion of
-// the rest is unknown, and they have SUBSET_NONE wherever an estimate could change it.
+// `needed_states`, a bit for each. Others are estimated if that takes a moment. The fractions of
+// the rest are unknown, and they have SUBSET_NONE wherever an estimate could change it.
 bool estimate_as_needed(Dataset *dataset, unsigned needed_states, Progress *progress, Error *error);

@@ -1,14 +1,9 @@
-"""Check cit-tag's estimates against known fractions, in real photos and rendered ones.
-
-Given the weights of a detector trained on orchard957's train part, it also checks recall by band.
-"""
-
-from pathlib import Path
+"""Check cit-tag's estimates against known fractions, and against what a detector misses."""
 
 import numpy as np
 
-from bench.boxes import CORNERS, coco_result, corners_of
-from bench.common import ORCHARD, Cit, check, orchard_photos, run_script, scratch
+from bench.boxes import corners_of
+from bench.common import ORCHARD, Cit, check, run_script, scratch
 
 MAX_REAL_ERROR, MIN_RANK_CORRELATION, MAX_RENDERED_ERROR, MAX_OVERLAP_ERROR = 0.09, 0.8, 0.05, 0.02
 
@@ -67,25 +62,9 @@ def check_rendered(cit: Cit) -> None:
     check(overlap <= MAX_OVERLAP_ERROR, f"rendered: largest error of overlap {overlap:.3f}")
 
 
-def import_detections(cit: Cit, weights: Path) -> None:
-    photos = cit.lines("detect", "--weights", weights, "--conf", "0.01", *orchard_photos("val"))
-    classes = ["ripe", "unripe"]
-    images = [{"id": i, "file_name": Path(photo["path"]).name} for i, photo in enumerate(photos)]
-    categories = [{"id": i, "name": name} for i, name in enumerate(classes)]
-    results = [
-        coco_result(i, classes.index(box["class"]), [box[key] for key in CORNERS], box["score"])
-        for i, photo in enumerate(photos)
-        for box in photo["boxes"]
-    ]
-    cit.write_json("val.json", {"images": images, "categories": categories})
-    cit.write_json("detector.json", results)
-    cit.run("eval", "--detections", "detector.json", "--coco", "val.json", "--split", "val")
-
-
-def check_recall(cit: Cit, weights: Path) -> None:
+def check_recall(cit: Cit) -> None:
     cit.run("split", "--from", ORCHARD / "splits")
-    import_detections(cit, weights)
-    bands = cit.json("report", "--run", "detector", "--split", "val", "--by-occlusion")["bands"]
+    bands = cit.json("report", "--run", "starter", "--split", "val", "--by-occlusion")["bands"]
     known = [band for band in bands if band["by"] == "occlusion" and band["band"] != "unknown"]
     for band in known:
         print(band["band"], band["fruit"], "fruit, recall", band["recall"], band["recall_interval"])
@@ -93,10 +72,9 @@ def check_recall(cit: Cit, weights: Path) -> None:
     check(step < 0, f"recall falls from each band to the next, by at least {-step:.3f}")
 
 
-def main(weights: str | None = None) -> None:
+def main() -> None:
     with scratch(ORCHARD / "photos") as cit:
-        if weights:
-            check_recall(cit, Path(weights).resolve())
+        check_recall(cit)
         check_real(cit)
     with scratch() as cit:
         check_rendered(cit)

@@ -3,6 +3,13 @@
 
 enum { LEFT = 58, TOP = 10, BOTTOM = 280, LEGEND = BOTTOM + 58, KEYS_A_ROW = 4, KEY_WIDTH = 112 };
 
+// Neighbours get the colours that differ most.
+static guint block_colour(int index)
+{
+    static const int order[MOST_SERIES] = {1, 2, 5, 6, 4, 3, 0, 7};
+    return series_colour(order[index % MOST_SERIES]);
+}
+
 // The block's line, over the camera counts that it is used for.
 static void line_ends(const Harvest *harvest, const SurveyedBlock *block, PlotPoint ends[2])
 {
@@ -28,7 +35,7 @@ static void draw_block(Figure *figure, const Harvest *harvest, int index, Axis x
 {
     const Survey *survey = harvest->survey;
     const SurveyedBlock *block = &survey->blocks[index];
-    const guint colour = series_colour(index + 1);
+    const guint colour = block_colour(index);
     PlotPoint ends[2];
     line_ends(harvest, block, ends);
     for (int end = 0; end < 2; end++)
@@ -68,7 +75,7 @@ void harvest_add_figure(Document *document, const Harvest *harvest)
         const int legend_row = i / KEYS_A_ROW;
         const PlotPoint key = {LEFT + KEY_WIDTH * (i % KEYS_A_ROW), LEGEND + 20 * legend_row};
         g_autofree char *words = place_words(survey->blocks[i].plot->names);
-        figure_dot(figure, key, 4.5, series_colour(i + 1));
+        figure_dot(figure, key, 4.5, block_colour(i));
         figure_text(figure, (PlotPoint){key.x + 10, key.y}, ANCHOR_START, INK, words, 14);
     }
     document_figure(document, "fit", "Hand counts against camera counts", figure);

@@ -68,24 +68,25 @@ static void index_plots(Reader *reader)
     }
 }
 
-static bool is_count_title(const char *title, const char *word)
-{
-    g_autofree char *key = csv_key(title);
-    return strstr(key, word) && !strstr(key, "camera") && !strstr(key, "counter") &&
-           !strstr(key, "countedby") && !strstr(key, "date") && !strstr(key, "weight") &&
-           !strstr(key, "mass") && !strstr(key, "kg");
-}
+// A title made of these words alone, so that "fruit size" and "total kg" are none.
+#define TITLE_WITH(word)                                                                           \
+    "^(?=.*(" word "))(hand|byhand|manual|manually|count|counts|counted|fruits?|total|true|actual" \
+    "|number|num|no?|of|pertree|ontree)+$"
 
 static bool find_count_column(const Csv *csv, int *found, Error *error)
 {
     // In cit-count's own table, `fruit` is the camera's.
     const bool is_ours = csv_column(csv, (const char *[]){"frames", NULL}) >= 0;
-    const char *const words[] = {
-        "handcount", "total", "hand", "manual", "count", is_ours ? NULL : "fruit", NULL};
+    const char *const best_first[] = {
+        TITLE_WITH("hand|manual"), TITLE_WITH("total"),
+        TITLE_WITH("count"),       is_ours ? NULL : TITLE_WITH("fruit"),
+        "^(?!camera).+counts?$",   NULL};
     *found = -1;
-    for (int i = 0; words[i] && *found < 0; i++)
+    for (int i = 0; best_first[i] && *found < 0; i++) {
+        g_autoptr(GRegex) title = g_regex_new(best_first[i], 0, 0, NULL);
         for (int column = 0; column < csv->columns; column++) {
-            if (!is_count_title(csv->titles[column], words[i]))
+            g_autofree char *key = csv_key(csv->titles[column]);
+            if (!g_regex_match(title, key, 0, NULL))
                 continue;
             if (*found >= 0)
                 return fail(error,
@@ -94,7 +95,9 @@ static bool find_count_column(const Csv *csv, int *found, Error *error)
                             csv->titles[*found], csv->titles[column]);
             *found = column;
         }
-    return *found >= 0 || fail(error, "no column is titled 'hand count' or 'count'");
+    }
+    return *found >= 0 ||
+           fail(error, "give the column with each tree's whole count the title 'hand count'");
 }
 
 // What a line of the table says of its place.

@@ -42,16 +42,19 @@ static void add_block(const Harvest *harvest, const SurveyedBlock *block, double
     for (guint i = 0; i < block->counted->len; i++)
         errors->known += unit * ((const Plot *)block->counted->pdata[i])->hand_count;
 
-    const double slope = fit_summary(harvest->fit).slope, filmed = block->filmed->len;
+    const double slope = fit_summary(harvest->fit).slope;
     const double mean = plot_fruit(block->plot) / block->filmed_trees;
-    double noise = 0, squares = 0;
+    double noise = 0, squares = 0, sizes = 0;
     for (guint i = 0; i < block->filmed->len; i++) {
         const Stand stand = stand_of(harvest->survey, block->filmed->pdata[i]);
         noise += fit_noise(harvest->fit, block->line, stand);
         squares += pow(slope * (stand.camera - stand.trees * mean), 2);
+        sizes += stand.trees * stand.trees;
     }
     errors->noise += unit * unit * noise * rest.trees / block->filmed_trees;
     if (block->trees > block->filmed_trees) {
+        // Kish's effective number, since a single tree says less than a row.
+        const double filmed = pow(block->filmed_trees, 2) / sizes;
         const double growth = block->trees / block->filmed_trees;
         const double filming =
             unit * unit * growth * (growth - 1) * squares * filmed / (filmed - 1);

@@ -12,7 +12,6 @@ static json_t *put_yield(json_t *record, const Harvest *harvest, Yield yield)
 {
     record_put(record, LEVEL_NAMES[harvest->survey->level], "s", yield.trees, 0);
     record_put(record, "hand_counts", "", yield.hand_counts, 0);
-    record_put(record, "fruit", "", yield.camera, 0);
     put_amount(record, "harvest_fruit", yield.fruit, 0);
     put_amount(record, "harvest_kg", yield.kg, 1);
     record_put(record, "more_to_halve", "", yield.more_to_halve, 0);
@@ -30,6 +29,7 @@ json_t *harvest_json(const Harvest *harvest)
     const Survey *survey = harvest->survey;
     const FitSummary fit = fit_summary(harvest->fit);
     json_t *whole = put_yield(json_object(), harvest, harvest->all), *blocks = json_array();
+    record_put(whole, "camera_fruit", "", harvest->all.camera, 0);
     record_put(whole, "slope", "", fit.slope, 6);
     record_put(whole, "correlation", "", fit.correlation, 4);
     record_put(whole, "leave_one_out_error", "", fit.left_out_error, 2);
@@ -41,6 +41,7 @@ json_t *harvest_json(const Harvest *harvest)
         json_t *record = json_pack("{so}", "block", json_text(block->plot->names[LEVEL_BLOCK]));
         record_put(record, "intercept", "", fit_predict(harvest->fit, block->line, (Stand){1, 0}),
                    4);
+        record_put(record, "camera_fruit", "", plot_fruit(block->plot), 0);
         json_array_append_new(blocks, record);
     }
     harvest_extend_records(harvest, blocks);

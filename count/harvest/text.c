@@ -27,13 +27,12 @@ void harvest_add_headlines(Document *document, const Harvest *harvest)
 {
     g_autoptr(GString) markup = g_string_new("<div class=\"headlines\">\n");
     g_autofree char *one = g_strconcat("for one ", unit_of(harvest), NULL);
-    g_autofree char *now = g_strdup_printf("beside the %.0f so far", harvest->all.hand_counts);
+    g_autofree char *now = g_strdup_printf("more %ss to count by hand", unit_of(harvest));
     add_amount_headline(markup, "Fruit", harvest->all.fruit, "");
     add_amount_headline(markup, "Weight", harvest->all.kg, " kg");
     add_headline(markup, "Leave-one-out error", 100 * fit_summary(harvest->fit).left_out_fraction,
                  "%", one);
-    add_headline(markup, "More hand counts to halve the interval", harvest->all.more_to_halve, "",
-                 now);
+    add_headline(markup, "To halve the interval", harvest->all.more_to_halve, "", now);
     document_markup(document, g_string_append(markup, "</div>\n")->str);
 }
 

@@ -8,11 +8,12 @@ Document *totals_document(const Totals *totals, const char *title)
     const Tally *first = ((const Input *)inputs->pdata[0])->tally;
     const bool alike = !inputs_counted_otherwise(inputs);
     g_autofree char *scope =
-        !alike ? g_strdup("Distinct fruit, counted with different weights or thresholds")
+        !alike ? g_strdup("The camera's counts were made with different weights or thresholds")
         : !first->weights
-            ? g_strdup("Distinct fruit")
-            : g_strdup_printf("Distinct fruit that %s finds with a score of %.6g or more",
-                              first->weights, first->threshold);
+            ? g_strdup("The camera counts each fruit once")
+            : g_strdup_printf(
+                  "The camera counts once each fruit that %s finds with a score of %.6g or more",
+                  first->weights, first->threshold);
     return document_new(title, scope);
 }
 

@@ -1,6 +1,6 @@
 """Checks how often cit-count's 95% interval covers the true harvest of a simulated orchard.
 
-Arguments: `chosen-on` or `held-out` (the default), and the orchards of each kind (2000). The
+Arguments: `chosen-on` or `held-out` (the default), and the orchards of each kind (4000). The
 method was chosen on the first set alone. No orchard follows the model that cit fits: the fruit
 are drawn first, and the camera then sees a part of them.
 """
@@ -45,6 +45,7 @@ SETS = {
         "weak relation": Kind(load=60, spread=0.3, noise=0.25),
         "3 blocks": Kind(blocks=3, trees=40, block_spread=0.2, crowding=0.1),
         "6 blocks": Kind(18, blocks=6, trees=20, spread=0.5, noise=0.15, block_spread=0.25),
+        "many hand counts": Kind(60, blocks=3, trees=50, spread=0.7, block_spread=0.3),
         "rows": Kind(trees=400, row=40),
         "a sample filmed": Kind(trees=1000, filmed=50),
     },
@@ -201,7 +202,7 @@ def check_unrelated(estimator: Estimator, orchards: int) -> None:
     check(refused >= 0.95 * orchards, f"shuffled hand counts: {refused / orchards:.1%} refused")
 
 
-def main(which: str = "held-out", orchards: str = "2000") -> None:
+def main(which: str = "held-out", orchards: str = "4000") -> None:
     print("Covered: the whole, and each block. Narrowed: the width after the advised hand counts.")
     print(f"{'':29} refused   whole  blocks   error   reach narrowed")
     pipe = subprocess.PIPE

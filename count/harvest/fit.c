@@ -16,20 +16,19 @@
 typedef struct {
     int count;
     double weight;
-    double camera, hand;             // weighted means
-    double plain_camera, plain_hand; // unweighted
-    double moments[2];               // of weight^2 * shape, times offset^0 and offset^1
+    double weighted_camera, weighted_hand; // means, about which the slope is fitted
+    double camera, hand;                   // plain means, through which the line passes
+    double shapes, pulls;                  // the sums of shape, and of shape * pull
 } Line;
 
 struct Fit {
     Pair *pairs;
     Line *lines;
     int count, line_count;
-    double floor;         // added to a camera count for its weight
-    double spread;        // the sum of weight * offset^2
-    double second_moment; // the sum of weight^2 * shape * offset^2
-    double power;
-    double scale; // a tree's variance over its shape
+    double floor;        // added to a camera count for its weight
+    double spread;       // the weighted sum of the camera counts' squared deviations
+    double pull_squares; // the sum of shape * pull^2
+    double power, scale; // a tree's variance is scale * shape, and shape is fruit^power
     FitSummary summary;
 };
 
@@ -38,9 +37,15 @@ static double weight(const Fit *fit, Pair pair)
     return 1 / (pair.camera + fit->floor);
 }
 
-static double offset(const Fit *fit, Pair pair)
+static double weighted_offset(const Fit *fit, Pair pair)
 {
-    return pair.camera - fit->lines[pair.line].camera;
+    return pair.camera - fit->lines[pair.line].weighted_camera;
+}
+
+// How much the slope grows with this hand count.
+static double pull(const Fit *fit, Pair pair)
+{
+    return weight(fit, pair) * weighted_offset(fit, pair) / fit->spread;
 }
 
 double fit_predict(const Fit *fit, int line, Stand stand)
@@ -60,13 +65,14 @@ static double residual(const Fit *fit, Pair pair)
 static double shape(const Fit *fit, int line, double camera)
 {
     const double fruit = fmax(fit_predict(fit, line, (Stand){1, camera}), 0);
-    return pow(fruit + NOISE_FLOOR * fit->lines[line].plain_hand + 1, fit->power);
+    return pow(fruit + NOISE_FLOOR * fit->lines[line].hand + 1, fit->power);
 }
 
+// On the weighted fit that gives the slope.
 static double leverage(const Fit *fit, Pair pair)
 {
-    return weight(fit, pair) *
-           (1 / fit->lines[pair.line].weight + pow(offset(fit, pair), 2) / fit->spread);
+    return weight(fit, pair) / fit->lines[pair.line].weight +
+           pull(fit, pair) * weighted_offset(fit, pair);
 }
 
 // Whether the others predict it without it.
@@ -75,24 +81,22 @@ static bool can_be_left_out(const Fit *fit, Pair pair)
     return leverage(fit, pair) < 1 - 1e-9;
 }
 
-// The variance of a line's height times `trees`, and its covariance with the slope times `lever`.
+// The variance of a line's mean times `trees`, and twice its covariance with slope times `lever`.
 static double line_shape(const Fit *fit, int line, double trees, double lever)
 {
     const Line *own = &fit->lines[line];
-    const double share = trees / own->weight;
-    return share * (share * own->moments[0] + 2 * lever / fit->spread * own->moments[1]);
-}
-
-static double slope_shape(const Fit *fit, double lever)
-{
-    return pow(lever / fit->spread, 2) * fit->second_moment;
+    const double share = trees / own->count;
+    return share * (share * own->shapes + 2 * lever * own->pulls);
 }
 
 // A residual varies less than the noise, since the line has moved towards it.
 static double residual_shape(const Fit *fit, Pair pair)
 {
-    return shape(fit, pair.line, pair.camera) * (1 - 2 * leverage(fit, pair)) +
-           line_shape(fit, pair.line, 1, offset(fit, pair)) + slope_shape(fit, offset(fit, pair));
+    const Line *line = &fit->lines[pair.line];
+    const double lever = pair.camera - line->camera;
+    const double moved = 1.0 / line->count + lever * pull(fit, pair);
+    return shape(fit, pair.line, pair.camera) * (1 - 2 * moved) +
+           line_shape(fit, pair.line, 1, lever) + lever * lever * fit->pull_squares;
 }
 
 static void find_means(Fit *fit)
@@ -106,10 +110,11 @@ static void find_means(Fit *fit)
         Line *line = &fit->lines[pair.line];
         fit->summary.freedom -= !line->count++;
         line->weight += weight(fit, pair);
-        line->camera += (pair.camera - line->camera) * (weight(fit, pair) / line->weight);
-        line->hand += (pair.hand - line->hand) * (weight(fit, pair) / line->weight);
-        line->plain_camera += (pair.camera - line->plain_camera) / line->count;
-        line->plain_hand += (pair.hand - line->plain_hand) / line->count;
+        const double share = weight(fit, pair) / line->weight;
+        line->weighted_camera += (pair.camera - line->weighted_camera) * share;
+        line->weighted_hand += (pair.hand - line->weighted_hand) * share;
+        line->camera += (pair.camera - line->camera) / line->count;
+        line->hand += (pair.hand - line->hand) / line->count;
     }
 }
 
@@ -119,11 +124,12 @@ static void find_slope(Fit *fit)
     for (int i = 0; i < fit->count; i++) {
         const Pair pair = fit->pairs[i];
         const Line *line = &fit->lines[pair.line];
-        fit->spread += weight(fit, pair) * pow(offset(fit, pair), 2);
-        together += weight(fit, pair) * offset(fit, pair) * (pair.hand - line->hand);
-        products += (pair.camera - line->plain_camera) * (pair.hand - line->plain_hand);
-        cameras += pow(pair.camera - line->plain_camera, 2);
-        hands += pow(pair.hand - line->plain_hand, 2);
+        fit->spread += weight(fit, pair) * pow(weighted_offset(fit, pair), 2);
+        together +=
+            weight(fit, pair) * weighted_offset(fit, pair) * (pair.hand - line->weighted_hand);
+        products += (pair.camera - line->camera) * (pair.hand - line->hand);
+        cameras += pow(pair.camera - line->camera, 2);
+        hands += pow(pair.hand - line->hand, 2);
     }
     fit->summary.slope = together / fit->spread;
     fit->summary.correlation = hands ? products / sqrt(cameras * hands) : 0;
@@ -133,15 +139,15 @@ static void find_slope(Fit *fit)
 static double try_power(Fit *fit, double power)
 {
     fit->power = power;
-    fit->second_moment = 0;
+    fit->pull_squares = 0;
     for (int line = 0; line < fit->line_count; line++)
-        fit->lines[line].moments[0] = fit->lines[line].moments[1] = 0;
+        fit->lines[line].shapes = fit->lines[line].pulls = 0;
     for (int i = 0; i < fit->count; i++) {
         const Pair pair = fit->pairs[i];
-        const double moment = pow(weight(fit, pair), 2) * shape(fit, pair.line, pair.camera);
-        fit->lines[pair.line].moments[0] += moment;
-        fit->lines[pair.line].moments[1] += moment * offset(fit, pair);
-        fit->second_moment += moment * pow(offset(fit, pair), 2);
+        const double own = shape(fit, pair.line, pair.camera);
+        fit->lines[pair.line].shapes += own;
+        fit->lines[pair.line].pulls += own * pull(fit, pair);
+        fit->pull_squares += own * pow(pull(fit, pair), 2);
     }
     double seen = 0, expected = 0, squares = 0, logs = 0, count = 0;
     for (int i = 0; i < fit->count; i++) {
@@ -175,7 +181,6 @@ static void find_noise(Fit *fit)
         sum += exp(scores[i] - best) * powers[i];
     }
     try_power(fit, sum / mass);
-    fit->summary.slope_error = sqrt(fit->scale * slope_shape(fit, 1));
 }
 
 static void leave_one_out(Fit *fit)
@@ -185,7 +190,12 @@ static void leave_one_out(Fit *fit)
         const Pair pair = fit->pairs[i];
         if (!can_be_left_out(fit, pair))
             continue;
-        errors += fabs(residual(fit, pair)) / (1 - leverage(fit, pair));
+        const Line *line = &fit->lines[pair.line];
+        const double off =
+            pair.hand - line->weighted_hand - fit->summary.slope * weighted_offset(fit, pair);
+        const double slope = fit->summary.slope - pull(fit, pair) * off / (1 - leverage(fit, pair));
+        errors += fabs(pair.hand - line->hand - slope * (pair.camera - line->camera)) *
+                  line->count / (line->count - 1);
         fruit += pair.hand;
         count++;
     }
@@ -229,7 +239,7 @@ double fit_variance(const Fit *fit, const Stand *stands)
     double lever = 0;
     for (int line = 0; line < fit->line_count; line++)
         lever += stands[line].camera - stands[line].trees * fit->lines[line].camera;
-    double sum = slope_shape(fit, lever);
+    double sum = lever * lever * fit->pull_squares;
     for (int line = 0; line < fit->line_count; line++)
         sum += stands[line].trees ? line_shape(fit, line, stands[line].trees, lever) : 0;
     return fit->scale * sum;

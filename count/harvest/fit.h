@@ -1,10 +1,10 @@
-// The regression of hand counts on camera counts: parallel lines, by weighted least squares.
+// The regression of hand counts on camera counts, as parallel lines:
 //
 //     hand = intercept[line] + slope * camera + noise
 //
-// Blocks hide their fruit to different degrees, so each may have a line of its own. The weights are
-// the inverse of a linear function of the camera count, which makes each line's residuals sum to
-// zero: a total is then right on average even where the true relation is curved.
+// Blocks hide their fruit to different degrees, so each may have a line of its own. The slope is by
+// weighted least squares, as the noise grows with the count. Each line passes through the mean of
+// its own pairs, so a total stays right where the true relation is curved, or has another slope.
 #pragma once
 
 #include <glib.h>
@@ -23,7 +23,7 @@ void fit_free(Fit *fit);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fit, fit_free)
 
 typedef struct {
-    double slope, slope_error; // its standard error
+    double slope;
     int freedom;
     double correlation; // within the lines
     // The mean absolute error for a pair that the fit has not seen, and as a fraction of its count.

@@ -205,7 +205,8 @@ static bool fit_hand_counts(Harvest *harvest, Error *error)
     harvest->outlier = outlier < 0 ? NULL : survey->counted->pdata[outlier];
     const FitSummary fit = fit_summary(harvest->fit);
     g_autofree char *advice = harvest_outlier_words(harvest);
-    return fit.slope > student_quantile(fit.freedom) * fit.slope_error ||
+    const double t = student_quantile(fit.freedom), by_chance = t / sqrt(t * t + fit.freedom);
+    return (fit.slope > 0 && fit.correlation > by_chance) ||
            fail(error,
                 "no harvest: the %d hand counts do not rise with the camera's counts more than "
                 "chance explains (r = %.2f). %s",

@@ -160,6 +160,36 @@ static void predict_plots(Harvest *harvest)
         }
 }
 
+static bool check_rows(const Survey *survey, Error *error)
+{
+    for (int i = 0; i < survey->block_count; i++) {
+        g_autofree char *words = place_words(survey->blocks[i].plot->names);
+        if (rest_of(&survey->blocks[i]).camera < 0)
+            return fail(
+                error,
+                "no harvest: in %s the camera counted fewer fruit in the rows than on their "
+                "hand-counted trees alone; film those as the rows, without their neighbours",
+                words);
+    }
+    return true;
+}
+
+static const SurveyedBlock *find_unlike(const Survey *survey)
+{
+    double least = INFINITY, most = 0;
+    for (guint i = 0; i < survey->counted->len; i++) {
+        least = fmin(least, plot_fruit(survey->counted->pdata[i]));
+        most = fmax(most, plot_fruit(survey->counted->pdata[i]));
+    }
+    for (const SurveyedBlock *block = survey->blocks; block < survey->blocks + survey->block_count;
+         block++) {
+        const double mean = plot_fruit(block->plot) / block->filmed_trees;
+        if (mean < least || mean > most)
+            return block;
+    }
+    return NULL;
+}
+
 static bool check_tallies(const GPtrArray *inputs, Error *error)
 {
     for (guint i = 0; i < inputs->len; i++) {
@@ -220,11 +250,13 @@ Harvest *harvest_new(const Survey *survey, Error *error)
 {
     g_autoptr(Harvest) harvest = g_new(Harvest, 1);
     *harvest = (Harvest){survey, .blocks = g_new(Yield, survey->block_count)};
-    if (!check_tallies(survey->orchard->inputs, error) || !fit_hand_counts(harvest, error))
+    if (!check_tallies(survey->orchard->inputs, error) || !check_rows(survey, error) ||
+        !fit_hand_counts(harvest, error))
         return NULL;
     for (int i = 0; i < survey->block_count; i++)
         harvest->blocks[i] = yield_of(harvest, i, 1);
     harvest->all = yield_of(harvest, 0, survey->block_count);
+    harvest->unlike = find_unlike(survey);
     predict_plots(harvest);
     return g_steal_pointer(&harvest);
 }

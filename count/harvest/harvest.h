@@ -23,6 +23,7 @@ typedef struct {
     const Plot *outlier; // whose hand count looks like a slip, or NULL
     double outlier_expected;
     const Plot *beyond; // the most loaded, if far above any that was counted by hand; else NULL
+    const SurveyedBlock *unlike; // whose mean load lies outside those counted by hand, or NULL
 } Harvest;
 
 // Every input has its tally. Refuses hand counts that are unrelated to the camera's. It borrows the

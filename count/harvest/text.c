@@ -104,6 +104,16 @@ GPtrArray *harvest_warnings(const Harvest *harvest)
     }
     if (harvest->outlier)
         g_ptr_array_add(warnings, harvest_outlier_words(harvest));
+    if (harvest->unlike) {
+        const SurveyedBlock *block = harvest->unlike;
+        g_autofree char *words = place_words(block->plot->names);
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf(
+                "In %s the camera counted %.0f fruit a %s, which is unlike all "
+                "that were counted by hand. Check the number of trees, and count typical ones too.",
+                words, plot_fruit(block->plot) / block->filmed_trees, unit_of(harvest)));
+    }
     if (harvest->beyond) {
         g_autofree char *words = place_words(harvest->beyond->names);
         g_ptr_array_add(warnings, g_strdup_printf("The load of %s is far above any that was "

@@ -88,6 +88,12 @@ Test(harvest, rows_are_filmed_whole_and_the_counted_trees_apart)
              "row2,20) >tags.csv");
     g_autoptr(json_t) tagged = harvest_with("--tags tags.csv");
     cr_assert(json_equal(tagged, harvest));
+    assert_contains(
+        shell_ok("cit-count counts.json --hand-counts hand.csv --trees-per-row 100").out,
+        "counted 17 fruit a tree, which is unlike");
+    shell_ok(
+        "sed -i -E 's/: (10|7|17)00/: 100/g' counts.json && sed -i s/row1-part2/row3/ counts.json");
+    assert_refused("--hand-counts hand.csv --trees-per-row 20", "fewer fruit in the rows");
 }
 
 Test(harvest, whole_rows_may_be_counted_by_hand)

@@ -175,6 +175,7 @@ static bool present(const CountResults *results, const Totals *totals, const Har
         print_for_programs(results, totals, harvest);
     else
         print_for_people(options, totals, harvest);
+    fflush(stdout); // so that a refusal comes last in a log
     return (!options->html || write_page(options->html, totals, harvest, error)) &&
            (!options->geojson || write_map(options, totals, harvest, error));
 }

@@ -112,7 +112,8 @@ class Orchard:
         return np.concatenate([first, order[~np.isin(order, first)]])
 
     def write(self, folder: Path, hand_counts: int) -> None:
-        kind, counts, sheet = self.kind, {}, ["block,tree,hand count"]
+        kind, sheet = self.kind, ["block,tree,hand count"]
+        counts: dict[str, int] = {}
         for block in range(kind.blocks):
             if kind.row:
                 rows = self.camera[block].reshape(-1, kind.row).sum(1)

@@ -102,6 +102,7 @@ static bool run_report(Job *job, const cit_score_options *options, const char *b
     g_autoptr(Evaluation) evaluation = evaluation_for(job, options);
     if (!evaluation)
         return false;
+    evaluation_describe(evaluation);
     g_autoptr(Report) report =
         report_new(evaluation, (ReportOptions){keys, .bands = !by, .intervals = true});
     if (json)

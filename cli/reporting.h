@@ -7,6 +7,8 @@
 
 typedef struct {
     bool json, csv, latex; // on stdout; none is the terminal's tables
+    bool methods;          // in place of the tables, as plain text or LaTeX
+    bool speed;            // the runs are timed first
     const char *html;      // a file, or NULL
     const char *figures;   // a folder, or NULL
 } Forms;

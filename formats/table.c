@@ -96,22 +96,29 @@ static const char *shown_text(const Cell *cell)
     return cell->text ? cell->text : "-";
 }
 
-// Also sets how many of the columns are `shown`.
-static int *column_widths(const Table *table, guint *shown)
+// What is left for the first column beside the others of the first `shown`.
+static int first_column_room(const Table *table, const int *widths, guint shown, int gap)
 {
-    const guint columns = table->alignments->len;
+    int room = table->width_limit;
+    for (guint column = 1; column < shown; column++)
+        room -= gap + widths[column];
+    return room;
+}
+
+// Also sets how many of the columns are `shown`, and the `gap` between them.
+static int *column_widths(const Table *table, guint *shown, int *gap)
+{
+    const guint columns = *shown = table->alignments->len;
     int *widths = g_new0(int, columns);
     for (guint i = 0; i < table->cells->len; i++) {
         const int width = text_width(shown_text(&g_array_index(table->cells, Cell, i)));
         widths[i % columns] = MAX(widths[i % columns], width);
     }
-    int room = table->width_limit;
-    for (guint column = 1; column < columns; column++)
-        room -= COLUMN_GAP + widths[column];
-    *shown = columns - (widths[0] > room ? table->spare_columns : 0);
-    for (guint column = *shown; column < columns; column++)
-        room += COLUMN_GAP + widths[column];
-    widths[0] = MIN(widths[0], MAX(room, NARROWEST_CUT));
+    if (widths[0] > first_column_room(table, widths, columns, 1))
+        *shown -= table->spare_columns;
+    const bool tight = widths[0] > first_column_room(table, widths, *shown, COLUMN_GAP);
+    *gap = tight && table->spare_columns ? 1 : COLUMN_GAP;
+    widths[0] = MIN(widths[0], MAX(first_column_room(table, widths, *shown, *gap), NARROWEST_CUT));
     return widths;
 }
 
@@ -119,7 +126,8 @@ void table_print(const Table *table, FILE *to)
 {
     const guint columns = table->alignments->len;
     guint shown = 0;
-    g_autofree int *widths = column_widths(table, &shown);
+    int gap = 0;
+    g_autofree int *widths = column_widths(table, &shown, &gap);
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < table->cells->len; i++) {
@@ -131,7 +139,7 @@ void table_print(const Table *table, FILE *to)
                                                                 shown_text(cell), widths[column]);
         const bool right = g_array_index(table->alignments, Alignment, column) == ALIGN_RIGHT;
         g_string_append_printf(line, "%s%*s%s%*s", cell->after_gap ? "\n" : "", right ? padding : 0,
-                               "", text->str, (right ? 0 : padding) + COLUMN_GAP, "");
+                               "", text->str, (right ? 0 : padding) + gap, "");
         if (column == shown - 1) {
             fprintf(to, "%s\n", g_strchomp(line->str));
             g_string_truncate(line, 0);

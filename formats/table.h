@@ -29,7 +29,8 @@ void table_gap(Table *table);
 
 // Shortens the first column, by cutting the middle of its cells, until lines fit `width`.
 void table_limit_width(Table *table, int width);
-// Before that, a terminal does without the last `count` columns, and says so.
+// Before that, a terminal gets the columns closer together, and then does without the last `count`
+// and says so.
 void table_spare_columns(Table *table, int count);
 
 // Missing values show as a dash, and control characters as a question mark.

@@ -1,18 +1,21 @@
 #include "reports/comparison.h"
 
-const char *const MEASURE_KEYS[] = {"map50",    "map50_95",  "precision", "recall",
-                                    "ap_small", "ap_medium", "ap_large"};
+const char *const MEASURE_KEYS[] = {"map50", "map50_95", "map_at_iou", "precision", "recall",
+                                    "f1",    "ap_small", "ap_medium",  "ap_large"};
 
 static double measure_of(const Scores *scores, Measure measure)
 {
-    const double values[] = {scores->map50, scores->map50_95, scores->precision, scores->recall};
+    const double values[] = {scores->map50,     scores->map50_95, scores->map_at_iou,
+                             scores->precision, scores->recall,   scores->f1};
     return measure < MEASURE_AP_SMALL ? values[measure]
                                       : scores->ap_by_size[SIZE_SMALL + measure - MEASURE_AP_SMALL];
 }
 
 static const ReportRow *row_of(const Comparison *comparison, int report, int slice)
 {
-    return &g_array_index(comparison_report(comparison, report)->rows, ReportRow, slice);
+    return slice < comparison->slice_count
+               ? report_row(comparison_report(comparison, report), slice)
+               : &band_at(comparison, report, slice - comparison->slice_count)->row;
 }
 
 static GroupScores group_scores_new(const Comparison *comparison, const RunGroup *run_group,
@@ -44,14 +47,12 @@ static GroupScores group_scores_new(const Comparison *comparison, const RunGroup
     return group_scores;
 }
 
-ReportBand group_band(const Comparison *comparison, const RunGroup *run_group, guint band)
+GroupBand group_band(const Comparison *comparison, const RunGroup *run_group, guint band)
 {
-    ReportBand mean = *band_at(comparison, run_group->first, band);
-    mean.recall = 0;
-    mean.recall_interval = (Interval){0, 0};
+    GroupBand mean = {0};
     for (int run = 0; run < run_group->count; run++) {
         const ReportBand *one = band_at(comparison, run_group->first + run, band);
-        mean.recall += one->recall / run_group->count;
+        mean.normalised_map += one->normalised_map / run_group->count;
         mean.recall_interval.low += one->recall_interval.low / run_group->count;
         mean.recall_interval.high += one->recall_interval.high / run_group->count;
     }
@@ -117,6 +118,15 @@ static Repeats repeats_of(const Comparison *comparison, const GroupScores *group
     return (Repeats){all + group_scores->run_group->first, group_scores->run_group->count};
 }
 
+NamedRepeats *comparison_models(const Comparison *comparison)
+{
+    NamedRepeats *models = g_new(NamedRepeats, comparison->group_count);
+    for (int i = 0; i < comparison->group_count; i++)
+        models[i] = (NamedRepeats){comparison->run_groups[i].name,
+                                   repeats_of(comparison, group_scores_at(comparison, 0, i))};
+    return models;
+}
+
 static unsigned find_confounds(const Comparison *comparison, const ScoreDifference *difference)
 {
     const Repeats of = repeats_of(comparison, difference->of),
@@ -146,11 +156,12 @@ static void link_ungrouped(Comparison *comparison)
 {
     const Comparison *apart = comparison->ungrouped ? comparison->ungrouped : comparison;
     const int pairs = pair_count(comparison);
-    for (int slice = 0; slice < comparison->slice_count; slice++) {
+    for (int slice = 0; slice < comparison->slice_count + comparison->band_count; slice++) {
         const ReportRow *row = row_of(comparison, 0, slice)->ungrouped;
         if (!row)
             continue;
-        const int other = (int)(row - row_of(apart, 0, 0));
+        const int band = slice - comparison->slice_count;
+        const int other = band < 0 ? (int)(row - row_of(apart, 0, 0)) : apart->slice_count + band;
         for (int i = 0; i < comparison->group_count; i++)
             comparison->group_scores[slice * comparison->group_count + i].ungrouped =
                 group_scores_at(apart, other, i);
@@ -173,9 +184,10 @@ static Comparison *compare_reports(const GArray *run_groups, GPtrArray *reports)
         g_ptr_array_add(comparison->evaluations,
                         (void *)comparison_report(comparison, (int)i)->evaluation);
     comparison->slice_count = (int)comparison_report(comparison, 0)->rows->len;
-    comparison->group_scores =
-        g_new(GroupScores, (size_t)comparison->slice_count * run_groups->len);
-    for (int slice = 0, at = 0; slice < comparison->slice_count; slice++) {
+    comparison->band_count = (int)comparison_report(comparison, 0)->bands->len;
+    const int slices = comparison->slice_count + comparison->band_count;
+    comparison->group_scores = g_new(GroupScores, (size_t)slices * run_groups->len);
+    for (int slice = 0, at = 0; slice < slices; slice++) {
         for (guint i = 0; i < run_groups->len; i++)
             comparison->group_scores[at++] =
                 group_scores_new(comparison, &comparison->run_groups[i], slice);
@@ -202,7 +214,8 @@ Comparison *comparison_new(const GArray *run_groups, const GPtrArray *evaluation
 
 void comparison_free(Comparison *comparison)
 {
-    for (int i = 0; i < comparison->slice_count * comparison->group_count; i++)
+    const int slices = comparison->slice_count + comparison->band_count;
+    for (int i = 0; i < slices * comparison->group_count; i++)
         g_free(comparison->group_scores[i].resampled);
     g_free(comparison->group_scores);
     g_clear_pointer(&comparison->ungrouped, comparison_free);

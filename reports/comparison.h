@@ -1,7 +1,7 @@
 // Runs side by side on the same photos, and whether their differences are more than chance.
 #pragma once
 
-#include "reports/confounds.h"
+#include "reports/model_table.h"
 #include "reports/report.h"
 
 // One run, or several that repeat a training with other seeds or folds.
@@ -13,8 +13,10 @@ typedef struct {
 typedef enum {
     MEASURE_MAP50 = MAP50,
     MEASURE_MAP50_95 = MAP50_95,
+    MEASURE_MAP_AT_IOU = MAP_AT_IOU,
     MEASURE_PRECISION,
     MEASURE_RECALL,
+    MEASURE_F1,
     MEASURE_AP_SMALL,
     MEASURE_AP_MEDIUM,
     MEASURE_AP_LARGE,
@@ -60,7 +62,8 @@ enum { MOST_COMPARED_IN_PAIRS = 4 };
 typedef struct Comparison Comparison;
 struct Comparison {
     const RunGroup *run_groups; // borrowed
-    int group_count, slice_count;
+    int group_count;
+    int slice_count, band_count; // the bands follow the reports' rows, as further slices
     GPtrArray *evaluations;
     GPtrArray *reports;        // one for each evaluation
     GroupScores *group_scores; // by slice, then run group
@@ -87,12 +90,12 @@ static inline bool has_repeats(const Comparison *comparison)
 // The differences in each slice.
 static inline int pair_count(const Comparison *comparison)
 {
-    return (int)comparison->differences->len / comparison->slice_count;
+    return (int)comparison->differences->len / (comparison->slice_count + comparison->band_count);
 }
 
 static inline const ReportBand *band_at(const Comparison *comparison, int evaluation, guint band)
 {
-    return &g_array_index(comparison_report(comparison, evaluation)->bands, ReportBand, band);
+    return report_band(comparison_report(comparison, evaluation), band);
 }
 
 static inline const GroupScores *group_scores_at(const Comparison *comparison, int slice,
@@ -101,8 +104,16 @@ static inline const GroupScores *group_scores_at(const Comparison *comparison, i
     return &comparison->group_scores[slice * comparison->group_count + run_group];
 }
 
-// The mean of a run group's runs, for the interval's ends too.
-ReportBand group_band(const Comparison *comparison, const RunGroup *run_group, guint band);
+// What only a band has, as the mean of a run group's runs, for the interval's ends too.
+typedef struct {
+    Interval recall_interval;
+    double normalised_map;
+} GroupBand;
+
+GroupBand group_band(const Comparison *comparison, const RunGroup *run_group, guint band);
+
+// One for each run group. The caller frees them.
+NamedRepeats *comparison_models(const Comparison *comparison);
 
 // Both run groups' names with `joint` between them. The caller frees it.
 char *difference_name(const ScoreDifference *difference, const char *joint);

@@ -6,10 +6,13 @@ static void add_provenance(Table *table, const Provenance *provenance)
 {
     table_text(table, provenance->network);
     table_text(table, provenance->start);
-    const int64_t numbers[] = {provenance->size, provenance->steps, provenance->batch,
-                               provenance->photos};
+    const int64_t numbers[] = {
+        provenance->size,      provenance->steps,           provenance->batch,
+        provenance->photos,    provenance->cost.parameters, (int64_t)provenance->cost.flops,
+        provenance->cost.bytes};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         table_known(table, numbers[i]);
+    table_number(table, provenance->speed.photos ? provenance->speed.seconds : NAN, CSV_DECIMALS);
 }
 
 static void add_verdict(Table *table, const ScoreDifference *difference)
@@ -26,8 +29,9 @@ static void add_verdict(Table *table, const ScoreDifference *difference)
 
 // `difference` is NULL for a run group's own scores.
 static void add_row(Table *table, const Comparison *comparison, const GroupScores *group_scores,
-                    const ScoreDifference *difference, Interval recall)
+                    const ScoreDifference *difference, const GroupBand *band)
 {
+    const Interval recall = band ? band->recall_interval : (Interval){NAN, NAN};
     const Report *report = comparison_report(comparison, 0);
     table_text(table, group_scores->run_group->name);
     table_text(table, difference ? difference->against->run_group->name : NULL);
@@ -57,28 +61,9 @@ static void add_row(Table *table, const Comparison *comparison, const GroupScore
     add_provenance(table, difference ? &(Provenance){0} : &first->provenance);
     table_truth(table, is_cut(first));
     add_verdict(table, difference);
-}
-
-static void add_band(Table *table, const Comparison *comparison, const RunGroup *run_group,
-                     guint index)
-{
-    const ReportBand band = group_band(comparison, run_group, index);
-    g_autofree char *by = g_strconcat("fruit ", FRACTION_NAMES[band.kind], NULL);
-    const ReportBand ungrouped =
-        group_band(comparison->ungrouped ? comparison->ungrouped : comparison, run_group, index);
-    const ReportRow row = {.by = by,
-                           .slice = (char *)band.name,
-                           .photos = band.photos,
-                           .scores.fruit = band.fruit,
-                           .grouped = band.photos - ungrouped.photos};
-    GroupScores group_scores = {run_group, &row, .interval = {{NAN, NAN}, {NAN, NAN}}};
-    for (Measure measure = 0; measure < MEASURE_COUNT; measure++)
-        group_scores.mean[measure] = group_scores.spread[measure] = NAN;
-    GroupScores apart = group_scores;
-    group_scores.mean[MEASURE_RECALL] = band.recall;
-    apart.mean[MEASURE_RECALL] = ungrouped.recall;
-    group_scores.ungrouped = &apart;
-    add_row(table, comparison, &group_scores, NULL, band.recall_interval);
+    table_number(table, group_scores->row->groups, 0);
+    table_format(table, "%g", first->iou);
+    table_number(table, band ? band->normalised_map : NAN, CSV_DECIMALS);
 }
 
 static GroupScores gap_of(const ScoreDifference *difference)
@@ -101,12 +86,11 @@ static void add_difference(Table *table, const Comparison *comparison,
         apart = gap_of(difference->ungrouped);
         gap.ungrouped = &apart;
     }
-    add_row(table, comparison, &gap, difference, (Interval){NAN, NAN});
+    add_row(table, comparison, &gap, difference, NULL);
 }
 
 void comparison_print_csv(const Comparison *comparison, FILE *to)
 {
-    const Interval none = {NAN, NAN};
     g_autoptr(Table) table = table_new();
     table_columns(table, "run,against,split,protocol,by,slice", ALIGN_LEFT);
     table_columns(table, "runs,photos,fruit", ALIGN_RIGHT);
@@ -115,17 +99,30 @@ void comparison_print_csv(const Comparison *comparison, FILE *to)
             g_strdup_printf("%s,%s_sd", MEASURE_KEYS[measure], MEASURE_KEYS[measure]);
         table_columns(table, titles, ALIGN_RIGHT);
     }
-    table_columns(table, "map50_low,map50_high,map50_95_low,map50_95_high", ALIGN_RIGHT);
-    table_columns(table, "recall_low,recall_high,too_small,grouped_with_train", ALIGN_RIGHT);
-    table_columns(table, "map50_ungrouped,map50_95_ungrouped,precision_ungrouped,recall_ungrouped",
+    table_columns(table,
+                  "map50_low,map50_high,map50_95_low,map50_95_high,map_at_iou_low,map_at_iou_high",
                   ALIGN_RIGHT);
-    table_columns(table, "network,start,size,steps,batch,train_photos,cut_short", ALIGN_RIGHT);
-    table_columns(table, "differ_in,map50_real,map50_95_real", ALIGN_RIGHT);
+    table_columns(table, "recall_low,recall_high,too_small,grouped_with_train", ALIGN_RIGHT);
+    table_columns(table,
+                  "map50_ungrouped,map50_95_ungrouped,map_at_iou_ungrouped,precision_ungrouped,"
+                  "recall_ungrouped,f1_ungrouped",
+                  ALIGN_RIGHT);
+    table_columns(table,
+                  "network,start,size,steps,batch,train_photos,parameters,flops,weights_bytes,"
+                  "seconds_per_photo,cut_short",
+                  ALIGN_RIGHT);
+    table_columns(table,
+                  "differ_in,map50_real,map50_95_real,map_at_iou_real,groups,iou,map_normalised",
+                  ALIGN_RIGHT);
     for (int i = 0; i < comparison->slice_count * comparison->group_count; i++)
-        add_row(table, comparison, &comparison->group_scores[i], NULL, none);
-    for (guint band = 0; band < comparison_report(comparison, 0)->bands->len; band++)
-        for (int i = 0; i < comparison->group_count; i++)
-            add_band(table, comparison, &comparison->run_groups[i], band);
+        add_row(table, comparison, &comparison->group_scores[i], NULL, NULL);
+    for (int band = 0; band < comparison->band_count; band++) {
+        for (int i = 0; i < comparison->group_count; i++) {
+            const GroupBand means = group_band(comparison, &comparison->run_groups[i], band);
+            add_row(table, comparison,
+                    group_scores_at(comparison, comparison->slice_count + band, i), NULL, &means);
+        }
+    }
     for (guint i = 0; i < comparison->differences->len; i++)
         add_difference(table, comparison,
                        &g_array_index(comparison->differences, ScoreDifference, i));

@@ -1,6 +1,7 @@
 // A comparison's charts.
 #include "reports/charts.h"
 #include "reports/comparison.h"
+#include "reports/wording.h"
 
 enum { MOST_GRID_COLUMNS = 10 };
 
@@ -15,11 +16,11 @@ static void add_difference_chart(const Comparison *comparison, MapKind kind, Doc
         estimates[i] = (Estimate){names->pdata[i], one->value[kind], one->interval[kind],
                                   .colour = (int)(one->of - comparison->group_scores)};
     }
-    g_autofree char *name = g_strconcat("differences-", MEASURE_KEYS[kind], NULL);
+    const char *title = map_name(comparison->evaluations->pdata[0], kind);
+    g_autofree char *name = g_strconcat("differences-", title, NULL);
     g_autofree char *caption =
-        g_strdup_printf("Differences in %s, with paired 95%% intervals", MAP_NAMES[kind]);
-    document_figure(document, name, caption,
-                    chart_estimates(estimates, pairs, MAP_NAMES[kind], true));
+        g_strdup_printf("Differences in %s, with paired 95%% intervals", title);
+    document_figure(document, name, caption, chart_estimates(estimates, pairs, title, true));
 }
 
 static void add_matrix_chart(const Comparison *comparison, const char *const *names, MapKind kind,
@@ -40,8 +41,9 @@ static void add_matrix_chart(const Comparison *comparison, const char *const *na
         shades[at] = group_scores_at(comparison, slices[at % columns], at / columns)->mean[kind];
         values[at] = 100 * shades[at];
     }
-    g_autofree char *name = g_strconcat("matrix-", MEASURE_KEYS[kind], NULL);
-    g_autofree char *caption = g_strdup_printf("%s of each run, by slice", MAP_NAMES[kind]);
+    const char *title = map_name(comparison->evaluations->pdata[0], kind);
+    g_autofree char *name = g_strconcat("matrix-", title, NULL);
+    g_autofree char *caption = g_strdup_printf("%s of each run, by slice", title);
     document_figure(document, name, caption,
                     chart_grid(&(Grid){.row_names = names,
                                        .column_names = titles,
@@ -64,19 +66,20 @@ void comparison_add_figures(const Comparison *comparison, Document *document)
         const GroupScores *group_scores = group_scores_at(comparison, 0, i);
         names[i] = group_scores->run_group->name;
         rows[i] = group_scores->row;
-        estimates[i] = (Estimate){names[i], group_scores->mean[MAP50],
-                                  group_scores->interval[MAP50], .colour = i};
+        estimates[i] = (Estimate){names[i], group_scores->mean[MAP_AT_IOU],
+                                  group_scores->interval[MAP_AT_IOU], .colour = i};
     }
     document_section(document, "Charts");
-    for (MapKind kind = 0; kind < MAP_KINDS; kind++)
-        add_matrix_chart(comparison, names, kind, document);
-    for (MapKind kind = 0; kind < MAP_KINDS && count > 1; kind++)
-        add_difference_chart(comparison, kind, document);
-    document_figure(document, "map50", "mAP50 of each run, with 95% intervals",
-                    chart_estimates(estimates, count, "mAP50", false));
-    document_figure(document, "pr-by-run",
-                    has_repeats(comparison)
-                        ? "Precision against recall at IoU 0.5, of each first run"
-                        : "Precision against recall at IoU 0.5",
-                    chart_curves(rows, names, count));
+    for (int i = 0; i < SHOWN_MAP_COUNT; i++)
+        add_matrix_chart(comparison, names, SHOWN_MAPS[i], document);
+    for (int i = 0; i < SHOWN_MAP_COUNT && count > 1; i++)
+        add_difference_chart(comparison, SHOWN_MAPS[i], document);
+    const Evaluation *first = comparison->evaluations->pdata[0];
+    const char *title = map_name(first, MAP_AT_IOU);
+    g_autofree char *of_maps = g_strconcat(title, " of each run, with 95% intervals", NULL);
+    g_autofree char *of_curves =
+        g_strdup_printf("Precision against recall at IoU %g%s", first->iou,
+                        has_repeats(comparison) ? ", of each first run" : "");
+    document_figure(document, title, of_maps, chart_estimates(estimates, count, title, false));
+    document_figure(document, "pr-by-run", of_curves, chart_curves(rows, names, count));
 }

@@ -5,7 +5,7 @@
 // The lowest scores of two detectors that were cut alike differ by less than this.
 #define CUT_TOLERANCE 0.02
 
-const char *const CONFOUND_NAMES[] = {"start", "size", "steps", "data", "cut"};
+const char *const CONFOUND_NAMES[] = {"start", "size", "steps", "data", "cut", "boxes"};
 
 static bool nearly_equal(double a, double b)
 {
@@ -82,10 +82,20 @@ static bool any_cut_shorter(Repeats side, Repeats other)
     return false;
 }
 
+// A run that trained on these labels had its chance to learn their style.
+static bool any_in_another_style(Repeats side)
+{
+    for (int i = 0; i < side.count; i++)
+        if (side.runs[i]->box_style.photos && !side.runs[i]->provenance.photos)
+            return true;
+    return false;
+}
+
 unsigned confounds_between(Repeats ahead, Repeats behind)
 {
     return unmatched(ahead, behind) | unmatched(behind, ahead) |
-           (unsigned)any_cut_shorter(behind, ahead) << CONFOUND_CUT;
+           (unsigned)any_cut_shorter(behind, ahead) << CONFOUND_CUT |
+           (unsigned)any_in_another_style(behind) << CONFOUND_BOXES;
 }
 
 char *confound_names(unsigned confounds, const char *joint)

@@ -8,7 +8,8 @@ typedef enum {
     CONFOUND_SIZE,
     CONFOUND_STEPS,
     CONFOUND_DATA,
-    CONFOUND_CUT, // the one that is behind had its detections cut shorter
+    CONFOUND_CUT,   // the one that is behind had its detections cut shorter
+    CONFOUND_BOXES, // its boxes are of another style than the labels
     CONFOUND_COUNT
 } Confound;
 extern const char *const CONFOUND_NAMES[CONFOUND_COUNT];

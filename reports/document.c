@@ -70,6 +70,35 @@ void document_note(Document *document, const char *format, ...)
     va_end(arguments);
 }
 
+G_GNUC_PRINTF(2, 0)
+static void detail_last(Document *document, const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_array_index(document->blocks, Block, document->blocks->len - 1).detail =
+        text_printable(text, G_MAXINT);
+}
+
+void document_advice(Document *document, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    detail_last(document, format, arguments);
+    va_end(arguments);
+}
+
+void document_legend(Document *document, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    detail_last(document, format, arguments);
+    va_end(arguments);
+}
+
+char *block_advised(const Block *block)
+{
+    return g_strjoin(" ", block->text, block->detail, NULL);
+}
+
 void document_headline(Document *document, const char *label, double fraction, const char *detail)
 {
     Block *block = add(document, BLOCK_HEADLINE, label);
@@ -135,41 +164,28 @@ void document_print(const Document *document, FILE *to)
             continue;
         if (block->table || block->kind != last)
             fputc('\n', to);
-        print_wrapped(block->text, to);
+        g_autofree char *text = block->table ? g_strdup(block->text) : block_advised(block);
+        print_wrapped(text, to);
         if (block->table)
             table_print(block->table, to);
         last = block->kind;
     }
 }
 
-static void write_latex_table(const Document *document, guint at, GString *to)
+void document_print_paragraphs(const Document *document, bool latex, FILE *to)
 {
-    const Block *blocks = (const Block *)document->blocks->data;
-    g_autofree char *caption = g_strdup_printf("%s. %s.", blocks[at].text, document->scope);
-    g_string_append(to, "\n\\begin{table}[htbp]\n\\centering\n\\caption{");
-    text_append_latex(to, caption, false);
-    g_string_append(
-        to, "}\n\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n");
-    table_write_latex(blocks[at].table, to);
-    g_string_append(to, "}\n\\par\\smallskip\\footnotesize\\raggedright\n");
-    while (++at < document->blocks->len && blocks[at].kind == BLOCK_NOTE) {
-        text_append_latex(to, blocks[at].text, false);
-        g_string_append_c(to, '\n');
-    }
-    g_string_append(to, "\\end{table}\n");
-}
-
-void document_print_latex(const Document *document, FILE *to)
-{
-    g_autoptr(GString) latex = g_string_new("% Needs \\usepackage{booktabs,graphicx}.\n");
+    g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < document->blocks->len; i++) {
         const Block *block = &g_array_index(document->blocks, Block, i);
-        if (block->kind == BLOCK_TEXT)
-            g_string_append_printf(latex, "%% %s\n", block->text);
-        else if (block->kind == BLOCK_TABLE)
-            write_latex_table(document, i, latex);
+        if (block->kind != BLOCK_TEXT)
+            continue;
+        g_string_append(text, text->len ? "\n\n" : "");
+        if (latex)
+            text_append_latex(text, block->text, false);
+        else
+            g_string_append(text, block->text);
     }
-    fputs(latex->str, to);
+    fprintf(to, "%s\n", text->str);
 }
 
 // File number i is figure i / FIGURE_FORMATS.

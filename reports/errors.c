@@ -60,7 +60,8 @@ static void add_photo(Errors *errors, int index)
     const int classes = evaluation->dataset->class_count;
     PhotoErrors one = {evaluation->photos[index],
                        diagnose_photo(&evaluation->samples[index], evaluation->counted[index],
-                                      classes, evaluation->protocol, evaluation->threshold),
+                                      classes, (MatchRules){evaluation->protocol, evaluation->iou},
+                                      evaluation->threshold),
                        {.photos = 1, .grouped = evaluation->grouped[index]}};
     for (guint i = 0; i < one.findings->len; i++) {
         const Finding finding = g_array_index(one.findings, Finding, i);

@@ -1,4 +1,4 @@
-// Why a run fails: its errors by kind, photo and subset, at IoU 0.5 and the evaluation's threshold.
+// Why a run fails: its errors by kind, photo and subset, at the evaluation's IoU and threshold.
 #pragma once
 
 #include "model/score/diagnose.h"

@@ -38,10 +38,13 @@ static bool add_tally(Table *kinds, Table *counts, const char *name, const Error
 static void add_subset_tables(const Errors *errors, Document *document)
 {
     Table *kinds = document_table(document, "Errors by kind");
+    legend_counts(document, errors->evaluation);
     document_note(document,
                   "A false detection is a duplicate or of the wrong class if it fits a fruit at "
-                  "IoU 0.5, misplaced from IoU 0.1, and otherwise background.");
+                  "IoU %g, misplaced from IoU %g, and otherwise background.",
+                  errors->evaluation->iou, LOWEST_IOU);
     Table *counts = document_table(document, "Count error, in fruit a photo");
+    legend_counts(document, errors->evaluation);
     document_note(document, "Bias is detections minus fruit: below 0, the run counts too few.");
     if (excused(&errors->all))
         document_note(document, "Of the detections, %d lie on difficult boxes, and are no error.",
@@ -112,6 +115,7 @@ static void add_confusion_table(const Errors *errors, const char *const *names, 
     const int room = MAX(5, (LINE_WIDTH - 12) / side - 2);
     Table *table =
         document_table(document, "Confusion matrix: labels in rows, detections in columns");
+    legend_counts(document, errors->evaluation);
     table_column(table, "labelled as", ALIGN_LEFT);
     for (int column = 0; column < side; column++) {
         g_autofree char *title = text_printable(names[column], room);
@@ -147,7 +151,8 @@ static void add_commonest_confusions(const Errors *errors, const char *const *na
         table_text(table, names[at % side]);
         table_number(table, errors->confusion[at], 0);
     }
-    document_note(document, "--json has the whole matrix.");
+    document_note(document, "At most %d are listed.", MOST_CONFUSED_CLASSES);
+    document_advice(document, "--json has the whole matrix.");
 }
 
 static void add_worst_photos(const Errors *errors, Document *document)
@@ -178,8 +183,10 @@ static void add_suspects(const Errors *errors, Document *document)
         for (size_t j = 0; j < G_N_ELEMENTS(corners); j++)
             table_number(table, corners[j], 0);
     }
-    if (errors->suspects->len > LISTED)
-        document_note(document, "--json lists all %u.", errors->suspects->len);
+    if (errors->suspects->len > LISTED) {
+        document_note(document, "These are the surest %d.", LISTED);
+        document_advice(document, "--json lists all %u.", errors->suspects->len);
+    }
 }
 
 void errors_add_to(const Errors *errors, bool illustrated, Document *document)
@@ -221,6 +228,7 @@ static void add_csv_row(Table *table, const Evaluation *evaluation, const char *
     add_error_types(table, tally);
     table_number(table, tally->detected, 0);
     table_number(table, tally->grouped, 0);
+    table_format(table, "%g", evaluation->iou);
 }
 
 void errors_print_csv(const Errors *errors, FILE *to)
@@ -230,7 +238,7 @@ void errors_print_csv(const Errors *errors, FILE *to)
     table_columns(table, "photos,threshold,count_error,count_bias", ALIGN_RIGHT);
     for (MatchType type = 0; type < MATCH_IGNORED; type++)
         table_column(table, MATCH_NAMES[type], ALIGN_RIGHT);
-    table_columns(table, "detected,grouped_with_train", ALIGN_RIGHT);
+    table_columns(table, "detected,grouped_with_train,iou", ALIGN_RIGHT);
     for (Subset subset = SUBSET_NONE; subset < SUBSET_COUNT; subset++)
         add_csv_row(table, errors->evaluation, subset_or_all(subset), errors_of(errors, subset));
     if (errors->all.grouped)

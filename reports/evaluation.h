@@ -2,7 +2,9 @@
 #pragma once
 
 #include "db/runs.h"
-#include "model/score/score.h"
+#include "model/cost.h"
+#include "model/score/box_style.h"
+#include "model/train/recipe.h"
 
 typedef enum {
     THRESHOLD_FROM_VAL,
@@ -12,7 +14,23 @@ typedef enum {
     THRESHOLD_FROM_SCORED, // Ultralytics' rules choose it on the very photos that they score
 } ThresholdSource;
 
-// How a run was trained. NULL and 0 are unknown, as all is of an imported run.
+typedef struct {
+    int photos;                       // that were timed; 0 if none was
+    double seconds;                   // a photo, from its file to its boxes
+    const char *device, *computed_in; // interned
+} Speed;
+
+// What a paper's methods say of a run. The strings are static or interned, and NULL if unknown.
+typedef struct {
+    const char *model; // "n" or "s"
+    bool darknet, gcfm, anchor_free;
+    const char *optimiser; // without it, `recipe` is unknown
+    Recipe recipe;         // whose rate is the one that was used
+    int64_t seed;
+    int val_photos;
+} TrainingFacts;
+
+// How a run was trained, and what came of it. NULL and 0 are unknown, as all is of an imported run.
 typedef struct {
     char *network, *start;
     uint64_t start_digest; // tells starts of one name apart
@@ -20,6 +38,9 @@ typedef struct {
     int64_t steps;
     int photos;
     uint64_t data; // a hash of those photos' labels
+    TrainingFacts training;
+    ModelCost cost;
+    Speed speed;
 } Provenance;
 
 // It borrows its pointers. The arrays hold the scored photos, as `matches` numbers them.
@@ -30,6 +51,7 @@ struct Evaluation {
     Part part;      // PART_NONE is every labelled photo
     const Photo *const *photos;
     const Sample *samples;
+    const Detections *found;   // for AP
     const Detections *counted; // what cit-detect gives, or all that was imported
     const int64_t *groups;
     const bool *grouped; // it shares a group with train
@@ -38,6 +60,7 @@ struct Evaluation {
     // The network's precision, such as "bf16", for AP and for the rest. NULL if imported.
     const char *computed_in, *counted_in;
     Protocol protocol;
+    double iou; // as in MatchRules
     double threshold;
     ThresholdSource threshold_source;
 
@@ -59,7 +82,8 @@ struct Evaluation {
     double cut_score; // `lowest_score`; else 0
     int cut_count;    // no photo has more than this; else 0
 
-    Provenance provenance; // in a comparison only
+    BoxStyle box_style;
+    Provenance provenance; // once it has been described
 };
 
 static inline bool is_cut(const Evaluation *evaluation)

@@ -32,7 +32,7 @@ static Groups groups_new(Population population, const int *fruit)
     for (int i = 0; i < population.count; i++) {
         groups.count += i == 0 || population.groups[order[i]] != population.groups[order[i - 1]];
         const int group = groups.of_photo[order[i]] = groups.count - 1;
-        if (fruit[order[i]] && last_with_fruit != group) {
+        if ((!fruit || fruit[order[i]]) && last_with_fruit != group) {
             last_with_fruit = group;
             groups.with_fruit++;
         }
@@ -45,6 +45,12 @@ static void groups_clear(Groups *groups)
     g_free(groups->of_photo);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Groups, groups_clear)
+
+int population_groups(Population population, const int *fruit)
+{
+    g_auto(Groups) groups = groups_new(population, fruit);
+    return groups.with_fruit;
+}
 
 static void draw_groups(int index, int *times, const void *context)
 {
@@ -98,8 +104,10 @@ Resampled *resample_maps(Population population, const Matches *matches, Slice sl
                                  &groups};
     Resampled *resampled = g_new(Resampled, 1);
     resampled->groups = groups.with_fruit;
-    score_resamples(matches, slice, &resamples, resampled->values[MAP50],
-                    resampled->values[MAP50_95]);
+    double *maps[MAP_KINDS];
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++)
+        maps[kind] = resampled->values[kind];
+    score_resamples(matches, slice, &resamples, maps);
     return resampled;
 }
 

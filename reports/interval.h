@@ -18,7 +18,8 @@ typedef struct {
     uint64_t seed;
 } Population;
 
-typedef enum { MAP50, MAP50_95, MAP_KINDS } MapKind;
+// How many groups have a photo with `fruit`, which is by photo; or if that is NULL, any photo.
+int population_groups(Population population, const int *fruit);
 
 // A slice's mAP in each resample. Populations with the same groups and seed are resampled alike,
 // whatever their order, so two runs' values can be subtracted one by one.

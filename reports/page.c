@@ -36,9 +36,11 @@ static void write_block(const Document *document, guint at, GString *page)
                            block->text);
         break;
     case BLOCK_TEXT:
-    case BLOCK_NOTE:
-        text_append_markup(page, "<p>%s</p>\n", block->text);
+    case BLOCK_NOTE: {
+        g_autofree char *text = block_advised(block);
+        text_append_markup(page, "<p>%s</p>\n", text);
         break;
+    }
     case BLOCK_HEADLINE:
         text_append_markup(page, "<div><span>%s</span>", block->text);
         if (isnan(block->fraction))

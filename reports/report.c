@@ -1,12 +1,12 @@
 #include "reports/report.h"
 
+#include "reports/bands.h"
+
 #include <string.h>
 
 #define UNTAGGED "(none)"
 
-enum { BAND_COUNT = 5 };
-
-const char *const MAP_NAMES[] = {"mAP50", "mAP50:95"};
+const Scores NO_SCORES = {0, NAN, NAN, NAN, NAN, NAN, NAN, {NAN, NAN, NAN, NAN}};
 
 // Some of the evaluation's photos and fruit, on the way to becoming a row.
 typedef struct {
@@ -105,11 +105,12 @@ static void add_row(Breakdown breakdown, Selection selection)
     g_autofree int *fruit = matches_fruit_by_photo(selection.matches, selection.slice);
     for (int photo = 0; photo < count; photo++)
         row.photos += !some_fruit || fruit[photo];
+    const Population population = {selection.groups, count, breakdown.options.seed};
+    row.groups = population_groups(population, some_fruit ? fruit : NULL);
     if (report->has_intervals)
-        row.resampled = resample_maps((Population){selection.groups, count, breakdown.options.seed},
-                                      selection.matches, selection.slice);
-    row.map50_interval = resampled_interval(row.resampled, MAP50);
-    row.map50_95_interval = resampled_interval(row.resampled, MAP50_95);
+        row.resampled = resample_maps(population, selection.matches, selection.slice);
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++)
+        row.interval[kind] = resampled_interval(row.resampled, kind);
     double curve[RECALL_POINTS];
     if (breakdown.options.curves && precision_curve(selection.matches, selection.slice, curve))
         row.curve = g_memdup2(curve, sizeof curve);
@@ -210,46 +211,17 @@ static void break_down(Breakdown breakdown, Selection selection)
     }
 }
 
-// The edges follow the subset rule's defaults: hidden from 10%, severely so above 60%.
-static int band_of(double fraction)
-{
-    return isnan(fraction) ? BAND_COUNT - 1
-                           : (fraction >= 0.1) + (fraction >= 0.3) + (fraction > 0.6);
-}
-
-static ReportBand measure_band(const Evaluation *evaluation, FractionKind kind, int index,
-                               uint64_t seed)
-{
-    static const char *const names[BAND_COUNT] = {"0-10%", "10-30%", "30-60%", "over 60%",
-                                                  "unknown"};
-    ReportBand band = {.kind = kind, .name = names[index]};
-    g_autofree int *fruit = g_new0(int, evaluation->count);
-    g_autofree int *found = g_new0(int, evaluation->count);
-    for (int photo = 0; photo < evaluation->count; photo++) {
-        for (int i = 0; i < evaluation->photos[photo]->fruit_count; i++) {
-            const Fruit *one = &evaluation->photos[photo]->fruit[i];
-            if (one->difficult || band_of(fruit_fraction(one, kind)) != index)
-                continue;
-            fruit[photo]++;
-            found[photo] += matches_found(evaluation->matches, photo, i, evaluation->threshold);
-            band.given += !isnan(one->given[kind]);
-        }
-        band.photos += fruit[photo] > 0;
-        band.fruit += fruit[photo];
-        band.found += found[photo];
-    }
-    band.recall = band.fruit ? (double)band.found / band.fruit : NAN;
-    band.recall_interval =
-        recall_interval((Population){evaluation->groups, evaluation->count, seed}, found, fruit);
-    return band;
-}
-
 static void row_clear(void *row)
 {
     g_free(((ReportRow *)row)->by);
     g_free(((ReportRow *)row)->slice);
     g_free(((ReportRow *)row)->resampled);
     g_free(((ReportRow *)row)->curve);
+}
+
+static void band_clear(void *band)
+{
+    row_clear(&((ReportBand *)band)->row);
 }
 
 // The rows without the grouped photos come in the same order, but some may be missing.
@@ -267,6 +239,11 @@ static void link_ungrouped_rows(Report *report)
             at++;
         }
     }
+    for (guint i = 0; i < report->bands->len; i++) {
+        ReportRow *row = &g_array_index(report->bands, ReportBand, i).row;
+        row->ungrouped = &ungrouped_band(report, i)->row;
+        row->grouped = row->photos - row->ungrouped->photos;
+    }
     // It also counts those that were left out.
     g_array_index(report->rows, ReportRow, 0).grouped = report->evaluation->grouped_with_train;
 }
@@ -280,6 +257,7 @@ Report *report_new(const Evaluation *evaluation, ReportOptions options)
                        .has_intervals = options.intervals,
                        .has_subsets = report_keys_have_subset(options.keys)};
     g_array_set_clear_func(report->rows, row_clear);
+    g_array_set_clear_func(report->bands, band_clear);
     const Selection all = {evaluation->matches, evaluation->photos, evaluation->groups, {0}};
     add_row((Breakdown){report, options, "all", NULL, "all"}, all);
     for (const char *const *by = options.keys; by && *by; by++) {
@@ -288,7 +266,7 @@ Report *report_new(const Evaluation *evaluation, ReportOptions options)
     }
     for (FractionKind kind = FRACTION_OCCLUSION; options.bands && kind < FRACTION_KINDS; kind++) {
         for (int i = 0; i < BAND_COUNT; i++) {
-            const ReportBand band = measure_band(evaluation, kind, i, options.seed);
+            const ReportBand band = band_measure(evaluation, kind, i, options.seed);
             g_array_append_val(report->bands, band);
         }
     }

@@ -18,12 +18,14 @@ typedef struct {
     uint64_t seed;
 } ReportOptions;
 
+extern const Scores NO_SCORES; // no fruit, and every figure NaN
+
 typedef struct ReportRow ReportRow;
 struct ReportRow {
-    char *by, *slice; // the key and its value; both are "all" in the first row
-    int photos;       // for a class or size, those that hold such fruit
+    char *by, *slice;   // the key and its value; both are "all" in the first row
+    int photos, groups; // for a class, size or band, those that hold such fruit
     Scores scores;
-    Interval map50_interval, map50_95_interval;
+    Interval interval[MAP_KINDS];
     Resampled *resampled; // behind the intervals; NULL without them
     double *curve;        // as precision_curve() gives it, or NULL
     int grouped;          // of its photos, those that share a group with train
@@ -33,11 +35,13 @@ struct ReportRow {
 
 typedef struct {
     FractionKind kind;
-    const char *name; // such as "10-30%"
-    int photos, fruit, found;
+    int index; // among that fraction's bands
+    // By "fruit occlusion", say, with a slice such as "10-30%". It has recall and mAPs only.
+    ReportRow row;
+    int found;
     int given; // fruit whose fraction is a person's, not an estimate
-    double recall;
     Interval recall_interval;
+    double normalised_map;
 } ReportBand;
 
 typedef struct Report Report;
@@ -48,11 +52,20 @@ struct Report {
     Report *ungrouped; // of the evaluation's `ungrouped`, if it has one
 };
 
+static inline const ReportRow *report_row(const Report *report, guint row)
+{
+    return &g_array_index(report->rows, ReportRow, row);
+}
+
+static inline const ReportBand *report_band(const Report *report, guint band)
+{
+    return &g_array_index(report->bands, ReportBand, band);
+}
+
 // The band without the photos that share a group with train.
 static inline const ReportBand *ungrouped_band(const Report *report, guint band)
 {
-    const Report *apart = report->ungrouped ? report->ungrouped : report;
-    return &g_array_index(apart->bands, ReportBand, band);
+    return report_band(report->ungrouped ? report->ungrouped : report, band);
 }
 
 // A key that the dataset does not have is a usage error.
@@ -69,13 +82,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 static inline bool too_small(int photos)
 {
     return photos < FEWEST_PHOTOS;
-}
-
-extern const char *const MAP_NAMES[MAP_KINDS];
-
-static inline double row_map(const ReportRow *row, MapKind kind)
-{
-    return kind == MAP50 ? row->scores.map50 : row->scores.map50_95;
 }
 
 // "train", "val", "test" or "all".

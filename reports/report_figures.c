@@ -1,45 +1,53 @@
 // A report's charts.
+#include "reports/bands.h"
 #include "reports/charts.h"
-#include "reports/report.h"
+#include "reports/wording.h"
 
 static void add_row_chart(const Report *report, MapKind kind, Document *document)
 {
     g_autoptr(GArray) estimates = g_array_new(FALSE, FALSE, sizeof(Estimate));
+    const char *name = map_name(report->evaluation, kind);
     int colour = 0;
     for (guint i = 0; i < report->rows->len; i++) {
         const ReportRow *row = &g_array_index(report->rows, ReportRow, i);
         colour += i > 0 && !g_str_equal(row->by, row[-1].by);
-        const Estimate estimate = {row->slice, row_map(row, kind),
-                                   kind == MAP50 ? row->map50_interval : row->map50_95_interval,
+        const Estimate estimate = {row->slice, scores_map(&row->scores, kind), row->interval[kind],
                                    colour, too_small(row->photos)};
         if (row->scores.fruit)
             g_array_append_val(estimates, estimate);
     }
     g_autofree char *caption =
-        g_strdup_printf("%s of %s, with 95%% intervals", MAP_NAMES[kind],
+        g_strdup_printf("%s of %s, with 95%% intervals", name,
                         estimates->len > MOST_CHART_ROWS ? "the first slices" : "each slice");
-    document_figure(
-        document, MAP_NAMES[kind], caption,
-        chart_estimates((Estimate *)estimates->data, (int)estimates->len, MAP_NAMES[kind], false));
+    document_figure(document, name, caption,
+                    chart_estimates((Estimate *)estimates->data, (int)estimates->len, name, false));
 }
 
-static void add_band_chart(const Report *report, Document *document)
+// Of recall, or else of mAP.
+static void add_band_chart(const Report *report, bool recall, Document *document)
 {
     g_autoptr(GArray) estimates = g_array_new(FALSE, FALSE, sizeof(Estimate));
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < report->bands->len; i++) {
-        const ReportBand *band = &g_array_index(report->bands, ReportBand, i);
-        g_ptr_array_add(names, g_strconcat(FRACTION_NAMES[band->kind], " ", band->name, NULL));
-        const Estimate estimate = {names->pdata[i], band->recall, band->recall_interval,
-                                   (const int[FRACTION_KINDS]){1, 5, 2}[band->kind],
-                                   too_small(band->photos)};
-        if (band->fruit)
+        const ReportBand *band = report_band(report, i);
+        const ReportRow *row = &band->row;
+        g_ptr_array_add(names, g_strconcat(FRACTION_NAMES[band->kind], " ", row->slice, NULL));
+        const Estimate estimate = {
+            names->pdata[i], recall ? row->scores.recall : row->scores.map_at_iou,
+            recall ? band->recall_interval : row->interval[MAP_AT_IOU],
+            (const int[FRACTION_KINDS]){1, 5, 2}[band->kind], too_small(row->photos)};
+        if (row->scores.fruit && band_is_shown(report, i))
             g_array_append_val(estimates, estimate);
     }
+    const char *title = recall ? "Recall" : map_name(report->evaluation, MAP_AT_IOU);
+    g_autofree char *name = g_strconcat(title, "-by-share", NULL);
+    g_autofree char *caption =
+        g_strconcat(title, " by how hidden each fruit is, with 95% intervals",
+                    recall ? "" : "; a band with few fruit scores lower", NULL);
     if (estimates->len)
         document_figure(
-            document, "recall-by-share", "Recall by how hidden each fruit is, with 95% intervals",
-            chart_estimates((Estimate *)estimates->data, (int)estimates->len, "Recall", false));
+            document, name, caption,
+            chart_estimates((Estimate *)estimates->data, (int)estimates->len, title, false));
 }
 
 Figure *chart_curves(const ReportRow *const *rows, const char *const *names, int count)
@@ -71,8 +79,8 @@ static void add_curves(const Report *report, Document *document)
                 g_ptr_array_add(drawn, (ReportRow *)&rows[end]);
         g_autofree char *name = g_strconcat("pr-by-", rows[first].by, NULL);
         g_autofree char *caption =
-            g_strdup_printf("Precision against recall at IoU 0.5, by %s%s", rows[first].by,
-                            drawn->len > MOST_SERIES ? " (the first slices)" : "");
+            g_strdup_printf("Precision against recall at IoU %g, by %s%s", report->evaluation->iou,
+                            rows[first].by, drawn->len > MOST_SERIES ? " (the first slices)" : "");
         document_figure(
             document, name, caption,
             chart_curves((const ReportRow *const *)drawn->pdata, NULL, (int)drawn->len));
@@ -105,8 +113,13 @@ static void add_training(const GArray *training, Document *document)
 void report_add_figures(const Report *report, const GArray *training, Document *document)
 {
     document_section(document, "Charts");
-    add_row_chart(report, MAP50, document);
-    add_band_chart(report, document);
+    const bool bands_first = bands_lead(report);
+    if (!bands_first)
+        add_row_chart(report, MAP_AT_IOU, document);
+    add_band_chart(report, true, document);
+    add_band_chart(report, false, document);
+    if (bands_first)
+        add_row_chart(report, MAP_AT_IOU, document);
     add_curves(report, document);
     if (training->len)
         add_training(training, document);

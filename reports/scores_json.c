@@ -1,6 +1,7 @@
 #include "reports/scores_json.h"
 
 #include "formats/json_values.h"
+#include "reports/bands.h"
 
 enum { SCORE_DECIMALS = 9 };
 
@@ -22,6 +23,48 @@ static json_t *json_interval(Interval interval)
                : json_pack("[oo]", json_score(interval.low), json_score(interval.high));
 }
 
+static json_t *add_intervals(json_t *object, const Interval intervals[MAP_KINDS])
+{
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
+        g_autofree char *key = g_strconcat(MEASURE_KEYS[kind], "_interval", NULL);
+        json_object_set_new(object, key, json_interval(intervals[kind]));
+    }
+    return object;
+}
+
+static json_t *add_maps(json_t *object, const Scores *scores)
+{
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++)
+        json_object_set_new(object, MEASURE_KEYS[kind], json_score(scores_map(scores, kind)));
+    return object;
+}
+
+static json_t *json_box_style(const BoxStyle *style)
+{
+    if (!style->photos)
+        return json_null();
+    return json_pack("{si so so}", "photos", style->photos, "label_side",
+                     json_rounded(1 / style->side, 3), "resized",
+                     add_maps(json_object(), &style->resized));
+}
+
+static json_t *json_provenance(const Provenance *provenance)
+{
+    const ModelCost *cost = &provenance->cost;
+    const Speed *speed = &provenance->speed;
+    json_t *timed =
+        speed->photos ? json_pack("{so si so so}", "seconds_per_photo", json_score(speed->seconds),
+                                  "photos", speed->photos, "device", json_text(speed->device),
+                                  "computed_in", json_text(speed->computed_in))
+                      : json_null();
+    return json_pack(
+        "{so so so so so so so so so so}", "network", json_text(provenance->network),
+        "started_from", json_text(provenance->start), "size", json_known(provenance->size), "steps",
+        json_known(provenance->steps), "batch", json_known(provenance->batch), "train_photos",
+        json_known(provenance->photos), "parameters", json_known(cost->parameters), "flops",
+        json_known((int64_t)cost->flops), "weights_bytes", json_known(cost->bytes), "speed", timed);
+}
+
 static json_t *json_heading(const Report *report)
 {
     static const char *const sources[] = {[THRESHOLD_FROM_VAL] = "val",
@@ -40,6 +83,8 @@ static json_t *json_heading(const Report *report)
         const char *key;
         json_t *value;
     } fields[] = {
+        {"iou", json_score(evaluation->iou)},
+        {"box_style", json_box_style(&evaluation->box_style)},
         {"cap", json_known(matches_cap(evaluation->matches))},
         {"cut_score", json_score(evaluation->cut_score > 0 ? evaluation->cut_score : NAN)},
         {"cut_count", json_known(evaluation->cut_count)},
@@ -60,11 +105,13 @@ static json_t *json_heading(const Report *report)
 static json_t *json_figures(const ReportRow *row)
 {
     const Scores *scores = &row->scores;
-    return json_pack("{si si sb so so so so so so so}", "photos", row->photos, "fruit",
-                     scores->fruit, "too_small", too_small(row->photos), "precision",
-                     json_score(scores->precision), "recall", json_score(scores->recall), "map50",
+    return json_pack("{si si si sb so so so so so so so so so}", "photos", row->photos, "groups",
+                     row->groups, "fruit", scores->fruit, "too_small", too_small(row->photos),
+                     "precision", json_score(scores->precision), "recall",
+                     json_score(scores->recall), "f1", json_score(scores->f1), "map50",
                      json_score(scores->map50), "map50_95", json_score(scores->map50_95),
-                     "ap_small", json_score(scores->ap_by_size[SIZE_SMALL]), "ap_medium",
+                     "map_at_iou", json_score(scores->map_at_iou), "ap_small",
+                     json_score(scores->ap_by_size[SIZE_SMALL]), "ap_medium",
                      json_score(scores->ap_by_size[SIZE_MEDIUM]), "ap_large",
                      json_score(scores->ap_by_size[SIZE_LARGE]));
 }
@@ -87,31 +134,29 @@ json_t *scores_json(const Report *report)
 static json_t *json_row(const Report *report, const ReportRow *row)
 {
     json_t *object = json_pack("{so so}", "by", json_text(row->by), "slice", json_text(row->slice));
-    add_scores(object, report, row);
-    json_object_set_new(object, "map50_interval", json_interval(row->map50_interval));
-    json_object_set_new(object, "map50_95_interval", json_interval(row->map50_95_interval));
-    return object;
+    return add_intervals(add_scores(object, report, row), row->interval);
 }
 
 static json_t *json_band(const ReportBand *band)
 {
-    return json_pack("{ss ss si si sb si si so so}", "by", FRACTION_NAMES[band->kind], "band",
-                     band->name, "photos", band->photos, "fruit", band->fruit, "too_small",
-                     too_small(band->photos), "given", band->given, "found", band->found, "recall",
-                     json_score(band->recall), "recall_interval",
-                     json_interval(band->recall_interval));
+    const ReportRow *row = &band->row;
+    json_t *object = json_pack(
+        "{ss ss si si si sb si si so so so}", "by", FRACTION_NAMES[band->kind], "band", row->slice,
+        "photos", row->photos, "groups", row->groups, "fruit", row->scores.fruit, "too_small",
+        too_small(row->photos), "given", band->given, "found", band->found, "recall",
+        json_score(row->scores.recall), "recall_interval", json_interval(band->recall_interval),
+        "map_normalised", json_score(band->normalised_map));
+    return add_intervals(add_maps(object, &row->scores), row->interval);
 }
 
 static json_t *json_bands(const Report *report)
 {
     json_t *bands = json_array();
     for (guint i = 0; i < report->bands->len; i++) {
-        const ReportBand *band = &g_array_index(report->bands, ReportBand, i),
-                         *apart = ungrouped_band(report, i);
+        const ReportBand *band = report_band(report, i);
         json_t *object = json_band(band);
-        json_object_set_new(object, "grouped_with_train",
-                            json_integer(band->photos - apart->photos));
-        json_object_set_new(object, "ungrouped", json_band(apart));
+        json_object_set_new(object, "grouped_with_train", json_integer(band->row.grouped));
+        json_object_set_new(object, "ungrouped", json_band(ungrouped_band(report, i)));
         json_array_append_new(bands, object);
     }
     return bands;
@@ -173,6 +218,8 @@ json_t *report_json(const Report *report, const Errors *errors)
     json_t *object = json_heading(report), *rows = json_array();
     for (guint i = 0; i < report->rows->len; i++)
         json_array_append_new(rows, json_row(report, &g_array_index(report->rows, ReportRow, i)));
+    json_object_update_new(object, json_provenance(&report->evaluation->provenance));
+    json_object_set_new(object, "leads", json_string(bands_lead(report) ? "bands" : "rows"));
     json_object_set_new(object, "rows", rows);
     json_object_set_new(object, "bands", json_bands(report));
     if (errors)
@@ -183,12 +230,12 @@ json_t *report_json(const Report *report, const Errors *errors)
 static json_t *json_slice(const GroupScores *group_scores, const Interval intervals[MAP_KINDS])
 {
     const ReportRow *row = group_scores->row;
-    return json_pack("{so si so so si si sb so so}", "run",
-                     json_text(group_scores->run_group->name), "grouped_with_train", row->grouped,
-                     "by", json_text(row->by), "slice", json_text(row->slice), "photos",
-                     row->photos, "fruit", row->scores.fruit, "too_small", too_small(row->photos),
-                     "map50_interval", json_interval(intervals[MAP50]), "map50_95_interval",
-                     json_interval(intervals[MAP50_95]));
+    json_t *object =
+        json_pack("{so si so so si si si sb}", "run", json_text(group_scores->run_group->name),
+                  "grouped_with_train", row->grouped, "by", json_text(row->by), "slice",
+                  json_text(row->slice), "photos", row->photos, "groups", row->groups, "fruit",
+                  row->scores.fruit, "too_small", too_small(row->photos));
+    return add_intervals(object, intervals);
 }
 
 static json_t *json_group_scores(const Comparison *comparison, const GroupScores *group_scores)
@@ -212,29 +259,23 @@ static json_t *json_difference(const ScoreDifference *difference)
 {
     json_t *object = json_slice(difference->of, difference->interval);
     json_object_set_new(object, "against", json_text(difference->against->run_group->name));
-    for (MapKind kind = 0; kind < MAP_KINDS; kind++)
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
+        g_autofree char *real = g_strconcat(MEASURE_KEYS[kind], "_real", NULL);
         json_object_set_new(object, MEASURE_KEYS[kind], json_score(difference->value[kind]));
+        json_object_set_new(object, real, json_boolean(difference_is_real(difference, kind)));
+    }
     json_t *confounds = json_array();
     for (Confound confound = 0; confound < CONFOUND_COUNT; confound++)
         if (difference->confounds >> confound & 1)
             json_array_append_new(confounds, json_string(CONFOUND_NAMES[confound]));
-    json_object_update_new(object, json_pack("{so sb sb}", "differ_in", confounds, "map50_real",
-                                             difference_is_real(difference, MAP50), "map50_95_real",
-                                             difference_is_real(difference, MAP50_95)));
+    json_object_set_new(object, "differ_in", confounds);
     return object;
-}
-
-static json_t *json_provenance(const Provenance *provenance)
-{
-    return json_pack("{so so so so so so}", "network", json_text(provenance->network),
-                     "started_from", json_text(provenance->start), "size",
-                     json_known(provenance->size), "steps", json_known(provenance->steps), "batch",
-                     json_known(provenance->batch), "train_photos", json_known(provenance->photos));
 }
 
 json_t *comparison_json(const Comparison *comparison)
 {
-    json_t *runs = json_array(), *rows = json_array(), *differences = json_array();
+    json_t *runs = json_array(), *rows = json_array(), *differences = json_array(),
+           *band_differences = json_array();
     for (guint i = 0; i < comparison->reports->len; i++) {
         const Report *report = comparison_report(comparison, (int)i);
         json_t *run =
@@ -258,7 +299,9 @@ json_t *comparison_json(const Comparison *comparison)
                               *apart = difference->ungrouped;
         json_t *row = json_difference(difference);
         json_object_set_new(row, "ungrouped", apart ? json_difference(apart) : json_null());
-        json_array_append_new(differences, row);
+        const bool of_band = (int)i >= comparison->slice_count * pair_count(comparison);
+        json_array_append_new(of_band ? band_differences : differences, row);
     }
-    return json_pack("{so so so}", "runs", runs, "rows", rows, "differences", differences);
+    return json_pack("{so so so so}", "runs", runs, "rows", rows, "differences", differences,
+                     "band_differences", band_differences);
 }

@@ -49,8 +49,9 @@ static void add_mistakes(const RunDetections *detections, const PhotoDetections 
     const Dataset *dataset = detections->dataset;
     g_autoptr(GArray) samples = samples_new();
     samples_add(samples, photo, photo->fruit, photo->fruit_count, NULL);
-    g_autoptr(GArray) findings = diagnose_photo((const Sample *)samples->data, one->counted,
-                                                dataset->class_count, PROTOCOL_COCO, threshold);
+    g_autoptr(GArray) findings =
+        diagnose_photo((const Sample *)samples->data, one->counted, dataset->class_count,
+                       (MatchRules){PROTOCOL_COCO, USUAL_IOU}, threshold);
     g_autoptr(GArray) dismissed = db_review_dismissed(detections->db, photo);
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = &g_array_index(findings, Finding, i);

@@ -1,4 +1,4 @@
-"""Checks cit-eval and every slice of cit-report against pycocotools, on orchard957."""
+"""Checks cit-eval and every slice and band of cit-report against pycocotools, on orchard957."""
 
 import contextlib
 import io
@@ -19,9 +19,12 @@ SIZES = ["all", "small", "medium", "large"]
 
 
 def evaluated(
-    truth: Json, found: list[Json], images: list[int], classes: list[int], cap: int
+    truth: Json, found: list[Json], images: list[int], classes: list[int], cap: int, iou: float
 ) -> COCOeval:
-    """Matches every detection, since precision and recall have no cap. AP is at `cap` first."""
+    """Matches every detection, since precision and recall have no cap. AP is at `cap` first.
+
+    The thresholds are `iou`, and then COCO's ten.
+    """
     with contextlib.redirect_stdout(io.StringIO()):
         labels = COCO()
         labels.dataset = truth
@@ -29,6 +32,7 @@ def evaluated(
         result = COCOeval(labels, labels.loadRes([dict(one) for one in found]), "bbox")
         result.params.imgIds, result.params.catIds = images, classes
         result.params.maxDets = [cap, len(found)]
+        result.params.iouThrs = np.array([iou, *result.params.iouThrs])
         result.evaluate()
         result.accumulate()
     return result
@@ -50,21 +54,69 @@ def figures(result: COCOeval, size: int, threshold: float) -> Json:
         "fruit": fruit,
         "precision": hits / shown if shown and fruit else None,
         "recall": hits / fruit if fruit else None,
-        "map50": mean(precision[0, :, :, size, 0]),
-        "map50_95": mean(precision[:, :, :, size, 0]),
+        "f1": 2 * hits / (shown + fruit) if fruit else None,
+        "map_at_iou": mean(precision[0, :, :, size, 0]),
+        "map50": mean(precision[1, :, :, size, 0]),
+        "map50_95": mean(precision[1:, :, :, size, 0]),
     } | {
-        f"ap_{SIZES[i]}": mean(precision[:, :, :, i, 0]) if size in (0, i) else None
+        f"ap_{SIZES[i]}": mean(precision[1:, :, :, i, 0]) if size in (0, i) else None
         for i in (1, 2, 3)
     }
 
 
-def check_slices(cit: Cit, title: str, truth: Json, found: list[Json]) -> None:
+def normalised(result: COCOeval, truth: Json) -> float:
+    """Hoiem's normalised AP: pycocotools' precision, had each class all of its fruit in `truth`."""
+    means = []
+    for index, category in enumerate(result.params.catIds):
+        some, every = (
+            sum(one["category_id"] == category and one["area"] >= 0 for one in annotations)
+            for annotations in (result.cocoGt.dataset["annotations"], truth["annotations"])
+        )
+        if some:
+            hits = result.eval["precision"][0, :, index, 0, 0]
+            means.append((hits * every / (hits * every + (1 - hits) * some)).mean())
+    return float(np.mean(means))
+
+
+def band_of(fraction: float | None) -> str:
+    if fraction is None:
+        return "unknown"
+    names = ["0-10%", "10-30%", "30-60%", "over 60%"]
+    return names[(fraction >= 0.1) + (fraction >= 0.3) + (fraction > 0.6)]
+
+
+def check_bands(
+    title: str, report: Json, photos: list[Json], truth: Json, found: list[Json]
+) -> None:
+    """Other bands' fruit get an area of -1, which puts them outside every range of size."""
+    boxes = [box for photo in photos for box in photo["boxes"]]
+    images, classes = ([one["id"] for one in truth[key]] for key in ("images", "categories"))
+    bands = [band for band in report["bands"] if band["fruit"] and band["by"] != "behind"]
+    gap = 0.0
+    for band in bands:
+        annotations = [
+            one if band_of(box[band["by"]]) == band["band"] else one | {"area": -1}
+            for one, box in zip(truth["annotations"], boxes, strict=True)
+        ]
+        chosen = truth | {"annotations": annotations}
+        result = evaluated(chosen, found, images, classes, report["cap"], report["iou"])
+        every = figures(result, 0, report["threshold"])
+        theirs = {key: every[key] for key in ("fruit", "map50", "map50_95", "map_at_iou")}
+        theirs["map_normalised"] = normalised(result, truth)
+        gap = max(gap, largest_gap(f"{band['by']} {band['band']}", band, theirs))
+    check(
+        bands and gap <= TOLERANCE,
+        f"{title}: {len(bands)} bands, largest difference from pycocotools {gap:.1e}",
+    )
+
+
+def check_slices(cit: Cit, title: str, truth: Json, found: list[Json], iou: float = 0.5) -> None:
     photos = cit.lines("list", "--split", "test")
     truth = coco_truth(photos, truth["images"], truth["categories"])
     cit.write_json("truth.json", truth)
     cit.write_json("found.json", found)
     cit.run("eval", "--detections", "found.json", "--coco", "truth.json", "--name", title)
-    keys = ["--by-occlusion", "--by", "size", "--by", "subset,class"]
+    keys = ["--by-occlusion", "--by", "size", "--by", "subset,class", "--iou", str(iou)]
     report = cit.json("report", "--run", title, *keys)
     rows = [row for row in report["rows"] if row["photos"]]
     ids = {image["file_name"]: image["id"] for image in truth["images"]}
@@ -77,7 +129,7 @@ def check_slices(cit: Cit, title: str, truth: Json, found: list[Json]) -> None:
             if chosen.get("subset") in (None, photo["subset"])
         ]
         classes = [c["id"] for c in truth["categories"] if chosen.get("class") in (None, c["name"])]
-        result = evaluated(truth, found, images, classes, report["cap"])
+        result = evaluated(truth, found, images, classes, report["cap"], iou)
         theirs = figures(result, SIZES.index(chosen.get("size", "all")), row["threshold"])
         gap = max(gap, largest_gap(row["slice"], row, theirs))
     check(
@@ -85,6 +137,8 @@ def check_slices(cit: Cit, title: str, truth: Json, found: list[Json]) -> None:
         f"{title}: {len(rows)} slices, cap {report['cap']},"
         f" largest difference from pycocotools {gap:.1e}",
     )
+    if report["cap"] == 300:  # pycocotools takes minutes over a dense tree
+        check_bands(title, report, photos, truth, found)
 
 
 def make_awkward(photos: Path, truth: Json, found: list[Json]) -> None:
@@ -156,6 +210,7 @@ def main() -> None:
         cit.run("ingest", photos)
         assert any(box["difficult"] for photo in cit.lines("list") for box in photo["boxes"])
         check_slices(cit, "difficult boxes and ties", truth, found)
+        check_slices(cit, "the same at IoU 0.3", truth, found, 0.3)
         make_dense(photos, truth, found)
         cit.run("ingest", photos)
         check_slices(cit, "a dense tree", truth, found)

@@ -125,10 +125,10 @@ static int run(int argc, char **argv)
 {
     static const struct argp_option list[] = {
         {"by-occlusion", KEY_BY_OCCLUSION, NULL, 0,
-         "Rows for each subset and class, then recall by how hidden each fruit is", 0},
+         "Rows for each subset and class, and scores by how hidden each fruit is", 0},
         {"by", KEY_BY, "KEY", 0,
          "Rows for each class (the default), subset, size, folder, or value of any tag. Repeat it "
-         "for more rows, or cross keys with a comma. occlusion, overlap or behind adds recall by "
+         "for more rows, or cross keys with a comma. occlusion, overlap or behind adds scores by "
          "each fruit's fractions",
          0},
         {"errors", KEY_ERRORS, NULL, 0,
@@ -152,7 +152,8 @@ static int run(int argc, char **argv)
                "Examples:\n"
                "  cit-report --by-occlusion --html report.html\n"
                "  cit-report --by weather,class --csv >weather.csv\n"
-               "  cit-report --compare yolov8n run-1 --latex >table2.tex",
+               "  cit-report --compare yolov8n run-1 --latex >table2.tex\n"
+               "  cit-report --by-occlusion --methods",
     };
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     g_autoptr(GPtrArray) compared = g_ptr_array_new();

@@ -4,6 +4,7 @@
 #include "experiment/evaluation/cuts.h"
 #include "experiment/evaluation/detections.h"
 #include "experiment/evaluation/provenance.h"
+#include "experiment/evaluation/speed.h"
 #include "experiment/runs/leakage.h"
 #include "experiment/runs/one_class.h"
 #include "experiment/runs/runs.h"
@@ -13,7 +14,7 @@
 typedef struct {
     const Photo **photos;
     GArray *samples;
-    Detections *counted;
+    Detections *found, *counted;
     int64_t *groups;
     bool *grouped;
     Matches *matches;
@@ -24,6 +25,7 @@ static void matched_clear(Matched *matched)
     matches_free(matched->matches);
     g_clear_pointer(&matched->samples, g_array_unref);
     g_free(matched->photos);
+    g_free(matched->found);
     g_free(matched->counted);
     g_free(matched->groups);
     g_free(matched->grouped);
@@ -53,20 +55,21 @@ static Matched match_photos(const Scoring *scoring, const GPtrArray *detections)
     const bool imported = scoring->run->imported;
     Matched matched = {.photos = g_new(const Photo *, room),
                        .samples = samples_new(),
+                       .found = g_new0(Detections, room),
                        .counted = g_new0(Detections, room),
                        .groups = g_new(int64_t, room),
                        .grouped = g_new(bool, room)};
-    g_autofree Detections *found = g_new0(Detections, room);
     for (guint i = 0; i < detections->len; i++) {
         const PhotoDetections *one = detections->pdata[i];
         samples_add(matched.samples, one->photo, one->photo->fruit, one->photo->fruit_count, NULL);
-        found[i] = one->found;
+        matched.found[i] = one->found;
         matched.photos[i] = one->photo;
         matched.counted[i] = imported ? one->found : one->counted;
         matched.groups[i] = ties_of(scoring, one->photo)->group;
         matched.grouped[i] = ties_of(scoring, one->photo)->grouped;
     }
-    matched.matches = matches_by(scoring->result.protocol, (Sample *)matched.samples->data, found,
+    const MatchRules rules = {scoring->result.protocol, scoring->result.iou};
+    matched.matches = matches_by(rules, (Sample *)matched.samples->data, matched.found,
                                  (int)detections->len, scoring->result.dataset->class_count);
     if (!imported)
         matches_count_with(matched.matches, matched.counted);
@@ -77,6 +80,7 @@ static void show_matched(Evaluation *evaluation, const Matched *matched)
 {
     evaluation->photos = matched->photos;
     evaluation->samples = (const Sample *)matched->samples->data;
+    evaluation->found = matched->found;
     evaluation->counted = matched->counted;
     evaluation->groups = matched->groups;
     evaluation->grouped = matched->grouped;
@@ -96,6 +100,7 @@ static void score_photos(Scoring *scoring, const GPtrArray *detections)
         result->threshold = matches_smoothed_threshold(result->matches);
     if (scoring->run->imported)
         find_cuts(result);
+    result->box_style = box_style_find(result->matches, result->found);
 
     g_autoptr(GPtrArray) ungrouped = g_ptr_array_new();
     for (guint i = 0; i < detections->len; i++)
@@ -363,6 +368,7 @@ Evaluation *evaluate(Db *db, const Dataset *dataset, const EvalRequest *request,
         .result = {.dataset = dataset,
                    .run = run,
                    .protocol = request->protocol,
+                   .iou = request->iou ? request->iou : USUAL_IOU,
                    .threshold = request->model.threshold,
                    .threshold_source = threshold_asked_for(request)},
         .detections = {.db = db,
@@ -376,6 +382,26 @@ Evaluation *evaluate(Db *db, const Dataset *dataset, const EvalRequest *request,
     run_detections_init(&scoring->detections);
     g_autoptr(Evaluation) evaluation = &scoring->result;
     return score(db, scoring, request, progress, error) ? g_steal_pointer(&evaluation) : NULL;
+}
+
+void evaluation_describe(Evaluation *evaluation)
+{
+    Scoring *scoring = (Scoring *)evaluation;
+    evaluation->provenance = provenance_of(scoring->detections.db, scoring->run, scoring->pinned);
+    scoring->ungrouped.provenance = evaluation->provenance;
+}
+
+bool evaluation_time(Evaluation *evaluation, Error *error)
+{
+    const RunDetections *detections = &((Scoring *)evaluation)->detections;
+    if (!detections->has_weights || evaluation->count == 0)
+        return true;
+    progress_note(detections->progress, "Timing %s.", evaluation->run->name);
+    g_autoptr(Model) model = run_load_model(detections->db, evaluation->run, error);
+    g_autoptr(Device) device = model ? device_open(detections->device_name, detections->precision,
+                                                   detections->progress, error)
+                                     : NULL;
+    return device && speed_measure(device, model, evaluation, &evaluation->provenance.speed, error);
 }
 
 // What the runs of a comparison make of one photo.
@@ -436,8 +462,7 @@ static GPtrArray *evaluate_each(Db *db, const Dataset *dataset, const EvalReques
     for (guint run = 0; run < all->len; run++) {
         Scoring *scoring = all->pdata[run];
         keep_shared(scoring, photos, names->len);
-        scoring->result.provenance = provenance_of(db, scoring->run, scoring->pinned);
-        scoring->ungrouped.provenance = scoring->result.provenance;
+        evaluation_describe(&scoring->result);
     }
     return g_steal_pointer(&all);
 }

@@ -10,6 +10,7 @@ typedef struct {
     bool has_part;     // otherwise test, or every labelled photo where there is no split
     Part part;         // PART_NONE is every labelled photo
     Protocol protocol;
+    double iou; // 0 is the usual one
     const char *device;
     Precision precision; // any but PRECISION_AUTO detects afresh and stores nothing
 } EvalRequest;
@@ -21,7 +22,12 @@ Evaluation *evaluate(Db *db, const Dataset *dataset, const EvalRequest *request,
 void evaluation_free(Evaluation *evaluation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evaluation, evaluation_free)
 
-// An Evaluation of each of the runs `names` (char *), all cut down to the photos that every one of
-// them scores, in the first's groups. The caller unrefs the array.
+// Fills in its provenance, but for the speed.
+void evaluation_describe(Evaluation *evaluation);
+// Measures that, if the run has weights.
+bool evaluation_time(Evaluation *evaluation, Error *error);
+
+// A described Evaluation of each of the runs `names` (char *), all cut down to the photos that
+// every one of them scores, in the first's groups. The caller unrefs the array.
 GPtrArray *evaluate_together(Db *db, const Dataset *dataset, const EvalRequest *request,
                              const GPtrArray *names, Progress *progress, Error *error);

@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "base/random.h"
+#include "experiment/runs/resolve.h"
 #include "experiment/runs/runs.h"
 #include "model/train/checkpoint.h"
 
@@ -21,6 +22,32 @@ static char *network_of(const Architecture *network)
         network->no_gcfm ? "" : "+gcfm", network->anchor_free ? "anchor-free" : "anchors");
 }
 
+static void describe_model(const Model *model, Provenance *provenance)
+{
+    const Architecture *network = &model->architecture;
+    provenance->network = network_of(network);
+    provenance->size = model->scale.size;
+    provenance->cost = model_cost(model);
+    provenance->training.model = g_intern_string(network->name);
+    provenance->training.darknet = network->darknet_channels > 0;
+    provenance->training.gcfm = !network->no_gcfm;
+    provenance->training.anchor_free = network->anchor_free;
+}
+
+// A run of cit 0.1.0 has not recorded its recipe's numbers.
+static TrainingFacts facts_of(const RunSettings *settings)
+{
+    TrainingFacts facts = {.seed = setting_integer(settings, SETTING_SEED)};
+    if (!settings->values[SETTING_OPTIMISER] || !settings->values[SETTING_LR])
+        return facts;
+    facts.recipe = settings_recipe(settings);
+    facts.optimiser = setting_is(settings, SETTING_OPTIMISER, "sgd") ? "SGD with Nesterov momentum"
+                      : setting_is(settings, SETTING_OPTIMISER, "muon")
+                          ? "Muon for the weight matrices and AdamW for the rest"
+                          : "AdamW";
+    return facts;
+}
+
 static Model *load_checkpoint(const Db *db, const Run *run, TrainState *state)
 {
     g_autofree char *folder = run_folder(db, run->name), *path = path_join(folder, TRAIN_LAST_FILE);
@@ -34,30 +61,29 @@ static Model *load_checkpoint(const Db *db, const Run *run, TrainState *state)
 static void read_training(const Db *db, const Run *run, Provenance *provenance)
 {
     TrainState state = {0};
-    g_autoptr(Model) model = load_checkpoint(db, run, &state);
+    g_autoptr(Model) model = run->id ? load_checkpoint(db, run, &state) : NULL;
     if (model) {
         provenance->batch = state.settings.batch;
         provenance->steps = state.steps;
+        provenance->training.val_photos = state.val_photos;
     } else {
-        g_autofree char *best = run_weights(db, run->name);
-        model = model_load(best, &(Error){0});
+        model = run_load_model(db, run, &(Error){0});
     }
-    if (!model)
-        return;
-    provenance->network = network_of(&model->architecture);
-    provenance->size = model->scale.size;
+    if (model)
+        describe_model(model, provenance);
 }
 
 Provenance provenance_of(const Db *db, const Run *run, const GArray *pinned)
 {
-    if (run->imported || run->built_in)
+    if (run->imported)
         return (Provenance){0};
     const RunSettings settings = run_settings(run);
-    Provenance provenance = {.start = start_of(run),
+    Provenance provenance = {.start = run->id ? start_of(run) : NULL,
                              .start_digest = run->start_digest,
                              .size = (int)setting_integer(&settings, SETTING_SIZE),
                              .batch = (int)setting_integer(&settings, SETTING_BATCH),
-                             .steps = setting_integer(&settings, SETTING_STEPS)};
+                             .steps = setting_integer(&settings, SETTING_STEPS),
+                             .training = facts_of(&settings)};
     read_training(db, run, &provenance);
     for (guint i = 0; i < pinned->len; i++) {
         const RunSample *sample = &g_array_index(pinned, RunSample, i);

@@ -1,4 +1,4 @@
-// What, beside its network, made a run as good as it is.
+// A run's network and what it costs, and all else that made the run as good as it is.
 #pragma once
 
 #include "reports/evaluation.h"

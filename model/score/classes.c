@@ -36,14 +36,14 @@ static void index_targets(Matches *matches)
         const Sample *sample = &matches->samples[photo];
         for (int i = 0; i < sample->truth_count; i++)
             matches->first_target[sample->truths[i].class_index + 1] +=
-                !sample->truths[i].difficult;
+                matches->is_target[matches->first_truth[photo] + i];
     }
     g_autofree size_t *next = accumulate(matches->first_target, matches->class_count);
     matches->targets = g_new(Target, next[matches->class_count] + 1);
     for (int photo = 0; photo < matches->photo_count; photo++) {
         for (int i = 0; i < matches->samples[photo].truth_count; i++) {
             const Truth *truth = &matches->samples[photo].truths[i];
-            if (!truth->difficult)
+            if (matches->is_target[matches->first_truth[photo] + i])
                 matches->targets[next[truth->class_index]++] =
                     (Target){photo, truth->class_index, sizes_of(truth->box)};
         }

@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-#define FITS 0.5
-#define NEAR 0.1
-
 static int best_first(const void *a, const void *b)
 {
     const double first = ((const Detection *)a)->score, second = ((const Detection *)b)->score;
@@ -15,10 +12,10 @@ static int best_first(const void *a, const void *b)
 }
 
 // `unclaimed` marks the missed fruit that no detection of another class yet stands for.
-static Finding explain_false_alarm(const Sample *sample, const Detection *detection,
+static Finding explain_false_alarm(const Sample *sample, const Detection *detection, double fits,
                                    bool *unclaimed)
 {
-    double own = 0, other = 0, best_unclaimed = FITS;
+    double own = 0, other = 0, best_unclaimed = fits;
     int mistaken = -1;
     for (int i = 0; i < sample->truth_count; i++) {
         const Truth *truth = &sample->truths[i];
@@ -38,15 +35,15 @@ static Finding explain_false_alarm(const Sample *sample, const Detection *detect
     if (mistaken >= 0) {
         unclaimed[mistaken] = false;
         finding.labelled_as = sample->truths[mistaken].class_index;
-    } else if (own >= FITS) {
+    } else if (own >= fits) {
         finding.type = MATCH_DUPLICATE;
-    } else if (other < FITS) {
-        finding.type = fmax(own, other) >= NEAR ? MATCH_BADLY_PLACED : MATCH_BACKGROUND;
+    } else if (other < fits) {
+        finding.type = fmax(own, other) >= LOWEST_IOU ? MATCH_BADLY_PLACED : MATCH_BACKGROUND;
     }
     return finding;
 }
 
-GArray *diagnose_photo(const Sample *sample, Detections found, int class_count, Protocol protocol,
+GArray *diagnose_photo(const Sample *sample, Detections found, int class_count, MatchRules rules,
                        double threshold)
 {
     g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(Detection));
@@ -55,7 +52,7 @@ GArray *diagnose_photo(const Sample *sample, Detections found, int class_count, 
             g_array_append_val(kept, found.items[i]);
     g_array_sort(kept, best_first); // stable, so the verdicts come in the same order
     const Detections shown = {(Detection *)kept->data, (int)kept->len};
-    g_autoptr(Matches) matches = matches_by(protocol, sample, &shown, 1, class_count);
+    g_autoptr(Matches) matches = matches_by(rules, sample, &shown, 1, class_count);
     g_autofree bool *unclaimed = g_new0(bool, sample->truth_count + 1);
     for (int i = 0; i < sample->truth_count; i++)
         unclaimed[i] = !sample->truths[i].difficult && !matches_found(matches, 0, i, threshold);
@@ -69,7 +66,7 @@ GArray *diagnose_photo(const Sample *sample, Detections found, int class_count, 
         if (!(matches->verdicts[i].counted & 1))
             finding = (Finding){one->box, MATCH_IGNORED, -1, -1, one->score};
         else if (!(matches->verdicts[i].hit & 1))
-            finding = explain_false_alarm(sample, one, unclaimed);
+            finding = explain_false_alarm(sample, one, rules.iou, unclaimed);
         g_array_append_val(findings, finding);
     }
     for (int i = 0; i < sample->truth_count; i++) {

@@ -43,21 +43,22 @@ static Cases cases_that_fit(Box box)
     return cases;
 }
 
-static Cases cases_reached(double iou)
+static Cases cases_reached(double iou, double own_iou)
 {
     // As numpy's linspace rounds them, which decides an IoU of exactly 0.9.
-    static const double thresholds[IOU_COUNT] = {
+    static const double thresholds[COCO_IOUS] = {
         0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.8999999999999999, 0.95};
-    Cases of_one_size = 0, cases = 0;
-    for (int i = 0; i < IOU_COUNT; i++)
-        of_one_size |= (Cases)(iou >= thresholds[i]) << i;
+    Cases of_one_size = (Cases)(iou >= own_iou) << OWN_IOU, cases = 0;
+    for (int i = 0; i < COCO_IOUS; i++)
+        of_one_size |= (Cases)(iou >= thresholds[i]) << (IOU_50 + i);
     for (FruitSize size = 0; size < SIZE_COUNT; size++)
         cases |= of_one_size << (size * IOU_COUNT);
     return cases;
 }
 
 // The fruit that the detection could match, best first; of equals, COCO takes the later.
-static int find_candidates(const Sample *sample, const Detection *detection, Candidate *candidates)
+static int find_candidates(const Sample *sample, const Detection *detection, double least,
+                           Candidate *candidates)
 {
     int count = 0;
     const Box box = detection->box;
@@ -69,7 +70,7 @@ static int find_candidates(const Sample *sample, const Detection *detection, Can
             (truth->box.ymax <= box.ymin))
             continue;
         const double iou = box_iou(box, truth->box);
-        if (iou < 0.5)
+        if (iou < least)
             continue;
         int at = count++;
         for (; at > 0 && candidates[at - 1].iou <= iou; at--)
@@ -90,7 +91,7 @@ static double voc_iou(Box a, Box b)
 // By the other protocols the earlier of equals wins, and Ultralytics has no difficult boxes. All
 // but its 8.4 give a detection no second choice.
 static int find_other_candidates(Protocol protocol, const Sample *sample,
-                                 const Detection *detection, Candidate *candidates)
+                                 const Detection *detection, double least, Candidate *candidates)
 {
     const bool ultralytics = protocol_is_ultralytics(protocol);
     int count = 0;
@@ -99,7 +100,7 @@ static int find_other_candidates(Protocol protocol, const Sample *sample,
         if (truth->class_index != detection->class_index || (ultralytics && truth->difficult))
             continue;
         const double iou = (ultralytics ? box_iou : voc_iou)(detection->box, truth->box);
-        if (iou < 0.5)
+        if (iou < least)
             continue;
         int at = count++;
         for (; at > 0 && candidates[at - 1].iou < iou; at--)
@@ -110,10 +111,11 @@ static int find_other_candidates(Protocol protocol, const Sample *sample,
 }
 
 // The regions to ignore stand as one more truth, after the last, that is never a target.
-static int add_region_candidate(const Sample *sample, Box box, Candidate *candidates, int count)
+static int add_region_candidate(const Sample *sample, Box box, double least, Candidate *candidates,
+                                int count)
 {
     const double inside = sample->ignored_count ? ignored_fraction(sample, box) : 0;
-    if (inside < 0.5)
+    if (inside < least)
         return count;
     int at = count;
     for (; at > 0 && candidates[at - 1].iou <= inside; at--)
@@ -124,12 +126,13 @@ static int add_region_candidate(const Sample *sample, Box box, Candidate *candid
 
 // Takes, in each of the `open` cases, the best free candidate that is (or is not) a target.
 static Cases take_best(const Candidate *candidates, int count, Claim *claims, Cases open,
-                       bool targets)
+                       double own_iou, bool targets)
 {
     Cases matched = 0;
     for (int i = 0; i < count; i++) {
         Claim *claim = &claims[candidates[i].truth];
-        const Cases taken = open & ~matched & ~claim->taken & cases_reached(candidates[i].iou) &
+        const Cases taken = open & ~matched & ~claim->taken &
+                            cases_reached(candidates[i].iou, own_iou) &
                             (targets ? claim->target : ~claim->target);
         claim->taken |= taken;
         matched |= taken;
@@ -142,13 +145,16 @@ static void match_photo(Matches *matches, int photo, Detections found,
                         const GroupScores *best_first)
 {
     const Sample *sample = &matches->samples[photo];
-    const bool coco = matches->protocol == PROTOCOL_COCO;
+    const MatchRules rules = matches->rules;
+    const bool coco = rules.protocol == PROTOCOL_COCO;
+    const double least = fmin(rules.iou, USUAL_IOU);
+    const bool *is_target = matches->is_target + matches->first_truth[photo];
     double *found_at = matches->found_at + matches->first_truth[photo];
     g_autofree Candidate *candidates = g_new(Candidate, sample->truth_count + 1);
     g_autofree Claim *claims = g_new0(Claim, sample->truth_count + 1);
     g_autofree int *seen_of_class = g_new0(int, matches->class_count);
     for (int i = 0; i < sample->truth_count; i++) {
-        claims[i].target = sample->truths[i].difficult ? 0 : cases_that_fit(sample->truths[i].box);
+        claims[i].target = is_target[i] ? cases_that_fit(sample->truths[i].box) : 0;
         found_at[i] = -INFINITY;
     }
     for (int i = 0; i < found.count; i++) {
@@ -165,11 +171,11 @@ static void match_photo(Matches *matches, int photo, Detections found,
                       .class_index = detection->class_index,
                       .past_cap = coco && seen_of_class[detection->class_index]++ >= matches->cap};
         const int fruit =
-            coco ? find_candidates(sample, detection, candidates)
-                 : find_other_candidates(matches->protocol, sample, detection, candidates);
-        const int count = add_region_candidate(sample, detection->box, candidates, fruit);
-        verdict->hit = take_best(candidates, count, claims, ~(Cases)0, true);
-        const Cases excused = take_best(candidates, count, claims, ~verdict->hit, false);
+            coco ? find_candidates(sample, detection, least, candidates)
+                 : find_other_candidates(rules.protocol, sample, detection, least, candidates);
+        const int count = add_region_candidate(sample, detection->box, least, candidates, fruit);
+        verdict->hit = take_best(candidates, count, claims, ~(Cases)0, rules.iou, true);
+        const Cases excused = take_best(candidates, count, claims, ~verdict->hit, rules.iou, false);
         verdict->counted = verdict->hit | (cases_that_fit(detection->box) & ~excused);
         for (int j = 0; j < count; j++) {
             const int truth = candidates[j].truth;
@@ -222,16 +228,17 @@ static Rank *ranked(const Detections *found, int photo_count, size_t count)
 }
 
 // With room for the fruit's results, and no verdicts yet.
-static Matches *matches_for(Protocol protocol, const Sample *samples, int count, int class_count)
+static Matches *matches_for(MatchRules rules, const Sample *samples, int count, int class_count)
 {
     Matches *matches = g_new(Matches, 1);
-    *matches = (Matches){.protocol = protocol,
+    *matches = (Matches){.rules = rules,
                          .samples = g_memdup2(samples, count * sizeof *samples),
                          .photo_count = count,
                          .class_count = class_count,
                          .first_truth = g_new0(size_t, count + 1)};
     for (int i = 0; i < count; i++)
         matches->first_truth[i + 1] = matches->first_truth[i] + samples[i].truth_count;
+    matches->is_target = g_new0(bool, matches->first_truth[count] + 1);
     matches->found_at = g_new(double, matches->first_truth[count] + 1);
     return matches;
 }
@@ -263,17 +270,10 @@ static int most_fruit_of_a_class(const Sample *samples, const Detections *found,
     return most;
 }
 
-Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count)
+// Gives the verdicts to `matches`, which has its targets and cap.
+static void match_all(Matches *matches, const Detections *found)
 {
-    return matches_by(PROTOCOL_COCO, samples, found, count, class_count);
-}
-
-Matches *matches_by(Protocol protocol, const Sample *samples, const Detections *found, int count,
-                    int class_count)
-{
-    Matches *matches = matches_for(protocol, samples, count, class_count);
-    if (protocol == PROTOCOL_COCO)
-        matches->cap = detection_cap(most_fruit_of_a_class(samples, found, count, class_count));
+    const int count = matches->photo_count;
     // Where each photo's standings start and, once they are filled in, where they end.
     g_autofree size_t *next = g_new0(size_t, count + 1);
     for (int i = 0; i < count; i++)
@@ -290,13 +290,41 @@ Matches *matches_by(Protocol protocol, const Sample *samples, const Detections *
     for (int i = 0; i < count; i++)
         match_photo(matches, i, found[i], group_scores + next[i] - found[i].count);
     matches_index_classes(matches);
+}
+
+Matches *matches_new(const Sample *samples, const Detections *found, int count, int class_count)
+{
+    return matches_by((MatchRules){PROTOCOL_COCO, USUAL_IOU}, samples, found, count, class_count);
+}
+
+Matches *matches_by(MatchRules rules, const Sample *samples, const Detections *found, int count,
+                    int class_count)
+{
+    Matches *matches = matches_for(rules, samples, count, class_count);
+    for (int photo = 0; photo < count; photo++)
+        for (int i = 0; i < samples[photo].truth_count; i++)
+            matches->is_target[matches->first_truth[photo] + i] =
+                !samples[photo].truths[i].difficult;
+    if (rules.protocol == PROTOCOL_COCO)
+        matches->cap = detection_cap(most_fruit_of_a_class(samples, found, count, class_count));
+    match_all(matches, found);
     return matches;
+}
+
+Matches *matches_among(const Matches *all, const Detections *found, const bool *chosen)
+{
+    Matches *some = matches_for(all->rules, all->samples, all->photo_count, all->class_count);
+    for (size_t i = 0; i < all->first_truth[all->photo_count]; i++)
+        some->is_target[i] = all->is_target[i] && chosen[i];
+    some->cap = all->cap;
+    match_all(some, found);
+    return some;
 }
 
 void matches_count_with(Matches *matches, const Detections *counted)
 {
-    matches->counted = matches_by(matches->protocol, matches->samples, counted,
-                                  matches->photo_count, matches->class_count);
+    matches->counted = matches_by(matches->rules, matches->samples, counted, matches->photo_count,
+                                  matches->class_count);
 }
 
 int matches_cap(const Matches *matches)
@@ -325,7 +353,7 @@ GPtrArray *matches_divide(const Matches *matches, Slice slice, const int *part_o
     GPtrArray *parts = g_ptr_array_new_with_free_func((GDestroyNotify)matches_free);
     for (int i = 0; i < part_count; i++) {
         g_autoptr(GArray) samples = fractions[i].samples;
-        Matches *part = matches_for(matches->protocol, (Sample *)samples->data, (int)samples->len,
+        Matches *part = matches_for(matches->rules, (Sample *)samples->data, (int)samples->len,
                                     matches->class_count);
         part->cap = matches->cap;
         part->verdicts = g_new(Verdict, fractions[i].verdict_count);
@@ -333,9 +361,11 @@ GPtrArray *matches_divide(const Matches *matches, Slice slice, const int *part_o
     }
     for (int photo = 0; photo < matches->photo_count; photo++) {
         const Matches *part = parts->pdata[part_of_photo[photo]];
-        memcpy(part->found_at + part->first_truth[new_number[photo]],
-               matches->found_at + matches->first_truth[photo],
-               matches->samples[photo].truth_count * sizeof *part->found_at);
+        const size_t to = part->first_truth[new_number[photo]], from = matches->first_truth[photo];
+        for (int i = 0; i < matches->samples[photo].truth_count; i++) {
+            part->is_target[to + i] = matches->is_target[from + i];
+            part->found_at[to + i] = matches->found_at[from + i];
+        }
     }
     for (size_t i = 0; i < ranking.count; i++) {
         Verdict verdict = *ranking_at(ranking, i);
@@ -371,6 +401,7 @@ void matches_free(Matches *matches)
     g_free(matches->samples);
     g_free(matches->verdicts);
     g_free(matches->first_truth);
+    g_free(matches->is_target);
     g_free(matches->found_at);
     g_free(matches);
 }

@@ -3,9 +3,16 @@
 
 #include "model/score/score.h"
 
-enum { IOU_COUNT = 10, EVERY_IOU = (1 << IOU_COUNT) - 1 };
+// The IoU thresholds: the rules' own, and then COCO's ten from 0.5 up.
+enum {
+    OWN_IOU,
+    IOU_50,
+    COCO_IOUS = 10,
+    IOU_COUNT = IOU_50 + COCO_IOUS,
+    EVERY_IOU = (1 << IOU_COUNT) - 1
+};
 
-// A bit for each size and each IoU threshold from 0.5 up, so that all 40 are matched at once.
+// A bit for each size and each IoU threshold, so that all 44 are matched at once.
 typedef uint64_t Cases;
 
 static inline unsigned cases_of_size(Cases cases, FruitSize size)
@@ -23,21 +30,22 @@ typedef struct {
     bool past_cap : 1; // AP leaves it out
 } Verdict;
 
-// A fruit that is not difficult.
+// A fruit that is to be found.
 typedef struct {
     int photo, class_index;
     unsigned sizes; // a bit for each FruitSize that it has
 } Target;
 
 struct Matches {
-    Protocol protocol;
+    MatchRules rules;
     Sample *samples;
     int photo_count, class_count, cap;
     Verdict *verdicts; // best first
     size_t verdict_count;
-    size_t *first_truth; // by photo, into `found_at`
-    double *found_at;    // the score of the detection that found each fruit, or -infinity
-    Matches *counted;    // from matches_count_with(), or NULL
+    size_t *first_truth; // by photo, into the next two
+    bool *is_target;
+    double *found_at; // the score of the detection that found each fruit, or -infinity
+    Matches *counted; // from matches_count_with(), or NULL
 
     // Both class by class, so that scoring each class in turn is one pass over all.
     uint32_t *places; // into `verdicts`; NULL with one class
@@ -93,7 +101,7 @@ static inline int slice_end(const Matches *matches, Slice slice)
     return slice.one_class ? slice.class_index + 1 : matches->class_count;
 }
 
-// At IoU 0.5.
+// At the rules' IoU.
 static inline bool verdict_counts_in(const Verdict *verdict, FruitSize size)
 {
     return cases_of_size(verdict->counted, size) & 1;
@@ -108,5 +116,5 @@ typedef struct {
 double protocol_average_precision(Protocol protocol, CurvePoint *points, int count,
                                   double last_precision);
 
-// Ultralytics' precision and recall.
-CurvePoint mean_over_classes(const Matches *matches, Slice slice, double threshold);
+// Ultralytics' precision and recall, and its F1.
+CurvePoint mean_over_classes(const Matches *matches, Slice slice, double threshold, double *f1);

@@ -106,10 +106,12 @@ static int sum_over_classes(const Matches *matches, Slice slice, const double *s
     return classes;
 }
 
-CurvePoint mean_over_classes(const Matches *matches, Slice slice, double threshold)
+CurvePoint mean_over_classes(const Matches *matches, Slice slice, double threshold, double *f1)
 {
     CurvePoint sum = {0};
-    const int classes = sum_over_classes(matches, slice, &threshold, 1, &sum, &(double){0});
+    double f1_sum = 0;
+    const int classes = sum_over_classes(matches, slice, &threshold, 1, &sum, &f1_sum);
+    *f1 = classes ? f1_sum / classes : NAN;
     return classes ? (CurvePoint){sum.recall / classes, sum.precision / classes}
                    : (CurvePoint){NAN, NAN};
 }

@@ -19,16 +19,18 @@ typedef struct {
 // A slice's precision-recall curves, ready to be weighted.
 typedef struct {
     Protocol protocol;
+    int own_iou; // IOU_50 where the rules' IoU is that, which saves a curve
     int class_count, group_count;
     GArray **steps; // by class, best first
     int *fruit;     // [class][group]
 } Curves;
 
-static void add_step(GArray *steps, int group, unsigned hit, unsigned counted)
+// Of the IoU thresholds it keeps those that are `wanted`.
+static void add_step(GArray *steps, int group, unsigned hit, unsigned counted, unsigned wanted)
 {
-    if (!counted)
+    if (!(counted & wanted))
         return;
-    Step step = {group, 1, hit, EVERY_IOU & ~counted};
+    Step step = {group, 1, wanted & hit, wanted & ~counted};
     Step *last = steps->len ? &g_array_index(steps, Step, steps->len - 1) : NULL;
     if (last && last->group == group && !(last->hit | last->ignored)) {
         step.count += last->count;
@@ -43,7 +45,12 @@ static Curves curves_new(const Matches *matches, Slice slice, const int *group_o
                          int group_count)
 {
     const int start = slice_start(slice), classes = slice_end(matches, slice) - start;
-    const Curves curves = {matches->protocol, classes, group_count, g_new(GArray *, classes),
+    const int own_iou = matches->rules.iou == USUAL_IOU ? IOU_50 : OWN_IOU;
+    const Curves curves = {matches->rules.protocol,
+                           own_iou,
+                           classes,
+                           group_count,
+                           g_new(GArray *, classes),
                            g_new0(int, (size_t)classes *group_count)};
     for (int i = 0; i < classes; i++)
         curves.steps[i] = g_array_new(FALSE, FALSE, sizeof(Step));
@@ -59,7 +66,7 @@ static Curves curves_new(const Matches *matches, Slice slice, const int *group_o
             add_step(curves.steps[verdict->class_index - start],
                      group_of_photo ? group_of_photo[verdict->photo] : 0,
                      cases_of_size(verdict->hit, slice.size),
-                     cases_of_size(verdict->counted, slice.size));
+                     cases_of_size(verdict->counted, slice.size), EVERY_IOU >> own_iou << own_iou);
     }
     return curves;
 }
@@ -175,10 +182,10 @@ static void other_average_precisions(Protocol protocol, const GArray *ranking, c
 }
 
 // Means over the classes that have fruit. `weights` is by group.
-static void mean_average_precisions(const Curves *curves, const Lanes *weights, Lanes map50,
-                                    Lanes map50_95)
+static void mean_average_precisions(const Curves *curves, const Lanes *weights,
+                                    Lanes maps[MAP_KINDS])
 {
-    Lanes classes = {0}, sum50 = {0}, sum = {0};
+    Lanes classes = {0}, sums[MAP_KINDS] = {0};
     for (int class_index = 0; class_index < curves->class_count; class_index++) {
         Lanes fruit = {0}, ap[IOU_COUNT];
         for (int group = 0; group < curves->group_count; group++)
@@ -194,38 +201,42 @@ static void mean_average_precisions(const Curves *curves, const Lanes *weights, 
         else
             for (int lane = 0; lane < LANES; lane++)
                 other_average_precisions(curves->protocol, ranking, weights, fruit[lane], lane, ap);
-        add_weighted(sum50, ap[0], 1);
-        for (int iou = 0; iou < IOU_COUNT; iou++)
-            add_weighted(sum, ap[iou], 1);
+        add_weighted(sums[MAP50], ap[IOU_50], 1);
+        add_weighted(sums[MAP_AT_IOU], ap[curves->own_iou], 1);
+        for (int iou = IOU_50; iou < IOU_COUNT; iou++)
+            add_weighted(sums[MAP50_95], ap[iou], 1);
     }
-    for (int lane = 0; lane < LANES; lane++) {
-        map50[lane] = classes[lane] ? sum50[lane] / classes[lane] : NAN;
-        map50_95[lane] = classes[lane] ? sum[lane] / (IOU_COUNT * classes[lane]) : NAN;
+    for (MapKind kind = 0; kind < MAP_KINDS; kind++) {
+        const int ious = kind == MAP50_95 ? COCO_IOUS : 1;
+        for (int lane = 0; lane < LANES; lane++)
+            maps[kind][lane] = classes[lane] ? sums[kind][lane] / (ious * classes[lane]) : NAN;
     }
 }
 
-static ScoreSummary unweighted(const Matches *matches, Slice slice)
+Scores score_maps(const Matches *matches, Slice slice)
 {
     static const Lanes once[1] = {{1}};
     g_auto(Curves) curves = curves_new(matches, slice, NULL, 1);
-    Lanes map50, map50_95;
-    mean_average_precisions(&curves, once, map50, map50_95);
-    return (ScoreSummary){.map50 = map50[0], .map50_95 = map50_95[0]};
+    Lanes maps[MAP_KINDS];
+    mean_average_precisions(&curves, once, maps);
+    return (Scores){
+        .map50 = maps[MAP50][0], .map50_95 = maps[MAP50_95][0], .map_at_iou = maps[MAP_AT_IOU][0]};
 }
 
 Scores score_slice(const Matches *matches, Slice slice, double threshold)
 {
     Scores scores = {.fruit = matches_fruit(matches, slice)};
-    ScoreSummary by_size[SIZE_COUNT];
+    Scores by_size[SIZE_COUNT];
 #pragma omp parallel for schedule(dynamic)
     for (int size = 0; size < SIZE_COUNT; size++) {
         Slice part = slice;
         part.size = size;
         const bool inside = slice.size == SIZE_ANY || slice.size == part.size;
-        by_size[size] = inside ? unweighted(matches, part) : (ScoreSummary){NAN, NAN, NAN};
+        by_size[size] = inside ? score_maps(matches, part) : (Scores){.map50_95 = NAN};
         scores.ap_by_size[size] = by_size[size].map50_95;
     }
     scores.map50 = by_size[slice.size].map50;
+    scores.map_at_iou = by_size[slice.size].map_at_iou;
     scores.map50_95 = scores.ap_by_size[SIZE_ANY] = by_size[slice.size].map50_95;
 
     double hits = 0, counted = 0;
@@ -236,8 +247,9 @@ Scores score_slice(const Matches *matches, Slice slice, double threshold)
     }
     scores.precision = counted ? hits / counted : NAN;
     scores.recall = scores.fruit ? hits / scores.fruit : NAN;
-    if (protocol_is_ultralytics(matches->protocol)) {
-        const CurvePoint mean = mean_over_classes(matches, slice, threshold);
+    scores.f1 = scores.fruit ? 2 * hits / (counted + scores.fruit) : NAN;
+    if (protocol_is_ultralytics(matches->rules.protocol)) {
+        const CurvePoint mean = mean_over_classes(matches, slice, threshold, &scores.f1);
         scores.precision = mean.precision;
         scores.recall = mean.recall;
     }
@@ -246,7 +258,9 @@ Scores score_slice(const Matches *matches, Slice slice, double threshold)
     return scores;
 }
 
-bool precision_curve(const Matches *matches, Slice slice, double precision[RECALL_POINTS])
+// Each class's hits weigh as if it had as many fruit as in `all`.
+static bool normalised_curve(const Matches *matches, const Matches *all, Slice slice,
+                             double precision[RECALL_POINTS])
 {
     double sums[RECALL_POINTS] = {0};
     int classes = 0;
@@ -254,6 +268,7 @@ bool precision_curve(const Matches *matches, Slice slice, double precision[RECAL
         const Slice one = {true, at, slice.size};
         const int fruit = matches_fruit(matches, one);
         double best[RECALL_POINTS + 1] = {0}, hits = 0, shown = 0;
+        const double weight = (double)matches_fruit(all, one) / MAX(fruit, 1);
         classes += fruit > 0;
         const Ranking ranking = matches_ranking(matches, one);
         for (size_t i = 0; fruit && i < ranking.count; i++) {
@@ -262,7 +277,7 @@ bool precision_curve(const Matches *matches, Slice slice, double precision[RECAL
                 continue;
             hits += cases_of_size(verdict->hit, one.size) & 1;
             const int point = (int)points_reached(hits, fruit);
-            best[point] = fmax(best[point], hits / ++shown);
+            best[point] = fmax(best[point], weight * hits / (weight * hits + ++shown - hits));
         }
         for (int point = RECALL_POINTS - 1; point >= 0; point--)
             sums[point] += best[point] = fmax(best[point], best[point + 1]);
@@ -272,8 +287,23 @@ bool precision_curve(const Matches *matches, Slice slice, double precision[RECAL
     return classes > 0;
 }
 
-void score_resamples(const Matches *matches, Slice slice, const Resamples *resamples, double *map50,
-                     double *map50_95)
+bool precision_curve(const Matches *matches, Slice slice, double precision[RECALL_POINTS])
+{
+    return normalised_curve(matches, matches, slice, precision);
+}
+
+double normalised_map(const Matches *some, const Matches *all)
+{
+    double precision[RECALL_POINTS], sum = 0;
+    if (!normalised_curve(some, all, (Slice){0}, precision))
+        return NAN;
+    for (int point = 0; point < RECALL_POINTS; point++)
+        sum += precision[point];
+    return sum / RECALL_POINTS;
+}
+
+void score_resamples(const Matches *matches, Slice slice, const Resamples *resamples,
+                     double *const maps[MAP_KINDS])
 {
     const int groups = resamples->group_count;
     g_auto(Curves) curves = curves_new(matches, slice, resamples->group_of_photo, groups);
@@ -287,12 +317,11 @@ void score_resamples(const Matches *matches, Slice slice, const Resamples *resam
             for (int group = 0; group < groups; group++)
                 weights[group][lane] = times[group];
         }
-        Lanes at50, over_all;
-        mean_average_precisions(&curves, (const Lanes *)weights, at50, over_all);
-        for (int lane = 0; lane < lanes; lane++) {
-            map50[first + lane] = at50[lane];
-            map50_95[first + lane] = over_all[lane];
-        }
+        Lanes weighted[MAP_KINDS];
+        mean_average_precisions(&curves, (const Lanes *)weights, weighted);
+        for (MapKind kind = 0; kind < MAP_KINDS; kind++)
+            for (int lane = 0; lane < lanes; lane++)
+                maps[kind][first + lane] = weighted[kind][lane];
     }
 }
 
@@ -344,9 +373,8 @@ ScoreSummary score_summary(const Sample *samples, const Detections *found, int c
                            int class_count)
 {
     g_autoptr(Matches) matches = matches_new(samples, found, count, class_count);
-    ScoreSummary summary = unweighted(matches, (Slice){0});
+    const Scores scores = score_maps(matches, (Slice){0});
     if (class_count > 1)
         count_under_best_class(matches, found);
-    summary.threshold = matches_best_threshold(matches);
-    return summary;
+    return (ScoreSummary){scores.map50, scores.map50_95, matches_best_threshold(matches)};
 }

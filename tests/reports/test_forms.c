@@ -148,19 +148,25 @@ Test(forms, compares_on_shared_photos_with_paired_intervals)
                 number_at(better, "map50") / M_SQRT2);
     assert_contains(shell_ok("cit-report --compare other").out, "other2 minus other");
     const char *bands = shell_ok("cit-report --compare other y --by-occlusion").out;
-    cr_assert(g_regex_match_simple("fruit's overlap\n.*\nother +75.0 .*\n  95% CI +\\d+-\\d+ .*\n"
-                                   "y +91.7 .*\n.*\n\nphotos +12 ",
+    cr_assert(g_regex_match_simple("fruit's overlap\n.*\nother +R +75.0 .*\n +95% CI +\\d+-\\d+ "
+                                   ".*\n +mAP50 +75.2 (.*\n){5}"
+                                   "y +R +91.7 (.*\n){7} +photos +12 ",
                                    bands, 0, 0),
               "%s", bands);
     assert_contains(bands, "of overlap: 0 given, 24 estimated.");
     assert_contains(
         shell_ok("cit-tag --set behind=0 >&2 && cit-tag --set behind=0.9 p/scene0007.jpg >&2 && "
-                 "cit-report --compare other y --by behind | grep ^photos")
+                 "cit-report --compare other y --by behind | grep '^ *photos'")
             .out,
         "* 1");
     const char *csv = shell_ok("cit-report --compare other y --by-occlusion --csv").out;
-    cr_assert(g_regex_match_simple("fruit overlap,0-10%,1,12,24,+0.750+,+0\\.\\d+,[\\d.]+,false,",
+    cr_assert(g_regex_match_simple("fruit overlap,0-10%,1,12,24,(0.75247525,,){3},,0.750+,+0\\.",
                                    csv, 0, 0),
               "%s", csv);
+    g_autoptr(json_t) by_band =
+        parsed(shell_ok("cit-report --compare other y --by overlap --json"));
+    const json_t *in_band = item(by_band, "band_differences", 5);
+    cr_assert_str_eq(text_at(in_band, "by"), "fruit overlap");
+    assert_near(number_at(in_band, "map50"), (92 - 76) / 101.0);
     cr_assert_eq(shell("cit-report --compare y y").status, 2);
 }

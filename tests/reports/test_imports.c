@@ -147,7 +147,7 @@ Test(imports, results_that_were_cut_short_say_so_and_lose_no_comparison)
     assert_contains(shell_ok(FOLDER " --name cut").out, "no detection scores under 0.25");
     g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --json"));
     assert_near(number_at(scores, "cut_score"), 0.25);
-    assert_contains(shell_ok("cit-report --latex").out, "were cut short.}");
+    assert_contains(shell_ok("cit-report --latex").out, "were cut short. Scores are");
     write_yolo("0.25", true);
     cr_assert_null(strstr(shell_ok(FOLDER " --name alike").out, "Cut short"));
     assert_contains(shell_ok("cit-report --compare cut alike").out, " both  -\n");

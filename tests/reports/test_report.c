@@ -157,6 +157,9 @@ Test(report, breaks_down_by_subset_band_and_tag)
     assert_near(number_at(entry(report, "bands", "occlusion", "30-60%"), "recall"), 1);
     assert_near(number_at(entry(report, "bands", "occlusion", "over 60%"), "recall"), 0);
     assert_near(number_at(entry(report, "bands", "overlap", "0-10%"), "fruit"), 24);
+    assert_near(number_at(entry(report, "bands", "occlusion", "30-60%"), "map50"), 1);
+    assert_near(number_at(entry(report, "bands", "occlusion", "over 60%"), "map50"), 0);
+    assert_near(number_at(entry(report, "bands", "occlusion", "over 60%"), "groups"), 6);
     shell_ok("cit-tag --set behind=0.2");
     g_autoptr(json_t) behind = parsed(shell_ok("cit-report --by behind --json"));
     assert_near(number_at(entry(behind, "bands", "behind", "10-30%"), "given"), 24);

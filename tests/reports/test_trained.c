@@ -1,5 +1,6 @@
 // Reports of trained runs: one count, and comparisons that know how each run was trained.
 #include "db/sql.h"
+#include "model/contents.h"
 #include "reports/confounds.h"
 #include "tests/reports/scored.h"
 
@@ -62,6 +63,47 @@ Test(trained, a_comparison_shows_how_its_runs_differ)
               "%s", text);
     assert_contains(text, "start, size, steps\n");
     cr_assert_str_eq(text_at(second, "network"), "n nextvit+gcfm anchor-free");
+}
+
+// Of the tensors in a weights file that training steps.
+static double stored_parameters(const char *path)
+{
+    g_autoptr(Model) model = model_load(path, &(Error){0});
+    g_autoptr(Graph) graph = agyolo_params(&model->spec);
+    double sum = 0;
+    for (int i = 0; i < (int)graph->params->len; i++) {
+        const Param *param = graph_param(graph, i);
+        if (param->name && !strstr(param->name, ".running_"))
+            sum += (double)param->out * param->in * param->kernel * param->kernel;
+    }
+    return sum;
+}
+
+Test(trained, the_report_gives_the_models_cost_and_its_methods)
+{
+    shell_ok(TRAIN "--size 64 --epochs 2 --lr 0.0007 --seed 5 --no-flip --name a && " TRAIN
+                   "--size 128 --epochs 1 --weights none --name b");
+    g_autoptr(json_t) small = parsed(shell_ok("cit-report --run a --json"));
+    g_autoptr(json_t) large = parsed(shell_ok("cit-report --run b --json --speed"));
+    cr_assert_eq(number_at(small, "parameters"), stored_parameters("runs/a/best.safetensors"));
+    const double file = g_ascii_strtod(shell_ok("stat -c %%s runs/b/best.safetensors").out, NULL);
+    cr_assert_float_eq(number_at(large, "weights_bytes") / file, 0.98, 0.02);
+    cr_assert_float_eq(number_at(large, "flops") / number_at(small, "flops"), 4, 0.1);
+    cr_assert(json_is_null(json_object_get(small, "speed")));
+    cr_assert_eq(number_at(json_object_get(large, "speed"), "photos"), 6);
+    assert_contains(shell_ok("cit-report --compare a b --latex").out,
+                    "GFLOPs & weights (MB) & ms a photo");
+
+    const char *methods = shell_ok("cit-report --run a --methods").out;
+    assert_contains(methods, "from cit's starter model");
+    assert_contains(
+        methods,
+        "on 4 labelled photos. Training took 2 steps (2 epochs) at a batch size of 4, with seed 5");
+    assert_contains(methods, "a learning rate of 0.0007 ");
+    cr_assert_null(strstr(methods, "flips"));
+    const char *other = shell_ok("cit-report --run b --methods").out;
+    assert_contains(other, "from random weights");
+    assert_contains(other, "flips");
 }
 
 static void assert_starts_differ(const char *runs, bool differ)

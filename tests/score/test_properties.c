@@ -110,8 +110,8 @@ static double plain_map(const Orchard *orchard, int thresholds)
 
 static Scores score_orchard(const Orchard *orchard, Protocol protocol, double threshold)
 {
-    g_autoptr(Matches) matches =
-        matches_by(protocol, orchard->samples, orchard->found, PHOTOS, CLASSES);
+    g_autoptr(Matches) matches = matches_by((MatchRules){protocol, USUAL_IOU}, orchard->samples,
+                                            orchard->found, PHOTOS, CLASSES);
     return score_slice(matches, (Slice){0}, threshold);
 }
 

@@ -16,7 +16,8 @@ static void assert_maps(const Truth *truths, int truth_count, Detections found,
 {
     const Sample sample = {.truths = truths, .truth_count = truth_count};
     for (Protocol protocol = 0; (int)protocol < PROTOCOLS; protocol++) {
-        g_autoptr(Matches) matches = matches_by(protocol, &sample, &found, 1, 1);
+        g_autoptr(Matches) matches =
+            matches_by((MatchRules){protocol, USUAL_IOU}, &sample, &found, 1, 1);
         const double map50 = score_slice(matches, (Slice){0}, 0.25).map50;
         cr_expect_float_eq(map50, expected[protocol], 1e-9, "%s: %.6f", PROTOCOL_NAMES[protocol],
                            map50);
@@ -68,8 +69,9 @@ Test(protocols, every_error_has_one_kind)
         {MATCH_FOUND, 0, 0},         {MATCH_DUPLICATE, -1, 0},  {MATCH_WRONG_CLASS, 0, 1},
         {MATCH_BADLY_PLACED, -1, 0}, {MATCH_BACKGROUND, -1, 0}, {MATCH_IGNORED, -1, -1},
         {MATCH_MISSED, -1, -1},      {MATCH_MISSED, 0, -1},     {MATCH_IGNORED, -1, -1}};
-    g_autoptr(GArray) findings = diagnose_photo(&(Sample){.truths = truths, .truth_count = 4},
-                                                (Detections){found, 7}, 2, PROTOCOL_COCO, 0.25);
+    g_autoptr(GArray) findings =
+        diagnose_photo(&(Sample){.truths = truths, .truth_count = 4}, (Detections){found, 7}, 2,
+                       (MatchRules){PROTOCOL_COCO, USUAL_IOU}, 0.25);
     cr_assert_eq(findings->len, G_N_ELEMENTS(expected));
     for (guint i = 0; i < findings->len; i++) {
         const Finding one = g_array_index(findings, Finding, i);

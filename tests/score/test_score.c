@@ -139,9 +139,9 @@ Test(score, a_resample_scores_as_its_photos_repeated)
         groups[photo] = photo;
     }
     g_autoptr(Matches) matches = matches_new(samples, found, PHOTOS, 2);
-    double map50[RESAMPLES], map50_95[RESAMPLES];
-    score_resamples(matches, (Slice){0}, &(Resamples){RESAMPLES, PHOTOS, groups, draw, NULL}, map50,
-                    map50_95);
+    double map50[RESAMPLES], map50_95[RESAMPLES], at_iou[RESAMPLES];
+    score_resamples(matches, (Slice){0}, &(Resamples){RESAMPLES, PHOTOS, groups, draw, NULL},
+                    (double *[]){map50, map50_95, at_iou});
     for (int index = 0; index < RESAMPLES; index++) {
         int count = 0;
         draw(index, times, NULL);
@@ -166,7 +166,8 @@ Test(score, a_region_excuses_any_number_of_any_class_as_far_as_they_lie_in_it)
                          {square(0, 40), 0, 0.7},
                          {square(0, 40), 0, 0.6}};
     for (Protocol protocol = PROTOCOL_COCO; protocol <= PROTOCOL_VOC07; protocol++) {
-        g_autoptr(Matches) matches = matches_by(protocol, &sample, &(Detections){items, 5}, 1, 2);
+        g_autoptr(Matches) matches =
+            matches_by((MatchRules){protocol, USUAL_IOU}, &sample, &(Detections){items, 5}, 1, 2);
         const Scores scores = score_slice(matches, (Slice){0}, 0);
         assert_near(scores.precision, 1);
         assert_near(scores.recall, 1);

@@ -23,7 +23,7 @@ static bool run_ingest(Job *job, const IngestRequest *request)
 
 cit_status cit_ingest(cit_dataset *dataset, const char *const *photos, const char *const *labels)
 {
-    const IngestRequest request = {.photos = photos, .labels = labels};
+    const IngestRequest request = {.photos = photos, .labels = labels, .saves_frames = true};
     Job job;
     const bool ok = job_begin(&job, dataset) && run_ingest(&job, &request);
     return job_end(&job, ok);

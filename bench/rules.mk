@@ -7,7 +7,7 @@ BENCH_RUN = BUILD=$(BUILD) DATA=$(DATA) $(BENCH_PYTHON) -m
 
 CHECKS := $(addprefix check-,counts curation duplicates harvest labelimg loose-boxes occlusion \
 	onnx protocols scores starter timm tracking)
-TIMINGS := $(addprefix bench-,curation ingest prelabel scores tag)
+TIMINGS := $(addprefix bench-,count curation ingest prelabel scores tag video)
 .PHONY: check-data $(CHECKS) check-forms bench $(TIMINGS) bench-new-fruit bench-next bench-review bench-peers \
 	bench-accuracy-10 bench-speed
 
@@ -32,6 +32,7 @@ $(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BUILD)/internal.a
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
 # Checks.
+check-harvest: $(BUILD)/bench/harvests
 check-timm: $(BUILD)/bench/features
 $(filter-out check-protocols,$(CHECKS)): check-%: all $(BENCH_PYTHON)
 	$(BENCH_RUN) bench.checks.$(subst -,_,$*) $(ARGUMENTS)
@@ -56,7 +57,7 @@ bench-prelabel: ARGUMENTS = $(COUNT)
 bench-ingest: $(BUILD)/bench/jpeg_alone
 bench-scores: $(BUILD)/bench/score_speed
 $(TIMINGS): bench-%: all $(BENCH_PYTHON)
-	@scripts/install-packages time
+	@scripts/install-packages ffmpeg time
 	$(BENCH_RUN) bench.timings.$* $(ARGUMENTS)
 
 # PARTS picks among starter, all and half.

@@ -5,6 +5,7 @@
 #include "base/words.h"
 #include "count/ignored.h"
 #include "count/track/diameters.h"
+#include "count/track/frame_scale.h"
 #include "count/track/numbered_drawing.h"
 #include "count/track/sequence.h"
 
@@ -72,6 +73,7 @@ typedef struct {
     Census *census;
     Sequence *sequence;
     FrameLog *log; // NULL unless the frames are asked for
+    FrameScale scale;
     int breaks;
     GString *first_breaks;
 } Count;
@@ -132,23 +134,25 @@ static int tracked_side(int width, int height)
     return MAX(width, height) > LARGEST_TRACKED ? LARGEST_TRACKED : 0;
 }
 
-static bool take_video_frame(void *count, const VideoFrame *frame, const DetectedPhoto *result,
+static bool take_video_frame(void *context, const VideoFrame *frame, const DetectedPhoto *result,
                              Error *error)
 {
+    Count *count = context;
     g_auto(Image) image = {0};
     const NumberedFrame numbered = {result->file,  frame->number,  frame->time,
                                     result->width, result->height, .found = result->found};
     return video_frame_image(frame, tracked_side(result->width, result->height), &image, error) &&
-           take_frame(count, numbered, &image, error);
+           take_frame(count, numbered, &image, error) && frame_scale_follow(&count->scale, frame, error);
 }
 
 static bool count_video(Count *count, Error *error)
 {
     const Counter *counter = count->counter;
+    const DetectOptions search = detect_options(counter->settings);
+    count->scale = (FrameScale){counter->detector, counter->settings->model->model, search, .options = search};
     VideoOutcome outcome;
-    const DetectOptions options = detect_options(counter->settings);
-    if (!video_detect(counter->detector, &count->input->video, &options, take_video_frame, count,
-                      &outcome, counter->progress, error))
+    if (!video_detect(counter->detector, &count->input->video, &count->scale.options,
+ take_video_frame, count, &outcome, counter->progress, error))
         return false;
     count->tally->damaged = outcome != VIDEO_WHOLE;
     count->tally->position = count->input->video.info.position;

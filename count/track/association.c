@@ -6,10 +6,15 @@
 
 // Log odds.
 #define SURE_ODDS 3.5
-#define TWIN_ODDS 3.5
+#define TWIN_ODDS 3.0
+
+// The deviation of the expected travel: a length, and a fraction of its own.
+#define LEAST_TRAVEL_DOUBT 0.005
+#define TRAVEL_DOUBT 0.2
 
 // At this distance a neighbour has half of its say.
 #define NEIGHBOURHOOD 0.2
+#define NEIGHBOURING_PARALLAX 0.3
 
 typedef enum { ROUND_FOLLOWED, ROUND_LOST, ROUND_REST } Round;
 
@@ -25,6 +30,7 @@ typedef struct {
 // A track that was just found, and how far off it was.
 typedef struct {
     Place place;
+    double parallax;
     double error[2], variance[2], drift[2];
 } Neighbour;
 
@@ -59,10 +65,10 @@ static GArray *likely_pairs(const Association *job, Round round)
 static Neighbour neighbour_of(const Track *track, const Sighting *sighting)
 {
     const Place error = sighting->centre - track_place(track);
-    return (Neighbour){sighting->centre,
+    return (Neighbour){sighting->centre, track->state[PARALLAX],
                        {creal(error), cimag(error)},
                        {track_own_variance(track, 0), track_own_variance(track, 1)},
-                       {track->axes[0].drift, track->axes[1].drift}};
+                       {track->drift[0], track->drift[1]}};
 }
 
 // Returns the Neighbours that it has found.
@@ -92,10 +98,11 @@ static void follow_neighbours(Track *track, const GArray *neighbours)
     double weights[2] = {0}, errors[2] = {0}, drifts[2] = {0};
     for (guint n = 0; n < neighbours->len; n++) {
         const Neighbour *other = &g_array_index(neighbours, Neighbour, n);
+        const double deeper = (other->parallax - track->state[PARALLAX]) / NEIGHBOURING_PARALLAX;
         const double remoteness =
-            1 + place_squared(other->place - place) / (NEIGHBOURHOOD * NEIGHBOURHOOD);
+            1 + place_squared(other->place - place) / (NEIGHBOURHOOD * NEIGHBOURHOOD) + deeper * deeper;
         for (int i = 0; i < 2; i++) {
-            const double unshared = MAX(0, other->drift[i] - track->axes[i].drift);
+            const double unshared = MAX(0, other->drift[i] - track->drift[i]);
             const double weight = 1 / (remoteness * (other->variance[i] + unshared));
             weights[i] += weight;
             errors[i] += weight * other->error[i];
@@ -103,21 +110,48 @@ static void follow_neighbours(Track *track, const GArray *neighbours)
         }
     }
     for (int i = 0; i < 2 && neighbours->len; i++) {
-        TrackAxis *axis = &track->axes[i];
-        const double shared = MIN(axis->drift, drifts[i] / weights[i]);
+        const double shared = MIN(track->drift[i], drifts[i] / weights[i]);
         const double gain = shared * weights[i] / (1 + shared * weights[i]);
-        axis->position += gain * errors[i] / weights[i];
-        axis->drift -= gain * shared;
+        track->state[i] += gain * errors[i] / weights[i];
+        track->drift[i] -= gain * shared;
     }
 }
 
+// Errors that grow with the fruit's parallax show that the camera travelled otherwise. Returns by
+// how much along the axis, and takes that out of the tracks and of the neighbours' errors.
+static double correct_travel(const GPtrArray *tracks, GArray *neighbours, int axis, double doubt)
+{
+    Neighbour *all = (Neighbour *)neighbours->data;
+    double weights = 1e-9, mean = 0, squares = 1 / (doubt * doubt), products = 0;
+    for (guint n = 0; n < neighbours->len; n++) {
+        weights += 1 / all[n].variance[axis];
+        mean += all[n].parallax / all[n].variance[axis];
+    }
+    for (guint n = 0; n < neighbours->len; n++) {
+        const double nearer = all[n].parallax - mean / weights;
+        squares += nearer * nearer / all[n].variance[axis];
+        products += nearer * all[n].error[axis] / all[n].variance[axis];
+    }
+    const double more = products / squares;
+    for (guint n = 0; n < neighbours->len; n++)
+        all[n].error[axis] -= more * all[n].parallax;
+    for (guint t = 0; t < tracks->len; t++) {
+        Track *track = tracks->pdata[t];
+        track->state[axis] += more * track->state[PARALLAX];
+    }
+    return more;
+}
+
 Assignment *associate(const GPtrArray *tracks, const Sighting *sightings, int count,
-                      const Pyramid *frame)
+                      const Pyramid *frame, Travel *travel)
 {
     g_autofree bool *taken = g_new0(bool, tracks->len);
     Association job = {tracks, sightings, count, frame, g_new0(Assignment, count), taken};
     for (Round round = ROUND_FOLLOWED; round <= ROUND_REST; round++) {
         g_autoptr(GArray) found = assign(&job, round);
+        const double doubt = LEAST_TRAVEL_DOUBT + TRAVEL_DOUBT * cabs(travel->shift);
+        if (round == ROUND_FOLLOWED)
+            travel->shift += CMPLX(correct_travel(tracks, found, 0, doubt), correct_travel(tracks, found, 1, doubt));
         for (guint t = 0; round != ROUND_REST && t < tracks->len; t++)
             follow_neighbours(tracks->pdata[t], found);
     }

@@ -8,7 +8,7 @@ typedef struct {
     Track *twin;  // another track that turns out to be the same fruit, or NULL
 } Assignment;
 
-// `tracks` were predicted into this frame, and their drift is corrected by the neighbours that are
-// found. Returns one for each sighting; the caller frees them.
+// `tracks` were predicted into this frame, with `travel`. The fruit that are found correct
+// it, and the drift of their neighbours. Returns one for each sighting; the caller frees them.
 Assignment *associate(const GPtrArray *tracks, const Sighting *sightings, int count,
-                      const Pyramid *frame);
+                      const Pyramid *frame, Travel *travel);

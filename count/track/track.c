@@ -3,23 +3,28 @@
 // Deviations, in sides of the fruit: of a box's centre, and of the sway in one frame.
 #define BOX_NOISE 0.13
 #define SWAY 0.06
-// Of the parallax of a fruit that was seen once; and of the log of a box's side.
-#define NEW_PARALLAX 0.3
+// Of the travel, as a fraction of the picture's step; and of the log of a box's side.
+#define TRAVEL_NOISE 0.1
 #define SIDE_NOISE 0.2
 
 // Variances that arise while the picture moves by its own length.
-#define POSITION_WANDER 1e-4
+#define POSITION_WANDER 2e-5
 #define PARALLAX_WANDER 0.01
-#define UNSEEN_DRIFT 1e-3
+#define UNSEEN_DRIFT 3e-4
 
 // A new fruit appears in about one square of this many sides.
-#define NEW_FRUIT_SPACING 6.0
+#define NEW_FRUIT_SPACING 9.0
 
 // The look holds the fruit and as much again around it, and may lie so many samples off.
 enum { LOOK_SAMPLES_A_SIDE = TEMPLATE_SIDE / 2, LOOK_REACH = 2 };
 // At this correlation, the same fruit and another are equally likely.
-#define EVEN_CORRELATION 0.55
+#define EVEN_CORRELATION 0.5
 #define OTHER_LOOK_ODDS (-2.5)
+// Other leaves may surround a fruit that was lost for a while.
+#define STALE_LOOK_ODDS 0.0
+
+// A detector may put two boxes on one fruit in this fraction of its frames.
+#define DOUBLED_FRACTION 0.2
 
 // The mean credit over its way that makes a track a fruit.
 #define LEAST_CREDIT 0.5
@@ -35,14 +40,14 @@ Track *track_new(int id, int frame, const Sighting *sighting, int classes)
     track->id = id;
     track->first = frame;
     track->side = sighting->side;
-    for (int axis = 0; axis < 2; axis++)
-        track->axes[axis] = (TrackAxis){.position = coordinate(sighting->centre, axis),
-                                        .position_variance = 1,
-                                        .parallax_variance = NEW_PARALLAX * NEW_PARALLAX};
+    for (int i = 0; i < 2; i++) {
+        track->state[i] = coordinate(sighting->centre, i);
+        track->covariance[i][i] = 1;
+    }
     return track;
 }
 
-void track_predict(Track *track, const Motion *motion, Place corner)
+void track_predict(Track *track, const Motion *motion, Travel travel, Place corner)
 {
     // The map was fitted within the frame. Beyond it, only its turn and zoom are trusted.
     const Place place = track_place(track);
@@ -54,24 +59,28 @@ void track_predict(Track *track, const Motion *motion, Place corner)
         (cabs(motion->factor) / fmax(0.2, 1 + creal(conj(motion->tilt) * nearest)));
     const Place moved = nearest + flow + motion->factor * (place - nearest);
     const double length = cabs(flow), sway = SWAY * track->side;
+    const double slip = TRAVEL_NOISE * length * track->state[PARALLAX];
+    double(*covariance)[STATES] = track->covariance;
     for (int i = 0; i < 2; i++) {
-        TrackAxis *axis = &track->axes[i];
-        const double step = coordinate(flow, i);
-        axis->position = coordinate(moved, i) + axis->parallax * step;
-        axis->position_variance += step * (2 * axis->covariance + step * axis->parallax_variance) +
-                                   POSITION_WANDER * length + (nearest == place) * sway * sway;
-        axis->covariance += step * axis->parallax_variance;
-        axis->parallax_variance += PARALLAX_WANDER * length;
-        axis->drift += motion->variance[i] + (nearest != place) * UNSEEN_DRIFT * length;
+        const double step = coordinate(travel.shift + travel.zoom * place, i);
+        track->state[i] = coordinate(moved, i) + track->state[PARALLAX] * step;
+        for (int j = 0; j < STATES; j++)
+            covariance[i][j] += step * covariance[PARALLAX][j];
+        for (int j = 0; j < STATES; j++)
+            covariance[j][i] += step * covariance[j][PARALLAX];
+        covariance[i][i] += POSITION_WANDER * length + slip * slip + (nearest == place) * sway * sway;
+        track->drift[i] += motion->variance[i] + (nearest != place) * UNSEEN_DRIFT * length;
     }
+    covariance[PARALLAX][PARALLAX] += PARALLAX_WANDER * length;
     track->side *= cabs(factor);
     track->look_step *= factor;
     track->seen <<= 1;
+    track->sure <<= 1;
 }
 
 double track_own_variance(const Track *track, int axis)
 {
-    return track->axes[axis].position_variance + BOX_NOISE * BOX_NOISE * track->side * track->side;
+    return track->covariance[axis][axis] + BOX_NOISE * BOX_NOISE * track->side * track->side;
 }
 
 // Errors follow Student's t, since a box may frame a whole fruit in one frame and a part in the
@@ -81,8 +90,8 @@ double track_odds_by_place(const Track *track, const Sighting *sighting)
     const double freedom = 6, farthest = 36;
     double distance = 0, variances = 1;
     for (int i = 0; i < 2; i++) {
-        const double error = coordinate(sighting->centre, i) - track->axes[i].position;
-        const double variance = track_own_variance(track, i) + track->axes[i].drift;
+        const double error = coordinate(sighting->centre, i) - track->state[i];
+        const double variance = track_own_variance(track, i) + track->drift[i];
         distance += error * error / variance;
         variances *= variance;
     }
@@ -105,19 +114,21 @@ double track_odds_by_look(const Track *track, const Sighting *sighting, const Py
     const double shared = fmax(0.5, fmin(around.shown, track->look.shown) /
                                         fmax(fmax(around.shown, track->look.shown), 0.01));
     const double odds = 12 * (correlation / sqrt(shared) - EVEN_CORRELATION);
-    return CLAMP(odds, OTHER_LOOK_ODDS, SAME_LOOK_ODDS);
+    return CLAMP(odds, track->seen & 6 ? OTHER_LOOK_ODDS : STALE_LOOK_ODDS, SAME_LOOK_ODDS);
 }
 
-static void correct_axis(TrackAxis *axis, double observed, double noise)
+static void correct_axis(Track *track, int axis, double observed, double noise)
 {
-    const double prior = axis->position_variance + axis->drift, total = prior + noise;
-    const double error = observed - axis->position;
-    axis->position += prior / total * error;
-    axis->parallax = CLAMP(axis->parallax + axis->covariance / total * error, -1, 2);
-    axis->parallax_variance -= axis->covariance * axis->covariance / total;
-    axis->covariance *= noise / total;
-    axis->position_variance = prior * noise / total;
-    axis->drift = 0;
+    track->covariance[axis][axis] += track->drift[axis];
+    track->drift[axis] = 0;
+    double row[STATES];
+    memcpy(row, track->covariance[axis], sizeof row);
+    const double error = observed - track->state[axis], total = row[axis] + noise;
+    for (int i = 0; i < STATES; i++) {
+        track->state[i] += row[i] / total * error;
+        for (int j = 0; j < STATES; j++)
+            track->covariance[i][j] -= row[i] * row[j] / total;
+    }
 }
 
 void track_update(Track *track, const Sighting *sighting, const Pyramid *pyramid, int frame,
@@ -125,7 +136,7 @@ void track_update(Track *track, const Sighting *sighting, const Pyramid *pyramid
 {
     const double noise = BOX_NOISE * track->side, nearly_whole = 0.85;
     for (int i = 0; i < 2; i++)
-        correct_axis(&track->axes[i], coordinate(sighting->centre, i), noise * noise);
+        correct_axis(track, i, coordinate(sighting->centre, i), noise * noise);
     track->side += (sighting->side - track->side) / MIN(track->sums.sightings + 1, 3);
     Template look;
     const double look_step = sighting->side / LOOK_SAMPLES_A_SIDE;
@@ -137,9 +148,11 @@ void track_update(Track *track, const Sighting *sighting, const Pyramid *pyramid
     track->last = frame;
     track->last_centre = sighting->centre;
     track->seen |= 1;
+    track->sure |= sighting->credit > 0;
     track->votes[sighting->class_index] += sighting->score;
     TrackSums *sums = &track->sums;
     sums->credit += step * sighting->credit;
+    sums->sure += sighting->credit > 0;
     sums->sightings++;
     sums->side += sighting->side;
     sums->height += cimag(sighting->centre) / (2 * cimag(pyramid->corner));
@@ -152,7 +165,9 @@ void track_update(Track *track, const Sighting *sighting, const Pyramid *pyramid
 bool tracks_may_be_one(const Track *a, const Track *b)
 {
     const bool in_turn = a->last < b->first || b->last < a->first;
-    return in_turn || (a->seen && b->seen && !(a->seen & b->seen));
+    const int both = __builtin_popcountll(a->sure & b->sure);
+    const int either = __builtin_popcountll(a->sure | b->sure);
+    return in_turn || (a->seen && b->seen && both <= DOUBLED_FRACTION * either);
 }
 
 void track_absorb(Track *track, const Track *other, int classes)
@@ -160,10 +175,11 @@ void track_absorb(Track *track, const Track *other, int classes)
     track->id = MIN(track->id, other->id);
     track->first = MIN(track->first, other->first);
     track->seen |= other->seen;
+    track->sure |= other->sure;
     track->way = MAX(track->way, other->way);
     track->settled |= other->settled;
     const TrackSums a = track->sums, b = other->sums;
-    track->sums = (TrackSums){a.credit + b.credit,       a.sightings + b.sightings,
+    track->sums = (TrackSums){a.credit + b.credit, a.sure + b.sure,       a.sightings + b.sightings,
                               a.side + b.side,           a.height + b.height,
                               a.moved + b.moved,         a.others_moved + b.others_moved,
                               a.diameters + b.diameters, a.measured + b.measured};
@@ -171,7 +187,7 @@ void track_absorb(Track *track, const Track *other, int classes)
         track->votes[i] += other->votes[i];
 }
 
-bool track_is_fruit(const Track *track)
+bool track_is_fruit(const Track *track, double least_sightings)
 {
-    return track->settled || track->sums.credit >= LEAST_CREDIT * track->way;
+    return track->settled || (track->sums.sure >= least_sightings && track->sums.credit >= LEAST_CREDIT * track->way);
 }

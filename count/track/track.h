@@ -8,23 +8,27 @@
 typedef struct {
     Place centre; // of the whole fruit, if the frame's edge cuts it
     double side;
+    bool is_sliver; // and cuts most of it
     int class_index;
     double score;
     double credit;   // how much it speaks for a fruit; 0 under the threshold
     double diameter; // in pixels, or NaN
 } Sighting;
 
-// A Kalman filter for one coordinate. The fruit moves 1 + `parallax` times as far as the picture.
-// Each axis has its own, since a camera that turns makes no parallax and one that travels does.
+// The part of the picture's motion that comes from the camera's travel, and not from its turning.
+// A fruit moves with the picture, and by its parallax times this.
 typedef struct {
-    double position, parallax;
-    double position_variance, covariance, parallax_variance;
-    double drift; // the variance of an error that the fruit around it share
-} TrackAxis;
+    Place shift;
+    double zoom;
+} Travel;
+
+// A Kalman filter follows x, y and this.
+enum { PARALLAX = 2, STATES };
 
 // Sums over a track's sightings, from which it is counted and described.
 typedef struct {
     double credit;              // each times the length of its step
+    double sure; // sightings that reach the threshold
     double sightings;           // the number of those in the next two
     double side, height;        // of its box, and of its place in the frame
     double moved, others_moved; // the second is for fruit with a side of 1
@@ -35,7 +39,9 @@ typedef struct {
     int id;          // the lower, the older
     int first, last; // the frames of its first and latest sighting, counted from the run's start
     uint64_t seen;   // a bit for each recent frame; the lowest is the current one
-    TrackAxis axes[2];
+    uint64_t sure;   // the same for sightings that reach the threshold
+    double state[STATES], covariance[STATES][STATES];
+    double drift[2]; // along x and y, the variance of an error that the fruit around it share
     double side;
     Place last_centre;
     Template look;
@@ -50,11 +56,11 @@ Track *track_new(int id, int frame, const Sighting *sighting, int classes);
 
 static inline Place track_place(const Track *track)
 {
-    return CMPLX(track->axes[0].position, track->axes[1].position);
+    return CMPLX(track->state[0], track->state[1]);
 }
 
 // Moves it with the picture into the next frame.
-void track_predict(Track *track, const Motion *motion, Place corner);
+void track_predict(Track *track, const Motion *motion, Travel travel, Place corner);
 
 // Of a sighting's distance from the prediction, along one axis, apart from the drift.
 double track_own_variance(const Track *track, int axis);
@@ -76,4 +82,4 @@ bool tracks_may_be_one(const Track *a, const Track *b);
 void track_absorb(Track *track, const Track *other, int classes);
 
 // Whether it was found surely enough, over enough of its way through the picture.
-bool track_is_fruit(const Track *track);
+bool track_is_fruit(const Track *track, double least_sightings);

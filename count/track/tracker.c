@@ -1,6 +1,7 @@
 #include "count/track/tracker.h"
 
 #include "count/track/association.h"
+#include "count/track/parallax.h"
 #include "count/track/registration.h"
 
 enum { REMEMBERED_STEPS = 256, MOST_LOST_TRACKS = 8000 };
@@ -14,6 +15,14 @@ enum { REMEMBERED_STEPS = 256, MOST_LOST_TRACKS = 8000 };
 #define SHORTEST_STEP 0.002
 #define LONGEST_STEP 0.1
 
+// A video must show a fruit for this long in all.
+#define LEAST_SECONDS 0.25
+
+// The travel follows the picture's motion this slowly, since shake is quicker than walking.
+#define TRAVEL_SECONDS 0.5
+
+#define SLIVER 0.4
+
 // Without the camera's motion, the picture may have moved this far.
 #define BLIND_STEP 0.2
 
@@ -24,6 +33,7 @@ struct Tracker {
     int frame;          // the current one, from 1
     int followed_since; // the frame since which the camera's motion is known
     Pyramid previous;
+    Travel travel; // into the current frame
     Motion steps[REMEMBERED_STEPS]; // into each recent frame
 };
 
@@ -44,6 +54,11 @@ void tracker_free(Tracker *tracker)
     g_free(tracker);
 }
 
+static bool is_fruit(const Tracker *tracker, const Track *track)
+{
+    return track_is_fruit(track, MIN(LEAST_SECONDS * tracker->settings.rate, tracker->frame / 2));
+}
+
 static void retire(Tracker *tracker, guint index)
 {
     const Track *track = tracker->tracks->pdata[index];
@@ -60,7 +75,7 @@ static void retire(Tracker *tracker, guint index)
     for (int i = 0; i < tracker->settings.classes; i++)
         if (track->votes[i] > track->votes[entry.class_index])
             entry.class_index = i;
-    if (track_is_fruit(track))
+    if (is_fruit(tracker, track))
         census_enter(tracker->census, entry);
     g_ptr_array_remove_index(tracker->tracks, index);
 }
@@ -77,10 +92,10 @@ static void retire_hopeless(Tracker *tracker)
     for (guint i = tracker->tracks->len; i-- > 0;) {
         const Track *track = tracker->tracks->pdata[i];
         const double variance =
-            track_own_variance(track, 0) + track->axes[0].drift + track->axes[1].drift;
+            track_own_variance(track, 0) + track->drift[0] + track->drift[1];
         if (track->last < tracker->frame &&
             (cabs(track_place(track)) > FARTHEST || variance > VAGUEST * VAGUEST ||
-             (!track->seen && !track_is_fruit(track)) || ++lost > MOST_LOST_TRACKS))
+             (!track->seen && !is_fruit(tracker, track)) || ++lost > MOST_LOST_TRACKS))
             retire(tracker, i);
     }
 }
@@ -130,11 +145,13 @@ static void move_camera(Tracker *tracker, const Motion *known, Place corner)
     *motion = known ? *known : blind;
     if (!known)
         tracker->followed_since = tracker->frame;
+    const double frames = MIN(TRAVEL_SECONDS * tracker->settings.rate, tracker->frame - tracker->followed_since);
+    tracker->travel = travel_expected(tracker->travel, motion, 1 / MAX(frames, 1));
     for (guint i = 0; i < tracker->tracks->len; i++) {
         Track *track = tracker->tracks->pdata[i];
         // What follows may be another scene, in which the fruit would seem to be missing.
-        track->settled = known ? track->settled : track_is_fruit(track);
-        track_predict(track, motion, corner);
+        track->settled = known ? track->settled : is_fruit(tracker, track);
+        track_predict(track, motion, tracker->travel, corner);
     }
 }
 
@@ -162,10 +179,13 @@ static Sighting sighting_of(const TrackedFrame *frame, int index, double thresho
     const double longer = MAX(box_width(box), box_height(box));
     const Place whole = CMPLX(middle_of_whole(box.xmin, box.xmax, longer, frame->width),
                               middle_of_whole(box.ymin, box.ymax, longer, frame->height));
+    const Box inner = box_clip(box, (Box){1, 1, frame->width - 1, frame->height - 1});
+    const bool is_cut = box_area(inner) < box_area(box);
     const double unit = MAX(frame->width, frame->height);
     return (Sighting){.centre = (whole - CMPLX(frame->width, frame->height) / 2) / unit,
                       .side = MAX(longer, 1) / unit,
-                      .class_index = found->class_index,
+.is_sliver = is_cut && box_area(box) < SLIVER * longer * longer,
+.class_index = found->class_index,
                       .score = found->score,
                       .credit = credit_of(found->score, threshold),
                       .diameter = frame->diameters ? frame->diameters[index] : NAN};
@@ -196,15 +216,15 @@ static void compare_speeds(const Tracker *tracker, const Assignment *assignments
 }
 
 // Returns the sighting's track, if it has or deserves one.
-static Track *record(Tracker *tracker, Assignment assignment, const Sighting *sighting,
-                     const Pyramid *pyramid)
+static Track *record(Tracker *tracker, Assignment assignment, const Sighting *sighting, const ParallaxPrior *prior, const Pyramid *pyramid)
 {
     Track *track = assignment.track;
     const int classes = tracker->settings.classes;
-    if (!track && sighting->credit == 0)
+    if (!track && (sighting->credit == 0 || sighting->is_sliver))
         return NULL;
     if (!track) {
         track = track_new(census_new_id(tracker->census), tracker->frame, sighting, classes);
+        parallax_prior_apply(prior, track);
         track->way = way_so_far(tracker, sighting->centre, pyramid->corner) -
                      step_length(tracker, tracker->frame);
         g_ptr_array_add(tracker->tracks, track);
@@ -226,10 +246,11 @@ void tracker_add(Tracker *tracker, TrackedFrame *frame, const Motion *motion, in
     g_autofree Sighting *sightings = g_new(Sighting, count);
     for (int i = 0; i < count; i++)
         sightings[i] = sighting_of(frame, i, tracker->settings.threshold);
-    g_autofree Assignment *assignments = associate(tracker->tracks, sightings, count, pyramid);
+    g_autofree Assignment *assignments = associate(tracker->tracks, sightings, count, pyramid, &tracker->travel);
+    const ParallaxPrior prior = parallax_prior(tracker->tracks);
     compare_speeds(tracker, assignments, sightings, count);
     for (int i = 0; i < count; i++) {
-        const Track *track = record(tracker, assignments[i], &sightings[i], pyramid);
+        const Track *track = record(tracker, assignments[i], &sightings[i], &prior, pyramid);
         ids[i] = track ? track->id : 0;
     }
     const double step = step_length(tracker, tracker->frame);

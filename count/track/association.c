@@ -65,7 +65,8 @@ static GArray *likely_pairs(const Association *job, Round round)
 static Neighbour neighbour_of(const Track *track, const Sighting *sighting)
 {
     const Place error = sighting->centre - track_place(track);
-    return (Neighbour){sighting->centre, track->state[PARALLAX],
+    return (Neighbour){sighting->centre,
+                       track->state[PARALLAX],
                        {creal(error), cimag(error)},
                        {track_own_variance(track, 0), track_own_variance(track, 1)},
                        {track->drift[0], track->drift[1]}};
@@ -100,7 +101,8 @@ static void follow_neighbours(Track *track, const GArray *neighbours)
         const Neighbour *other = &g_array_index(neighbours, Neighbour, n);
         const double deeper = (other->parallax - track->state[PARALLAX]) / NEIGHBOURING_PARALLAX;
         const double remoteness =
-            1 + place_squared(other->place - place) / (NEIGHBOURHOOD * NEIGHBOURHOOD) + deeper * deeper;
+            1 + place_squared(other->place - place) / (NEIGHBOURHOOD * NEIGHBOURHOOD) +
+            deeper * deeper;
         for (int i = 0; i < 2; i++) {
             const double unshared = MAX(0, other->drift[i] - track->drift[i]);
             const double weight = 1 / (remoteness * (other->variance[i] + unshared));
@@ -151,7 +153,8 @@ Assignment *associate(const GPtrArray *tracks, const Sighting *sightings, int co
         g_autoptr(GArray) found = assign(&job, round);
         const double doubt = LEAST_TRAVEL_DOUBT + TRAVEL_DOUBT * cabs(travel->shift);
         if (round == ROUND_FOLLOWED)
-            travel->shift += CMPLX(correct_travel(tracks, found, 0, doubt), correct_travel(tracks, found, 1, doubt));
+            travel->shift += CMPLX(correct_travel(tracks, found, 0, doubt),
+                                   correct_travel(tracks, found, 1, doubt));
         for (guint t = 0; round != ROUND_REST && t < tracks->len; t++)
             follow_neighbours(tracks->pdata[t], found);
     }

@@ -6,9 +6,9 @@
 // distance changes during a walk.
 enum { PEERS = 150 };
 
-// Fruit deep in a tree look about three quarters as large as the usual one, and those of the next
-// row about a third.
-#define BEHIND_NEARNESS 0.55
+// Fruit deep in a tree look about four fifths as large as the usual one, and those of the next row
+// under half, though a detector draws small fruit too large.
+#define BEHIND_NEARNESS 0.7
 
 struct Census {
     GArray *entries;    // once closed, only those that count, by id

@@ -142,17 +142,19 @@ static bool take_video_frame(void *context, const VideoFrame *frame, const Detec
     const NumberedFrame numbered = {result->file,  frame->number,  frame->time,
                                     result->width, result->height, .found = result->found};
     return video_frame_image(frame, tracked_side(result->width, result->height), &image, error) &&
-           take_frame(count, numbered, &image, error) && frame_scale_follow(&count->scale, frame, error);
+           take_frame(count, numbered, &image, error) &&
+           frame_scale_follow(&count->scale, frame, error);
 }
 
 static bool count_video(Count *count, Error *error)
 {
     const Counter *counter = count->counter;
     const DetectOptions search = detect_options(counter->settings);
-    count->scale = (FrameScale){counter->detector, counter->settings->model->model, search, .options = search};
+    count->scale =
+        (FrameScale){counter->detector, counter->settings->model->model, search, .options = search};
     VideoOutcome outcome;
     if (!video_detect(counter->detector, &count->input->video, &count->scale.options,
- take_video_frame, count, &outcome, counter->progress, error))
+                      take_video_frame, count, &outcome, counter->progress, error))
         return false;
     count->tally->damaged = outcome != VIDEO_WHOLE;
     count->tally->position = count->input->video.info.position;

@@ -16,7 +16,8 @@
 
 static int by_area(const void *a, const void *b)
 {
-    const double more = box_area(((const Detection *)a)->box) - box_area(((const Detection *)b)->box);
+    const double more =
+        box_area(((const Detection *)a)->box) - box_area(((const Detection *)b)->box);
     return (more > 0) - (more < 0);
 }
 
@@ -73,8 +74,8 @@ bool frame_scale_follow(FrameScale *scale, const VideoFrame *frame, Error *error
     g_free(result.found.items);
     if (size)
         remember(scale, size);
-    const bool settled = scale->searches >= REMEMBERED_SIZES && size &&
-                         abs(size - scale->options.size) < 0.3 * size;
+    const bool settled =
+        scale->searches >= REMEMBERED_SIZES && size && abs(size - scale->options.size) < 0.3 * size;
     scale->next_time = frame->time + (settled ? LATER_SECONDS : FIRST_SECONDS);
     return ok;
 }

@@ -36,7 +36,8 @@ ParallaxPrior parallax_prior(const GPtrArray *tracks)
         squares += say_of(track) * nearer * nearer;
     }
     const double slope = MAX(0, products / sides);
-    return (ParallaxPrior){side, mean, slope, (squares - slope * products) / (weights + GUESS_WEIGHT),
+    return (ParallaxPrior){side, mean, slope,
+                           (squares - slope * products) / (weights + GUESS_WEIGHT),
                            sides / weights};
 }
 

@@ -6,9 +6,9 @@
 // The parallax to expect of a new fruit. On a walk it follows the fruit's size; where the camera
 // only turns, it is none.
 typedef struct {
-    double side, mean;   // of the known fruit
-    double slope;        // for each unit of side
-    double variance;     // around that line
+    double side, mean; // of the known fruit
+    double slope;      // for each unit of side
+    double variance;   // around that line
     double side_variance;
 } ParallaxPrior;
 

@@ -2,17 +2,18 @@
 #include "count/track/registration.h"
 
 typedef struct {
-    int samples; // along the frame's longer side
-    int reach;   // of the search, in samples
-    int grid;    // templates along that side
+    int samples;                  // along the frame's longer side
+    int reach;                    // of the search, in samples
+    int grid;                     // templates along that side
+    double correlation, fraction; // the least of a match, and of the templates that must have one
 } Stage;
 
-static const Stage anywhere = {176, 176, 14}, coarse = {128, 7, 10}, fine = {256, 7, 14};
-static const Stage roomy = {288, 23, 20};
+// Near a guess.
+static const Stage coarse = {128, 7, 10, 0.45, 0.12}, fine = {256, 7, 14, 0.45, 0.12};
+// Without one. Between photos that are a step apart, parallax leaves little that looks the same.
+static const Stage anywhere = {224, 224, 20, 0.4, 0}, roomy = {256, 23, 24, 0.38, 0.05};
 
 enum { FEWEST_PAIRS = 6 };
-#define LEAST_CORRELATION 0.45
-#define LEAST_FRACTION_FOUND 0.12
 
 typedef struct {
     GArray *pairs; // of Correspondence
@@ -62,7 +63,7 @@ static Findings find_templates(const Pyramid *before, const Pyramid *after, cons
         const TemplateMatch match =
             template_find(&template, &texture, expected / step, stage.reach);
         const Correspondence pair = {from, match.offset * step};
-        if (match.correlation >= LEAST_CORRELATION)
+        if (match.correlation >= stage.correlation)
             g_array_append_val(findings.pairs, pair);
     }
     g_free(texture.values);
@@ -94,7 +95,7 @@ static bool refine(const Pyramid *before, const Pyramid *after, Stage stage, Mot
     g_auto(Findings) findings = find_templates(before, after, motion, stage);
     drop_lone_pairs(findings.pairs, motion, stage);
     const int found = (int)findings.pairs->len;
-    if (found < FEWEST_PAIRS || found < LEAST_FRACTION_FOUND * findings.tried)
+    if (found < FEWEST_PAIRS || found < stage.fraction * findings.tried)
         return false;
     *motion = motion_fit((const Correspondence *)findings.pairs->data, found);
     return true;

@@ -26,8 +26,7 @@ enum { LOOK_SAMPLES_A_SIDE = TEMPLATE_SIDE / 2, LOOK_REACH = 2 };
 // A detector may put two boxes on one fruit in this fraction of its frames.
 #define DOUBLED_FRACTION 0.2
 
-// The mean credit over its way that makes a track a fruit.
-#define LEAST_CREDIT 0.5
+#define MOST_OF_WAY 0.65
 
 static double coordinate(Place place, int axis)
 {
@@ -68,7 +67,8 @@ void track_predict(Track *track, const Motion *motion, Travel travel, Place corn
             covariance[i][j] += step * covariance[PARALLAX][j];
         for (int j = 0; j < STATES; j++)
             covariance[j][i] += step * covariance[j][PARALLAX];
-        covariance[i][i] += POSITION_WANDER * length + slip * slip + (nearest == place) * sway * sway;
+        covariance[i][i] +=
+            POSITION_WANDER * length + slip * slip + (nearest == place) * sway * sway;
         track->drift[i] += motion->variance[i] + (nearest != place) * UNSEEN_DRIFT * length;
     }
     covariance[PARALLAX][PARALLAX] += PARALLAX_WANDER * length;
@@ -148,11 +148,12 @@ void track_update(Track *track, const Sighting *sighting, const Pyramid *pyramid
     track->last = frame;
     track->last_centre = sighting->centre;
     track->seen |= 1;
-    track->sure |= sighting->credit > 0;
+    track->sure |= sighting->is_sure;
     track->votes[sighting->class_index] += sighting->score;
     TrackSums *sums = &track->sums;
-    sums->credit += step * sighting->credit;
-    sums->sure += sighting->credit > 0;
+    sums->way += sighting->is_sure ? step : 0;
+    sums->clear += sighting->is_clear;
+    sums->sure += sighting->is_sure;
     sums->sightings++;
     sums->side += sighting->side;
     sums->height += cimag(sighting->centre) / (2 * cimag(pyramid->corner));
@@ -179,15 +180,23 @@ void track_absorb(Track *track, const Track *other, int classes)
     track->way = MAX(track->way, other->way);
     track->settled |= other->settled;
     const TrackSums a = track->sums, b = other->sums;
-    track->sums = (TrackSums){a.credit + b.credit, a.sure + b.sure,       a.sightings + b.sightings,
-                              a.side + b.side,           a.height + b.height,
-                              a.moved + b.moved,         a.others_moved + b.others_moved,
-                              a.diameters + b.diameters, a.measured + b.measured};
+    track->sums = (TrackSums){a.way + b.way,
+                              a.sure + b.sure,
+                              a.clear + b.clear,
+                              a.sightings + b.sightings,
+                              a.side + b.side,
+                              a.height + b.height,
+                              a.moved + b.moved,
+                              a.others_moved + b.others_moved,
+                              a.diameters + b.diameters,
+                              a.measured + b.measured};
     for (int i = 0; i < classes; i++)
         track->votes[i] += other->votes[i];
 }
 
 bool track_is_fruit(const Track *track, double least_sightings)
 {
-    return track->settled || (track->sums.sure >= least_sightings && track->sums.credit >= LEAST_CREDIT * track->way);
+    return track->settled ||
+           (track->sums.sure >= least_sightings &&
+            (track->sums.clear > 0 || track->sums.way >= MOST_OF_WAY * track->way));
 }

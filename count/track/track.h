@@ -11,7 +11,8 @@ typedef struct {
     bool is_sliver; // and cuts most of it
     int class_index;
     double score;
-    double credit;   // how much it speaks for a fruit; 0 under the threshold
+    bool is_sure;    // it reaches the threshold
+    bool is_clear;   // and lies well above it
     double diameter; // in pixels, or NaN
 } Sighting;
 
@@ -27,8 +28,8 @@ enum { PARALLAX = 2, STATES };
 
 // Sums over a track's sightings, from which it is counted and described.
 typedef struct {
-    double credit;              // each times the length of its step
-    double sure; // sightings that reach the threshold
+    double way;                 // the steps to those that reach the threshold
+    double sure, clear;         // the number of such
     double sightings;           // the number of those in the next two
     double side, height;        // of its box, and of its place in the frame
     double moved, others_moved; // the second is for fruit with a side of 1
@@ -81,5 +82,6 @@ bool tracks_may_be_one(const Track *a, const Track *b);
 // Adds the past of `other`, which was the same fruit, and takes the older id.
 void track_absorb(Track *track, const Track *other, int classes);
 
-// Whether it was found surely enough, over enough of its way through the picture.
+// Whether it was found in so many frames, and either clearly or over most of its way through the
+// picture. Leaves that look like a fruit do so faintly, and from few angles.
 bool track_is_fruit(const Track *track, double least_sightings);

@@ -21,6 +21,10 @@ enum { REMEMBERED_STEPS = 256, MOST_LOST_TRACKS = 8000 };
 // The travel follows the picture's motion this slowly, since shake is quicker than walking.
 #define TRAVEL_SECONDS 0.5
 
+// A clear score lies this part of the way from the threshold to 1.
+#define CLEAR_MARGIN 0.28
+
+// A box that the edge cuts to this fraction tells too little to start a track.
 #define SLIVER 0.4
 
 // Without the camera's motion, the picture may have moved this far.
@@ -33,7 +37,7 @@ struct Tracker {
     int frame;          // the current one, from 1
     int followed_since; // the frame since which the camera's motion is known
     Pyramid previous;
-    Travel travel; // into the current frame
+    Travel travel;                  // into the current frame
     Motion steps[REMEMBERED_STEPS]; // into each recent frame
 };
 
@@ -91,8 +95,7 @@ static void retire_hopeless(Tracker *tracker)
     int lost = 0;
     for (guint i = tracker->tracks->len; i-- > 0;) {
         const Track *track = tracker->tracks->pdata[i];
-        const double variance =
-            track_own_variance(track, 0) + track->drift[0] + track->drift[1];
+        const double variance = track_own_variance(track, 0) + track->drift[0] + track->drift[1];
         if (track->last < tracker->frame &&
             (cabs(track_place(track)) > FARTHEST || variance > VAGUEST * VAGUEST ||
              (!track->seen && !is_fruit(tracker, track)) || ++lost > MOST_LOST_TRACKS))
@@ -145,7 +148,8 @@ static void move_camera(Tracker *tracker, const Motion *known, Place corner)
     *motion = known ? *known : blind;
     if (!known)
         tracker->followed_since = tracker->frame;
-    const double frames = MIN(TRAVEL_SECONDS * tracker->settings.rate, tracker->frame - tracker->followed_since);
+    const double frames =
+        MIN(TRAVEL_SECONDS * tracker->settings.rate, tracker->frame - tracker->followed_since);
     tracker->travel = travel_expected(tracker->travel, motion, 1 / MAX(frames, 1));
     for (guint i = 0; i < tracker->tracks->len; i++) {
         Track *track = tracker->tracks->pdata[i];
@@ -164,14 +168,6 @@ static double middle_of_whole(double low, double high, double side, int size)
     return high > size - edge ? low + side / 2 : (low + high) / 2;
 }
 
-// A fruit at the threshold must be found over half of its way, and a sure one over a fifth.
-static double credit_of(double score, double threshold)
-{
-    if (score < threshold)
-        return 0;
-    return 1 + 1.5 * MIN(1, 3 * (score - threshold) / (1.001 - threshold));
-}
-
 static Sighting sighting_of(const TrackedFrame *frame, int index, double threshold)
 {
     const Detection *found = &frame->found.items[index];
@@ -184,10 +180,11 @@ static Sighting sighting_of(const TrackedFrame *frame, int index, double thresho
     const double unit = MAX(frame->width, frame->height);
     return (Sighting){.centre = (whole - CMPLX(frame->width, frame->height) / 2) / unit,
                       .side = MAX(longer, 1) / unit,
-.is_sliver = is_cut && box_area(box) < SLIVER * longer * longer,
-.class_index = found->class_index,
+                      .is_sliver = is_cut && box_area(box) < SLIVER * longer * longer,
+                      .class_index = found->class_index,
                       .score = found->score,
-                      .credit = credit_of(found->score, threshold),
+                      .is_sure = found->score >= threshold,
+                      .is_clear = found->score >= threshold + CLEAR_MARGIN * (1 - threshold),
                       .diameter = frame->diameters ? frame->diameters[index] : NAN};
 }
 
@@ -216,11 +213,12 @@ static void compare_speeds(const Tracker *tracker, const Assignment *assignments
 }
 
 // Returns the sighting's track, if it has or deserves one.
-static Track *record(Tracker *tracker, Assignment assignment, const Sighting *sighting, const ParallaxPrior *prior, const Pyramid *pyramid)
+static Track *record(Tracker *tracker, Assignment assignment, const Sighting *sighting,
+                     const ParallaxPrior *prior, const Pyramid *pyramid)
 {
     Track *track = assignment.track;
     const int classes = tracker->settings.classes;
-    if (!track && (sighting->credit == 0 || sighting->is_sliver))
+    if (!track && (!sighting->is_sure || sighting->is_sliver))
         return NULL;
     if (!track) {
         track = track_new(census_new_id(tracker->census), tracker->frame, sighting, classes);
@@ -246,7 +244,8 @@ void tracker_add(Tracker *tracker, TrackedFrame *frame, const Motion *motion, in
     g_autofree Sighting *sightings = g_new(Sighting, count);
     for (int i = 0; i < count; i++)
         sightings[i] = sighting_of(frame, i, tracker->settings.threshold);
-    g_autofree Assignment *assignments = associate(tracker->tracks, sightings, count, pyramid, &tracker->travel);
+    g_autofree Assignment *assignments =
+        associate(tracker->tracks, sightings, count, pyramid, &tracker->travel);
     const ParallaxPrior prior = parallax_prior(tracker->tracks);
     compare_speeds(tracker, assignments, sightings, count);
     for (int i = 0; i < count; i++) {

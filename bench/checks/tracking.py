@@ -24,7 +24,7 @@ PHOTO_STEP = 30  # frames between the photos of a run
 GROUND = 0.2
 
 # By frames a second: the best of `tune`, with the fewest frames that make a track a fruit.
-BYTETRACK = {30: (GRID[0], 1), 10: (GRID[0], 1)}
+BYTETRACK = {10: (Settings(0.35, 0.95, False, 30), 4)}
 
 
 def videos(tuning: bool) -> dict[str, list[Path]]:

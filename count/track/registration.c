@@ -6,14 +6,19 @@ typedef struct {
     int reach;                    // of the search, in samples
     int grid;                     // templates along that side
     double correlation, fraction; // the least of a match, and of the templates that must have one
+    bool controlled; // a match must also beat the best in the picture turned upside down
 } Stage;
 
 // Near a guess.
-static const Stage coarse = {128, 7, 10, 0.45, 0.12}, fine = {256, 7, 14, 0.45, 0.12};
+static const Stage coarse = {128, 7, 10, 0.45, 0.12, false}, fine = {256, 7, 14, 0.45, 0.12, false};
 // Without one. Between photos that are a step apart, parallax leaves little that looks the same.
-static const Stage anywhere = {224, 224, 20, 0.4, 0}, roomy = {256, 23, 24, 0.38, 0.05};
+static const Stage anywhere = {224, 224, 20, 0.4, 0, false},
+                   roomy = {256, 23, 24, 0.36, 0.04, true};
 
-enum { FEWEST_PAIRS = 6 };
+enum { FEWEST_PAIRS = 8 };
+
+// Smooth pictures with long edges match well by chance, and the control shows how well.
+#define CONTROL_MARGIN 0.07
 
 typedef struct {
     GArray *pairs; // of Correspondence
@@ -41,9 +46,12 @@ static Findings find_templates(const Pyramid *before, const Pyramid *after, cons
 {
     const double step = 1.0 / stage.samples;
     const Place size = 2 * stage.samples * after->corner;
-    const Texture texture =
-        texture_cut(after, lattice_square(0, step), MAX(TEMPLATE_SIDE, (int)creal(size)),
-                    MAX(TEMPLATE_SIDE, (int)cimag(size)));
+    const int width = MAX(TEMPLATE_SIDE, (int)creal(size)),
+              height = MAX(TEMPLATE_SIDE, (int)cimag(size));
+    const Texture texture = texture_cut(after, lattice_square(0, step), width, height);
+    const Texture control = stage.controlled
+                                ? texture_cut(after, lattice_square(0, -step), width, height)
+                                : (Texture){0};
     const Place margin = CMPLX(1, 1) * step * TEMPLATE_SIDE / 2, room = before->corner - margin;
     const int columns = MAX(2, (int)lround(2 * stage.grid * creal(before->corner)));
     const int rows = MAX(2, (int)lround(2 * stage.grid * cimag(before->corner)));
@@ -63,17 +71,23 @@ static Findings find_templates(const Pyramid *before, const Pyramid *after, cons
         const TemplateMatch match =
             template_find(&template, &texture, expected / step, stage.reach);
         const Correspondence pair = {from, match.offset * step};
-        if (match.correlation >= stage.correlation)
+        if (match.correlation >= stage.correlation &&
+            match.correlation >
+                CONTROL_MARGIN +
+                    template_find(&template, &control, expected / step, stage.reach).correlation)
             g_array_append_val(findings.pairs, pair);
     }
     g_free(texture.values);
+    g_free(control.values);
     return findings;
 }
 
-// A chance likeness stands alone, but a true one has a neighbour that moved as it did.
+// A chance likeness stands alone, but a true one has a neighbour that moved as it did. Templates
+// that overlap share their luck.
 static void drop_lone_pairs(GArray *pairs, const Motion *guess, Stage stage)
 {
-    const double near = 2.5 / stage.grid, alike = 1.5 / stage.samples;
+    const double apart = (double)TEMPLATE_SIDE / stage.samples, near = apart + 1.6 / stage.grid,
+                 alike = 1.5 / stage.samples;
     const int count = (int)pairs->len;
     g_autofree Correspondence *all = g_memdup2(pairs->data, count * sizeof *all);
     g_autofree Place *errors = g_new(Place, count);
@@ -82,9 +96,12 @@ static void drop_lone_pairs(GArray *pairs, const Motion *guess, Stage stage)
     g_array_set_size(pairs, 0);
     for (int i = 0; i < count; i++) {
         bool backed = false;
-        for (int j = 0; j < count && !backed; j++)
-            backed = j != i && place_squared(all[i].from - all[j].from) < near * near &&
+        for (int j = 0; j < count && !backed; j++) {
+            const Place way = all[i].from - all[j].from;
+            backed = MAX(fabs(creal(way)), fabs(cimag(way))) >= apart &&
+                     place_squared(way) < near * near &&
                      place_squared(errors[i] - errors[j]) < alike * alike;
+        }
         if (backed)
             g_array_append_val(pairs, all[i]);
     }

@@ -1,4 +1,5 @@
 #include "experiment/study/study.h"
+#include "base/words.h"
 #include "cli/reporting.h"
 #include "cli/setting_options.h"
 #include "cli/stop.h"
@@ -120,9 +121,19 @@ static bool compare_arms(const Dataset *dataset, const GPtrArray *runs, const Op
     const bool any_device =
         device &&
         (strchr(device, ',') || (options->place.slurm && g_ascii_strcasecmp(device, "cpu") != 0));
+    // Folds share no val.
+    const bool on_val = g_str_equal(first->study_kind, STUDY_NAMES[STUDY_SETTINGS]) &&
+                        !first->fold && !isnan(first->outcome.map50);
+    g_autofree char *word = shell_word(first->study);
+    if (on_val)
+        progress_note(terminal_progress(),
+                      "A setting must not be chosen on test, so these scores are on val. "
+                      "`cit-report --compare %s` gives those on test.",
+                      word);
+    const EvalRequest request = {
+        .has_part = on_val, .part = PART_VAL, .device = any_device ? NULL : device};
     return run_selection_add_study(&selection, runs, true, error) &&
-           compare_runs(dataset->db, dataset, &selection, title,
-                        &(EvalRequest){.device = any_device ? NULL : device},
+           compare_runs(dataset->db, dataset, &selection, title, &request,
                         (ReportOptions){keys, .bands = true, .intervals = true}, &options->forms,
                         error);
 }
@@ -191,6 +202,7 @@ static int run(int argc, char **argv)
         .doc = "Train several runs alike, for the same number of steps, and compare them on test. "
                "`subsets` trains on all of train and on each subset, and scores each on each. "
                "`ablation` is the paper's Table 4. `repeats` shows how much one training varies. "
+               "--vary alone tries settings, and compares them on val. "
                "If it is stopped, the same command goes on.\v"
                "Examples:\n"
                "  cit-study subsets --epochs 30\n"

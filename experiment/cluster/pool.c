@@ -70,7 +70,7 @@ static bool start_worker(Pool *pool, Slot *slot, const Run *run, Error *error)
         return fail(error, "%s", cause->message);
     slot->run = run;
     pool->busy++;
-    progress_note(pool->progress, "Run %s is training on %s.", run->name, slot->device);
+    progress_note(pool->progress, "Run %s is training (device %s).", run->name, slot->device);
     return true;
 }
 

@@ -116,7 +116,7 @@ static Contest contest_with(const Arena *arena, const Model *rival, const char *
                                 : gap >= 0.001                     ? WORSE // as it is printed
                                                                    : NO_WORSE,
                      .name = g_intern_string(name),
-                     .one_class = one_class,
+                     .one_class = one_class && arena->job->classes[1],
                      .photos = (int)drawn->len,
                      .map50_95 = own.map50_95,
                      .rival_map50_95 = other.map50_95};
@@ -142,13 +142,6 @@ static Contest contest_with_start(const Arena *arena, Progress *progress)
     const Contest contest = contest_with(
         arena, start, settings.weights ? settings.weights : STARTER_RUN, model_classes(start));
     note_if_worse(&contest, "the weights that it began from", progress);
-    if (contest.verdict == CLEARLY_WORSE)
-        progress_note(progress,
-                      "Train for longer or with a lower --lr, and look for wrong labels "
-                      "with `cit-report --errors --split val`.%s",
-                      settings.starter ? " Until then, `cit-runs --use " STARTER_RUN
-                                         "` detects better."
-                                       : "");
     return contest;
 }
 
@@ -162,10 +155,11 @@ static void face_current(Db *db, const Run *run, const Arena *arena, Standing *s
     if (model && g_strv_equal(model_classes(model), current->classes))
         standing->current = contest_with(arena, model, current->name, current->classes_now);
     const Contest *contest = &standing->current;
+    const bool serves_as_well = knows_every_class(current->classes_now, arena->job->classes);
     note_if_worse(contest, "the current run", progress);
     // A run of another split has trained on photos that are much like this val.
     standing->held_back =
-        contest->verdict == CLEARLY_WORSE && !contest->one_class && current->split == run->split;
+        contest->verdict == CLEARLY_WORSE && serves_as_well && current->split == run->split;
     g_autofree char *own = shell_word(run->name), *other = shell_word(current->name);
     if (standing->held_back || current->chosen) {
         standing->staying = g_intern_string(current->name);
@@ -189,5 +183,14 @@ Standing standing_among_rivals(Db *db, const Run *run, const RunJob *job, Device
     standing.start = contest_with_start(&arena, progress);
     if (run->subset == SUBSET_NONE && !run->fold)
         face_current(db, run, &arena, &standing, progress);
+    g_autofree char *word = shell_word(run->name);
+    if (standing.start.verdict == CLEARLY_WORSE)
+        progress_note(progress,
+                      "Train for longer or with a lower --lr, and look for wrong labels with "
+                      "`cit-report --errors --split val --run %s`.%s",
+                      word,
+                      run->starter && !standing.staying
+                          ? " Until then, `cit-runs --use " STARTER_RUN "` detects better."
+                          : "");
     return standing;
 }

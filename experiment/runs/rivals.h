@@ -10,7 +10,7 @@ typedef enum { NOT_COMPARED, NO_WORSE, WORSE, CLEARLY_WORSE } Verdict;
 typedef struct {
     Verdict verdict;  // CLEARLY_WORSE is more than chance could explain
     const char *name; // of the rival; interned
-    bool one_class;   // the rival lacks some class, so all fruit were taken as one
+    bool one_class;   // the rival lacks one of several classes, so all were taken as one
     int photos;
     double map50_95, rival_map50_95;
 } Contest;

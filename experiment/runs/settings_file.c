@@ -32,7 +32,7 @@ static bool take_event(Reader *reader, const yaml_event_t *event, Error *error)
     if (type == YAML_SCALAR_EVENT || type == YAML_ALIAS_EVENT ||
         type == YAML_SEQUENCE_START_EVENT ||
         (type == YAML_MAPPING_START_EVENT && reader->in_mapping))
-        return fail(error, "give each setting one value on a line of its own, as in `lr: 0.001`");
+        return fail(error, "write a setting, a colon, a space and one value, as in `lr: 0.001`");
     reader->in_mapping = type == YAML_MAPPING_START_EVENT;
     return true;
 }

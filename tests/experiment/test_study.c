@@ -144,6 +144,7 @@ Test(study, varies_any_settings_from_one_start)
     g_autoptr(json_t) table = parsed(shell_ok(STUDY VARIED " --json"));
     cr_assert_str_eq(name_in_row(table, 0), "lr=0.001-gcfm=on");
     cr_assert_str_eq(name_in_row(table, 3), "lr=0.003-gcfm=off");
+    cr_assert_str_eq(text_at(json_array_get(json_object_get(table, "runs"), 0), "split"), "val");
     g_autoptr(json_t) settings = settings_of("gcfm-lr-lr=0.003-gcfm=on");
     cr_assert_eq(number_at(settings, "lr"), 0.003);
     // Only one of the networks is the starter's.

@@ -27,7 +27,7 @@ const Setting SETTINGS[SETTING_COUNT] = {
                          "n: starter, the built-in model)",
                          VALUE_WEIGHTS},
     [SETTING_RECIPE] = {"recipe", "NAME", "default, or paper: s at 640 px for 600 epochs of SGD",
-                        CHOICES("default", "paper"), .leads = true},
+                        CHOICES("default", "paper")},
     [SETTING_SIZE] = {"size", "PX",
                       "A photo's longer side in the network (default: from the labels)",
                       VALUE_INTEGER, 1, MAX_SIZE},
@@ -53,7 +53,7 @@ const Setting SETTINGS[SETTING_COUNT] = {
     [SETTING_OPTIMISER] = {"optimiser", "NAME",
                            "muon (n only), adamw or sgd, with its own usual --lr, --momentum and "
                            "--weight-decay",
-                           CHOICES("muon", "adamw", "sgd"), .leads = true},
+                           CHOICES("muon", "adamw", "sgd")},
     [SETTING_LR] = {"lr", "RATE", "The learning rate after the warm-up", VALUE_NUMBER, 1e-9, 10,
                     IN_RECIPE(rate)},
     [SETTING_FINAL_LR] = {"final-lr", "FRACTION", "The last learning rate, as a fraction of --lr",
@@ -82,7 +82,7 @@ const Setting SETTINGS[SETTING_COUNT] = {
                              VALUE_INTEGER, 0, 1e6, IN_RECIPE(validations)},
 
     [SETTING_AUGMENTATION] = {"augmentation", NULL, "Use no augmentation that is not asked for",
-                              VALUE_SWITCH, .leads = true},
+                              VALUE_SWITCH},
     [SETTING_MOSAIC] = {"mosaic", "FRACTION", "Use mosaics of four photos for this part of the run",
                         VALUE_NUMBER, 0, 1, IN_RECIPE(augmentation.mosaic_until)},
     [SETTING_FLIP] = {"flip", NULL, "Never mirror a photo", VALUE_SWITCH},
@@ -253,12 +253,17 @@ RunSettings settings_overlaid(RunSettings below, const RunSettings *above)
     return below;
 }
 
+// Whether it gives other settings their defaults.
+static bool leads(SettingId id)
+{
+    return id == SETTING_RECIPE || id == SETTING_OPTIMISER || id == SETTING_AUGMENTATION;
+}
+
 bool settings_override(RunSettings *settings, const RunSettings *later, Error *error)
 {
     const char **values = settings->values;
     for (SettingId id = 0; id < SETTING_COUNT; id++)
-        if (SETTINGS[id].leads && values[id] && later->values[id] &&
-            values[id] != later->values[id])
+        if (leads(id) && values[id] && later->values[id] && values[id] != later->values[id])
             return fail_usage(error,
                               "%s is already set to %s, and other settings go with it; remove it "
                               "and them where it is set, to use %s",

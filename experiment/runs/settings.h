@@ -58,7 +58,6 @@ typedef struct {
     double low, high;
     size_t in_recipe;           // the offset of its int or double in a Recipe; 0 if it has none
     const char *const *choices; // NULL-terminated
-    bool leads;                 // it gives other settings their defaults
 } Setting;
 extern const Setting SETTINGS[SETTING_COUNT];
 
@@ -94,7 +93,8 @@ void settings_put_weights_file(RunSettings *settings, const char *path);
 RunSettings settings_overlaid(RunSettings below, const RunSettings *above);
 
 // The same for a user's later choices. A budget replaces the whole earlier budget, and a size its
-// crop. It refuses to change a setting that leads, since the values that came with it would stay.
+// crop. It refuses to change the recipe, optimiser or augmentation, since the values that came with
+// it would stay.
 bool settings_override(RunSettings *settings, const RunSettings *later, Error *error);
 
 // As they are stored: an object of texts. What cannot be read back is left to cit.

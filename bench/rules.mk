@@ -7,7 +7,8 @@ BENCH_RUN = BUILD=$(BUILD) DATA=$(DATA) $(BENCH_PYTHON) -m
 
 CHECKS := $(addprefix check-,counts curation duplicates harvest labelimg loose-boxes occlusion \
 	onnx protocols scores starter timm tracking)
-TIMINGS := $(addprefix bench-,count curation ingest prelabel scores tag video)
+TIMINGS := $(addprefix bench-,count curation ingest prelabel prelabel-recall scores \
+	subset-picks tag video)
 .PHONY: check-data $(CHECKS) check-forms bench $(TIMINGS) bench-new-fruit bench-next bench-review bench-peers \
 	bench-accuracy-10 bench-speed
 
@@ -58,7 +59,7 @@ bench-ingest: $(BUILD)/bench/jpeg_alone
 bench-scores: $(BUILD)/bench/score_speed
 $(TIMINGS): bench-%: all $(BENCH_PYTHON)
 	@scripts/install-packages ffmpeg time
-	$(BENCH_RUN) bench.timings.$* $(ARGUMENTS)
+	$(BENCH_RUN) bench.timings.$(subst -,_,$*) $(ARGUMENTS)
 
 # PARTS picks among starter, all and half.
 bench-new-fruit: all $(BENCH_PYTHON)

@@ -8,12 +8,11 @@ static void add_numbers(Table *table, const double *numbers, size_t count)
         table_number(table, numbers[i], CSV_DECIMALS);
 }
 
-// `band` is NULL unless the row is its.
-static void add_row(Table *table, const Report *report, const ReportRow *row,
-                    const ReportBand *band)
+// Only a band has the last two.
+static void add_row(Table *table, const Report *report, const ReportRow *row, Interval recall,
+                    double normalised)
 {
     const Scores *scores = &row->scores;
-    const Interval recall = band ? band->recall_interval : (Interval){NAN, NAN};
     const double figures[] = {scores->precision,
                               scores->recall,
                               recall.low,
@@ -46,7 +45,7 @@ static void add_row(Table *table, const Report *report, const ReportRow *row,
     table_number(table, row->groups, 0);
     table_format(table, "%g", report->evaluation->iou);
     const double at_iou[] = {scores->f1, scores->map_at_iou, row->interval[MAP_AT_IOU].low,
-                             row->interval[MAP_AT_IOU].high, band ? band->normalised_map : NAN};
+                             row->interval[MAP_AT_IOU].high, normalised};
     add_numbers(table, at_iou, G_N_ELEMENTS(at_iou));
 }
 
@@ -62,8 +61,10 @@ void report_print_csv(const Report *report, FILE *to)
                   "map_at_iou_low,map_at_iou_high,map_normalised",
                   ALIGN_RIGHT);
     for (guint i = 0; i < report->rows->len; i++)
-        add_row(table, report, report_row(report, i), NULL);
-    for (guint i = 0; i < report->bands->len; i++)
-        add_row(table, report, &report_band(report, i)->row, report_band(report, i));
+        add_row(table, report, report_row(report, i), (Interval){NAN, NAN}, NAN);
+    for (guint i = 0; i < report->bands->len; i++) {
+        const ReportBand *band = report_band(report, i);
+        add_row(table, report, &band->row, band->recall_interval, band->normalised_map);
+    }
     table_print_csv(table, to);
 }

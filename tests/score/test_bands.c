@@ -9,7 +9,7 @@ enum { PHOTOS = 4, EACH = 15, FRUIT = PHOTOS * EACH };
 
 static Truth truths[FRUIT];
 static Detection items[PHOTOS][2 * EACH];
-static Sample samples[PHOTOS];
+static Sample *samples;
 static Detections found[PHOTOS];
 
 static Box square(double x, double y, double side)
@@ -25,6 +25,7 @@ static void detect(int photo, Detection detection)
 
 static void label(int fruit, Truth truth)
 {
+    samples = samples ? samples : g_new0(Sample, PHOTOS);
     truths[fruit] = truth;
     samples[fruit / EACH] = (Sample){.truths = truths + fruit / EACH * EACH, .truth_count = EACH};
 }

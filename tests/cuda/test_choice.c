@@ -163,3 +163,13 @@ Test(cuda_choice, a_batch_too_large_for_the_gpu_goes_in_parts)
                         .err,
                     "each batch of 2 goes in parts of 1");
 }
+
+Test(cuda_choice, a_study_takes_every_gpu_by_default)
+{
+    prepare_dataset();
+    const Outcome outcome = shell_ok("STANDIN_CARDS=2 bin/cit study repeats --seeds 2 --steps 1 "
+                                     "--size 64 --batch 2 --optimiser adamw");
+    assert_contains(outcome.err, "repeats-all is training (device cuda:0)");
+    assert_contains(outcome.err, "repeats-all-seed1 is training (device cuda:1)");
+    cr_assert_str_eq(shell_ok("cit-runs --json | grep -c 'Stand-in'").out, "2\n");
+}

@@ -322,17 +322,23 @@ cudaError_t cudaDriverGetVersion(int *driverVersion)
     return cudaSuccess;
 }
 
+// They are all the same card.
+static int card_count()
+{
+    return (int)setting("STANDIN_CARDS", 1);
+}
+
 cudaError_t cudaGetDeviceCount(int *count)
 {
     MAY_FAIL(cudaErrorUnknown);
-    *count = 1;
+    *count = card_count();
     return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device)
 {
     MAY_FAIL(cudaErrorUnknown);
-    REQUIRE(device == 0);
+    REQUIRE(device >= 0 && device < card_count());
     *prop = {"Stand-in"};
     prop->major = standin.capability / 10;
     prop->minor = standin.capability % 10;
@@ -341,7 +347,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int device)
 
 cudaError_t cudaSetDevice(int device)
 {
-    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
+    return device >= 0 && device < card_count() ? cudaSuccess : cudaErrorInvalidDevice;
 }
 
 cudaError_t cudaGetLastError()

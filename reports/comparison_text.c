@@ -97,7 +97,9 @@ static void add_provenances(const Comparison *comparison, Document *document)
             provenance->start ? text_printable(provenance->start, 2 * NAME_ROOM) : NULL;
         imported |= run->imported;
         table_text(table, run->name);
-        table_text(table, run->imported ? "imported" : provenance->network);
+        table_text(table, run->imported   ? "imported"
+                          : run->built_in ? "built-in"
+                                          : provenance->network);
         if (stem_is_shared(comparison, provenance)) {
             table_format(table, "%s (%04x)", start, (unsigned)(provenance->start_digest & 0xffff));
             namesakes = true;
@@ -108,7 +110,8 @@ static void add_provenances(const Comparison *comparison, Document *document)
         table_known(table, provenance->steps);
         table_known(table, provenance->batch);
         table_known(table, provenance->photos);
-        table_text(table, run->imported ? NULL : (char[]){data_letter(comparison, i), 0});
+        table_text(table,
+                   run->imported || run->built_in ? NULL : (char[]){data_letter(comparison, i), 0});
     }
     document_note(document, "Runs with the same letter trained on the same photos and labels, and "
                             "all or none of them also on unlabelled photos.");

@@ -88,6 +88,8 @@ Test(runs, the_starter_is_scored_compared_and_chosen_by_name)
     const json_t *row = json_array_get(json_object_get(table, "rows"), 0);
     cr_assert_float_eq(number_at(row, "map50"), number_at(scores, "map50"), 1e-6);
 
+    shell_ok("cit-report --compare starter run-1 | grep -Ex 'starter +built-in .* -'");
+
     const char *found = shell_ok("cit-detect p/scene0001.jpg --run starter --json --db cit.db").out;
     assert_contains(found, "\"fruit\"");
     cr_assert_str_eq(

@@ -8,7 +8,7 @@ enum { PEERS = 150 };
 
 // Fruit deep in a tree look about four fifths as large as the usual one, and those of the next row
 // under half, though a detector draws small fruit too large.
-#define BEHIND_NEARNESS 0.7
+#define BEHIND_NEARNESS 0.74
 
 struct Census {
     GArray *entries;    // once closed, only those that count, by id

@@ -49,6 +49,13 @@ void parallax_prior_apply(const ParallaxPrior *prior, Track *track)
         prior->variance * (1 + ODD_SIZE_DOUBT * larger * larger / prior->side_variance);
 }
 
+double parallax_prior_side(const ParallaxPrior *prior, const Track *track)
+{
+    if (prior->side == 0)
+        return track->side;
+    return prior->side * (1 + track->state[PARALLAX]) / MAX(1 + prior->mean, 0.1);
+}
+
 Travel travel_expected(Travel last, const Motion *motion, double weight)
 {
     return (Travel){last.shift + weight * (motion->shift - last.shift),

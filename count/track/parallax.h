@@ -15,6 +15,9 @@ typedef struct {
 ParallaxPrior parallax_prior(const GPtrArray *tracks);
 void parallax_prior_apply(const ParallaxPrior *prior, Track *track);
 
+// The side that a usual fruit would have at the track's parallax.
+double parallax_prior_side(const ParallaxPrior *prior, const Track *track);
+
 // The next frame's travel, from the last one's and the picture's motion. `weight`, from 0 to 1, is
 // the say of the motion.
 Travel travel_expected(Travel last, const Motion *motion, double weight);

@@ -146,7 +146,6 @@ void track_update(Track *track, const Sighting *sighting, const Pyramid *pyramid
         track->look_step = look_step;
     }
     track->last = frame;
-    track->last_centre = sighting->centre;
     track->seen |= 1;
     track->sure |= sighting->is_sure;
     track->votes[sighting->class_index] += sighting->score;
@@ -186,8 +185,7 @@ void track_absorb(Track *track, const Track *other, int classes)
                               a.sightings + b.sightings,
                               a.side + b.side,
                               a.height + b.height,
-                              a.moved + b.moved,
-                              a.others_moved + b.others_moved,
+
                               a.diameters + b.diameters,
                               a.measured + b.measured};
     for (int i = 0; i < classes; i++)

@@ -28,11 +28,10 @@ enum { PARALLAX = 2, STATES };
 
 // Sums over a track's sightings, from which it is counted and described.
 typedef struct {
-    double way;                 // the steps to those that reach the threshold
-    double sure, clear;         // the number of such
-    double sightings;           // the number of those in the next two
-    double side, height;        // of its box, and of its place in the frame
-    double moved, others_moved; // the second is for fruit with a side of 1
+    double way;          // the steps to those that reach the threshold
+    double sure, clear;  // the number of such
+    double sightings;    // the number of those in the next two
+    double side, height; // of its box, and of its place in the frame
     double diameters, measured;
 } TrackSums;
 
@@ -44,7 +43,7 @@ typedef struct {
     double state[STATES], covariance[STATES][STATES];
     double drift[2]; // along x and y, the variance of an error that the fruit around it share
     double side;
-    Place last_centre;
+    double side_by_parallax; // that of a usual fruit at its distance
     Template look;
     Place look_step; // of the lattice that would now show it as `look` does
     double way;      // how far the camera has moved with it in the picture

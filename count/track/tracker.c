@@ -70,12 +70,11 @@ static void retire(Tracker *tracker, guint index)
     const double side = sums->side / sums->sightings;
     // Parallax tells the distance whatever part of the fruit the boxes frame, but a camera that
     // only turns has none.
-    const double by_parallax = sums->others_moved > 0 ? sums->moved / sums->others_moved : side;
-    CensusEntry entry = {.id = track->id,
-                         .nearness = (float)sqrt(side * CLAMP(by_parallax, side / 2, side * 2)),
-                         .level = (float)(0.5 - sums->height / sums->sightings),
-                         .diameter =
-                             sums->measured ? (float)(sums->diameters / sums->measured) : NAN};
+    CensusEntry entry = {
+        .id = track->id,
+        .nearness = (float)sqrt(side * CLAMP(track->side_by_parallax, side / 2.5, side * 2.5)),
+        .level = (float)(0.5 - sums->height / sums->sightings),
+        .diameter = sums->measured ? (float)(sums->diameters / sums->measured) : NAN};
     for (int i = 0; i < tracker->settings.classes; i++)
         if (track->votes[i] > track->votes[entry.class_index])
             entry.class_index = i;
@@ -188,30 +187,6 @@ static Sighting sighting_of(const TrackedFrame *frame, int index, double thresho
                       .diameter = frame->diameters ? frame->diameters[index] : NAN};
 }
 
-// How far the sighting has moved since the last frame, along the picture's shift and times that.
-static double progress_of(const Tracker *tracker, const Track *track, const Sighting *sighting)
-{
-    const Place shift = tracker->steps[tracker->frame % REMEMBERED_STEPS].shift;
-    return creal((sighting->centre - track->last_centre) * conj(shift));
-}
-
-static void compare_speeds(const Tracker *tracker, const Assignment *assignments,
-                           const Sighting *sightings, int count)
-{
-    double moved = 0, sides = 0;
-    for (int i = 0; i < count; i++)
-        if (assignments[i].track && assignments[i].track->seen & 2) {
-            moved += progress_of(tracker, assignments[i].track, &sightings[i]);
-            sides += sightings[i].side;
-        }
-    for (int i = 0; i < count; i++)
-        if (assignments[i].track && assignments[i].track->seen & 2) {
-            Track *track = assignments[i].track;
-            track->sums.moved += progress_of(tracker, track, &sightings[i]);
-            track->sums.others_moved += moved / sides;
-        }
-}
-
 // Returns the sighting's track, if it has or deserves one.
 static Track *record(Tracker *tracker, Assignment assignment, const Sighting *sighting,
                      const ParallaxPrior *prior, const Pyramid *pyramid)
@@ -233,6 +208,7 @@ static Track *record(Tracker *tracker, Assignment assignment, const Sighting *si
         g_ptr_array_remove(tracker->tracks, assignment.twin);
     }
     track_update(track, sighting, pyramid, tracker->frame, step_length(tracker, tracker->frame));
+    track->side_by_parallax = parallax_prior_side(prior, track);
     return track;
 }
 
@@ -247,7 +223,6 @@ void tracker_add(Tracker *tracker, TrackedFrame *frame, const Motion *motion, in
     g_autofree Assignment *assignments =
         associate(tracker->tracks, sightings, count, pyramid, &tracker->travel);
     const ParallaxPrior prior = parallax_prior(tracker->tracks);
-    compare_speeds(tracker, assignments, sightings, count);
     for (int i = 0; i < count; i++) {
         const Track *track = record(tracker, assignments[i], &sightings[i], &prior, pyramid);
         ids[i] = track ? track->id : 0;

@@ -153,8 +153,8 @@ Assignment *associate(const GPtrArray *tracks, const Sighting *sightings, int co
         g_autoptr(GArray) found = assign(&job, round);
         const double doubt = LEAST_TRAVEL_DOUBT + TRAVEL_DOUBT * cabs(travel->shift);
         if (round == ROUND_FOLLOWED)
-            travel->shift += CMPLX(correct_travel(tracks, found, 0, doubt),
-                                   correct_travel(tracks, found, 1, doubt));
+            travel->shift += place_at(correct_travel(tracks, found, 0, doubt),
+                                      correct_travel(tracks, found, 1, doubt));
         for (guint t = 0; round != ROUND_REST && t < tracks->len; t++)
             follow_neighbours(tracks->pdata[t], found);
     }

@@ -51,10 +51,10 @@ static Motion solve(Equations equations)
         }
     for (int i = 0; i < HOMOGRAPHY_TERMS; i++)
         terms[i] = equations[i][HOMOGRAPHY_TERMS] / equations[i][i];
-    return (Motion){.shift = CMPLX(terms[0], terms[1]),
-                    .factor = CMPLX(1 + terms[2], terms[3]),
-                    .skew = CMPLX(terms[4], terms[5]),
-                    .tilt = CMPLX(terms[6], terms[7])};
+    return (Motion){.shift = place_at(terms[0], terms[1]),
+                    .factor = place_at(1 + terms[2], terms[3]),
+                    .skew = place_at(terms[4], terms[5]),
+                    .tilt = place_at(terms[6], terms[7])};
 }
 
 static Motion fit_terms(const Correspondence *pairs, int count, int terms)
@@ -89,7 +89,7 @@ static Motion fit_terms(const Correspondence *pairs, int count, int terms)
         short_axis = I * direction / sqrt((total - cabs(lean)) / 2);
         for (int i = 0; i < count; i++) {
             const Place error = pairs[i].to - motion_apply(&motion, pairs[i].from);
-            const Place scaled = CMPLX(dot(error, long_axis), dot(error, short_axis));
+            const Place scaled = place_at(dot(error, long_axis), dot(error, short_axis));
             weights[i] = (FREEDOM + 2) / (FREEDOM + place_squared(scaled));
         }
     }

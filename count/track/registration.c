@@ -38,7 +38,8 @@ static Lattice lattice_before(const Motion *motion, Place place, double step)
     const Place x = (motion_apply(motion, place + step) - middle) / step;
     const Place y = (motion_apply(motion, place + I * step) - middle) / step;
     const double scale = step / fmax(0.1, creal(x) * cimag(y) - cimag(x) * creal(y));
-    return (Lattice){place, scale * CMPLX(cimag(y), -cimag(x)), scale * CMPLX(-creal(y), creal(x))};
+    return (Lattice){place, scale * place_at(cimag(y), -cimag(x)),
+                     scale * place_at(-creal(y), creal(x))};
 }
 
 static Findings find_templates(const Pyramid *before, const Pyramid *after, const Motion *guess,
@@ -52,14 +53,14 @@ static Findings find_templates(const Pyramid *before, const Pyramid *after, cons
     const Texture control = stage.controlled
                                 ? texture_cut(after, lattice_square(0, -step), width, height)
                                 : (Texture){0};
-    const Place margin = CMPLX(1, 1) * step * TEMPLATE_SIDE / 2, room = before->corner - margin;
+    const Place margin = place_at(1, 1) * step * TEMPLATE_SIDE / 2, room = before->corner - margin;
     const int columns = MAX(2, (int)lround(2 * stage.grid * creal(before->corner)));
     const int rows = MAX(2, (int)lround(2 * stage.grid * cimag(before->corner)));
     Findings findings = {g_array_new(FALSE, FALSE, sizeof(Correspondence)), 0};
     for (int i = 0; i < rows * columns; i++) {
         const int row = i / columns, column = i % columns;
-        const Place from = CMPLX(creal(room) * (2.0 * column / (columns - 1) - 1),
-                                 cimag(room) * (2.0 * row / (rows - 1) - 1));
+        const Place from = place_at(creal(room) * (2.0 * column / (columns - 1) - 1),
+                                    cimag(room) * (2.0 * row / (rows - 1) - 1));
         const Place expected = motion_apply(guess, from);
         if (!place_is_within(expected, after->corner - margin / 2))
             continue;

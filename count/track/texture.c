@@ -17,7 +17,7 @@ enum { LANES = 16 };
 Pyramid pyramid_of(const Image *image)
 {
     const double side = MAX(image->width, image->height);
-    Pyramid pyramid = {CMPLX(image->width, image->height) / (2 * side), {grey_of_image(image)}};
+    Pyramid pyramid = {place_at(image->width, image->height) / (2 * side), {grey_of_image(image)}};
     for (int level = 1; level < PYRAMID_LEVELS; level++) {
         const Grey *from = &pyramid.levels[level - 1];
         Grey *to = &pyramid.levels[level];
@@ -82,7 +82,7 @@ WIDEST_VECTORS static float cut_detail(const Pyramid *pyramid, const Lattice *la
                                        int height, float *details)
 {
     const int wider = width + 2 * SHADE_REACH, taller = height + 2 * SHADE_REACH;
-    g_autofree float *greys = g_new(float, (2 * taller + 1) * wider);
+    g_autofree float *greys = g_new0(float, (2 * taller + 1) * wider);
     float *inside = greys + taller * wider, *columns = inside + taller * wider, shown = 0;
     sample(pyramid, *lattice, wider, taller, greys, inside);
     for (int y = 0; y < height; y++) {
@@ -157,7 +157,7 @@ TemplateMatch template_find(const Template *template, const Texture *texture, Pl
                             int reach)
 {
     const int last_x = texture->width - TEMPLATE_SIDE, last_y = texture->height - TEMPLATE_SIDE;
-    const Place middle = CMPLX(last_x, last_y) / 2;
+    const Place middle = place_at(last_x, last_y) / 2;
     const int x = (int)lround(creal(middle + offset)), y = (int)lround(cimag(middle + offset));
     const int left = MAX(0, x - reach), columns = MIN(last_x, x + reach) + 1 - left;
     const int top = MAX(0, y - reach), rows = MIN(last_y, y + reach) + 1 - top;
@@ -174,5 +174,5 @@ TemplateMatch template_find(const Template *template, const Texture *texture, Pl
     const int row = (int)(best - scores) / columns, column = (int)(best - scores) % columns;
     const double across = column > 0 && column + 1 < columns ? peak_offset(best, 1) : 0;
     const double down = row > 0 && row + 1 < rows ? peak_offset(best, columns) : 0;
-    return (TemplateMatch){*best, CMPLX(left + column + across, top + row + down) - middle};
+    return (TemplateMatch){*best, place_at(left + column + across, top + row + down) - middle};
 }

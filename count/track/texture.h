@@ -9,6 +9,11 @@
 // not matter. As complex numbers, a turn with a zoom is one factor.
 typedef double complex Place;
 
+static inline Place place_at(double x, double y)
+{
+    return x + y * I;
+}
+
 static inline double place_squared(Place place)
 {
     return creal(place) * creal(place) + cimag(place) * cimag(place);
@@ -38,7 +43,7 @@ typedef struct {
 
 static inline Lattice lattice_square(Place centre, Place step)
 {
-    return (Lattice){centre, step, CMPLX(-cimag(step), creal(step))};
+    return (Lattice){centre, step, place_at(-cimag(step), creal(step))};
 }
 
 // Fine detail without the broad shades, so that light and exposure hardly matter. It is 0 beyond

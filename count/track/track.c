@@ -50,8 +50,8 @@ void track_predict(Track *track, const Motion *motion, Travel travel, Place corn
 {
     // The map was fitted within the frame. Beyond it, only its turn and zoom are trusted.
     const Place place = track_place(track);
-    const Place nearest = CMPLX(CLAMP(creal(place), -creal(corner), creal(corner)),
-                                CLAMP(cimag(place), -cimag(corner), cimag(corner)));
+    const Place nearest = place_at(CLAMP(creal(place), -creal(corner), creal(corner)),
+                                   CLAMP(cimag(place), -cimag(corner), cimag(corner)));
     const Place flow = motion_apply(motion, nearest) - nearest;
     const Place factor =
         motion->factor / cabs(motion->factor) *
@@ -111,8 +111,9 @@ double track_odds_by_look(const Track *track, const Sighting *sighting, const Py
     const double correlation = template_find(&track->look, &around, 0, LOOK_REACH).correlation;
     g_free(around.values);
     // What only one of them shows cannot agree.
-    const double shared = fmax(0.5, fmin(around.shown, track->look.shown) /
-                                        fmax(fmax(around.shown, track->look.shown), 0.01));
+    const double less = MIN(around.shown, track->look.shown),
+                 more = MAX(around.shown, track->look.shown);
+    const double shared = MAX(0.5, less / MAX(more, 0.01));
     const double odds = 12 * (correlation / sqrt(shared) - EVEN_CORRELATION);
     return CLAMP(odds, track->seen & 6 ? OTHER_LOOK_ODDS : STALE_LOOK_ODDS, SAME_LOOK_ODDS);
 }

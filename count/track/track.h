@@ -56,7 +56,7 @@ Track *track_new(int id, int frame, const Sighting *sighting, int classes);
 
 static inline Place track_place(const Track *track)
 {
-    return CMPLX(track->state[0], track->state[1]);
+    return place_at(track->state[0], track->state[1]);
 }
 
 // Moves it with the picture into the next frame.

@@ -60,7 +60,7 @@ void tracker_free(Tracker *tracker)
 
 static bool is_fruit(const Tracker *tracker, const Track *track)
 {
-    return track_is_fruit(track, MIN(LEAST_SECONDS * tracker->settings.rate, tracker->frame / 2));
+    return track_is_fruit(track, MIN(LEAST_SECONDS * tracker->settings.rate, tracker->frame / 2.0));
 }
 
 static void retire(Tracker *tracker, guint index)
@@ -172,12 +172,12 @@ static Sighting sighting_of(const TrackedFrame *frame, int index, double thresho
     const Detection *found = &frame->found.items[index];
     const Box box = found->box;
     const double longer = MAX(box_width(box), box_height(box));
-    const Place whole = CMPLX(middle_of_whole(box.xmin, box.xmax, longer, frame->width),
-                              middle_of_whole(box.ymin, box.ymax, longer, frame->height));
+    const Place whole = place_at(middle_of_whole(box.xmin, box.xmax, longer, frame->width),
+                                 middle_of_whole(box.ymin, box.ymax, longer, frame->height));
     const Box inner = box_clip(box, (Box){1, 1, frame->width - 1, frame->height - 1});
     const bool is_cut = box_area(inner) < box_area(box);
     const double unit = MAX(frame->width, frame->height);
-    return (Sighting){.centre = (whole - CMPLX(frame->width, frame->height) / 2) / unit,
+    return (Sighting){.centre = (whole - place_at(frame->width, frame->height) / 2) / unit,
                       .side = MAX(longer, 1) / unit,
                       .is_sliver = is_cut && box_area(box) < SLIVER * longer * longer,
                       .class_index = found->class_index,

@@ -59,12 +59,12 @@ void run_update(Db *db, int64_t run, const char *settled, const RunOutcome *outc
     }
 }
 
-void run_finish(Db *db, int64_t run, int pseudo_labelled, bool held_back)
+void run_finish(Db *db, int64_t run, int pseudo_labelled)
 {
     db_run(db,
-           "UPDATE runs SET pseudo_labelled = ?, held_back = ?,"
+           "UPDATE runs SET pseudo_labelled = ?,"
            " finish_order = (SELECT coalesce(max(finish_order), 0) + 1 FROM runs) WHERE id = ?",
-           sql_int(pseudo_labelled), sql_int(held_back), sql_int(run));
+           sql_int(pseudo_labelled), sql_int(run));
 }
 
 void run_set_job(Db *db, int64_t run, const char *slurm_job, const char *slurm_options)
@@ -123,7 +123,7 @@ static const char *own_text(Run *run, Row *row, int column)
 
 #define SELECT_RUNS                                                                                \
     "SELECT id, imported, finish_order, split_id, subset, fold, starter, start_digest,"            \
-    " self_training, pseudo_labelled, held_back, id IS " CHOSEN ", name, source, out, study,"      \
+    " self_training, pseudo_labelled, id IS " CHOSEN ", name, source, out, study,"                 \
     " study_kind, arm, asked, settled, slurm_job, slurm_options, cit_version, device,"             \
     " epochs_done, best_epoch, val_map50, val_map50_95 FROM runs"
 
@@ -140,25 +140,24 @@ static Run *run_from_row(Db *db, Row *row)
                  .start_digest = (uint64_t)row_int(row, 7),
                  .self_training = row_int(row, 8),
                  .pseudo_labelled = (int)row_int(row, 9),
-                 .held_back = row_int(row, 10),
-                 .chosen = row_int(row, 11),
+                 .chosen = row_int(row, 10),
                  .owned = g_ptr_array_new_with_free_func(g_free)};
-    run->name = own_text(run, row, 12);
-    run->source = own_path(db, run, row_text(row, 13));
-    run->out = own_path(db, run, row_text(row, 14));
-    run->study = own_text(run, row, 15);
-    run->study_kind = own_text(run, row, 16);
-    run->arm = own_text(run, row, 17);
-    run->asked = own_text(run, row, 18);
-    run->settled = own_text(run, row, 19);
-    run->slurm_job = own_text(run, row, 20);
-    run->slurm_options = own_text(run, row, 21);
-    run->outcome = (RunOutcome){.version = own_text(run, row, 22),
-                                .device = own_text(run, row, 23),
-                                .epochs = (int)row_int(row, 24),
-                                .best_epoch = (int)row_int(row, 25),
-                                .map50 = row_real(row, 26),
-                                .map50_95 = row_real(row, 27)};
+    run->name = own_text(run, row, 11);
+    run->source = own_path(db, run, row_text(row, 12));
+    run->out = own_path(db, run, row_text(row, 13));
+    run->study = own_text(run, row, 14);
+    run->study_kind = own_text(run, row, 15);
+    run->arm = own_text(run, row, 16);
+    run->asked = own_text(run, row, 17);
+    run->settled = own_text(run, row, 18);
+    run->slurm_job = own_text(run, row, 19);
+    run->slurm_options = own_text(run, row, 20);
+    run->outcome = (RunOutcome){.version = own_text(run, row, 21),
+                                .device = own_text(run, row, 22),
+                                .epochs = (int)row_int(row, 23),
+                                .best_epoch = (int)row_int(row, 24),
+                                .map50 = row_real(row, 25),
+                                .map50_95 = row_real(row, 26)};
     load_classes(db, run);
     return run;
 }
@@ -184,7 +183,7 @@ bool run_find(Db *db, RunChoice choice, const char *name, Run **run, Error *erro
         [RUN_NAMED] = "name = wanted",
         [RUN_CURRENT] = ("id IS " CHOSEN " OR " CHOSEN " IS NULL AND finish_order"
                          " AND subset IS NULL AND NOT fold AND study IS NULL"
-                         " ORDER BY imported, held_back, finish_order DESC"),
+                         " ORDER BY imported, finish_order DESC"),
         [RUN_UNFINISHED] = "finish_order IS NULL AND study IS NULL ORDER BY id DESC",
         [RUN_TRAINED] = "NOT imported AND study IS NULL ORDER BY id DESC",
     };

@@ -18,7 +18,6 @@ typedef struct {
     bool imported, finished;
     bool built_in;         // it is the starter model, which is not stored and has an id of 0
     bool chosen;           // by the user, as the current run
-    bool held_back;        // it ended clearly worse than the run that was current
     int64_t split;         // 0 if there was none
     const char *source;    // the weights it began from, or the imported file; opens from here
     bool starter;          // it began from the built-in model
@@ -42,7 +41,7 @@ int64_t run_add(Db *db, const Run *run);
 // `points` are of RunPoint, and replace any from their first epoch on.
 void run_update(Db *db, int64_t run, const char *settled, const RunOutcome *outcome,
                 const GArray *points);
-void run_finish(Db *db, int64_t run, int pseudo_labelled, bool held_back);
+void run_finish(Db *db, int64_t run, int pseudo_labelled);
 void run_set_job(Db *db, int64_t run, const char *slurm_job, const char *slurm_options);
 void run_remove(Db *db, int64_t run);
 
@@ -52,8 +51,7 @@ void run_set_chosen(Db *db, const Run *run);
 // A study's runs and the starter are found only by name, or if they were chosen.
 typedef enum {
     RUN_NAMED,
-    // The chosen one; else the last to finish on all of train that was not held back; else the last
-    // imported.
+    // The chosen one; else the last to finish on all of train; else the last imported.
     RUN_CURRENT,
     RUN_UNFINISHED, // the newest that can be resumed
     RUN_TRAINED,    // the newest that was not imported

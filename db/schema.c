@@ -7,8 +7,7 @@ EMBED(schema_review, "db/schema_review.sql")
 EMBED(schema_runs, "db/schema_runs.sql")
 EMBED(schema_splits, "db/schema_splits.sql")
 EMBED(schema_tags, "db/schema_tags.sql")
-EMBED_BYTES(migration_2, "db/migration_2.sql\"\n.incbin \"db/migration_2_review.sql\"\n"
-                         ".incbin \"db/migration_2_runs.sql")
+EMBED_BYTES(migration_2, "db/migration_2.sql")
 
 static char *current_sql(void)
 {

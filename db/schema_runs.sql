@@ -28,7 +28,6 @@ CREATE TABLE runs (
     best_epoch INTEGER NOT NULL DEFAULT 0,
     val_map50 REAL,
     val_map50_95 REAL,
-    held_back INTEGER NOT NULL DEFAULT 0, -- it ended clearly worse than the run that was current
     slurm_job TEXT, -- its last job, as ARRAY_TASK or ARRAY_TASK;CLUSTER
     slurm_options TEXT -- the user's own for sbatch, quoted as for a shell
 );

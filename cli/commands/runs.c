@@ -68,24 +68,21 @@ static void print_json(const Db *db, const Run *run, bool current)
         g_autofree char *key = g_strdelimit(g_strdup(SETTINGS[id].name), "-", '_');
         json_object_set_new(values, key, setting_json(&settings, id));
     }
-    json_print_line(
-        json_pack("{so sb sb sb ss so so so so so si si so so so}", "name", json_text(run->name),
-                  "current", current, "chosen", run->chosen, "held_back", run->held_back, "state",
-                  RUN_STATE_NAMES[run_status(db, run).state], "started_from",
-                  json_text(start_of(run, &settings)), "study", json_text(run->study), "arm",
-                  json_text(run->arm), "cit", json_text(outcome->version), "device",
-                  json_text(outcome->device), "epochs", outcome->epochs, "best_epoch",
-                  outcome->best_epoch, "val_map50", json_rounded(outcome->map50, 6), "val_map50_95",
-                  json_rounded(outcome->map50_95, 6), "settings", values));
+    json_print_line(json_pack(
+        "{so sb sb ss so so so so so si si so so so}", "name", json_text(run->name), "current",
+        current, "chosen", run->chosen, "state", RUN_STATE_NAMES[run_status(db, run).state],
+        "started_from", json_text(start_of(run, &settings)), "study", json_text(run->study), "arm",
+        json_text(run->arm), "cit", json_text(outcome->version), "device",
+        json_text(outcome->device), "epochs", outcome->epochs, "best_epoch", outcome->best_epoch,
+        "val_map50", json_rounded(outcome->map50, 6), "val_map50_95",
+        json_rounded(outcome->map50_95, 6), "settings", values));
 }
 
 static void add_row(Table *table, const Db *db, const Run *run, bool current)
 {
     const RunSettings settings = run_settings(run);
     table_format(table, "%c %s", current ? '*' : ' ', run->name);
-    const RunState state = run_status(db, run).state;
-    table_text(table,
-               state == RUN_FINISHED && run->held_back ? "held back" : RUN_STATE_NAMES[state]);
+    table_text(table, RUN_STATE_NAMES[run_status(db, run).state]);
     table_text(table, settings.values[SETTING_MODEL]);
     table_text(table, start_of(run, &settings));
     table_text(table, settings.values[SETTING_SIZE]);

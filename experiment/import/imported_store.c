@@ -56,7 +56,7 @@ static bool add_to_run(Db *db, const Run *run, const GArray *images, Progress *p
                                       .tie_rank = earlier.count + (int)i,
                                       .boxes = (const RunBox *)all[i].boxes->data,
                                       .box_count = (int)all[i].boxes->len});
-    run_finish(db, id, 0, false);
+    run_finish(db, id, 0);
     return true;
 }
 

@@ -41,7 +41,7 @@ bool runs_gather(Db *db, Progress *progress, Error *error)
         if (!record_read(folder, &record, error))
             progress_note(progress, "%s", error->message);
         const bool is_news = record.finished || record.outcome.epochs > run->outcome.epochs;
-        if (is_news && !record_store(db, run, &record, false, error))
+        if (is_news && !record_store(db, run, &record, error))
             return false;
     }
     return runs != NULL;

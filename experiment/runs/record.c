@@ -155,13 +155,13 @@ bool record_write(const char *folder, const RunRecord *record, Error *error)
            write_text(folder, RUN_RECORD_FILE, all, error);
 }
 
-bool record_store(Db *db, const Run *run, const RunRecord *record, bool held_back, Error *error)
+bool record_store(Db *db, const Run *run, const RunRecord *record, Error *error)
 {
     g_autofree char *text = settings_to_text(&record->settings);
     if (!db_begin(db, error))
         return false;
     run_update(db, run->id, text, &record->outcome, record->points);
     if (record->finished)
-        run_finish(db, run->id, record->pseudo_labelled, held_back);
+        run_finish(db, run->id, record->pseudo_labelled);
     return db_commit(db, error);
 }

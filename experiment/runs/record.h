@@ -28,5 +28,5 @@ bool record_read(const char *folder, RunRecord *record, Error *error);
 // Writes the curves as CSV too.
 bool record_write(const char *folder, const RunRecord *record, Error *error);
 
-// Brings the stored run up to date, and finishes it if the record has. `held_back` is as in Run.
-bool record_store(Db *db, const Run *run, const RunRecord *record, bool held_back, Error *error);
+// Brings the stored run up to date, and finishes it if the record has.
+bool record_store(Db *db, const Run *run, const RunRecord *record, Error *error);

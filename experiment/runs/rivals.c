@@ -155,16 +155,14 @@ static void face_current(Db *db, const Run *run, const Arena *arena, Standing *s
     if (model && g_strv_equal(model_classes(model), current->classes))
         standing->current = contest_with(arena, model, current->name, current->classes_now);
     const Contest *contest = &standing->current;
-    const bool serves_as_well = knows_every_class(current->classes_now, arena->job->classes);
     note_if_worse(contest, "the current run", progress);
-    // A run of another split has trained on photos that are much like this val.
-    standing->held_back =
-        contest->verdict == CLEARLY_WORSE && serves_as_well && current->split == run->split;
     g_autofree char *own = shell_word(run->name), *other = shell_word(current->name);
-    if (standing->held_back || current->chosen) {
+    if (current->chosen) {
         standing->staying = g_intern_string(current->name);
-        progress_note(progress, "Run %s stays the current run%s; `cit-runs --use %s` changes that.",
-                      current->name, current->chosen ? ", as you chose" : "", own);
+        progress_note(
+            progress,
+            "Run %s stays the current run, as you chose; `cit-runs --use %s` changes that.",
+            current->name, own);
     } else if (contest->verdict >= WORSE) {
         progress_note(progress, "Run %s is now the current run; `cit-runs --use %s` goes back.",
                       run->name, other);

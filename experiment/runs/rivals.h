@@ -17,7 +17,6 @@ typedef struct {
 
 typedef struct {
     Contest start, current;
-    bool held_back;      // as in Run
     const char *staying; // the run that stays current in its place, or NULL; interned
 } Standing;
 

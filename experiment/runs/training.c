@@ -147,7 +147,7 @@ void training_free(Training *training)
 static void store_so_far(void *context)
 {
     const Training *training = context;
-    record_store(training->db, training->run, &training->record, false, &(Error){0});
+    record_store(training->db, training->run, &training->record, &(Error){0});
 }
 
 static void remove_if_empty(const Training *training)
@@ -185,7 +185,7 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
     if (!run->study)
         outcome->standing = standing_among_rivals(
             training->db, run, training->job, training->device, result->val_photos, &log.progress);
-    return record_store(training->db, run, &training->record, outcome->standing.held_back, error);
+    return record_store(training->db, run, &training->record, error);
 }
 
 static bool copy_out(const Training *training, Error *error)

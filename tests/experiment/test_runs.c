@@ -63,7 +63,7 @@ Test(runs, one_in_training_is_neither_removed_nor_made_current)
     assert_contains(shell_ok("cit-runs").out, "stopped");
 }
 
-Test(runs, a_worse_one_says_so_and_does_not_become_current)
+Test(runs, a_worse_one_says_so_and_names_the_way_back)
 {
     shell_ok("cit-ingest --rename-class unripe=ripe");
     const Outcome good = shell_ok("cit-train --size 256 --epochs 1 --lr 1e-6 --name good");
@@ -71,11 +71,12 @@ Test(runs, a_worse_one_says_so_and_does_not_become_current)
     const Outcome bad = shell_ok(TINY " --weights runs/good/best.safetensors --lr 1 --name bad");
     assert_contains(bad.err, "worse than the weights that it began from");
     assert_contains(bad.err, "worse than the current run, good");
-    assert_contains(bad.out, "The current run is still good");
-    assert_current("good");
-    assert_contains(shell_ok("cit-runs").out, "held back");
-    shell_ok("cit-runs --remove good");
+    assert_contains(bad.err, "`cit-runs --use good` goes back");
     assert_current("bad");
+    shell_ok("cit-runs --use good");
+    assert_contains(shell_ok(TINY " --name next").out, "The current run is still good");
+    shell_ok("cit-runs --remove good");
+    assert_current("next");
 }
 
 Test(runs, the_starter_is_scored_compared_and_chosen_by_name)

@@ -6,10 +6,13 @@
 #include "model/leaves/shipped.h"
 
 #include <omp.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 enum {
     PHOTOS_KEPT = 6, // the open and the next one, for three people
     LONGEST_SIDE = 4096,
+    BACKGROUND_NICE = 5,
 };
 
 struct PreparedPhoto {
@@ -131,7 +134,8 @@ static void prepare_one(void *token, void *context)
         return;
     if (!preparer->device) {
         threads_fit_limits();
-        omp_set_num_threads(MAX(omp_get_max_threads() - 1, 1)); // a core is left to the page
+        setpriority(PRIO_PROCESS, (id_t)gettid(), BACKGROUND_NICE); // of this thread and its team
+        omp_set_num_threads(MAX(omp_get_max_threads() - 1, 1));     // a core is left to the page
     }
     // An outline of anything has the photo decoded and the estimator ready for the first click.
     Error error;

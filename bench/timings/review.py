@@ -1,4 +1,4 @@
-"""Time cit-review in Chromium on a dataset of 8,000 photos: the gallery, and the next photo.
+"""Time cit-review in Chromium on a dataset of 8,000 photos: the gallery, clicks, the next photo.
 
 Arguments pick among gallery, hd, large and heic. BUILD/review-bench keeps the dataset for the next
 run. Most photos are copies of orchard957's tiles, made distinct by bytes after their end. The timed
@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from PIL import Image
+from selenium.webdriver.common.keys import Keys
 
 from bench.common import BUILD, CIT, Cit, all_orchard_photos, execute, run_script
 from tests.review.browser import Browser
@@ -31,6 +32,18 @@ new MutationObserver(() => {
   shown = canvas.dataset.photo;
   setTimeout(() => delays.push(performance.now() - pressed));
 }).observe(canvas, {attributes: true});
+"""
+# From the click's own time stamp to the end of the frame in which the new box is counted.
+WATCH_CLICKS = """
+window.delays = [];
+let clicked = 0;
+addEventListener("pointerup", (event) => (clicked = event.timeStamp), true);
+addEventListener("keydown", () => (clicked = 0), true);
+new MutationObserver(() => {
+  const start = clicked;
+  clicked = 0;
+  if (start) requestAnimationFrame(() => setTimeout(() => delays.push(performance.now() - start)));
+}).observe(document.getElementById("classes"), {childList: true});
 """
 SCROLL = """
 const [step, done] = arguments, scroller = document.getElementById("scroller"), gaps = [];
@@ -97,12 +110,31 @@ def time_gallery(page: Browser, server: Server) -> None:
         print(f" {spread(gaps)}")
 
 
-def time_next_photo(page: Browser, server: Server, kind: str) -> None:
+def open_first(page: Browser, server: Server, kind: str) -> None:
     page.driver.get("about:blank")
     page.driver.get(f"{server.address}#path=photos/{kind}/")
     page.wait_for(".card")
     page.click("#start")
     page.wait_for("#editor:not(.loading) #path", kind)
+
+
+def time_clicks(page: Browser, server: Server, kind: str) -> None:
+    """The pointer does not rest first, so each click waits for the server."""
+    open_first(page, server, kind)
+    page.run(WATCH_CLICKS)
+    width, height, _ = KINDS[kind]
+    time.sleep(2)
+    for step in range(20):
+        place = page.on_screen((width * (0.55 + 0.02 * step), height / 2), (width, height))
+        page.drag(place, place)
+        time.sleep(PAUSE)
+        page.press("z", Keys.CONTROL)
+        time.sleep(PAUSE)
+    print(f"{kind}: a click to its box: {spread(page.run('return delays'))}")
+
+
+def time_next_photo(page: Browser, server: Server, kind: str) -> None:
+    open_first(page, server, kind)
     page.run(WATCH_KEYS)
     time.sleep(1)
     for _ in range(KINDS[kind][2] - 1):
@@ -143,6 +175,7 @@ def main(*parts: str) -> None:
             if part == "gallery":
                 time_gallery(page, server)
             elif part in KINDS:
+                time_clicks(page, server, part)
                 time_next_photo(page, server, part)
                 time_requests(server, part)
     finally:

@@ -6,7 +6,7 @@ import {byId, messageOf, toast} from "./dom.js";
 import {area, centreOf, clamp, intersection, iou} from "./geometry.js";
 import {proposalFor} from "./mistakes.js";
 import {Offers} from "./offers.js";
-import {showPanel, wirePanel} from "./panel.js";
+import {showPanel, showSharing, wirePanel} from "./panel.js";
 import {keepPictures, loadPicture} from "./pictures.js";
 import {Session} from "./session.js";
 import {Stage} from "./stage.js";
@@ -125,7 +125,7 @@ export class Editor {
   async claim() {
     const accepted = this.accepted.map((index) => this.rows[index]);
     await this.claims.claim(this.rows.slice(this.index), accepted);
-    this.render();
+    showSharing(this);
   }
 
   /**

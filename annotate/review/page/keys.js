@@ -33,12 +33,8 @@ const brighten = (editor) => {
 };
 
 /** @type {Action} */
-const moveSlider = (editor, {key}) => {
-  // Below the lowest score there is nothing to hide.
-  const lowest = Math.min(1, ...editor.boxes.map((box) => box.score ?? 1));
-  if (key === ",") editor.setLeastScore(editor.leastScore - 0.05);
-  else if (lowest < 1) editor.setLeastScore(Math.max(editor.leastScore, lowest) + 0.05);
-};
+const moveSlider = (editor, {key}) =>
+  editor.setLeastScore(editor.leastScore + (key === "," ? -0.05 : 0.05));
 
 /**
  * As shown, what it does, its other names, and its action.

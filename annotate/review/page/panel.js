@@ -129,6 +129,13 @@ function showMistake({mistake, proposal}) {
   byId("verdict").textContent = proposal ? "The labels are right" : "Next";
 }
 
+/** @param {Editor} editor */
+export function showSharing({claims, session}) {
+  const taken = session && claims.taken.get(session.labelState.id);
+  byId("shared").hidden = !taken || taken.accepted;
+  byId("shared").textContent = taken ? `${taken.reviewer} is working on this photo too.` : "";
+}
+
 /** @param {import("./api.js").LabelState} labelState */
 function notesOn(labelState) {
   const notes = [];
@@ -211,9 +218,7 @@ export function showPanel(editor, session) {
   showScores(editor);
   showMistake(editor);
   inputById("brightness").valueAsNumber = editor.stage.brightness;
-  const taken = editor.claims.taken.get(labelState.id);
-  byId("shared").hidden = !taken || taken.accepted;
-  byId("shared").textContent = taken ? `${taken.reviewer} is working on this photo too.` : "";
+  showSharing(editor);
   showPhoto(editor, labelState);
   byId("begun").hidden = labelState.state !== "in-progress";
   const [text, ...buttons] = obstacle(editor, session) || [""];

@@ -196,7 +196,7 @@ export class Stage {
       dotted: band || editor.offers.shown,
       guides: this.drawing ? this.pointer : null,
     });
-    if (this.mapped !== this.view) this.sweep.paint();
+    if (this.mapped !== this.view) setTimeout(() => this.sweep.paint()); // after this frame
     this.mapped = this.view;
     const edges = grip ? ["n", "", "s"][grip.y + 1] + ["w", "", "e"][grip.x + 1] : "";
     const shape = edges ? `${edges}-resize` : grip ? "move" : "crosshair";

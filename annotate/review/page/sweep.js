@@ -6,8 +6,9 @@ import {area, centreOf, clamp, holds} from "./geometry.js";
 
 const FRUIT_ON_SCREEN = 40; // pixels across, at working zoom; views overlap by as much
 const MOST_SCALE = 4;
-const CLOSE_ENOUGH = 0.75; // of working zoom
-const CELLS = 48;          // along each side of the photo
+const CLOSE_ENOUGH = 0.75;         // of working zoom
+const CELLS = 48;                  // along each side of the photo
+const VEIL = [102, 112, 106, 170]; // RGBA, over what has not been seen
 
 /**
  * Where views of length `room` start, so that they cover `length` evenly.
@@ -26,6 +27,7 @@ export class Sweep {
     this.map = /** @type {HTMLCanvasElement} */ (byId("map"));
     /** @type {WeakMap<object, Point[]>} The centres of the cells not yet seen, by session. */
     this.unseen = new WeakMap();
+    this.veil = Object.assign(document.createElement("canvas"), {width: CELLS, height: CELLS});
     this.scale = 1;
     this.index = -1;
     this.map.onpointerdown = (event) => this.jump(event);
@@ -116,6 +118,7 @@ export class Sweep {
   }
 
   paint() {
+    if (!this.stage.editor.session) return;
     const {map, stage: {bitmap, view, size}, photo: {width, height}} = this;
     map.width = map.clientWidth * devicePixelRatio; // which also wipes it
     map.height = map.clientHeight * devicePixelRatio;
@@ -126,10 +129,14 @@ export class Sweep {
     const {scale, x, y} = this.placement;
     pen.setTransform(scale, 0, 0, scale, x, y);
     pen.drawImage(bitmap, 0, 0, width, height);
-    const [across, down] = [width / CELLS, height / CELLS];
-    for (const cell of unseen) pen.rect(cell.x - across / 2, cell.y - down / 2, across, down);
-    pen.fillStyle = "#66706ac0";
-    pen.fill();
+    // A pixel for each cell, since thousands of rectangles take far longer.
+    const veil = new ImageData(CELLS, CELLS);
+    for (const cell of unseen) {
+      const [column, row] = [cell.x / width, cell.y / height].map((at) => Math.floor(at * CELLS));
+      veil.data.set(VEIL, 4 * (row * CELLS + column));
+    }
+    this.veil.getContext("2d")?.putImageData(veil, 0, 0);
+    pen.drawImage(this.veil, 0, 0, width, height);
     if (this.stage.fitted) return;
     pen.strokeStyle = "#f0a11c";
     pen.lineWidth = (2 * devicePixelRatio) / scale;

@@ -188,7 +188,9 @@ class PageTest(PageFixture):
         self.page.run(HOLD, "GET photos/2/.*screen")
         self.page.click(".card", "a.jpg")
         self.expect_open("a.jpg")
-        self.page.press("n" + Keys.DELETE + "d")
+        self.page.press("n" + Keys.DELETE)
+        self.page.wait_for("#banner", "read-only")
+        self.page.press("d")
         self.page.click("#unsaved button")
         self.expect_open("a.jpg")
 

@@ -40,7 +40,10 @@ function linkWith(name, value) {
 
 const gallery = new Gallery((row) => linkWith("photo", String(row.id)));
 const editor = new Editor({
-  moved: (row) => history.replaceState(null, "", linkWith("photo", String(row.id))),
+  moved: (row) => {
+    history.replaceState(null, "", linkWith("photo", String(row.id)));
+    showUnsaved();
+  },
   shown: showUnsaved,
   changed: noteChange,
   leave: () => (location.hash = linkWith("photo", "")),

@@ -9,7 +9,7 @@
 	<segmented>0</segmented>
 	<prelabel>
 		<model>runs/finished/best.safetensors</model>
-		<boxes>14377bbd62d24b7c</boxes>
+		<boxes>6281afdd40c30578</boxes>
 	</prelabel>
 	<object>
 		<name>ripe</name>
@@ -17,11 +17,12 @@
 		<truncated>0</truncated>
 		<difficult>0</difficult>
 		<bndbox>
-			<xmin>101</xmin>
-			<ymin>29</ymin>
-			<xmax>115</xmax>
-			<ymax>42</ymax>
+			<xmin>100</xmin>
+			<ymin>28</ymin>
+			<xmax>116</xmax>
+			<ymax>45</ymax>
 		</bndbox>
+		<score>0.348</score>
 	</object>
 	<object>
 		<name>ripe</name>
@@ -29,23 +30,25 @@
 		<truncated>1</truncated>
 		<difficult>0</difficult>
 		<bndbox>
-			<xmin>8</xmin>
+			<xmin>6</xmin>
 			<ymin>1</ymin>
 			<xmax>21</xmax>
-			<ymax>10</ymax>
+			<ymax>11</ymax>
 		</bndbox>
+		<score>0.344</score>
 	</object>
 	<object>
 		<name>ripe</name>
 		<pose>Unspecified</pose>
-		<truncated>1</truncated>
+		<truncated>0</truncated>
 		<difficult>0</difficult>
 		<bndbox>
-			<xmin>109</xmin>
-			<ymin>1</ymin>
-			<xmax>121</xmax>
-			<ymax>10</ymax>
+			<xmin>96</xmin>
+			<ymin>88</ymin>
+			<xmax>113</xmax>
+			<ymax>104</ymax>
 		</bndbox>
+		<score>0.276</score>
 	</object>
 	<object>
 		<name>ripe</name>
@@ -55,9 +58,10 @@
 		<bndbox>
 			<xmin>74</xmin>
 			<ymin>65</ymin>
-			<xmax>91</xmax>
-			<ymax>82</ymax>
+			<xmax>93</xmax>
+			<ymax>83</ymax>
 		</bndbox>
+		<score>0.268</score>
 	</object>
 	<object>
 		<name>ripe</name>
@@ -65,22 +69,50 @@
 		<truncated>0</truncated>
 		<difficult>0</difficult>
 		<bndbox>
-			<xmin>97</xmin>
-			<ymin>89</ymin>
-			<xmax>111</xmax>
-			<ymax>103</ymax>
+			<xmin>59</xmin>
+			<ymin>105</ymin>
+			<xmax>73</xmax>
+			<ymax>119</ymax>
 		</bndbox>
+		<score>0.204</score>
 	</object>
 	<object>
 		<name>ripe</name>
 		<pose>Unspecified</pose>
-		<truncated>0</truncated>
+		<truncated>1</truncated>
 		<difficult>0</difficult>
 		<bndbox>
-			<xmin>60</xmin>
-			<ymin>107</ymin>
-			<xmax>70</xmax>
-			<ymax>118</ymax>
+			<xmin>107</xmin>
+			<ymin>1</ymin>
+			<xmax>121</xmax>
+			<ymax>10</ymax>
 		</bndbox>
+		<score>0.163</score>
+	</object>
+	<object>
+		<name>ripe</name>
+		<pose>Unspecified</pose>
+		<truncated>1</truncated>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>105</xmin>
+			<ymin>1</ymin>
+			<xmax>124</xmax>
+			<ymax>12</ymax>
+		</bndbox>
+		<score>0.0765</score>
+	</object>
+	<object>
+		<name>ripe</name>
+		<pose>Unspecified</pose>
+		<truncated>1</truncated>
+		<difficult>0</difficult>
+		<bndbox>
+			<xmin>112</xmin>
+			<ymin>1</ymin>
+			<xmax>124</xmax>
+			<ymax>7</ymax>
+		</bndbox>
+		<score>0.0574</score>
 	</object>
 </annotation>

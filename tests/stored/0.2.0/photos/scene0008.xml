@@ -103,4 +103,4 @@
 			<ymax>100</ymax>
 		</bndbox>
 	</object>
-</annotation>
+<object><name>ignore</name><bndbox><xmin>1</xmin><ymin>110</ymin><xmax>30</xmax><ymax>128</ymax></bndbox></object></annotation>

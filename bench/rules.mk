@@ -7,7 +7,7 @@ BENCH_RUN = BUILD=$(BUILD) DATA=$(DATA) $(BENCH_PYTHON) -m
 
 CHECKS := $(addprefix check-,counts curation duplicates harvest labelimg loose-boxes occlusion \
 	onnx protocols scores starter timm tracking)
-TIMINGS := $(addprefix bench-,count curation ingest prelabel prelabel-recall scores \
+TIMINGS := $(addprefix bench-,clicks count curation ingest prelabel prelabel-recall scores \
 	subset-picks tag video)
 .PHONY: check-data $(CHECKS) check-forms bench $(TIMINGS) bench-new-fruit bench-next bench-review bench-peers \
 	bench-accuracy-10 bench-speed
@@ -53,7 +53,7 @@ check-forms: all
 
 # The dataset's commands. SETS=720p picks among the sets to ingest; COUNT=1000 pre-labels fewer.
 bench-curation: ARGUMENTS = 8000 80000
-bench-ingest: ARGUMENTS = $(SETS)
+bench-clicks bench-ingest: ARGUMENTS = $(SETS)
 bench-prelabel: ARGUMENTS = $(COUNT)
 bench-ingest: $(BUILD)/bench/jpeg_alone
 bench-scores: $(BUILD)/bench/score_speed

@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "formats/marker_list.h"
 #include "image/video.h"
+#include "ingest/video_names.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,6 +20,7 @@ typedef struct {
     const char *base;
     GHashTable *folders_seen; // by device and inode, so that links cannot loop
     bool of_dataset, labels_only;
+    bool skips_frames; // their videos are taken, and show the same fruit
     int64_t now_ns;
 } Walk;
 
@@ -99,7 +101,8 @@ static void visit_entry(Walk *walk, const char *parent, DIR *folder, const struc
             add_remark(walk, path, errno, "check its permissions, or where the link leads");
     } else if (!S_ISDIR(status.st_mode)) {
         add_file(walk, path, kind, &status);
-    } else if (!is_skipped_folder(entry->d_name)) {
+    } else if (!is_skipped_folder(entry->d_name) &&
+               !(walk->skips_frames && g_str_equal(entry->d_name, FRAMES_FOLDER))) {
         g_autofree char *real = path_join(walk->base, path);
         if (!scan_is_output(real))
             g_ptr_array_add(subfolders, g_steal_pointer(&path));
@@ -295,6 +298,7 @@ static Scan walk_roots(const char *base, const GArray *roots, bool of_dataset, b
         .base = base,
         .folders_seen = seen,
         .of_dataset = of_dataset,
+        .skips_frames = takes_videos && !of_dataset,
         .now_ns = g_get_real_time() * 1000,
     };
     // Photos first: a folder is visited once, and one given for its labels may hold photos too.

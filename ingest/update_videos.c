@@ -8,6 +8,7 @@
 #include "ingest/update.h"
 #include "ingest/video_frames.h"
 #include "ingest/video_names.h"
+#include "ingest/video_source.h"
 
 #include <inttypes.h>
 
@@ -149,7 +150,10 @@ static bool take_video(Videos *videos, const ScannedFile *video, bool may_save, 
         g_free(record);
         record = read_record(folder);
     }
-    videos->any_frames |= g_file_test(folder, G_FILE_TEST_IS_DIR);
+    const bool has_frames = g_file_test(folder, G_FILE_TEST_IS_DIR);
+    if (may_save && has_frames && !video_source_save(folder, video->path, error))
+        return false;
+    videos->any_frames |= has_frames;
     if (fault || !record)
         add_remark(videos, video, fault ? fault : file_unread_cause(video->path));
     else if (strchr(record, ' '))

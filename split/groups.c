@@ -3,6 +3,7 @@
 #include "split/groups.h"
 
 #include "base/paths.h"
+#include "ingest/video_source.h"
 #include "split/families.h"
 #include "split/forest.h"
 #include "split/overlaps.h"
@@ -66,10 +67,12 @@ static bool link_by_default(const Linker *linker, const int *near, Progress *pro
     return true;
 }
 
+// A saved frame belongs to the folder of its video.
 static void link_folders(const Linker *linker)
 {
     for (int i = 0; i < linker->count; i++) {
-        const char *path = linker->photos[i].path;
+        g_autofree char *video = video_source_of(linker->photos[i].file);
+        const char *path = video ? video : linker->photos[i].path;
         linker->keys[i] = g_string_chunk_insert_len(linker->strings, path, path_name(path) - path);
     }
     lead_by_keys(linker);

@@ -144,6 +144,30 @@ Test(video_ingest, a_split_keeps_each_video_whole)
     cr_assert_geq(number_at(split, "placed"), 3 * VIDEOS);
 }
 
+Test(video_ingest, frames_are_grouped_by_the_folder_of_their_video)
+{
+    shell_ok("mkdir tree0 tree1 tree2 card");
+    for (int i = 0; i < 6; i++) {
+        g_autofree char *path = g_strdup_printf("card/%d.mp4", i);
+        film(path, i, 3, 0);
+    }
+    shell_ok("cit-ingest . && for i in 0 1 2 3 4 5; do mv card/$i.mp4 tree$((i %% 3)); done");
+    write_labelled("tree0/photo", 1, "ripe 20 10 60 50");
+    label_frames();
+    shell_ok("cit-ingest");
+    g_autoptr(json_t) split = parsed(shell_ok("cit-split --ratio 1:1:1 --group-by folder --json"));
+    cr_assert_eq(number_at(split, "groups"), 3);
+    cr_assert_eq(number_at(split, "placed"), 7);
+}
+
+Test(video_ingest, saved_frames_are_not_counted_beside_their_video)
+{
+    film("a.mp4", 0, 5, 10);
+    shell_ok("cit-ingest .");
+    cr_assert_str_eq(shell_ok("cit-count . --size 192 --json | wc -l").out, "1\n");
+    assert_contains(shell_ok("cit-detect cit-frames --size 192").out, "a-v");
+}
+
 static void assert_parts_share_nothing(const GArray *places)
 {
     g_autoptr(GArray) frames = kept_frames();

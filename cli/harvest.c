@@ -203,8 +203,6 @@ static bool total(const CountResults *results, const Orchard *orchard, const Sur
 
 bool count_results_finish(CountResults *results, Error *error)
 {
-    if (!results->orchard)
-        return true;
     const GPtrArray *all = results->inputs->all;
     g_autoptr(GPtrArray) read = g_ptr_array_new();
     const Input *unread = NULL;
@@ -214,13 +212,17 @@ bool count_results_finish(CountResults *results, Error *error)
             g_ptr_array_add(read, input);
         else
             unread = input;
+        if (!input->tally && prints_tallies(results))
+            json_print_line(unread_json(input->path));
     }
+    if (!results->orchard)
+        return true;
     if (!unread)
         return total(results, results->orchard, results->survey, error);
     if (!read->len)
         return fail(error, "nothing could be counted");
-    progress_note(terminal_progress(), "The totals lack %s that could not be counted.",
-                  counted(all->len - read->len, "input"));
+    progress_note(terminal_progress(), "The totals lack %s that could not be counted, such as %s.",
+                  counted(all->len - read->len, "input"), unread->path);
     g_autoptr(Orchard) rest = orchard_new(read, error);
     return rest && total(results, rest, NULL, error) &&
            (!results->survey ||

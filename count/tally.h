@@ -10,6 +10,7 @@ typedef struct {
     int frames;        // or photos
     int width, height; // of an upright frame
     bool damaged;      // part of the input could not be read, so fruit are missing
+    bool unread;       // none of it could be read; only in saved results
     Position position;
     char *weights; // the model's name
     double threshold;

@@ -6,6 +6,7 @@ are drawn first, and the camera then sees a part of them.
 """
 
 import json
+import re
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
@@ -138,14 +139,14 @@ class Estimator:
         self.cit, self.process = cit, process
 
     def harvest(self, orchard: Orchard, hand_counts: int) -> Json | None:
-        """None where the hand counts are refused as unrelated."""
+        """None where the hand counts are refused as unrelated, or as unlike the rows."""
         kind = orchard.kind
         orchard.write(self.cit.folder, hand_counts)
         assert self.process.stdin and self.process.stdout
         words = ("counts.json", "hand.csv", kind.row, kind.trees if kind.filmed else 0)
         print(*words, sep="\t", file=self.process.stdin, flush=True)
         answer = json.loads(self.process.stdout.readline())
-        if isinstance(answer, str) and "do not rise" not in answer:
+        if isinstance(answer, str) and not re.search("do not rise|not filmed alike", answer):
             raise SystemExit(answer)
         return None if isinstance(answer, str) else answer
 

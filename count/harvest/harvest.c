@@ -4,6 +4,8 @@
 
 // A load this many times the highest that was counted by hand is beyond what the fit has seen.
 #define FAR_BEYOND 2.0
+// Of a 95% interval's reach. About 2% of sound surveys lie further out.
+#define BEYOND_CHANCE 1.25
 
 // A sum over blocks, and the three sources of its error, as variances.
 typedef struct {
@@ -174,6 +176,34 @@ static bool check_rows(const Survey *survey, Error *error)
     return true;
 }
 
+// Trees that were chosen by lot show as many fruit as their rows do, on average. If their videos
+// show their neighbours too, the line is wrong for the rows, however well it fits.
+static bool check_trees_like_rows(const Survey *survey, Error *error)
+{
+    double sum = 0, squares = 0, count = 0;
+    for (guint i = 0; i < survey->counted->len; i++) {
+        const Plot *tree = survey->counted->pdata[i];
+        const SurveyedBlock *block = &survey->blocks[tree->block->index];
+        if (!tree->apart || !plot_fruit(block->plot))
+            continue;
+        const double ratio = plot_fruit(tree) * block->filmed_trees / plot_fruit(block->plot);
+        sum += ratio;
+        squares += ratio * ratio;
+        count++;
+    }
+    if (count <= FEWEST_SPARE_COUNTS || !sum)
+        return true;
+    // The spread is taken over the mean, since a lot that lacks heavy trees has little of either.
+    const double mean = sum / count;
+    const double spread = sqrt(fmax(squares - sum * mean, 0) / (count - 1)) / mean;
+    return fabs(mean - 1) <= BEYOND_CHANCE * student_quantile(count - 1) * spread / sqrt(count) ||
+           fail(error,
+                "no harvest: the camera counted %.2f times as many fruit on a single tree as on a "
+                "tree of the rows, so they were not filmed alike, or --trees-per-row is wrong. If "
+                "a tree's video shows its neighbours, leave out the rows' videos and give --trees",
+                mean);
+}
+
 static const SurveyedBlock *find_unlike(const Survey *survey)
 {
     double least = INFINITY, most = 0;
@@ -251,7 +281,7 @@ Harvest *harvest_new(const Survey *survey, Error *error)
     g_autoptr(Harvest) harvest = g_new(Harvest, 1);
     *harvest = (Harvest){survey, .blocks = g_new(Yield, survey->block_count)};
     if (!check_tallies(survey->orchard->inputs, error) || !check_rows(survey, error) ||
-        !fit_hand_counts(harvest, error))
+        !check_trees_like_rows(survey, error) || !fit_hand_counts(harvest, error))
         return NULL;
     for (int i = 0; i < survey->block_count; i++)
         harvest->blocks[i] = yield_of(harvest, i, 1);

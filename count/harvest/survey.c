@@ -52,8 +52,9 @@ static bool check_alike(const Survey *survey, const Plot *plot, Error *error)
     }
     return survey_trees(survey, plot) ||
            fail_usage(error,
-                      "%s shows a whole row, so give --trees-per-row, or --tags with a column "
-                      "'trees'",
+                      "%s shows a whole row. If the single trees were filmed exactly alike, with "
+                      "no neighbours, "
+                      "give --trees-per-row; else leave out the rows' videos and give --trees",
                       own->path);
 }
 

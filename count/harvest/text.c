@@ -28,7 +28,9 @@ void harvest_add_headlines(Document *document, const Harvest *harvest)
     g_autoptr(GString) markup = g_string_new("<div class=\"headlines\">\n");
     g_autofree char *one = g_strconcat("for one ", unit_of(harvest), NULL);
     g_autofree char *now = g_strdup_printf("more %ss to count by hand", unit_of(harvest));
-    add_amount_headline(markup, "Fruit", harvest->all.fruit, "");
+    g_autofree char *fruit =
+        g_strdup_printf("Fruit of %.0f %ss", harvest->all.trees, unit_of(harvest));
+    add_amount_headline(markup, fruit, harvest->all.fruit, "");
     add_amount_headline(markup, "Weight", harvest->all.kg, " kg");
     add_headline(markup, "Leave-one-out error", 100 * fit_summary(harvest->fit).left_out_fraction,
                  "%", one);
@@ -102,6 +104,14 @@ GPtrArray *harvest_warnings(const Harvest *harvest)
                                       "holds only what was filmed; for whole blocks, give --trees.",
                                       words));
     }
+    bool apart = false;
+    for (guint i = 0; i < survey->counted->len; i++)
+        apart |= ((const Plot *)survey->counted->pdata[i])->apart;
+    if (apart)
+        g_ptr_array_add(
+            warnings,
+            g_strdup("This harvest is too low if the single trees' videos show their neighbours, "
+                     "or are slower than the rows'. The interval does not allow for that."));
     if (harvest->outlier)
         g_ptr_array_add(warnings, harvest_outlier_words(harvest));
     if (harvest->unlike) {

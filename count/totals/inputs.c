@@ -39,6 +39,8 @@ static bool add_saved(Inputs *inputs, const char *file, Error *error)
         const Tally *tally = tallies->pdata[i];
         Input *input = input_at(inputs, tally->path);
         const Tally *earlier = input->tally;
+        if (tally->unread)
+            continue;
         if (!earlier)
             input->tally = g_steal_pointer(&tallies->pdata[i]);
         else if (tally_fruit(earlier) != tally_fruit(tally) || earlier->frames != tally->frames)
@@ -58,8 +60,11 @@ Inputs *inputs_new(const GPtrArray *saved, const GPtrArray *to_count, Error *err
     for (guint i = 0; i < saved->len; i++)
         if (!add_saved(inputs, saved->pdata[i], error))
             return NULL;
-    for (guint i = 0; i < to_count->len; i++)
-        input_at(inputs, to_count->pdata[i]);
+    for (guint i = 0; i < to_count->len; i++) {
+        Input *input = input_at(inputs, to_count->pdata[i]);
+        if (input->tally && input->tally->damaged) // it may have been copied or filmed again
+            g_clear_pointer(&input->tally, tally_free);
+    }
     return g_steal_pointer(&inputs);
 }
 

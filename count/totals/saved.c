@@ -26,6 +26,11 @@ json_t *tally_json(const Tally *tally)
                      "diameters_px", diameters);
 }
 
+json_t *unread_json(const char *path)
+{
+    return json_pack("{so sb}", "path", json_text(path), "unread", true);
+}
+
 bool tallies_are_saved_in(const char *path)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
@@ -85,7 +90,8 @@ static bool read_line(const json_t *line, GPtrArray *tallies, Error *error)
     json_t *by_class = json_object_get(line, "by_class");
     if (!path && json_object_get(line, HARVEST_KEY))
         return true;
-    if (!path || !json_object_get(line, "fruit") || !json_is_object(by_class))
+    const bool unread = json_is_true(json_object_get(line, "unread"));
+    if (!path || (!unread && (!json_object_get(line, "fruit") || !json_is_object(by_class))))
         return fail(error, "not what `cit-count --json` prints, which has `path`, `fruit` and "
                            "`by_class`");
     g_autofree const char **classes = g_new0(const char *, json_object_size(by_class) + 1);
@@ -94,6 +100,7 @@ static bool read_line(const json_t *line, GPtrArray *tallies, Error *error)
          each = json_object_iter_next(by_class, each))
         classes[count++] = json_object_iter_key(each);
     Tally *tally = tally_new(path, json_string_value(json_object_get(line, "weights")), classes);
+    tally->unread = unread;
     g_ptr_array_add(tallies, tally);
     return read_numbers(line, tally, error);
 }

@@ -10,6 +10,9 @@
 
 json_t *tally_json(const Tally *tally);
 
+// The line for an input that could not be read, so that later totals know that they lack it.
+json_t *unread_json(const char *path);
+
 // Whether the file looks like JSON, by its name or its start.
 bool tallies_are_saved_in(const char *path);
 

@@ -39,6 +39,7 @@ Test(harvest, gives_the_fruit_and_their_weight)
     const Outcome shown = shell_ok("cit-count counts.json --hand-counts hand.csv --html h.html");
     assert_contains(shown.out, "To halve the interval, count about");
     assert_contains(shell_ok("cat h.html").out, "Hand counts against camera counts");
+    assert_contains(shell_ok("cat h.html").out, "Fruit of 12 trees");
     // The saved line of the harvest does no harm.
     assert_contains(shell_ok("cit-count out.json").out, "1260 fruit in 12 inputs");
 }
@@ -88,9 +89,10 @@ Test(harvest, rows_are_filmed_whole_and_the_counted_trees_apart)
              "row2,20) >tags.csv");
     g_autoptr(json_t) tagged = harvest_with("--tags tags.csv");
     cr_assert(json_equal(tagged, harvest));
-    assert_contains(
-        shell_ok("cit-count counts.json --hand-counts hand.csv --trees-per-row 100").out,
-        "counted 17 fruit a tree, which is unlike");
+    assert_contains(shell_ok("cit-count counts.json --hand-counts hand.csv --trees-per-row 20").out,
+                    "too low if");
+    assert_refused("--hand-counts hand.csv --trees-per-row 30", "1.50 times as many fruit");
+    assert_refused("--hand-counts hand.csv --trees-per-row 10", "0.50 times as many fruit");
     shell_ok(
         "sed -i -E 's/: (10|7|17)00/: 100/g' counts.json && sed -i s/row1-part2/row3/ counts.json");
     assert_refused("--hand-counts hand.csv --trees-per-row 20", "fewer fruit in the rows");
@@ -140,6 +142,8 @@ Test(harvest, a_slip_a_gap_and_a_far_heavier_tree_are_named)
     save_count("block-a/tree14.mp4", 500, "");
     assert_contains(shell_ok("%s", command).out, "a gap after block a, tree 12");
     assert_contains(shell_ok("%s", command).out, "block a, tree 14 is far above");
+    save_count("block-a/tree15.mp4", 500, "");
+    assert_contains(shell_ok("%s", command).out, "161 fruit a tree, which is unlike");
     shell_ok("sed -i s/164/1640/ hand.csv");
     assert_contains(shell_ok("%s", command).out, "Check block a, tree 04: its hand count is 1640");
 }

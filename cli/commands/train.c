@@ -36,7 +36,7 @@ static json_t *contest_json(const Contest *contest)
 static void print_json(const TrainingOutcome *outcome)
 {
     const TrainResult *result = &outcome->result;
-    json_t *object = json_pack("{so so}", "run", json_text(outcome->run), "weights",
+    json_t *object = json_pack("{so so sb}", "run", json_text(outcome->run), "weights",
                                json_text(outcome->weights), "finished", result->finished);
     if (!outcome->finished_before)
         json_object_update_new(
@@ -52,9 +52,9 @@ static void print_json(const TrainingOutcome *outcome)
                       json_rounded(result->photos_per_second, 2)));
     const Standing *standing = &outcome->standing;
     if (!outcome->finished_before)
-        json_object_update_new(object, json_pack("{so so sb}", "against_start",
-                                                 contest_json(&standing->start), "against_current",
-                                                 contest_json(&standing->current)));
+        json_object_update_new(object,
+                               json_pack("{so so}", "against_start", contest_json(&standing->start),
+                                         "against_current", contest_json(&standing->current)));
     json_print_line(object);
 }
 

@@ -79,6 +79,15 @@ Test(runs, a_worse_one_says_so_and_names_the_way_back)
     assert_current("next");
 }
 
+Test(runs, the_json_of_a_training_says_whether_it_finished)
+{
+    g_autoptr(json_t) outcome = parsed(shell_ok(TINY " --json"));
+    cr_assert(json_is_true(json_object_get(outcome, "finished")));
+    cr_assert_str_eq(text_at(json_object_get(outcome, "against_start"), "name"), "starter");
+    cr_assert(json_is_null(json_object_get(outcome, "against_current")));
+    cr_assert_null(json_object_get(outcome, ""));
+}
+
 Test(runs, the_starter_is_scored_compared_and_chosen_by_name)
 {
     g_autoptr(json_t) scores = parsed(shell_ok("cit-eval --run starter --json"));

@@ -5,8 +5,8 @@ DATA ?= ../shared/data
 BENCH_PYTHON ?= build/peers/bin/python
 BENCH_RUN = BUILD=$(BUILD) DATA=$(DATA) $(BENCH_PYTHON) -m
 
-CHECKS := $(addprefix check-,counts curation duplicates harvest labelimg loose-boxes occlusion \
-	onnx protocols scores starter timm tracking)
+CHECKS := $(addprefix check-,counts curation duplicates harvest harvest-videos \
+	labelimg loose-boxes occlusion onnx protocols scores starter timm tracking)
 TIMINGS := $(addprefix bench-,clicks count curation ingest prelabel prelabel-recall scores \
 	subset-picks tag video)
 .PHONY: check-data $(CHECKS) check-forms bench $(TIMINGS) bench-new-fruit bench-next bench-review bench-peers \

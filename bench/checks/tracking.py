@@ -24,7 +24,7 @@ PHOTO_STEP = 30  # frames between the photos of a run
 GROUND = 0.2
 DEFAULT_FPS = 10  # the goals are for default settings; the other figures are only printed
 
-# By frames a second: the best on the tuning videos, with the fewest frames that make a track a fruit.
+# By frames a second: the best on the tuning videos, and the fewest frames of a fruit's track.
 BYTETRACK = {10: (Settings(0.35, 0.95, False, 30), 4), 30: (Settings(0.35, 0.95, False, 90), 17)}
 
 

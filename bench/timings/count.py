@@ -23,10 +23,12 @@ def main(minutes: str = "60") -> None:
         cit.run("synth", "row", "--walk", 15, "--size", "1920x1080")
         walk = cit.folder / "row/walk.mp4"
         clips = {"a pan over real photos": film(cit.folder, "pan.mp4", H264), "a walk": walk}
-        for name, clip in clips.items():
-            seconds = cit.timed(f"{SECONDS} s of {name}", "count", repeated(clip, SECONDS))
+        videos = {name: repeated(clip, SECONDS) for name, clip in clips.items()}
+        for name, video in videos.items():
+            seconds = cit.timed(f"{SECONDS} s of {name}", "count", video)
             check(seconds < SECONDS, f"{SECONDS / seconds:.1f} times as fast as it plays")
-        short, long = (peak_megabytes(cit, repeated(walk, 60 * m)) for m in (1, float(minutes)))
+        short = peak_megabytes(cit, videos["a walk"])
+        long = peak_megabytes(cit, repeated(walk, SECONDS * float(minutes)))
         check(long <= MOST_GROWTH * short, f"{short:.0f} MB for 1 minute, {long:.0f} for {minutes}")
 
 

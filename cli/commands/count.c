@@ -23,6 +23,15 @@ typedef struct {
     int size;
 } Options;
 
+static bool asks_how_to_count(const Options *options)
+{
+    const ModelChoice *model = &options->model;
+    return model->weights || model->run || model->has_threshold || options->draw ||
+           options->tracks || options->rules.near_row || options->rules.ground ||
+           options->each_photo || options->size || options->fps != COUNTING_FPS ||
+           options->shard.count;
+}
+
 static error_t parse(int key, char *value, struct argp_state *state)
 {
     Options *options = state->input;
@@ -56,6 +65,11 @@ static error_t parse(int key, char *value, struct argp_state *state)
         return 0;
     case ARGP_KEY_ARG:
         g_ptr_array_add(count_results_are_saved_in(value) ? options->saved : options->paths, value);
+        return 0;
+    case ARGP_KEY_END:
+        if (options->saved->len && !options->paths->len && asks_how_to_count(options))
+            argp_error(state, "saved results cannot be counted in another way, or drawn; name the "
+                              "videos or photos");
         return 0;
     case ARGP_KEY_NO_ARGS:
         argp_error(state, "name the videos, or the folders of photos");
@@ -257,7 +271,7 @@ static int run(int argc, char **argv)
                "Examples:\n"
                "  cit-count walk.mp4 --near-row --draw drawn/\n"
                "  cit-count orchard/ --json >counts.json\n"
-               "  cit-count counts.json --hand-counts hand.csv --fruit-mass 180",
+               "  cit-count counts.json --hand-counts hand.csv --trees 1200 --fruit-mass 180",
     };
     g_autoptr(GPtrArray) paths = g_ptr_array_new(), saved = g_ptr_array_new();
     Options options = {paths, saved, .fps = COUNTING_FPS};

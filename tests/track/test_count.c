@@ -103,6 +103,15 @@ Test(cit_count, a_shard_takes_whole_folders)
     cr_assert_str_empty(shell_ok("cit-count trees --shard 3/3 --json").out);
 }
 
+Test(cit_count, saved_results_take_no_options_of_counting)
+{
+    shell_ok(SCENES
+             " && cit-count scenes/scene0001.jpg --json >saved.json && cit-count saved.json");
+    const Outcome outcome = shell("cit-count saved.json --near-row");
+    cr_assert_eq(outcome.status, 2);
+    assert_contains(outcome.err, "name the videos or photos");
+}
+
 Test(cit_count, unreadable_files_are_named)
 {
     shell_ok(SCENES);

@@ -33,6 +33,7 @@ $(BUILD)/bench/%: $(BUILD)/obj/bench/programs/%.o $(BUILD)/internal.a
 	@$(LINK) $^ $(LIBRARIES) -o $@
 
 # Checks.
+check-tracking: ARGUMENTS = $(PART)
 check-harvest: $(BUILD)/bench/harvests
 check-timm: $(BUILD)/bench/features
 $(filter-out check-protocols,$(CHECKS)): check-%: all $(BENCH_PYTHON)
@@ -52,6 +53,7 @@ check-forms: all
 	bench/checks/forms $(BUILD)/bin
 
 # The dataset's commands. SETS=720p picks among the sets to ingest; COUNT=1000 pre-labels fewer.
+bench-count: ARGUMENTS = $(MINUTES)
 bench-curation: ARGUMENTS = 8000 80000
 bench-clicks bench-ingest: ARGUMENTS = $(SETS)
 bench-prelabel: ARGUMENTS = $(COUNT)

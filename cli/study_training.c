@@ -163,8 +163,8 @@ int study_train(const Dataset *dataset, const char *study, const StudyPlace *pla
         return EXIT_SUCCESS;
     }
     error_set(&error, ERROR_FAILURE,
-              "%s did not finish; the same command tries again, and `cit-runs --remove NAME` gives "
-              "one up",
+              "%s did not finish; the same command tries again. To give one up, use `cit-runs "
+              "--remove NAME`, and leave --seeds out from then on",
               counted(state->runs->len - state->finished, "run"));
     return command_failed(&error);
 }

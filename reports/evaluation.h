@@ -27,7 +27,7 @@ typedef struct {
     const char *optimiser; // without it, `recipe` is unknown
     Recipe recipe;         // whose rate is the one that was used
     int64_t seed;
-    int val_photos;
+    int crop, val_photos;
 } TrainingFacts;
 
 // How a run was trained, and what came of it. NULL and 0 are unknown, as all is of an imported run.

@@ -73,6 +73,22 @@ static void describe_augmentation(GString *text, const Augmentation *used)
     g_string_append_c(text, '.');
 }
 
+static void describe_optimiser(GString *text, const TrainingFacts *training)
+{
+    const Recipe *recipe = &training->recipe;
+    g_string_append_printf(
+        text,
+        " The optimiser was %s, with a momentum of %g, a weight decay of %g and a learning rate of "
+        "%g that %s",
+        training->optimiser, recipe->momentum, recipe->weight_decay, recipe->rate,
+        recipe->warm_up_steps || recipe->warm_up_epochs ? "was warmed up and " : "");
+    if (recipe->final_rate_fraction < 1)
+        g_string_append_printf(text, "fell linearly to %g%% of that.",
+                               100 * recipe->final_rate_fraction);
+    else
+        g_string_append(text, "stayed constant.");
+}
+
 static void describe_training(GString *text, const Evaluation *evaluation)
 {
     const Provenance *provenance = &evaluation->provenance;
@@ -86,22 +102,28 @@ static void describe_training(GString *text, const Evaluation *evaluation)
             g_string_append_printf(text, " (%s)", counted(outcome->epochs, "epoch"));
         g_string_append_printf(text, " at a batch size of %d, with seed %" G_GINT64_FORMAT,
                                provenance->batch, training->seed);
+        if (training->recipe.update_photos > provenance->batch)
+            g_string_append_printf(text, ", summing the gradients of about %d photos for an update",
+                                   training->recipe.update_photos);
         if (outcome->version && outcome->device)
             g_string_append_printf(text, ", in cit %s (%s)", outcome->version, outcome->device);
         g_string_append_c(text, '.');
     }
+    if (training->crop && training->crop < provenance->size)
+        g_string_append_printf(text, " It trained on crops of %d px, and detects in such tiles.",
+                               training->crop);
     if (training->optimiser) {
-        g_string_append_printf(text,
-                               " The optimiser was %s, with a weight decay of %g and a learning "
-                               "rate of %g that was warmed up and fell linearly to %g%% of that.",
-                               training->optimiser, training->recipe.weight_decay,
-                               training->recipe.rate, 100 * training->recipe.final_rate_fraction);
+        describe_optimiser(text, training);
         describe_augmentation(text, &training->recipe.augmentation);
     }
-    if (training->val_photos && outcome->version)
-        g_string_append_printf(text, " The weights of epoch %d were kept, as the best on %s.",
-                               outcome->best_epoch,
-                               counted(training->val_photos, "validation photo"));
+    if (!training->val_photos || !outcome->version)
+        return;
+    // The last weights need not have the highest score to be kept.
+    const bool last = evaluation->run->finished && outcome->best_epoch == outcome->epochs;
+    g_string_append_printf(text, " The weights of epoch %d were kept, as %s on %s.",
+                           outcome->best_epoch,
+                           last ? "no earlier ones were clearly better" : "the best",
+                           counted(training->val_photos, "validation photo"));
 }
 
 static void describe_repeats(GString *text, Repeats repeats)

@@ -9,7 +9,7 @@
 
 // The user's options replace these. USR1 is WORKER_TIME_SIGNAL, two minutes before the limit.
 #define SCRIPT_HEAD                                                                                \
-    "#!/bin/sh\n"                                                                                  \
+    STUDY_SCRIPT_START                                                                             \
     "#SBATCH --requeue\n"                                                                          \
     "#SBATCH --signal=B:USR1@120\n"                                                                \
     "#SBATCH --open-mode=append\n"
@@ -76,7 +76,8 @@ static bool write_script(const SlurmArray *array, const char *path, Error *error
         g_string_append(script, " ;;\n");
     }
     g_string_append(script, "esac\n");
-    return folder_make(array->folder, error) && file_write(path, script->str, script->len, error);
+    return study_folder_check(array->folder, error) && folder_make(array->folder, error) &&
+           file_write(path, script->str, script->len, error);
 }
 
 static GPtrArray *sbatch_words(const SlurmArray *array, const char *script)

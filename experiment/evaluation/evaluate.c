@@ -278,10 +278,13 @@ static bool choose_photos(Scoring *scoring, const EvalRequest *request, Error *e
     return true;
 }
 
-// Intervals go by the split's own groups, where every photo has one.
+// Intervals go by the split's own groups, where every photo has one. Under the rule "none", those
+// are not independent.
 static void prefer_groups_of_split(Scoring *scoring)
 {
     const Dataset *dataset = scoring->result.dataset;
+    if (g_strcmp0(scoring->split->settings.group_by, "none") == 0)
+        return;
     for (int i = 0; i < dataset->photo_count; i++)
         if (scoring->detections.of_photo[i].wanted &&
             scoring->split->placements[i].part == PART_NONE)

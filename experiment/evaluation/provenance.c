@@ -29,6 +29,7 @@ static void describe_model(const Model *model, Provenance *provenance)
     provenance->size = model->scale.size;
     provenance->cost = model_cost(model);
     provenance->training.model = g_intern_string(network->name);
+    provenance->training.crop = model->scale.tile;
     provenance->training.darknet = network->darknet_channels > 0;
     provenance->training.gcfm = !network->no_gcfm;
     provenance->training.anchor_free = network->anchor_free;

@@ -84,10 +84,11 @@ static bool check_unneeded(Db *db, const Run *run, const GPtrArray *all, Error *
     return true;
 }
 
-static void remove_folder(const Db *db, const char *name, Progress *progress)
+static void remove_folder(const Db *db, const char *name, bool (*clear)(const char *),
+                          Progress *progress)
 {
     g_autofree char *folder = run_folder(db, name);
-    if (!run_folder_remove(folder))
+    if (!clear(folder))
         progress_note(progress, "Left %s, which still holds files.", folder);
 }
 
@@ -112,10 +113,10 @@ bool runs_remove(Db *db, const char *name, Progress *progress, Error *error)
     for (guint i = 0; i < runs->len; i++) {
         const Run *run = runs->pdata[i];
         if (!run->imported) // a folder of its name would be another dataset's
-            remove_folder(db, run->name, progress);
+            remove_folder(db, run->name, run_folder_remove, progress);
         progress_note(progress, "Removed run %s.", run->name);
     }
     if (study)
-        remove_folder(db, study, progress);
+        remove_folder(db, study, study_folder_remove, progress);
     return true;
 }

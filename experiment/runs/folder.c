@@ -13,17 +13,9 @@
 // Another cit may be holding the lock only to look at it.
 enum { LOCK_TRIES = 10, LOCK_PAUSE_MICROSECONDS = 20000 };
 
-static const char *const OWN_FILES[] = {TRAIN_BEST_FILE,
-                                        TRAIN_LAST_FILE,
-                                        RUN_SETTINGS_FILE,
-                                        RUN_CURVES_FILE,
-                                        RUN_LOG_FILE,
-                                        RUN_RECORD_FILE,
-                                        RUN_JOB_FILE,
-                                        RUN_REPORT_FILE,
-                                        RUN_LOCK_FILE,
-                                        STUDY_SCRIPT_FILE,
-                                        NULL};
+static const char *const OWN_FILES[] = {
+    TRAIN_BEST_FILE, TRAIN_LAST_FILE, RUN_SETTINGS_FILE, RUN_CURVES_FILE, RUN_LOG_FILE,
+    RUN_RECORD_FILE, RUN_JOB_FILE,    RUN_REPORT_FILE,   RUN_LOCK_FILE,   NULL};
 
 bool run_folder_has(const char *folder, const char *name)
 {
@@ -37,17 +29,18 @@ void run_folder_delete(const char *folder, const char *name)
     unlink(path);
 }
 
-// A kill in the middle of a save leaves GLib's temporary file, which may be as large as the
-// weights.
-static void remove_unfinished_saves(const char *folder)
+static void delete_matching(const char *folder, const char *pattern)
 {
     g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *name; files && (name = g_dir_read_name(files));) {
-        g_autofree char *saved = path_stem(name);
-        if (g_strv_contains(OWN_FILES, saved) &&
-            g_regex_match_simple("^[A-Z0-9]{6}$", path_extension(name), 0, 0))
+    for (const char *name; files && (name = g_dir_read_name(files));)
+        if (g_regex_match_simple(pattern, name, 0, 0))
             run_folder_delete(folder, name);
-    }
+}
+
+// A kill in the middle of a save leaves a file that may be as large as the weights.
+static void remove_unfinished_saves(const char *folder)
+{
+    delete_matching(folder, "\\Q" TRAIN_DRAFT_MARK);
 }
 
 static bool take(int lock)
@@ -91,17 +84,34 @@ bool run_is_locked(const char *folder)
     return lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
-bool run_folder_remove(const char *folder)
+static bool remove_if_empty(const char *folder)
 {
-    remove_unfinished_saves(folder);
-    g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
-    for (const char *name; files && (name = g_dir_read_name(files));)
-        if (g_strv_contains(OWN_FILES, name) ||
-            g_regex_match_simple("^slurm-\\d+_\\d+\\.out$", name, 0, 0))
-            run_folder_delete(folder, name);
     if (rmdir(folder) != 0)
         return errno == ENOENT;
     g_autofree char *all_runs = g_path_get_dirname(folder);
     rmdir(all_runs);
     return true;
+}
+
+bool run_folder_remove(const char *folder)
+{
+    remove_unfinished_saves(folder);
+    for (const char *const *name = OWN_FILES; *name; name++)
+        run_folder_delete(folder, *name);
+    return remove_if_empty(folder);
+}
+
+bool study_folder_check(const char *folder, Error *error)
+{
+    g_autofree char *script = path_join(folder, STUDY_SCRIPT_FILE);
+    return file_check_own(script, STUDY_SCRIPT_START, "the study", STUDY_SCRIPT_FILE, error);
+}
+
+bool study_folder_remove(const char *folder)
+{
+    if (run_folder_has(folder, STUDY_SCRIPT_FILE) && study_folder_check(folder, &(Error){0})) {
+        delete_matching(folder, "^slurm-\\d+_\\d+\\.out$");
+        run_folder_delete(folder, STUDY_SCRIPT_FILE);
+    }
+    return remove_if_empty(folder);
 }

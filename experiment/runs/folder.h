@@ -12,6 +12,7 @@
 #define RUN_LOCK_FILE ".lock"
 // A study that goes to Slurm has a folder too, with this and a slurm-JOB.out for each job.
 #define STUDY_SCRIPT_FILE "job.sh"
+#define STUDY_SCRIPT_START "#!/bin/sh\n# Written by cit-study.\n"
 
 // A file descriptor, or -1. The system lets go of it however the process ends.
 typedef int RunLock;
@@ -27,5 +28,9 @@ bool run_is_locked(const char *folder);
 bool run_folder_has(const char *folder, const char *name);
 void run_folder_delete(const char *folder, const char *name);
 
-// Deletes cit's own files, and the folder if it is then empty. Returns whether it is gone.
+// Each deletes cit's own files, and the folder if it is then empty. Returns whether it is gone.
 bool run_folder_remove(const char *folder);
+bool study_folder_remove(const char *folder);
+
+// Refuses a script there that cit did not write.
+bool study_folder_check(const char *folder, Error *error);

@@ -83,6 +83,8 @@ static bool record_start(const TrainSettings *settled, void *context, Error *err
     const Recorder *recorder = context;
     const Attempt *attempt = recorder->attempt;
     RunRecord *record = attempt->record;
+    if (!settings_check_settled(&recorder->job->settings, settled, error))
+        return false;
     record->settings = settings_in_full(&recorder->job->settings, settled);
     record->outcome.version = CIT_VERSION;
     record->outcome.device = g_intern_string(device_description(attempt->device));
@@ -144,6 +146,7 @@ bool run_job_train(const RunJob *job, const Attempt *attempt, TrainResult *resul
     const TrainJob work = {
         .settings = settings_for_training(&job->settings),
         .recipe = &recipe,
+        .leaves_time = attempt->leaves_time,
         .classes = (const char *const *)job->classes,
         .train = (Sample *)job->train->data,
         .train_count = (int)job->train->len,

@@ -37,6 +37,7 @@ typedef struct {
     // Called once training has begun, and after each validation; may be NULL.
     void (*recorded)(void *context);
     void *context;
+    bool leaves_time; // see TrainJob
 } Attempt;
 
 // Goes on from the folder's checkpoint, if it has one. It writes nothing outside the folder.

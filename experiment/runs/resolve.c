@@ -66,6 +66,8 @@ Recipe settings_recipe(const RunSettings *settings)
         else
             *(double *)member = setting_number(settings, id);
     }
+    if (recipe.optimiser != OPTIMISER_NESTEROV) // Adam's correction takes it to be constant
+        recipe.warm_up_momentum = recipe.momentum;
     return recipe;
 }
 
@@ -108,6 +110,13 @@ RunSettings settings_in_full(const RunSettings *settings, const TrainSettings *s
     return full;
 }
 
+static bool check_optimiser(const RunSettings *settings, const char *model, Error *error)
+{
+    const Recipe recipe = settings_recipe(settings);
+    return !setting_is(settings, SETTING_OPTIMISER, "muon") || recipe_uses_muon(&recipe, model) ||
+           fail_usage(error, "muon is for model n; give model s the optimiser adamw or sgd");
+}
+
 bool settings_check(const RunSettings *settings, Error *error)
 {
     const TrainSettings train = settings_for_training(settings);
@@ -115,7 +124,17 @@ bool settings_check(const RunSettings *settings, Error *error)
     if (train.starter && (large || setting_is(settings, SETTING_BACKBONE, "cspdarknet")))
         return fail_usage(error, "the starter is model n with nextvit; for another network, add "
                                  "--weights none");
-    if (large && setting_is(settings, SETTING_OPTIMISER, "muon"))
-        return fail_usage(error, "muon is for model n; give model s the optimiser adamw or sgd");
-    return train_check_settings(&train, error);
+    return train_check_settings(&train, error) &&
+           (!train.model || check_optimiser(settings, train.model, error));
+}
+
+bool settings_check_settled(const RunSettings *settings, const TrainSettings *settled, Error *error)
+{
+    if (!check_optimiser(settings, settled->model, error))
+        return false;
+    if (setting_is(settings, SETTING_GCFM, "on") && settled->no_gcfm)
+        return fail_usage(error,
+                          "the weights %s have no GCFM; set gcfm to off, or start from others",
+                          settled->weights);
+    return true;
 }

@@ -18,3 +18,6 @@ RunSettings settings_in_full(const RunSettings *settings, const TrainSettings *s
 
 // What can be checked without the dataset or any file. Wrong ones are ERROR_USAGE.
 bool settings_check(const RunSettings *settings, Error *error);
+// The rest, once the recipe and the starting weights have settled the network.
+bool settings_check_settled(const RunSettings *settings, const TrainSettings *settled,
+                            Error *error);

@@ -8,6 +8,7 @@
 #include "model/detect/suppress.h"
 #include "model/score/score.h"
 #include "model/starter/starter.h"
+#include "model/train/validate.h"
 
 // More would cost time, and hardly change a verdict.
 enum { ENOUGH_FRUIT = 500, MOST_PHOTOS = 100 };
@@ -16,24 +17,31 @@ typedef struct {
     const RunJob *job;
     Device *device;
     const Model *own;
-    int most_photos;
+    double deadline; // on seconds_now()'s clock
 } Arena;
 
+static int fruit_in(const Sample *sample)
+{
+    int fruit = 0;
+    for (int t = 0; t < sample->truth_count; t++)
+        fruit += !sample->truths[t].difficult;
+    return fruit;
+}
+
 // A fair draw from val. It borrows the truths.
-static GArray *draw_photos(const Arena *arena, const Model *rival, int *fruit)
+static GArray *draw_photos(const Arena *arena, const Model *rival)
 {
     const GArray *val = arena->job->val;
     g_autofree int *order = g_new(int, val->len);
     random_permutation(&(Random){0}, order, (int)val->len);
     GArray *drawn = g_array_new(FALSE, FALSE, sizeof(Sample));
-    for (guint i = 0; i < val->len && (int)drawn->len < arena->most_photos && *fruit < ENOUGH_FRUIT;
-         i++) {
+    int fruit = 0;
+    for (guint i = 0; i < val->len && drawn->len < MOST_PHOTOS && fruit < ENOUGH_FRUIT; i++) {
         const Sample *sample = &g_array_index(val, Sample, order[i]);
         if (model_trained_on(rival, sample->hash) || model_trained_on(arena->own, sample->hash))
             continue;
         g_array_append_vals(drawn, sample, 1);
-        for (int t = 0; t < sample->truth_count; t++)
-            *fruit += !sample->truths[t].difficult;
+        fruit += fruit_in(sample);
     }
     return drawn;
 }
@@ -68,48 +76,85 @@ static Detections in_job_classes(const RunJob *job, Detections found, const char
                           DETECT_FOR_SCORING);
 }
 
-// As cit-eval would detect and score. The scores are NaN if it cannot.
-static TrainPoint score_model(const Arena *arena, const Model *model, const char *const *names,
-                              const GArray *drawn)
+// One of a contest's two models.
+typedef struct {
+    Detector *detector;
+    const char *const *names; // as in_job_classes() takes them
+    Detections found[MOST_PHOTOS];
+} Side;
+
+static void side_clear(Side *side)
+{
+    detector_free(side->detector);
+    for (int i = 0; i < MOST_PHOTOS; i++)
+        g_free(side->found[i].items);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+// As cit-eval would.
+static bool detect_more(const RunJob *job, Side *side, const Sample *drawn, int first, int count)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new();
+    for (int i = 0; i < count; i++)
+        g_ptr_array_add(files, (char *)drawn[first + i].path);
+    const DetectOptions options = {DETECT_FOR_SCORING, .allow_overflow = true};
+    g_autoptr(GArray) photos = detect_files_with(side->detector, files, options, NULL, &(Error){0});
+    for (int i = 0; photos && i < count; i++)
+        side->found[first + i] =
+            in_job_classes(job, g_array_index(photos, DetectedPhoto, i).found, side->names);
+    return photos != NULL;
+}
+
+// Returns how many photos both sides have seen; 0 if one of them failed.
+static int detect_in_time(const Arena *arena, Side *own, Side *other, const GArray *drawn)
+{
+    const Sample *samples = (Sample *)drawn->data;
+    const double start = seconds_now(), seconds = arena->deadline - start;
+    int done = 0, step = isinf(seconds) ? (int)drawn->len : 1;
+    while ((step = MIN(step, (int)drawn->len - done)) > 0) {
+        if (!detect_more(arena->job, own, samples, done, step) ||
+            !detect_more(arena->job, other, samples, done, step))
+            return 0;
+        done += step;
+        step = validation_next_step(done, seconds_now() - start, seconds);
+    }
+    return done;
+}
+
+static ScoreSummary score_side(const RunJob *job, const Side *side, const GArray *drawn, int count)
+{
     g_autoptr(GArray) samples = samples_new();
-    for (guint i = 0; i < drawn->len; i++) {
+    for (int i = 0; i < count; i++) {
         Sample sample = g_array_index(drawn, Sample, i);
         Truth *truths = g_memdup2(sample.truths, sample.truth_count * sizeof *truths);
-        for (int t = 0; !names && t < sample.truth_count; t++)
+        for (int t = 0; !side->names && t < sample.truth_count; t++)
             truths[t].class_index = 0;
         sample.truths = truths;
         sample.ignored = g_memdup2(sample.ignored, sample.ignored_count * sizeof(Box));
         g_array_append_val(samples, sample);
-        g_ptr_array_add(files, (char *)sample.path);
     }
-    const DetectOptions options = {DETECT_FOR_SCORING, .allow_overflow = true};
-    g_autoptr(GArray) photos =
-        detect_files(arena->device, model, files, options, NULL, &(Error){0});
-    if (!photos)
-        return (TrainPoint){.map50 = NAN, .map50_95 = NAN};
-    g_autofree Detections *found = g_new(Detections, photos->len);
-    for (guint i = 0; i < photos->len; i++)
-        found[i] = in_job_classes(arena->job, g_array_index(photos, DetectedPhoto, i).found, names);
-    const ScoreSummary scores = score_summary((Sample *)samples->data, found, (int)samples->len,
-                                              (int)g_strv_length(arena->job->classes));
-    for (guint i = 0; i < photos->len; i++)
-        g_free(found[i].items);
-    return (TrainPoint){.map50 = scores.map50, .map50_95 = scores.map50_95};
+    return score_summary((Sample *)samples->data, side->found, count,
+                         (int)g_strv_length(job->classes));
 }
 
 static Contest contest_with(const Arena *arena, const Model *rival, const char *name,
                             const char *const *classes)
 {
+    g_autoptr(GArray) drawn = draw_photos(arena, rival);
+    const bool one_class = !knows_every_class(classes, arena->job->classes);
+    g_auto(Side) ours = {detector_new(arena->device, arena->own, &(Error){0}),
+                         .names = one_class ? NULL : model_classes(arena->own)};
+    g_auto(Side) theirs = {detector_new(arena->device, rival, &(Error){0}),
+                           .names = one_class ? NULL : classes};
+    const int photos =
+        ours.detector && theirs.detector ? detect_in_time(arena, &ours, &theirs, drawn) : 0;
     int fruit = 0;
-    g_autoptr(GArray) drawn = draw_photos(arena, rival, &fruit);
+    for (int i = 0; i < photos; i++)
+        fruit += fruit_in(&g_array_index(drawn, Sample, i));
     if (!fruit)
         return (Contest){NOT_COMPARED};
-    const bool one_class = !knows_every_class(classes, arena->job->classes);
-    const TrainPoint own =
-        score_model(arena, arena->own, one_class ? NULL : model_classes(arena->own), drawn);
-    const TrainPoint other = score_model(arena, rival, one_class ? NULL : classes, drawn);
+    const ScoreSummary own = score_side(arena->job, &ours, drawn, photos),
+                       other = score_side(arena->job, &theirs, drawn, photos);
     const double gap = other.map50_95 - own.map50_95;
     return (Contest){.verdict = isnan(gap)                         ? NOT_COMPARED
                                 : gap > train_chance_margin(fruit) ? CLEARLY_WORSE
@@ -117,7 +162,7 @@ static Contest contest_with(const Arena *arena, const Model *rival, const char *
                                                                    : NO_WORSE,
                      .name = g_intern_string(name),
                      .one_class = one_class && arena->job->classes[1],
-                     .photos = (int)drawn->len,
+                     .photos = photos,
                      .map50_95 = own.map50_95,
                      .rival_map50_95 = other.map50_95};
 }
@@ -145,12 +190,24 @@ static Contest contest_with_start(const Arena *arena, Progress *progress)
     return contest;
 }
 
-static void face_current(Db *db, const Run *run, const Arena *arena, Standing *standing,
-                         Progress *progress)
+// NULL if there is none, or the run could not take its place.
+static Run *current_rival(Db *db, const Run *run)
 {
-    g_autoptr(Run) current = NULL;
-    if (!run_find(db, RUN_CURRENT, NULL, &current, &(Error){0}) || !current)
-        return;
+    Run *current = NULL;
+    if (run->subset == SUBSET_NONE && !run->fold)
+        run_find(db, RUN_CURRENT, NULL, &current, &(Error){0});
+    return current;
+}
+
+bool run_has_rivals(Db *db, const Run *run)
+{
+    g_autoptr(Run) current = current_rival(db, run);
+    return !run->study && (run->starter || run->source || (current && !current->imported));
+}
+
+static void face_current(Db *db, const Run *run, const Run *current, const Arena *arena,
+                         Standing *standing, Progress *progress)
+{
     g_autoptr(Model) model = current->imported ? NULL : run_load_model(db, current, &(Error){0});
     if (model && g_strv_equal(model_classes(model), current->classes))
         standing->current = contest_with(arena, model, current->name, current->classes_now);
@@ -170,17 +227,20 @@ static void face_current(Db *db, const Run *run, const Arena *arena, Standing *s
 }
 
 Standing standing_among_rivals(Db *db, const Run *run, const RunJob *job, Device *device,
-                               int most_photos, Progress *progress)
+                               double seconds, Progress *progress)
 {
+    const double start = seconds_now();
     Standing standing = {0};
     g_autoptr(Model) own = run_load_model(db, run, &(Error){0});
     if (!own)
         return standing;
     device_keep_to_floats(device); // only some weights have int8
-    const Arena arena = {job, device, own, MIN(most_photos, MOST_PHOTOS)};
+    g_autoptr(Run) current = current_rival(db, run);
+    Arena arena = {job, device, own, start + seconds / (current ? 2 : 1)};
     standing.start = contest_with_start(&arena, progress);
-    if (run->subset == SUBSET_NONE && !run->fold)
-        face_current(db, run, &arena, &standing, progress);
+    arena.deadline = start + seconds;
+    if (current)
+        face_current(db, run, current, &arena, &standing, progress);
     g_autofree char *word = shell_word(run->name);
     if (standing.start.verdict == CLEARLY_WORSE)
         progress_note(progress,

@@ -20,7 +20,11 @@ typedef struct {
     const char *staying; // the run that stays current in its place, or NULL; interned
 } Standing;
 
-// For a run that has its best weights, and is not yet stored as finished. It scores at most
-// `most_photos`, and notes what the user should know. A rival that cannot be scored is left out.
+// Whether the run will be compared with anything when it ends.
+bool run_has_rivals(Db *db, const Run *run);
+
+// For a run that has its best weights, and is not yet stored as finished. It scores the photos that
+// `seconds` allow, at least one, and notes what the user should know. A rival that cannot be scored
+// is left out.
 Standing standing_among_rivals(Db *db, const Run *run, const RunJob *job, Device *device,
-                               int most_photos, Progress *progress);
+                               double seconds, Progress *progress);

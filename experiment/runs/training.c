@@ -169,8 +169,9 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
         progress_note(training->progress, "There is no %s/" TRAIN_LAST_FILE " to go on from.",
                       training->folder);
     g_auto(RunLog) log = run_log_open(training->folder, training->progress);
-    const Attempt attempt = {training->folder,  training->device, interrupt, &log,
-                             &training->record, store_so_far,     training};
+    const Attempt attempt = {
+        training->folder,  training->device, interrupt, &log,
+        &training->record, store_so_far,     training,  run_has_rivals(training->db, run)};
     TrainResult *result = &outcome->result;
     if (!run_job_train(training->job, &attempt, result, error)) {
         attempt_failed(&attempt, error);
@@ -183,8 +184,9 @@ static bool train_run(Training *training, const volatile sig_atomic_t *interrupt
         return true;
     }
     if (!run->study)
-        outcome->standing = standing_among_rivals(
-            training->db, run, training->job, training->device, result->val_photos, &log.progress);
+        outcome->standing =
+            standing_among_rivals(training->db, run, training->job, training->device,
+                                  result->seconds_left, &log.progress);
     return record_store(training->db, run, &training->record, error);
 }
 

@@ -144,7 +144,7 @@ static bool settle(const Split *split, RunSettings *settings, Error *error)
     TrainSettings settled;
     g_autoptr(Device) cpu = device_open("cpu", PRECISION_AUTO, NULL, error);
     g_autoptr(Model) model = cpu ? starting_model(cpu, &job, &settled, error) : NULL;
-    if (!model)
+    if (!model || !settings_check_settled(settings, &settled, error))
         return false;
     setting_put_number(settings, SETTING_SIZE, settled.size);
     setting_put_number(settings, SETTING_CROP, settled.crop);

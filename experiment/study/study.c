@@ -21,6 +21,7 @@ typedef struct {
     int seeds;
     bool by_fold;
     bool may_add;
+    const GPtrArray *stored; // the runs that it has; NULL for none
 } Plan;
 
 static void plan_clear(Plan *plan)
@@ -118,8 +119,8 @@ static bool plan_more_seeds(const Split *split, const StudyRequest *request, con
                             Plan *plan, Error *error)
 {
     const Run *first = runs->pdata[0];
-    *plan = (Plan){first->study, first->study_kind, g_array_new(FALSE, FALSE, sizeof(Arm)),
-                   request->seeds, .by_fold = first->fold};
+    *plan = (Plan){first->study,   first->study_kind,      g_array_new(FALSE, FALSE, sizeof(Arm)),
+                   request->seeds, .by_fold = first->fold, .stored = runs};
     int64_t seed = G_MAXINT64;
     for (guint i = 0; i < runs->len; i++) {
         const Run *run = runs->pdata[i];
@@ -131,6 +132,20 @@ static bool plan_more_seeds(const Split *split, const StudyRequest *request, con
     for (guint i = 0; i < plan->arms->len; i++)
         setting_put_integer(&g_array_index(plan->arms, Arm, i).settings, SETTING_SEED, seed);
     return check_unchanged(split->dataset->db, split, first, &plan->may_add, error);
+}
+
+// Not by name: once a study's first seed is removed, the next would come again under another.
+static bool is_stored(const Plan *plan, const Arm *arm, int64_t seed, int fold)
+{
+    for (guint i = 0; plan->stored && i < plan->stored->len; i++) {
+        const Run *run = plan->stored->pdata[i];
+        if (run->fold != fold || !g_str_equal(run->arm, arm->name))
+            continue;
+        const RunSettings asked = run_asked(run);
+        if (setting_integer(&asked, SETTING_SEED) == seed)
+            return true;
+    }
+    return false;
 }
 
 static bool add_if_missing(const Split *split, const Plan *plan, const Arm *arm, int repeat,
@@ -149,12 +164,10 @@ static bool add_if_missing(const Split *split, const Plan *plan, const Arm *arm,
     if (repeat)
         g_string_append_printf(name, "-seed%" G_GINT64_FORMAT, seed);
     run.name = name->str;
-    g_autoptr(Run) stored = NULL;
-    if (!run_check_name(run.name, error) ||
-        !run_find(split->dataset->db, RUN_NAMED, run.name, &stored, error))
-        return false;
-    if (stored && stored->study && g_ascii_strcasecmp(stored->study, run.study) == 0)
+    if (is_stored(plan, arm, seed, fold))
         return true;
+    if (!run_check_name(run.name, error))
+        return false;
     if (!plan->may_add) {
         progress_note(progress,
                       "No run %s: the split or its labels have changed since the study "

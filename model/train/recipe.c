@@ -166,7 +166,7 @@ UpdateStep recipe_update(const Recipe *recipe, Moment moment, const GArray *matr
     // Gradients are sums over photos, and SGD's decay is added to them.
     const Moment warm = {.warm_up = 1, .batch = moment.batch};
     const double decay_scale =
-        recipe->update_photos
+        recipe->update_photos && recipe->optimiser == OPTIMISER_NESTEROV
             ? (double)moment.batch * recipe_batches_per_update(recipe, warm) / recipe->update_photos
             : 1;
     return (UpdateStep){

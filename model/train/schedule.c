@@ -10,6 +10,8 @@ enum { SAVE_SECONDS = 30, SAVE_COST_DIVISOR = 50 };
 #define CHECKING_FRACTION 0.04
 // A run that its epochs end sooner has that fraction of its own length, or of this many seconds.
 enum { SHORTEST_RUN_SECONDS = 120 };
+// A job that leaves time leaves that fraction too, up to this many seconds.
+enum { MOST_SECONDS_LEFT = 20 };
 // The warm-up takes at most this fraction of a run.
 #define WARM_UP_FRACTION 0.2
 // Photos are decoded ahead for at most this fraction of the time that is left.
@@ -21,6 +23,7 @@ Schedule schedule_new(TrainState *state, const TrainJob *job, double start)
                       .recipe = job->recipe ? job->recipe : recipe_named(state->settings.recipe),
                       .photos = job->train_count,
                       .whole_photos = job->whole_count ? job->whole_count : job->train_count,
+                      .leaves_time = job->leaves_time,
                       .started = start - state->seconds,
                       .validated_at = state->seconds,
                       .saved_at = state->seconds};
@@ -29,6 +32,12 @@ Schedule schedule_new(TrainState *state, const TrainJob *job, double start)
 double schedule_elapsed(const Schedule *schedule)
 {
     return seconds_now() - schedule->started;
+}
+
+double schedule_seconds_left(const Schedule *schedule)
+{
+    const double allowed = 60 * schedule->state->settings.minutes;
+    return allowed > 0 ? allowed - schedule_elapsed(schedule) : INFINITY;
 }
 
 int64_t schedule_photos_seen(const Schedule *schedule)
@@ -48,9 +57,10 @@ int schedule_epochs_done(const Schedule *schedule)
 static double fraction_of_time(const Schedule *schedule)
 {
     const TrainState *state = schedule->state;
-    const double allowed = 60 * state->settings.minutes - state->setup_seconds;
-    const double calibration = MIN(CALIBRATION_VALIDATIONS * schedule->validation_seconds,
-                                   CHECKING_FRACTION * 60 * state->settings.minutes);
+    const double whole = 60 * state->settings.minutes, share = CHECKING_FRACTION * whole;
+    const double allowed =
+        whole - state->setup_seconds - (schedule->leaves_time ? MIN(share, MOST_SECONDS_LEFT) : 0);
+    const double calibration = MIN(CALIBRATION_VALIDATIONS * schedule->validation_seconds, share);
     const double used = schedule_elapsed(schedule) - state->setup_seconds +
                         schedule->validation_seconds + calibration + schedule->save_seconds;
     return used < allowed ? used / allowed : 1;
@@ -77,9 +87,7 @@ Moment schedule_moment(const Schedule *schedule)
 
 double schedule_loading_deadline(const Schedule *schedule)
 {
-    const double allowed = 60 * schedule->state->settings.minutes;
-    const double left = allowed - schedule_elapsed(schedule);
-    return allowed > 0 ? seconds_now() + LOADING_TIME_FRACTION * left : INFINITY;
+    return seconds_now() + LOADING_TIME_FRACTION * schedule_seconds_left(schedule);
 }
 
 void schedule_end_setup(const Schedule *schedule, Progress *progress)

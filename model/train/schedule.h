@@ -10,6 +10,7 @@ typedef struct {
     const Recipe *recipe;
     int photos;       // in an epoch
     int whole_photos; // in one of the recipe's epochs: see TrainJob.whole
+    bool leaves_time; // see TrainJob
     double started;   // on seconds_now()'s clock, as if the run had never paused
     // When the last of each ended, and what the next will take.
     double validated_at, validation_seconds, saved_at, save_seconds;
@@ -19,6 +20,8 @@ typedef struct {
 Schedule schedule_new(TrainState *state, const TrainJob *job, double start);
 
 double schedule_elapsed(const Schedule *schedule);
+// INFINITY where there is no clock.
+double schedule_seconds_left(const Schedule *schedule);
 int64_t schedule_photos_seen(const Schedule *schedule);
 int schedule_epochs_done(const Schedule *schedule);
 Moment schedule_moment(const Schedule *schedule);

@@ -49,7 +49,8 @@ static bool step(Trainer *trainer, Moment moment, Error *error)
 {
     TrainState *state = &trainer->state;
     const Backend *backend = trainer->device->backend;
-    const bool mosaic = moment.done <= trainer->schedule.recipe->augmentation.mosaic_until;
+    const double mosaic_until = trainer->schedule.recipe->augmentation.mosaic_until;
+    const bool mosaic = mosaic_until > 0 && moment.done <= mosaic_until;
     for (int first = 0; first < state->settings.batch; first += state->micro_batch) {
         if (!batches_stage(&trainer->batches, &trainer->session,
                            schedule_photos_seen(&trainer->schedule) + first, mosaic, error))
@@ -254,7 +255,7 @@ bool train(Device *device, const TrainJob *job, TrainResult *result, Error *erro
             .settled = state->settings,
             .best = state->best,
             .epochs = schedule_epochs_done(&trainer.schedule),
-            .val_photos = state->val_photos,
+            .seconds_left = schedule_seconds_left(&trainer.schedule),
             .photos_per_second = (double)schedule_photos_seen(&trainer.schedule) / state->seconds,
             .pseudo_labelled = state->pseudo_labelled,
         };

@@ -10,6 +10,8 @@
 // In the run's folder. Both load as models; the second also holds the state to resume from.
 #define TRAIN_BEST_FILE "best.safetensors"
 #define TRAIN_LAST_FILE "last.safetensors"
+// Their names have this until they are whole, so that what a kill leaves is known to be cit's.
+#define TRAIN_DRAFT_MARK ".cit-draft"
 
 // What progress calls the steps of a run.
 #define TRAIN_TASK "Training"
@@ -70,6 +72,7 @@ typedef struct {
     // Photos with no truths, for self-training. None may show the fruit of a val or test photo.
     const Sample *unlabelled;
     int unlabelled_count;
+    bool leaves_time;     // a run on the clock ends a little early, for the caller's own checks
     const Recipe *recipe; // the one that the settings name, with changes; NULL for none
 } TrainJob;
 
@@ -77,8 +80,8 @@ typedef struct {
     bool finished;         // false: interrupted, and it can be resumed
     TrainSettings settled; // with the choices filled in; its strings are static or the job's
     TrainPoint best;
-    int epochs;     // done
-    int val_photos; // that there was time to validate on
+    int epochs;          // done
+    double seconds_left; // of its minutes; INFINITY where there is no clock
     double photos_per_second;
     int pseudo_labelled; // the unlabelled photos that it learnt from
 } TrainResult;

@@ -70,8 +70,7 @@ static void gather(int index, PhotoResult *result, void *context)
     gathered->all_read &= result->ok;
 }
 
-// Each step goes by the pace of those before, and takes at most half of the time that is left.
-static int next_step(int done, double spent, double seconds)
+int validation_next_step(int done, double spent, double seconds)
 {
     const double fitting = done * (seconds - spent) / spent;
     return fitting < 1 ? 0 : (int)CLAMP(fitting / 2, 1, 8.0 * done);
@@ -99,7 +98,7 @@ static bool detect_in_time(Validator *validator, int first_step, double seconds,
             return false;
         done += step;
         const double spent = working_clock(validator) - start;
-        step = MIN(next_step(done, spent, seconds), validator->scored - done);
+        step = MIN(validation_next_step(done, spent, seconds), validator->scored - done);
     }
     validator->scored = done;
     return true;

@@ -37,3 +37,7 @@ int validator_fruit(const Validator *validator);
 // those. With no photos the scores are NaN and the threshold is the default.
 bool validator_score(Validator *validator, const Model *model, double seconds, ScoreSummary *scores,
                      Error *error);
+
+// How many photos to take next, after `done` of them took `spent` of the `seconds`. It goes by
+// their pace, and takes at most half of the time that is left.
+int validation_next_step(int done, double spent, double seconds);

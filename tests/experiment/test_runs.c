@@ -50,6 +50,15 @@ Test(runs, are_listed_chosen_and_removed)
     assert_current("run-2");
 }
 
+Test(runs, a_users_files_outlive_resuming_and_removal)
+{
+#define MINE "best.safetensors.BACKUP job.sh mine settings.yaml.260105 slurm-7_1.out"
+    shell_ok(TINY " --weights none --name a --out runs/a/mine && cd runs/a && touch " MINE
+                  " last.safetensors.cit-draft.X1Y2Z3");
+    shell_ok("cit-train --resume --name a && cit-runs --remove a");
+    cr_assert_str_eq(shell_ok("echo $(ls -A runs/a)").out, MINE "\n");
+}
+
 Test(runs, one_in_training_is_neither_removed_nor_made_current)
 {
     FILE *messages = NULL;
@@ -86,6 +95,19 @@ Test(runs, the_json_of_a_training_says_whether_it_finished)
     cr_assert_str_eq(text_at(json_object_get(outcome, "against_start"), "name"), "starter");
     cr_assert(json_is_null(json_object_get(outcome, "against_current")));
     cr_assert_null(json_object_get(outcome, ""));
+}
+
+Test(runs, the_closing_comparison_keeps_to_the_minutes)
+{
+    shell_ok(
+        "cit-synth q --count 8 --size 128 --seed 9 && cit-ingest q && cit-split --new --counts "
+        "4:12:4 && " TINY " --weights none");
+    for (int timed = 0; timed < 2; timed++) {
+        g_autoptr(json_t) outcome =
+            parsed(shell_ok(TINY " --json %s", timed ? "--minutes 0.001" : ""));
+        const double photos = number_at(json_object_get(outcome, "against_current"), "photos");
+        cr_assert(timed ? photos < 12 : photos == 12, "%g", photos);
+    }
 }
 
 Test(runs, the_starter_is_scored_compared_and_chosen_by_name)
@@ -129,6 +151,12 @@ Test(runs, the_folder_explains_itself_and_its_settings_train_it_again)
     cr_assert(number_at(used, "lr") == 0.002 && number_at(used, "weight_decay") == 0.1);
     cr_assert_str_eq(text_at(used, "optimiser"), "adamw");
     cr_assert(json_is_false(json_object_get(used, "flip")) && isnan(number_at(used, "minutes")));
+}
+
+Test(runs, without_mosaics_not_even_the_first_batch_has_one)
+{
+    shell_ok(TINY " --mosaic 0 --name a && " TINY " --mosaic 0.001 --name b");
+    cr_assert_eq(shell("cmp runs/[ab]/best.*").status, 1);
 }
 
 Test(runs, those_of_0_1_0_keep_their_settings_and_scores)

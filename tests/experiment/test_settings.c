@@ -30,6 +30,17 @@ Test(settings, a_given_rate_holds_for_fine_tuning_too)
     cr_assert_float_eq(recipe_update(&recipe, moment, NULL).rate, 0.02, 1e-7);
 }
 
+Test(settings, adams_decay_and_momentum_are_the_given_ones_at_every_step)
+{
+    RunSettings asked = {0};
+    setting_put(&asked, SETTING_ACCUMULATE, "1");
+    setting_put(&asked, SETTING_WEIGHT_DECAY, "0.25");
+    setting_put(&asked, SETTING_MOMENTUM, "0.5");
+    const Recipe recipe = settings_recipe(&asked);
+    const UpdateStep first = recipe_update(&recipe, (Moment){.batch = 8}, NULL);
+    cr_assert(first.weight_decay == 0.25F && first.momentum == 0.5F);
+}
+
 Test(settings, a_loss_factor_reaches_either_head)
 {
     RunSettings asked = {0};

@@ -132,6 +132,38 @@ Test(study, validates_each_fold_once_and_keeps_test_apart)
     assert_contains(shell("cit-train --fold 3").err, "no such folds");
 }
 
+Test(study, leaves_what_else_is_in_a_folder_of_its_name)
+{
+    shell_ok(STUDY "repeats --seeds 2 --weights none" TINY);
+    shell_ok("mkdir runs/repeats && cd runs/repeats && echo mine | tee best.safetensors job.sh "
+             "log.txt report.html slurm-7_1.out");
+    shell_ok("mkdir bin && cp /bin/true bin/sbatch");
+    assert_contains(shell("PATH=bin:$PATH " STUDY "repeats --seeds 3 --slurm").err,
+                    "job.sh: cit did not write this file");
+    shell_ok("cit-runs --remove repeats");
+    cr_assert_str_eq(shell_ok("cat runs/*/* | grep -c mine").out, "5\n");
+}
+
+Test(study, never_trains_one_seed_twice)
+{
+    shell_ok(STUDY "repeats --seeds 2 --weights none" TINY " && cit-runs --remove repeats-all");
+    shell_ok(STUDY "repeats --seeds 2");
+    cr_assert_eq(query("SELECT count(*) FROM runs"), 2);
+    cr_assert_eq(query("SELECT count(DISTINCT asked ->> 'seed') FROM runs"), 2);
+}
+
+Test(study, refuses_an_arm_that_could_not_be_what_its_name_says)
+{
+    assert_contains(shell(STUDY "--recipe paper --vary optimiser=muon,adamw" TINY).err,
+                    "muon is for model n");
+    shell_ok("OMP_NUM_THREADS=1 cit-train --no-gcfm --weights none --out plain" TINY);
+    assert_contains(shell(STUDY "--weights plain --vary gcfm=on,off" TINY).err, "have no GCFM");
+    assert_contains(
+        shell("echo 'gcfm: on' >s.yaml && cit-train --settings s.yaml --weights plain" TINY).err,
+        "have no GCFM");
+    cr_assert_eq(query("SELECT count(*) FROM runs"), 1);
+}
+
 static json_t *settings_of(const char *run)
 {
     g_autoptr(json_t) line = parsed(shell_ok("cit-runs --json | grep '\"name\": \"%s\"'", run));

@@ -79,6 +79,12 @@ Test(own_split, that_parts_each_photos_tiles_stands_and_is_counted)
     assert_near(number_at(scores, "grouped_with_train"), TREES);
     assert_near(number_at(scores, "photos"), TREES);
     assert_contains(shell_ok("cit-eval").out, "there is no score without them");
+
+    shell_ok("sed -i /_2.jpg/s/train/test/ split.csv && cit-split --new --from split.csv "
+             "--group-by none");
+    g_autoptr(json_t) tiles = parsed(shell_ok("rm -r y && " SCORE_ALL " --name again"));
+    assert_near(number_at(tiles, "photos"), 2 * TREES);
+    assert_near(number_at(tiles, "groups"), TREES);
 }
 
 Test(own_split, copies_within_a_part_count_once)

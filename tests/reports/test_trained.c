@@ -106,6 +106,16 @@ Test(trained, the_report_gives_the_models_cost_and_its_methods)
     assert_contains(other, "flips");
 }
 
+Test(trained, the_methods_claim_only_what_the_run_did)
+{
+    shell_ok(TRAIN "--size 128 --crop 64 --epochs 1 --warm-up-steps 0 --final-lr 1 --accumulate 8");
+    const char *methods = shell_ok("cit-report --methods").out;
+    assert_contains(methods, "the gradients of about 8 photos");
+    assert_contains(methods, "crops of 64 px");
+    assert_contains(methods, "rate of 0.001 that stayed constant.");
+    assert_contains(methods, "no earlier ones were clearly better on 4 validation photos");
+}
+
 static void assert_starts_differ(const char *runs, bool differ)
 {
     g_autoptr(json_t) compared = parsed(shell_ok("cit-report --json --compare %s", runs));

@@ -14,7 +14,8 @@
 #define TRAIN "cit-train --weights none --size 64 --batch 4"
 #define TRAINED INGESTED " && " TRAIN " --epochs 1"
 
-// GLib writes NAME.XXXXXX and renames it, so a kill can leave one such file. Runs clear theirs.
+// GLib writes NAME.XXXXXX and renames it, so a kill can leave one such file. A run clears the
+// drafts of its weights, which this does not match.
 #define TEMPORARY "-regextype posix-extended -regex '.*\\.[a-z]+\\.[A-Z0-9]{6}'"
 
 enum { FEW_STEPS = 6 }; // are all tried
@@ -102,9 +103,7 @@ static void carry_on(const Story *story, const char *fault, int step)
     const Outcome next = shell("cd work && %s", story->again ? story->again : story->command);
     cr_assert_eq(next.status, 0, "after %s at step %d:\n%s", fault, step, next.err);
     if (g_str_equal(fault, "a kill"))
-        shell_ok(
-            "test $(find work %s ! -path '*/runs/*.safetensors.*' -print -delete | wc -l) -le 1",
-            TEMPORARY);
+        shell_ok("test $(find work %s -print -delete | wc -l) -le 1", TEMPORARY);
     assert_as_expected(fault, step);
 }
 

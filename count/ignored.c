@@ -5,6 +5,7 @@
 #include "base/paths.h"
 #include "base/words.h"
 #include "dataset/load.h"
+#include "db/review.h"
 #include "db/revisions.h"
 #include "formats/class_name.h"
 #include "image/decode.h"
@@ -117,6 +118,22 @@ static bool is_region(const IgnoredRegions *regions, const LabelBox *box)
     return class_name_is_ignore(renamed ? renamed : box->class_name);
 }
 
+// NULL unless the dataset has regions for this file.
+static const Photo *stored_photo(const IgnoredRegions *regions, const char *file)
+{
+    g_autofree char *path = regions->dataset ? db_stored_path(regions->db, file) : NULL;
+    return path ? g_hash_table_lookup(regions->photos, path) : NULL;
+}
+
+// Where a label file cannot show its frame, the dataset has settled it.
+static LabelFrame settled_frame(const IgnoredRegions *regions, const char *file)
+{
+    const Photo *stored = stored_photo(regions, file);
+    g_autoptr(ReviewPhoto) photo =
+        stored ? db_review_photo(regions->db, stored->id, false, &(Error){0}) : NULL;
+    return photo && photo->as_stored ? FRAME_STORED : FRAME_UPRIGHT;
+}
+
 // The photo is opened only for its rotation, and only if there is a region to place on it.
 static void take_labels(IgnoredRegions *regions, const char *file, Labels *labels, GArray *truths,
                         GArray *boxes)
@@ -130,7 +147,7 @@ static void take_labels(IgnoredRegions *regions, const char *file, Labels *label
     PhotoInfo info;
     Error cause;
     if (!photo_load(file, 1, &image, &info, &cause) ||
-        !labels_fit(labels, &info, FRAME_UPRIGHT, &cause)) {
+        !labels_fit(labels, &info, settled_frame(regions, file), &cause)) {
         note_unread(regions, file, &cause);
         return;
     }
@@ -146,8 +163,7 @@ static void take_labels(IgnoredRegions *regions, const char *file, Labels *label
 static void take_stored(const IgnoredRegions *regions, const char *file, int width, int height,
                         GArray *truths, GArray *boxes)
 {
-    g_autofree char *path = db_stored_path(regions->db, file);
-    const Photo *photo = g_hash_table_lookup(regions->photos, path);
+    const Photo *photo = stored_photo(regions, file);
     if (!photo || photo->width != width || photo->height != height)
         return;
     g_array_append_vals(boxes, photo->ignored, photo->ignored_count);
@@ -163,7 +179,7 @@ int ignored_regions_drop(IgnoredRegions *regions, const char *file, int width, i
     g_autoptr(Labels) labels = labels_beside(regions, file);
     if (labels)
         take_labels(regions, file, labels, truths, boxes);
-    else if (regions->dataset)
+    else
         take_stored(regions, file, width, height, truths, boxes);
     const int dropped = detections_drop_ignored(found, &(Sample){.truths = (Truth *)truths->data,
                                                                  .truth_count = (int)truths->len,

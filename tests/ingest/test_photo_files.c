@@ -1,4 +1,5 @@
 // Every photo is read or named, by every command that takes photos.
+#include "count/ignored.h"
 #include "tests/ingest/folder.h"
 
 TestSuite(photo_files, .init = sandbox_enter, .fini = sandbox_leave);
@@ -48,6 +49,18 @@ Test(photo_files, a_raw_file_beside_its_jpeg_is_no_loss)
     write_labelled("p/a", 1, "ripe 20 10 60 50");
     shell_ok("touch p/a.NEF && cit-ingest --strict p");
     assert_contains(shell_ok("cit-detect p --strict --device cpu").err, "p/a.NEF: ");
+}
+
+Test(photo_files, counts_place_a_region_in_the_frame_that_the_dataset_chose)
+{
+    copy_pictures("orientation-3.jpg");
+    write_voc_file("p/orientation-3.xml", "96 64", "ignore 0 0 96 20");
+    shell_ok("cit-ingest p --label-frame stored");
+    Detection items[] = {{{10, 46, 26, 62}, 0, 0.9}, {{10, 2, 26, 18}, 0, 0.8}};
+    Detections found = {items, 2};
+    g_autoptr(IgnoredRegions) regions = ignored_regions_open("cit.db", NULL, &(Error){0});
+    cr_assert_eq(ignored_regions_drop(regions, "p/orientation-3.jpg", 96, 64, &found), 1);
+    cr_assert_eq(items[0].score, 0.8);
 }
 
 Test(photo_files, fruit_keep_their_fractions_when_their_file_is_read_in_the_other_frame)

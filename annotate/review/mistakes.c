@@ -20,8 +20,23 @@ static double doubt_about_box(Box box, Detections found, double threshold)
     return CONFIDENT_SCORE * fmax(1 - 2 * best / threshold, 0);
 }
 
+// The box that a badly placed detection stands for, or NULL. One that another detection fits is a
+// neighbour's, and is right where it is.
+static const Box *misplaced_box(const GArray *findings, const Finding *detection)
+{
+    const Box *best = NULL;
+    for (guint i = 0; detection->type == MATCH_BADLY_PLACED && i < findings->len; i++) {
+        const Finding *each = &g_array_index(findings, Finding, i);
+        if (each->type == MATCH_MISSED && each->labelled_as >= 0 &&
+            box_iou(each->box, detection->box) >=
+                (best ? box_iou(*best, detection->box) : NEAR_IOU))
+            best = &each->box;
+    }
+    return best;
+}
+
 // NULL if it speaks against no label.
-static const char *kind_of(const Finding *finding)
+static const char *kind_of(const Finding *finding, const Box *misplaced)
 {
     if (finding->type == MATCH_MISSED)
         return finding->labelled_as >= 0 ? "no fruit" : NULL;
@@ -30,7 +45,7 @@ static const char *kind_of(const Finding *finding)
     if (finding->type == MATCH_WRONG_CLASS)
         return finding->labelled_as >= 0 ? "wrong class" : NULL;
     if (finding->type == MATCH_BADLY_PLACED)
-        return "badly placed";
+        return misplaced ? "badly placed" : "no box";
     return finding->type == MATCH_BACKGROUND ? "no box" : NULL;
 }
 
@@ -55,7 +70,8 @@ static void add_mistakes(const RunDetections *detections, const PhotoDetections 
     g_autoptr(GArray) dismissed = db_review_dismissed(detections->db, photo);
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = &g_array_index(findings, Finding, i);
-        const char *kind = kind_of(finding);
+        const Box *misplaced = misplaced_box(findings, finding);
+        const char *kind = kind_of(finding, misplaced);
         if (!kind || is_among(dismissed, finding->box))
             continue;
         const bool missed = finding->type == MATCH_MISSED;
@@ -68,6 +84,11 @@ static void add_mistakes(const RunDetections *detections, const PhotoDetections 
             json_rounded(rank, 3), "class",
             json_text(dataset->classes[missed ? finding->labelled_as : finding->detected_as]));
         json_add_box(entry, finding->box, 3);
+        if (misplaced) {
+            json_t *labelled = json_object();
+            json_add_box(labelled, *misplaced, 3);
+            json_object_set_new(entry, "labelled", labelled);
+        }
         json_array_append_new(list, entry);
     }
 }

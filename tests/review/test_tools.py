@@ -15,6 +15,20 @@ const {data} = canvas.getContext("2d").getImageData(
   x * canvas.width, y * canvas.height, width * canvas.width, height * canvas.height);
 return data.reduce((sum, value, i) => sum + (i % 4 < 3 ? value : 0), 0);
 """
+# Counts the offers that are taken, since a box that is never added cannot be waited for.
+WATCH_ADDING = """
+const {Offers: {prototype}} = await import("./offers.js"), {take} = prototype;
+window.taken = 0;
+prototype.take = function(...given) { taken++; return take.apply(this, given); };
+"""
+NEXT_PRESS_FOCUSES = """
+addEventListener("pointerdown", () => dispatchEvent(new Event("focus")),
+                 {capture: true, once: true})
+"""
+NEXT_PRESS_IS_SECOND = """
+addEventListener("mousedown", (event) => Object.defineProperty(event, "detail", {value: 2}),
+                 {capture: true, once: true})
+"""
 
 
 def iou(a: tuple, b: tuple) -> float:
@@ -56,6 +70,33 @@ class ToolsTest(PageFixture):
         self.page.wait_for("#state", "unlabelled")
         self.page.press("z", Keys.CONTROL)
         self.assertEqual(self.wait_for_boxes("c", 1), [box])
+
+    def test_a_click_that_is_meant_for_something_else_adds_no_box(self) -> None:
+        self.start("a.jpg")
+        self.page.run(WATCH_ADDING)
+        self.click(centre(TWO[0]))
+        self.click((150, 30))
+        self.page.wait_for("#no-fruit")
+        self.page.click("#tag")
+        self.click((30, 200))
+        self.page.run(NEXT_PRESS_FOCUSES)
+        self.click((120, 200))
+        self.page.run(NEXT_PRESS_IS_SECOND)
+        self.click((290, 30))
+        self.assertEqual(self.page.run("return taken"), 0)
+
+        # The box of one click does not stand in the way of the next.
+        for count, point in enumerate([(150, 30), (30, 200)], 3):
+            self.click(point)
+            self.wait_for_boxes("a", count)
+
+    def test_a_key_that_is_held_adds_no_more_boxes(self) -> None:
+        self.start("a.jpg")
+        self.page.run(WATCH_ADDING)
+        for repeat in (False, True, True):
+            key = {"key": "e", "repeat": repeat}
+            self.page.run("dispatchEvent(new KeyboardEvent('keydown', arguments[0]))", key)
+        self.assertEqual(self.page.run("return taken"), 1)
 
     def test_the_offer_shows_before_the_click(self) -> None:
         fruit = self.plain_fruit()
@@ -184,12 +225,8 @@ class ToolsTest(PageFixture):
         self.drag((1, 1), (319, 239))
         self.assertEqual(self.saved("c"), [("ignore", 1, 1, 319, 239)])
 
-    def test_the_queue_of_mistakes(self) -> None:
-        self.start()
-        self.page.click("#mistakes")
-        self.page.wait_for("#toast", "cit-train first")
-        found = [("a", 2, 40, 40, 60, 60, 0.9), ("a", 1, 10, 150, 50, 50, 0.95)]
-        found += [("b", 1, 40, 40, 60, 60, 0.9), ("b", 1, 200, 20, 40, 40, 0.8)]
+    def start_on_mistakes(self, found: list[tuple]) -> None:
+        """Each detection is its photo, its class, its x, y, width and height, and its score."""
         keys = ("image_id", "category_id", "bbox", "score")
         results = [dict(zip(keys, (*each[:2], each[2:6], each[6]), strict=True)) for each in found]
         (self.folder / "found.json").write_text(json.dumps(results))
@@ -197,6 +234,26 @@ class ToolsTest(PageFixture):
         cit(self.folder, "split", "--ratio", "0:0:1")
         cit(self.folder, "eval", "--detections", "found.json", "--classes", "names.txt")
         self.page.click("#mistakes")
+
+    def test_a_correction_takes_no_box_from_a_neighbour(self) -> None:
+        """One fruit touches a well boxed one, and two others share a loose box."""
+        self.start()
+        found = [("a", 1, 40, 40, 60, 60, 0.95), ("a", 1, 75, 40, 60, 60, 0.9)]
+        found += [("a", 2, 180, 120, 50, 50, 0.8), ("a", 2, 210, 150, 50, 50, 0.7)]
+        self.start_on_mistakes([*found, ("b", 1, 40, 40, 60, 60, 0.9)])
+        for remedy in ("Add", "Move", "Add"):
+            self.page.wait_for("#editor:not(.loading) #remedy", remedy)
+            self.page.press("y ")
+        added = [("ripe", 75, 40, 135, 100), ("unripe", 210, 150, 260, 200)]
+        self.assertEqual(self.saved(), [TWO[0], ("unripe", 180, 120, 230, 170), *added])
+
+    def test_the_queue_of_mistakes(self) -> None:
+        self.start()
+        self.page.click("#mistakes")
+        self.page.wait_for("#toast", "cit-train first")
+        found = [("a", 2, 40, 40, 60, 60, 0.9), ("a", 1, 10, 150, 50, 50, 0.95)]
+        found += [("b", 1, 40, 40, 60, 60, 0.9), ("b", 1, 200, 20, 40, 40, 0.8)]
+        self.start_on_mistakes(found)
         for remedy, key in (("Add", "y"), ("Change", "y"), ("Add", ""), ("Delete", "y")):
             self.page.wait_for("#editor:not(.loading) #remedy", remedy)
             self.page.press(key + " ")
@@ -264,3 +321,32 @@ class ToolsTest(PageFixture):
         self.page.press(" ")
         self.page.wait_for("#unsaved", "c.jpg")
         self.assertEqual(self.listed("c")["state"], "prelabelled")
+
+    def test_an_acceptance_deletes_no_hidden_box_that_another_accepted(self) -> None:
+        cit(self.folder, "ingest", "p")
+        cit(self.folder, "prelabel", "p/c.jpg", "--conf", "0.01")
+        self.start("c.jpg", "--conf", "0.5")
+        theirs = self.server.ask("photos/3", self.server.ask("photos/3") | {"verified": True})
+        self.page.press(" ")
+        self.page.wait_for("#banner", "changed elsewhere")
+        self.assertEqual(len(self.listed("c")["boxes"]), len(theirs["boxes"]))
+
+    def test_a_drawn_box_goes_before_a_new_prelabel(self) -> None:
+        self.start("c.jpg")
+        cit(self.folder, "prelabel", "p/c.jpg")
+        before = self.server.ask("photos/3")["boxes"]
+        xmin, ymin, xmax, ymax = (round(before[0][key]) for key in ("xmin", "ymin", "xmax", "ymax"))
+        self.page.press("e", Keys.CONTROL)
+        self.page.press(before[0]["class"] + Keys.ENTER)
+        self.drag((xmin + 2, ymin + 2), (xmax - 1, ymax - 1))
+        self.page.wait_for("#toast", "Merged")
+        first, *rest = self.saved("c")
+        self.assertEqual(first[1:], (xmin + 2, ymin + 2, xmax - 1, ymax - 1))
+        self.assertEqual(len(rest), len(before) - 1)
+        self.assertIsNone(self.server.ask("photos/3")["boxes"][0]["score"])
+
+    def test_a_box_moved_onto_a_fruit_that_another_boxed_is_a_conflict(self) -> None:
+        self.start("a.jpg")
+        self.change_elsewhere([*TWO, ("ripe", 40, 140, 100, 200)])
+        self.drag((70, 70), (70, 170))
+        self.page.wait_for("#banner", "changed elsewhere")

@@ -12,7 +12,8 @@
  * @property {number | null} score The model's, until a person changes the box.
  *
  * @typedef {Corners & {class: string | null}} Offer
- * @typedef {Corners & {photo: number, kind: string, class: string, rank: number}} Mistake
+ * @typedef {{photo: number, kind: string, class: string, rank: number}} Doubt
+ * @typedef {Corners & Doubt & {labelled?: Corners}} Mistake `labelled` is a badly placed box.
  * @typedef {{id: number, reviewer: string, accepted: boolean}} Taken
  *
  * @typedef {object} Row A photo in the gallery.

@@ -285,6 +285,7 @@ export class Editor {
   /** @param {number[]} keys */
   select(keys) {
     this.selected = keys;
+    this.offers.addedKey = 0;
     this.render();
   }
 

@@ -45,11 +45,14 @@ const KEYS = [
   ["Space", "Accept, and go on", [], (editor, event) => event.repeat || editor.accept()],
   ["Click", "Box the fruit, as dotted", []],
   ["D", "Next photo", [], (editor) => editor.step(1)],
-  ["E", "The same, even over a box", [], ({offers, stage}) => offers.take(stage.pointer)],
+  [
+    "E", "The same, even over a box", [],
+    ({offers, stage}, event) => event.repeat || offers.take(stage.pointer)
+  ],
   ["A", "Previous photo", [], (editor) => editor.step(-1)],
   [
     "R", "The same, in place of this box", [],
-    ({offers, stage}) => offers.take(stage.pointer, stage.pointed)
+    ({offers, stage}, event) => event.repeat || offers.take(stage.pointer, stage.pointed)
   ],
   [
     "S", "Sweep on; with Shift, back", ["Shift+S"],

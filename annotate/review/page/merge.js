@@ -40,13 +40,18 @@ export const merged = (base, mine, theirs) => {
   const theirNewOn = (box) =>
     theirNew.find((each) => isRegion(each) === isRegion(box) && iou(each, box) > SAME_FRUIT);
 
-  for (const was of base.boxes.filter((box) => !their.has(box.key))) {
+  for (const was of base.boxes) {
     const now = my.get(was.key);
+    if (their.has(was.key)) {
+      // It was moved onto a fruit that they have boxed.
+      if (now && theirNewOn(now) && !theirNewOn(was)) return null;
+      continue;
+    }
     const agreed =
       now ? [was, ...theirNew].some((box) => valuesOf(box) === valuesOf(now)) : !theirNewOn(was);
     if (!agreed) return null;
   }
-  const boxes = theirs.boxes.flatMap((box) => {
+  let boxes = theirs.boxes.flatMap((box) => {
     const kept = before.has(box.key) ? my.get(box.key) : box;
     return kept ? [{...kept, from: box.from}] : [];
   });
@@ -55,6 +60,9 @@ export const merged = (base, mine, theirs) => {
     if (!twin) boxes.push({...box, from: null});
     else if (twin.class !== box.class || twin.difficult !== box.difficult) return null;
     else if (box.occlusion !== null && box.occlusion !== twin.occlusion) return null;
+    // A person's box goes before a model's, which the slider could hide.
+    else if (twin.score !== null && twin.occlusion === null)
+      boxes = boxes.map((each) => (each.key === twin.key ? {...box, from: twin.from} : each));
   }
   return {boxes, verified: mine.verified === base.verified ? theirs.verified : mine.verified};
 };

@@ -9,7 +9,9 @@ import {iou} from "./geometry.js";
  * @typedef {{text: string, remedy: string, box?: Box, boxes: Box[]}} Proposal
  */
 
-const FITS = 0.5; // IoU
+// IoU
+const FITS = 0.5;
+const UNCHANGED = 0.99;
 
 /**
  * Null once the boxes no longer have the mistake.
@@ -18,28 +20,31 @@ const FITS = 0.5; // IoU
  * @returns {Proposal | null} `box` is the one in question, and `boxes` are all, once corrected.
  */
 export function proposalFor(mistake, boxes) {
-  const {kind} = mistake;
+  const {kind, labelled} = mistake;
   const name = classNamed(mistake.class);
   const [box] = boxes.filter((each) => !isRegion(each) && iou(each, mistake) > 0)
                   .sort((a, b) => iou(b, mistake) - iou(a, mistake));
   const fits = Boolean(box) && iou(box, mistake) >= FITS;
-  /** @param {Partial<Box>} change */
-  const withChange = (change) => boxes.map((each) => (each === box ? changed(box, change) : each));
+  /** @type {(one: Box, change: Partial<Box>) => Box[]} */
+  const withChange = (one, change) =>
+    boxes.map((each) => (each === one ? changed(one, change) : each));
   const seen = `The model sees ${name} here, with a score of ${mistake.rank.toFixed(2)}.`;
 
   if (kind === "no fruit") {
     const text = "The model sees no fruit in this box.";
     const rest = boxes.filter((each) => each !== box);
-    return fits && iou(box, mistake) > 0.99 ? {text, remedy: "Delete the box", box, boxes: rest}
-                                            : null;
+    const unchanged = fits && iou(box, mistake) > UNCHANGED;
+    return unchanged ? {text, remedy: "Delete the box", box, boxes: rest} : null;
   }
   if (kind === "wrong class") {
-    const remedy = "Change the class";
-    return fits && box.class !== name ? {text: seen, remedy, box, boxes: withChange({class: name})}
-                                      : null;
+    if (!fits || box.class === name) return null;
+    return {text: seen, remedy: "Change the class", box, boxes: withChange(box, {class: name})};
   }
   if (fits) return null;
-  if (kind === "badly placed" && box)
-    return {text: seen, remedy: "Move the box", box, boxes: withChange(cornersOf(mistake))};
+  const misplaced = boxes.find((each) => labelled && iou(each, labelled) > UNCHANGED);
+  if (misplaced) {
+    const moved = withChange(misplaced, cornersOf(mistake));
+    return {text: seen, remedy: "Move the box", box: misplaced, boxes: moved};
+  }
   return {text: seen, remedy: "Add the box", boxes: [...boxes, newBox(mistake, name)]};
 }

@@ -1,6 +1,6 @@
 // The model's help: the box that it offers for the fruit under the pointer, and tighter boxes.
 import {cornersOf, postBox, postTighten} from "./api.js";
-import {changed, classNamed, newBox} from "./boxes.js";
+import {changed, classNamed, isRegion, newBox} from "./boxes.js";
 import {messageOf, toast} from "./dom.js";
 import {iou} from "./geometry.js";
 
@@ -22,6 +22,7 @@ export class Offers {
     /** @type {Offer | null} */
     this.shown = null;
     this.timer = 0;
+    this.addedKey = 0; // of the last box, until the person selects one
   }
 
   /** @param {Point} point */
@@ -80,11 +81,16 @@ export class Offers {
     if (!session || !point) return;
     const offer = await this.at(point).catch((error) => toast(messageOf(error)));
     if (!offer) return;
-    // A double click asks twice.
+    // A second key or click may come before the first is answered.
     if (session.labels.boxes.some((box) => !before.includes(box) && iou(box, offer) > 0.6)) return;
     const name = chosenClass || !offer.class ? className : classNamed(offer.class);
-    if (replaced) session.change([replaced.key], (box) => changed(box, cornersOf(offer)));
-    else editor.add([newBox(offer, name)], session);
+    if (replaced && !isRegion(replaced)) {
+      session.change([replaced.key], (box) => changed(box, cornersOf(offer)));
+      return;
+    }
+    const added = newBox(offer, name);
+    this.addedKey = added.key;
+    editor.add([added], session);
   }
 
   /** @param {Box[]} loose */

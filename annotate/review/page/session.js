@@ -165,6 +165,9 @@ export class Session {
     // An acceptance must not pass to a model's new boxes, which nobody has seen.
     const accepts = this.labels.verified && !this.saved.verified;
     if (accepts && !["labelled", "in-progress"].includes(state)) return false;
+    // Nor may it delete hidden boxes that another person has vouched for meanwhile.
+    if (accepts && state === "labelled" && this.labels.boxes.length < this.saved.boxes.length)
+      return false;
     const start = startAt(labelState);
     start.labels = withKeysOf(this.saved, start.labels);
     const labels = merged(this.saved, this.labels, start.labels);

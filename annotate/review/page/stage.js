@@ -19,12 +19,14 @@ import {Sweep} from "./sweep.js";
  * @property {number} button
  * @property {Grip | null} grip
  * @property {boolean} moved If it never does, it is a click.
+ * @property {boolean} stray As a click it was meant for something else, and adds no box.
  * @property {Box | null} box As the drag has made it.
  */
 
 const REACH = 6;      // screen pixels, within which the pointer takes an edge or a small box
 const LEAST_DRAG = 4; // below which it was a click
 const MOST_ZOOM = 40;
+const FOCUS_MS = 150; // the most from the window's focus to the press that gave it
 
 /** @type {(a: number, b: number) => [number, number]} */
 const ordered = (a, b) => (a < b ? [a, b] : [b, a]);
@@ -52,9 +54,15 @@ export class Stage {
     this.frame = 0;
     this.sweep = new Sweep(this);
     this.mapped = this.view;
+    this.focusedAt = -Infinity;
+    addEventListener("focus", (event) => (this.focusedAt = event.timeStamp));
 
     const canvas = this.canvas;
     canvas.onpointerdown = (event) => this.press(event);
+    // Only this event counts clicks. A double click in the gallery ends here.
+    canvas.onmousedown = ({detail}) => {
+      if (this.drag && detail > 1) this.drag.stray = true;
+    };
     canvas.onpointermove = (event) => this.move(event);
     canvas.onpointerup = () => this.release();
     canvas.onpointercancel = () => this.cancel();
@@ -193,7 +201,7 @@ export class Stage {
       rivals: session.conflict ? session.conflict.boxes : doubted,
       selected: new Set(selected),
       hovered: grip ? grip.box.key : 0,
-      dotted: band || editor.offers.shown,
+      dotted: band || (grip || this.clickAdds ? editor.offers.shown : null),
       guides: this.drawing ? this.pointer : null,
     });
     if (this.mapped !== this.view) setTimeout(() => this.sweep.paint()); // after this frame
@@ -263,7 +271,9 @@ export class Stage {
     const grip = this.gripAt(start);
     this.canvas.setPointerCapture(event.pointerId);
     if (job === "edit" && grip) this.editor.select([grip.box.key]);
-    this.drag = {start, screen: {x, y}, job, button, grip, moved: false, box: null};
+    const stray = event.timeStamp - this.focusedAt < FOCUS_MS ||
+      Boolean(document.activeElement?.matches("input, select"));
+    this.drag = {start, screen: {x, y}, job, button, grip, moved: false, stray, box: null};
   }
 
   /** @param {PointerEvent} event */
@@ -328,14 +338,20 @@ export class Stage {
     else editor.add([drag.box]);
   }
 
+  // A click beside a selection lets go of it, unless that is merely the box of the last click.
+  get clickAdds() {
+    const {selection, offers} = this.editor;
+    return this.drawing === "fruit" || selection.every((box) => box.key === offers.addedKey);
+  }
+
   /** @param {Drag} drag */
-  click({job, button, grip, start}) {
+  click({job, button, grip, start, stray}) {
     const {editor} = this;
     if (grip && button === 2) editor.remove([grip.box.key]);
     else if (grip && job === "select") editor.toggle(grip.box.key);
-    if (grip || job !== "edit" || this.drawing === "region") return;
-    if (editor.selection.length > 1) editor.select([]);
-    else editor.offers.take(start);
+    if (grip || stray || job !== "edit" || this.drawing === "region") return;
+    if (this.clickAdds) editor.offers.take(start);
+    else editor.select([]);
     this.drawing = "";
   }
 

@@ -55,16 +55,16 @@ export class Sweep {
     const {editor: {session}, view} = this.stage;
     const {width, height} = this.photo;
     if (!session) return [];
-    let cells = this.unseen.get(session) ||
+    const cells = this.unseen.get(session) ||
       Array.from({length: CELLS * CELLS}, (_, i) => ({
                                             x: ((i % CELLS) + 0.5) * (width / CELLS),
                                             y: (Math.floor(i / CELLS) + 0.5) * (height / CELLS),
                                           }));
     const shown = this.viewAt(-view.x / view.scale, -view.y / view.scale, view.scale);
-    if (view.scale >= CLOSE_ENOUGH * this.scale)
-      cells = cells.filter((cell) => !holds(shown, cell));
-    this.unseen.set(session, cells);
-    return cells;
+    if (view.scale < CLOSE_ENOUGH * this.scale) return cells;
+    const rest = cells.filter((cell) => !holds(shown, cell));
+    this.unseen.set(session, rest);
+    return rest;
   }
 
   /**

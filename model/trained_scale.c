@@ -1,12 +1,7 @@
 #include "model/trained_scale.h"
 
+#include "base/order.h"
 #include "model/contents.h"
-
-static int ascending(const void *a, const void *b)
-{
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
 
 static double percentile(const GArray *sorted, int percent)
 {
@@ -29,8 +24,8 @@ TrainedScale trained_scale_of(const Sample *samples, int count, int size)
     }
     if (fruit->len == 0)
         return (TrainedScale){0};
-    g_array_sort(fruit, ascending);
-    g_array_sort(photos, ascending);
+    g_array_sort(fruit, doubles_ascending);
+    g_array_sort(photos, doubles_ascending);
     return (TrainedScale){.small_fruit = percentile(fruit, 10),
                           .fruit = percentile(fruit, 50),
                           .large_fruit = percentile(fruit, 90),

@@ -1,5 +1,6 @@
 #include "reports/interval.h"
 
+#include "base/order.h"
 #include "base/random.h"
 
 #include <string.h>
@@ -73,12 +74,6 @@ double student_quantile(double freedom)
            (3 * pow(z, 7) + 19 * pow(z, 5) + 17 * pow(z, 3) - 15 * z) / (384 * pow(freedom, 3));
 }
 
-static int by_value(const void *a, const void *b)
-{
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 // The expanded percentile interval: with few groups the plain one is too narrow, so the tails are
 // cut where Student's t would cut them.
 static Interval percentiles(const double resampled[RESAMPLE_COUNT], int groups)
@@ -88,7 +83,7 @@ static Interval percentiles(const double resampled[RESAMPLE_COUNT], int groups)
     for (int i = 0; i < RESAMPLE_COUNT; i++)
         if (!isnan(resampled[i]))
             values[count++] = resampled[i];
-    qsort(values, count, sizeof *values, by_value);
+    qsort(values, count, sizeof *values, doubles_ascending);
     const double reach = sqrt(groups / (groups - 1.0)) * student_quantile(groups - 1);
     const int tail = (int)(count * erfc(reach / M_SQRT2) / 2);
     return (Interval){values[tail], values[count - 1 - tail]};

@@ -1,4 +1,5 @@
 // Times a network on random input through the back-end table, and shows where the time goes.
+#include "base/order.h"
 #include "model/check/trial.h"
 #include "model/graph/layers.h"
 #include "model/maths/loss.h"
@@ -152,11 +153,6 @@ static bool profile(const Session *session, const uint8_t *pixels, Error *error)
     return true;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static bool measure(const Session *session, Error *error)
 {
     const Graph *graph = session->net.graph;
@@ -173,7 +169,8 @@ static bool measure(const Session *session, Error *error)
             return false;
         seconds[i] = seconds_now() - start;
     }
-    qsort(seconds + 1, options.repeats, sizeof(double), by_value); // the first step warms up
+    qsort(seconds + 1, options.repeats, sizeof(double),
+          doubles_ascending); // the first step warms up
     const double median = seconds[1 + options.repeats / 2];
     double multiply_adds = 0;
     for (int n = 0; n < graph_node_count(graph); n++)

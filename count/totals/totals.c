@@ -1,13 +1,10 @@
 #include "count/totals/totals.h"
 
+#include "base/order.h"
+
 const char *const TOTALS_BY_NAMES[] = {"block", "row", "tree", "input", "class", "diameter", NULL};
 
 enum { MOST_CLASSES = 1000 };
-
-static int by_size(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
 
 static void add_tally(const Totals *totals, const Tally *tally, Sum *sum)
 {
@@ -39,7 +36,7 @@ Sum totals_sum(const Totals *totals, const GPtrArray *inputs)
         *mean = (Position){true, mean->latitude + (at.latitude - mean->latitude) / placed,
                            remainder(mean->longitude + east / placed, 360)};
     }
-    g_array_sort(sum.diameters, by_size);
+    g_array_sort(sum.diameters, doubles_ascending);
     return sum;
 }
 

@@ -1,5 +1,6 @@
 #include "dataset/check/doubtful_labels.h"
 
+#include "base/order.h"
 #include "base/words.h"
 #include "ingest/pairing.h"
 
@@ -20,12 +21,6 @@ static double shape_of(const Photo *photo, Box box)
     return whole ? log(box_width(box) / box_height(box)) : NAN;
 }
 
-static int rising(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 // The median shape of each class. The caller frees them.
 static double *usual_shapes(const Dataset *dataset)
 {
@@ -42,7 +37,7 @@ static double *usual_shapes(const Dataset *dataset)
     double *medians = g_new0(double, dataset->class_count + 1);
     for (int i = 0; i < dataset->class_count; i++) {
         GArray *shapes = by_class->pdata[i];
-        g_array_sort(shapes, rising);
+        g_array_sort(shapes, doubles_ascending);
         medians[i] = shapes->len ? g_array_index(shapes, double, shapes->len / 2) : 0;
     }
     return medians;

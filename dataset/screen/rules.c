@@ -1,5 +1,6 @@
 #include "dataset/screen/rules.h"
 
+#include "base/order.h"
 #include "ingest/duplicates.h"
 #include "ingest/likeness.h"
 
@@ -12,12 +13,6 @@
 
 enum { MAX_VIEWS = 64 }; // that a photo is compared with: a fixed camera makes huge groups
 
-static int by_value(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static double quantile(const Dataset *dataset, size_t field, double fraction)
 {
     g_autofree double *values = g_new0(double, dataset->photo_count + 1);
@@ -26,7 +21,7 @@ static double quantile(const Dataset *dataset, size_t field, double fraction)
          photo++)
         if (photo->hash && photo->state != STATE_MISSING)
             values[count++] = G_STRUCT_MEMBER(double, &photo->quality, field);
-    qsort(values, count, sizeof *values, by_value);
+    qsort(values, count, sizeof *values, doubles_ascending);
     return values[(size_t)(fraction * (double)count)];
 }
 

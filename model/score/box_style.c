@@ -1,6 +1,7 @@
 #include "model/score/box_style.h"
 
 #include "base/box_pairs.h"
+#include "base/order.h"
 #include "model/detect/suppress.h"
 #include "model/score/matches.h"
 
@@ -45,12 +46,6 @@ static void add_ratios(const Sample *sample, Detections found, GArray *ratios)
     }
 }
 
-static int by_value(const void *a, const void *b)
-{
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 // Of those from `first` on, which it sorts. NaN for fewer than `fewest`.
 static double median_from(GArray *values, guint first, guint fewest)
 {
@@ -58,7 +53,7 @@ static double median_from(GArray *values, guint first, guint fewest)
     if (count < fewest)
         return NAN;
     double *from = &g_array_index(values, double, first);
-    qsort(from, count, sizeof *from, by_value);
+    qsort(from, count, sizeof *from, doubles_ascending);
     return (from[(count - 1) / 2] + from[count / 2]) / 2;
 }
 
@@ -71,7 +66,7 @@ static bool far_apart(double a, double b, double ratio)
 // that leaves the least variance in the ratios' logarithms, as in Otsu's method; or NaN.
 static void two_styles(GArray *ratios, double styles[2])
 {
-    g_array_sort(ratios, by_value);
+    g_array_sort(ratios, doubles_ascending);
     const double *sorted = (const double *)ratios->data;
     const guint count = ratios->len;
     double total = 0, below = 0, best = 0;

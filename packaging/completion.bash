@@ -32,8 +32,8 @@ _cit() {
             return
         elif [[ $cur == -* ]]; then
             mapfile -t COMPREPLY < <(compgen -W "$(grep -oE -- '--[a-z0-9-]+' <<<"$usage")" -- "$cur")
-        elif [[ ${usage##*[[:space:]]} =~ ^[a-z]+(\|[a-z]+)+$ ]]; then
-            mapfile -t COMPREPLY < <(compgen -W "${BASH_REMATCH[0]//|/ }" -- "$cur")
+        elif [[ $usage =~ [[:space:]]\[([a-z]+(\|[a-z]+)+)\] ]]; then
+            mapfile -t COMPREPLY < <(compgen -W "${BASH_REMATCH[1]//|/ }" -- "$cur")
         else
             _filedir
         fi

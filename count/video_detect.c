@@ -12,12 +12,18 @@
 
 #include <omp.h>
 
-enum { REMEMBERED_SEARCHES = 3 };
+enum { REMEMBERED_SEARCHES = 3, FEWEST_FRAMES_A_TURN = 8 };
 
 typedef struct {
     Detector *detector;
+    const char *path;
+    FrameSink *sink;
+    void *context;
+    Progress *progress;
+    const DetectOptions *wanted; // which the sink may change
     DetectOptions options;
     int period; // frames whose number is a multiple of this get the whole search
+    int turn;   // and after a multiple of this, the options are read again
     int sizes[REMEMBERED_SEARCHES], searches;
 } Scanner;
 
@@ -71,6 +77,7 @@ static bool scan_alike(Scanner *scanner, const VideoFrame *frames, PhotoResult *
 {
     const bool searched = is_searched(scanner, frames);
     DetectOptions options = scanner->options;
+    options.progress = scanner->progress;
     for (int i = 0; !searched && i < REMEMBERED_SEARCHES; i++)
         options.most_refined = MAX(options.most_refined, scanner->sizes[i]);
     const PhotoSource source = {video_frames_load, frames, count};
@@ -83,34 +90,49 @@ static bool scan_alike(Scanner *scanner, const VideoFrame *frames, PhotoResult *
     return true;
 }
 
-static bool batch_detect(Batch *batch, Scanner *scanner, Error *error)
+static bool ends_turn(const Scanner *scanner, const VideoFrame *frame)
 {
-    for (int first = 0, end = 0; first < batch->count; first = end) {
-        const bool searched = is_searched(scanner, &batch->frames[first]);
-        while (end < batch->count && is_searched(scanner, &batch->frames[end]) == searched)
-            end++;
-        if (!scan_alike(scanner, batch->frames + first, batch->results + first, end - first, error))
-            return false;
-    }
-    return true;
+    return frame->number % scanner->turn == 0;
 }
 
-static bool batch_deliver(const Batch *batch, const char *path, FrameSink *sink, void *context,
-                          Error *error)
+// The end of the frames from `first` that can be scanned alike.
+static int end_of_alike(const Scanner *scanner, const Batch *batch, int first)
 {
-    for (int i = 0; i < batch->count; i++) {
-        const PhotoResult *result = &batch->results[i];
-        if (!result->ok)
-            return fail_as(error, result->error.kind, "%s: %s", path, result->error.message);
-        const DetectedPhoto photo = {.file = path,
-                                     .ok = true,
-                                     .width = result->width,
-                                     .height = result->height,
-                                     .found = result->found,
-                                     .size = result->size,
-                                     .tile = result->tile};
-        if (!sink(context, &batch->frames[i], &photo, error))
+    const VideoFrame *frames = batch->frames;
+    int end = first + 1;
+    while (end < batch->count && !ends_turn(scanner, &frames[end - 1]) &&
+           is_searched(scanner, &frames[end]) == is_searched(scanner, &frames[first]))
+        end++;
+    return end;
+}
+
+static bool deliver(const Scanner *scanner, const VideoFrame *frame, const PhotoResult *result,
+                    Error *error)
+{
+    if (!result->ok)
+        return fail_as(error, result->error.kind, "%s: %s", scanner->path, result->error.message);
+    const DetectedPhoto photo = {.file = scanner->path,
+                                 .ok = true,
+                                 .width = result->width,
+                                 .height = result->height,
+                                 .found = result->found,
+                                 .size = result->size,
+                                 .tile = result->tile};
+    return scanner->sink(scanner->context, frame, &photo, error);
+}
+
+// The size of a batch depends on the machine, so new options start at frames that do not.
+static bool batch_detect(Batch *batch, Scanner *scanner, Error *error)
+{
+    for (int first = 0, end; first < batch->count; first = end) {
+        end = end_of_alike(scanner, batch, first);
+        if (!scan_alike(scanner, batch->frames + first, batch->results + first, end - first, error))
             return false;
+        for (int i = first; i < end; i++)
+            if (!deliver(scanner, &batch->frames[i], &batch->results[i], error))
+                return false;
+        if (ends_turn(scanner, &batch->frames[end - 1]))
+            scanner->options = *scanner->wanted;
     }
     return true;
 }
@@ -141,14 +163,20 @@ bool video_detect(Detector *detector, const VideoJob *video, const DetectOptions
     const int room = detector_photos_at_once(MAX(info->width, info->height), omp_get_max_threads(),
                                              memory_available());
     g_auto(Batch) first = batch_new(reader, room), second = batch_new(reader, room);
-    Scanner scanner = {detector, .period = video->step * video_step(info, video->step)};
+    const int a_second = video_step(info, video->step);
+    Scanner scanner = {detector,
+                       video->path,
+                       sink,
+                       context,
+                       progress,
+                       options,
+                       *options,
+                       .period = video->step * a_second,
+                       .turn = video->step * MAX(a_second, FEWEST_FRAMES_A_TURN)};
     batch_read(&first);
     for (Batch *now = &first, *next = &second; now->count;) {
-        scanner.options = *options;
-        scanner.options.progress = progress;
         GThread *reading = g_thread_new("frames", batch_read, next);
-        const bool ok = batch_detect(now, &scanner, error) &&
-                        batch_deliver(now, video->path, sink, context, error);
+        const bool ok = batch_detect(now, &scanner, error);
         g_thread_join(reading);
         if (!ok)
             return false;

@@ -18,7 +18,7 @@ typedef bool FrameSink(void *context, const VideoFrame *frame, const DetectedPho
 typedef enum { VIDEO_WHOLE, VIDEO_FLAWED, VIDEO_UNREAD } VideoOutcome;
 
 // Fails only if the detector, the sink or the machine does. The sink may use the detector, and may
-// change `options` for the frames that are yet to be detected.
+// change `options`, which are read again after the first frame and then about once a second.
 bool video_detect(Detector *detector, const VideoJob *video, const DetectOptions *options,
                   FrameSink *sink, void *context, VideoOutcome *outcome, Progress *progress,
                   Error *error);

@@ -89,6 +89,16 @@ bool count_results_wants(const CountResults *results, const char *path)
     return !inputs_find(results->inputs, path)->tally;
 }
 
+bool count_results_check_resumed(const CountResults *results, const Tally *planned, Error *error)
+{
+    const Input *saved = inputs_counted_unlike(results->inputs->all, planned);
+    return !saved ||
+           fail(error,
+                "this count and the saved one of %s have different %s; give the options that its "
+                "line shows, or leave out the saved results",
+                saved->path, tally_difference(saved->tally, planned));
+}
+
 void count_results_add(CountResults *results, Tally *tally)
 {
     if (!count_results_wants(results, tally->path)) {
@@ -137,6 +147,9 @@ static void print_for_programs(const CountResults *results, const Totals *totals
         json_print_line(json_incref(json_array_get(records, i)));
     if (harvest && results->json)
         json_print_line(json_pack("{so}", HARVEST_KEY, harvest_json(harvest)));
+    Error unlike;
+    if (!inputs_check_alike(totals->orchard->inputs, &unlike))
+        progress_note(terminal_progress(), "These counts cannot be compared: %s.", unlike.message);
     g_autoptr(GPtrArray) warnings = harvest ? harvest_warnings(harvest) : NULL;
     for (guint i = 0; warnings && i < warnings->len; i++)
         progress_note(terminal_progress(), "%s", (const char *)warnings->pdata[i]);

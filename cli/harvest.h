@@ -20,6 +20,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CountResults, count_results_free)
 // For a path of `to_count`: false if it has its tally already, as from a saved file.
 bool count_results_wants(const CountResults *results, const char *path);
 
+// Refuses saved tallies that were counted in another way than this empty one.
+bool count_results_check_resumed(const CountResults *results, const Tally *planned, Error *error);
+
 // Takes the tally, whose path is one of `to_count`. With --json its line is printed at once, so
 // that a stopped job keeps it.
 void count_results_add(CountResults *results, Tally *tally);

@@ -5,6 +5,14 @@
 
 #include <glib.h>
 
+// What the user chose, apart from the model.
+typedef struct {
+    bool near_row; // leave out the fruit of the rows behind
+    double ground; // and those in this lowest part of the picture
+    double fps;    // as asked for; 0 for photos
+    int size;      // as in DetectOptions
+} CountMethod;
+
 typedef struct {
     char *path;        // of the video, or of the photos' folder, as the user named it
     int frames;        // or photos
@@ -14,6 +22,7 @@ typedef struct {
     Position position;
     char *weights; // the model's name
     double threshold;
+    CountMethod method;
     char **classes;    // ends with NULL
     int *by_class;     // distinct fruit
     GArray *diameters; // doubles: of each well-visible fruit, in pixels of the full frame
@@ -29,5 +38,5 @@ void tally_add_fruit(Tally *tally, int class_index, double diameter);
 
 int tally_fruit(const Tally *tally);
 
-// Whether the same weights and threshold counted both.
-bool tally_counted_alike(const Tally *a, const Tally *b);
+// What differs in how the two were counted, such as "thresholds"; NULL if nothing does.
+const char *tally_difference(const Tally *a, const Tally *b);

@@ -17,18 +17,16 @@ typedef struct {
     const char *device, *draw, *tracks;
     Shard shard;
     HarvestOptions harvest;
-    CensusRules rules;
+    CountMethod method;
     bool each_photo;
-    double fps;
-    int size;
 } Options;
 
 static bool asks_how_to_count(const Options *options)
 {
     const ModelChoice *model = &options->model;
     return model->weights || model->run || model->has_threshold || options->draw ||
-           options->tracks || options->rules.near_row || options->rules.ground ||
-           options->each_photo || options->size || options->fps != COUNTING_FPS ||
+           options->tracks || options->method.near_row || options->method.ground ||
+           options->each_photo || options->method.size || options->method.fps != COUNTING_FPS ||
            options->shard.count;
 }
 
@@ -49,19 +47,19 @@ static error_t parse(int key, char *value, struct argp_state *state)
         options->tracks = option_path(state, "--tracks", value);
         return 0;
     case KEY_NEAR_ROW:
-        options->rules.near_row = true;
+        options->method.near_row = true;
         return 0;
     case KEY_GROUND:
-        options->rules.ground = option_number(state, "--ground", value, 0, 0.9);
+        options->method.ground = option_number(state, "--ground", value, 0, 0.9);
         return 0;
     case KEY_EACH_PHOTO:
         options->each_photo = true;
         return 0;
     case KEY_FPS:
-        options->fps = option_number(state, "--fps", value, 1, 1000);
+        options->method.fps = option_number(state, "--fps", value, 1, 1000);
         return 0;
     case KEY_SIZE:
-        options->size = (int)option_integer(state, "--size", value, SIDE_MULTIPLE, MAX_SIZE);
+        options->method.size = (int)option_integer(state, "--size", value, SIDE_MULTIPLE, MAX_SIZE);
         return 0;
     case ARGP_KEY_ARG:
         g_ptr_array_add(count_results_are_saved_in(value) ? options->saved : options->paths, value);
@@ -153,7 +151,7 @@ static bool open_device(Job *job, Progress *progress, Error *error)
 {
     double seconds = 0;
     for (guint i = 0; i < job->inputs->len;) {
-        if (count_input_probe(job->inputs->pdata[i], job->options->fps, error)) {
+        if (count_input_probe(job->inputs->pdata[i], job->options->method.fps, error)) {
             seconds += count_cpu_seconds(&job->settings, job->inputs->pdata[i++]);
         } else if (error->kind == ERROR_MACHINE) {
             return false;
@@ -166,20 +164,36 @@ static bool open_device(Job *job, Progress *progress, Error *error)
     return job->device != NULL;
 }
 
-static bool prepare(Job *job, const CommonOptions *common, Progress *progress, Error *error)
+// Chooses the model, and leaves out the inputs that saved results hold, if those were counted
+// alike.
+static bool plan(Job *job, const CommonOptions *common, Progress *progress, Error *error)
 {
     const Options *options = job->options;
-    job->settings = (CountSettings){&job->chosen,
-                                    options->size,
-                                    options->rules,
-                                    common->db,
-                                    .sink = options->tracks ? write_tracks : NULL,
-                                    .context = job};
+    job->settings = (CountSettings){&job->chosen, options->method, common->db,
+                                    .sink = options->tracks ? write_tracks : NULL, .context = job};
+    if (!model_of_options(common, &options->model, &job->chosen, error))
+        return false;
+    g_autoptr(Tally) planned = count_empty_tally(&job->settings, NULL);
+    if (!count_results_check_resumed(job->results, planned, error))
+        return false;
+    int done = 0;
+    for (guint i = job->inputs->len; i-- > 0;)
+        if (!count_results_wants(job->results, ((CountInput *)job->inputs->pdata[i])->path)) {
+            g_ptr_array_remove_index(job->inputs, i);
+            done++;
+        }
+    job->given -= done;
+    if (done)
+        progress_note(progress, "Took %s from the saved results.", counted(done, "count"));
+    return true;
+}
+
+static bool prepare(Job *job, Progress *progress, Error *error)
+{
+    const Options *options = job->options;
     job->settings.drawings =
         options->draw ? drawing_folder_new(options->draw, job->files, error) : NULL;
-    if ((options->draw && !job->settings.drawings) ||
-        !model_of_options(common, &options->model, &job->chosen, error) ||
-        !open_device(job, progress, error))
+    if ((options->draw && !job->settings.drawings) || !open_device(job, progress, error))
         return false;
     job->tracks = options->tracks ? fopen(options->tracks, "wxe") : NULL;
     return !options->tracks || job->tracks || fail_on_tracks(job, error);
@@ -218,15 +232,10 @@ static bool count(const Options *options, const CommonOptions *common, Error *er
     for (guint i = 0; i < job.inputs->len; i++)
         g_ptr_array_add(names, ((CountInput *)job.inputs->pdata[i])->path);
     job.results = count_results_new(&options->harvest, common, options->saved, names, error);
-    if (!job.results)
+    if (!job.results || (job.inputs->len && !plan(&job, common, progress, error)))
         return false;
-    for (guint i = job.inputs->len; i-- > 0;)
-        if (!count_results_wants(job.results, names->pdata[i])) {
-            g_ptr_array_remove_index(job.inputs, i);
-            job.given--;
-        }
     if ((job.inputs->len &&
-         !(prepare(&job, common, progress, error) && count_inputs(&job, progress, error))) ||
+         !(prepare(&job, progress, error) && count_inputs(&job, progress, error))) ||
         !count_results_finish(job.results, error))
         return false;
     const int failed = job.given - job.read + job.damaged;
@@ -274,7 +283,7 @@ static int run(int argc, char **argv)
                "  cit-count counts.json --hand-counts hand.csv --trees 1200 --fruit-mass 180",
     };
     g_autoptr(GPtrArray) paths = g_ptr_array_new(), saved = g_ptr_array_new();
-    Options options = {paths, saved, .fps = COUNTING_FPS};
+    Options options = {paths, saved, .method.fps = COUNTING_FPS};
     const CommonOptions common =
         command_parse(&parser, TAKES_DB | TAKES_JSON | TAKES_STRICT, argc, argv, &options);
     Error error;

@@ -230,12 +230,9 @@ static bool check_tallies(const GPtrArray *inputs, Error *error)
                         "or leave it out and give --trees",
                         input->path);
     }
-    const Input *other = inputs_counted_otherwise(inputs);
-    return !other ||
-           fail(error,
-                "no harvest: %s and %s were counted with different weights or thresholds; "
-                "count all alike",
-                ((const Input *)inputs->pdata[0])->path, other->path);
+    Error unlike;
+    return inputs_check_alike(inputs, &unlike) ||
+           fail(error, "no harvest: %s; count all alike", unlike.message);
 }
 
 char *harvest_outlier_words(const Harvest *harvest)

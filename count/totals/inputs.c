@@ -119,11 +119,24 @@ bool inputs_place(Inputs *inputs, const char *pattern, const char *tags, Error *
     return true;
 }
 
-const Input *inputs_counted_otherwise(const GPtrArray *inputs)
+const Input *inputs_counted_unlike(const GPtrArray *inputs, const Tally *tally)
 {
-    const Input *const *all = (const Input *const *)inputs->pdata;
-    for (guint i = 1; i < inputs->len; i++)
-        if (!tally_counted_alike(all[0]->tally, all[i]->tally))
-            return all[i];
+    for (guint i = 0; i < inputs->len; i++) {
+        const Input *input = inputs->pdata[i];
+        if (input->tally && tally_difference(input->tally, tally))
+            return input;
+    }
     return NULL;
+}
+
+bool inputs_check_alike(const GPtrArray *inputs, Error *error)
+{
+    // Photos have no rate to compare, so the yardstick is a video if there is one.
+    const Input *first = inputs->pdata[0];
+    for (guint i = 1; i < inputs->len && !first->tally->method.fps; i++)
+        if (((const Input *)inputs->pdata[i])->tally->method.fps)
+            first = inputs->pdata[i];
+    const Input *other = inputs_counted_unlike(inputs, first->tally);
+    return !other || fail(error, "%s and %s were counted with different %s", first->path,
+                          other->path, tally_difference(first->tally, other->tally));
 }

@@ -29,5 +29,8 @@ Input *inputs_find(const Inputs *inputs, const char *path);
 // Gives each its place, from its path. `pattern` and `tags`, a file, may be NULL.
 bool inputs_place(Inputs *inputs, const char *pattern, const char *tags, Error *error);
 
-// The first of the Inputs that other weights or another threshold counted than the first, or NULL.
-const Input *inputs_counted_otherwise(const GPtrArray *inputs);
+// The first of the Inputs whose tally has a tally_difference() from this one, or NULL.
+const Input *inputs_counted_unlike(const GPtrArray *inputs, const Tally *tally);
+
+// False unless all of the Inputs' tallies were counted alike. The error names two that were not.
+bool inputs_check_alike(const GPtrArray *inputs, Error *error);

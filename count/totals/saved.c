@@ -11,19 +11,22 @@ enum { MAX_SAVED_BYTES = 512 << 20, MOST_FRUIT = 1000000000, WIDEST_FRUIT = 1000
 json_t *tally_json(const Tally *tally)
 {
     const Position at = tally->position;
+    const CountMethod method = tally->method;
     json_t *diameters = json_array();
     for (guint i = 0; i < tally->diameters->len; i++)
         json_array_append_new(diameters,
                               json_rounded(g_array_index(tally->diameters, double, i), 1));
-    return json_pack("{so si si so si si sb so so so so so}", "path", json_text(tally->path),
-                     "frames", tally->frames, "fruit", tally_fruit(tally), "by_class",
-                     json_counts((const char *const *)tally->classes, tally->by_class,
-                                 (int)g_strv_length(tally->classes)),
-                     "width", tally->width, "height", tally->height, "damaged", tally->damaged,
-                     "latitude", json_rounded(at.known ? at.latitude : NAN, 8), "longitude",
-                     json_rounded(at.known ? at.longitude : NAN, 8), "weights",
-                     json_text(tally->weights), "threshold", json_rounded(tally->threshold, 6),
-                     "diameters_px", diameters);
+    return json_pack(
+        "{so si si so si si sb so so so so sb so so so so}", "path", json_text(tally->path),
+        "frames", tally->frames, "fruit", tally_fruit(tally), "by_class",
+        json_counts((const char *const *)tally->classes, tally->by_class,
+                    (int)g_strv_length(tally->classes)),
+        "width", tally->width, "height", tally->height, "damaged", tally->damaged, "latitude",
+        json_rounded(at.known ? at.latitude : NAN, 8), "longitude",
+        json_rounded(at.known ? at.longitude : NAN, 8), "weights", json_text(tally->weights),
+        "threshold", json_rounded(tally->threshold, 6), "near_row", method.near_row, "ground",
+        json_rounded(method.ground, 6), "fps", json_rounded(method.fps ? method.fps : NAN, 6),
+        "size", method.size ? json_integer(method.size) : json_null(), "diameters_px", diameters);
 }
 
 json_t *unread_json(const char *path)
@@ -77,6 +80,11 @@ static bool read_numbers(const json_t *line, Tally *tally, Error *error)
     }
     tally->damaged = json_is_true(json_object_get(line, "damaged"));
     tally->threshold = json_number_value(json_object_get(line, "threshold"));
+    tally->method =
+        (CountMethod){json_is_true(json_object_get(line, "near_row")),
+                      json_number_value(json_object_get(line, "ground")),
+                      json_number_value(json_object_get(line, "fps")),
+                      (int)CLAMP(json_number_value(json_object_get(line, "size")), 0, G_MAXINT)};
     tally->position =
         position_at(number_or_nan(line, "latitude"), number_or_nan(line, "longitude"));
     if (!sound)

@@ -6,15 +6,24 @@ Document *totals_document(const Totals *totals, const char *title)
 {
     const GPtrArray *inputs = totals->orchard->inputs;
     const Tally *first = ((const Input *)inputs->pdata[0])->tally;
-    const bool alike = !inputs_counted_otherwise(inputs);
-    g_autofree char *scope =
-        !alike ? g_strdup("The camera's counts were made with different weights or thresholds")
-        : !first->weights
-            ? g_strdup("The camera counts each fruit once")
-            : g_strdup_printf(
-                  "The camera counts once each fruit that %s finds with a score of %.6g or more",
-                  first->weights, first->threshold);
-    return document_new(title, scope);
+    g_autoptr(GString) scope = g_string_new(NULL);
+    Error unlike;
+    if (!inputs_check_alike(inputs, &unlike)) {
+        g_string_printf(scope, "These counts cannot be compared: %s", unlike.message);
+        return document_new(title, scope->str);
+    }
+    if (first->weights)
+        g_string_printf(
+            scope, "The camera counts once each fruit that %s finds with a score of %.6g or more",
+            first->weights, first->threshold);
+    else
+        g_string_assign(scope, "The camera counts each fruit once");
+    if (first->method.near_row)
+        g_string_append(scope, ", in the near row only");
+    if (first->method.ground)
+        g_string_append_printf(scope, ", above the lowest %.3g%% of the picture",
+                               100 * first->method.ground);
+    return document_new(title, scope->str);
 }
 
 static bool is_shown(const Orchard *orchard, Level level, Level deepest)

@@ -40,7 +40,24 @@ int tally_fruit(const Tally *tally)
     return fruit;
 }
 
-bool tally_counted_alike(const Tally *a, const Tally *b)
+// By more than the rounding of saved results.
+static bool differ(double a, double b)
 {
-    return !g_strcmp0(a->weights, b->weights) && fabs(a->threshold - b->threshold) < 1e-6;
+    return fabs(a - b) >= 1e-6;
+}
+
+const char *tally_difference(const Tally *a, const Tally *b)
+{
+    const CountMethod *one = &a->method, *other = &b->method;
+    if (g_strcmp0(a->weights, b->weights))
+        return "weights";
+    if (differ(a->threshold, b->threshold))
+        return "thresholds";
+    if (one->near_row != other->near_row)
+        return "choices of --near-row";
+    if (differ(one->ground, other->ground))
+        return "values of --ground";
+    if (one->fps && other->fps && differ(one->fps, other->fps))
+        return "values of --fps";
+    return one->size != other->size ? "values of --size" : NULL;
 }

@@ -14,13 +14,14 @@ struct Census {
     GArray *entries;    // once closed, only those that count, by id
     GHashTable *joined; // from an id to a lower one; NULL unless numbered
     int last_id;
+    int shared, unrecognized;
 };
 
 Census *census_new(bool numbered)
 {
     Census *census = g_new(Census, 1);
     *census = (Census){g_array_new(FALSE, FALSE, sizeof(CensusEntry)),
-                       numbered ? g_hash_table_new(NULL, NULL) : NULL, 0};
+                       numbered ? g_hash_table_new(NULL, NULL) : NULL, .last_id = 0};
     return census;
 }
 
@@ -48,6 +49,12 @@ void census_join(Census *census, int id, int other_id)
                             GINT_TO_POINTER(MIN(id, other_id)));
 }
 
+void census_note_shared(Census *census, bool recognized)
+{
+    census->shared++;
+    census->unrecognized += !recognized;
+}
+
 static int by_id(const void *a, const void *b)
 {
     return ((const CensusEntry *)a)->id - ((const CensusEntry *)b)->id;
@@ -65,19 +72,20 @@ static bool is_behind(const CensusEntry *all, int count, int index)
     return balance > 0;
 }
 
-CensusRest census_close(Census *census, CensusRules rules, Tally *tally)
+CensusRest census_close(Census *census, Tally *tally)
 {
+    const CountMethod method = tally->method;
     g_autoptr(GArray) entries = census->entries;
     census->entries = g_array_new(FALSE, FALSE, sizeof(CensusEntry));
     g_array_sort(entries, by_id);
     const CensusEntry *all = (const CensusEntry *)entries->data;
-    CensusRest rest = {0};
+    CensusRest rest = {.shared = census->shared, .unrecognized = census->unrecognized};
     for (int i = 0; i < (int)entries->len; i++) {
-        const bool on_ground = rules.ground > 0 && all[i].level < rules.ground;
+        const bool on_ground = method.ground > 0 && all[i].level < method.ground;
         const bool behind = !on_ground && is_behind(all, (int)entries->len, i);
         rest.on_ground += on_ground;
         rest.behind += behind;
-        if (on_ground || (behind && rules.near_row))
+        if (on_ground || (behind && method.near_row))
             continue;
         census_enter(census, all[i]);
         tally_add_fruit(tally, all[i].class_index, all[i].diameter);

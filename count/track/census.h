@@ -28,18 +28,16 @@ void census_enter(Census *census, CensusEntry entry);
 // Two tracks were one fruit, which goes on under the lower id.
 void census_join(Census *census, int id, int other_id);
 
-typedef struct {
-    bool near_row; // leave out the fruit of the rows behind
-    double ground; // and those below this level
-} CensusRules;
+// A photo clearly shows a fruit in the part that it shares with the photo before.
+void census_note_shared(Census *census, bool recognized);
 
-// The fruit that are on the ground, and of the others those that seem to be in a row behind.
 typedef struct {
-    int on_ground, behind;
+    int on_ground, behind;    // fruit; of the others, those that seem to be in a row behind
+    int shared, unrecognized; // as noted
 } CensusRest;
 
-// Adds the fruit that count to the tally, after the last entry.
-CensusRest census_close(Census *census, CensusRules rules, Tally *tally);
+// Adds to the tally the fruit that count by its method, after the last entry.
+CensusRest census_close(Census *census, Tally *tally);
 
 // After that: the number, from 1 in the order of finding, of a track's fruit; 0 if it is not
 // counted.

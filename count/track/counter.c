@@ -20,6 +20,10 @@ enum { LARGEST_TRACKED = 1920 };
 
 enum { NAMED_BREAKS = 3 };
 
+// Some fruit do come out from behind leaves. More than this show that photos are too far apart.
+#define UNRECOGNIZED_FRACTION 0.15
+enum { FEWEST_UNRECOGNIZED = 5 };
+
 struct Counter {
     const CountSettings *settings;
     Detector *detector;
@@ -33,7 +37,7 @@ static DetectOptions detect_options(const CountSettings *settings)
 {
     return detect_options_searching((DetectOptions){DETECT_FOR_COUNTING,
                                                     MIN(FAINTEST_SCORE, settings->model->threshold),
-                                                    .size = settings->size});
+                                                    .size = settings->method.size});
 }
 
 double count_cpu_seconds(const CountSettings *settings, const CountInput *input)
@@ -41,6 +45,15 @@ double count_cpu_seconds(const CountSettings *settings, const CountInput *input)
     const Model *model = settings->model->model;
     return input->photos ? detect_files_cpu_seconds(model, input->photos, detect_options(settings))
                          : video_detect_cpu_seconds(model, &input->video, detect_options(settings));
+}
+
+Tally *count_empty_tally(const CountSettings *settings, const char *path)
+{
+    const ChosenModel *model = settings->model;
+    Tally *tally = tally_new(path, model->name, model_classes(model->model));
+    tally->threshold = model->threshold;
+    tally->method = settings->method;
+    return tally;
 }
 
 Counter *counter_new(Device *device, const CountSettings *settings, Progress *progress,
@@ -194,7 +207,7 @@ static bool count_photos(Count *count, Error *error)
     return photos != NULL;
 }
 
-static void note_breaks(const Count *count)
+static void note_doubts(const Count *count, CensusRest rest)
 {
     LimitedNotes *notes = &count->counter->broken;
     const char *path = count->input->path, *where = count->first_breaks->str;
@@ -208,6 +221,11 @@ static void note_breaks(const Count *count)
                      "%s: the camera's motion was lost %s (%s), by a cut or a fast turn. Fruit "
                      "that show both before and after may count twice.",
                      path, counted(count->breaks, "time"), where);
+    else if (rest.unrecognized >= MAX(FEWEST_UNRECOGNIZED, UNRECOGNIZED_FRACTION * rest.shared))
+        limited_note(notes,
+                     "%s: %d fruit were new in a part that the photo before also shows. They were "
+                     "hidden, or they count twice. Take smaller steps, or film a video.",
+                     path, rest.unrecognized);
 }
 
 static void note_rest(const Count *count, CensusRest rest)
@@ -217,7 +235,7 @@ static void note_rest(const Count *count, CensusRest rest)
     const int fruit = tally_fruit(count->tally);
     if (rest.on_ground)
         limited_note(notes, "%s: left out %d fruit on the ground.", path, rest.on_ground);
-    if (rest.behind && count->counter->settings->rules.near_row)
+    if (rest.behind && count->tally->method.near_row)
         limited_note(notes, "%s: left out %d fruit in the rows behind.", path, rest.behind);
     else if (20 * rest.behind > fruit)
         limited_note(notes,
@@ -247,11 +265,12 @@ bool counter_count(Counter *counter, const CountInput *input, Tally **tally, Err
     g_auto(Count) count = {counter,
                            input,
                            input->photos ? 0 : input->video.info.rate / input->video.step,
-                           tally_new(input->path, model->name, model_classes(model->model)),
+                           count_empty_tally(settings, input->path),
                            census_new(numbered),
                            .first_breaks = g_string_new(NULL)};
     const int classes = (int)g_strv_length(count.tally->classes);
-    count.tally->threshold = model->threshold;
+    if (input->photos)
+        count.tally->method.fps = 0;
     count.sequence =
         sequence_new((TrackerSettings){model->threshold, classes, count.rate}, count.census);
     count.log = numbered ? frame_log_new(error) : NULL;
@@ -262,8 +281,9 @@ bool counter_count(Counter *counter, const CountInput *input, Tally **tally, Err
     if (count.tally->frames == 0)
         return true;
     sequence_finish(count.sequence);
-    note_breaks(&count);
-    note_rest(&count, census_close(count.census, settings->rules, count.tally));
+    const CensusRest rest = census_close(count.census, count.tally);
+    note_doubts(&count, rest);
+    note_rest(&count, rest);
     if (!hand_on_frames(&count, error))
         return false;
     *tally = g_steal_pointer(&count.tally);

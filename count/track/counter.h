@@ -13,8 +13,7 @@ typedef bool NumberedSink(void *context, const NumberedFrame *frame, Error *erro
 
 typedef struct {
     const ChosenModel *model;
-    int size; // as in DetectOptions
-    CensusRules rules;
+    CountMethod method;
     const char *db;          // for its regions to ignore
     DrawingFolder *drawings; // may be NULL
     NumberedSink *sink;      // may be NULL; it gets an input's frames once that is counted
@@ -23,6 +22,9 @@ typedef struct {
 
 // A guess at what the input's detection would take on the CPU, for device_open_for().
 double count_cpu_seconds(const CountSettings *settings, const CountInput *input);
+
+// A tally with no fruit yet, which tells how they are to be counted.
+Tally *count_empty_tally(const CountSettings *settings, const char *path);
 
 typedef struct Counter Counter;
 
@@ -35,5 +37,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Counter, counter_free)
 // `*tally` is the caller's, or NULL if nothing of the input could be read, which has been noted.
 bool counter_count(Counter *counter, const CountInput *input, Tally **tally, Error *error);
 
-// Gives the last notes. Returns how many inputs had a break, at which fruit may have counted twice.
+// Gives the last notes. Returns in how many inputs fruit may have counted twice.
 int counter_finish(const Counter *counter);

@@ -212,6 +212,12 @@ static Track *record(Tracker *tracker, Assignment assignment, const Sighting *si
     return track;
 }
 
+// Whether the frame before showed its place too, and not just at the edge.
+static bool is_shared(const Sighting *sighting, const Motion *motion, Place corner)
+{
+    return place_is_within((sighting->centre - motion->shift) / motion->factor, 0.9 * corner);
+}
+
 void tracker_add(Tracker *tracker, TrackedFrame *frame, const Motion *motion, int *ids)
 {
     const Pyramid *pyramid = &frame->pyramid;
@@ -222,6 +228,9 @@ void tracker_add(Tracker *tracker, TrackedFrame *frame, const Motion *motion, in
         sightings[i] = sighting_of(frame, i, tracker->settings.threshold);
     g_autofree Assignment *assignments =
         associate(tracker->tracks, sightings, count, pyramid, &tracker->travel);
+    for (int i = 0; motion && !tracker->settings.rate && i < count; i++)
+        if (sightings[i].is_clear && is_shared(&sightings[i], motion, pyramid->corner))
+            census_note_shared(tracker->census, assignments[i].track);
     const ParallaxPrior prior = parallax_prior(tracker->tracks);
     for (int i = 0; i < count; i++) {
         const Track *track = record(tracker, assignments[i], &sightings[i], &prior, pyramid);

@@ -17,3 +17,8 @@ json_t *harvest_with(const char *options);
 
 // cit-count must fail on counts.json with these options, and say that.
 Outcome assert_refused(const char *options, const char *words);
+
+// A command that marks counts.json as made by the starter with `--size 96 --conf 0.5`.
+#define MARK_AS_STARTERS                                                                           \
+    "sed -i 's/}$/, \"weights\": \"the starter model\", \"threshold\": 0.5, \"size\": 96}/' "      \
+    "counts.json"

@@ -152,7 +152,8 @@ Test(harvest, inputs_unlike_the_counted_trees_give_no_number)
 {
     static const char *const cases[][3] = {
         {"block-a/tree09.mp4", ", \"damaged\": true", "is damaged"},
-        {"block-a/tree09.mp4", ", \"threshold\": 0.5", "different weights or thresholds"},
+        {"block-a/tree09.mp4", ", \"threshold\": 0.5", "different thresholds"},
+        {"block-a/tree09.mp4", ", \"near_row\": true", "different choices of --near-row"},
         {"block-a/tree08-west.mp4", "", "the same number of sides"},
         {"block-a/walk.mp4", "", "nothing says which tree or row block-a/walk.mp4 shows"},
     };

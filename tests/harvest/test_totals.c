@@ -120,9 +120,10 @@ Test(harvest_totals, a_saved_video_is_not_counted_again)
         "cit-synth walk --walk 1 --size 160x96 --fps 5 && mkdir o && cp walk/*.mp4 o/row1.mp4 && "
         "cp walk/*.mp4 o/row2.mp4");
     save_count("o/row1.mp4", 9999, "");
-    cr_assert_str_eq(columns("counts.json o --size 96", "row,frames"), "1 0; 2 5; ");
+    shell_ok(MARK_AS_STARTERS);
+    cr_assert_str_eq(columns("counts.json o --size 96 --conf 0.5", "row,frames"), "1 0; 2 5; ");
     write_text("o/row3.mp4", "");
-    assert_contains(shell_ok("cit-count counts.json o --size 96").err, "row3.mp4");
+    assert_contains(shell_ok("cit-count counts.json o --size 96 --conf 0.5").err, "row3.mp4");
 }
 
 Test(harvest_totals, the_map_has_longitude_first_and_replaces_only_its_own_file)

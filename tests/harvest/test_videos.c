@@ -51,14 +51,17 @@ Test(harvest_videos, saved_counts_remember_a_video_that_could_not_be_read)
 {
     write_text("hand.csv", HAND_COUNTS);
     save_block("a", 8);
+    shell_ok(MARK_AS_STARTERS);
     shell_ok("mkdir block-a && echo broken >block-a/tree10.mp4");
     film("block-a/tree09.mp4", 0, 3, 0);
-    shell_ok("cit-count counts.json block-a --size 96 --json >all.json && mv all.json counts.json");
+    shell_ok("cit-count counts.json block-a --size 96 --conf 0.5 --json >all.json && mv all.json "
+             "counts.json");
     assert_contains(assert_refused("--hand-counts hand.csv", "tree10.mp4 could not be counted").out,
                     "in 9 inputs");
     shell_ok("cit-count counts.json --json | cmp - counts.json");
     shell_ok("cp block-a/tree09.mp4 block-a/tree10.mp4");
-    assert_contains(shell_ok("cit-count counts.json block-a --size 96").out, "in 10 inputs");
+    assert_contains(shell_ok("cit-count counts.json block-a --size 96 --conf 0.5").out,
+                    "in 10 inputs");
 }
 
 Test(harvest_videos, a_video_that_was_damaged_is_counted_again)

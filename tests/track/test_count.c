@@ -112,6 +112,46 @@ Test(cit_count, saved_results_take_no_options_of_counting)
     assert_contains(outcome.err, "name the videos or photos");
 }
 
+Test(cit_count, a_resumed_count_keeps_its_options)
+{
+    shell_ok(SCENES " && " WALK " && cit-count row --near-row --ground 0.2 --fps 2 --size 320 "
+                    "--json >saved.json");
+    const char *const changes[][2] = {
+        {"--ground 0.2 --fps 2 --size 320", "different choices of --near-row"},
+        {"--near-row --fps 2 --size 320", "different values of --ground"},
+        {"--near-row --ground 0.2 --size 320", "different values of --fps"},
+        {"--near-row --ground 0.2 --fps 2", "different values of --size"},
+        {"--near-row --ground 0.2 --fps 2 --size 320 --conf 0.77", "different thresholds"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++) {
+        const Outcome outcome = shell("cit-count saved.json row %s", changes[i][0]);
+        cr_assert_eq(outcome.status, 1);
+        assert_contains(outcome.err, changes[i][1]);
+    }
+    const Outcome resumed =
+        shell_ok("cit-count saved.json row scenes --near-row --ground 0.2 --fps 2 --size 320");
+    assert_contains(resumed.err, "Took 1 count from");
+    assert_contains(resumed.out, "near row only");
+    assert_contains(shell_ok("cit-count scenes --json >other.json && cit-count *.json --csv").err,
+                    "cannot be compared");
+}
+
+// The threads set the size of a batch, and the size of detection changes after the first frame.
+Test(cit_count, threads_change_nothing)
+{
+    shell_ok(WALK " && "
+                  "OMP_NUM_THREADS=1 cit-count row --tracks one && "
+                  "OMP_NUM_THREADS=3 cit-count row --tracks three && cmp one three");
+}
+
+Test(cit_count, photos_too_far_apart_are_doubted)
+{
+    shell_ok("cit-synth row --walk 2 --fps 1 --size 1280x720 --seed 2 && mkdir tree && "
+             "ffmpeg -v error -nostdin -i row/walk.mp4 -q:v 2 tree/%%d.jpg");
+    const Outcome outcome = shell("cit-count tree --strict");
+    cr_assert_eq(outcome.status, 1);
+    assert_contains(outcome.err, "Take smaller steps");
+}
+
 Test(cit_count, unreadable_files_are_named)
 {
     shell_ok(SCENES);

@@ -81,11 +81,12 @@ static void add_frames(Trial *trial, int from, int to, int step)
         add_image(trial, look(trial, frame));
 }
 
-static int count_with(Trial *trial, CensusRules rules)
+static int count_with(Trial *trial, CountMethod method)
 {
     g_autoptr(Tally) tally = tally_new("", "", (const char *[]){"unripe", "ripe", NULL});
     sequence_finish(trial->sequence);
-    census_close(trial->census, rules, tally);
+    tally->method = method;
+    census_close(trial->census, tally);
     return tally_fruit(tally);
 }
 
@@ -97,7 +98,7 @@ static void assert_near(int counted, int truth, double tolerance)
 
 static void assert_all_counted(Trial *trial, double tolerance)
 {
-    assert_near(count_with(trial, (CensusRules){0}),
+    assert_near(count_with(trial, (CountMethod){0}),
                 trial->by_place[WALK_NEAR_ROW] + trial->by_place[WALK_GROUND], tolerance);
 }
 
@@ -154,7 +155,7 @@ Test(tracker, leaves_out_the_row_behind_and_the_ground)
     const int near = trial.by_place[WALK_NEAR_ROW];
     cr_assert_gt(trial.by_place[WALK_ROW_BEHIND], 0.2 * near);
     cr_assert_gt(trial.by_place[WALK_GROUND], 0.05 * near);
-    assert_near(count_with(&trial, (CensusRules){true, 0.2}), near, 0.05);
+    assert_near(count_with(&trial, (CountMethod){.near_row = true, .ground = 0.2}), near, 0.05);
 }
 
 Test(tracker, a_faint_box_counts_only_if_it_lasts)
@@ -166,7 +167,7 @@ Test(tracker, a_faint_box_counts_only_if_it_lasts)
             const Detection faint = {{300, 100, 320, 120}, 0, THRESHOLD + 0.05};
             add_image(&trial, g_array_append_vals(no_boxes(), &faint, lasts || frame % 4 == 0));
         }
-        cr_assert_eq(count_with(&trial, (CensusRules){0}), lasts);
+        cr_assert_eq(count_with(&trial, (CountMethod){0}), lasts);
     }
 }
 

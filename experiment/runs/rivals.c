@@ -152,7 +152,7 @@ static Contest contest_with(const Arena *arena, const Model *rival, const char *
     for (int i = 0; i < photos; i++)
         fruit += fruit_in(&g_array_index(drawn, Sample, i));
     if (!fruit)
-        return (Contest){NOT_COMPARED};
+        return (Contest){.verdict = NOT_COMPARED};
     const ScoreSummary own = score_side(arena->job, &ours, drawn, photos),
                        other = score_side(arena->job, &theirs, drawn, photos);
     const double gap = other.map50_95 - own.map50_95;
@@ -183,7 +183,7 @@ static Contest contest_with_start(const Arena *arena, Progress *progress)
     const TrainSettings settings = settings_for_training(&arena->job->settings);
     g_autoptr(Model) start = run_ancestor(&settings);
     if (!start)
-        return (Contest){NOT_COMPARED};
+        return (Contest){.verdict = NOT_COMPARED};
     const Contest contest = contest_with(
         arena, start, settings.weights ? settings.weights : STARTER_RUN, model_classes(start));
     note_if_worse(&contest, "the weights that it began from", progress);

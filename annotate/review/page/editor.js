@@ -23,6 +23,7 @@ import {Stage} from "./stage.js";
  */
 
 const AHEAD = 3;
+const GLANCE_MS = 500;
 const RENEW_MS = 45000;        // claims end after 150 s
 const MISTAKE_ON_SCREEN = 120; // pixels across
 
@@ -191,8 +192,9 @@ export class Editor {
       if (visit !== this.visit) return;
       this.claim();
       // Side by side, since one core needs half a second for a large HEIC photo.
-      await Promise.allSettled(near.slice(1).map((row) => this.load(row)));
-      // The model comes last, since it takes a core from the pictures.
+      const stayed = new Promise((done) => setTimeout(done, GLANCE_MS));
+      await Promise.allSettled([stayed, ...near.slice(1).map((row) => this.load(row))]);
+      // The model takes a core from the pictures, so it comes last, and not for a mere glance.
       if (visit === this.visit && session.editable) await postPrepare(near[0].id, near[1]?.id);
     } catch (error) {
       if (visit === this.visit && !this.session) toast(messageOf(error));

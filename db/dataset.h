@@ -47,10 +47,10 @@ typedef struct {
     Box box;    // on the upright photo
     int class_index;
     bool difficult;
-    double score; // a model's, from the last label file that gave one; 0 if none has
     uint8_t flags[FRACTION_KINDS];                           // a person's yes or no: a Flag
     double given[FRACTION_KINDS], estimated[FRACTION_KINDS]; // 0 to 1, or NaN
     double flag_edge; // the fraction from which "yes" is true; 0 where flags do not count
+    double score;     // a model's, from the last label file that gave one; 0 if none has
 } Fruit;
 
 static inline Flag fruit_flag(const Fruit *fruit, FractionKind kind)

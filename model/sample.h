@@ -19,9 +19,8 @@ typedef struct {
     int width, height;
     uint64_t hash; // of the file's content
     const Truth *truths;
-    int truth_count;
+    int truth_count, ignored_count;
     const Box *ignored; // regions that are neither fruit nor background, but for the truths in them
-    int ignored_count;
 } Sample;
 
 // An empty array of Sample that owns their truths and regions, and borrows their paths.
